@@ -1,0 +1,31 @@
+"""How verdicts are printed."""
+
+from collections.abc import Sequence
+
+from qa_anomaly.cli.common import print_json
+from qa_anomaly.core.inspection import Inspection
+from qa_anomaly.core.verdict import Verdict
+from qa_anomaly.core.wording import reason_text, verdict_lines
+
+
+def print_verdicts(inspections: Sequence[Inspection], as_json: bool) -> int:
+    """Returns the exit code: 0 only when every unit is OK."""
+    for each in inspections:
+        if as_json:
+            print_json(_plain(each))
+        else:
+            print(f"{each.serial}: {each.verdict}", *verdict_lines(each), sep="\n  ")
+    return int(any(each.verdict is not Verdict.OK for each in inspections))
+
+
+def _plain(inspection: Inspection) -> dict[str, object]:
+    return {
+        "serial": inspection.serial,
+        "verdict": inspection.verdict,
+        "log_density": inspection.log_density,
+        "model_version": inspection.model_version,
+        "reasons": [
+            {"kind": reason.kind, "characteristics": reason.characteristics, "text": reason_text(reason)}
+            for reason in inspection.reasons
+        ],
+    }

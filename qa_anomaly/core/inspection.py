@@ -1,0 +1,73 @@
+"""An attempt at a unit, before and after it is recorded, and what the engineer then decides."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from uuid import uuid4
+
+from qa_anomaly.core.verdict import Reason, Verdict
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What an operator or a file says about a unit."""
+
+    serial: str
+    readings: Mapping[str, str]  # as typed
+    tags: Mapping[str, str] = field(default_factory=dict)
+    key: str = field(default_factory=lambda: uuid4().hex)  # a retry with the same key is recorded once
+    repeat: str = ""  # why a known serial is entered again: "correction", "re-measurement" or "rework"
+    first_typed: Mapping[str, str] = field(default_factory=dict)  # readings that were questioned, before the retry
+    source: str = ""  # the file that it came from; empty where it was typed
+    measured_at: datetime | None = None  # as that file says
+    failed_at_source: bool = False
+
+
+@dataclass(frozen=True)
+class Inspection:
+    id: int
+    entry: Entry
+    verdict: Verdict
+    reasons: tuple[Reason, ...]
+    log_density: float | None
+    plan_version: int
+    model_version: int | None  # None where tolerances alone judged it
+    operator: str
+    station: str
+    time: datetime  # with the station's offset from UTC
+
+    @property
+    def serial(self) -> str:
+        return self.entry.serial
+
+    @property
+    def readings(self) -> Mapping[str, str]:
+        return self.entry.readings
+
+
+class Finding(StrEnum):
+    GOOD = "good"
+    DEFECTIVE = "defective"
+    MEASUREMENT_ERROR = "measurement error"
+
+
+class Decision(StrEnum):
+    RELEASE = "release"
+    REWORK = "rework"
+    SCRAP = "scrap"
+    CONCESSION = "concession"
+
+
+@dataclass(frozen=True)
+class Disposition:
+    """Settles an inspection and the attempts before it. A later one for the same inspection replaces it."""
+
+    id: int
+    serial: str
+    inspection_id: int
+    finding: Finding
+    decision: Decision
+    note: str
+    decided_by: str
+    time: datetime

@@ -1,0 +1,165 @@
+"""The verdict rule. A unit is OK only when every check positively passes on finite numbers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+import numpy as np
+
+from qa_anomaly.core.explanations import model_reasons
+from qa_anomaly.core.inspection import Entry
+from qa_anomaly.core.model import Model
+from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.readings import decimal_text, name_key, parse_reading, value_of
+from qa_anomaly.core.verdict import Figure, Judgement, Kind, Reason, Verdict
+from qa_anomaly.errors import InputError, ReadingError
+from qa_anomaly.stats.arrays import Floats
+
+LONGEST_TEXT = 200
+_GRAVITY = {kind: place for place, kind in enumerate(Kind)}
+
+
+def accepted(plan: Plan, entry: Entry) -> Entry:
+    """The entry under the plan's own names. Refuses what can be retyped; a file's bad text is kept."""
+    if not plan.measured:
+        raise InputError("The plan has no characteristics yet. Add them, or import a file, before inspecting.")
+    serial = entry.serial.strip()
+    if not serial or not serial.isprintable() or len(serial) > LONGEST_TEXT:
+        raise InputError(f"A unit needs a serial of 1 to {LONGEST_TEXT} printable characters.")
+    readings = entry.readings
+    if readings.keys() != plan.measured_names:
+        readings = {}
+        for name, text in entry.readings.items():
+            characteristic = plan[name]
+            if characteristic.formula:
+                raise InputError(f"{characteristic.name} is derived by a formula. Give its readings instead.")
+            if characteristic.name in readings:
+                raise InputError(f"{characteristic.name} is given twice. Give one reading.")
+            readings[characteristic.name] = text
+    if not entry.source:
+        for name, text in readings.items():
+            try:
+                if text.strip():
+                    parse_reading(text, plan[name].uom)
+            except ReadingError as error:
+                raise ReadingError(f"{name}: {error}") from None
+    unchanged = serial == entry.serial and readings is entry.readings
+    return entry if unchanged else replace(entry, serial=serial, readings=readings)
+
+
+def values_of(plan: Plan, entries: Sequence[Entry]) -> Floats:
+    """(n, d) in the plan's order, with derived columns."""
+    values = np.empty((len(entries), len(plan.characteristics)))
+    for column, each in enumerate(plan.characteristics):
+        if not each.formula:
+            values[:, column] = [value_of(entry.readings.get(each.name, ""), each.uom) for entry in entries]
+    plan.derive(values)
+    return values
+
+
+def judge(
+    plan: Plan, model: Model | None, entries: Sequence[Entry], values: Floats, holds: Mapping[str, Reason]
+) -> list[Judgement]:
+    """Judges accepted entries in order. `holds` has the `open_hold` reason of each held serial, by its `name_key`."""
+    reasons: list[list[Reason]] = [[] for _ in entries]
+    _check_tolerances(plan, entries, values, reasons)
+    _check_completeness(plan, entries, values, reasons)
+    unchecked = _unchecked(plan, model)
+    scores = np.full(len(entries), -np.inf)
+    if model and not model.changed_in(plan):
+        scores = _check_model(plan, model, entries, values, reasons)
+    held = dict(holds)
+    judgements = []
+    for entry, found, score in zip(entries, reasons, scores.tolist(), strict=True):
+        serial = name_key(entry.serial)
+        if serial in held:
+            found.append(held[serial])
+        if entry.failed_at_source:
+            found.append(Reason(Kind.FAILED_AT_SOURCE))
+        if found:
+            held.setdefault(serial, Reason(Kind.OPEN_HOLD))
+        verdict = Verdict.INSPECT if found else Verdict.NOT_JUDGED if unchecked else Verdict.OK
+        found = sorted(found, key=lambda reason: _GRAVITY[reason.kind]) or unchecked
+        judgements.append(Judgement(verdict, tuple(found), score if score > -np.inf else None))
+    return judgements
+
+
+def exact_value(plan: Plan, entry: Entry, column: int) -> Decimal:
+    """A reading, or the result of a formula, in decimals; NaN where there is none."""
+    known: dict[int, Decimal] = {}
+
+    def exact(column: int) -> Decimal:
+        if column not in known:
+            each, formula = plan.characteristics[column], plan.formulas.get(column)
+            known[column] = (
+                formula.on_decimals({name: exact(plan.column(name)) for name in formula.names})
+                if formula
+                else parse_reading(entry.readings.get(each.name, ""), each.uom)
+            )
+        return known[column]
+
+    try:
+        return exact(column)
+    except (ArithmeticError, ReadingError):
+        return Decimal("NaN")
+
+
+def _check_tolerances(plan: Plan, entries: Sequence[Entry], values: Floats, reasons: list[list[Reason]]) -> None:
+    """Floats find the readings at or near a limit; decimals decide."""
+    lower, upper = plan.limits
+    margin = np.zeros_like(values)
+    if plan.formulas:  # a difference of large readings loses digits in floats
+        margin[:, list(plan.formulas)] = 1e-9 * np.nan_to_num(np.abs(values)).max(axis=1, keepdims=True)
+    for row, column in np.argwhere((values <= lower + margin) | (values >= upper - margin)).tolist():
+        each = plan.characteristics[column]
+        reading = exact_value(plan, entries[row], column)
+        if not reading.is_finite():
+            reasons[row].append(Reason(Kind.INCOMPLETE, (each.name,), cause="undefined"))
+        elif not each.accepts(reading):
+            if each.formula and not each.accepts(short := Decimal(f"{reading:.6g}")):
+                reading = short
+            figure = Figure(decimal_text(reading), each.uom, decimal_text(each.lower), decimal_text(each.upper))
+            reasons[row].append(Reason(Kind.OUT_OF_TOLERANCE, (each.name,), (figure,)))
+
+
+def _check_completeness(plan: Plan, entries: Sequence[Entry], values: Floats, reasons: list[list[Reason]]) -> None:
+    gaps = ~np.isfinite(values)
+    for row in np.flatnonzero(gaps.any(axis=1)):
+        texts = {plan.names[i]: entries[row].readings.get(plan.names[i], "") for i in np.flatnonzero(gaps[row])}
+        measured = {name: text.strip() for name, text in texts.items() if name in plan.measured_names}
+        if missing := tuple(name for name, text in measured.items() if not text):
+            reasons[row].append(Reason(Kind.INCOMPLETE, missing))
+        reasons[row] += [
+            Reason(Kind.INCOMPLETE, (name,), (Figure(text),), "unreadable") for name, text in measured.items() if text
+        ]
+        if not measured:
+            reasons[row].append(Reason(Kind.INCOMPLETE, tuple(texts), cause="undefined"))
+
+
+def _check_model(
+    plan: Plan, model: Model, entries: Sequence[Entry], values: Floats, reasons: list[list[Reason]]
+) -> Floats:
+    columns = model.columns_in(plan)
+    names = [plan.names[column] for column in columns]
+    units = values[:, columns]
+    scores = model.log_density(units)
+    for row in np.flatnonzero(model.unusual_values(units) | ~(scores >= model.log_epsilon)):
+        readings = [
+            f"{value:.6g}" if column in plan.formulas else decimal_text(exact_value(plan, entries[row], column))
+            for column, value in zip(columns, units[row], strict=True)
+        ]
+        found = model_reasons(model, units[row], float(scores[row]), names, readings)
+        # The flag stands even where no explanation is found.
+        reasons[row] += found or ([] if reasons[row] else [Reason(Kind.UNUSUAL_PATTERN)])
+    return scores
+
+
+def _unchecked(plan: Plan, model: Model | None) -> list[Reason]:
+    """What keeps a unit with no reason against it from being OK."""
+    if model and (changed := model.changed_in(plan)):
+        return [Reason(Kind.NOT_CHECKED, changed, cause="suspended")]
+    modelled = set(model.columns_in(plan)) if model else set()
+    bare = [each for i, each in enumerate(plan.characteristics) if not each.has_tolerance and i not in modelled]
+    if len(bare) < len(plan.characteristics):  # with nothing checked at all, record-only is no excuse
+        bare = [each for each in bare if not each.record_only]
+    return [Reason(Kind.NOT_CHECKED, tuple(each.name for each in bare))] if bare else []

@@ -1,0 +1,108 @@
+"""The model: frozen transforms, density and epsilon."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import numpy.typing as npt
+
+from qa_anomaly.core.plan import Plan
+from qa_anomaly.errors import InputError
+from qa_anomaly.stats.arrays import Bools, Floats, blocks
+from qa_anomaly.stats.densities import Density, Method
+from qa_anomaly.stats.false_alarms import FalseAlarmLimit
+from qa_anomaly.stats.transforms import Shaping
+from qa_anomaly.stats.value_limits import ValueLimits
+
+VALUE_SHARE = 0.1  # of the false-alarm rate, spent on `unusual_value`; the rest goes to `unusual_pattern`
+
+
+@dataclass(frozen=True)
+class Input:
+    """A characteristic as the model knew it."""
+
+    name: str
+    uom: str
+    meaning: str  # see `Plan.meanings`
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Scores (n, d) arrays whose columns are `inputs`, in drawing units."""
+
+    method: Method
+    inputs: tuple[Input, ...]
+    shaping: Shaping
+    density: Density
+    value_limits: ValueLimits
+    value_rate: float  # the share of good units that the value limits may flag
+    false_alarms: FalseAlarmLimit
+    sample: Floats  # some baseline units, for plots and explanations
+    log_epsilon: float
+    epsilon_basis: str  # how epsilon was set, with formula and inputs
+    notes: tuple[str, ...] = ()  # what the engineer should know about the fit
+
+    def log_density(self, values: npt.ArrayLike) -> Floats:
+        """(n,) natural logs; lower is more unusual. A unit that cannot be scored gets -inf."""
+        units = as_units(values, len(self.inputs))
+        scores = np.empty(len(units))
+        with np.errstate(all="ignore"):
+            for block in blocks(len(units)):
+                scores[block] = self.density.log_density(self.shaping(units[block]))
+        scores[~np.isfinite(scores)] = -np.inf
+        return scores
+
+    def flags(self, values: npt.ArrayLike) -> Bools:
+        """(n,) True = INSPECT, by every check that needs no tolerance."""
+        units = as_units(values, len(self.inputs))
+        return self.unusual_values(units) | (self.log_density(units) < self.log_epsilon)
+
+    def unusual_values(self, units: Floats) -> Bools:
+        """(n,) whether a unit is flagged whatever epsilon is: a reading is unusual by itself, or cannot be used."""
+        outside = self.value_limits.outside(units) | ~np.isfinite(self.shaping(units))
+        return np.asarray(outside.any(axis=1))
+
+    def log_epsilon_at(self, false_alarm_rate: float) -> float:
+        """The epsilon at which all checks together flag this share of new good units."""
+        return self.false_alarms.log_epsilon(max(false_alarm_rate - self.value_rate, false_alarm_rate / 2))
+
+    def false_alarm_rate_at(self, log_epsilon: float) -> float:
+        return min(self.false_alarms.rate(log_epsilon) + self.value_rate, 1.0)
+
+    @property
+    def false_alarm_rate(self) -> float:
+        """The share of new good units that this model is expected to flag."""
+        return self.false_alarm_rate_at(self.log_epsilon)
+
+    @property
+    def typical(self) -> Floats:
+        """The likeliest unit of the sample."""
+        return np.asarray(self.sample[np.argmax(self.log_density(self.sample))])
+
+    def with_epsilon(self, log_epsilon: float, basis: str) -> "Model":
+        if not np.isfinite(log_epsilon):
+            raise InputError("Epsilon must be a finite number above 0.")
+        return replace(self, log_epsilon=float(log_epsilon), epsilon_basis=basis)
+
+    def changed_in(self, plan: Plan) -> tuple[str, ...]:
+        """The inputs that the plan has removed or redefined. Any of them suspends the model."""
+        return tuple(
+            each.name
+            for each in self.inputs
+            if (column := plan.find(each.name)) is None or plan.meanings[column] != each.meaning
+        )
+
+    def columns_in(self, plan: Plan) -> list[int]:
+        return [plan.column(each.name) for each in self.inputs]
+
+
+def as_units(values: npt.ArrayLike, width: int | None = None) -> Floats:
+    """An (n, d) array. A flat list is one unit where `width` allows that, else the readings of one characteristic."""
+    try:
+        units = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The readings must be a table of numbers, a unit a row: {error}") from error
+    if units.ndim == 1:
+        units = units[None] if len(units) == width else units[:, None]
+    if units.ndim != 2 or units.shape[1] != (width or units.shape[1] or 1):
+        raise InputError(f"Expected a unit a row with {width or 'some'} readings each, not shape {np.shape(units)}.")
+    return units

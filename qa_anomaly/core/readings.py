@@ -1,0 +1,58 @@
+"""The one parser that says whether text is a reading, and how numbers are written back."""
+
+import math
+import re
+import unicodedata
+from decimal import Decimal
+
+from qa_anomaly.errors import ReadingError
+
+_NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,4})?"
+_READING = re.compile(rf"({_NUMBER})\s*([^\d\s.,+-].*|1/.+)?")
+_PLAIN = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]+)?").fullmatch
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
+_LARGEST = Decimal("1e100")  # squares stay finite
+_UOM_SPELLINGS = {"inch": "in", '"': "in", "μm": "um", "degc": "°c", "degf": "°f", "deg": "°", "1/min": "rpm"}
+
+
+def parse_reading(text: str, uom: str = "") -> Decimal:
+    """Either decimal mark, whatever the locale. A uom after the number must be the characteristic's own."""
+    match = _READING.fullmatch(text.translate(_FULL_WIDTH).strip())
+    if not match:
+        raise ReadingError(f"'{text}' is not a number. Type digits with one decimal point or comma.")
+    if match[2] and not same_uom(match[2], uom):
+        wanted = f"this is measured in {uom}" if uom else "a plain number is needed"
+        raise ReadingError(f"'{text}' ends in '{match[2]}', but {wanted}.")
+    number = Decimal(match[1].replace(",", "."))
+    if abs(number) > _LARGEST:
+        raise ReadingError(f"'{text}' is too large to be a reading. Measure again.")
+    return number
+
+
+def value_of(text: str, uom: str = "") -> float:
+    """The reading as a float, or NaN where there is none."""
+    if _PLAIN(text):
+        return float(text)
+    try:
+        return float(parse_reading(text, uom))
+    except ReadingError:
+        return math.nan
+
+
+def same_uom(first: str, second: str) -> bool:
+    one, other = (unicodedata.normalize("NFKC", uom).replace(" ", "") for uom in (first, second))
+    if {one[:1], other[:1]} == {"m", "M"} and one[1:] == other[1:] and one[1:].isalpha() and one[1:] != "m":
+        return False  # milli and mega
+    return _UOM_SPELLINGS.get(one.lower(), one.lower()) == _UOM_SPELLINGS.get(other.lower(), other.lower())
+
+
+def decimal_text(number: Decimal | None) -> str:
+    """All the digits that were given, without an exponent unless it would be long."""
+    if number is None:
+        return ""
+    return format(number, "f" if abs(number.adjusted()) < 12 else "e")
+
+
+def name_key(name: str) -> str:
+    """What two spellings of one name or serial have in common."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())

@@ -1,0 +1,40 @@
+"""Imported readings as immutable, checksummed chunks."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sqlalchemy import Row
+
+from qa_anomaly.core.measurements import Measurements
+from qa_anomaly.project import documents
+from qa_anomaly.stats.arrays import Floats, blocks
+
+TAG_PREFIX = "tag:"
+_CELLS = 2**18  # 2 MB of readings a chunk
+
+
+def encode_chunks(measurements: Measurements, first_unit: int) -> Iterator[dict[str, Any]]:
+    """Rows of the `chunks` table, less `import_id`."""
+    facts = measurements.facts.hstack([tag.alias(TAG_PREFIX + tag.name) for tag in measurements.tags])
+    for block in blocks(len(measurements), max(_CELLS // len(measurements.characteristics), 1)):
+        parquet = documents.dump_frame(facts[block])
+        readings = measurements.values[block].astype("<f8", copy=False).tobytes()
+        yield {
+            "first_unit": first_unit + block.start,
+            "unit_count": block.stop - block.start,
+            "checksum": documents.checksum(parquet, readings),
+            "facts": parquet,
+            "readings": readings,
+        }
+
+
+def decode_chunk(row: Row[Any], width: int) -> tuple[pl.DataFrame, Floats]:
+    """The facts, with each unit's id, and the (n, width) readings."""
+    intact = documents.checksum(row.facts, row.readings) == row.checksum
+    if not intact or len(row.readings) != 8 * width * row.unit_count:
+        last = row.first_unit + row.unit_count - 1
+        raise documents.damaged(f"the readings of imported units {row.first_unit:,} to {last:,} fail their checksum")
+    facts = documents.load_frame(row.facts).with_columns(id=pl.int_range(pl.len(), dtype=pl.Int64) + row.first_unit)
+    return facts, np.frombuffer(row.readings, "<f8").reshape(-1, width)

@@ -1,0 +1,86 @@
+"""Judging and recording units, and reading the record back."""
+
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import Connection, Select, select
+
+from qa_anomaly.core.inspection import Entry, Inspection
+from qa_anomaly.core.judging import accepted, judge, values_of
+from qa_anomaly.core.progress import Progress, quietly
+from qa_anomaly.core.readings import name_key
+from qa_anomaly.errors import ConflictError
+from qa_anomaly.project.context import Context, now
+from qa_anomaly.project.database import newest_id
+from qa_anomaly.project.holds import open_holds
+from qa_anomaly.project.inspection_rows import inspection_of, row_of
+from qa_anomaly.project.models import Models
+from qa_anomaly.project.plans import Plans
+from qa_anomaly.project.schema import inspections
+from qa_anomaly.stats.arrays import blocks
+
+
+class Inspections:
+    def __init__(self, context: Context, plans: Plans, models: Models) -> None:
+        self._context, self._plans, self._models = context, plans, models
+
+    def record(self, entries: Sequence[Entry], progress: Progress = quietly) -> list[Inspection]:
+        """Judges and appends all of them in one transaction, or none. A key that is on record gives that inspection."""
+        recorded = []
+        with self._context.database.write() as connection:
+            for block in blocks(len(entries)):
+                progress(block.start / len(entries), "Judging the units")
+                recorded += self._record(connection, entries[block])
+        return recorded
+
+    def attempts(self, serial: str) -> list[Inspection]:
+        """The oldest first."""
+        return self._read(select(inspections).where(inspections.c.serial_key == name_key(serial)).order_by("id"))
+
+    def latest(self, count: int) -> list[Inspection]:
+        """The newest first."""
+        return self._read(select(inspections).order_by(inspections.c.id.desc()).limit(count))
+
+    def by_id(self, ids: Sequence[int]) -> Iterator[Inspection]:
+        """Ascending ids come back in order, a short transaction a block."""
+        for block in blocks(len(ids)):
+            yield from self._read(select(inspections).where(inspections.c.id.in_(ids[block])).order_by("id"))
+
+    def _read(self, query: Select[*tuple[object, ...]]) -> list[Inspection]:
+        with self._context.database.read() as connection:
+            rows = connection.execute(query).mappings().all()
+        return [inspection_of(row) for row in rows]
+
+    def _record(self, connection: Connection, entries: Sequence[Entry]) -> list[Inspection]:
+        retried = connection.execute(select(inspections).where(inspections.c.key.in_([each.key for each in entries])))
+        by_key = {row["key"]: inspection_of(row) for row in retried.mappings()}
+        plan, in_force = self._plans.read(connection), self._models.read_in_force(connection)
+        for entry in entries:
+            if entry.key in by_key and not _same_attempt(entry, by_key[entry.key].entry):
+                raise ConflictError(f"{by_key[entry.key].serial} was recorded with other readings. Enter it anew.")
+        new = list({each.key: accepted(plan, each) for each in entries if each.key not in by_key}.values())
+        if new:
+            values = values_of(plan, new)
+            holds = open_holds(connection, {name_key(each.serial) for each in new})
+            judgements = judge(plan, in_force.model if in_force else None, new, values, holds)
+            first_id, time = newest_id(connection, inspections) + 1, now()
+            for place, (entry, judgement) in enumerate(zip(new, judgements, strict=True)):
+                by_key[entry.key] = Inspection(
+                    first_id + place,
+                    entry,
+                    judgement.verdict,
+                    judgement.reasons,
+                    judgement.log_density,
+                    plan.version,
+                    in_force.version if in_force else None,
+                    self._context.operator,
+                    self._context.station,
+                    time,
+                )
+            rows = [row_of(by_key[entry.key], numbers) for entry, numbers in zip(new, values, strict=True)]
+            connection.execute(inspections.insert(), rows)
+        return [by_key[each.key] for each in entries]
+
+
+def _same_attempt(retry: Entry, stored: Entry) -> bool:
+    """A reused key must never lend one unit's verdict to other readings."""
+    return retry.serial.strip() == stored.serial and list(retry.readings.values()) == list(stored.readings.values())

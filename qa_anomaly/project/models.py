@@ -1,0 +1,81 @@
+"""Storing drafts, and putting one in force."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection, select
+
+from qa_anomaly.core.model import Model
+from qa_anomaly.core.records import Approval, FitRecord, ModelVersion
+from qa_anomaly.errors import InputError
+from qa_anomaly.project import documents
+from qa_anomaly.project.access import Access
+from qa_anomaly.project.audit import Audit
+from qa_anomaly.project.context import Context
+from qa_anomaly.project.database import append, newest_id
+from qa_anomaly.project.plans import Plans
+from qa_anomaly.project.schema import approvals, models
+
+if TYPE_CHECKING:
+    from qa_anomaly.core.training import Draft
+
+
+class Models:
+    def __init__(self, context: Context, audit: Audit, access: Access, plans: Plans) -> None:
+        self._context, self._audit, self._access, self._plans = context, audit, access, plans
+        self._versions: dict[int, ModelVersion] = {}
+
+    def save(self, draft: "Draft") -> int:
+        """Stores a draft, and returns its version."""
+        record, model = documents.dump(draft.record), documents.dump(draft.model)
+        scores = documents.dump_frame(draft.scores)
+        with self._context.database.write() as connection:
+            checksum = documents.checksum(record, model)
+            stamp = self._context.stamp()
+            version = append(connection, models, record=record, model=model, scores=scores, checksum=checksum, **stamp)
+            self._audit.record(connection, "fit", f"Model {version}", after=draft.model.method)
+        return version
+
+    def approve(self, version: int, reason: str = "", control_limits: object = None) -> None:
+        """Puts a version in force, a new or an earlier one."""
+        with self._context.database.write() as connection:
+            self._access.require(connection, "Approving a model")
+            if changed := self.read(connection, version).model.changed_in(self._plans.read(connection)):
+                raise InputError(f"{', '.join(changed)} changed in the plan after model {version} was fitted. Fit again.")
+            before = self.read_in_force(connection)
+            limits, stamp = documents.dump(control_limits), self._context.stamp()
+            append(connection, approvals, model_version=version, reason=reason, control_limits=limits, **stamp)
+            was = f"model {before.version}" if before else "none"
+            self._audit.record(connection, "approval", "Model in force", was, f"model {version} {reason}".strip())
+
+    def draft(self, version: int) -> "Draft":
+        """A stored version with its scores."""
+        from qa_anomaly.core.training import Draft
+
+        with self._context.database.read() as connection:
+            stored = self.read(connection, version)
+            scores = connection.execute(select(models.c.scores).where(models.c.version == version)).scalar_one()
+        return Draft(stored.model, stored.record, documents.load_frame(scores))
+
+    def approvals(self) -> list[Approval]:
+        """The oldest first."""
+        columns = approvals.c["id", "model_version", "author", "time", "reason"]
+        with self._context.database.read() as connection:
+            rows = connection.execute(select(*columns).order_by(approvals.c.id)).all()
+        return [Approval(id, version, by, datetime.fromisoformat(at), reason) for id, version, by, at, reason in rows]
+
+    def read_in_force(self, connection: Connection) -> ModelVersion | None:
+        version = connection.scalar(select(approvals.c.model_version).order_by(approvals.c.id.desc()).limit(1))
+        return None if version is None else self.read(connection, version)
+
+    def read(self, connection: Connection, version: int) -> ModelVersion:
+        if version not in self._versions:
+            columns = models.c["record", "model", "checksum", "author", "time"]
+            row = connection.execute(select(*columns).where(models.c.version == version)).first()
+            if row is None:
+                raise InputError(f"There is no model {version}. The newest is {newest_id(connection, models)}.")
+            if documents.checksum(row.record, row.model) != row.checksum:
+                raise documents.damaged(f"model {version} fails its checksum")
+            model, record = documents.load(Model, row.model), documents.load(FitRecord, row.record)
+            self._versions[version] = ModelVersion(version, model, record, row.author, datetime.fromisoformat(row.time))
+        return self._versions[version]

@@ -1,0 +1,126 @@
+"""A project: everything about one part type, behind one door for the window, the commands and programs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.inspection import Entry, Inspection
+from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.progress import Progress, part_of, quietly
+from qa_anomaly.core.records import ModelVersion
+from qa_anomaly.core.settings import FitSettings
+from qa_anomaly.errors import InputError
+from qa_anomaly.project import schema
+from qa_anomaly.project.access import Access
+from qa_anomaly.project.audit import Audit
+from qa_anomaly.project.context import Context
+from qa_anomaly.project.database import Database, newest_id
+from qa_anomaly.project.history import History
+from qa_anomaly.project.holds import Holds
+from qa_anomaly.project.inspections import Inspections
+from qa_anomaly.project.marks import Marks
+from qa_anomaly.project.models import Models
+from qa_anomaly.project.plans import Plans
+
+if TYPE_CHECKING:
+    from qa_anomaly.core.training import Draft
+    from qa_anomaly.core.units import Units
+
+
+@dataclass(frozen=True)
+class State:
+    """What is in force, and how far the record has come. Quick to read, so that stations can poll it."""
+
+    plan: Plan
+    in_force: ModelVersion | None
+    newest_model: int  # 0 for none
+    inspection_count: int
+    change_count: int  # of everything but inspections
+
+    @property
+    def suspended_by(self) -> tuple[str, ...]:
+        return self.in_force.model.changed_in(self.plan) if self.in_force else ()
+
+
+class Project:
+    """Methods may be called from several threads. Modules that need polars load when they are first used."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.context = context = Context(database)
+        self.audit = Audit(context)
+        self.access = Access(context, self.audit)
+        self.plans = Plans(context, self.audit, self.access)
+        self.history = History(context, self.audit, self.plans)
+        self.marks = Marks(context, self.audit, self.access)
+        self.models = Models(context, self.audit, self.access, self.plans)
+        self.inspections = Inspections(context, self.plans, self.models)
+        self.holds = Holds(context, self.audit, self.access)
+
+    @classmethod
+    def open(cls, target: str | Path) -> Self:
+        return cls(Database.open(target))
+
+    @classmethod
+    def create(cls, target: str | Path) -> Self:
+        """Never replaces an existing file."""
+        return cls(Database.create(target))
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def operator(self) -> str:
+        """Whose name goes on what is recorded; at first the login name."""
+        return self.context.operator
+
+    @operator.setter
+    def operator(self, name: str) -> None:
+        if not name.strip() or not name.isprintable():
+            raise InputError("The operator needs a name.")
+        self.context.operator = name.strip()
+
+    def state(self) -> State:
+        with self.database.read() as connection:
+            counts = [newest_id(connection, table) for table in (schema.models, schema.inspections, schema.audit_log)]
+            return State(self.plans.read(connection), self.models.read_in_force(connection), *counts)
+
+    def inspect(
+        self, serial: str, readings: Mapping[str, object], tags: Mapping[str, str] | None = None, key: str | None = None
+    ) -> Inspection:
+        """Judges one unit and returns once that is committed. A retry with the same `key` is recorded once."""
+        typed = {name: "" if reading is None else str(reading) for name, reading in readings.items()}
+        entry = Entry(str(serial), typed, {tag: str(value) for tag, value in (tags or {}).items()})
+        return self.inspections.record([replace(entry, key=key) if key else entry])[0]
+
+    def units(self, previous: "Units | None" = None, progress: Progress = quietly) -> "Units":
+        """Imported and inspected units, as columns. Giving the `previous` result saves reading it again."""
+        from qa_anomaly.project.unit_loading import load_units
+
+        return load_units(self.database, self.plans, previous, progress)
+
+    def fit(self, settings: FitSettings | None = None, progress: Progress = quietly) -> tuple[int, "Draft"]:
+        """Fits and stores a draft. Returns its version, for `approve`, and the draft."""
+        from qa_anomaly.core.training import train
+
+        units = self.units(progress=part_of(progress, 0, 0.2))
+        draft = train(units, settings or FitSettings(), part_of(progress, 0.2, 1))
+        return self.models.save(draft), draft
+
+    def approve(self, version: int, reason: str = "", units: "Units | None" = None) -> None:
+        """Puts a model in force. `units`, an earlier result of `units()`, saves reading them again."""
+        self.models.approve(version, reason)
+
+    def report(self, target: str | Path, where: UnitFilter | None = None, progress: Progress = quietly) -> int:
+        """Writes the matching inspections to a file, and returns their number."""
+        from qa_anomaly.project.reporting import export_report
+
+        return export_report(self, Path(target), where or UnitFilter(), progress)

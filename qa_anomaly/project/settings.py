@@ -1,0 +1,22 @@
+"""Named values that belong to a project, and so to every station that works on it."""
+
+from typing import TypeVar
+
+from sqlalchemy import Connection, select
+
+from qa_anomaly.project import documents
+from qa_anomaly.project.database import append
+from qa_anomaly.project.schema import settings
+
+T = TypeVar("T")
+
+
+def read_setting(connection: Connection, name: str, kind: type[T]) -> T | None:
+    latest = select(settings.c.document).where(settings.c.name == name).order_by(settings.c.id.desc()).limit(1)
+    document = connection.scalar(latest)
+    return None if document in (None, "null") else documents.load(kind, document)
+
+
+def write_setting(connection: Connection, name: str, value: object) -> None:
+    """None removes it."""
+    append(connection, settings, name=name, document=documents.dump(value))

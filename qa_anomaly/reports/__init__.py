@@ -1,0 +1,1 @@
+"""Report content, built once, and its renderers."""

@@ -1,0 +1,41 @@
+"""Catches, misses and false alarms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qa_anomaly.stats.arrays import Bools
+
+
+@dataclass(frozen=True)
+class Counts:
+    tp: int  # defects caught
+    fp: int  # false alarms
+    fn: int  # defects missed
+    tn: int  # good units passed
+
+    @property
+    def precision(self) -> float:
+        return self.tp / max(self.tp + self.fp, 1)
+
+    @property
+    def recall(self) -> float:
+        return self.tp / max(self.tp + self.fn, 1)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.tp / max(2 * self.tp + self.fp + self.fn, 1)
+
+
+def count_outcomes(flagged: Bools, defective: Bools) -> Counts:
+    caught, flags, defects = (int(np.count_nonzero(each)) for each in (flagged & defective, flagged, defective))
+    return Counts(caught, flags - caught, defects - caught, len(flagged) - flags - defects + caught)
+
+
+def exact_interval(hits: int, trials: int) -> tuple[float, float]:
+    """The 95% Clopper-Pearson interval of a share."""
+    from scipy.special import betaincinv
+
+    lower = float(betaincinv(hits, trials - hits + 1, 0.025)) if hits else 0.0
+    upper = float(betaincinv(hits + 1, trials - hits, 0.975)) if hits < trials else 1.0
+    return lower, upper
