@@ -63,7 +63,9 @@ def main() -> None:
             day = datetime(2026, 11, 2, 6) + timedelta(days=lot + 2 * (lot // 5))
             time = day + timedelta(seconds=540 * place + int(random.integers(120)))
             texts = [f"{value:.{digits}f}" for value, digits in zip(values, decimals, strict=True)]
-            writer.writerow([f"E-{100001 + number}", time, f"L-{2601 + lot}", "AB"[number % 2], *texts, "NOK" if bad else "OK"])
+            writer.writerow(
+                [f"E-{100001 + number}", time, f"L-{2601 + lot}", "AB"[number % 2], *texts, "NOK" if bad else "OK"]
+            )
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from qa_anomaly.cli import fitting, importing, inspecting, planning, reporting, starting
+from qa_anomaly.cli import fitting, importing, inspecting, planning, reporting, settling, starting
 from qa_anomaly.errors import QaError
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (starting, importing, planning, fitting, inspecting, reporting):
+for module in (starting, importing, planning, fitting, inspecting, settling, reporting):
     app.add_typer(module.commands)
 
 

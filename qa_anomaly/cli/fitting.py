@@ -58,4 +58,6 @@ def fit(
 
 
 def _scores(counts: Counts | None) -> dict[str, float] | None:
-    return counts and {**asdict(counts), "precision": counts.precision, "recall": counts.recall, "f1": counts.f1}
+    if counts is None:
+        return None
+    return {**asdict(counts), "precision": counts.precision, "recall": counts.recall, "f1": counts.f1}

@@ -24,5 +24,5 @@ def report(
     """Export a report of the inspections."""
     where = UnitFilter(serial, since=since, before=until and day_end(until), tags=(("lot", lot),) if lot else ())
     with opened(target) as project, progress_bar() as progress:
-        count = project.report(out, where, progress)
+        count = project.reports.export(out, where, progress)
     print(f"{out}: {count:,} inspections.")

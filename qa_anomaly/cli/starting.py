@@ -39,7 +39,7 @@ def demo(folder: Annotated[Path, typer.Argument()] = Path("qa-anomaly-demo")) ->
     with progress_bar() as progress:
         path, inspections = build_example(folder, progress)
         with opened(str(path)) as project:
-            project.report(path.with_suffix(".pdf"), progress=progress)
+            project.reports.export(path.with_suffix(".pdf"), progress=progress)
     print_verdicts(inspections, as_json=False)
     print(f"Project: {path}\nReport:  {path.with_suffix('.pdf')}", flush=True)
     if _has_display():

@@ -28,7 +28,7 @@ def model_reasons(
         for i in wild
     ]
     unusable = ~np.isfinite(model.shaping(unit[None])[0])
-    if undefined := tuple(names[column] for column in np.flatnonzero(unusable & np.isfinite(unit))):
+    if undefined := tuple(names[column] for column in np.flatnonzero(unusable & np.isfinite(unit)).tolist()):
         reasons.append(Reason(Kind.INCOMPLETE, undefined, cause="undefined"))
     if not unusable.any() and log_density < model.log_epsilon:
         grid = np.linspace(limits.lower, limits.upper, _STEPS).T

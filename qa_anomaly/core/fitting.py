@@ -10,6 +10,7 @@ from qa_anomaly.core.model import VALUE_SHARE, Input, Model, as_units
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.settings import DEFAULT_FALSE_ALARM_RATE, FitSettings
+from qa_anomaly.core.shaping import shaping_for
 from qa_anomaly.core.thresholds import tuned
 from qa_anomaly.errors import FitError
 from qa_anomaly.stats.arrays import Floats, spread_sample
@@ -18,7 +19,6 @@ from qa_anomaly.stats.epsilon import as_labels
 from qa_anomaly.stats.false_alarms import cross_fitted_scores, false_alarm_limit
 from qa_anomaly.stats.gaussian import Multivariate
 from qa_anomaly.stats.moments import moments
-from qa_anomaly.stats.transforms import Shaping, parse_transform
 from qa_anomaly.stats.value_limits import fit_value_limits
 
 FEWEST_UNITS = 5
@@ -52,10 +52,6 @@ def fit(
         return tuned(model, settings, np.zeros(0), np.zeros(0, bool))
     scores = model.log_density(validation[0])
     return tuned(model, settings, scores, as_labels(validation[1], len(scores)))
-
-
-def shaping_for(characteristics: list[Characteristic]) -> Shaping:
-    return Shaping(tuple(parse_transform(each.transform) for each in characteristics))
 
 
 def fit_baseline(

@@ -124,7 +124,7 @@ def _check_tolerances(plan: Plan, entries: Sequence[Entry], values: Floats, reas
 
 def _check_completeness(plan: Plan, entries: Sequence[Entry], values: Floats, reasons: list[list[Reason]]) -> None:
     gaps = ~np.isfinite(values)
-    for row in np.flatnonzero(gaps.any(axis=1)):
+    for row in np.flatnonzero(gaps.any(axis=1)).tolist():
         texts = {plan.names[i]: entries[row].readings.get(plan.names[i], "") for i in np.flatnonzero(gaps[row])}
         measured = {name: text.strip() for name, text in texts.items() if name in plan.measured_names}
         if missing := tuple(name for name, text in measured.items() if not text):
@@ -143,7 +143,7 @@ def _check_model(
     names = [plan.names[column] for column in columns]
     units = values[:, columns]
     scores = model.log_density(units)
-    for row in np.flatnonzero(model.unusual_values(units) | ~(scores >= model.log_epsilon)):
+    for row in np.flatnonzero(model.unusual_values(units) | ~(scores >= model.log_epsilon)).tolist():
         readings = [
             f"{value:.6g}" if column in plan.formulas else decimal_text(exact_value(plan, entries[row], column))
             for column, value in zip(columns, units[row], strict=True)

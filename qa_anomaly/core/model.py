@@ -39,6 +39,7 @@ class Model:
     sample: Floats  # some baseline units, for plots and explanations
     log_epsilon: float
     epsilon_basis: str  # how epsilon was set, with formula and inputs
+    summary: str = ""  # one sentence: what was fitted, and why
     notes: tuple[str, ...] = ()  # what the engineer should know about the fit
 
     def log_density(self, values: npt.ArrayLike) -> Floats:

@@ -9,12 +9,22 @@ from qa_anomaly.stats.counts import Counts
 
 
 @dataclass(frozen=True)
+class SetAside:
+    """A unit that Auto kept out of the baseline."""
+
+    unit_id: int
+    serial: str
+    why: str
+
+
+@dataclass(frozen=True)
 class FitRecord:
     settings: FitSettings
     plan_version: int
     baseline_count: int
     validation: Counts | None = None
     test: Counts | None = None
+    set_aside: tuple[SetAside, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,8 @@ class FitSettings:
     epsilon: float | None = None  # a density chosen by hand
     seed: int = 0
     baseline: UnitFilter | None = None  # good units outside it are not used; known defects always are
+    put_back: tuple[int, ...] = ()  # ids of units that Auto may not set aside
+    learn_from_defects: bool = True  # lets Auto sharpen itself toward the known defects
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core.fitting import fit_baseline, shaping_for
+from qa_anomaly.core.fitting import fit_baseline
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.records import FitRecord
 from qa_anomaly.core.settings import FitSettings
+from qa_anomaly.core.shaping import shaping_for
 from qa_anomaly.core.splitting import Split, learnable, split_units
 from qa_anomaly.core.thresholds import tuned
 from qa_anomaly.core.units import Units
@@ -52,7 +53,7 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
     split = split_units(good & complete, defects & complete, len(columns), settings.seed)
 
     def values(rows: Ints) -> Floats:
-        return units.values[np.ix_(rows, columns)]
+        return units.values[np.ix_(rows, np.array(columns))]
 
     fitted = fit_baseline(values(split.baseline), units.plan, columns, settings, part_of(progress, 0.2, 0.7))
     progress(0.7, "Tuning epsilon")

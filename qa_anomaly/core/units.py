@@ -11,19 +11,19 @@ from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks
 
 FACTS = pl.Schema(
     {
-        "id": pl.Int64,  # above 0 for history; minus the inspection's id for an inspection
-        "serial": pl.String,
+        "id": pl.Int64(),  # above 0 for history; minus the inspection's id for an inspection
+        "serial": pl.String(),
         "time": pl.Datetime("us"),  # on the plant's clock
-        "verdict": pl.String,  # null for history
-        "log_density": pl.Float64,  # as it was judged
-        "model_version": pl.Int64,
-        "operator": pl.String,
-        "source_label": pl.Boolean,  # True where the imported file calls the unit defective
-        "defective": pl.Boolean,  # from the latest mark, else the finding, else the file; null if nobody said
-        "held": pl.Boolean,  # INSPECT, with no disposition yet
-        "finding": pl.String,
-        "decision": pl.String,
-        "excluded": pl.String,  # the reason why it is kept out of fits
+        "verdict": pl.String(),  # null for history
+        "log_density": pl.Float64(),  # as it was judged
+        "model_version": pl.Int64(),
+        "operator": pl.String(),
+        "source_label": pl.Boolean(),  # True where the imported file calls the unit defective
+        "defective": pl.Boolean(),  # from the latest mark, else the finding, else the file; null if nobody said
+        "held": pl.Boolean(),  # INSPECT, with no disposition yet
+        "finding": pl.String(),
+        "decision": pl.String(),
+        "excluded": pl.String(),  # the reason why it is kept out of fits
     }
 )
 

@@ -44,7 +44,10 @@ def wide_table(grid: pl.DataFrame, source: str, fingerprint: str, options: ReadO
     return Measurements(
         source,
         fingerprint,
-        tuple(_characteristic(name, {field: row[headers.index(name)] for field, row in limits.items()}) for name in measured),
+        tuple(
+            _characteristic(name, {field: row[headers.index(name)] for field, row in limits.items()})
+            for name in measured
+        ),
         pl.DataFrame(facts),
         pl.DataFrame([each for each in rest if each.name not in measured]),
         pl.DataFrame([numbers[name] for name in measured]).to_numpy(order="c"),

@@ -27,7 +27,9 @@ class Audit:
 
     def record(self, connection: Connection, action: str, subject: str, before: str = "", after: str = "") -> None:
         """Called inside the transaction that makes the change."""
-        append(connection, audit_log, action=action, subject=subject, before=before, after=after, **self._context.stamp())
+        append(
+            connection, audit_log, action=action, subject=subject, before=before, after=after, **self._context.stamp()
+        )
 
     def changes(self) -> list[Change]:
         """The newest first."""

@@ -41,7 +41,9 @@ class Models:
         with self._context.database.write() as connection:
             self._access.require(connection, "Approving a model")
             if changed := self.read(connection, version).model.changed_in(self._plans.read(connection)):
-                raise InputError(f"{', '.join(changed)} changed in the plan after model {version} was fitted. Fit again.")
+                raise InputError(
+                    f"{', '.join(changed)} changed in the plan after model {version} was fitted. Fit again."
+                )
             before = self.read_in_force(connection)
             limits, stamp = documents.dump(control_limits), self._context.stamp()
             append(connection, approvals, model_version=version, reason=reason, control_limits=limits, **stamp)

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.plan import Plan
-from qa_anomaly.core.progress import Progress, part_of, quietly
+from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.records import ModelVersion
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.errors import InputError
@@ -27,6 +27,9 @@ from qa_anomaly.project.plans import Plans
 if TYPE_CHECKING:
     from qa_anomaly.core.training import Draft
     from qa_anomaly.core.units import Units
+    from qa_anomaly.project.reporting import Reports
+    from qa_anomaly.project.trends import Trends
+    from qa_anomaly.project.workbench import Workbench
 
 
 @dataclass(frozen=True)
@@ -109,18 +112,26 @@ class Project:
 
     def fit(self, settings: FitSettings | None = None, progress: Progress = quietly) -> tuple[int, "Draft"]:
         """Fits and stores a draft. Returns its version, for `approve`, and the draft."""
-        from qa_anomaly.core.training import train
-
-        units = self.units(progress=part_of(progress, 0, 0.2))
-        draft = train(units, settings or FitSettings(), part_of(progress, 0.2, 1))
-        return self.models.save(draft), draft
+        return self.workbench.fit(settings or FitSettings(), progress)
 
     def approve(self, version: int, reason: str = "", units: "Units | None" = None) -> None:
         """Puts a model in force. `units`, an earlier result of `units()`, saves reading them again."""
-        self.models.approve(version, reason)
+        self.models.approve(version, reason, self.trends.limits_today(units))
 
-    def report(self, target: str | Path, where: UnitFilter | None = None, progress: Progress = quietly) -> int:
-        """Writes the matching inspections to a file, and returns their number."""
-        from qa_anomaly.project.reporting import export_report
+    @cached_property
+    def workbench(self) -> "Workbench":
+        from qa_anomaly.project.workbench import Workbench
 
-        return export_report(self, Path(target), where or UnitFilter(), progress)
+        return Workbench(self)
+
+    @cached_property
+    def reports(self) -> "Reports":
+        from qa_anomaly.project.reporting import Reports
+
+        return Reports(self)
+
+    @cached_property
+    def trends(self) -> "Trends":
+        from qa_anomaly.project.trends import Trends
+
+        return Trends(self)

@@ -97,7 +97,9 @@ def _inspected(database: Database, plans: Plans, after: int, last: int) -> Itera
     query = select(*inspections.c[tuple(_INSPECTION_COLUMNS)]).order_by(inspections.c.id)
     for block in blocks(last - after, 4096):
         with database.read() as connection:
-            found = connection.execute(query.where(inspections.c.id.between(after + block.start + 1, after + block.stop)))
+            found = connection.execute(
+                query.where(inspections.c.id.between(after + block.start + 1, after + block.stop))
+            )
             runs = [(plans.read(connection, v), list(rows)) for v, rows in groupby(found.all(), lambda row: row[0])]
         for plan, rows in runs:
             columns = dict(zip(_INSPECTION_COLUMNS, zip(*rows, strict=True), strict=True))

@@ -16,10 +16,14 @@ _LABELS = {Finding.GOOD.value: False, Finding.DEFECTIVE.value: True}
 
 def with_status(database: Database, facts: pl.DataFrame) -> pl.DataFrame:
     """Fills `finding`, `decision`, `held`, `defective` and `excluded`."""
-    earlier = (inspections.c.serial_key == dispositions.c.serial_key) & (inspections.c.id <= dispositions.c.inspection_id)
+    earlier = (inspections.c.serial_key == dispositions.c.serial_key) & (
+        inspections.c.id <= dispositions.c.inspection_id
+    )
     query = select(-inspections.c.id, *dispositions.c["inspection_id", "finding", "decision"])
     with database.read() as connection:
-        covered = connection.execute(query.join_from(dispositions, inspections, earlier).order_by(dispositions.c.id)).all()
+        covered = connection.execute(
+            query.join_from(dispositions, inspections, earlier).order_by(dispositions.c.id)
+        ).all()
         marked = connection.execute(select(marks).order_by(marks.c.id)).all()
     # An attempt belongs to the first disposition at or after it, as last corrected.
     settled = (

@@ -74,4 +74,4 @@ def _cuts_beside(defects: Floats, ordered: Floats) -> Floats:
         return np.zeros(1)
     padded = np.concatenate([[finite[0] - 2], finite, [finite[-1] + 2]])
     above = np.unique(np.concatenate([[0], np.searchsorted(finite, defects, side="right")]))
-    return (padded[above] + padded[above + 1]) / 2
+    return np.asarray((padded[above] + padded[above + 1]) / 2)

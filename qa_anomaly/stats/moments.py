@@ -24,7 +24,7 @@ class Moments:
 
 
 def moments(values: Floats, resolution: Floats) -> Moments:
-    """A column that never varied gets the variance of its gauge step: `resolution`, or where that is NaN, its last digit."""
+    """A constant column gets the variance of its gauge step: `resolution`, or where that is NaN, its last digit."""
     count, width = values.shape
     origin = values[:256].mean(axis=0)  # centre before squaring, or large readings lose their small spread
     total, products = np.zeros(width), np.zeros((width, width))

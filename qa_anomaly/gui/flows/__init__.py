@@ -1,0 +1,1 @@
+"""What the menus do. Each flow adds its own commands to the main window."""

@@ -1,0 +1,46 @@
+"""Making, opening and closing projects."""
+
+from typing import TYPE_CHECKING
+
+from platformdirs import user_documents_path
+from PySide6.QtGui import QKeySequence
+
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.gui.dialogs import files
+
+if TYPE_CHECKING:
+    from qa_anomaly.gui.main_window import MainWindow
+    from qa_anomaly.project.project import Project
+
+
+class ProjectFlow:
+    def __init__(self, window: "MainWindow") -> None:
+        self._window = window
+        keys = QKeySequence.StandardKey
+        window.add_command("new_from_drawing", "File", "New from a &drawing…", self._new, keys.New, needs_project=False)
+        window.add_command("open", "File", "&Open…", self._open, keys.Open, needs_project=False)
+        window.add_command("close", "File", "&Close project", lambda: window.set_session(None), keys.Close)
+        window.add_command("example", "Help", "Try the &example", self._example, needs_project=False)
+
+    def _new(self) -> None:
+        if path := files.ask_to_save(self._window, "New project", files.PROJECTS, "part.qaproj", replace=False):
+
+            def created(_: Progress) -> "Project":
+                from qa_anomaly.project.project import Project
+
+                return Project.create(path)
+
+            self._window.load(created)
+
+    def _open(self) -> None:
+        for path in files.ask_to_open(self._window, "Open a project", files.PROJECTS):
+            self._window.open_project(str(path))
+
+    def _example(self) -> None:
+        def built(progress: Progress) -> "Project":
+            from qa_anomaly.project.example import build_example
+            from qa_anomaly.project.project import Project
+
+            return Project.open(build_example(user_documents_path() / "QA Anomaly example", progress)[0])
+
+        self._window.load(built)

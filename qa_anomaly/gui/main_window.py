@@ -1,0 +1,137 @@
+"""The main window: menus, the welcome page or an open project, and the status bar."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, Signal
+from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.errors import QaError
+from qa_anomaly.gui import theme
+from qa_anomaly.gui.dialogs.passphrase import ask_passphrase
+from qa_anomaly.gui.flows import exporting, holds, importing, projects, station_mode
+from qa_anomaly.gui.preferences import preferences, remember_project
+from qa_anomaly.gui.session import PassphraseRequest, Session
+from qa_anomaly.gui.status_bar import StatusBar
+from qa_anomaly.gui.threads import Threads
+from qa_anomaly.gui.welcome import Welcome
+from qa_anomaly.gui.widgets import show_message
+from qa_anomaly.gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from qa_anomaly.project.project import Project, State
+
+
+class MainWindow(QMainWindow):
+    session_changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.threads = Threads(self)
+        self.session: Session | None = None
+        self.workspace: Workspace | None = None
+        self.commands: dict[str, QAction] = {}
+        self.menus = {name: self.menuBar().addMenu(f"&{name}") for name in ("File", "Project", "Station", "Help")}
+        self.may_close: Callable[[], bool] = lambda: True
+        self._project_commands: list[QAction] = []
+        self.status = StatusBar(self.threads)
+        self.setStatusBar(self.status)
+        self.flows = [
+            projects.ProjectFlow(self),
+            importing.ImportFlow(self),
+            exporting.ExportFlow(self),
+            holds.HoldsFlow(self),
+            station_mode.StationMode(self),
+        ]
+        self.menus["File"].addSeparator()
+        self.add_command("quit", "File", "&Quit", self.close, QKeySequence.StandardKey.Quit, needs_project=False)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(Welcome(self))
+        self.setCentralWidget(self._stack)
+        self.setWindowIcon(theme.icon("app"))
+        self.resize(1366, 740)
+        if isinstance(geometry := preferences().value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        self.threads.failed.connect(self.show_error)
+        self._show_session()
+
+    def add_command(
+        self,
+        name: str,
+        menu: str,
+        text: str,
+        run: Callable[[], object],
+        shortcut: QKeySequence.StandardKey | str = "",
+        needs_project: bool = True,
+    ) -> QAction:
+        """A menu entry, which pages can also ask for by name through `Session.action_wanted`."""
+        action = self.commands[name] = self.menus[menu].addAction(text)
+        action.setShortcut(QKeySequence(shortcut))
+        action.triggered.connect(lambda: run())
+        if needs_project:
+            self._project_commands.append(action)
+        return action
+
+    def open_project(self, location: str, then: Callable[[Session], object] | None = None) -> None:
+        def opened(_: Progress) -> "Project":
+            from qa_anomaly.project.project import Project
+
+            return Project.open(location)
+
+        self.load(opened, then)
+
+    def load(self, make: Callable[[Progress], "Project"], then: Callable[[Session], object] | None = None) -> None:
+        """Opens or makes a project on the storage thread. The current one stays open if that fails."""
+
+        def job(progress: Progress) -> "tuple[Project, State]":
+            project = make(progress)
+            return project, project.state()
+
+        def adopt(loaded: "tuple[Project, State]") -> None:
+            session = Session(*loaded, self.threads)
+            self.set_session(session)
+            if then:
+                then(session)
+
+        self.threads.store(job, adopt, shown=True)
+
+    def set_session(self, session: Session | None) -> None:
+        if self.session and self.workspace:
+            self.session.close()
+            self._stack.removeWidget(self.workspace)
+            self.workspace.deleteLater()
+        self.session, self.workspace = session, Workspace(session) if session else None
+        if session and self.workspace:
+            session.passphrase_needed.connect(self._ask_passphrase)
+            session.action_wanted.connect(self._trigger)
+            self._stack.setCurrentIndex(self._stack.addWidget(self.workspace))
+            self.workspace.show_page("Station" if session.state.plan.measured else "Characteristics")
+            remember_project(session.project.database.location)
+        self._show_session()
+        self.session_changed.emit()
+
+    def show_error(self, error: QaError) -> None:
+        show_message(self, str(error))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.may_close():
+            event.ignore()
+            return
+        preferences().setValue("geometry", self.saveGeometry())
+        if self.session:
+            self.session.close()
+        self.threads.close()
+
+    def _show_session(self) -> None:
+        self.setWindowTitle(f"{self.session.project.database.name} – QA Anomaly" if self.session else "QA Anomaly")
+        self.status.follow(self.session)
+        for action in self._project_commands:
+            action.setEnabled(self.session is not None)
+
+    def _ask_passphrase(self, request: PassphraseRequest) -> None:
+        ask_passphrase(self, request)
+
+    def _trigger(self, name: str) -> None:
+        self.commands[name].trigger()

@@ -1,0 +1,1 @@
+"""The Characteristics page: the plan and its histograms."""

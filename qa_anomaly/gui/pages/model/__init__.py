@@ -1,0 +1,1 @@
+"""The Model page: fit, judge the fit, approve."""

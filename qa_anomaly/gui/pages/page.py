@@ -1,0 +1,68 @@
+"""What all pages share: they redraw only while they can be seen."""
+
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.widgets import button, empty_state
+
+
+class Page(QWidget):
+    needs_units = True
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self._stale = True
+        self._views = QStackedLayout(self)
+        self.setContentsMargins(16, 12, 16, 12)
+        self._loading = empty_state("Loading the units…", "", button("Load again", session.reload_units))
+        self._views.addWidget(QWidget())
+        session.state_changed.connect(self._changed)
+        session.units_changed.connect(self._units_changed)
+
+    def refresh(self) -> None:
+        """Shows the session's state. Where `needs_units`, `session.units` is loaded and has the current plan."""
+        raise NotImplementedError
+
+    def reveal(self, subject: object) -> None:
+        """Brings something that another page points at into view."""
+
+    def show_view(self, view: QWidget) -> None:
+        """Switches between the page's content and its empty states."""
+        if self._views.indexOf(view) < 0:
+            self._views.addWidget(view)
+        self._views.setCurrentWidget(view)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._stale:
+            self._changed()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange and not self._stale:  # the colour scheme changed
+            self._redraw()
+
+    def _changed(self) -> None:
+        self._stale = True
+        if not self.needs_units:
+            self._redraw()
+        elif self.isVisible():
+            self.session.need_units()
+            if self.session.units is None:
+                self.show_view(self._loading)
+            elif not self.session.threads.is_working("units"):
+                self._redraw()
+
+    def _units_changed(self) -> None:
+        if self.needs_units:
+            self._redraw()
+            if self.isVisible():
+                self.session.need_units()
+
+    def _redraw(self) -> None:
+        units = self.session.units
+        ready = not self.needs_units or (units is not None and units.plan == self.session.state.plan)
+        self._stale = not (ready and self.isVisible())
+        if not self._stale:
+            self.refresh()

@@ -1,0 +1,1 @@
+"""The Station page: entry and verdict, for the operator."""

@@ -1,0 +1,1 @@
+"""The Units page: every unit, and the holds."""

@@ -1,0 +1,89 @@
+"""The plot that all others build on: the window's colours, plain-text labels, and copy and save."""
+
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QColor, QContextMenuEvent, QPainter
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QApplication, QMenu
+
+from qa_anomaly.errors import ExportError
+from qa_anomaly.gui.dialogs import files
+from qa_anomaly.gui.theme import colours
+from qa_anomaly.gui.widgets import show_message
+from qa_anomaly.reports.saving import replacing
+
+pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
+
+
+class Plot(pg.PlotWidget):
+    def __init__(self, name: str, **options: Any) -> None:
+        super().__init__(enableMenu=False, **options)
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.plotItem.hideButtons()
+        self.plotItem.setContentsMargins(2, 6, 10, 2)
+        for side in ("left", "bottom"):
+            self.getAxis(side).enableAutoSIPrefix(False)  # or mm becomes mmm
+            self.getAxis(side).setStyle(maxTickLevel=1, tickLength=4)
+        self._recolour()
+
+    def set_titles(self, x: str, y: str = "") -> None:
+        for side, title in (("bottom", x), ("left", y)):
+            self.getAxis(side).setLabel(escape(title) or None, color=colours().muted)
+
+    def add_limit(self, position: float, text: str, vertical: bool, colour: str = "") -> Any:
+        """A dashed line across the plot, with its name."""
+        pen = pg.mkPen(colour or colours().bad, width=1.3, style=Qt.PenStyle.DashLine)
+        line = pg.InfiniteLine(position, 90 if vertical else 0, pen)
+        pg.InfLineLabel(line, text.replace("{", "{{").replace("}", "}}"), position=0.93, color=pen.color())
+        self.plotItem.addItem(line, ignoreBounds=True)
+        return line
+
+    def save(self, target: Path) -> None:
+        """As SVG or, by any other name, PNG."""
+        with replacing(target) as path:
+            if target.suffix.lower() == ".svg":
+                generator = QSvgGenerator()
+                generator.setFileName(str(path))
+                generator.setSize(self.size())
+                generator.setViewBox(self.rect())
+                with QPainter(generator) as painter:
+                    self.render(painter)
+            else:
+                self.grab().save(str(path), "PNG")
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Copy picture", lambda: QApplication.clipboard().setPixmap(self.grab()))
+        menu.addAction("Save as PNG or SVG…", self._ask_to_save)
+        menu.addAction("Show all", self.plotItem.autoRange)
+        menu.popup(event.globalPos())
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange and "plotItem" in vars(self) and self.plotItem:
+            self._recolour()
+        super().changeEvent(event)
+
+    def _recolour(self) -> None:
+        self.setBackground(colours().surface)
+        for side in ("left", "bottom"):
+            self.getAxis(side).setPen(colours().border)
+            self.getAxis(side).setTextPen(colours().muted)
+
+    def _ask_to_save(self) -> None:
+        if target := files.ask_to_save(self, "Save the plot", "PNG (*.png);;SVG (*.svg)", "plot.png"):
+            try:
+                self.save(target)
+            except ExportError as error:
+                show_message(self, str(error))
+
+
+def faded(colour: str, opacity: float) -> QColor:
+    tint = QColor(colour)
+    tint.setAlphaF(opacity)
+    return tint

@@ -1,0 +1,152 @@
+"""An open project as the window knows it. Pages read from here, and never wait for the database."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.inspection import Entry, Inspection
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.errors import PassphraseError, QaError
+from qa_anomaly.gui.threads import Threads
+
+if TYPE_CHECKING:
+    from qa_anomaly.core.units import Units
+    from qa_anomaly.project.project import Project, State
+
+T = TypeVar("T")
+_POLL_MS = 1000
+
+
+@dataclass(frozen=True)
+class PassphraseRequest:
+    reason: str
+    answer: Callable[[str], object]
+    decline: Callable[[], object]
+
+
+class Session(QObject):
+    state_changed = Signal()
+    units_changed = Signal()
+    inspected = Signal(object)  # an Inspection made here, once, after its commit
+    reachable_changed = Signal()
+    passphrase_needed = Signal(object)  # PassphraseRequest
+    said = Signal(str)  # news for the status bar
+    page_wanted = Signal(str, object)  # a page's title, and what it should reveal
+    action_wanted = Signal(str)  # the name of one of the window's actions
+
+    def __init__(self, project: "Project", state: "State", threads: Threads) -> None:
+        super().__init__()
+        self.project, self.state, self.threads = project, state, threads
+        self.units: Units | None = None  # may lag behind `state`; see `need_units`
+        self.filter = UnitFilter()  # of the Units page, for reports
+        self.unreachable: QaError | None = None  # why the last look at the project failed
+        self._units_state: State | None = None
+        self._polling = self._closed = False
+        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer.timeout.connect(self._poll)
+        self._timer.start()
+
+    def store(
+        self,
+        action: Callable[["Project"], T],
+        done: Callable[[T], object] | None = None,
+        failed: Callable[[QaError], object] | None = None,
+    ) -> None:
+        """A write or a quick read, on the storage thread. `state` is fresh by the time that `done` is called."""
+        self.store_long(lambda project, _: action(project), done, failed, shown=False)
+
+    def store_long(
+        self,
+        action: Callable[["Project", Progress], T],
+        done: Callable[[T], object] | None = None,
+        failed: Callable[[QaError], object] | None = None,
+        shown: bool = True,
+    ) -> None:
+        """The same with progress and Cancel. Asks for the passphrase where the action needs it."""
+        report = failed or self.threads.failed.emit
+
+        def job(progress: Progress) -> "tuple[T, State | QaError]":
+            return action(self.project, progress), self._look()
+
+        def finish(outcome: "tuple[T, State | QaError]") -> None:
+            self._seen(outcome[1])
+            if done and not self._closed:
+                done(outcome[0])
+
+        def fail(error: QaError) -> None:
+            if isinstance(error, PassphraseError):
+                self.passphrase_needed.emit(PassphraseRequest(str(error), retry, lambda: report(error)))
+            elif not self._closed:
+                report(error)
+
+        def retry(passphrase: str) -> None:
+            def unlocked(progress: Progress) -> "tuple[T, State | QaError]":
+                self.project.access.unlock(passphrase)
+                return job(progress)
+
+            self.threads.store(unlocked, finish, fail, shown)
+
+        self.threads.store(job, finish, fail, shown)
+
+    def inspect(self, entry: Entry, failed: Callable[[QaError], object]) -> None:
+        """Emits `inspected` after the commit. Where that fails there is no verdict."""
+
+        def recorded(inspections: list[Inspection]) -> None:
+            self.inspected.emit(inspections[0])
+
+        self.store(lambda project: project.inspections.record([entry]), recorded, failed)
+
+    def need_units(self) -> None:
+        """Brings `units` up to date on the worker, unless it is already."""
+        if self._units_state == self.state or self.threads.is_working("units") or self._closed:
+            return
+        previous, self._units_state = self.units, self.state
+
+        def loaded(units: "Units") -> None:
+            self.units = units
+            self.units_changed.emit()
+
+        self.threads.work("units", lambda progress: self.project.units(previous, progress), loaded, shown=True)
+
+    def reload_units(self) -> None:
+        """For when loading them was cancelled or failed."""
+        self._units_state = None
+        self.need_units()
+
+    def close(self) -> None:
+        """The project closes after the writes that are under way."""
+        self._closed = True
+        self._timer.stop()
+        self.threads.drop_work()
+        self.threads.store(lambda _: self.project.close())
+
+    def _poll(self) -> None:
+        """Picks up what other stations and programs did."""
+
+        def polled(state: "State | QaError") -> None:
+            self._polling = False
+            self._seen(state)
+
+        if not self._polling:
+            self._polling = True
+            self.threads.store(lambda _: self._look(), polled, polled)
+
+    def _look(self) -> "State | QaError":
+        """On the storage thread. A failure here must not hide a write that was committed just before."""
+        try:
+            return self.project.state()
+        except QaError as error:
+            return error
+
+    def _seen(self, state: "State | QaError") -> None:
+        if self._closed:
+            return
+        was_unreachable, self.unreachable = self.unreachable, state if isinstance(state, QaError) else None
+        if (was_unreachable is None) != (self.unreachable is None):
+            self.reachable_changed.emit()
+        if not isinstance(state, QaError) and state != self.state:
+            self.state = state
+            self.state_changed.emit()

@@ -1,0 +1,61 @@
+"""The status bar: project, model in force, operator, and progress with Cancel."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.threads import Threads
+from qa_anomaly.gui.widgets import button, label, panel, row
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, threads: Threads) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._threads = threads
+        self._session: Session | None = None
+        self.facts, self._doing = label(), label()
+        self._bar = QProgressBar(textVisible=False, maximum=1000)
+        self._bar.setFixedWidth(160)
+        self.cancel = button("Cancel", threads.cancel_shown)
+        self._progress = panel(row(self._doing, self._bar, self.cancel))
+        self._progress.hide()
+        self.addPermanentWidget(self._progress)
+        self.addPermanentWidget(self.facts)
+        self.setMinimumHeight(30)
+        self._timer = QTimer(self, interval=100)
+        self._timer.timeout.connect(self._show_progress)
+        threads.tasks_changed.connect(self._tasks_changed)
+
+    def follow(self, session: Session | None) -> None:
+        self._session = session
+        if session:
+            session.said.connect(self.say)
+            session.reachable_changed.connect(self._show_facts)
+        self._show_facts()
+
+    def say(self, news: str) -> None:
+        self.showMessage(news, 10_000)
+
+    def _tasks_changed(self) -> None:
+        self._show_facts()
+        if not any(task.shown for task in self._threads.tasks):
+            self._timer.stop()
+            self._progress.hide()
+        elif not self._timer.isActive():
+            self._timer.start()  # work that ends before the first tick never flashes a bar
+
+    def _show_progress(self) -> None:
+        if task := next((task for task in self._threads.tasks if task.shown), None):
+            self._doing.setText("Cancelling…" if task.cancelled else f"{task.doing or 'Working'}…")
+            self._bar.setValue(round(1000 * task.share))
+            self._progress.show()
+
+    def _show_facts(self) -> None:
+        if not (session := self._session):
+            self.facts.clear()
+            return
+        state = session.state
+        model = f"Model {state.in_force.version}" if state.in_force else "No model"
+        standing = "suspended" if state.suspended_by else "in force"
+        facts = [session.project.database.name, f"{model} {standing}", f"Operator: {session.project.operator}"]
+        self.facts.setText("   ·   ".join(["⚠ Project unreachable"] * bool(session.unreachable) + facts))

@@ -1,0 +1,127 @@
+"""The two threads: storage, which never drops a task, and the worker, whose results can go stale."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.errors import Cancelled, QaError
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Task:
+    """Made and finished on the window's thread. Its own thread only reads the flags and writes the progress."""
+
+    done: Callable[[Any], object] | None
+    failed: Callable[[QaError], object] | None
+    shown: bool  # in the status bar, with Cancel
+    cancelled: bool = False
+    stale: bool = False
+    share: float = 0.0
+    doing: str = ""
+
+    def report(self, share: float, doing: str) -> None:
+        if self.cancelled or self.stale:
+            raise Cancelled
+        self.share, self.doing = share, doing
+        time.sleep(0)  # lets the window's thread have the interpreter
+
+
+class Threads(QObject):
+    """Call these methods on the window's thread; `done` and `failed` are called there too."""
+
+    failed = Signal(object)  # a QaError that its task had no handler for
+    tasks_changed = Signal()
+    _finished = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._storage = ThreadPoolExecutor(1, "storage")
+        self._worker = ThreadPoolExecutor(1, "worker")
+        self._latest: dict[str, Task] = {}
+        self._closed = False
+        self.tasks: list[Task] = []
+        self._finished.connect(self._finish, Qt.ConnectionType.QueuedConnection)
+
+    def store(
+        self,
+        job: Callable[[Progress], T],
+        done: Callable[[T], object] | None = None,
+        failed: Callable[[QaError], object] | None = None,
+        shown: bool = False,
+    ) -> Task:
+        """Runs after every earlier `store`, even when the window is closing."""
+        return self._start(self._storage, job, Task(done, failed, shown))
+
+    def work(
+        self,
+        name: str,
+        job: Callable[[Progress], T],
+        done: Callable[[T], object] | None = None,
+        failed: Callable[[QaError], object] | None = None,
+        shown: bool = False,
+    ) -> Task:
+        """Supersedes the last task of this name: that one stops, and its result is dropped."""
+        if name in self._latest:
+            self._latest[name].stale = True
+        self._latest[name] = Task(done, failed, shown)
+        return self._start(self._worker, job, self._latest[name])
+
+    def is_working(self, name: str) -> bool:
+        return name in self._latest
+
+    def cancel_shown(self) -> None:
+        for task in self.tasks:
+            task.cancelled = task.cancelled or task.shown
+
+    def drop_work(self) -> None:
+        for task in self._latest.values():
+            task.stale = True
+
+    def close(self) -> None:
+        """Stops the worker, and waits until every write is done."""
+        self._closed = True
+        self.drop_work()
+        self._worker.shutdown()
+        self._storage.shutdown()
+
+    def _start(self, thread: ThreadPoolExecutor, job: Callable[[Progress], Any], task: Task) -> Task:
+        def run() -> Any:
+            task.report(0, "")
+            return job(task.report)
+
+        if not self._closed:
+            self.tasks.append(task)
+            thread.submit(run).add_done_callback(lambda future: self._finished.emit((task, future)))
+            self.tasks_changed.emit()
+        return task
+
+    def _finish(self, finished: tuple[Task, Any]) -> None:
+        task, future = finished
+        self.tasks.remove(task)
+        self._latest = {name: each for name, each in self._latest.items() if each is not task}
+        if self._closed:
+            return
+        dropped = task.stale or isinstance(future.exception(), Cancelled)
+        try:
+            if not dropped:
+                self._deliver(task, future)
+        finally:
+            self.tasks_changed.emit()
+
+    def _deliver(self, task: Task, future: Any) -> None:
+        error = future.exception()
+        if isinstance(error, QaError):
+            (task.failed or self.failed.emit)(error)
+        elif error:
+            if task.failed:  # so that whoever waits is not left waiting
+                task.failed(QaError("Something unexpected went wrong, and this was not done."))
+            raise error
+        elif task.done:
+            task.done(future.result())

@@ -1,0 +1,61 @@
+"""The page that shows while no project is open."""
+
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from qa_anomaly.gui import theme
+from qa_anomaly.gui.preferences import recent_projects
+from qa_anomaly.gui.widgets import button, card, clear, column, label, panel, row, tooltip
+
+if TYPE_CHECKING:
+    from qa_anomaly.gui.main_window import MainWindow
+
+_STARTS = {
+    "new_from_file": ("New from a file", "Learn from measurements that you already have."),
+    "new_from_drawing": ("New from a drawing", "Type the characteristics and tolerances, and start inspecting."),
+    "example": ("Try the example", "2,000 simulated engines, with a model ready to use."),
+}
+
+
+class Welcome(QWidget):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__()
+        self._window = window
+        self._recent = column(spacing=0)
+        logo = label()
+        logo.setPixmap(theme.icon("app").pixmap(56))
+        heading = column(
+            label("QA Anomaly", "title"),
+            label("Learns what good units measure like, and flags each new one OK or INSPECT.", "muted"),
+            spacing=2,
+        )
+        starts = [
+            card(
+                button(text, window.commands[name].trigger, "primary" if name == "new_from_file" else ""),
+                label(advice, "muted", wrap=True),
+                None,
+            )
+            for name, (text, advice) in _STARTS.items()
+        ]
+        opening = row(label("Recent projects", "heading"), None, button("Open…", window.commands["open"].trigger))
+        cards = row(*starts, spacing=12)
+        for place in range(len(starts)):
+            cards.setStretch(place, 1)
+        content = panel(column(row(logo, heading, None, spacing=16), cards, card(opening, self._recent), spacing=20))
+        content.setFixedWidth(780)
+        self.setLayout(row(None, column(None, content, None, None), None))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        clear(self._recent)
+        for location in recent_projects():
+            self._add_recent(location)
+        if not self._recent.count():
+            self._recent.addWidget(label("Projects that you open will be listed here.", "muted"))
+
+    def _add_recent(self, location: str) -> None:
+        link = button(PurePath(location).name.replace("&", "&&"), lambda: self._window.open_project(location), "link")
+        link.setToolTip(tooltip(location))
+        self._recent.addLayout(row(link, None))

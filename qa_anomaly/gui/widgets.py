@@ -1,0 +1,129 @@
+"""Small building blocks that give every page the same look. Labels show users' text as plain text."""
+
+from collections.abc import Callable
+from html import escape
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+Item = QWidget | QLayout | None  # None is a stretch
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """`role` is one of those in resources/style.qss."""
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("role", role)
+    return widget
+
+
+def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
+    widget = QPushButton(text)
+    widget.setProperty("role", role)
+    widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is HTML; this leaves it nothing to guess."""
+    return f"<p style='white-space: pre-wrap'>{escape(text)}</p>"
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Sets a property that the style sheet selects on."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().polish(widget)
+
+
+def row(*items: Item, spacing: int = 8) -> QBoxLayout:
+    return _filled(QHBoxLayout(), items, spacing)
+
+
+def column(*items: Item, spacing: int = 8) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, spacing)
+
+
+def _filled(layout: QBoxLayout, items: tuple[Item, ...], spacing: int) -> QBoxLayout:
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QWidget):
+            layout.addWidget(item)
+        else:
+            layout.addLayout(item)
+    return layout
+
+
+def panel(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def card(*items: Item) -> QFrame:
+    frame = QFrame()
+    frame.setProperty("role", "card")
+    layout = column(*items)
+    layout.setContentsMargins(14, 12, 14, 12)
+    frame.setLayout(layout)
+    return frame
+
+
+def scrolled(layout: QLayout) -> QScrollArea:
+    content = panel(layout)
+    content.setProperty("role", "scrolled")
+    area = QScrollArea(widgetResizable=True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    return area
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear(inner)
+
+
+def empty_state(heading: str, advice: str, *buttons: QPushButton) -> QWidget:
+    """What an empty page shows: what to do next, and the button for it."""
+    texts = [label(heading, "title"), label(advice, "muted", wrap=True)]
+    for text in texts:
+        text.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+    return panel(column(None, *texts, row(None, *buttons, None), None, spacing=14))
+
+
+def show_message(parent: QWidget, text: str, details: str = "") -> None:
+    """Modal to the window, and returns at once."""
+    box = _box(parent, QMessageBox.Icon.Warning, text)
+    box.setDetailedText(details)
+    box.open()
+
+
+def confirm(parent: QWidget, text: str, action: str, confirmed: Callable[[], object]) -> None:
+    box = _box(parent, QMessageBox.Icon.Question, text)
+    box.addButton(action, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: confirmed())
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.open()
+
+
+def _box(parent: QWidget, icon: QMessageBox.Icon, text: str) -> QMessageBox:
+    box = QMessageBox(icon, "QA Anomaly", text, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return box

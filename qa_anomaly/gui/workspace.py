@@ -1,0 +1,62 @@
+"""The navigation rail and the pages of an open project."""
+
+from importlib import import_module
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolButton, QWidget
+
+from qa_anomaly.gui import theme
+from qa_anomaly.gui.pages import TITLES
+from qa_anomaly.gui.pages.page import Page
+from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.widgets import column, row
+
+
+class Workspace(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._pages: dict[str, Page] = {}
+        self._stack = QStackedWidget()
+        self.buttons = {title: self._rail_button(title, number) for number, title in enumerate(TITLES, 1)}
+        self.rail = QFrame()
+        self.rail.setObjectName("rail")
+        buttons = column(*self.buttons.values(), None, spacing=4)
+        buttons.setContentsMargins(6, 10, 7, 10)
+        self.rail.setLayout(buttons)
+        self.setLayout(row(self.rail, self._stack, spacing=0))
+        session.page_wanted.connect(self.show_page)
+
+    @property
+    def title(self) -> str:
+        """Of the page that is showing."""
+        return next(title for title, each in self.buttons.items() if each.isChecked())
+
+    def page(self, title: str) -> Page:
+        """Built, and its libraries loaded, when it is first wanted."""
+        if title not in self._pages:
+            module = import_module(f"qa_anomaly.gui.pages.{title.lower()}.page")
+            self._pages[title] = getattr(module, f"{title}Page")(self._session)
+            self._stack.addWidget(self._pages[title])
+        return self._pages[title]
+
+    def show_page(self, title: str, subject: object = None) -> None:
+        self.buttons[title].setChecked(True)
+        self._stack.setCurrentWidget(self.page(title))
+        if subject is not None:
+            self.page(title).reveal(subject)
+
+    def _rail_button(self, title: str, number: int) -> QToolButton:
+        button = QToolButton()
+        button.setText(title)
+        button.setIcon(theme.icon(title.lower()))
+        button.setIconSize(QSize(26, 26))
+        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        button.setCheckable(True)
+        button.setAutoExclusive(True)
+        button.setShortcut(QKeySequence(f"Ctrl+{number}"))
+        button.setToolTip(f"{title} ({button.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
+        button.clicked.connect(lambda: self.show_page(title))
+        return button
