@@ -53,7 +53,7 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
     split = split_units(good & complete, defects & complete, len(columns), settings.seed)
 
     def values(rows: Ints) -> Floats:
-        return units.values[np.ix_(rows, np.array(columns))]
+        return units.values[rows][:, columns]
 
     fitted = fit_baseline(values(split.baseline), units.plan, columns, settings, part_of(progress, 0.2, 0.7))
     progress(0.7, "Tuning epsilon")
