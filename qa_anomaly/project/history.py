@@ -1,14 +1,17 @@
 """Adding imported units, which are history to learn from."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlalchemy import func, select
 
+from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.readings import same_uom
 from qa_anomaly.errors import InputError
+from qa_anomaly.importers.options import ReadOptions
 from qa_anomaly.project import documents
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
@@ -57,6 +60,16 @@ class History:
                 connection.execute(chunks.insert(), {"import_id": import_id, **chunk})
             self._audit.record(connection, "import", measurements.source, after=f"{len(measurements):,} units")
         return Imported(len(measurements), plan.names[len(before.names) :])
+
+    def entries_from(
+        self, path: str | Path, options: ReadOptions | None = None, progress: Progress = quietly
+    ) -> list[Entry]:
+        """A file's units, ready to be judged."""
+        from qa_anomaly.importers.files import read_file
+
+        measurements = read_file(path, options, progress)
+        check_uoms(self._plans.current(), measurements.characteristics)
+        return list(measurements.entries())
 
 
 def check_uoms(plan: Plan, characteristics: tuple[Characteristic, ...]) -> None:
