@@ -9,32 +9,53 @@ import numpy as np
 from qa_anomaly.errors import InputError
 from qa_anomaly.stats.arrays import Floats
 
-_NUMBER = r"\d+(?:\.\d+)?(?:e-?\d+)?"
-_LOG = re.compile(rf"log(?:\(x([+-]{_NUMBER})?\))?")
-_POWER = re.compile(rf"x\^\(?(-?{_NUMBER})(?:/([1-9]\d*))?\)?")
+MIN_MAX = "min-max"
+_NUMBER = r"(?:[0-9]{1,30}(?:\.[0-9]{1,30})?|\.[0-9]{1,30})(?:e[+-]?[0-9]{1,2})?"
+_LOG = re.compile(rf"log(?:\((?:({_NUMBER})\*?)?x([+-]{_NUMBER})?\))?")
+_MIRRORED_LOG = re.compile(rf"log\((-?{_NUMBER})-x\)")
+_POWER = re.compile(rf"x\^(\()?(-?{_NUMBER})(?(1)(?:/([1-9][0-9]{{0,5}}))?\))")
+_MIN_MAX = re.compile(r"(?:^|[,;+]|then)min-?max$")
+_SPELLINGS = {"sqrt": "x^0.5", "sqrt(x)": "x^0.5", "1/x": "x^-1", "none": ""}
 
 
 @dataclass(frozen=True)
 class Transform:
+    """log(factor x + constant), or x to the power of constant."""
+
     kind: Literal["log", "power"]
-    constant: float  # c of log(x + c), or the power
+    constant: float
+    factor: float = 1.0
 
     def __call__(self, values: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            shaped = np.log(values + self.constant) if self.kind == "log" else np.power(values, self.constant)
-        defined = np.isfinite(shaped) & ((self.kind == "log") | (values >= 0))  # a power would fold negatives over
-        return np.where(defined, shaped, np.nan)
+            if self.kind == "log":
+                shaped = np.log(self.factor * values + self.constant)
+            else:
+                shaped = np.power(np.where(values >= 0, values, np.nan), self.constant)  # x^2 would fold negatives over
+        return np.where(np.isfinite(shaped), shaped, np.nan)
+
+
+def split_transform(text: str) -> tuple[str, bool]:
+    """The part that works on one reading, and whether min-max within each unit follows it."""
+    spelled = "".join(text.lower().split()).replace("−", "-").replace("**", "^")
+    alone = _MIN_MAX.sub("", spelled)
+    return _SPELLINGS.get(alone, alone).replace(",", ".").replace("ln", "log"), alone != spelled
 
 
 def parse_transform(text: str) -> Transform | None:
-    spelled = text.replace(" ", "").lower().replace("sqrt(x)", "sqrt").replace("sqrt", "x^0.5")
-    if spelled in ("", "none"):
+    """The part that works on one reading."""
+    spelled, _ = split_transform(text)
+    if not spelled:
         return None
-    if log := _LOG.fullmatch(spelled):
-        return Transform("log", float(log[1] or 0))
-    if (power := _POWER.fullmatch(spelled)) and float(power[1]):
-        return Transform("power", float(power[1]) / float(power[2] or 1))
-    raise InputError(f"'{text}' is no transform. Use log, log(x + 2), sqrt, x^0.3 or none.")
+    if (log := _LOG.fullmatch(spelled)) and float(log[1] or 1):
+        return Transform("log", float(log[2] or 0), float(log[1] or 1))
+    if log := _MIRRORED_LOG.fullmatch(spelled):
+        return Transform("log", float(log[1]), -1.0)
+    if (power := _POWER.fullmatch(spelled)) and float(power[2]):
+        return Transform("power", float(power[2]) / float(power[3] or 1))
+    raise InputError(
+        f"'{text}' is no transform. Use log, log(x + 2), log(9 - x), sqrt, x^0.3, x^(1/3), {MIN_MAX} or none."
+    )
 
 
 @dataclass(frozen=True)
@@ -42,12 +63,18 @@ class Shaping:
     """What is done to a unit's readings before the density sees them."""
 
     transforms: tuple[Transform | None, ...]
+    min_max: tuple[int, ...] = ()  # the columns that are then scaled, in each unit, from their least to their greatest
 
     def __call__(self, values: Floats) -> Floats:
-        if not any(self.transforms):
+        if not any(self.transforms) and not self.min_max:
             return values
         shaped = values.copy()
         for column, transform in enumerate(self.transforms):
             if transform:
                 shaped[:, column] = transform(values[:, column])
+        if self.min_max:
+            group = shaped[:, self.min_max]
+            with np.errstate(all="ignore"):  # a unit whose readings are all equal has no scale, and gets NaN
+                group -= group.min(axis=1, keepdims=True)
+                shaped[:, self.min_max] = group / group.max(axis=1, keepdims=True)
         return shaped

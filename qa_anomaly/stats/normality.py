@@ -1,0 +1,67 @@
+"""How Gaussian readings are: the Anderson-Darling test, and the points of a normal probability plot."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import numpy.typing as npt
+
+from qa_anomaly.stats.arrays import Floats
+
+FEWEST_FOR_A_TEST = 8
+_LEAST_P = 3.7e-24  # where the formula for p ends
+
+
+def anderson_darling(values: npt.ArrayLike) -> tuple[float, float]:
+    """A², unadjusted, and its p-value. Gaps are skipped. Both are NaN below 8 readings, or where none differ."""
+    from scipy.special import log_ndtr
+
+    readings = np.asarray(values, dtype=float)
+    readings = np.sort(readings[np.isfinite(readings)])
+    n = len(readings)
+    if n < FEWEST_FOR_A_TEST or readings[0] == readings[-1]:
+        return math.nan, math.nan
+    z = standardised(readings)
+    a2 = -n - float(np.arange(1, 2 * n, 2) @ (log_ndtr(z) + log_ndtr(-z[::-1]))) / n
+    return a2, _p_value(a2 * (1 + 0.75 / n + 2.25 / n**2))
+
+
+def _p_value(a: float) -> float:
+    """D'Agostino and Stephens, Goodness-of-Fit Techniques (1986), table 4.9."""
+    if a < 0.2:
+        return 1 - math.exp(-13.436 + 101.14 * a - 223.73 * a**2)
+    if a < 0.34:
+        return 1 - math.exp(-8.318 + 42.796 * a - 59.938 * a**2)
+    if a < 0.6:
+        return math.exp(0.9177 - 4.279 * a - 1.38 * a**2)
+    return math.exp(1.2937 - 5.709 * a + 0.0186 * a**2) if a < 10 else _LEAST_P
+
+
+def standardised(readings: Floats) -> Floats:
+    """Of readings that differ. Scaled before squaring, so that no power of a reading overflows."""
+    scaled = (readings - readings[0]) / np.ptp(readings)
+    return np.asarray((scaled - scaled.mean()) / scaled.std(ddof=1))
+
+
+@dataclass(frozen=True, eq=False)
+class ProbabilityPoints:
+    """Gaussian readings lie along the line `mean + sd z`, 19 in 20 of them within `margin` of it."""
+
+    readings: Floats
+    z: Floats
+    line: Floats
+    margin: Floats
+
+
+def probability_points(ordered: Floats, mean: float, sd: float) -> ProbabilityPoints:
+    """At Benard's median ranks. Of many readings, all in the tails are kept and fewer in between."""
+    from scipy.special import ndtr, ndtri
+
+    n = len(ordered)
+    ranks = np.arange(n)
+    if n > 500:
+        spaced = (ndtr(np.linspace(-5, 5, 500)) * n).astype(int)
+        ranks = np.unique(np.concatenate([ranks[:20], spaced, ranks[-20:]]))
+    z = ndtri((ranks + 0.7) / (n + 0.4))
+    order_error = np.sqrt(ndtr(z) * ndtr(-z) * 2 * np.pi / max(n, 1)) * np.exp(z**2 / 2)
+    return ProbabilityPoints(ordered[ranks], z, mean + sd * z, 1.96 * sd * order_error)
