@@ -5,10 +5,16 @@ from datetime import date, datetime, time, timedelta
 from typing import TYPE_CHECKING
 
 from qa_anomaly.core.readings import name_key
+from qa_anomaly.core.verdict import Verdict
+from qa_anomaly.errors import InputError
 from qa_anomaly.stats.arrays import Bools
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from qa_anomaly.core.units import Units
+
+LABELS = ("good", "defective", "unlabelled", "excluded")
 
 
 @dataclass(frozen=True)
@@ -22,25 +28,48 @@ class UnitFilter:
     since: datetime | None = None  # on the plant's clock, inclusive
     before: datetime | None = None  # exclusive
     tags: tuple[tuple[str, str], ...] = ()  # (tag, value); several values of one tag are alternatives
+    label: str = ""  # one of LABELS
+
+    def __post_init__(self) -> None:
+        for word, choices in (*((each.upper(), list(Verdict)) for each in self.verdicts), (self.label, ["", *LABELS])):
+            if word not in choices:
+                raise InputError(f"Cannot filter by '{word}'. Choose one of: {', '.join(filter(None, choices))}.")
 
     def matches(self, units: "Units") -> Bools:
         import polars as pl
 
-        from qa_anomaly.core.units import key_of
-
+        serial, time = pl.col("serial"), pl.col("time")
         conditions = [
-            (self.serial, key_of(pl.col("serial")) == name_key(self.serial)),
-            (self.search, pl.col("serial").str.to_lowercase().str.contains(self.search.lower(), literal=True)),
-            (self.verdicts, pl.col("verdict").is_in([str(each) for each in self.verdicts])),
+            (self.search.strip(), serial.str.contains(f"(?i){pl.escape_regex(self.search.strip())}")),
+            (self.verdicts, pl.col("verdict").is_in([str(each).upper() for each in self.verdicts])),
             (self.held, pl.col("held")),
-            (self.since, pl.col("time") >= (self.since or datetime.min)),
-            (self.before, pl.col("time") < (self.before or datetime.max)),
+            (self.since, time >= _on_the_clock(self.since or datetime.min)),
+            (self.before, time < _on_the_clock(self.before or datetime.max)),
+            (self.label == "unlabelled", pl.col("defective").is_null()),
+            (self.label in ("good", "defective"), pl.col("defective") == (self.label == "defective")),
+            (self.label == "excluded", pl.col("excluded").is_not_null()),
         ]
         chosen = [pl.col("id").is_not_null(), *(condition for is_set, condition in conditions if is_set)]
+        if self.serial:
+            chosen.append(_spelt_like(units.facts["serial"], [self.serial], mostly_distinct=True))
         for tag in {name_key(tag) for tag, _ in self.tags}:
-            wanted = [name_key(value) for name, value in self.tags if name_key(name) == tag]
-            chosen.append(key_of(pl.lit(units.tag(tag))).is_in(wanted))
-        return units.facts.select(pl.all_horizontal(chosen).fill_null(False)).to_series().to_numpy()
+            chosen.append(_spelt_like(units.tag(tag), [value for name, value in self.tags if name_key(name) == tag]))
+        return units.where(pl.all_horizontal(chosen))
+
+
+def _spelt_like(column: "pl.Series", wanted: list[str], mostly_distinct: bool = False) -> "pl.Expr":
+    """Normalising is slow, so it is done once a spelling."""
+    import polars as pl
+
+    from qa_anomaly.core.units import key_of
+
+    spellings = column if mostly_distinct else column.unique()
+    alike = pl.select(key_of(pl.lit(spellings)).is_in([name_key(each) for each in wanted])).to_series()
+    return pl.lit(alike if mostly_distinct else column.is_in(spellings.filter(alike).to_list()))
+
+
+def _on_the_clock(moment: datetime) -> datetime:
+    return moment.astimezone().replace(tzinfo=None) if moment.tzinfo else moment
 
 
 def day_start(day: date) -> datetime:

@@ -71,3 +71,11 @@ class Disposition:
     note: str
     decided_by: str
     time: datetime
+
+    @property
+    def text(self) -> str:
+        return disposition_text(self.finding, self.decision, self.note)
+
+
+def disposition_text(finding: str, decision: str, note: str = "") -> str:
+    return f"{finding}, {decision}" + (f": {note}" if note else "")

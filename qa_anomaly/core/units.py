@@ -1,10 +1,12 @@
 """A project's units as columns: imported history first, then inspections."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from qa_anomaly.core.holds import Seen
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks
@@ -35,13 +37,23 @@ class Units:
     tags: pl.DataFrame  # a text column a tag; no columns where there are no tags
     values: Floats  # (n, d) in the plan's order, derived columns included; NaN = missing
     imports: tuple[int, ...] = ()  # the imports that the history came from
+    seen: Seen = field(default_factory=Seen)
 
     def __len__(self) -> int:
         return len(self.values)
 
-    @property
+    @cached_property
     def ids(self) -> Ints:
         return self.facts["id"].to_numpy()
+
+    def rows_of(self, ids: Ints) -> Ints:
+        """Where these units are; -1 for one that is not among them."""
+        return rows_of(self.ids, ids)
+
+    @cached_property
+    def hold_count(self) -> int:
+        """Of serials, however many attempts each has."""
+        return self.facts.lazy().filter("held").select(key_of(pl.col("serial"))).collect().n_unique()
 
     def tag(self, name: str) -> pl.Series:
         """All null where no unit has that tag."""
@@ -64,13 +76,24 @@ class Units:
 
     def good(self) -> Bools:
         """Units labelled good, and those that nobody labelled or held and that are within tolerance."""
-        presumed = self.where(pl.col("defective").is_null() & pl.col("verdict").ne_missing("INSPECT") & _USABLE)
+        unjudged = pl.col("defective").is_null() & pl.col("finding").is_null()
+        presumed = self.where(unjudged & pl.col("verdict").ne_missing("INSPECT") & _USABLE)
         return self.where(~pl.col("defective") & _USABLE) | (presumed & ~self.out_of_tolerance())
 
 
 _USABLE = pl.col("excluded").is_null() & pl.col("finding").ne_missing("measurement error")
 
 
+def rows_of(all_ids: Ints, ids: Ints) -> Ints:
+    """The places of `ids` in a project's `id` column, or -1. History ascends, and inspections count on from -1."""
+    if not len(all_ids):
+        return np.full(len(ids), -1)
+    history = len(all_ids) + min(int(all_ids[-1]), 0)
+    rows = np.where(ids < 0, history - ids - 1, np.searchsorted(all_ids[:history], ids)).clip(0, len(all_ids) - 1)
+    return np.where(all_ids[rows] == ids, rows, -1)
+
+
 def key_of(text: pl.Expr) -> pl.Expr:
     """`name_key` of a text column."""
-    return text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s", "")
+    lower = text.str.normalize("NFKC").str.to_lowercase()
+    return lower.str.replace_many(["ß", "ς"], ["ss", "σ"]).str.replace_all(r"\s", "")

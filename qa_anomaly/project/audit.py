@@ -1,13 +1,16 @@
 """The audit log: who changed what, when, from what to what."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, or_, select
 
 from qa_anomaly.project.context import Context
-from qa_anomaly.project.database import append
+from qa_anomaly.project.database import newest_id
 from qa_anomaly.project.schema import audit_log
+
+_TEXTS = ("id", "action", "subject", "before", "after", "author")
 
 
 @dataclass(frozen=True)
@@ -27,12 +30,26 @@ class Audit:
 
     def record(self, connection: Connection, action: str, subject: str, before: str = "", after: str = "") -> None:
         """Called inside the transaction that makes the change."""
-        append(
-            connection, audit_log, action=action, subject=subject, before=before, after=after, **self._context.stamp()
-        )
+        self.record_many(connection, action, [(subject, before, after)])
 
-    def changes(self) -> list[Change]:
-        """The newest first."""
+    def record_many(self, connection: Connection, action: str, changes: Sequence[tuple[str, str, str]]) -> None:
+        """A row for each subject, before and after."""
+        shared = {"action": action, **self._context.stamp()}
+        rows = [
+            {"id": row_id, "subject": subject, "before": before, "after": after, **shared}
+            for row_id, (subject, before, after) in enumerate(changes, newest_id(connection, audit_log) + 1)
+        ]
+        connection.execute(audit_log.insert(), rows)
+
+    def changes(self, search: str = "", limit: int | None = None) -> list[Change]:
+        """The newest first. `search` is looked for in every column."""
+        query = select(audit_log).order_by(audit_log.c.id.desc()).limit(limit)
+        if search := search.strip():
+            columns = audit_log.c["action", "subject", "before", "after", "author", "time"]
+            # SQLite folds only ASCII, so the text is also tried with capitals, as names have.
+            query = query.where(
+                or_(*(each.icontains(text, autoescape=True) for each in columns for text in {search, search.title()}))
+            )
         with self._context.database.read() as connection:
-            rows = connection.execute(select(audit_log).order_by(audit_log.c.id.desc())).mappings().all()
-        return [Change(**{**row, "time": datetime.fromisoformat(row["time"])}) for row in rows]
+            rows = connection.execute(query).mappings().all()
+        return [Change(*(row[name] for name in _TEXTS), datetime.fromisoformat(row["time"])) for row in rows]

@@ -1,24 +1,27 @@
 """Loads a project's units as columns, in short transactions so that no verdict waits."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
 import polars as pl
 from sqlalchemy import Row, select
 
+from qa_anomaly.core.holds import Seen
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import FACTS, Units
 from qa_anomaly.project import documents
 from qa_anomaly.project.chunks import TAG_PREFIX, decode_chunk
 from qa_anomaly.project.database import Database, newest_id
 from qa_anomaly.project.history import ACTIVE_IMPORTS
 from qa_anomaly.project.plans import Plans
-from qa_anomaly.project.schema import chunks, inspections
-from qa_anomaly.project.unit_status import with_status
+from qa_anomaly.project.schema import chunks, dispositions, inspections, marks
+from qa_anomaly.project.unit_status import FLAGGED, with_status
 from qa_anomaly.stats.arrays import Floats, blocks
 
 _INSPECTION_COLUMNS = {
@@ -44,41 +47,78 @@ class _Part:
 
 
 def load_units(database: Database, plans: Plans, previous: Units | None, progress: Progress) -> Units:
-    """With `previous`, only what was inspected since is read, as long as plan and imports are the same."""
+    """With `previous`, only what came since is read, as long as the imports and the plan's columns are the same."""
     with database.read() as connection:
-        plan, last = plans.read(connection), newest_id(connection, inspections)
-        imports = connection.execute(ACTIVE_IMPORTS).all()
-    import_ids, history_count = tuple(row.id for row in imports), sum(row.unit_count for row in imports)
-    values = np.empty((history_count + last, len(plan.names)))
-    frames, filled = [pl.DataFrame(schema=FACTS)], 0
-    if previous and (previous.plan.version, previous.imports) == (plan.version, import_ids):
-        frames.append(previous.facts.hstack([tag.alias(TAG_PREFIX + tag.name) for tag in previous.tags]))
-        filled, imports = len(previous), []
-        values[:filled] = previous.values
-    first = max(filled - history_count, 0)
-    for source in (_history(database, imports), _inspected(database, plans, first, last)):
-        for part in source:
-            progress(filled / len(values), "Loading the units")
-            _place(part, plan, values[filled : filled + len(part.values)])
-            frames.append(part.facts)
-            filled += len(part.values)
-    if filled != len(values):
-        raise documents.damaged(f"it should hold {len(values):,} units, and {filled:,} were found")
-    frame = pl.concat(frames, how="diagonal", rechunk=True)
-    tags = pl.DataFrame([each.alias(each.name.removeprefix(TAG_PREFIX)) for each in frame.drop(FACTS.names())])
-    return Units(plan, with_status(database, frame.select(FACTS.names())), tags, values, import_ids)
-
-
-def _place(part: _Part, plan: Plan, rows: Floats) -> None:
-    """Puts stored columns in the plan's order, and derives the rest by today's formulas."""
-    if tuple(part.names) == plan.names:
-        rows[:] = part.values
+        plan, imports = plans.read(connection), connection.execute(ACTIVE_IMPORTS).all()
+        seen = Seen(*(newest_id(connection, table) for table in (inspections, dispositions, marks)))
+    import_ids = tuple(row.id for row in imports)
+    count = sum(row.unit_count for row in imports) + seen.inspection
+    if previous and previous.imports == import_ids and _columns(previous.plan) == _columns(plan):
+        known, imports = previous, []
     else:
-        rows[:] = np.nan
-        for stored, name in enumerate(part.names):
-            if (column := plan.find(name)) is not None:
-                rows[:, column] = part.values[:, stored]
+        known = Units(plan, pl.DataFrame(schema=FACTS), pl.DataFrame(), np.empty((0, len(plan.names))))
+    values, filled, frames = _with_room(known.values, count), len(known), [pl.DataFrame(schema=FACTS)]
+    for part in chain(_history(database, imports), _inspected(database, plans, known.seen.inspection, seen.inspection)):
+        progress(filled / count, "Loading the units")
+        rows = values[filled : filled + len(part.values)]
+        rows[:] = _placed(part, plan)[: len(rows)]
+        frames.append(part.facts)
+        filled += len(part.values)
+    if filled != count:
+        raise documents.damaged(f"it should hold {count:,} units, and {filled:,} were found")
+    added = pl.concat(frames, how="diagonal").with_columns(held=FLAGGED, defective="source_label")
+    facts, tags = _appended(known, added)
+    if (seen.disposition, seen.mark) != (known.seen.disposition, known.seen.mark):
+        facts = with_status(database, facts, seen)
+    return Units(plan, facts, tags, values, import_ids, seen)
+
+
+def _columns(plan: Plan) -> tuple[object, ...]:
+    """What decides the numbers in `values`. A tolerance does not."""
+    return plan.meanings, [each.formula for each in plan.characteristics]
+
+
+def _with_room(known: Floats, count: int) -> Floats:
+    """`count` rows that start with the known ones, in the same memory while its spare rows last.
+
+    Earlier results keep their view: known rows never change, and a new row is the same whoever writes it.
+    """
+    store = known.base
+    if not (isinstance(store, np.ndarray) and store.shape[1:] == known.shape[1:] and len(store) >= count):
+        store = np.empty((count + count // 8 + 1024, known.shape[1]))  # spare rows cost no memory until written
+        store[: len(known)] = known
+    return store[:count]
+
+
+def _appended(known: Units, added: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Facts and tags. The bulk of the first load is never copied again; only the rows after it are gathered."""
+    old = known.facts.hstack([tag.alias(TAG_PREFIX + tag.name) for tag in known.tags])
+    bulk = known.facts["id"].chunk_lengths()[0]
+    recent = pl.concat([old[bulk:], _one_spelling(added, old.columns)], how="diagonal", rechunk=True)
+    frame = pl.concat([old[:bulk], recent], how="diagonal") if bulk else recent
+    tags = [each.alias(each.name.removeprefix(TAG_PREFIX)) for each in frame.drop(FACTS.names())]
+    return frame.select(FACTS.names()), pl.DataFrame(tags)
+
+
+def _one_spelling(frame: pl.DataFrame, known: list[str]) -> pl.DataFrame:
+    """`lot` and `Lot` are one tag, under the name that came first."""
+    spellings = defaultdict(list)
+    for name in (*known, *frame.columns):
+        spellings[name_key(name)].append(name)
+    present = {names[0]: [each for each in names if each in frame] for names in spellings.values()}
+    return frame.select(pl.coalesce(*dict.fromkeys(names)).alias(first) for first, names in present.items() if names)
+
+
+def _placed(part: _Part, plan: Plan) -> Floats:
+    """Stored columns in the plan's order, and the rest derived by today's formulas."""
+    if tuple(part.names) == plan.names and not plan.formulas:
+        return part.values
+    rows = np.full((len(part.values), len(plan.names)), np.nan)
+    for stored, name in enumerate(part.names):
+        if (column := plan.find(name)) is not None:
+            rows[:, column] = part.values[:, stored]
     plan.derive(rows)
+    return rows
 
 
 def _history(database: Database, imports: Sequence[Row[Any]]) -> Iterator[_Part]:
@@ -110,11 +150,13 @@ def _inspected(database: Database, plans: Plans, after: int, last: int) -> Itera
 
 
 def _inspection_facts(columns: dict[str, tuple[Any, ...]]) -> pl.DataFrame:
-    tags = documents.load(list[dict[str, str]], f"[{','.join(columns.pop('tags'))}]")
+    places: dict[str, int] = {}  # units in a row mostly share their tags, so each document is decoded once
+    which = pl.Series([places.setdefault(each, len(places)) for each in columns.pop("tags")])
+    tags = documents.load(list[dict[str, str]], f"[{','.join(places)}]")
     names = dict.fromkeys(name for each in tags for name in each)
     frame = pl.DataFrame([pl.Series(name, column, _INSPECTION_COLUMNS[name]) for name, column in columns.items()])
     return frame.with_columns(
-        *(pl.Series(TAG_PREFIX + name, [each.get(name) for each in tags], pl.String) for name in names),
+        *(pl.Series(TAG_PREFIX + name, [each.get(name) for each in tags], pl.String).gather(which) for name in names),
         id=-pl.col("id"),
         time=(pl.col("time") + pl.col("utc_offset") * 1_000_000).cast(pl.Datetime("us")),
     ).drop("plan_version", "utc_offset")

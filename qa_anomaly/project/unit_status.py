@@ -4,54 +4,78 @@ import numpy as np
 import polars as pl
 from sqlalchemy import select
 
+from qa_anomaly.core.holds import Seen
 from qa_anomaly.core.inspection import Finding
-from qa_anomaly.core.units import FACTS
+from qa_anomaly.core.units import rows_of
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.project.database import Database
 from qa_anomaly.project.schema import dispositions, inspections, marks
+from qa_anomaly.stats.arrays import Ints, blocks
 
-_SETTLED = pl.Schema({"id": pl.Int64, "settles": pl.Int64, "finding": pl.String, "decision": pl.String})
-_LABELS = {Finding.GOOD.value: False, Finding.DEFECTIVE.value: True}
+_COVERED = pl.Schema(
+    dict.fromkeys(("attempt", "settles"), pl.Int64)
+    | dict.fromkeys(("verdict", "finding", "decision", "time"), pl.String)
+)
+_LABELS = {"good": False, "defective": True}  # of findings and of marks
+FLAGGED = pl.col("verdict").eq_missing(Verdict.INSPECT.value)
 
 
-def with_status(database: Database, facts: pl.DataFrame) -> pl.DataFrame:
-    """Fills `finding`, `decision`, `held`, `defective` and `excluded`."""
+def with_status(database: Database, facts: pl.DataFrame, seen: Seen) -> pl.DataFrame:
+    """Fills `finding`, `decision`, `held`, `defective` and `excluded`, as they stood at `seen`."""
+    ids, settled = facts["id"].to_numpy(), _settled(database, seen)
+    with database.read() as connection:
+        marked = connection.execute(select(marks).where(marks.c.id <= seen.mark).order_by(marks.c.id)).all()
+    # For each unit, the place of what is in force in `settled` or `marked`; -1 for nothing.
+    disposition, label, use = np.full((3, len(ids) + 1), -1)  # the spare slot takes withdrawn units
+    disposition[rows_of(ids, -settled["attempt"].to_numpy())] = np.arange(len(settled))
+    for place, row in enumerate(marked):
+        sort = use if row.mark in ("excluded", "included") else label
+        sort[rows_of(ids, np.frombuffer(row.unit_ids, "<i8"))] = place
+
+    def spread(values: pl.Series, places: Ints) -> pl.Expr:
+        return pl.lit(values.extend_constant(None, 1).gather(places[:-1]))
+
+    labels = pl.Series([_LABELS.get(row.mark) for row in marked], dtype=pl.Boolean)
+    reasons = pl.Series([row.reason if row.mark == "excluded" else None for row in marked], dtype=pl.String)
+    marked_at = pl.Series([row.time for row in marked], dtype=pl.String)
+    # The later word counts: a defect found in a unit once marked good makes it a defect.
+    overruled = spread(_moments(settled["time"]), disposition) > spread(_moments(marked_at), label)
+    return facts.with_columns(
+        finding=spread(settled["finding"], disposition),
+        decision=spread(settled["decision"], disposition),
+        held=FLAGGED & pl.Series(disposition[:-1] < 0),
+        defective=pl.when(~overruled.fill_null(False) & pl.Series(label[:-1] >= 0))
+        .then(spread(labels, label))
+        .otherwise(pl.coalesce(spread(settled["label"], disposition), "source_label")),
+        excluded=spread(reasons, use),
+    )
+
+
+def _moments(times: pl.Series) -> pl.Series:
+    return times.str.to_datetime("%+", time_zone="UTC")
+
+
+def _settled(database: Database, seen: Seen) -> pl.DataFrame:
+    """A row for each attempt that has a disposition: the first at or after it, as last mended."""
     earlier = (inspections.c.serial_key == dispositions.c.serial_key) & (
         inspections.c.id <= dispositions.c.inspection_id
     )
-    query = select(-inspections.c.id, *dispositions.c["inspection_id", "finding", "decision"])
-    with database.read() as connection:
-        covered = connection.execute(
-            query.join_from(dispositions, inspections, earlier).order_by(dispositions.c.id)
-        ).all()
-        marked = connection.execute(select(marks).order_by(marks.c.id)).all()
-    # An attempt belongs to the first disposition at or after it, as last corrected.
-    settled = (
-        pl.DataFrame([tuple(row) for row in covered], _SETTLED, orient="row")
-        .filter(pl.col("settles") == pl.col("settles").min().over("id"))
-        .unique("id", keep="last")
+    query = select(
+        inspections.c.id,
+        dispositions.c.inspection_id,
+        inspections.c.verdict,
+        *dispositions.c["finding", "decision", "time"],
     )
-    every_mark = pl.concat(
-        [pl.DataFrame(schema={"id": pl.Int64, "mark": pl.String, "reason": pl.String})]
-        + [
-            pl.DataFrame({"id": np.frombuffer(row.unit_ids, "<i8"), "mark": row.mark, "reason": row.reason})
-            for row in marked
-        ]
-    )
-    about_use = pl.col("mark").is_in(["excluded", "included"])
-    labels = every_mark.filter(~about_use).unique("id", keep="last").drop("reason")
-    exclusions = every_mark.filter(about_use).unique("id", keep="last").filter(mark="excluded").drop("mark")
-    joined = facts.drop("finding", "decision")
-    for table in (settled, labels, exclusions):
-        joined = joined.join(table, on="id", how="left", maintain_order="left")
-
-    def label(column: str) -> pl.Expr:
-        return pl.col(column).replace_strict(_LABELS, default=None, return_dtype=pl.Boolean)
-
-    return joined.with_columns(
-        held=pl.col("verdict").eq_missing(Verdict.INSPECT.value) & pl.col("finding").is_null(),
-        defective=pl.when(pl.col("mark").is_null())
-        .then(pl.coalesce(label("finding"), "source_label"))
-        .otherwise(label("mark")),
-        excluded=pl.col("reason"),
-    ).select(FACTS.names())
+    query = query.join_from(dispositions, inspections, earlier).order_by(dispositions.c.id)
+    frames = [pl.DataFrame(schema=_COVERED)]
+    for block in blocks(seen.disposition, 4096):
+        with database.read() as connection:
+            rows = connection.execute(query.where(dispositions.c.id.between(block.start + 1, block.stop))).all()
+        frames.append(pl.DataFrame(list(zip(*rows, strict=True)), _COVERED, orient="col"))
+    attempt, settles = pl.col("attempt"), pl.col("settles")
+    settled = pl.concat(frames).filter(settles == settles.min().over(attempt)).unique("attempt", keep="last")
+    # One unit gives one label, so that a mistyped attempt is not learnt as good nor a passing one as a defect.
+    first_flagged = attempt.filter(FLAGGED).min().over(settles).fill_null(settles)
+    defective = pl.col("finding") == Finding.DEFECTIVE.value
+    labelled = attempt == pl.when(defective).then(first_flagged).otherwise(settles)
+    return settled.with_columns(label=pl.when(labelled & pl.col("finding").is_in(list(_LABELS))).then(defective))

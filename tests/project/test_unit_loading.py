@@ -1,0 +1,105 @@
+"""Units as columns: loaded whole or added to, and filtered."""
+
+from dataclasses import replace
+from datetime import date, datetime
+
+import numpy as np
+import pytest
+from polars.testing import assert_frame_equal
+
+from qa_anomaly import Characteristic, UnitFilter
+from qa_anomaly.core.filters import day_end, day_start
+from qa_anomaly.core.inspection import Entry
+from qa_anomaly.errors import InputError
+
+
+def assert_same(units, fresh):
+    assert_frame_equal(units.facts, fresh.facts)
+    assert_frame_equal(units.tags, fresh.tags)
+    np.testing.assert_array_equal(units.values, fresh.values)
+    assert (units.seen, units.plan) == (fresh.seen, fresh.plan)
+
+
+def edit(project, *characteristics):
+    project.plans.save(project.plans.current().with_characteristics(characteristics))
+
+
+def test_adding_to_an_earlier_result_equals_loading_afresh(example, usual_engine):
+    steps = [
+        lambda: example.inspect("A", usual_engine | {"Heat": "700"}, {"Gauge": "7"}),
+        lambda: example.marks.add([1, 2, -1], "excluded", "Trial run"),
+        lambda: example.inspect("B", usual_engine, {"gauge": "8", "LOT": "L-1"}),
+        lambda: example.holds.dispose(["A"], "defective", "scrap"),
+        lambda: example.inspect("A", usual_engine),
+        lambda: example.marks.add([2], "included"),
+        lambda: edit(example, replace(example.plans.current()["Heat"], upper=615)),
+        lambda: edit(example, Characteristic("Double", formula="2 * Heat")),
+        lambda: example.inspections.record([Entry(f"N{number}", usual_engine) for number in range(1500)]),
+        lambda: edit(example, Characteristic("Double", formula="3 * Heat")),
+    ]
+    units = example.units()
+    for step in steps:
+        step()
+        earlier, kept = units, units.values.copy()
+        units = example.units(earlier)
+        assert_same(units, example.units())
+        np.testing.assert_array_equal(earlier.values, kept)
+    np.testing.assert_array_equal(units.values[:, -1], 3 * units.values[:, 0])
+    assert units.facts["excluded"].head(3).to_list() == ["Trial run", None, None]
+    assert units.tag("gauge").drop_nulls().to_list() == ["7", "8"]
+    assert units.tag("Lot")[2003] == "L-1"
+
+
+def test_a_new_inspection_copies_no_earlier_reading(example, usual_engine):
+    first = example.units()
+    example.inspect("A", usual_engine)
+    second = example.units(first)
+    assert len(second) == len(first) + 1
+    assert np.shares_memory(first.values, second.values)
+
+
+def test_an_empty_project_has_no_units(project):
+    units = project.units()
+    assert (len(units), units.hold_count, UnitFilter(search="x", tags=(("Lot", "1"),)).matches(units).size) == (0, 0, 0)
+
+
+def test_units_are_found_by_id(example):
+    assert example.units().rows_of(np.array([1, 2000, -1, -2, 2001, -3, 0])).tolist() == [
+        0,
+        1999,
+        2000,
+        2001,
+        -1,
+        -1,
+        -1,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("where", "serials"),
+    [
+        (UnitFilter(search="sn.1"), ["SN.1", "sn.10"]),
+        (UnitFilter(serial=" Sn.1"), ["SN.1"]),
+        (UnitFilter(serial="MASS"), ["Maß"]),
+        (UnitFilter(verdicts=("inspect",)), ["E-102002", "SN-1"]),
+        (UnitFilter(held=True, search="SN"), ["SN-1"]),
+        (UnitFilter(tags=(("GAUGE", "g7"),)), ["SN.1", "SN-1"]),
+        (UnitFilter(tags=(("Gauge", "G7"), ("Gauge", "G8"), ("Cavity", "2"))), ["sn.10", "SN-1"]),
+        (UnitFilter(tags=(("Nothing", "G7"),)), []),
+        (UnitFilter(tags=(("Gauge", "G8"),), since=day_start(date.today()), before=day_end(date.today())), ["sn.10"]),
+        (UnitFilter(search="SN", before=datetime(2020, 1, 1).astimezone()), []),
+        (UnitFilter(label="excluded"), ["Maß"]),
+    ],
+)
+def test_a_filter_picks_the_units_that_meet_all_of_it(example, usual_engine, where, serials):
+    example.inspect("SN.1", usual_engine, {"Gauge": "G7", "Cavity": "1"})
+    example.inspect("sn.10", usual_engine, {"gauge": "G8", "Cavity": "2"})
+    example.inspect("SN-1", {}, {"Gauge": "g 7", "Cavity": "2"})
+    example.marks.add([-example.inspect("Maß", usual_engine).id], "excluded", "Master part")
+    units = example.units()
+    assert units.facts["serial"].filter(where.matches(units)).to_list() == serials
+
+
+def test_an_unknown_verdict_is_refused_rather_than_matching_nothing():
+    with pytest.raises(InputError, match="OK, INSPECT, NOT JUDGED"):
+        UnitFilter(verdicts=("NOK",))
