@@ -1,57 +1,114 @@
 """A model's density over a pair of characteristics, as a slice through one unit."""
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from qa_anomaly.core.model import Model
+from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.trials import follow_formulas, spread_of
 from qa_anomaly.stats.arrays import Floats
 
-_STEPS = 90
+_STEPS, _CURVE_STEPS = 90, 400
+_LOG_TEN = math.log(10)
 
 
 @dataclass(frozen=True, eq=False)
 class Slice:
     """With more than two characteristics the OK boundary depends on the other readings: these are `through`'s."""
 
-    pair: tuple[int, int]  # model inputs; the same one twice where the model has only one
+    pair: tuple[int, int]  # model inputs; the same one twice gives a curve, with two equal rows at y = 0 and 1
     through: Floats
     x: Floats
     y: Floats
     log_density: Floats  # (len(y), len(x)), finite
     usual: Floats  # the same shape: 1 where no single reading is unusual, else 0
 
+    @property
+    def is_curve(self) -> bool:
+        return self.pair[0] == self.pair[1]
+
     def lines(self, level: float) -> list[Floats]:
         """The contour at a log density, as (k, 2) paths."""
-        return _paths(self.x, self.y, self.log_density, level)
+        return [np.asarray(path) for path in self._tracer(self.log_density).lines(level)]
+
+    def area(self, level: float) -> list[Floats]:
+        """The closed outlines, holes included, of where the log density is above `level`."""
+        points, offsets = self._tracer(self.log_density).filled(level, math.inf)
+        return [ring for each, ends in zip(points, offsets, strict=True) for ring in np.split(each, ends[1:-1])]
 
     def boundary(self, log_epsilon: float) -> list[Floats]:
         """The edge of what the model passes."""
-        return _paths(self.x, self.y, np.where(self.usual > 0, self.log_density - log_epsilon, -1.0), 0)
+        margin = self.log_density - log_epsilon
+        # Mirrored, so that the edge at a value limit falls midway between two grid lines and runs straight.
+        heights = np.where(self.usual > 0, margin, -np.abs(margin))
+        return [np.asarray(path) for path in self._tracer(heights).lines(0)]
+
+    def levels(self, log_epsilon: float) -> list[float]:
+        """Log densities with round values, ascending, that would lie evenly on a Gaussian out to beyond epsilon."""
+        peak = float(self.log_density.max())
+        depth = peak - log_epsilon if peak > log_epsilon else 6.0
+        rounded = (_one_digit(peak - depth * radius**2) for radius in (1.25, 0.8, 0.55, 0.3))
+        return sorted({level for level in rounded if self.log_density.min() < level < peak})
+
+    def _tracer(self, heights: Floats) -> Any:
+        from contourpy import contour_generator
+
+        return contour_generator(self.x, self.y, heights, fill_type="OuterOffset")
 
 
-def density_slice(model: Model, pair: tuple[int, int], through: Floats | None = None, *shown: Floats) -> Slice:
-    """`through` defaults to a typical unit. The grid covers the sample and the units in `shown`."""
-    unit = model.typical if through is None else np.where(np.isfinite(through), through, model.typical)
-    points = np.vstack([model.sample, unit, *shown])
-    x, y = (_axis(points[:, column]) for column in pair)
-    trials = np.tile(unit, (_STEPS * _STEPS, 1))
-    trials[:, pair[1]] = np.repeat(y, _STEPS)
-    trials[:, pair[0]] = np.tile(x, _STEPS)
-    scores = model.log_density(trials)
-    floor = min(scores[np.isfinite(scores)].min(initial=0), model.log_epsilon - 1)
-    usual = ~model.unusual_values(trials)
-    shape = (_STEPS, _STEPS)
-    return Slice(pair, unit, x, y, np.maximum(scores, floor).reshape(shape), usual.reshape(shape).astype(float))
+def density_slice(
+    model: Model, pair: tuple[int, int], through: Floats | None = None, *shown: Floats, plan: Plan | None = None
+) -> Slice:
+    """`through` defaults to a typical unit. The grid covers the sample and the units in `shown`.
+
+    With the `plan`, derived inputs follow the pair, as they would in a real unit.
+    """
+    typical = model.typical
+    unit = typical if through is None else np.where(np.isfinite(through), through, typical)
+    others = np.vstack([unit, *shown])
+    if pair[0] == pair[1]:
+        x, y = _axis(model, others, pair[0], _CURVE_STEPS), np.array([0.0, 1.0])
+    else:
+        x, y = (_axis(model, others, column, _STEPS) for column in pair)
+    trials = np.tile(unit, (len(y) * len(x), 1))
+    trials[:, pair[1]] = np.repeat(y, len(x))
+    trials[:, pair[0]] = np.tile(x, len(y))
+    if plan:
+        follow_formulas(model, plan, trials, pair)
+    scores = model.log_density(trials).reshape(len(y), len(x))
+    floor = scores[np.isfinite(scores)].min(initial=model.log_epsilon - 1)
+    usual = ~model.unusual_values(trials).reshape(scores.shape)
+    return Slice(pair, unit, x, y, np.maximum(scores, floor), usual.astype(float))
 
 
-def _axis(readings: Floats) -> Floats:
-    least, greatest = np.nanmin(readings), np.nanmax(readings)
-    margin = 0.25 * (greatest - least) or abs(least) / 20 or 1.0
-    return np.linspace(least - margin, greatest + margin, _STEPS)
+def best_pair(model: Model, unit: Floats) -> tuple[int, int]:
+    """The two inputs on whose plot the unit lies farthest from the good units, by Mahalanobis distance."""
+    if len(model.inputs) == 1:
+        return 0, 0
+    mean, sigma = model.sample.mean(axis=0), spread_of(model)
+    standard, z = (model.sample - mean) / sigma, np.nan_to_num((unit - mean) / sigma).clip(-1e6, 1e6)
+    correlation = (standard.T @ standard / len(standard)).clip(-0.9999, 0.9999)
+    distances = (z[:, None] ** 2 + z**2 - 2 * correlation * np.outer(z, z)) / (1 - correlation**2)
+    first, second = np.triu_indices(len(z), 1)
+    best = np.argmax(distances[first, second])
+    return int(first[best]), int(second[best])
 
 
-def _paths(x: Floats, y: Floats, heights: Floats, level: float) -> list[Floats]:
-    from contourpy import contour_generator
+def _axis(model: Model, others: Floats, column: int, steps: int) -> Floats:
+    good = model.sample[:, column]
+    room = 0.3 if len(good) > 200 else 0.7  # few units fill less of what the model passes
+    margin = room * np.ptp(good) or abs(good[0]) / 20 or 1.0
+    readings = np.concatenate([good, others[np.isfinite(others[:, column]), column]])
+    edge = 0.06 * np.ptp(readings)
+    return np.linspace(
+        min(good.min() - margin, readings.min() - edge), max(good.max() + margin, readings.max() + edge), steps
+    )
 
-    return [np.asarray(path) for path in contour_generator(x, y, heights).lines(level)]
+
+def _one_digit(log_density: float) -> float:
+    """The log of the density rounded to one digit, which works where the density itself would underflow."""
+    exponent, fraction = divmod(log_density / _LOG_TEN, 1)
+    return exponent * _LOG_TEN + math.log(round(10**fraction))

@@ -1,18 +1,46 @@
 """A model's counts in words that claim no more than was seen."""
 
+import math
+
 from qa_anomaly.stats.counts import Counts, exact_interval
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def share_text(hits: int, trials: int) -> str:
     """Such as "3 of 3 (29% to 100%)": the count, with its exact 95% interval."""
+    return f"{hits:,} of {trials:,} ({interval_text(hits, trials)})"
+
+
+def interval_text(hits: int, trials: int) -> str:
     lower, upper = exact_interval(hits, trials)
-    digits = 1 if upper < 0.1 else 0
-    return f"{hits:,} of {trials:,} ({lower:.{digits}%} to {upper:.{digits}%})"
+    digits = 2 if upper < 0.01 else 1 if upper < 0.1 or lower > 0.9 else 0
+    return f"{lower:.{digits}%} to {upper:.{digits}%}"
 
 
 def counts_lines(counts: Counts) -> list[str]:
     return [
-        f"Defects caught: {share_text(counts.tp, counts.tp + counts.fn)}",
-        f"False alarms: {share_text(counts.fp, counts.fp + counts.tn)}",
+        f"Defects caught: {share_text(counts.tp, counts.defects)}",
+        f"False alarms: {share_text(counts.fp, counts.good)}",
         f"Precision {counts.precision:.3f}, recall {counts.recall:.3f}, F1 {counts.f1:.3f}",
     ]
+
+
+def per_thousand(rate: float) -> str:
+    """Such as "2.7" or "280"."""
+    count = 1000 * rate
+    return f"{count:,.0f}" if count >= 9.95 else f"{count:.2g}" if count >= 0.001 else "under 0.001"
+
+
+def density_text(log_density: float, digits: int = 3) -> str:
+    """Such as "0.02" or "8.99×10⁻⁵", also where the density itself would underflow."""
+    if -6.91 < log_density < 6.9:
+        return f"{float(f'{math.exp(log_density):.{digits}g}'):g}"
+    exponent, fraction = divmod(log_density / math.log(10), 1)
+    mantissa, carry = f"{10**fraction:.{digits - 1}e}".split("e")
+    return f"{mantissa}×10{str(int(exponent) + int(carry)).translate(_SUPERSCRIPTS)}".removeprefix("1×")
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 unit" or "1,200 units"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -15,12 +15,20 @@ class Counts:
     tn: int  # good units passed
 
     @property
+    def defects(self) -> int:
+        return self.tp + self.fn
+
+    @property
+    def good(self) -> int:
+        return self.fp + self.tn
+
+    @property
     def precision(self) -> float:
         return self.tp / max(self.tp + self.fp, 1)
 
     @property
     def recall(self) -> float:
-        return self.tp / max(self.tp + self.fn, 1)
+        return self.tp / max(self.defects, 1)
 
     @property
     def f1(self) -> float:
