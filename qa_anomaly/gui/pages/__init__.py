@@ -1,3 +1,3 @@
 """A package a page. The page "Model" is the class `ModelPage` in `model/page.py`."""
 
-TITLES = ("Station", "Units", "Characteristics", "Model")
+TITLES = ("Station", "Units", "Characteristics", "Model", "Trends")

@@ -1,0 +1,47 @@
+"""The `stats` command."""
+
+from dataclasses import asdict
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from qa_anomaly.cli.common import Json, ProjectArgument, opened, print_json, print_table
+from qa_anomaly.core.filters import UnitFilter, day_end
+
+if TYPE_CHECKING:
+    from qa_anomaly.core.process_study import Study
+
+commands = typer.Typer()
+
+
+@commands.command()
+def stats(
+    target: ProjectArgument,
+    every: Annotated[bool, typer.Option("--all", help="Of all units, not only those behind the limits.")] = False,
+    lot: Annotated[str, typer.Option(help="Of one lot.")] = "",
+    since: Annotated[datetime | None, typer.Option("--from", formats=["%Y-%m-%d"], help="The first day.")] = None,
+    until: Annotated[datetime | None, typer.Option("--to", formats=["%Y-%m-%d"], help="The last day.")] = None,
+    json: Json = False,
+) -> None:
+    """Show control limits, capability and drift."""
+    from qa_anomaly.core.capability_table import COLUMNS, NOT_GAUSSIAN
+    from qa_anomaly.core.drift_wording import drift_lines
+
+    where = UnitFilter(since=since, before=until and day_end(until), tags=(("lot", lot),) if lot else ())
+    with opened(target) as project:
+        units = project.units()
+        studies = project.trends.capability(where if every or where != UnitFilter() else None, units)
+        drifts = project.trends.drifts(units)
+    if json:
+        print_json({"characteristics": [_plain(each) for each in studies], "drift": drifts})
+        return
+    print_table(list(COLUMNS), [[cell(each).text for cell in COLUMNS.values()] for each in studies])
+    for line in [NOT_GAUSSIAN] * any(not each.gaussian for each in studies) + drift_lines(drifts):
+        print(line)
+
+
+def _plain(study: "Study") -> dict[str, object]:
+    fields = ("count", "mean", "sd", "sigma_within", "lcl", "ucl")
+    limits = {field: getattr(study.limits, field, None) for field in fields}
+    return {"name": study.characteristic.name, **limits, **asdict(study.capability), "gaussian": study.gaussian}

@@ -1,0 +1,81 @@
+"""A stack of control charts over the same units, with the key to their colours."""
+
+from dataclasses import dataclass
+from html import escape
+
+import numpy as np
+import polars as pl
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from qa_anomaly.core.charts import Chart
+from qa_anomaly.core.units import Units
+from qa_anomaly.gui.plots.control_chart import GROUP_STYLES, ControlChart
+from qa_anomaly.gui.theme import colours
+from qa_anomaly.gui.widgets import column, label
+from qa_anomaly.stats.arrays import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    units: Units
+    rows: Ints
+    charts: list[Chart]
+    groups: Ints  # of each row
+    group_names: list[str]
+
+
+def drawing(units: Units, rows: Ints, charts: list[Chart], tag: str | None) -> Drawing:
+    """The latest values of the tag get a style each, and the others share the last."""
+    if tag is None:
+        return Drawing(units, rows, charts, np.zeros(len(rows), np.int64), [])
+    values, others = units.tag(tag).gather(rows), len(GROUP_STYLES) - 1
+    names = sorted(values.drop_nulls().reverse().unique(maintain_order=True)[:others])
+    groups = values.replace_strict(names, range(len(names)), default=others, return_dtype=pl.Int64).to_numpy()
+    return Drawing(units, rows, charts, groups, [*names, *[""] * (others - len(names)), "other" * (others in groups)])
+
+
+class ChartStack(QWidget):
+    picked = Signal(object)  # a unit's id
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._drawing: Drawing | None = None
+        self.plots = [ControlChart() for _ in range(3)]
+        self._key = label(role="muted", wrap=True)
+        self._key.setTextFormat(Qt.TextFormat.RichText)
+        layout = column(*self.plots, self._key, spacing=0)
+        for place, plot in enumerate(self.plots):
+            layout.setStretch(place, 2 if place else 3)
+            plot.picked.connect(self._pick)
+            if place:
+                plot.setXLink(self.plots[0])
+        self.setLayout(layout)
+
+    def draw(self, shown: Drawing) -> None:
+        self._drawing = shown
+        for place, plot in enumerate(self.plots):
+            plot.setVisible(place < len(shown.charts))
+        for plot, chart in zip(self.plots, shown.charts, strict=False):
+            plot.draw(chart, shown.groups, self._tick_at, self._name_at)
+        styles = zip(GROUP_STYLES, shown.group_names, strict=False)
+        keys = [(colour, shape, name) for (colour, _, shape), name in styles if name] + [(colours().bad, "✕", "signal")]
+        marks = (f"<span style='color:{colour}'>{shape}</span>&nbsp;{escape(name)}" for colour, shape, name in keys)
+        self._key.setText(f"{' &nbsp; '.join(marks)} &nbsp;·&nbsp; Click a point to open its unit. Scroll to zoom.")
+
+    def _fact(self, place: int, name: str) -> object:
+        shown = self._drawing
+        return shown.units.facts[int(shown.rows[place]), name] if shown and 0 <= place < len(shown.rows) else None
+
+    def _tick_at(self, place: int) -> str:
+        if time := self._fact(place, "time"):
+            return f"{time:%d %b %H:%M}"
+        return "" if self._fact(place, "id") is None else str(self._fact(place, "serial") or place + 1)
+
+    def _name_at(self, place: int) -> str:
+        time = self._fact(place, "time")
+        parts = (self._fact(place, "serial"), time and f"{time:%Y-%m-%d %H:%M}", self._fact(place, "verdict"))
+        return " · ".join(str(each) for each in parts if each) or f"Unit {place + 1}"
+
+    def _pick(self, place: int) -> None:
+        self.picked.emit(self._fact(place, "id"))

@@ -1,0 +1,167 @@
+"""The Trends page."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QComboBox, QListWidget, QMenu, QPushButton, QTabWidget
+
+from qa_anomaly.core.capability_table import NOT_GAUSSIAN
+from qa_anomaly.core.charts import characteristic_charts, score_chart, t_squared_chart
+from qa_anomaly.core.drift_wording import drift_lines
+from qa_anomaly.core.process import Drift, Process
+from qa_anomaly.core.process_study import Study, drifts_in, in_time_order, studies_in, studies_of
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.units import Units
+from qa_anomaly.gui.pages.page import Page
+from qa_anomaly.gui.pages.trends.capability import LEGEND, CapabilityTable
+from qa_anomaly.gui.pages.trends.charts import ChartStack, Drawing, drawing
+from qa_anomaly.gui.preferences import preferences
+from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.widgets import button, card, column, empty_state, label, panel, row
+from qa_anomaly.stats.arrays import Ints
+from qa_anomaly.stats.control_charts import RULES
+
+_SPANS = {"Last 100 units": 100, "Last 300 units": 300, "Last 2,000 units": 2000, "All units": 10**9}
+_LIMIT_SETTING = "Units behind the limits"
+
+
+@dataclass(frozen=True, eq=False)
+class _Survey:
+    units: Units
+    order: Ints
+    process: Process
+    drifts: list[Drift]
+
+
+class TrendsPage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._survey: _Survey | None = None
+        self._drift, self._basis = label(role="notice", wrap=True), label(role="muted")
+        self._drift.hide()
+        self.subjects = QListWidget()
+        self.subjects.setAccessibleName("Chart of")
+        self.subjects.setFixedWidth(190)
+        self.subjects.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.subjects.currentRowChanged.connect(self._draw)
+        self.span = _choice("Units to chart", list(_SPANS), self._draw)
+        self.span.setCurrentIndex(1)
+        self.colouring = _choice("Colour by", ["One colour"], self._draw)
+        self._rules_button = QPushButton("Run rules")
+        self._rules_button.setMenu(menu := QMenu(self))
+        self.rules = {rule: self._rule_action(menu, rule) for rule in RULES}
+        self.stack = ChartStack()
+        self.stack.picked.connect(lambda unit_id: session.page_wanted.emit("Units", unit_id))
+        self._no_scores = label("The anomaly score is charted here once a model is approved.", "muted")
+        self.scope = _choice("Units to study", [_LIMIT_SETTING, *_SPANS], self._tabulate)
+        self.table = CapabilityTable()
+        self.table.activated.connect(self._chart_row)
+        self._footnote = label(role="muted", wrap=True)
+        tools = row(self.span, self.colouring, self._rules_button, None, self._no_scores)
+        self.tabs = QTabWidget()
+        for title, layout in (
+            ("Control charts", row(self.subjects, card(tools, self.stack), spacing=12)),
+            ("Capability", column(row(self.scope, None), self.table, self._footnote)),
+        ):
+            layout.setContentsMargins(0, 10, 0, 0)
+            self.tabs.addTab(panel(layout), title)
+        self._content = panel(column(row(label("Trends", "title"), None, self._basis), self._drift, self.tabs))
+        importing = button("Import measurements…", lambda: session.action_wanted.emit("import"), "primary")
+        self._empty = empty_state("No trends yet", "Import a file, or inspect units at the Station.", importing)
+
+    def refresh(self) -> None:
+        units, trends = self.session.units, self.session.project.trends
+        self.show_view(self._content if units else self._empty)
+        if not units:
+            return
+
+        def survey(_: Progress) -> _Survey:
+            process = trends.process(units)
+            return _Survey(units, in_time_order(units), process, drifts_in(units, process))
+
+        self.session.threads.work("trends", survey, self._show, shown=True)
+
+    def _show(self, survey: _Survey) -> None:
+        self._survey, in_force = None, self.session.state.in_force  # nothing is drawn while the lists are refilled
+        self._drift.setText("\n".join(drift_lines(survey.drifts)))
+        self._drift.setVisible(bool(survey.drifts))
+        self._basis.setText(
+            f"Limits were frozen when model {in_force.version} was approved."
+            if in_force
+            else "Limits follow the good history until a model is approved."
+        )
+        drifting = {each.characteristic: "  ↗" if each.amount > 0 else "  ↘" for each in survey.drifts}
+        names = ["All together", *(name + drifting.get(name, "") for name in survey.units.plan.names)]
+        if names != [self.subjects.item(i).text() for i in range(self.subjects.count())]:
+            chosen = self.subjects.currentRow()
+            self.subjects.clear()
+            self.subjects.addItems(names)
+            self.subjects.setCurrentRow(min(chosen if chosen >= 0 else int(not in_force), len(names) - 1))
+        for tag in survey.units.tags.columns:
+            if self.colouring.findData(tag) < 0:
+                self.colouring.addItem(f"Colour by {tag}", tag)
+        self._survey = survey
+        self._draw()
+        self._tabulate()
+
+    def _draw(self) -> None:
+        if not (survey := self._survey):
+            return
+        units, column, shown = survey.units, self.subjects.currentRow() - 1, _SPANS[self.span.currentText()]
+        rules = [rule for rule, action in self.rules.items() if action.isChecked()]
+        tag, in_force, trends = self.colouring.currentData(), self.session.state.in_force, self.session.project.trends
+        self._rules_button.setEnabled(column >= 0)
+
+        def drawn(progress: Progress) -> Drawing:
+            rows = survey.order[-shown:]
+            if column >= 0:
+                behaviour = survey.process.of(units.plan)[column]
+                limits = behaviour.limits if behaviour else None
+                charts = characteristic_charts(units, survey.order, shown, column, limits, rules)
+            else:
+                scores = score_chart(units, rows, trends.epsilons(), in_force, progress) if in_force else None
+                charts = [each for each in (scores, t_squared_chart(units, rows, survey.process)) if each]
+            return drawing(units, rows, charts, tag)
+
+        self._no_scores.setVisible(column < 0 and not in_force)
+        self.session.threads.work("charts", drawn, self.stack.draw, shown=True)
+
+    def _tabulate(self) -> None:
+        if not (survey := self._survey):
+            return
+        span = _SPANS.get(self.scope.currentText())
+
+        def studied(_: Progress) -> list[Study]:
+            units = survey.units
+            return studies_in(units, survey.order[-span:]) if span else studies_of(survey.process, units.plan)
+
+        def show(studies: list[Study]) -> None:
+            self.table.show_studies(studies)
+            self._footnote.setText(f"{LEGEND} {NOT_GAUSSIAN * any(not each.gaussian for each in studies)}")
+
+        self.session.threads.work("capability", studied, show, shown=True)
+
+    def _chart_row(self, index: QModelIndex) -> None:
+        self.subjects.setCurrentRow(self.table.plan_column(index) + 1)
+        self.tabs.setCurrentIndex(0)
+
+    def _rule_action(self, menu: QMenu, rule: int) -> QAction:
+        def toggled(on: bool) -> None:
+            preferences().setValue(f"rules/{rule}", on)
+            self._draw()
+
+        action = menu.addAction(f"&{rule}  {RULES[rule]}")
+        action.setCheckable(True)
+        action.setChecked(bool(preferences().value(f"rules/{rule}", rule <= 2, bool)))
+        action.toggled.connect(toggled)
+        return action
+
+
+def _choice(name: str, options: list[str], changed: Callable[[], None]) -> QComboBox:
+    box = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+    box.setAccessibleName(name)
+    box.addItems(options)
+    box.activated.connect(lambda: changed())
+    return box

@@ -1,0 +1,65 @@
+from PySide6.QtCore import QPointF, Qt
+
+from qa_anomaly.core.inspection import Entry
+
+
+def choose_next(driver, widget):
+    driver.qtbot.keyClick(widget, Qt.Key.Key_Down)
+    driver.settle()
+
+
+def titles(page):
+    return [plot.chart.title for plot in page.stack.plots if plot.isVisible()]
+
+
+def test_an_empty_project_says_what_to_do(driver, project):
+    driver.open(project.database.location)
+    driver.go_to("Trends")
+    assert "No trends yet" in driver.texts()
+
+
+def test_charts_follow_the_chosen_characteristic_rules_and_tag(driver, example_path):
+    driver.open(example_path)
+    page = driver.go_to("Trends")
+    assert titles(page) == ["Anomaly score: log p(x)", "Hotelling T²"]
+    scores = page.stack.plots[0].chart
+    assert list(scores.flagged[-2:]) == [False, True]
+    assert scores.events == {298: "Model 1"}
+    choose_next(driver, page.subjects)
+    assert titles(page) == ["Heat (°C)", "Moving range", "EWMA (λ = 0.2)"]
+    page.rules[5].trigger()
+    choose_next(driver, page.colouring)
+    assert [name[:6] for name in page.stack.plots[0].chart.signals] == ["Rule 1", "Rule 2", "Rule 5"]
+    assert "L-2620" in driver.texts()
+
+
+def test_a_click_on_a_point_opens_its_unit(driver, example_path):
+    driver.open(example_path)
+    plot = driver.go_to("Trends").stack.plots[0]
+    wanted = []
+    driver.window.session.page_wanted.connect(lambda *request: wanted.append(request))
+    point = plot.mapFromScene(plot.getViewBox().mapViewToScene(QPointF(299, plot.chart.values[-1])))
+    driver.qtbot.mouseMove(plot.viewport(), point)
+    driver.qtbot.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=point)
+    driver.settle()
+    assert wanted == [("Units", -2)]
+
+
+def test_capability_sorts_by_number_and_warns_of_skew(driver, example_path):
+    driver.open(example_path)
+    page = driver.go_to("Trends")
+    page.tabs.setCurrentIndex(1)
+    rows = page.table.model()
+    page.table.sortByColumn(12, Qt.SortOrder.AscendingOrder)
+    ppk = [float(rows.index(row, 12).data().lstrip("▼ ")) for row in range(7)]
+    notes = {rows.index(row, 0).data(): rows.index(row, 15).data() for row in range(7)}
+    assert ppk == sorted(ppk)
+    assert (notes["Exhaust CO (%)"], notes["Heat (°C)"]) == ("⚠ Not Gaussian", "")
+
+
+def test_drift_is_told_at_the_station_and_on_the_page(driver, example, example_path, usual_engine):
+    example.inspections.record([Entry(f"D-{i}", {**usual_engine, "Oil pressure": "4.05"}) for i in range(30)])
+    driver.open(example_path)
+    driver.qtbot.waitUntil(lambda: "Oil pressure has drifted down" in driver.texts())
+    driver.go_to("Trends")
+    assert "Oil pressure has drifted down by about 0.15 bar since" in driver.texts()
