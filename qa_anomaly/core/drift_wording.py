@@ -11,7 +11,7 @@ _MOST = 3
 def drift_lines(drifts: Sequence[Drift]) -> list[str]:
     lines = [_line(each) for each in drifts[:_MOST]]
     if len(drifts) > _MOST:
-        lines.append("More characteristics are drifting too: {count}.".format(count=len(drifts) - _MOST))
+        lines.append(f"More characteristics are drifting too: {len(drifts) - _MOST}.")
     return lines
 
 

@@ -80,7 +80,9 @@ def _studies(plan: Plan, behaviours: list[Behaviour | None]) -> list[Study]:
         Study(each, found.limits, capability(found.limits, lower, upper), found.gaussian)
         if found
         else Study(each, None, Capability(), True)
-        for each, found, (lower, upper) in zip(plan.characteristics, behaviours, np.transpose(plan.limits).tolist(), strict=True)
+        for each, found, (lower, upper) in zip(
+            plan.characteristics, behaviours, np.transpose(plan.limits).tolist(), strict=True
+        )
     ]
 
 
@@ -110,8 +112,7 @@ def _behaviour(readings: Floats) -> Behaviour | None:
     sample = present[spread_sample(len(present), _SAMPLE)]
     strays = _is_stray(present, sample)
     steady = control_limits(present[~strays]) if strays.any() else limits
-    untestable = len(sample) < 8 or sample.min() == sample.max()
-    return Behaviour(limits, steady or limits, bool(untestable or anderson_darling(sample)[1] >= 0.01))
+    return Behaviour(limits, steady or limits, gaussian=not anderson_darling(sample)[1] < 0.01)
 
 
 def _is_stray(readings: Floats, sample: Floats) -> Bools:
