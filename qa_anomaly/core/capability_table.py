@@ -34,6 +34,7 @@ def _reading(study: Study, field: str) -> Cell:
 
 COLUMNS: dict[str, Callable[[Study], Cell]] = {
     "Characteristic": lambda study: Cell(study.characteristic.title),
+    "Note": lambda study: Cell("" if study.gaussian else "⚠ Not Gaussian"),
     "Tolerance": lambda study: Cell(study.characteristic.tolerance_text or "none"),
     "Units": lambda study: Cell(f"{study.limits.count:,}", study.limits.count) if study.limits else Cell("0", 0),
     "Mean": lambda study: _reading(study, "mean"),
@@ -48,6 +49,5 @@ COLUMNS: dict[str, Callable[[Study], Cell]] = {
     "Ppk": lambda study: _index(study.capability.ppk),
     "Ppk 95%": lambda study: _interval(study.capability.ppk_interval),
     "ppm": lambda study: _ppm(study.capability.ppm),
-    "Note": lambda study: Cell("" if study.gaussian else "⚠ Not Gaussian"),
 }
 NOT_GAUSSIAN = "Where readings are not Gaussian, the indices and the expected ppm can be far from the truth."

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLabel
 
 from qa_anomaly.core.drift_wording import drift_lines
+from qa_anomaly.core.language import tr
 from qa_anomaly.core.process import Drift
 from qa_anomaly.gui.session import Session
 
@@ -31,5 +32,5 @@ class DriftNotice(QLabel):
         self._session.threads.work("drift", lambda _: project.trends.station_drifts(), self._show, lambda _: None)
 
     def _show(self, drifts: list[Drift]) -> None:
-        self.setText("\n".join([*drift_lines(drifts), "Tell the engineer. Verdicts are not affected."]))
+        self.setText("\n".join([*drift_lines(drifts), tr("Tell the engineer. Verdicts are not affected.")]))
         self.setVisible(bool(drifts))

@@ -87,7 +87,8 @@ def apply(application: QApplication, scheme: Colours) -> None:
     for each in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(scheme.faint))
     application.setPalette(palette)
-    application.setStyleSheet(Template((RESOURCES / "style.qss").read_text("utf-8")).safe_substitute(asdict(scheme)))
+    sheet = Template((RESOURCES / "style.qss").read_text("utf-8"))
+    application.setStyleSheet(sheet.safe_substitute(asdict(scheme), icons=(RESOURCES / "icons").as_posix()))
 
 
 def icon(name: str) -> QIcon:

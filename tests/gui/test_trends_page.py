@@ -50,9 +50,9 @@ def test_capability_sorts_by_number_and_warns_of_skew(driver, example_path):
     page = driver.go_to("Trends")
     page.tabs.setCurrentIndex(1)
     rows = page.table.model()
-    page.table.sortByColumn(12, Qt.SortOrder.AscendingOrder)
-    ppk = [float(rows.index(row, 12).data().lstrip("▼ ")) for row in range(7)]
-    notes = {rows.index(row, 0).data(): rows.index(row, 15).data() for row in range(7)}
+    page.table.sortByColumn(13, Qt.SortOrder.AscendingOrder)
+    ppk = [float(rows.index(row, 13).data().lstrip("▼ ")) for row in range(7)]
+    notes = {rows.index(row, 0).data(): rows.index(row, 1).data() for row in range(7)}
     assert ppk == sorted(ppk)
     assert (notes["Exhaust CO (%)"], notes["Heat (°C)"]) == ("⚠ Not Gaussian", "")
 

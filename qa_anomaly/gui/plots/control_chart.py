@@ -70,7 +70,7 @@ class ControlChart(Plot):
         self._mark(flagged, symbol="x", size=11, brush=colours().bad)
         levels = self._draw_lines(chart)
         for place, name in chart.events.items():
-            self.add_limit(place - 0.5, name, vertical=True, colour=colours().muted)
+            self.add_limit(place - 0.5, name, vertical=True, colour=colours().muted, along=0.08)
         extremes = [np.nanmin(chart.values), np.nanmax(chart.values)] if present.any() else []
         self.setLimits(xMin=-1 - len(present) / 100, xMax=1.01 * len(present), minXRange=min(5, len(present)))
         self.setXRange(-1, len(present), padding=0.01)

@@ -35,11 +35,11 @@ class Plot(pg.PlotWidget):
         for side, title in (("bottom", x), ("left", y)):
             self.getAxis(side).setLabel(escape(title) or None, color=colours().muted)
 
-    def add_limit(self, position: float, text: str, vertical: bool, colour: str = "") -> Any:
+    def add_limit(self, position: float, text: str, vertical: bool, colour: str = "", along: float = 0.93) -> Any:
         """A dashed line across the plot, with its name."""
         pen = pg.mkPen(colour or colours().bad, width=1.3, style=Qt.PenStyle.DashLine)
         line = pg.InfiniteLine(position, 90 if vertical else 0, pen)
-        pg.InfLineLabel(line, text.replace("{", "{{").replace("}", "}}"), position=0.93, color=pen.color())
+        pg.InfLineLabel(line, text.replace("{", "{{").replace("}", "}}"), position=along, color=pen.color())
         self.plotItem.addItem(line, ignoreBounds=True)
         return line
 

@@ -98,7 +98,9 @@ class CapabilityTable(QTableView):
     def show_studies(self, studies: list[Study]) -> None:
         self._rows.rows = [(i, [cell(study) for cell in COLUMNS.values()]) for i, study in enumerate(studies)]
         self._rows.sort(self.horizontalHeader().sortIndicatorSection(), self.horizontalHeader().sortIndicatorOrder())
-        self.resizeColumnsToContents()
+        metrics = self.fontMetrics()
+        for column, title in enumerate(_TITLES):  # Qt's own fit keeps room for a sort arrow in every column
+            self.setColumnWidth(column, max(self.sizeHintForColumn(column) + 6, metrics.horizontalAdvance(title) + 24))
 
     def plan_column(self, index: QModelIndex) -> int:
         return self._rows.rows[index.row()][0]
