@@ -1,17 +1,38 @@
-"""The `fit` command."""
+"""The commands that make a model and put one in force: `fit`, `approve` and `models`."""
 
-from dataclasses import asdict
-from typing import Annotated, cast
+import re
+import sys
+from dataclasses import asdict, replace
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
-from qa_anomaly.cli.common import Json, Operator, ProjectArgument, as_engineer, opened, print_json, progress_bar
-from qa_anomaly.core.figures import counts_lines
-from qa_anomaly.core.settings import DEFAULT_FALSE_ALARM_RATE, FitSettings
+from qa_anomaly.cli.common import (
+    Json,
+    Operator,
+    ProjectArgument,
+    as_engineer,
+    opened,
+    print_json,
+    print_table,
+    progress_bar,
+)
+from qa_anomaly.core.figures import counted, counts_lines, density_text, per_thousand
+from qa_anomaly.core.filters import UnitFilter, day_end
+from qa_anomaly.core.settings import DEFAULT_FALSE_ALARM_RATE, EPSILON_BY, EpsilonBy, FitSettings
+from qa_anomaly.errors import InputError
 from qa_anomaly.stats.counts import Counts
 from qa_anomaly.stats.densities import METHODS, Method
 
+if TYPE_CHECKING:
+    from qa_anomaly.core.training import Draft
+    from qa_anomaly.project.project import Project
+
 commands = typer.Typer()
+Reason = Annotated[str, typer.Option(help="Why it is approved; kept with the approval.")]
+_DAY = ["%Y-%m-%d"]
+_MOST_LISTED = 20
 
 
 @commands.command()
@@ -19,45 +40,146 @@ def fit(
     target: ProjectArgument,
     method: Annotated[str, typer.Option(help=", ".join(METHODS))] = "auto",
     false_alarm_rate: Annotated[float, typer.Option(help="A share of good units.")] = DEFAULT_FALSE_ALARM_RATE,
+    epsilon_by: Annotated[str, typer.Option(help=", ".join(EPSILON_BY))] = "default",
+    workload: Annotated[str | None, typer.Option(help="Units that can be inspected, such as 5/400.")] = None,
     epsilon: Annotated[float | None, typer.Option(help="A density chosen by hand.")] = None,
+    log_epsilon: Annotated[float | None, typer.Option(help="The same, as its natural log.")] = None,
     seed: Annotated[int, typer.Option(help="Of the split into baseline, validation and test.")] = 0,
+    since: Annotated[datetime | None, typer.Option("--from", formats=_DAY, help="The baseline's first day.")] = None,
+    until: Annotated[datetime | None, typer.Option("--to", formats=_DAY, help="The baseline's last day.")] = None,
+    lot: Annotated[list[str] | None, typer.Option(help="Learn from this lot; may be repeated.")] = None,
+    tag: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="The same for any tag.")] = None,
+    put_back: Annotated[list[str] | None, typer.Option(metavar="SERIAL", help="Auto may not set it aside.")] = None,
+    learn_from_defects: Annotated[bool, typer.Option(help="Let Auto sharpen itself toward known defects.")] = True,
     approve: Annotated[bool, typer.Option("--approve", help="Put the model in force.")] = False,
+    reason: Reason = "",
     operator: Operator = None,
     json: Json = False,
 ) -> None:
     """Fit a draft model."""
-    settings = FitSettings(cast(Method, method), false_alarm_rate, epsilon, seed)
+    tags = (*(("Lot", each) for each in lot or []), *map(_tag, tag or []))
+    baseline = UnitFilter(since=since, before=day_end(until.date()) if until else None, tags=tags)
+    settings = FitSettings(
+        cast(Method, method),
+        false_alarm_rate,
+        epsilon,
+        seed,
+        baseline=None if baseline == UnitFilter() else baseline,
+        learn_from_defects=learn_from_defects,
+        epsilon_by=cast(EpsilonBy, epsilon_by),
+        workload=None if workload is None else _share(workload),
+        log_epsilon=log_epsilon,
+    )
     with opened(target, operator) as project:
+        if put_back:
+            settings = replace(settings, put_back=project.workbench.ids_of(put_back))
         with progress_bar() as progress:
             version, draft = project.fit(settings, progress)
-        if approve:
-            as_engineer(project, lambda: project.approve(version))
-    model, record = draft.model, draft.record
+        _present(project, version, draft, json, reason if approve else None)
+
+
+@commands.command()
+def approve(
+    target: ProjectArgument,
+    version: Annotated[int, typer.Argument(help="As `fit` and `models` print it.")],
+    reason: Reason = "",
+    operator: Operator = None,
+    json: Json = False,
+) -> None:
+    """Put a draft in force, or go back to an earlier model."""
+    with opened(target, operator) as project:
+        _present(project, version, project.models.draft(version), json, reason)
+
+
+@commands.command()
+def models(
+    target: ProjectArgument,
+    version: Annotated[int | None, typer.Argument(help="Show this one in full.")] = None,
+    json: Json = False,
+) -> None:
+    """List the model versions, with who approved them, when and why."""
+    with opened(target) as project:
+        if version is not None:
+            _present(project, version, project.models.draft(version), json, None)
+            return
+        versions, in_force = project.models.versions(), project.state().in_force
+        advice = asdict(project.workbench.advice(in_force.version)) if in_force else {}
     if json:
+        print_json({"models": versions, "advice": advice})
+    elif versions:
+        print_table(list(versions[0].HEADERS), [each.cells() for each in versions])
+        print(*filter(None, advice.values()), sep="\n")
+    else:
+        print("There is no model yet. 'qa-anomaly fit' makes one.")
+
+
+def _present(project: "Project", version: int, draft: "Draft", as_json: bool, approval: str | None) -> None:
+    """Shows a version and then, where `approval` is a reason or empty, puts it in force."""
+    from qa_anomaly.core.advice import cautions
+
+    model, record = draft.model, draft.record
+    warnings = cautions(model, record.settings, project.plans.current())
+    rate = f"Expect {per_thousand(model.false_alarm_rate)} false alarms in 1,000 good units."
+    if not as_json:
+        print(*_described(version, draft), rate, *warnings, sep="\n", flush=True)
+    elif approval is not None:  # standard output is kept for the JSON
+        print(rate, *warnings, sep="\n", file=sys.stderr, flush=True)
+    if approval is not None:
+        as_engineer(project, lambda: project.approve(version, approval))
+    in_force = (current := project.state().in_force) is not None and current.version == version
+    if as_json:
         print_json(
             {
                 "model_version": version,
                 "method": model.method,
                 "log_epsilon": model.log_epsilon,
+                "validation": scores_of(record.validation),
+                "test": scores_of(record.test),
+                "in_force": in_force,
                 "false_alarm_rate": model.false_alarm_rate,
-                "validation": _scores(record.validation),
-                "test": _scores(record.test),
-                "notes": model.notes,
+                "epsilon_basis": model.epsilon_basis,
+                "baseline_count": record.baseline_count,
+                "summary": model.summary,
+                "set_aside": record.set_aside,
+                "notes": [*model.notes, *warnings],
             }
         )
-        return
-    print(f"Model {version} ({model.method}), from {record.baseline_count:,} good units:", end=" ")
-    print("in force." if approve else "a draft. Add --approve to put a model in force.")
-    print(f"log epsilon = {model.log_epsilon:.4f}. {model.epsilon_basis}")
-    print(f"Expect {1000 * model.false_alarm_rate:.3g} false alarms in 1,000 good units.")
+    elif in_force:
+        print(f"Model {version} is in force.")
+    else:
+        print(f"Model {version} is not in force. 'qa-anomaly approve PROJECT {version}' puts it in force.")
+
+
+def _described(version: int, draft: "Draft") -> list[str]:
+    model, record = draft.model, draft.record
+    lines = [
+        f"Model {version} ({model.method}), from {record.baseline_count:,} good units. {model.summary}".strip(),
+        f"ε = {density_text(model.log_epsilon)}, log ε = {model.log_epsilon:.4f}. {model.epsilon_basis}",
+    ]
     for name, counts in (("Validation", record.validation), ("Test", record.test)):
         if counts:
-            print(f"{name}:", *counts_lines(counts), sep="\n  ")
-    for note in model.notes:
-        print(note)
+            lines += [f"{name}, with exact 95% intervals:", *(f"  {line}" for line in counts_lines(counts))]
+    if record.set_aside:
+        lines.append(f"Set aside {counted(len(record.set_aside), 'unit')}; --put-back SERIAL keeps one in:")
+        lines += [f"  {each.serial or f'Unit {each.unit_id}'}: {each.why}" for each in record.set_aside[:_MOST_LISTED]]
+        lines += ["  --json lists them all."] * (len(record.set_aside) > _MOST_LISTED)
+    return [*lines, *model.notes]
 
 
-def _scores(counts: Counts | None) -> dict[str, float] | None:
+def scores_of(counts: Counts | None) -> dict[str, float] | None:
     if counts is None:
         return None
     return {**asdict(counts), "precision": counts.precision, "recall": counts.recall, "f1": counts.f1}
+
+
+def _share(text: str) -> float:
+    if not (parts := re.fullmatch(r"\s*([0-9]{1,9})\s*(?:/|in)\s*([1-9][0-9]{0,9})\s*", text)):
+        raise InputError(f"'{text}' is no workload. Give 5/400 for 5 units in 400.")
+    return int(parts[1]) / int(parts[2])
+
+
+def _tag(text: str) -> tuple[str, str]:
+    name, sign, value = text.partition("=")
+    if not sign:
+        raise InputError(f"'{text}' is not NAME=VALUE. Give a tag such as Machine=3.")
+    return name, value

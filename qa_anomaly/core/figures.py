@@ -33,7 +33,7 @@ def per_thousand(rate: float) -> str:
 
 
 def density_text(log_density: float, digits: int = 3) -> str:
-    """Such as "0.02" or "8.99×10⁻⁵", also where the density itself would underflow."""
+    """Plain, or with a power of ten; also where the density itself would underflow."""
     if -6.91 < log_density < 6.9:
         return f"{float(f'{math.exp(log_density):.{digits}g}'):g}"
     exponent, fraction = divmod(log_density / math.log(10), 1)

@@ -1,13 +1,19 @@
 """What the engineer chooses for a fit."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args
 
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.errors import InputError
 from qa_anomaly.stats.densities import METHODS, Method
 
 DEFAULT_FALSE_ALARM_RATE = 0.0027  # the three-sigma convention
+
+# "default" is the best F1, but never looser than the false-alarm rate.
+EpsilonBy = Literal["default", "f1", "errors", "rate"]
+EPSILON_BY: tuple[EpsilonBy, ...] = get_args(EpsilonBy)
+Rule = EpsilonBy | Literal["workload", "hand"]
 
 
 @dataclass(frozen=True)
@@ -19,6 +25,9 @@ class FitSettings:
     baseline: UnitFilter | None = None  # good units outside it are not used; known defects always are
     put_back: tuple[int, ...] = ()  # ids of units that Auto may not set aside
     learn_from_defects: bool = True  # lets Auto sharpen itself toward the known defects
+    epsilon_by: EpsilonBy = "default"
+    workload: float | None = None  # the share of all units that can be inspected
+    log_epsilon: float | None = None  # by hand too: with many characteristics the density itself underflows
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -27,5 +36,30 @@ class FitSettings:
             raise InputError("The false-alarm rate is a share from 1e-9 to 0.5: give 0.0027 for 0.27%.")
         if self.epsilon is not None and not 0 < self.epsilon < math.inf:
             raise InputError("Epsilon is a density, not its log: give a number above 0.")
+        if self.log_epsilon is not None and not math.isfinite(self.log_epsilon):
+            raise InputError("The log of epsilon must be a finite number.")
         if self.seed < 0:
             raise InputError("The seed must be 0 or more.")
+        if self.epsilon_by not in EPSILON_BY:
+            raise InputError(f"Unknown rule '{self.epsilon_by}' for epsilon. Use one of: {', '.join(EPSILON_BY)}.")
+        if self.workload is not None and not 0 < self.workload < 1:
+            raise InputError("The workload must be more than none and fewer than all of the units, such as 5 in 400.")
+        given = [each is not None for each in (self.epsilon, self.log_epsilon, self.workload)]
+        if sum(given) + (self.epsilon_by != "default") > 1:
+            raise InputError("Epsilon can be set in one way only: by a rule, by workload or by hand. Give one.")
+
+    @property
+    def rule(self) -> Rule:
+        if self.epsilon is not None or self.log_epsilon is not None:
+            return "hand"
+        return self.epsilon_by if self.workload is None else "workload"
+
+    def with_rule(self, **choice: Any) -> "FitSettings":
+        """Replaces the way in which epsilon is set. With no `choice`, by the default."""
+        return replace(
+            self, **{"epsilon": None, "log_epsilon": None, "workload": None, "epsilon_by": "default"} | choice
+        )
+
+    def for_another_fit(self) -> "FitSettings":
+        """An epsilon chosen by hand is on one density's scale, and means nothing on another's."""
+        return self.with_rule() if self.rule == "hand" else self

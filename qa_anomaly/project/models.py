@@ -1,5 +1,6 @@
 """Storing drafts, and putting one in force."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,34 @@ from qa_anomaly.project.schema import approvals, models
 
 if TYPE_CHECKING:
     from qa_anomaly.core.training import Draft
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A stored version without its model, which can be large."""
+
+    version: int
+    record: FitRecord
+    fitted_by: str
+    fitted_at: datetime
+    approvals: tuple[Approval, ...]  # the oldest first; several where it was gone back to
+    in_force: bool
+
+    HEADERS = ("Model", "Standing", "Method", "Baseline", "Caught", "Fitted", "Approved", "Why")
+
+    def cells(self) -> list[str]:
+        """Its row under `HEADERS`, with a line for each approval."""
+        counts = self.record.validation
+        return [
+            str(self.version),
+            "In force" if self.in_force else "Earlier" if self.approvals else "Draft",
+            self.record.settings.method,
+            f"{self.record.baseline_count:,}",
+            f"{counts.tp:,} of {counts.defects:,}" if counts else "–",
+            f"{self.fitted_at:%Y-%m-%d %H:%M} {self.fitted_by}",
+            "\n".join(f"{each.approved_at:%Y-%m-%d %H:%M} {each.approved_by}" for each in self.approvals),
+            "\n".join(each.reason for each in self.approvals),
+        ]
 
 
 class Models:
@@ -48,7 +77,9 @@ class Models:
             limits, stamp = documents.dump(control_limits), self._context.stamp()
             append(connection, approvals, model_version=version, reason=reason, control_limits=limits, **stamp)
             was = f"model {before.version}" if before else "none"
-            self._audit.record(connection, "approval", "Model in force", was, f"model {version} {reason}".strip())
+            self._audit.record(
+                connection, "approval", "Model in force", was, f"model {version}" + f": {reason}" * bool(reason)
+            )
 
     def draft(self, version: int) -> "Draft":
         """A stored version with its scores."""
@@ -66,6 +97,24 @@ class Models:
             rows = connection.execute(select(*columns).order_by(approvals.c.id)).all()
         return [Approval(id, version, by, datetime.fromisoformat(at), reason) for id, version, by, at, reason in rows]
 
+    def versions(self) -> list[Listed]:
+        """The newest first."""
+        approved = self.approvals()
+        query = select(*models.c["version", "record", "author", "time"]).order_by(models.c.version.desc())
+        with self._context.database.read() as connection:
+            rows = connection.execute(query).all()
+        return [
+            Listed(
+                row.version,
+                documents.load(FitRecord, row.record),
+                row.author,
+                datetime.fromisoformat(row.time),
+                tuple(each for each in approved if each.model_version == row.version),
+                in_force=bool(approved) and approved[-1].model_version == row.version,
+            )
+            for row in rows
+        ]
+
     def read_in_force(self, connection: Connection) -> ModelVersion | None:
         version = connection.scalar(select(approvals.c.model_version).order_by(approvals.c.id.desc()).limit(1))
         return None if version is None else self.read(connection, version)
@@ -75,7 +124,10 @@ class Models:
             columns = models.c["record", "model", "checksum", "author", "time"]
             row = connection.execute(select(*columns).where(models.c.version == version)).first()
             if row is None:
-                raise InputError(f"There is no model {version}. The newest is {newest_id(connection, models)}.")
+                newest = newest_id(connection, models)
+                raise InputError(
+                    f"There is no model {version}. The newest is {newest}." if newest else "There is no model. Fit one."
+                )
             if documents.checksum(row.record, row.model) != row.checksum:
                 raise documents.damaged(f"model {version} fails its checksum")
             model, record = documents.load(Model, row.model), documents.load(FitRecord, row.record)

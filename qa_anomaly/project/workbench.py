@@ -1,10 +1,26 @@
-"""The engineer's work on a model, before it is approved."""
+"""The engineer's work on a model, before it is approved. Where `version` is left out, the newest is meant."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-from qa_anomaly.core.progress import Progress, part_of
+import numpy as np
+import polars as pl
+
+from qa_anomaly.core.advice import Advice, advise
+from qa_anomaly.core.blind_spots import BlindSpot, blind_spots
+from qa_anomaly.core.comparison import Contender, compare_methods
+from qa_anomaly.core.mistakes import Mistake, mistakes, usable_columns
+from qa_anomaly.core.progress import Progress, part_of, quietly
+from qa_anomaly.core.readings import name_key
+from qa_anomaly.core.rehearsal import Group, Rehearsal
 from qa_anomaly.core.settings import FitSettings
-from qa_anomaly.core.training import Draft, train
+from qa_anomaly.core.suggestions import Suggestion, suggest
+from qa_anomaly.core.training import Draft
+from qa_anomaly.core.tuning import Tuning, fit_draft
+from qa_anomaly.core.units import Units, key_of
+from qa_anomaly.errors import InputError
+from qa_anomaly.project.marks import Mark, Marking
+from qa_anomaly.stats.arrays import Ints
 
 if TYPE_CHECKING:
     from qa_anomaly.project.project import Project
@@ -14,7 +30,70 @@ class Workbench:
     def __init__(self, project: "Project") -> None:
         self._project = project
 
-    def fit(self, settings: FitSettings, progress: Progress) -> tuple[int, Draft]:
-        units = self._project.units(progress=part_of(progress, 0, 0.2))
-        draft = train(units, settings, part_of(progress, 0.2, 1))
+    def fit(self, settings: FitSettings, progress: Progress = quietly) -> tuple[int, Draft]:
+        draft = fit_draft(self._units(progress), settings, _rest(progress))
         return self._project.models.save(draft), draft
+
+    def draft(self, version: int | None = None) -> Draft:
+        return self._project.models.draft(self._project.state().newest_model if version is None else version)
+
+    def tune(self, version: int | None = None, **choice: Any) -> tuple[int, Draft]:
+        """Stores the same fit with another epsilon as a new version. `choice` is fields of `FitSettings`."""
+        if unknown := set(choice) - {"epsilon_by", "false_alarm_rate", "workload", "epsilon", "log_epsilon"}:
+            raise InputError(f"{', '.join(sorted(unknown))} does not set epsilon. Fit again to change anything else.")
+        fitted = self.draft(version)
+        draft = Tuning(fitted).draft_by(fitted.record.settings.with_rule(**choice))
+        return self._project.models.save(draft), draft
+
+    def compare(self, settings: FitSettings | None = None, progress: Progress = quietly) -> list[Contender]:
+        """Every method with these settings. Nothing is stored."""
+        return compare_methods(self._units(progress), settings or FitSettings(), _rest(progress))
+
+    def mistakes(self, version: int | None = None, progress: Progress = quietly) -> list[Mistake]:
+        draft = self.draft(version)
+        return mistakes(Tuning(draft), draft.model, self._units(progress))
+
+    def suggestions(self, version: int | None = None, progress: Progress = quietly) -> list[Suggestion]:
+        """To take one: `project.plans.put(suggestion.characteristic)`, then fit again."""
+        draft = self.draft(version)
+        return suggest(Tuning(draft), draft.record.settings, self._units(progress), _rest(progress))
+
+    def rehearse(self, version: int | None = None, progress: Progress = quietly) -> dict[str, Group]:
+        """Past units under this version beside the model in force, by `Group.key`."""
+        model, in_force = self.draft(version).model, self._project.state().in_force
+        rehearsal = Rehearsal(model, in_force.model if in_force else None, self._units(progress), _rest(progress))
+        return {group.key: group for group in rehearsal.groups(model.log_epsilon)}
+
+    def blind_spots(self, version: int | None = None, progress: Progress = quietly) -> list[BlindSpot]:
+        model, plan = self.draft(version).model, self._project.plans.current()
+        usable_columns(model, plan)
+        return blind_spots(model, plan, progress)
+
+    def advice(self, version: int | None = None, progress: Progress = quietly) -> Advice:
+        return advise(self.draft(version), self._units(progress))
+
+    def mark(self, serials: Sequence[str], mark: Mark, reason: str = "") -> list[Marking]:
+        """Labels or excludes every attempt at these serials. `project.marks.apply` of the result undoes it."""
+        units = self._project.units()
+        return self._project.marks.add(_ids_of(serials, units), mark, reason, units)
+
+    def ids_of(self, serials: Sequence[str]) -> tuple[int, ...]:
+        """For `FitSettings.put_back`."""
+        return tuple(_ids_of(serials, self._project.units()).tolist())
+
+    def _units(self, progress: Progress) -> Units:
+        return self._project.units(progress=part_of(progress, 0, 0.2))
+
+
+def _rest(progress: Progress) -> Progress:
+    return part_of(progress, 0.2, 1)
+
+
+def _ids_of(serials: Sequence[str], units: Units) -> Ints:
+    """A unit without a serial goes by the name that lists give it, such as "Unit 12"."""
+    wanted = {name_key(serial): serial for serial in ([serials] if isinstance(serials, str) else serials)}
+    names = pl.col("serial").fill_null(pl.format("Unit {}", "id"))
+    found = units.facts.select("id", key=key_of(names)).filter(pl.col("key").is_in(list(wanted)))
+    if missing := wanted.keys() - set(found["key"]):
+        raise InputError(f"No unit has the serial '{wanted[min(missing)]}'. Check the serial.")
+    return np.asarray(found["id"].to_numpy())
