@@ -1,17 +1,22 @@
 """The `plan` command."""
 
+import sys
 from dataclasses import replace
-from typing import Annotated, Any
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from qa_anomaly.cli.common import Operator, ProjectArgument, as_engineer, opened, print_table
-from qa_anomaly.core.plan import Characteristic, Plan
-from qa_anomaly.core.readings import decimal_text
+from qa_anomaly.cli.common import Json, Operator, ProjectArgument, as_engineer, opened, print_json, print_table
+from qa_anomaly.core.plan import Plan
 from qa_anomaly.errors import InputError
 
+if TYPE_CHECKING:
+    from qa_anomaly.core.survey import Distribution, Survey
+
 commands = typer.Typer()
-Number = Annotated[str | None, typer.Option(help="A number, or '' for none.")]
+Number = Annotated[str | None, typer.Option(metavar="X", help="A number, or '' for none.")]
+_STRONGEST = 20
 
 
 @commands.command()
@@ -21,35 +26,112 @@ def plan(
     lower: Number = None,
     upper: Number = None,
     nominal: Number = None,
+    tolerance: Annotated[str | None, typer.Option(help="Such as '10 +-0.05', '10 +0.2/-0.1' or 'max 3'.")] = None,
     resolution: Number = None,
     uom: Annotated[str | None, typer.Option(help="Unit of measure.")] = None,
-    transform: Annotated[str | None, typer.Option(help="log, log(x + 2), sqrt, x^0.3 or none.")] = None,
+    transform: Annotated[str | None, typer.Option(help="auto, log, log(x + 2), sqrt, x^0.3, min-max or none.")] = None,
     formula: Annotated[str | None, typer.Option(help="Derive it, such as 'load / flow'.")] = None,
+    in_model: Annotated[bool | None, typer.Option("--in-model/--not-in-model", help="For the next fit.")] = None,
+    record_only: Annotated[bool | None, typer.Option("--record-only/--not-record-only", help="Needs no check.")] = None,
+    rename: Annotated[str | None, typer.Option(metavar="NAME", help="Its readings and the model follow.")] = None,
+    position: Annotated[int | None, typer.Option(min=1, help="Move it; 1 is the first.")] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Its readings stay stored.")] = False,
+    part: Annotated[str | None, typer.Option(help="The part's name.")] = None,
+    revision: Annotated[str | None, typer.Option(help="The drawing's revision.")] = None,
+    paste: Annotated[bool, typer.Option("--paste", help="Read tab-separated rows from standard input.")] = False,
+    restore: Annotated[int | None, typer.Option(metavar="VERSION", help="Go back to an earlier plan.")] = None,
+    shape: Annotated[bool, typer.Option("--shape", help="Say how Gaussian NAME, or each one, looks.")] = False,
+    correlations: Annotated[bool, typer.Option("--correlations", help="List the strongest correlations.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before an edit suspends the model.")] = False,
+    json: Json = False,
     operator: Operator = None,
 ) -> None:
     """List the plan, or add or edit a characteristic. Creates the project if it is absent."""
-    numbers = {"lower": lower, "upper": upper, "nominal": nominal, "resolution": resolution}
-    texts = {"uom": uom, "transform": transform, "formula": formula}
-    changes: dict[str, Any] = {field: text or None for field, text in numbers.items() if text is not None}
-    changes |= {field: text for field, text in texts.items() if text is not None}
-    if changes and name is None:
+    from qa_anomaly.core.plan_edits import renamed
+    from qa_anomaly.core.plan_rows import pasted
+    from qa_anomaly.project.planning import Planning, coverage_note
+
+    given = {"uom": uom, "nominal": nominal, "lower": lower, "upper": upper, "tolerance": tolerance}
+    given |= {"resolution": resolution, "transform": transform, "formula": formula}
+    flags = {"in_model": in_model, "record_only": record_only}
+    fields: dict[str, object] = {field: value for field, value in {**given, **flags}.items() if value is not None}
+    rearranges = rename is not None or position is not None
+    if name is None and (fields or rearranges or remove):
         raise InputError("Name the characteristic to edit: qa-anomaly plan PROJECT NAME --lower ...")
-    with opened(target, operator, create=True) as project:
-        current = project.plans.current()
+    if remove and (fields or rearranges or shape):
+        raise InputError("--remove goes with no other edit of the characteristic. Give it alone.")
+    rows = sys.stdin.read() if paste else ""
+
+    @cache  # once, though the edit is tried again after a passphrase
+    def warn(warning: str) -> None:
+        print("Warning:", warning, file=sys.stderr)
+        if not yes and sys.stdin.isatty():
+            typer.confirm("Make this edit?", abort=True, err=True)
+
+    def edit(plan: Plan) -> Plan:
+        plan = pasted(plan if restore is None else project.plans.version(restore), rows)
         if name is not None:
-            edited = replace(Characteristic(name) if current.find(name) is None else current[name], **changes)
-            current = as_engineer(project, lambda: project.plans.save(current.with_characteristics([edited])))
-        _print_plan(current)
-        if changed := project.state().suspended_by:
-            print(f"The model is suspended because {', '.join(changed)} changed. Fit and approve another.")
+            if fields or not (rearranges or remove or shape):
+                plan = planning.with_fields(plan, name, fields)
+            plan = plan if position is None else plan.moved(name, position - 1)
+            plan = plan if rename is None else renamed(plan, name, rename)
+            plan = plan.without(name) if remove else plan
+        drawing: dict[str, Any] = {"part": part, "revision": revision}
+        return replace(plan, **{field: text.strip() for field, text in drawing.items() if text is not None})
+
+    only_looks = (shape or correlations) and not (fields or paste)
+    with opened(target, operator, create=not only_looks) as project:
+        planning = Planning(project, warn)
+        current = as_engineer(project, lambda: planning.change(edit))
+        note = coverage_note(project.state(), current)
+        survey = planning.survey() if shape or correlations else None
+    answer = {"part": current.part, "revision": current.revision, "version": current.version, "note": note}
+    answer["characteristics"] = current.characteristics
+    if not json and not only_looks:
+        _print_plan(current, note)
+    if survey is not None and shape:
+        answer["shapes"] = _shapes(survey, current.names if name is None else (name,), json)
+    if survey is not None and correlations:
+        answer["correlations"] = _correlations(survey, json)
+    if json:
+        print_json(answer)
 
 
-def _print_plan(plan: Plan) -> None:
-    print(f"{plan.part} {plan.revision}".strip() + f", plan {plan.version}")
-    print_table(
-        ["Characteristic", "Uom", "Lower", "Nominal", "Upper", "Resolution", "Transform", "Formula"],
-        [
-            [c.name, c.uom, *map(decimal_text, (c.lower, c.nominal, c.upper, c.resolution)), c.transform, c.formula]
-            for c in plan.characteristics
-        ],
-    )
+def _print_plan(plan: Plan, note: str) -> None:
+    from qa_anomaly.core.plan_rows import HEADINGS, field_text
+
+    print(", ".join(filter(None, (plan.part, plan.revision and f"revision {plan.revision}", f"plan {plan.version}"))))
+    print_table(list(HEADINGS.values()), [[field_text(c, field) for field in HEADINGS] for c in plan.characteristics])
+    if note:
+        print(note)
+
+
+def _shapes(survey: "Survey", names: tuple[str, ...], quiet: bool) -> list[dict[str, object]]:
+    from qa_anomaly.core.shape_wording import figures_text
+
+    def figures(each: "Distribution | None") -> dict[str, object] | None:
+        shown = ("count", "strays", "mean", "sd", "a2", "p", "statement")
+        return each and {"look": each.shape.look, **{field: getattr(each, field) for field in shown}}
+
+    studies = [survey.study(name) for name in names]
+    for study in () if quiet else studies:
+        print(f"{study.characteristic.name}: {study.before.statement}\n  {figures_text(study.before)}")
+        if study.after:
+            print(f"  After {study.characteristic.transform}: {study.after.statement}\n  {figures_text(study.after)}")
+        if study.suggestion:
+            print(f"  Suggested transform: {study.suggestion}")
+    return [
+        {"name": each.characteristic.name, "before": figures(each.before), "after": figures(each.after)}
+        | {"undefined": each.undefined, "suggestion": each.suggestion}
+        for each in studies
+    ]
+
+
+def _correlations(survey: "Survey", quiet: bool) -> object:
+    from qa_anomaly.stats.correlation import strongest_pairs
+
+    matrix, names = survey.correlations(), survey.plan.names
+    if not quiet:
+        pairs = strongest_pairs(matrix, _STRONGEST)
+        print_table(["Characteristic", "With", "r"], [[names[i], names[j], f"{matrix[i, j]:+.2f}"] for i, j in pairs])
+    return matrix.tolist()

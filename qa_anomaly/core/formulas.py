@@ -15,13 +15,17 @@ from qa_anomaly.errors import InputError
 from qa_anomaly.stats.arrays import Floats
 
 _LONGEST = 500
-_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]{1,3})?"
+_LARGEST = 1e100  # as for a reading: squares stay finite
+_NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?")
+_SYMBOL = re.compile(r"\*\*|[-+*/^(),−×÷]")
+_IN_PYTHON = str.maketrans({"^": "**", "−": "-", "×": "*", "÷": "/"})
+_PLAIN_NAME = re.compile(r"[^\W\d][\w ]*")
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
-    ast.Pow: operator.pow,
+    ast.Pow: lambda a, b: a**b + 0 * (a + b),  # the second term keeps a gap: NaN^0 and 1^NaN are 1
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
@@ -48,66 +52,106 @@ class Formula:
     shape: str  # the expression that `tree` was parsed from
     tree: ast.expr
     operands: tuple[str | Decimal, ...]
+    between: tuple[str, ...]  # the text as it was typed: before, between and after the names
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(each for each in self.operands if isinstance(each, str)))
 
+    def spelled(self, name_today: Callable[[str], str]) -> str:
+        """The text with today's names, in brackets where they hold symbols."""
+        names = [name_today(each) for each in self.operands if isinstance(each, str)]
+        written = [name if _PLAIN_NAME.fullmatch(name) else f"[{name}]" for name in names]
+        return "".join(text + name for text, name in zip(self.between, [*written, ""], strict=True))
+
     def on_columns(self, columns: Mapping[str, Floats]) -> Floats:
         """NaN where a reading is missing or the formula is undefined."""
         leaves = [columns[each] if isinstance(each, str) else np.float64(each) for each in self.operands]
         with np.errstate(all="ignore"):
-            return np.asarray(_evaluate(self.tree, leaves, _ON_ARRAYS, lambda x: np.where(np.isfinite(x), x, np.nan)))
+            return np.asarray(_evaluate(self.tree, leaves, _ON_ARRAYS, _finite_floats))
 
     def on_decimals(self, readings: Mapping[str, Decimal]) -> Decimal:
         """The exact result, for a comparison with a limit. Raises `ArithmeticError` where it is undefined."""
         leaves = [readings[each] if isinstance(each, str) else each for each in self.operands]
-        return Decimal(_evaluate(self.tree, leaves, _ON_DECIMALS, lambda x: x))
+        return Decimal(_evaluate(self.tree, leaves, _ON_DECIMALS, _finite_decimal))
 
 
-def parse_formula(text: str, names: Iterable[str]) -> Formula:
+class FormulaParser:
     """Names may hold spaces and symbols: the longest one that fits is taken, and [brackets] settle any doubt."""
-    if len(text) > _LONGEST:
-        raise InputError(f"A formula can have at most {_LONGEST} characters. Build it from several shorter ones.")
-    known = sorted(names, key=len, reverse=True)
-    operands: list[str | Decimal] = []
-    tokens, rest = [], text.strip()
-    while rest:
-        token, length = _next_token(rest, known, operands)
-        tokens.append(token)
-        rest = rest[length:].lstrip()
-    try:
-        tree = ast.parse(" ".join(tokens), mode="eval").body
-    except SyntaxError:
-        tree = None
-    if tree is None or not _is_arithmetic(tree):
-        raise InputError(f"The formula '{text}' is not complete. Check its brackets and operators.")
-    formula = Formula(" ".join(tokens), tree, tuple(operands))
-    if not formula.names:
-        raise InputError(f"The formula '{text}' must use at least one characteristic.")
-    return formula
+
+    def __init__(self, measured: Iterable[str], derived: Iterable[str] = ()) -> None:
+        derived = list(derived)
+        self._names = {name.lower(): name for name in (*measured, *derived)}
+        self._lengths = sorted({len(name) for name in self._names.values()}, reverse=True)
+        self._like_formulas = frozenset(name for name in derived if _SYMBOL.search(name))
+
+    def parse(self, text: str) -> Formula:
+        if len(text) > _LONGEST:
+            raise InputError(f"A formula can have at most {_LONGEST} characters. Build it from several shorter ones.")
+        try:  # a / b^2 must not become the square of a characteristic that is named after its formula, a / b
+            return self._parse(text.strip(), bracketed_only=self._like_formulas)
+        except InputError:
+            return self._parse(text.strip(), bracketed_only=frozenset())
+
+    def _parse(self, text: str, bracketed_only: frozenset[str]) -> Formula:
+        operands: list[str | Decimal] = []
+        tokens, between, rest = [], [""], text
+        while rest:
+            name, length = self._name_at(rest, bracketed_only)
+            token, length = (name, length) if name else _token_at(rest)
+            if name or isinstance(token, Decimal):
+                operands.append(token)
+                token = f"_{len(operands) - 1}"
+            tokens.append(token)
+            between += [""] * bool(name)
+            end = len(rest) - len(rest[length:].lstrip())
+            between[-1] += rest[length if name else 0 : end]
+            rest = rest[end:]
+        try:
+            tree = ast.parse(" ".join(tokens), mode="eval").body
+        except SyntaxError:
+            tree = None
+        if tree is None or not _is_arithmetic(tree):
+            raise InputError(f"The formula '{text}' is not complete. Check its brackets and operators.")
+        formula = Formula(" ".join(tokens), tree, tuple(operands), tuple(between))
+        if not formula.names:
+            raise InputError(f"The formula '{text}' must use at least one characteristic.")
+        return formula
+
+    def _name_at(self, rest: str, bracketed_only: frozenset[str]) -> tuple[str, int]:
+        for length in self._lengths if rest.startswith("[") else ():
+            if rest[length + 1 : length + 2] == "]" and (name := self._names.get(rest[1 : length + 1].lower())):
+                return name, length + 2
+        for length in self._lengths:
+            name, after = self._names.get(rest[:length].lower(), ""), rest[length:]
+            called = name.lower() in _ON_ARRAYS and after.lstrip().startswith("(")
+            if name and not (name in bracketed_only or called or re.match(r"\w", after) or _NUMBER.fullmatch(name)):
+                return name, len(rest) - len(after)
+        return "", 0
 
 
-def _next_token(rest: str, names: list[str], operands: list[str | Decimal]) -> tuple[str, int]:
-    def operand(value: str | Decimal, length: int) -> tuple[str, int]:
-        operands.append(value)
-        return f"_{len(operands) - 1}", length
+def _token_at(rest: str) -> tuple[str | Decimal, int]:
+    """A function, a number or a symbol, and its length in the text."""
+    if function := re.match(rf"({'|'.join(_ON_ARRAYS)})(?=\s*\()", rest, re.IGNORECASE | re.ASCII):
+        return function[0].lower(), function.end()
+    if comma := re.match(r"[0-9]+,[0-9]+", rest):  # max(a, 0,5) would pass for three arguments
+        raise InputError(f"'{comma[0]}' in the formula is unclear. Use a decimal point, or a space after the comma.")
+    if number := _NUMBER.match(rest):
+        return Decimal(number[0]), number.end()
+    if symbol := _SYMBOL.match(rest):
+        return symbol[0].translate(_IN_PYTHON), symbol.end()
+    word = _SYMBOL.split(rest)[0].strip()
+    raise InputError(f"'{word}' in the formula is no characteristic, number or function ({', '.join(_ON_ARRAYS)}).")
 
-    lowered = rest.lower()
-    for name in names:
-        if lowered.startswith(f"[{name.lower()}]"):
-            return operand(name, len(name) + 2)
-        ends_here = not rest[len(name) : len(name) + 1].isalnum()
-        if ends_here and lowered.startswith(name.lower()) and not re.fullmatch(_NUMBER, name):
-            return operand(name, len(name))
-    if function := re.match(rf"({'|'.join(_ON_ARRAYS)})\s*(?=\()", lowered):
-        return function[1], function.end()
-    if number := re.match(_NUMBER, lowered):
-        return operand(Decimal(number[0]), number.end())
-    if symbol := re.match(r"\*\*|[-+*/^(),]", rest):
-        return symbol[0].replace("^", "**"), symbol.end()
-    word = re.split(r"[-+*/^(),]", rest)[0].strip()
-    raise InputError(f"'{word}' in the formula is no characteristic, number or function (abs, sqrt, log, min, max).")
+
+def _finite_floats(values: Floats) -> Floats:
+    return np.where(np.abs(values) <= _LARGEST, values, np.nan)
+
+
+def _finite_decimal(value: Decimal) -> Decimal:
+    if not abs(value) <= _LARGEST:
+        raise ArithmeticError(value)
+    return value
 
 
 def _is_arithmetic(node: ast.expr, depth: int = 0) -> bool:
@@ -134,7 +178,7 @@ def _evaluate(
     def value(node: ast.expr) -> Any:
         match node:
             case ast.Name(id=name):
-                return leaves[int(name[1:])]
+                return defined(leaves[int(name[1:])])
             case ast.BinOp(left=left, op=op, right=right):
                 return defined(_OPERATORS[type(op)](value(left), value(right)))
             case ast.UnaryOp(op=sign, operand=operand):

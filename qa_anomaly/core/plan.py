@@ -1,21 +1,23 @@
 """The plan: a part's ordered characteristics, with their tolerances."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from difflib import get_close_matches
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from hashlib import sha256
 
 import numpy as np
 
-from qa_anomaly.core.formulas import Formula, parse_formula
+from qa_anomaly.core.formulas import Formula, FormulaParser
 from qa_anomaly.core.readings import decimal_text, name_key, parse_reading
 from qa_anomaly.errors import InputError
 from qa_anomaly.stats.arrays import Floats
 from qa_anomaly.stats.transforms import parse_transform
 
 MOST_CHARACTERISTICS = 5000
+_DEEPEST_FORMULA = 20
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,23 @@ class Characteristic:
         parse_transform(self.transform)
 
     @property
+    def all_names(self) -> tuple[str, ...]:
+        """The oldest first."""
+        return (*self.former_names, self.name)
+
+    @property
+    def identity(self) -> str:
+        """The same in every version of the plan, whatever it is renamed to."""
+        return name_key(self.all_names[0])
+
+    @property
     def has_tolerance(self) -> bool:
         return self.lower is not None or self.upper is not None
+
+    @property
+    def is_modelled(self) -> bool:
+        """Whether the next fit takes it in."""
+        return self.in_model and not self.record_only
 
     @property
     def title(self) -> str:
@@ -64,7 +81,7 @@ class Characteristic:
         return (self.lower is None or reading >= self.lower) and (self.upper is None or reading <= self.upper)
 
     def renamed(self, name: str) -> "Characteristic":
-        return replace(self, name=name, former_names=(*self.former_names, self.name))
+        return replace(self, name=name, former_names=tuple(dict.fromkeys(self.all_names)))
 
 
 @dataclass(frozen=True)
@@ -83,21 +100,29 @@ class Plan:
     def _columns(self) -> dict[str, int]:
         columns: dict[str, int] = {}
         for column, each in enumerate(self.characteristics):
-            for name in (each.name, *each.former_names):
+            for name in each.all_names:
                 if columns.setdefault(name_key(name), column) != column:
                     raise InputError(f"The name '{name}' is, or was, another characteristic's. Choose a different one.")
         return columns
 
     @cached_property
     def formulas(self) -> dict[int, Formula]:
-        """By column, in an order in which they can be evaluated: measured names first, then the formulas above."""
-        names = [name for each in self.measured for name in (each.name, *each.former_names)]
-        formulas = {}
-        for column, each in enumerate(self.characteristics):
-            if each.formula:
-                formulas[column] = parse_formula(each.formula, names)
-                names += [each.name, *each.former_names]
-        return formulas
+        """By column, in an order in which they can be evaluated."""
+        derived = {column: each for column, each in enumerate(self.characteristics) if each.formula}
+        parser = FormulaParser(
+            *([n for each in kind for n in each.all_names] for kind in (self.measured, derived.values()))
+        )
+        formulas = {column: parser.parse(each.formula) for column, each in derived.items()}
+        uses = {column: {self.column(name) for name in formulas[column].names} & derived.keys() for column in derived}
+        depths: dict[int, int] = {}
+        try:
+            for column in TopologicalSorter(uses).static_order():
+                depths[column] = 1 + max((depths[each] for each in uses[column]), default=0)
+        except CycleError as cycle:
+            raise InputError(f"The formula of {self.names[cycle.args[1][0]]} depends on itself. Change it.") from None
+        if max(depths.values(), default=0) > _DEEPEST_FORMULA:
+            raise InputError(f"Formulas can build on each other at most {_DEEPEST_FORMULA} deep. Shorten the chain.")
+        return {column: formulas[column] for column in depths}
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -135,15 +160,41 @@ class Plan:
         """Each replaces the characteristic of its name or former name, or is added at the end."""
         characteristics = list(self.characteristics)
         for each in changed:
-            column = self.find((*each.former_names, each.name)[0])
+            column = self.find(each.all_names[0])
             if column is None:
                 characteristics.append(each)
             else:
-                characteristics[column] = each
+                known = characteristics[column]  # stored readings must not lose a name that they go by
+                former = known.all_names if known.name != each.name else known.former_names
+                characteristics[column] = replace(each, former_names=tuple(dict.fromkeys(former + each.former_names)))
+        return replace(self, characteristics=tuple(characteristics)).respelled()
+
+    def respelled(self) -> "Plan":
+        """With today's names in every formula."""
+        characteristics = list(self.characteristics)
+        for column, formula in self.formulas.items():
+            if (text := formula.spelled(lambda name: self[name].name)) != characteristics[column].formula:
+                characteristics[column] = replace(characteristics[column], formula=text)
+        same = tuple(characteristics) == self.characteristics
+        return self if same else replace(self, characteristics=tuple(characteristics))
+
+    def without(self, *names: str) -> "Plan":
+        gone = {self.column(name) for name in names}
+        for column, formula in self.formulas.items():
+            if column not in gone and (used := [name for name in formula.names if self.column(name) in gone]):
+                raise InputError(f"The formula of {self.names[column]} uses {used[0]}. Change or remove that first.")
+        return replace(self, characteristics=tuple(c for i, c in enumerate(self.characteristics) if i not in gone))
+
+    def moved(self, name: str, column: int) -> "Plan":
+        characteristics = list(self.characteristics)
+        characteristics.insert(max(column, 0), characteristics.pop(self.column(name)))
         return replace(self, characteristics=tuple(characteristics))
 
-    def without(self, name: str) -> "Plan":
-        return replace(self, characteristics=tuple(each for each in self.characteristics if each != self[name]))
+    def unchecked(self, modelled: Collection[int]) -> tuple[str, ...]:
+        """What has no tolerance, is not among the model's columns and is not record-only. It keeps units from OK."""
+        bare = [each for i, each in enumerate(self.characteristics) if not each.has_tolerance and i not in modelled]
+        nothing_checked = len(bare) == len(self.characteristics)  # then record-only is no excuse
+        return tuple(each.name for each in bare if nothing_checked or not each.record_only)
 
     def derive(self, values: Floats) -> None:
         """Fills the derived columns of an (n, d) array in place."""
@@ -153,7 +204,7 @@ class Plan:
     @cached_property
     def meanings(self) -> tuple[str, ...]:
         """By column: changes when the numbers come to mean something else, by a uom or by any formula under them."""
-        meanings = [f"{name_key((*each.former_names, each.name)[0])} [{each.uom}]" for each in self.characteristics]
+        meanings = [f"{each.identity} [{each.uom}]" for each in self.characteristics]
         for column, formula in self.formulas.items():
             operands = [meanings[self.column(leaf)] if isinstance(leaf, str) else leaf for leaf in formula.operands]
             meanings[column] += sha256(f"{formula.shape} {' '.join(map(str, operands))}".encode()).hexdigest()

@@ -1,18 +1,20 @@
 """Reading and editing the plan. An edit appends a version."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import fields, replace
 
 from sqlalchemy import Connection, select
 
 from qa_anomaly.core.plan import Characteristic, Plan
-from qa_anomaly.errors import ConflictError
+from qa_anomaly.core.plan_edits import merged
+from qa_anomaly.errors import ConflictError, InputError
 from qa_anomaly.project import documents
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
 from qa_anomaly.project.database import append, newest_id
-from qa_anomaly.project.schema import plans
+from qa_anomaly.project.schema import imports, inspections, plans
 
 
 class Plans:
@@ -24,6 +26,12 @@ class Plans:
         with self._context.database.read() as connection:
             return self.read(connection)
 
+    def version(self, version: int) -> Plan:
+        with self._context.database.read() as connection:
+            if not 0 < version <= (newest := newest_id(connection, plans)):
+                raise InputError(f"There is no plan {version}. The newest is {newest}.")
+            return self.read(connection, version)
+
     def save(self, plan: Plan) -> Plan:
         """Stores an edit of the current plan as the next version."""
         with self._context.database.write() as connection:
@@ -31,7 +39,13 @@ class Plans:
 
     def put(self, *characteristics: Characteristic) -> Plan:
         """Adds characteristics, or replaces those of the same names."""
-        return self.save(self.current().with_characteristics(characteristics))
+        with self._context.database.write() as connection:
+            return self.write(connection, self.read(connection).with_characteristics(characteristics))
+
+    def apply(self, before: Plan, after: Plan) -> Plan:
+        """Stores the change from `before` to `after`, beside whatever else was changed since. Swap them to undo it."""
+        with self._context.database.write() as connection:
+            return self.write(connection, merged(before, after, self.read(connection)))
 
     def read(self, connection: Connection, version: int | None = None) -> Plan:
         """The current plan by default."""
@@ -48,11 +62,24 @@ class Plans:
         if plan == current:
             return current
         self._access.require(connection, "Editing the plan")
+        self._check_renames(connection, current, plan)
         saved = replace(plan, version=current.version + 1)
         append(connection, plans, plan=documents.dump(saved), **self._context.stamp())
         for subject, before, after in list(_differences(current, saved)) or [("Order of characteristics", "", "")]:
             self._audit.record(connection, "plan", subject, before, after)
         return saved
+
+    def _check_renames(self, connection: Connection, old: Plan, new: Plan) -> None:
+        """Under the name of a removed characteristic, another would be shown that one's stored readings."""
+        taken = [name for each in new.characteristics if each.former_names for name in each.all_names]
+        if not (taken := [name for name in taken if old.find(name) is None]):
+            return
+        stored = [documents.load(list[str], names) for names in connection.scalars(select(imports.c.characteristics))]
+        versions = connection.scalars(select(inspections.c.plan_version).distinct()).all()
+        for names in (*stored, *(self.read(connection, version).names for version in versions)):
+            columns = Counter(map(new.find, names))
+            if shared := [name for name in reversed(taken) if columns[new.find(name)] > 1]:
+                raise InputError(f"Readings of a removed characteristic are stored as '{shared[0]}'. Use another name.")
 
 
 def _differences(old: Plan, new: Plan) -> Iterator[tuple[str, str, str]]:

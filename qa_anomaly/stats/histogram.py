@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Floats, spread_sample
+from qa_anomaly.stats.arrays import Floats
+from qa_anomaly.stats.bulk import Bulk, bulk_of, thinned
 from qa_anomaly.stats.transforms import Transform
+
+_MOST_FITTED = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,32 +17,51 @@ class Histogram:
     counts: Floats
     curve_x: Floats
     curve_y: Floats  # the fitted Gaussian, in units a bin; empty where nothing varies
+    far: Floats  # readings outside the bins, because they would squeeze the rest into one bar
+
+    @property
+    def top(self) -> float:
+        """A height with room for bars and curve. A curve can soar at the edge of a transform's domain."""
+        highest = self.counts.max(initial=1)
+        return float(max(highest, min(self.curve_y.max(initial=0), 1.5 * highest)))
+
+    def span(self, *limits: float) -> tuple[float, float]:
+        """A range that shows the bins and the finite ones of `limits`."""
+        shown = [each for each in (*(self.edges[[0, -1]] if self.counts.size else ()), *limits) if np.isfinite(each)]
+        low, high = min(shown, default=0), max(shown, default=1)
+        margin = 0.08 * (high - low) or abs(low) / 10 or 1
+        return float(low - margin), float(high + margin)
 
 
 def histogram(column: Floats, transform: Transform | None = None) -> Histogram:
     """Bins in the readings' own uom. The curve is the Gaussian of the transformed readings, carried back."""
-    values = column[np.isfinite(column)]
-    if not values.size:
-        return Histogram(np.zeros(1), np.zeros(0), np.zeros(0), np.zeros(0))
-    edges = _edges(values)
-    counts = np.histogram(values, len(edges) - 1, (edges[0], edges[-1]))[0].astype(float)
-    shaped = transform(values) if transform else values
+    return binned(bulk_of(column), transform)
+
+
+def binned(bulk: Bulk, transform: Transform | None = None) -> Histogram:
+    none = np.zeros(0)
+    if not bulk.near.size:
+        return Histogram(np.zeros(1), none, none, none, none)
+    edges = _edges(bulk)
+    ranks = np.searchsorted(bulk.ordered, edges)
+    counts, far = np.diff(ranks).astype(float), np.concatenate([bulk.ordered[: ranks[0]], bulk.ordered[ranks[-1] :]])
+    shaped = (transform or np.asarray)(thinned(bulk.kept, _MOST_FITTED))
     shaped = shaped[np.isfinite(shaped)]
-    if not shaped.size or shaped.min() == shaped.max():
-        return Histogram(edges, counts, np.zeros(0), np.zeros(0))
+    if not shaped.size or shaped[0] == shaped[-1]:
+        return Histogram(edges, counts, none, none, far)
     margin = 0.15 * (edges[-1] - edges[0])
-    x = np.linspace(edges[0] - margin, edges[-1] + margin, 200)
-    z = ((transform(x) if transform else x) - shaped.mean()) / shaped.std()
-    density = np.exp(-0.5 * z**2) / np.sqrt(2 * np.pi) * np.abs(np.gradient(z, x))
-    return Histogram(edges, counts, x, np.nan_to_num(density) * len(shaped) * (edges[1] - edges[0]))
+    x, spacing = np.linspace(edges[0] - margin, edges[-1] + margin, 120, retstep=True)
+    with np.errstate(all="ignore"):
+        z = ((transform(x) if transform else x) - shaped.mean()) / shaped.std()
+        density = np.exp(-0.5 * z**2) / np.sqrt(2 * np.pi) * np.abs(np.gradient(z, spacing))
+    return Histogram(edges, counts, x, np.nan_to_num(density, posinf=0) * len(bulk.kept) * (edges[1] - edges[0]), far)
 
 
-def _edges(values: Floats) -> Floats:
+def _edges(bulk: Bulk) -> Floats:
     """Bins a whole number of gauge steps wide, or a coarse gauge would draw a comb."""
-    least, greatest = values.min(), values.max()
-    steps = np.diff(np.unique(values[spread_sample(len(values), 5000)]))
-    step = steps.min() if steps.size else (greatest - least or abs(least) / 100 or 1.0)
-    wanted = (greatest - least) / np.clip(np.sqrt(len(values)), 6, 50)
+    least, greatest = bulk.near[[0, -1]]
+    wanted = (greatest - least) / np.clip(np.sqrt(len(bulk.near)), 6, 40)
+    step = max(bulk.step or wanted / 10, abs(least) * 1e-14) if wanted else (abs(least) / 1000 or 0.001)
     width = max(round(wanted / step), 1) * step
     edges: Floats = least - step / 2 + width * np.arange(int((greatest - least + step / 2) / width) + 2)
     return edges

@@ -22,7 +22,10 @@ def anderson_darling(values: npt.ArrayLike) -> tuple[float, float]:
     if n < FEWEST_FOR_A_TEST or readings[0] == readings[-1]:
         return math.nan, math.nan
     z = standardised(readings)
-    a2 = -n - float(np.arange(1, 2 * n, 2) @ (log_ndtr(z) + log_ndtr(-z[::-1]))) / n
+    firsts = np.flatnonzero(np.diff(z, prepend=-np.inf))  # a gauge repeats its readings: each is worked once
+    ends, z = np.append(firsts[1:], n), z[firsts]
+    counts, weights = ends - firsts, (ends + firsts) / n
+    a2 = -n - float(counts @ (weights * log_ndtr(z) + (2 - weights) * log_ndtr(-z)))
     return a2, _p_value(a2 * (1 + 0.75 / n + 2.25 / n**2))
 
 

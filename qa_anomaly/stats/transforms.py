@@ -42,6 +42,16 @@ def split_transform(text: str) -> tuple[str, bool]:
     return _SPELLINGS.get(alone, alone).replace(",", ".").replace("ln", "log"), alone != spelled
 
 
+def is_auto(text: str) -> bool:
+    """Whether it asks for the suggested transform. A plan stores the suggestion itself, never "auto"."""
+    return split_transform(text)[0] == "auto"
+
+
+def with_min_max(text: str, wanted: bool) -> str:
+    alone = re.sub(r"(?i)(?:^|[,;+]|then)\s*min[- ]?max\s*$", "", text).strip()
+    return ", ".join(filter(None, (alone, MIN_MAX * wanted)))
+
+
 def parse_transform(text: str) -> Transform | None:
     """The part that works on one reading."""
     spelled, _ = split_transform(text)

@@ -1,11 +1,13 @@
 """A characteristic's histogram, with its fitted curve and tolerance lines."""
 
+import numpy as np
 import pyqtgraph as pg
 
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.readings import decimal_text
 from qa_anomaly.gui.plots.plot import Plot, faded
 from qa_anomaly.gui.theme import colours
+from qa_anomaly.stats.arrays import Floats
 from qa_anomaly.stats.histogram import Histogram
 
 
@@ -14,19 +16,28 @@ class HistogramPlot(Plot):
         super().__init__("Histogram")
         self.setMouseEnabled(False, False)
 
-    def draw(self, characteristic: Characteristic, histogram: Histogram) -> None:
+    def draw(self, characteristic: Characteristic, histogram: Histogram, defects: Floats | None = None) -> None:
+        """Along the foot, crosses are known defects and triangles far readings; those off the scale sit at its ends."""
         self.clear()
-        self.set_titles(characteristic.title)
-        edges, span = histogram.edges, []
+        self.set_titles(characteristic.title, "Units")
+        limits = [limit for limit in (characteristic.lower, characteristic.upper) if limit is not None]
+        edges, top, (low, high) = histogram.edges, 1.15 * histogram.top, histogram.span(*map(float, limits))
         if histogram.counts.size:
             brush, pen = faded(colours().accent, 0.45), pg.mkPen(colours().surface, width=0.5)
             self.addItem(pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], height=histogram.counts, brush=brush, pen=pen))
-            self.plot(histogram.curve_x, histogram.curve_y, pen=pg.mkPen(colours().accent, width=2))
-            self.setYRange(0, 1.15 * max(histogram.counts.max(), histogram.curve_y.max(initial=0)), padding=0)
-            span += [edges[0], edges[-1]]
-        for limit in (characteristic.lower, characteristic.upper):
-            if limit is not None:
-                self.add_limit(float(limit), decimal_text(limit), vertical=True)
-                span.append(float(limit))
-        if span:
-            self.setXRange(min(span), max(span), padding=0.08)
+            self.plot(histogram.curve_x, histogram.curve_y.clip(max=2 * top), pen=pg.mkPen(colours().accent, width=2))
+        for readings, symbol, colour in ((histogram.far, "t1", colours().warning), (defects, "x", colours().bad)):
+            if readings is not None:
+                x = low + (high - low) * marks(readings, low, high)
+                self.addItem(
+                    pg.ScatterPlotItem(x, np.full(len(x), top / 30), symbol=symbol, size=9, pen=None, brush=colour)
+                )
+        for limit in limits:
+            self.add_limit(float(limit), decimal_text(limit), vertical=True)
+        self.setRange(xRange=(low, high), yRange=(0, top), padding=0)
+
+
+def marks(readings: Floats, low: float, high: float) -> Floats:
+    """Where to mark readings, from 0 at `low` to 1 at `high`: each place once, and none outside."""
+    places = (readings[np.isfinite(readings)] - low) / (high - low)
+    return np.unique((places.clip(0.015, 0.985) * 400).round()) / 400

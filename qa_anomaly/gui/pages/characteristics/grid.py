@@ -1,55 +1,226 @@
-"""The plan as an editable grid. The last row adds a characteristic."""
+"""The plan as a grid that is typed into like a spreadsheet."""
 
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtCore import QAbstractItemModel, QEvent, QModelIndex, QObject, Qt, Signal
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import (
+    QApplication,
+    QHeaderView,
+    QLineEdit,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
 
-from qa_anomaly.core.plan import Characteristic, Plan
+from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.plan_edits import edited
+from qa_anomaly.core.plan_rows import FIELDS, HEADINGS, as_text, pasted, typed_into
+from qa_anomaly.core.survey import formula_results
 from qa_anomaly.errors import InputError
+from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
+from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
+from qa_anomaly.gui.pages.characteristics.table import COLUMNS, HINTS, Index, PlanTable
+from qa_anomaly.gui.widgets import restyle
+from qa_anomaly.stats.transforms import is_auto
 
-_FIELDS = ("name", "uom", "lower", "nominal", "upper", "resolution", "transform", "formula")
-_NUMBERS = ("lower", "nominal", "upper", "resolution")
+_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_TABS = (Qt.Key.Key_Tab, Qt.Key.Key_Backtab)
+_DIGITS_WIDE = {"uom": 8, "nominal": 13, "lower": 10, "upper": 10, "transform": 16, "checks": 16}
 
 
-class PlanGrid(QTableWidget):
-    edited = Signal(object)  # Plan
-    refused = Signal(object)  # InputError
+class PlanGrid(QTableView):
+    said = Signal(str, bool)  # a hint, or a problem (True)
 
-    def __init__(self) -> None:
-        super().__init__(0, len(_FIELDS))
-        self._plan = Plan()
-        self.setHorizontalHeaderLabels([field.capitalize() for field in _FIELDS])
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+    def __init__(self, editor: PlanEditor, surveyor: Surveyor, table: PlanTable) -> None:
+        super().__init__()
+        self.editor, self.surveyor, self.table = editor, surveyor, table
+        self._tabbed_from: int | None = None  # the column to which Enter returns
+        self.setModel(table)
+        self.setItemDelegate(_CellEditing(self))
+        self.setAccessibleName("Characteristics")
+        self.setWordWrap(False)
+        self.setEditTriggers(self.editTriggers() | self.EditTrigger.SelectedClicked)
+        self.setSelectionMode(self.SelectionMode.ContiguousSelection)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.verticalHeader().hide()
-        self.itemChanged.connect(self._edit)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
+        header, digit = self.horizontalHeader(), self.fontMetrics().horizontalAdvance("0")
+        header.setHighlightSections(False)
+        for column, field in enumerate(COLUMNS):
+            header.resizeSection(column, max(header.sectionSizeHint(column) + 20, digit * _DIGITS_WIDE.get(field, 0)))
+            if field in ("name", "formula"):
+                header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
+        self.commands = {
+            text: self._command(text, keys, run)
+            for text, keys, run in (
+                ("Copy", QKeySequence.StandardKey.Copy, self._copy),
+                ("Paste", QKeySequence.StandardKey.Paste, self._paste),
+                ("Clear", QKeySequence.StandardKey.Delete, lambda: self._fill("")),
+                ("Move up", "Alt+Up", lambda: self._move(-1)),
+                ("Move down", "Alt+Down", lambda: self._move(1)),
+                ("Remove", "Ctrl+Del", self._remove),
+            )
+        }
+        table.switched.connect(self._switch)
+        self.setCurrentIndex(table.index(0, 0))
 
-    def show_plan(self, plan: Plan) -> None:
-        self._plan = plan
-        self.blockSignals(True)
-        self.setRowCount(len(plan.characteristics) + 1)
-        for row, each in enumerate((*plan.characteristics, None)):
-            for column, field in enumerate(_FIELDS):
-                value = getattr(each, field, None)
-                item = self.item(row, column) or QTableWidgetItem()
-                item.setText("" if value is None else str(value))
-                if item.tableWidget() is None:
-                    self.setItem(row, column, item)
-        self.blockSignals(False)
+    @property
+    def full_height(self) -> int:
+        return self.verticalHeader().length() + self.horizontalHeader().sizeHint().height() + 4
 
-    def _edit(self, item: QTableWidgetItem) -> None:
-        field, text = _FIELDS[item.column()], item.text().strip()
-        change: dict[str, Any] = {field: text or None if field in _NUMBERS else text}
-        try:
-            if item.row() == len(self._plan.characteristics):
-                changed = Characteristic(text if field == "name" else "")
-                plan = replace(self._plan, characteristics=(*self._plan.characteristics, changed))
-            else:
-                each = self._plan.characteristics[item.row()]
-                changed = each.renamed(text) if field == "name" else replace(each, **change)
-                plan = self._plan.with_characteristics([changed])
-        except InputError as error:
-            self.refused.emit(error)
+    def step(self, key: int) -> None:
+        """Tab goes along the row. Enter goes down, and back to where the tabbing began."""
+        row, column, tabbed_from = self.currentIndex().row(), self.currentIndex().column(), self._tabbed_from
+        if key in _ENTER:
+            row, column, tabbed_from = row + 1, column if tabbed_from is None else tabbed_from, None
         else:
-            self.edited.emit(plan)
+            tabbed_from = column if tabbed_from is None else tabbed_from
+            row, column = divmod(row * len(FIELDS) + column + (1 if key == Qt.Key.Key_Tab else -1), len(FIELDS))
+        last = len(self.table.plan.names)
+        if key in _TABS and not (0, 0) <= (row, column) <= (last, 0):  # the grid must not trap the keyboard
+            QWidget.focusNextPrevChild(self, key == Qt.Key.Key_Tab)
+        else:
+            self.setCurrentIndex(self.table.index(min(row, last), column if row < last else 0))
+            self._tabbed_from = tabbed_from
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        if not self.hasFocus():
+            return QWidget.focusNextPrevChild(self, forward)
+        self.step(Qt.Key.Key_Tab if forward else Qt.Key.Key_Backtab)
+        return True
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in _ENTER:
+            self.step(event.key())
+        elif event.key() == Qt.Key.Key_Escape:
+            QWidget.focusNextPrevChild(self, True)
+        else:
+            super().keyPressEvent(event)
+
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        self._tabbed_from = None
+        self.said.emit(HINTS[COLUMNS[current.column()]], False)
+        super().currentChanged(current, previous)
+
+    def _command(self, text: str, keys: QKeySequence.StandardKey | str, run: Callable[[], object]) -> QAction:
+        action = QAction(text, self, shortcutContext=Qt.ShortcutContext.WidgetShortcut)
+        action.setShortcut(QKeySequence(keys))
+        action.triggered.connect(lambda: run())
+        self.addAction(action)
+        return action
+
+    def _selection(self) -> tuple[range, tuple[str, ...]]:
+        """The selected rows that hold a characteristic, and the selected fields."""
+        ranges = self.selectionModel().selection()
+        corners = [each for part in ranges for each in (part.topLeft(), part.bottomRight())] or [self.currentIndex()]
+        rows, columns = [each.row() for each in corners], [each.column() for each in corners]
+        last = min(max(rows), len(self.table.plan.names) - 1)
+        return range(max(min(rows), 0), last + 1), FIELDS[max(min(columns), 0) : max(columns) + 1]
+
+    def _copy(self) -> None:
+        rows, fields = self._selection()
+        headings = [[HEADINGS[field] for field in fields]] if fields == FIELDS else []
+        QApplication.clipboard().setText(as_text([*headings, *([self.table.text(r, f) for f in fields] for r in rows)]))
+
+    def _paste(self) -> None:
+        text, (rows, fields) = QApplication.clipboard().text(), self._selection()
+        if not text.strip():
+            self.said.emit("There is nothing to paste. Copy rows in a spreadsheet first.", True)
+        elif len(rows) > 1 and not set(text.strip()) & set("\t\n"):
+            self._fill(text)
+        else:
+            columns = FIELDS[FIELDS.index(fields[0]) :] if fields and rows else FIELDS
+            self.editor.edit(lambda plan: pasted(plan, text, rows.start, columns))
+
+    def _fill(self, text: str, flag: str = "") -> None:
+        rows, fields = self._selection()
+        typed = {field: text for field in ([flag] if flag else fields) if field != "name"}
+        self.editor.edit(lambda plan: plan.with_characteristics(edited(plan.characteristics[r], typed) for r in rows))
+
+    def _switch(self, index: QModelIndex) -> None:
+        """Every selected row follows the box that was switched."""
+        if not self.selectionModel().isSelected(index):
+            self.setCurrentIndex(index)
+        field = COLUMNS[index.column()]
+        self._fill("no" if self.table.text(index.row(), field) == "yes" else "yes", field)
+
+    def _move(self, by: int) -> None:
+        row, names = self.currentIndex().row(), self.table.plan.names
+        if 0 <= row < len(names) and 0 <= row + by < len(names):
+            self.editor.edit(lambda plan: plan.moved(names[row], row + by))
+            self.setCurrentIndex(self.currentIndex().siblingAtRow(row + by))
+
+    def _remove(self) -> None:
+        rows, _ = self._selection()
+        self.editor.edit(lambda plan: plan.without(*(plan.names[row] for row in rows)))
+
+
+@dataclass(frozen=True)
+class _Typing:
+    plan: Plan  # as it was when the typing began
+    row: int
+    field: str
+
+
+class _CellEditing(QStyledItemDelegate):
+    """Text that cannot be used stays in its cell, with the reason below the grid."""
+
+    def __init__(self, grid: PlanGrid) -> None:
+        super().__init__(grid)
+        self._grid = grid
+        self._typing = _Typing(Plan(), 0, "name")
+
+    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
+        self._typing = typing = _Typing(self._grid.table.plan, index.row(), COLUMNS[index.column()])
+        field = QLineEdit(self._grid.table.text(typing.row, typing.field), parent)
+        field.setAccessibleName(HEADINGS[typing.field])
+        field.textEdited.connect(lambda: self._check(field, finished=False))
+        return field
+
+    def setEditorData(self, editor: QWidget, index: Index) -> None:
+        """Qt calls this whenever the plan changes, which must not touch what is being typed."""
+
+    def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
+        if isinstance(editor, QLineEdit) and editor.isModified():
+            editor.setModified(False)
+            typing, text = self._typing, editor.text()
+            if typing.field == "transform" and is_auto(text):
+                self._grid.surveyor.resolve(typing.plan.names[typing.row], text, self._resolved(typing))
+            else:
+                self._grid.editor.edit(lambda plan: self._typed(typing, text), typing.plan)
+
+    def eventFilter(self, editor: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFocusEvent) and event.reason() == Qt.FocusReason.ActiveWindowFocusReason:
+            return False  # a look at the drawing in another window does not end the typing
+        ends = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in _ENTER + _TABS
+        if not (ends and isinstance(editor, QLineEdit) and isinstance(event, QKeyEvent)):
+            return super().eventFilter(editor, event)
+        if self._check(editor, finished=True):
+            self.commitData.emit(editor)
+            self.closeEditor.emit(editor)
+            self._grid.step(event.key())
+        return True
+
+    def _typed(self, typing: _Typing, text: str) -> Plan:
+        return typed_into(typing.plan, typing.row, typing.field, text, self._grid.editor.has_readings)
+
+    def _resolved(self, typing: _Typing) -> Callable[[str], None]:
+        return lambda transform: self._grid.editor.edit(lambda plan: self._typed(typing, transform), typing.plan)
+
+    def _check(self, field: QLineEdit, finished: bool) -> bool:
+        """A formula is checked at every key, the rest when it is finished."""
+        typing, units = self._typing, self._grid.surveyor.units
+        hint, problem = HINTS[typing.field], ""
+        if typing.field == "formula" or (finished and not (typing.field == "transform" and is_auto(field.text()))):
+            try:
+                formula = self._typed(typing, field.text()).formulas.get(typing.row)
+                if typing.field == "formula" and formula and units is not None:
+                    hint = formula_results(units, formula)
+            except InputError as error:
+                problem = str(error)
+        restyle(field, "problem", bool(problem))
+        self._grid.said.emit(problem or hint, bool(problem))
+        return not problem

@@ -1,66 +1,174 @@
-"""The Characteristics page."""
+"""The Characteristics page: the plan with its histograms, one characteristic up close, and the correlations."""
 
-from PySide6.QtWidgets import QGridLayout
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
-from qa_anomaly.core.plan import Plan
-from qa_anomaly.errors import QaError
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QLineEdit, QPushButton, QSplitter, QStackedWidget, QTabWidget, QWidget
+
+from qa_anomaly.gui.pages.characteristics.correlations import CorrelationsTab
+from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
+from qa_anomaly.gui.pages.characteristics.gallery import Gallery
 from qa_anomaly.gui.pages.characteristics.grid import PlanGrid
+from qa_anomaly.gui.pages.characteristics.shape import ShapeTab
+from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
+from qa_anomaly.gui.pages.characteristics.table import HINTS, PlanTable
 from qa_anomaly.gui.pages.page import Page
-from qa_anomaly.gui.plots.histogram import HistogramPlot
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import card, clear, column, confirm, label, panel, scrolled
-from qa_anomaly.stats.histogram import Histogram, histogram
-from qa_anomaly.stats.transforms import parse_transform
+from qa_anomaly.gui.widgets import button, column, empty_state, label, panel, restyle, row
+from qa_anomaly.project.planning import coverage_note, modelled_columns
+
+_NATIVE = QKeySequence.SequenceFormat.NativeText
 
 
 class CharacteristicsPage(Page):
+    needs_units = False  # the plan can be edited while they load
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.grid = PlanGrid()
-        self.grid.edited.connect(self._save)
-        self.grid.refused.connect(self._refuse)
-        self.problem = label(role="error")
-        self._plots = QGridLayout()
-        advice = label("Type in the last row to add a characteristic.", "muted")
-        self._content = panel(
-            column(label("Characteristics", "title"), advice, self.grid, self.problem, scrolled(self._plots))
-        )
+        self.editor, self.table = PlanEditor(session, self), PlanTable()
+        self.surveyor = Surveyor(session, self.editor)
+        self.part, self.revision = self._drawing_field("part", 16), self._drawing_field("revision", 4)
+        self._undo = self._history_button("Undo", QKeySequence.StandardKey.Undo, self.editor.undo)
+        self._redo = self._history_button("Redo", QKeySequence.StandardKey.Redo, self.editor.redo)
+        self.notice, self.hint = label(role="notice", wrap=True), label(HINTS["name"], "muted", wrap=True)
+        self.grid, self.gallery = PlanGrid(self.editor, self.surveyor, self.table), Gallery(self.surveyor, self.table)
+        self.shape = ShapeTab(self.editor, self.surveyor, self.table)
+        self.correlations = CorrelationsTab(self.surveyor)
+        self.tabs = QTabWidget()
+        for tab, title in (
+            (self._plan_tab(), "Plan"),
+            (self.shape, "Shape and transform"),
+            (self.correlations, "Correlations"),
+        ):
+            tab.setContentsMargins(0, 10, 0, 0)
+            self.tabs.addTab(tab, title)
+        drawing = (label("Part", "muted"), self.part, label("Revision", "muted"), self.revision)
+        header = row(label("Characteristics", "title"), None, *drawing, self._undo, self._redo)
+        self._content = panel(column(header, self.notice, self.tabs, spacing=6))
+        self.show_view(self._content)
+        self.setFocusProxy(self.grid)
+        self._connect()
 
     def refresh(self) -> None:
-        self.show_view(self._content)
-        self.grid.show_plan(self.session.state.plan)
-        if units := self.session.units:
-            transforms = [parse_transform(each.transform) for each in units.plan.characteristics]
-            self.session.threads.work(
-                "histograms",
-                lambda _: [
-                    histogram(readings, each) for readings, each in zip(units.values.T, transforms, strict=True)
-                ],
-                lambda histograms: self._draw(units.plan, histograms),
-            )
+        self.session.need_units()
+        plan, units, rows = self.editor.plan, self.session.units, self.table.rowCount()
+        self.table.show_plan(plan, modelled_columns(self.session.state, plan))
+        for field, text in ((self.part, plan.part), (self.revision, plan.revision)):
+            if not field.isModified() and field.text() != text:
+                field.setText(text)
+        self._undo.setEnabled(bool(self.editor.done))
+        self._redo.setEnabled(bool(self.editor.undone))
+        self.notice.setText(coverage_note(self.session.state, plan))
+        self.notice.setVisible(bool(self.notice.text()))
+        has_readings = bool(plan.names) and (units is None or len(units) > 0)
+        self._below.setCurrentIndex(0 if has_readings else 1)
+        self.tabs.setTabEnabled(1, has_readings)
+        self.tabs.setTabEnabled(2, has_readings and len(plan.names) > 1)
+        for each in self._row_buttons:
+            each.setEnabled(bool(plan.names))
+        if rows != self.table.rowCount() or not has_readings:
+            self._share_height()
+        (self.gallery.show_rows, self.shape.refresh, self.correlations.refresh)[self.tabs.currentIndex()]()
 
-    def _draw(self, plan: Plan, histograms: list[Histogram]) -> None:
-        clear(self._plots)
-        for place, (characteristic, each) in enumerate(zip(plan.characteristics, histograms, strict=True)):
-            plot = HistogramPlot()
-            plot.setFixedHeight(170)
-            plot.draw(characteristic, each)
-            self._plots.addWidget(card(plot), *divmod(place, 4))
+    def reveal(self, subject: object) -> None:
+        """A characteristic, by name."""
+        self.refresh()
+        if (place := self.editor.plan.find(str(subject))) is not None:
+            self._look_closer(self.table.index(place, 0))
 
-    def _save(self, plan: Plan) -> None:
-        def save() -> None:
-            self.problem.clear()
-            self.session.store(
-                lambda project: project.plans.save(plan), lambda saved: self.grid.show_plan(saved), self._refuse
-            )
+    def showEvent(self, event: Any) -> None:
+        super().showEvent(event)
+        if not self.editor.plan.names:
+            self.part.setFocus()
+            self.part.selectAll()
+        elif self.tabs.currentIndex() == 0:
+            self.grid.setFocus()
 
-        state = self.session.state
-        if state.in_force and not state.suspended_by and state.in_force.model.changed_in(plan):
-            self.grid.show_plan(state.plan)
-            confirm(self, "This suspends the model: units are NOT JUDGED until another is approved.", "Change", save)
-        else:
-            save()
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._share_height()
 
-    def _refuse(self, error: QaError) -> None:
-        self.problem.setText(str(error))
-        self.grid.show_plan(self.session.state.plan)
+    def _plan_tab(self) -> QWidget:
+        def command(text: str) -> QPushButton:
+            action = self.grid.commands[text]
+            made = button(text, lambda: (action.trigger(), self.grid.setFocus()))
+            made.setToolTip(f"In the grid: {action.shortcut().toString(_NATIVE)}")
+            return made
+
+        paste, self._row_buttons = command("Paste"), [command(text) for text in ("Move up", "Move down", "Remove")]
+        tools = row(self.hint, paste, *self._row_buttons)
+        tools.setStretch(0, 1)
+        self._below = QStackedWidget()
+        self._below.addWidget(self.gallery)
+        importing = button("Import measurements…", lambda: self.session.action_wanted.emit("import"))
+        advice = "Type the drawing's characteristics above. Histograms appear as units are imported or inspected."
+        self._below.addWidget(empty_state("No readings yet", advice, importing))
+        self._top, self._split_by_hand = panel(column(self.grid, tools, spacing=6)), False
+        self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=8)
+        self._splitter.addWidget(self._top)
+        self._splitter.addWidget(self._below)
+        return panel(column(self._splitter))
+
+    def _connect(self) -> None:
+        for changed in (self.editor.changed, self.session.units_changed, self.tabs.currentChanged):
+            changed.connect(self._refresh_if_shown)
+        self.editor.refused.connect(lambda problem: self._say(problem, True))
+        self.grid.said.connect(self._say)
+        self.grid.selectionModel().currentRowChanged.connect(self._follow_grid)
+        self.gallery.clicked.connect(self._look_closer)
+        self.gallery.activated.connect(self._look_closer)
+        self.correlations.pair_chosen.connect(lambda pair: self.session.page_wanted.emit("Model", pair))
+        self._splitter.splitterMoved.connect(self._keep_split)
+        self.part.returnPressed.connect(self.revision.setFocus)
+        self.revision.returnPressed.connect(self.grid.setFocus)
+
+    def _drawing_field(self, name: str, lines_wide: int) -> QLineEdit:
+        def finished() -> None:
+            if field.isModified():
+                field.setModified(False)
+                change: dict[str, Any] = {name: field.text().strip()}
+                self.editor.edit(lambda plan: replace(plan, **change))
+
+        field = QLineEdit(maxLength=200)
+        field.setAccessibleName(name.capitalize())
+        field.setFixedWidth(lines_wide * field.fontMetrics().height())
+        field.editingFinished.connect(finished)
+        return field
+
+    def _history_button(self, text: str, keys: QKeySequence.StandardKey, run: Callable[[], None]) -> QPushButton:
+        QShortcut(keys, self, run)
+        made = button(text, run)
+        made.setToolTip(f"{text} an edit of the plan ({QKeySequence(keys).toString(_NATIVE)})")
+        return made
+
+    def _refresh_if_shown(self) -> None:
+        self._redraw()
+
+    def _say(self, text: str, is_problem: bool) -> None:
+        self.hint.setText(text)
+        restyle(self.hint, "role", "error" if is_problem else "muted")
+
+    def _follow_grid(self, index: QModelIndex) -> None:
+        if index.row() < len(self.table.plan.names):
+            self.gallery.setCurrentIndex(index.siblingAtColumn(0))
+            self.shape.names.setCurrentIndex(index.siblingAtColumn(0))
+
+    def _look_closer(self, index: QModelIndex) -> None:
+        self.grid.setCurrentIndex(index)
+        self.shape.names.setCurrentIndex(index)
+        if self.tabs.isTabEnabled(1):
+            self.tabs.setCurrentIndex(1)
+            self.shape.names.setFocus()
+
+    def _keep_split(self) -> None:
+        self._split_by_hand = True
+
+    def _share_height(self) -> None:
+        """The grid gets what its rows need, up to half; without histograms it gets most."""
+        if not self._split_by_hand:
+            total = self._splitter.height()
+            wanted = self.grid.full_height + self._row_buttons[0].sizeHint().height() + 6
+            top = min(wanted, total // 2) if self._below.currentIndex() == 0 else total * 2 // 3
+            self._splitter.setSizes([top, total - top - self._splitter.handleWidth()])

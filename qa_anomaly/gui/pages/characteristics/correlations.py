@@ -1,0 +1,167 @@
+"""The correlation matrix. A cell opens that pair's contours."""
+
+import math
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPen, QResizeEvent
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QListWidget,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
+
+from qa_anomaly.core.survey import Survey
+from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
+from qa_anomaly.gui.pages.characteristics.table import Index
+from qa_anomaly.gui.plots.plot import faded
+from qa_anomaly.gui.theme import colours
+from qa_anomaly.gui.widgets import column, label, panel, row, tooltip
+from qa_anomaly.stats.arrays import Floats
+from qa_anomaly.stats.correlation import strongest_pairs
+
+_STRONGEST = 30
+_ROLE = Qt.ItemDataRole
+_TOP = QModelIndex()
+_Found = tuple[tuple[str, ...], Floats, list[tuple[int, int]]]
+
+
+class CorrelationsTab(QWidget):
+    pair_chosen = Signal(object)  # two names
+
+    def __init__(self, surveyor: Surveyor) -> None:
+        super().__init__()
+        self._surveyor, self._matrix = surveyor, _Matrix()
+        self._asked: object = None
+        self._pairs: list[tuple[int, int]] = []
+        self.cells = QTableView(showGrid=False, cornerButtonEnabled=False, tabKeyNavigation=False)
+        self.cells.setAccessibleName("Correlation matrix")
+        self.cells.setModel(self._matrix)
+        self.cells.setItemDelegate(_Shading(self.cells))
+        self.cells.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.cells.setStyleSheet(
+            "QHeaderView::section { padding: 3px 1px; border: none; font-weight: 400; }"
+            "QHeaderView::section:vertical { padding: 0 8px; }"
+        )
+        for header in (self.cells.horizontalHeader(), self.cells.verticalHeader()):
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+            header.setMinimumSectionSize(1)
+            header.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.cells.verticalHeader().setMaximumWidth(11 * self.fontMetrics().height())
+        self.strongest = QListWidget()
+        self.strongest.setAccessibleName("Strongest pairs")
+        self.strongest.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.strongest.setStyleSheet("QListView::item { padding: 4px; }")
+        for chosen in (self.cells.clicked, self.cells.activated):
+            chosen.connect(lambda index: self._choose(index.row(), index.column()))
+        for chosen in (self.strongest.clicked, self.strongest.activated):
+            chosen.connect(lambda index: self._choose(*self._pairs[index.row()]))
+        side = panel(column(label("Strongest pairs", "heading"), self.strongest))
+        side.setFixedWidth(17 * self.fontMetrics().height())
+        advice = "Pearson's r: at +1 two readings rise together, at −1 one falls as the other rises. "
+        self.setLayout(column(row(self.cells, side, spacing=10), label(advice + "A cell opens its contours.", "muted")))
+
+    def refresh(self) -> None:
+        def correlate(survey: Survey) -> _Found:
+            matrix = survey.correlations()
+            return survey.plan.names, matrix, strongest_pairs(matrix, _STRONGEST)
+
+        plan, stamp = self._surveyor.plan, self._surveyor.stamp
+        if stamp is not None and self._asked != (plan.names, plan.meanings, stamp):
+            self._asked = plan.names, plan.meanings, stamp
+            self._surveyor.ask("correlations", correlate, self._draw)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _draw(self, found: _Found) -> None:
+        names, matrix, self._pairs = found
+        self._matrix.show(names, matrix)
+        self.strongest.clear()
+        self.strongest.addItems([f"{_signed(matrix[i, j])}   {names[i]} and {names[j]}" for i, j in self._pairs])
+        self._fit()
+
+    def _fit(self) -> None:
+        """Cells fill the view, down to a size that can still be hit."""
+        count, line = max(len(self._matrix.names), 1), self.fontMetrics().height()
+        rows, columns = self.cells.verticalHeader(), self.cells.horizontalHeader()
+        width = (self.cells.width() - rows.maximumWidth() - 4) // count
+        least = self.fontMetrics().horizontalAdvance(str(count)) + 8
+        rows.setFixedWidth(rows.maximumWidth())
+        columns.setDefaultSectionSize(min(max(width, least), 10 * line))
+        rows.setDefaultSectionSize(min(max((self.cells.height() - 2 * line) // count, line + 2), 5 * line))
+        self._matrix.set_named_columns(width >= 4.5 * line)
+
+    def _choose(self, first: int, second: int) -> None:
+        if first != second:
+            self.pair_chosen.emit((self._matrix.names[second], self._matrix.names[first]))
+
+
+class _Matrix(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.names: tuple[str, ...] = ()
+        self.r: Floats = np.zeros((0, 0))
+        self._named_columns = True
+
+    def show(self, names: tuple[str, ...], r: Floats) -> None:
+        if names == self.names:  # the view stays where it is while units come in
+            self.r = r
+            self.dataChanged.emit(self.index(0, 0), self.index(len(r) - 1, len(r) - 1))
+        else:
+            self.beginResetModel()
+            self.names, self.r = names, r
+            self.endResetModel()
+
+    def set_named_columns(self, named: bool) -> None:
+        """Narrow columns go by the numbers of the rows."""
+        self._named_columns = named
+        for orientation in Qt.Orientation if self.names else ():
+            self.headerDataChanged.emit(orientation, 0, len(self.names) - 1)
+
+    def rowCount(self, parent: Index = _TOP) -> int:
+        return 0 if parent.isValid() else len(self.names)
+
+    def columnCount(self, parent: Index = _TOP) -> int:
+        return self.rowCount(parent)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _ROLE.DisplayRole) -> Any:
+        if role == _ROLE.DisplayRole:
+            name = self.names[section]
+            numbered = f"{section + 1}  {name}" if orientation == Qt.Orientation.Vertical else str(section + 1)
+            return name if self._named_columns else numbered
+        return tooltip(self.names[section]) if role == _ROLE.ToolTipRole else None
+
+    def data(self, index: Index, role: int = _ROLE.DisplayRole) -> Any:
+        r = float(self.r[index.row(), index.column()])
+        if role in (_ROLE.ToolTipRole, _ROLE.AccessibleTextRole):
+            figure = "too few readings, or one never varies" if math.isnan(r) else f"r = {_signed(r)}"
+            text = f"{self.names[index.row()]} and {self.names[index.column()]}: {figure}"
+            return tooltip(text) if role == _ROLE.ToolTipRole else text
+        return r if role == _ROLE.UserRole else None
+
+
+class _Shading(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        r, area = index.data(_ROLE.UserRole), option.rect.adjusted(1, 1, 0, 0)
+        painter.save()
+        if index.row() == index.column():
+            painter.fillRect(area, QColor(colours().grid))
+        elif not math.isnan(r):
+            painter.fillRect(area, faded(colours().accent if r > 0 else colours().bad, 0.6 * abs(r)))
+            roomy = area.width() > option.fontMetrics.horizontalAdvance("−0.00")
+            painter.setPen(QColor(colours().text if abs(r) >= 0.3 else colours().muted))
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, _signed(r) if roomy else _signed(r)[: abs(r) >= 0.3])
+        if option.state & QStyle.StateFlag.State_HasFocus:
+            painter.setPen(QPen(QColor(colours().text), 2))
+            painter.drawRect(area.adjusted(1, 1, -1, -1))
+        painter.restore()
+
+
+def _signed(r: float) -> str:
+    return f"{r:+z.2f}".replace("-", "−")

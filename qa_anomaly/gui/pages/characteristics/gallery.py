@@ -1,0 +1,197 @@
+"""Views of the plan's rows that paint only what is in sight: small histograms, and names with their shapes."""
+
+import math
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QPainter, QPen, QPolygonF
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from qa_anomaly.core.plan import Characteristic
+from qa_anomaly.core.readings import decimal_text
+from qa_anomaly.core.survey import Glance
+from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
+from qa_anomaly.gui.pages.characteristics.table import Index, PlanTable
+from qa_anomaly.gui.plots.histogram import marks
+from qa_anomaly.gui.plots.plot import faded
+from qa_anomaly.gui.theme import colours
+
+_ALIGN = Qt.AlignmentFlag
+
+
+class GlanceList(QListView):
+    """Names, each above a word on its shape."""
+
+    def __init__(self, surveyor: Surveyor, table: PlanTable, name: str) -> None:
+        super().__init__(uniformItemSizes=True)
+        self.surveyor, self.table = surveyor, table
+        self._hidden = 0  # the table's last row, which holds no characteristic
+        self.setModel(table)
+        self.setItemDelegate(_Painting(self))
+        self.setAccessibleName(name)
+        self.setEditTriggers(self.EditTrigger.NoEditTriggers)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollMode(self.ScrollMode.ScrollPerPixel)
+        surveyor.glanced.connect(self.viewport().update)
+
+    def show_rows(self) -> None:
+        if (last := len(self.table.plan.names)) != self._hidden or not self.isRowHidden(last):
+            self.setRowHidden(self._hidden, False)
+            self.setRowHidden(last, True)
+            self._hidden = last
+        if last and not 0 <= self.currentIndex().row() < last:
+            self.setCurrentIndex(self.table.index(0, 0))
+        self.viewport().update()
+
+    def item_size(self) -> QSize:
+        return QSize(100, 2 * self.fontMetrics().height() + 12)
+
+    def paint_item(
+        self, painter: QPainter, area: QRectF, each: Characteristic, glance: Glance | None, current: bool
+    ) -> None:
+        if current:
+            painter.fillRect(area, QColor(colours().accent_tint))
+        inner = area.adjusted(10, 6, -6, -6)
+        _write(painter, inner, each.name, colours().text, _ALIGN.AlignTop, bold=current and self.hasFocus())
+        if glance:
+            _write(painter, inner, glance.caption, _caption_colour(glance), _ALIGN.AlignBottom, small=True)
+
+
+class Gallery(GlanceList):
+    """A small histogram of every characteristic."""
+
+    def __init__(self, surveyor: Surveyor, table: PlanTable) -> None:
+        super().__init__(surveyor, table, "Histograms")
+        self.setFlow(self.Flow.LeftToRight)
+        self.setWrapping(True)
+        self.setResizeMode(self.ResizeMode.Adjust)
+        self.setStyleSheet("QListView { background: transparent; border: none; }")
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def show_rows(self) -> None:
+        super().show_rows()
+        if self.gridSize() != self.item_size():
+            self.setGridSize(self.item_size())
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self.show_rows()
+        return super().viewportEvent(event)
+
+    def item_size(self) -> QSize:
+        count, line = max(len(self.table.plan.names), 1), self.fontMetrics().height()
+        width = self.width() - self.style().pixelMetric(QStyle.PixelMetric.PM_ScrollBarExtent) - 4
+        across = min(max(width // (16 * line), 1), count)
+        height = (self.height() - 2) // math.ceil(count / across)
+        return QSize(width // across, min(max(height, 7 * line), 24 * line))
+
+    def paint_item(
+        self, painter: QPainter, area: QRectF, each: Characteristic, glance: Glance | None, current: bool
+    ) -> None:
+        painter.setPen(QColor(colours().accent if current and self.hasFocus() else colours().border))
+        painter.setBrush(QColor(colours().surface))
+        painter.drawRoundedRect(area.adjusted(0.5, 0.5, -7.5, -7.5), 8, 8)
+        inner, line = area.adjusted(10, 7, -18, -11), self.fontMetrics().height()
+        taken = _write(painter, inner.adjusted(0, 0, -inner.width() * 0.3, 0), each.title, colours().text, bold=True)
+        if glance:
+            beside = inner.adjusted(taken + 8, 1, 0, 0)
+            _write(painter, beside, glance.caption, _caption_colour(glance), _ALIGN.AlignRight, small=True)
+            _paint_histogram(painter, inner.adjusted(0, line + 4, 0, -line), each, glance)
+
+
+class _Painting(QStyledItemDelegate):
+    def __init__(self, view: GlanceList) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return self._view.item_size()
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        view, row = self._view, index.row()
+        if row < len(view.table.plan.names):
+            painter.save()
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            each, current = view.table.plan.characteristics[row], row == view.currentIndex().row()
+            view.paint_item(painter, QRectF(option.rect), each, view.surveyor.glance(row), current)
+            painter.restore()
+
+
+def _paint_histogram(painter: QPainter, area: QRectF, each: Characteristic, glance: Glance) -> None:
+    histogram, limits = glance.histogram, [limit for limit in (each.lower, each.upper) if limit is not None]
+    (low, high), top, foot = histogram.span(*map(float, limits)), histogram.top, area.bottom()
+
+    def at(reading: float, count: float = 0) -> QPointF:
+        return QPointF(area.left() + area.width() * (reading - low) / (high - low), foot - area.height() * count / top)
+
+    edges, labels = histogram.edges.tolist(), [(float(limit), decimal_text(limit), colours().bad) for limit in limits]
+    if histogram.counts.size:
+        labels += [(value, text, colours().muted) for value, text in _ticks(low, high)]
+    _write_scale(painter, area, [(at(value).x(), text, colour) for value, text, colour in labels])
+    painter.setClipRect(area.adjusted(-1, -2, 1, 1), Qt.ClipOperation.IntersectClip)
+    for left, right, count in zip(edges, edges[1:], histogram.counts.tolist(), strict=False):
+        if count:  # one unit among a million still shows
+            painter.fillRect(QRectF(at(left, max(count, top / 80)), at(right)), faded(colours().accent, 0.4))
+    painter.setPen(QColor(colours().border))
+    painter.drawLine(area.bottomLeft(), area.bottomRight())
+    painter.setPen(QPen(QColor(colours().accent), 1.5))
+    painter.drawPolyline(
+        QPolygonF(list(map(at, histogram.curve_x.tolist(), histogram.curve_y.clip(max=2 * top).tolist())))
+    )
+    painter.setPen(QPen(QColor(colours().bad), 1.2, Qt.PenStyle.DashLine))
+    for limit in limits:
+        painter.drawLine(at(float(limit)), at(float(limit), top))
+    for readings, colour, strokes in (
+        (histogram.far, colours().warning, ((-3, 0, 0, -6), (0, -6, 3, 0), (3, 0, -3, 0))),
+        (glance.defects, colours().bad, ((-2.5, 0, 2.5, -5), (-2.5, -5, 2.5, 0))),
+    ):
+        painter.setPen(QPen(QColor(colour), 1.2))
+        for x in (area.left() + area.width() * marks(readings, low, high)).tolist():
+            for x0, y0, x1, y1 in strokes:
+                painter.drawLine(QPointF(x + x0, foot - 1 + y0), QPointF(x + x1, foot - 1 + y1))
+
+
+def _ticks(low: float, high: float) -> list[tuple[float, str]]:
+    """Two to five round readings."""
+    power = math.floor(math.log10((high - low) / 5))
+    step = next(each * 10.0**power for each in (1, 2, 5, 10) if each * 10.0**power >= (high - low) / 5)
+    values = [step * each for each in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    return [(value, f"{value:z.12g}") for value in values]
+
+
+def _write_scale(painter: QPainter, area: QRectF, labels: list[tuple[float, str, str]]) -> None:
+    """Below the area. A label that would touch an earlier one is left out."""
+    taken: list[QRectF] = []
+    for x, text, colour in labels:
+        width = painter.fontMetrics().horizontalAdvance(text) + 6
+        left = min(max(x - width / 2, area.left() - 6), area.right() + 6 - width)
+        place = QRectF(left, area.bottom() + 2, width, painter.fontMetrics().height())
+        if not any(place.intersects(each) for each in taken):
+            taken.append(place)
+            _write(painter, place, text, colour, _ALIGN.AlignHCenter, small=True)
+
+
+def _write(
+    painter: QPainter,
+    area: QRectF,
+    text: str,
+    colour: str,
+    alignment: Qt.AlignmentFlag = _ALIGN.AlignLeft,
+    bold: bool = False,
+    small: bool = False,
+) -> int:
+    """One line, shortened to fit. Returns its width."""
+    painter.save()
+    font = painter.font()
+    font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    font.setPointSizeF(font.pointSizeF() * (0.88 if small else 1))
+    painter.setFont(font)
+    painter.setPen(QColor(colour))
+    fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(area.width()))
+    painter.drawText(area, alignment, fitted)
+    width = painter.fontMetrics().horizontalAdvance(fitted)
+    painter.restore()
+    return width
+
+
+def _caption_colour(glance: Glance) -> str:
+    return colours().warning if glance.remarkable else colours().muted

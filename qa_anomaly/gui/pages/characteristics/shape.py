@@ -1,0 +1,164 @@
+"""One characteristic up close: how Gaussian it is, before and after a transform that is being tried."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from qa_anomaly.core.plan import Characteristic, Plan
+from qa_anomaly.core.plan_edits import edited
+from qa_anomaly.core.readings import same_uom
+from qa_anomaly.core.shape_wording import figures_text
+from qa_anomaly.core.survey import Distribution, Study
+from qa_anomaly.errors import InputError, QaError
+from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
+from qa_anomaly.gui.pages.characteristics.gallery import GlanceList
+from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
+from qa_anomaly.gui.pages.characteristics.table import PlanTable
+from qa_anomaly.gui.plots.histogram import HistogramPlot
+from qa_anomaly.gui.plots.probability import ProbabilityPlot
+from qa_anomaly.gui.theme import colours
+from qa_anomaly.gui.widgets import button, card, column, label, restyle, row
+from qa_anomaly.stats.transforms import is_auto, split_transform, with_min_max
+
+_KEY = "× known defect    ▲ far reading    Dashed: the tolerance, and the band that holds 19 in 20 Gaussian points."
+
+
+class ShapeTab(QWidget):
+    def __init__(self, editor: PlanEditor, surveyor: Surveyor, table: PlanTable) -> None:
+        super().__init__()
+        self._editor, self._surveyor = editor, surveyor
+        self._shown: tuple[str, str] | None = None  # the identity and the stored transform behind the controls
+        self._asked: object = None
+        self._suggestion = ""
+        self.names = GlanceList(surveyor, table, "Characteristics")
+        self.names.setFixedWidth(12 * self.fontMetrics().height())
+        self.names.selectionModel().currentChanged.connect(self.refresh)
+        self.transform = QLineEdit(placeholderText="none")
+        self.transform.setAccessibleName("Transform")
+        self.transform.setToolTip("log, log(x + 2), log(9 - x), sqrt, or any power: x^0.3, x^(1/3), x^-1")
+        self.transform.setFixedWidth(8 * self.fontMetrics().height())
+        self.transform.textChanged.connect(self._try)
+        self.transform.returnPressed.connect(self._apply)
+        self.min_max = QCheckBox("Min-ma&x within each unit")
+        self.min_max.setToolTip("Then scales each unit's readings from its least (0) to its greatest (1).")
+        self.min_max.toggled.connect(self._switch_min_max)
+        self.alike = QCheckBox()
+        self.alike.setToolTip("Every measured characteristic in the model that has the same uom.")
+        self.alike.toggled.connect(self._try)
+        self._suggest = button("", lambda: self.transform.setText(self._suggestion), "link")
+        self._apply_button = button("&Apply", self._apply, "primary")
+        self._message = label(role="muted", wrap=True)
+        self.before, self.after = _DistributionCard(), _DistributionCard()
+        caption = label("&Transform")
+        caption.setBuddy(self.transform)
+        presets = [self._preset(text) for text in ("none", "log", "sqrt")]
+        controls = row(
+            caption, self.transform, *presets, self._suggest, None, self.min_max, self.alike, self._apply_button
+        )
+        right = column(controls, self.before, self.after, self._message)
+        right.setStretch(1, 1)
+        right.setStretch(2, 1)
+        self.after.hide()
+        self.setLayout(row(self.names, right, spacing=10))
+
+    def refresh(self) -> None:
+        self.names.show_rows()
+        if (each := self._selected()) and self._shown != (each.identity, each.transform):
+            self._shown = None  # nothing is tried while the controls are set
+            self.transform.setText(with_min_max(each.transform, False))
+            self.min_max.setChecked(split_transform(each.transform)[1])
+            self.alike.setChecked(False)
+            self._suggest.hide()
+            self._shown = each.identity, each.transform
+        self._try()
+
+    def _preset(self, text: str) -> QWidget:
+        return button(text, lambda: self.transform.setText("" if text == "none" else text), "link")
+
+    def _selected(self) -> Characteristic | None:
+        characteristics, place = self._editor.plan.characteristics, self.names.currentIndex().row()
+        return characteristics[place] if 0 <= place < len(characteristics) else None
+
+    def _like(self, each: Characteristic) -> list[Characteristic]:
+        others = (other for other in self._editor.plan.measured if other.is_modelled and other != each)
+        return [each, *(other for other in others if same_uom(other.uom, each.uom))]
+
+    def _tried(self, plan: Plan) -> Plan:
+        each, text = self._selected(), self.transform.text()
+        text = with_min_max(
+            self._suggestion if is_auto(text) else text, self.min_max.isChecked() or split_transform(text)[1]
+        )
+        chosen = (self._like(each) if self.alike.isChecked() else [each]) if each else []
+        return plan.with_characteristics(edited(other, {"transform": text}) for other in chosen)
+
+    def _switch_min_max(self, wanted: bool) -> None:
+        """Min-max works on a group, so the first characteristic to get it brings its like along."""
+        if wanted and not any(split_transform(each.transform)[1] for each in self._editor.plan.characteristics):
+            self.alike.setChecked(True)
+        self._try()
+
+    def _try(self) -> None:
+        if not (each := self._selected()) or not self._shown:
+            return
+        alike = len(self._like(each))
+        self.alike.setText(f"For all {alike} alike")
+        self.alike.setVisible(alike > 1)
+        try:
+            plan = self._tried(self._editor.plan)
+        except InputError as error:
+            self._refuse(error)
+            return
+        restyle(self.transform, "problem", False)
+        self._apply_button.setEnabled(plan.characteristics != self._editor.plan.characteristics)
+        asked = each.name, plan.characteristics, self._surveyor.stamp, colours()
+        if asked != self._asked and self._surveyor.stamp is not None:
+            self._asked = asked
+            self._surveyor.ask("shape", lambda survey: survey.study(each.name), self._draw, self._refuse, plan)
+
+    def _apply(self) -> None:
+        if self._apply_button.isEnabled():
+            self._editor.edit(self._tried)
+
+    def _refuse(self, error: QaError) -> None:
+        self._asked = None
+        self._apply_button.setEnabled(False)
+        restyle(self.transform, "problem", True)
+        self._say(str(error), "error")
+
+    def _draw(self, study: Study) -> None:
+        if self._asked is None:  # what was typed since is no transform
+            return
+        each, self._suggestion = study.characteristic, study.suggestion
+        self._suggest.setText(f"Suggested: {study.suggestion}")
+        self._suggest.setVisible(bool(study.suggestion))
+        self.before.draw("As measured" if study.after else each.name, each, study.before)
+        self.after.setVisible(study.after is not None)
+        if study.after:
+            shaped = replace(each, name=f"{each.name} after {each.transform}", uom="", lower=None, upper=None)
+            self.after.draw(f"After {each.transform}", shaped, study.after)
+        if study.undefined:
+            count = f"{study.undefined:,} of the readings"
+            self._say(f"The transform is undefined for {count}. At the station such a unit gets INSPECT.", "error")
+        else:
+            self._say("A transform takes effect with the next fit. Tolerances keep their uom." if study.after else _KEY)
+
+    def _say(self, text: str, role: str = "muted") -> None:
+        self._message.setText(text)
+        restyle(self._message, "role", role)
+
+
+class _DistributionCard(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.histogram, self.probability = HistogramPlot(), ProbabilityPlot()
+        self._heading, self._figures, self._statement = label(role="heading"), label(role="muted"), label(wrap=True)
+        self._heading.setMinimumWidth(1)  # a long name must not widen the window
+        top = row(self._heading, None, self._figures)
+        self.setLayout(column(card(top, self._statement, row(self.histogram, self.probability))))
+
+    def draw(self, heading: str, each: Characteristic, distribution: Distribution) -> None:
+        self._heading.setText(heading)
+        self._figures.setText(figures_text(distribution))
+        self._statement.setText(distribution.statement)
+        self.histogram.draw(each, distribution.histogram, distribution.defects)
+        self.probability.draw(each.title, distribution.points)

@@ -1,0 +1,109 @@
+"""Works out histograms on the worker thread, and only those that are being looked at."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.survey import Glance, Survey
+from qa_anomaly.errors import QaError
+from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
+from qa_anomaly.gui.session import Session
+
+if TYPE_CHECKING:
+    from qa_anomaly.core.units import Units
+
+T = TypeVar("T")
+_BATCH_SECONDS = 0.06
+_Key = tuple[str, str]  # a characteristic's meaning and transform: all that its histogram depends on, but the units
+
+
+class Surveyor(QObject):
+    glanced = Signal()
+
+    def __init__(self, session: Session, editor: PlanEditor) -> None:
+        super().__init__(editor)
+        self._session, self._editor = session, editor
+        self._glances: dict[_Key, tuple[object, Glance]] = {}  # each with the `stamp` that it was made for
+        self._wanted: dict[int, None] = {}
+        self._timer = QTimer(self, singleShot=True, interval=0)
+        self._timer.timeout.connect(self._work)
+
+    @property
+    def units(self) -> "Units | None":
+        return self._session.units
+
+    @property
+    def plan(self) -> Plan:
+        return self._editor.plan
+
+    @property
+    def stamp(self) -> object:
+        """Changes with the units and their labels, but not with the plan. None until the units fit the plan."""
+        units = self.units
+        if units is None or units.plan.meanings != self.plan.meanings:
+            return None
+        return units.imports, len(units), units.seen
+
+    def glance(self, column: int) -> Glance | None:
+        """The latest that is known. Where that is not up to date, `glanced` follows."""
+        stamp, glance = self._glances.get(_key(self.plan, column), (None, None))
+        if self.stamp not in (None, stamp):
+            self._wanted[column] = None
+            self._timer.start()
+        return glance
+
+    def ask(
+        self,
+        name: str,
+        question: Callable[[Survey], T],
+        done: Callable[[T], object],
+        failed: Callable[[QaError], object] | None = None,
+        plan: Plan | None = None,
+    ) -> None:
+        """Supersedes the last question of this name."""
+        units, asked = self.units, plan or self.plan
+        if units is not None:
+            self._session.threads.work(name, lambda _: question(Survey(units, asked)), done, failed)
+
+    def resolve(self, name: str, transform: str, done: Callable[[str], object]) -> None:
+        """Turns "auto" into the suggested transform."""
+
+        def resolved(found: str) -> None:
+            done(found)
+            self._session.said.emit(f"{name}: {found or 'no transform would help'}.")
+
+        def failed(error: QaError) -> None:
+            self._editor.refused.emit(str(error))
+
+        self.ask(f"transform of {name}", lambda survey: survey.resolved(name, transform), resolved, failed)
+
+    def _work(self) -> None:
+        units, plan, stamp = self.units, self.plan, self.stamp
+        if units is None or stamp is None or self._session.threads.is_working("histograms"):
+            return
+        columns, self._wanted = [column for column in self._wanted if column < len(plan.names)], {}
+
+        def batch(progress: Progress) -> dict[_Key, tuple[object, Glance]]:
+            """Short, so that the first histograms show at once and no other work waits."""
+            survey, found, end = Survey(units, plan), {}, time.monotonic() + _BATCH_SECONDS
+            for column in columns:
+                progress(0, "")
+                found[_key(plan, column)] = stamp, survey.glance(column)
+                if time.monotonic() > end:
+                    break
+            return found
+
+        self._session.threads.work("histograms", batch, self._keep)
+
+    def _keep(self, found: dict[_Key, tuple[object, Glance]]) -> None:
+        self._glances |= found
+        self._wanted = {}  # what is still in view asks again as it is painted
+        self.glanced.emit()
+
+
+def _key(plan: Plan, column: int) -> _Key:
+    return plan.meanings[column], plan.characteristics[column].transform

@@ -1,0 +1,35 @@
+"""The normal probability plot: Gaussian readings lie along its line."""
+
+from statistics import NormalDist
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+
+from qa_anomaly.gui.plots.plot import Plot, faded
+from qa_anomaly.gui.theme import colours
+from qa_anomaly.stats.normality import ProbabilityPoints
+
+_PERCENTS = (0.01, 1, 10, 50, 90, 99, 99.99)
+
+
+class ProbabilityPlot(Plot):
+    def __init__(self) -> None:
+        super().__init__("Normal probability plot")
+        self.setMouseEnabled(False, False)
+        self.getAxis("left").setTicks([[(NormalDist().inv_cdf(p / 100), f"{p:g}") for p in _PERCENTS]])
+
+    def draw(self, title: str, points: ProbabilityPoints) -> None:
+        self.clear()
+        self.set_titles(title, "Percent below")
+        if len(points.z) < 2 or not np.isfinite(points.margin).all():
+            return
+        band = pg.mkPen(colours().faint, style=Qt.PenStyle.DashLine)
+        for offset, pen in ((-points.margin, band), (points.margin, band), (0, pg.mkPen(colours().text, width=1.2))):
+            self.plot(points.line + offset, points.z, pen=pen)
+        self.addItem(
+            pg.ScatterPlotItem(points.readings, points.z, size=5, pen=None, brush=faded(colours().accent, 0.8))
+        )
+        low, high = min(points.readings[0], points.line[0]), max(points.readings[-1], points.line[-1])
+        reach = max(points.z[-1], 2.5)
+        self.setRange(xRange=(low, high), yRange=(-reach, reach), padding=0.06)

@@ -1,0 +1,113 @@
+"""The Characteristics page for programs and commands: edits by name, and what the readings look like."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.plan_edits import edited, named, renamed
+from qa_anomaly.core.plan_rows import pasted
+from qa_anomaly.stats.transforms import is_auto
+
+if TYPE_CHECKING:
+    from qa_anomaly.core.survey import Survey
+    from qa_anomaly.project.project import Project, State
+
+
+class Planning:
+    """Each edit is stored as one new version of the plan, which is returned."""
+
+    def __init__(self, project: "Project", warn: Callable[[str], object] = warnings.warn) -> None:
+        """`warn` is called before an edit suspends the model, and stops the edit by raising."""
+        self._project, self._warn = project, warn
+
+    def edit(self, name: str, **fields: object) -> Plan:
+        """Adds the characteristic, or changes the given fields of it."""
+        return self.change(lambda plan: self.with_fields(plan, name, fields))
+
+    def rename(self, name: str, new_name: str) -> Plan:
+        return self.change(lambda plan: renamed(plan, name, new_name))
+
+    def move(self, name: str, position: int) -> Plan:
+        """Position 1 is the first."""
+        return self.change(lambda plan: plan.moved(name, position - 1))
+
+    def remove(self, *names: str) -> Plan:
+        """Their readings stay stored, and return with the name."""
+        return self.change(lambda plan: plan.without(*names))
+
+    def paste(self, rows: str) -> Plan:
+        """Tab-separated rows, as copied from a spreadsheet."""
+        return self.change(lambda plan: pasted(plan, rows))
+
+    def set_part(self, part: str, revision: str = "") -> Plan:
+        return self.change(lambda plan: replace(plan, part=part, revision=revision))
+
+    def restore(self, version: int) -> Plan:
+        """Takes back every edit since that version."""
+        return self.change(lambda _: self._project.plans.version(version))
+
+    def change(self, edit: Callable[[Plan], Plan]) -> Plan:
+        state = self._project.state()
+        after = edit(state.plan)
+        if warning := suspension_warning(state, state.plan, after):
+            self._warn(warning)
+        return self._project.plans.apply(state.plan, after)
+
+    def with_fields(self, plan: Plan, name: str, fields: dict[str, object]) -> Plan:
+        """Stores nothing. The transform "auto" becomes the one that today's readings suggest."""
+        if is_auto(transform := str(fields.get("transform"))):
+            without = self.with_fields(plan, name, fields | {"transform": ""})
+            fields = fields | {"transform": self.survey(without).resolved(name, transform)}
+        return plan.with_characteristics([edited(named(plan, name), fields)])
+
+    def survey(self, plan: Plan | None = None) -> "Survey":
+        """Of today's units, by the stored plan or by an edit of it."""
+        from qa_anomaly.core.survey import Survey
+
+        return Survey(self._project.units(), plan)
+
+    def unchecked(self) -> tuple[str, ...]:
+        """The characteristics that keep units from being OK, because nothing checks them."""
+        state = self._project.state()
+        return state.plan.unchecked(modelled_columns(state, state.plan))
+
+
+def modelled_columns(state: "State", plan: Plan) -> set[int]:
+    """What the model in force checks under this plan: nothing while it is suspended."""
+    model = state.in_force.model if state.in_force else None
+    return set(model.columns_in(plan)) if model and not model.changed_in(plan) else set()
+
+
+def suspension_warning(state: "State", before: Plan, after: Plan) -> str:
+    """Empty unless the edit suspends the model in force."""
+    if not state.in_force or state.in_force.model.changed_in(before):
+        return ""
+    if not (changed := state.in_force.model.changed_in(after)):
+        return ""
+    recast = any(before[name].uom != after[name].uom for name in changed if after.find(name) is not None)
+    return (
+        f"This suspends model {state.in_force.version}, which was fitted on {listed(changed)}. "
+        "Units will be NOT JUDGED until you approve another model or take the edit back."
+        + " Stored readings and limits are not converted to the new uom."
+        * recast
+    )
+
+
+def coverage_note(state: "State", plan: Plan) -> str:
+    """What keeps every unit from being OK under this plan; empty where nothing does."""
+    if state.in_force and (changed := state.in_force.model.changed_in(plan)):
+        return (
+            f"Model {state.in_force.version} is suspended because {listed(changed)} changed. "
+            "Units are NOT JUDGED until you approve another model or take the edit back."
+        )
+    if not (unchecked := plan.unchecked(modelled_columns(state, plan))):
+        return ""
+    remedy = "Give a tolerance, approve a model that has it, or mark it record-only."
+    return f"Nothing checks {listed(unchecked)}, so no unit can be OK. {remedy}"
+
+
+def listed(names: tuple[str, ...]) -> str:
+    shown = names if len(names) <= 4 else (*names[:3], f"{len(names) - 3} more")
+    return " and ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))

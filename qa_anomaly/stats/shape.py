@@ -1,0 +1,97 @@
+"""What a characteristic's distribution looks like, and the transform that would make it Gaussian."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Decimal
+from typing import Literal
+
+import numpy as np
+
+from qa_anomaly.stats.arrays import Floats
+from qa_anomaly.stats.bulk import Bulk, thinned
+from qa_anomaly.stats.normality import FEWEST_FOR_A_TEST, anderson_darling, standardised
+from qa_anomaly.stats.transforms import Transform, parse_transform
+
+Look = Literal["few", "constant", "coarse", "two groups", "gaussian", "skewed", "heavy tails", "uneven"]
+SIGNIFICANCE = 0.05
+FEWEST_STEPS = 10  # that a gauge needs across six sigma, and across the tolerance
+FEWEST_FOR_A_SUGGESTION = 20
+_SLIGHT = 0.002  # A² a reading, as from a skewness of 0.25. With enough units the test rejects anything
+
+
+@dataclass(frozen=True)
+class Shape:
+    look: Look
+    skewness: float = 0.0
+    centres: tuple[float, ...] = ()  # of two groups
+
+
+def shape_of(bulk: Bulk, transform: Transform | None = None) -> Shape:
+    """Leaves strays out, and does not hold the steps of a fine enough gauge against the readings."""
+    read, even = thinned(bulk.kept), bulk.evened(transform)
+    if len(even) < FEWEST_FOR_A_TEST:
+        return Shape("few")
+    if read[0] == read[-1] or even[0] == even[-1]:
+        return Shape("constant")
+    z = standardised(even)
+    skewness = float(np.mean(z * z * z))
+    if FEWEST_STEPS * bulk.step > 6 * read.std():
+        return Shape("coarse", skewness)
+    a2, p = anderson_darling(even)
+    if p >= SIGNIFICANCE or a2 < _SLIGHT * len(even):
+        return Shape("gaussian", skewness)
+    if centres := _two_groups(even):
+        return Shape("two groups", skewness, centres)
+    lower, median, upper = even[[len(even) // 20, len(even) // 2, -1 - len(even) // 20]]
+    if abs(skewness) > 0.25 and (upper + lower - 2 * median) * np.sign(skewness) > 0.06 * (upper - lower):
+        return Shape("skewed", skewness)
+    return Shape("heavy tails" if np.mean((z * z) ** 2) > 3.5 else "uneven", skewness)
+
+
+def _two_groups(ordered: Floats) -> tuple[float, ...]:
+    """Their medians, where a valley in the histogram is too deep for chance. Narrow and wide bins are tried."""
+    n = len(ordered)
+    edges = np.linspace(ordered[n // 100], ordered[-1 - n // 100], 61)
+    ranks = np.searchsorted(ordered, edges)
+    ranks[-1] = np.searchsorted(ordered, edges[-1], "right")
+    for width in (3, 6, 12, 18):
+        counts, cuts = ranks[width:] - ranks[:-width], (ranks[width:] + ranks[:-width]) // 2
+        peak = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
+        depth = (peak - counts) / np.sqrt(peak + counts + 1)  # in standard errors
+        depth[(counts > 0.7 * peak) | (np.minimum(cuts, n - cuts) < max(5, 0.02 * n))] = 0
+        if depth.max() > 3:
+            return tuple(float(np.median(group)) for group in np.split(ordered, [cuts[depth.argmax()]]))
+    return ()
+
+
+def suggested_transform(bulk: Bulk) -> str:
+    """The simplest transform that does about as well as the best, as text. Empty where none is needed, or helps."""
+    if len(bulk.kept) < FEWEST_FOR_A_SUGGESTION or shape_of(bulk).look not in ("skewed", "heavy tails", "uneven"):
+        return ""
+    misfits = {text: anderson_darling(bulk.evened(parse_transform(text)))[0] for text in _candidates(bulk)}
+    as_good = max(1.2 * min(misfits.values(), default=0), 0.75)  # 0.75 has a p-value of 0.05
+    enough = min(as_good, anderson_darling(bulk.evened())[0] / 2)
+    return next((text for text, a2 in misfits.items() if a2 <= enough), "")
+
+
+def _candidates(bulk: Bulk) -> Iterator[str]:
+    """The simplest first. Each is defined well past the readings, or the next good unit could fall outside."""
+    least, median, greatest = bulk.kept[[0, len(bulk.kept) // 2, -1]].tolist()
+    if least > 2 * bulk.step:
+        yield from ("log", "1/x")
+    if least >= 0:
+        yield from ("sqrt", "x^(1/3)", "x^2", "x^3")
+    for share in (6, 3, 1.5, 0.8, 0.4, 0.2, 0.1):
+        if share * len(bulk.kept) >= 10:
+            if floor := _rounded_down(least, max(share * (median - least), bulk.step)):
+                yield f"log(x {'+' if floor < 0 else '-'} {abs(floor):f})"
+            if ceiling := _rounded_down(-greatest, max(share * (greatest - median), bulk.step)):
+                yield f"log({-ceiling:f} - x)"
+
+
+def _rounded_down(value: float, margin: float) -> Decimal | None:
+    """A round number at least `margin` below the value."""
+    if not 1e-20 < margin < 1e20 or abs(value) > 1e12 * margin:
+        return None
+    return Decimal(value - margin).quantize(Decimal(f"1e{math.floor(math.log10(margin / 2))}"), ROUND_FLOOR)
