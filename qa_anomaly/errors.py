@@ -21,6 +21,33 @@ class StorageError(QaError):
     """The project cannot be opened, read or written."""
 
 
+class DamagedError(StorageError):
+    """What is stored is not what was written."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(what)
+        self.what = what
+
+    def __str__(self) -> str:
+        return f"The project is damaged: {self.what}. Restore a backup."
+
+
+class ReadOnlyError(StorageError):
+    """Another computer has the project file open."""
+
+
+class LoginError(StorageError):
+    """The server wants a password, or another one."""
+
+
+class UnreachableError(StorageError):
+    """The server does not answer."""
+
+
+class UnconfirmedError(UnreachableError):
+    """The server was lost during a commit, which may or may not have happened."""
+
+
 class ConflictError(QaError):
     """Someone else changed the same thing first."""
 

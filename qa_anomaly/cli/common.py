@@ -3,15 +3,14 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import msgspec
 import typer
 
 from qa_anomaly.core.progress import Progress, quietly
-from qa_anomaly.errors import PassphraseError
+from qa_anomaly.errors import PassphraseError, QaError
 
 if TYPE_CHECKING:
     from qa_anomaly.project.project import Project
@@ -26,12 +25,20 @@ Operator = Annotated[str | None, typer.Option(help="Whose name goes on the recor
 
 @contextmanager
 def opened(target: str, operator: str | None = None, create: bool = False) -> Iterator["Project"]:
+    """With `create`, an absent project is made, and removed again if the command fails before it stores anything."""
     from qa_anomaly.project.project import Project
 
-    with Project.create(target) if create and not Path(target).exists() else Project.open(target) as project:
-        if operator is not None:
-            project.operator = operator
-        yield project
+    new = create and not Project.exists(target)
+    with Project.create(target) if new else Project.open(target) as project:
+        try:
+            if operator is not None:
+                project.operator = operator
+            yield project
+        except BaseException:
+            if new:
+                with suppress(QaError, OSError):
+                    project.database.discard_if_empty()
+            raise
 
 
 def as_engineer(project: "Project", action: Callable[[], T]) -> T:

@@ -1,19 +1,10 @@
 """What is remembered on this computer rather than in a project."""
 
-import os
-from pathlib import Path
-
-from platformdirs import user_data_path
 from PySide6.QtCore import QSettings
 
+from qa_anomaly.project.home import data_folder as data_folder
+
 _MOST_RECENT = 8
-
-
-def data_folder() -> Path:
-    """Preferences, logs and half-typed units. QA_ANOMALY_HOME moves it, for a portable install."""
-    folder = Path(os.environ.get("QA_ANOMALY_HOME") or user_data_path("qa-anomaly", appauthor=False))
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
 
 
 def preferences() -> QSettings:

@@ -1,101 +1,122 @@
-"""The connection to a project, and its transactions."""
+"""The transactions of a project, whichever engine keeps it."""
 
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from sqlalchemy import Connection, QueuePool, Table, create_engine, exc, func, inspect, select
+from sqlalchemy import Connection, Select, Table, func, inspect, select
 
+from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import StorageError
-from qa_anomaly.project import schema
+from qa_anomaly.project import documents, schema
 
 SUFFIX = ".qaproj"
-_PATIENCE = 30  # seconds that a transaction waits for another's lock
+PATIENCE = 30  # seconds that a transaction waits for another's lock
+Fill = Callable[[Connection], object]
 
 
-class Database:
+class Database(ABC):
     """Safe to use from several threads. Each transaction is short, because on SQLite a reader holds up writers."""
 
-    def __init__(self, target: str | Path) -> None:
-        self.path = Path(target).absolute()
-        self.location = str(self.path)
-        self.name = self.path.stem
-        self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool)
+    name: str
+    location: str  # a path or a URL; never holds a password
+
+    @abstractmethod
+    def __init__(self, target: str | Path) -> None: ...
 
     @classmethod
-    def open(cls, target: str | Path) -> "Database":
+    def open(cls, target: str | Path) -> Self:
         database = cls(target)
-        if not database.path.is_file():
-            raise StorageError(f"There is no project at {target}. Check the path, or import a file to create it.")
         try:
-            database._check_format()
-        except StorageError:
+            with database.read() as connection:
+                database._check(connection)
+        except BaseException:
             database.close()
             raise
         return database
 
     @classmethod
-    def create(cls, target: str | Path) -> "Database":
-        database = cls(target)
-        try:
-            database.path.touch(exist_ok=False)
-        except OSError as error:
-            raise StorageError(f"Cannot create {target}: {error.strerror}. Choose another name or folder.") from error
-        with database.write() as connection:
-            schema.metadata.create_all(connection)
-            connection.execute(schema.project_format.insert().values(version=schema.FORMAT_VERSION))
-        return database
+    @abstractmethod
+    def create(cls, target: str | Path, fill: Fill) -> Self:
+        """Makes the tables and fills them, all or nothing. Never replaces a project."""
 
-    def close(self) -> None:
-        self._engine.dispose()
+    @abstractmethod
+    def exists(self) -> bool: ...
 
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def discard_if_empty(self) -> None:
+        """Removes a project in which nothing was ever stored."""
+
+    @abstractmethod
+    def read(self) -> AbstractContextManager[Connection]:
         """Sees one state of the project."""
-        with self._transaction("BEGIN") as connection:
-            yield connection
 
-    @contextmanager
-    def write(self) -> Iterator[Connection]:
+    @abstractmethod
+    def write(self) -> AbstractContextManager[Connection]:
         """Holds the project's one write lock from the start. Commits at the end, or changes nothing."""
-        with self._transaction("BEGIN IMMEDIATE") as connection:
-            yield connection
 
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
-        try:
-            with self._engine.begin() as connection:
-                connection.exec_driver_sql(begin)
-                yield connection
-        except exc.DBAPIError as error:
-            if getattr(error.orig, "sqlite_errorname", "") == "SQLITE_NOTADB":
-                raise self._no_project() from error
-            raise StorageError(f"Cannot use {self.path.name}: {error.orig}. Nothing was changed.") from error
+    @abstractmethod
+    def structure_problems(self, progress: Progress) -> list[str]:
+        """What is wrong below the rows: in the engine's own structures, and in the guards against edits."""
 
-    def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False)
-        # The default rollback journal, not WAL: users copy the open file and keep it on shares.
-        with closing(connection.cursor()) as cursor:
-            cursor.execute("PRAGMA synchronous=EXTRA")
-            cursor.execute("PRAGMA foreign_keys=ON")
-        return connection
+    def held_elsewhere(self) -> str:
+        """Why this computer may only read, or '' if it may write."""
+        return ""
 
-    def _check_format(self) -> None:
-        with self.read() as connection:
-            if not inspect(connection).has_table(schema.project_format.name):
-                raise self._no_project()
-            if (version := newest_id(connection, schema.project_format)) > schema.FORMAT_VERSION:
-                raise StorageError(f"{self.path.name} has format {version}, from a newer QA Anomaly. Update this one.")
+    def _check(self, connection: Connection) -> None:
+        """Quick at any size. What decides the next verdict is checked now, and the rest when it is read."""
+        if not is_project(connection):
+            raise self._no_project()
+        if (version := newest_id(connection, schema.project_format)) > schema.FORMAT_VERSION:
+            raise StorageError(
+                f"{self.name} has format {version}, from a newer QA Anomaly; this one reads up to format "
+                f"{schema.FORMAT_VERSION}. Update QA Anomaly on this computer."
+            )
+        for table in (schema.project_format, schema.plans, schema.approvals):
+            (key,) = table.primary_key
+            for row in connection.execute(select(table).order_by(key.desc()).limit(1)).mappings():
+                if not schema.is_intact(table, row):
+                    raise documents.damaged(f"the newest row of {table.name} fails its checksum")
 
-    def _no_project(self) -> StorageError:
-        return StorageError(f"{self.path.name} is not a QA Anomaly project. Open a {SUFFIX} file, or import this one.")
+    @abstractmethod
+    def _no_project(self) -> StorageError: ...
+
+
+@contextmanager
+def transaction(connection: Connection, begin: str) -> Iterator[Connection]:
+    """Both drivers run in autocommit, so that `begin` alone says how a transaction starts. Closes the connection."""
+    with connection, connection.begin():
+        connection.exec_driver_sql(begin)
+        yield connection
+
+
+def is_project(connection: Connection) -> bool:
+    return inspect(connection).has_table(schema.project_format.name)
+
+
+def is_empty(connection: Connection) -> bool:
+    return not any(newest_id(connection, table) for table in schema.TABLES if table is not schema.project_format)
+
+
+def start_project(connection: Connection) -> None:
+    """The `Fill` of an empty project."""
+    connection.execute(schema.project_format.insert(), {"version": schema.FORMAT_VERSION})
+
+
+@cache
+def _newest(table: Table) -> Select[Any]:
+    return select(func.max(*table.primary_key))
 
 
 def newest_id(connection: Connection, table: Table) -> int:
     """0 for an empty table."""
-    return connection.scalar(select(func.max(*table.primary_key))) or 0
+    return connection.scalar(_newest(table)) or 0
 
 
 def append(connection: Connection, table: Table, **values: Any) -> int:

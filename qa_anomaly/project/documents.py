@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 import numpy as np
 
-from qa_anomaly.errors import StorageError
+from qa_anomaly.errors import DamagedError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -49,7 +49,7 @@ def dump(value: object) -> str:
 def load(kind: type[T], document: str) -> T:
     try:
         value: T = _decoder(kind).decode(document)  # type: ignore[arg-type]
-    except (msgspec.DecodeError, TypeError) as error:
+    except (msgspec.DecodeError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
         raise damaged(f"a stored {kind.__name__} is not valid ({error})") from error
     return value
 
@@ -65,7 +65,7 @@ def load_frame(parquet: bytes) -> "pl.DataFrame":
 
     try:
         return pl.read_parquet(parquet)
-    except pl.exceptions.PolarsError as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, TypeError) as error:
         raise damaged("a stored table cannot be read") from error
 
 
@@ -76,5 +76,10 @@ def checksum(*parts: bytes | str) -> str:
     return digest.hexdigest()[:32]
 
 
-def damaged(what: str) -> StorageError:
-    return StorageError(f"The project is damaged: {what}. Restore a backup.")
+def checksum_of_values(values: list[Any]) -> str:
+    """Of the values of a row, which both engines give back as they were inserted."""
+    return checksum(_ENCODER.encode(values))
+
+
+def damaged(what: str) -> DamagedError:
+    return DamagedError(what)

@@ -8,12 +8,11 @@ from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.verdict import Reason, Verdict
 from qa_anomaly.project import documents
-from qa_anomaly.project.schema import inspections
+from qa_anomaly.project.schema import inspections, is_intact, row_checksum
 from qa_anomaly.stats.arrays import Floats
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
-_CHECKED = [column.name for column in inspections.columns if column.name != "checksum"]
 
 
 def row_of(inspection: Inspection, values: Floats) -> dict[str, Any]:
@@ -36,16 +35,12 @@ def row_of(inspection: Inspection, values: Floats) -> dict[str, Any]:
         "entry": documents.dump(entry),
         "reasons": documents.dump(inspection.reasons),
     }
-    row["checksum"] = row_checksum(row)
+    row["checksum"] = row_checksum(inspections, row)
     return row
 
 
-def row_checksum(row: Mapping[Any, Any]) -> str:
-    return documents.checksum(documents.dump([row[name] for name in _CHECKED]))
-
-
 def inspection_of(row: Mapping[Any, Any]) -> Inspection:
-    if row_checksum(row) != row["checksum"]:
+    if not is_intact(inspections, row):
         raise documents.damaged(f"inspection {row['id']} (serial {row['serial']}) fails its checksum")
     return Inspection(
         id=row["id"],

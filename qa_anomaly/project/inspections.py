@@ -1,14 +1,15 @@
 """Judging and recording units, and reading the record back."""
 
+import time
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, Select, bindparam, select
 
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.judging import accepted, judge, values_of
 from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.errors import ConflictError
+from qa_anomaly.errors import ConflictError, UnconfirmedError, UnreachableError
 from qa_anomaly.project.context import Context, now
 from qa_anomaly.project.database import newest_id
 from qa_anomaly.project.holds import open_holds
@@ -18,19 +19,45 @@ from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.schema import inspections
 from qa_anomaly.stats.arrays import blocks
 
+_BY_KEYS = select(inspections).where(inspections.c.key.in_(bindparam("keys", expanding=True)))
+_WAIT_FOR_SERVER = 10  # seconds, after a commit that it did not confirm
+
 
 class Inspections:
     def __init__(self, context: Context, plans: Plans, models: Models) -> None:
         self._context, self._plans, self._models = context, plans, models
 
-    def record(self, entries: Sequence[Entry], progress: Progress = quietly) -> list[Inspection]:
-        """Judges and appends all of them in one transaction, or none. A key that is on record gives that inspection."""
-        recorded = []
-        with self._context.database.write() as connection:
-            for block in blocks(len(entries)):
-                progress(block.start / len(entries), "Judging the units")
-                recorded += self._record(connection, entries[block])
-        return recorded
+    def record(
+        self,
+        entries: Sequence[Entry],
+        progress: Progress = quietly,
+        *,
+        operator: str | None = None,
+        plan_version: int | None = None,
+    ) -> list[Inspection]:
+        """Judges and appends all of them in one transaction, or none. A key that is on record gives that inspection.
+
+        `plan_version` is that of the form in which they were typed: another plan may give the numbers other meanings.
+        """
+
+        def attempt() -> list[Inspection]:
+            recorded = []
+            with self._context.database.write() as connection:
+                for block in blocks(len(entries)):
+                    progress(block.start / len(entries), "Judging the units")
+                    recorded += self._record(connection, entries[block], operator, plan_version)
+            return recorded
+
+        try:
+            return attempt()
+        except UnconfirmedError:  # the keys make it safe to ask again
+            deadline = time.monotonic() + _WAIT_FOR_SERVER
+            while time.monotonic() < deadline:
+                try:
+                    return attempt()
+                except UnreachableError:
+                    time.sleep(0.2)
+            raise
 
     def attempts(self, serial: str) -> list[Inspection]:
         """The oldest first."""
@@ -50,19 +77,23 @@ class Inspections:
             rows = connection.execute(query).mappings().all()
         return [inspection_of(row) for row in rows]
 
-    def _record(self, connection: Connection, entries: Sequence[Entry]) -> list[Inspection]:
-        retried = connection.execute(select(inspections).where(inspections.c.key.in_([each.key for each in entries])))
+    def _record(
+        self, connection: Connection, entries: Sequence[Entry], operator: str | None, plan_version: int | None
+    ) -> list[Inspection]:
+        retried = connection.execute(_BY_KEYS, {"keys": [each.key for each in entries]})
         by_key = {row["key"]: inspection_of(row) for row in retried.mappings()}
         plan, in_force = self._plans.read(connection), self._models.read_in_force(connection)
         for entry in entries:
             if entry.key in by_key and not _same_attempt(entry, by_key[entry.key].entry):
                 raise ConflictError(f"{by_key[entry.key].serial} was recorded with other readings. Enter it anew.")
+        if plan_version not in (None, plan.version) and any(each.key not in by_key for each in entries):
+            raise ConflictError("The plan has just been changed. Check the readings against it, then enter them again.")
         new = list({each.key: accepted(plan, each) for each in entries if each.key not in by_key}.values())
         if new:
             values = values_of(plan, new)
             holds = open_holds(connection, {name_key(each.serial) for each in new})
             judgements = judge(plan, in_force.model if in_force else None, new, values, holds)
-            first_id, time = newest_id(connection, inspections) + 1, now()
+            first_id, moment = newest_id(connection, inspections) + 1, now()
             for place, (entry, judgement) in enumerate(zip(new, judgements, strict=True)):
                 by_key[entry.key] = Inspection(
                     first_id + place,
@@ -72,9 +103,9 @@ class Inspections:
                     judgement.log_density,
                     plan.version,
                     in_force.version if in_force else None,
-                    self._context.operator,
+                    operator or self._context.operator,
                     self._context.station,
-                    time,
+                    moment,
                 )
             rows = [row_of(by_key[entry.key], numbers) for entry, numbers in zip(new, values, strict=True)]
             connection.execute(inspections.insert(), rows)

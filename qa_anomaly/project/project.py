@@ -1,6 +1,7 @@
 """A project: everything about one part type, behind one door for the window, the commands and programs."""
 
 from collections.abc import Mapping
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,18 +9,20 @@ from typing import TYPE_CHECKING, Self
 
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.plan import Plan
-from qa_anomaly.core.progress import Progress, quietly
+from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.records import ModelVersion
 from qa_anomaly.core.settings import FitSettings
-from qa_anomaly.errors import InputError
-from qa_anomaly.project import schema
+from qa_anomaly.errors import InputError, QaError
+from qa_anomaly.project import backups, schema
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
-from qa_anomaly.project.database import Database, newest_id
+from qa_anomaly.project.database import Database, newest_id, start_project
+from qa_anomaly.project.file_database import FileDatabase
 from qa_anomaly.project.history import History
 from qa_anomaly.project.holds import Holds
 from qa_anomaly.project.inspections import Inspections
+from qa_anomaly.project.locations import URL_FORM, engine_for
 from qa_anomaly.project.marks import Marks
 from qa_anomaly.project.models import Models
 from qa_anomaly.project.plans import Plans
@@ -28,8 +31,12 @@ if TYPE_CHECKING:
     from qa_anomaly.core.training import Draft
     from qa_anomaly.core.units import Units
     from qa_anomaly.project.reporting import Reports
+    from qa_anomaly.project.roles import Roles
     from qa_anomaly.project.trends import Trends
+    from qa_anomaly.project.verification import Verification
     from qa_anomaly.project.workbench import Workbench
+
+_QUICK_TO_BACK_UP = 2**26  # bytes; a few tenths of a second
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,7 @@ class State:
     newest_model: int  # 0 for none
     inspection_count: int
     change_count: int  # of everything but inspections
+    read_only: str = ""  # why, where another computer has the file
 
     @property
     def suspended_by(self) -> tuple[str, ...]:
@@ -64,15 +72,25 @@ class Project:
 
     @classmethod
     def open(cls, target: str | Path) -> Self:
-        return cls(Database.open(target))
+        """`target` is a file or a postgresql:// URL, here and wherever a project is named."""
+        return cls(engine_for(target).open(target))
 
     @classmethod
     def create(cls, target: str | Path) -> Self:
-        """Never replaces an existing file."""
-        return cls(Database.create(target))
+        """Never replaces an existing file or project."""
+        return cls(engine_for(target).create(target, start_project))
+
+    @staticmethod
+    def exists(target: str | Path) -> bool:
+        with closing(engine_for(target)(target)) as database:
+            return database.exists()
 
     def close(self) -> None:
-        self.database.close()
+        """Backs up a small file that was written to, if that is due. The window sees to files of any size."""
+        with closing(self.database) as database, suppress(QaError, OSError):
+            written = isinstance(database, FileDatabase) and database.written
+            if written and Path(database.location).stat().st_size < _QUICK_TO_BACK_UP and backups.is_due(database):
+                self.back_up()
 
     def __enter__(self) -> Self:
         return self
@@ -93,8 +111,11 @@ class Project:
 
     def state(self) -> State:
         with self.database.read() as connection:
-            counts = [newest_id(connection, table) for table in (schema.models, schema.inspections, schema.audit_log)]
-            return State(self.plans.read(connection), self.models.read_in_force(connection), *counts)
+            models, inspections, changes = (
+                newest_id(connection, table) for table in (schema.models, schema.inspections, schema.audit_log)
+            )
+            plan, in_force = self.plans.read(connection), self.models.read_in_force(connection)
+        return State(plan, in_force, models, inspections, changes, self.database.held_elsewhere())
 
     def inspect(
         self, serial: str, readings: Mapping[str, object], tags: Mapping[str, str] | None = None, key: str | None = None
@@ -117,6 +138,37 @@ class Project:
     def approve(self, version: int, reason: str = "", units: "Units | None" = None) -> None:
         """Puts a model in force. `units`, an earlier result of `units()`, saves reading them again."""
         self.models.approve(version, reason, self.trends.limits_today(units))
+
+    def verify(self, progress: Progress = quietly) -> "Verification":
+        """Checks all that is stored, and judges every inspection again with its own plan and model."""
+        from qa_anomaly.project.verification import verify
+
+        return verify(self, progress)
+
+    def copy_to(self, target: str | Path, progress: Progress = quietly) -> "Verification":
+        """Copies the whole project to a new file or an empty database, and verifies the copy."""
+        from qa_anomaly.project.copying import copy_database
+
+        copy_database(self.database, target, part_of(progress, 0, 0.3))
+        with Project.open(target) as copy:
+            return copy.verify(part_of(progress, 0.3, 1))
+
+    def back_up(self, progress: Progress = quietly) -> backups.Backup:
+        """Makes one of the rotating backups now."""
+        return backups.back_up(self.database, progress)
+
+    def clear_lock(self) -> None:
+        """Takes the file from another computer, such as one that crashed."""
+        if isinstance(self.database, FileDatabase):
+            self.database.clear_lock()
+
+    @cached_property
+    def roles(self) -> "Roles":
+        if isinstance(self.database, FileDatabase):
+            raise InputError(f"Only a project on a server has roles. Name it as {URL_FORM}.")
+        from qa_anomaly.project.roles import Roles
+
+        return Roles(self.database, self.audit)
 
     @cached_property
     def workbench(self) -> "Workbench":

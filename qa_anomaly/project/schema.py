@@ -4,7 +4,13 @@ Rows are only ever appended. Ids are given out under the write lock, so their or
 A `Text` column that holds a JSON document names its type; `documents` writes and checks them.
 """
 
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
 from sqlalchemy import BigInteger, Column, Double, ForeignKey, Integer, LargeBinary, MetaData, Table, Text
+
+from qa_anomaly.project import documents
 
 FORMAT_VERSION = 1
 
@@ -20,7 +26,32 @@ def _stamp() -> list[Column[str]]:
     return [Column("author", Text, nullable=False), Column("time", Text, nullable=False)]  # ISO 8601 with offset
 
 
-project_format = Table("project_format", metadata, _key("version"))
+def _checksum(name: str = "checksum") -> Column[str]:
+    """Covers all the other columns of its row, and fills itself on insert."""
+
+    def of_new_row(context: Any) -> str:
+        return row_checksum(column.table, context.get_current_parameters())
+
+    column = Column(name, Text, nullable=False, default=of_new_row)
+    return column
+
+
+@cache
+def checksum_columns(table: Table) -> tuple[str, tuple[str, ...]]:
+    """The name of a table's last column, which holds each row's checksum, and the names of the others."""
+    *covered, checksum = table.columns.keys()
+    return checksum, tuple(covered)
+
+
+def row_checksum(table: Table, row: Mapping[Any, Any]) -> str:
+    return documents.checksum_of_values([row.get(name) for name in checksum_columns(table)[1]])
+
+
+def is_intact(table: Table, row: Mapping[Any, Any]) -> bool:
+    return bool(row[checksum_columns(table)[0]] == row_checksum(table, row))
+
+
+project_format = Table("project_format", metadata, _key("version"), _checksum())
 
 # The latest row of a name is in force.
 settings = Table(
@@ -29,9 +60,10 @@ settings = Table(
     _key(),
     Column("name", Text, nullable=False, index=True),
     Column("document", Text, nullable=False),
+    _checksum(),
 )
 
-plans = Table("plans", metadata, _key("version"), Column("plan", Text, nullable=False), *_stamp())  # Plan
+plans = Table("plans", metadata, _key("version"), Column("plan", Text, nullable=False), *_stamp(), _checksum())  # Plan
 
 imports = Table(
     "imports",
@@ -42,6 +74,7 @@ imports = Table(
     Column("characteristics", Text, nullable=False),  # the names of its chunks' columns
     Column("unit_count", BigInteger, nullable=False),
     *_stamp(),
+    _checksum(),
 )
 
 withdrawals = Table(
@@ -50,6 +83,7 @@ withdrawals = Table(
     Column("import_id", _Id, ForeignKey("imports.id"), primary_key=True, autoincrement=False),
     Column("reason", Text, nullable=False),
     *_stamp(),
+    _checksum(),
 )
 
 chunks = Table(
@@ -58,9 +92,9 @@ chunks = Table(
     _key("first_unit"),  # its units are numbered on from here
     Column("import_id", _Id, ForeignKey("imports.id"), nullable=False, index=True),
     Column("unit_count", Integer, nullable=False),
-    Column("checksum", Text, nullable=False),
     Column("facts", LargeBinary, nullable=False),  # Parquet: serial, time, defective, and "tag:NAME" columns
     Column("readings", LargeBinary, nullable=False),  # little-endian float64, a unit a row
+    Column("checksum", Text, nullable=False),  # of facts and readings; see `chunks`
 )
 
 models = Table(
@@ -69,9 +103,10 @@ models = Table(
     _key("version"),
     *_stamp(),
     Column("record", Text, nullable=False),  # FitRecord
-    Column("checksum", Text, nullable=False),
+    Column("checksum", Text, nullable=False),  # of record and model, which a station reads without the scores
     Column("model", Text, nullable=False),  # Model
     Column("scores", LargeBinary, nullable=False),  # Parquet: Draft.scores
+    _checksum("row_checksum"),
 )
 
 # The latest approval is in force.
@@ -83,6 +118,7 @@ approvals = Table(
     Column("reason", Text, nullable=False),
     *_stamp(),
     Column("control_limits", Text, nullable=False),  # frozen from the good units known at this moment
+    _checksum(),
 )
 
 inspections = Table(
@@ -102,9 +138,9 @@ inspections = Table(
     Column("station", Text, nullable=False),
     Column("tags", Text, nullable=False),
     Column("numbers", LargeBinary, nullable=False),  # the readings as little-endian float64, in that plan's order
-    Column("entry", Text, nullable=False),  # Entry: everything as it was typed
     Column("reasons", Text, nullable=False),  # Reason, each
-    Column("checksum", Text, nullable=False),
+    Column("entry", Text, nullable=False),  # Entry: everything as it was typed
+    _checksum(),
 )
 
 dispositions = Table(
@@ -118,6 +154,7 @@ dispositions = Table(
     Column("decision", Text, nullable=False),
     Column("note", Text, nullable=False),
     *_stamp(),
+    _checksum(),
 )
 
 # Labels and exclusions. The latest mark of each sort on a unit is in force.
@@ -129,6 +166,7 @@ marks = Table(
     Column("reason", Text, nullable=False),
     *_stamp(),
     Column("unit_ids", LargeBinary, nullable=False),  # little-endian int64; see `core.units.FACTS`
+    _checksum(),
 )
 
 # Every change other than an inspection adds a row, so its newest id tells a station that something changed.
@@ -141,4 +179,7 @@ audit_log = Table(
     Column("before", Text, nullable=False),
     Column("after", Text, nullable=False),
     *_stamp(),
+    _checksum(),
 )
+
+TABLES = metadata.sorted_tables  # each after those that it refers to

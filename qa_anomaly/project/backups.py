@@ -1,0 +1,111 @@
+"""Rotating backups. They stay in this computer's own folder, and so outlast a lost share or project folder."""
+
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from qa_anomaly.core.progress import Progress, quietly
+from qa_anomaly.errors import StorageError
+from qa_anomaly.project import documents
+from qa_anomaly.project.database import SUFFIX, Database
+from qa_anomaly.project.home import data_folder
+from qa_anomaly.project.locations import is_url, short_name
+from qa_anomaly.project.new_files import PARTIAL
+
+INTERVAL = timedelta(hours=1)
+_NEWEST, _DAYS, _WEEKS = 3, 4, 4  # kept: so many, and the last of each of so many days and weeks that have one
+_STAMP = "%Y-%m-%dT%H-%M-%S.%fZ"
+_ORIGIN = "origin.txt"
+
+
+@dataclass(frozen=True)
+class Backup:
+    path: Path
+    origin: str  # the project's location
+    time: datetime
+    size: int  # bytes
+
+    @property
+    def name(self) -> str:
+        return short_name(self.origin)
+
+
+def every_backup() -> list[Backup]:
+    """Of all projects, the newest first."""
+    found = [each for folder in (data_folder() / "backups").glob("*") for each in _backups_in(folder)]
+    return sorted(found, key=lambda each: each.time, reverse=True)
+
+
+def backups_of(location: str) -> list[Backup]:
+    """The newest first. The project itself need not exist any more."""
+    return _backups_in(_folder(location))
+
+
+def is_due(database: Database) -> bool:
+    """For a file that has changed since a backup that is INTERVAL old. Servers have backups of their own."""
+    if is_url(database.location) or database.held_elsewhere():
+        return False
+    try:
+        changed = datetime.fromtimestamp(Path(database.location).stat().st_mtime, UTC)
+    except OSError:
+        return False
+    now = datetime.now(UTC)
+    past = [each.time for each in backups_of(database.location) if each.time <= now]  # a clock may have been wrong
+    return not past or (now - past[0] >= INTERVAL and changed > past[0] - INTERVAL / 2)
+
+
+def back_up(database: Database, progress: Progress = quietly) -> Backup:
+    """Old backups go only once the new one is whole, checked and on the disk."""
+    from qa_anomaly.project.copying import copy_database
+
+    folder = _folder(database.location)
+    path = folder / f"{datetime.now(UTC):{_STAMP}}{SUFFIX}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if not _backups_in(folder):
+            (folder / _ORIGIN).write_text(database.location, "utf-8")
+        _remove_leftovers(folder)
+        needed = 0 if is_url(database.location) else 2 * Path(database.location).stat().st_size
+        if shutil.disk_usage(folder).free < needed:  # a backup must not take the room that verdicts need
+            raise StorageError(f"There is no room for a backup in {folder}. Free {needed / 2**20:,.0f} MB there.")
+    except OSError as error:
+        raise StorageError(f"Cannot make a backup in {folder}: {error.strerror}. Check that folder.") from error
+    copy_database(database, path, progress)
+    backups = _backups_in(folder)
+    made = next(each for each in backups if each.path == path)
+    for old in set(backups) - _kept(backups) - {made}:
+        with suppress(OSError):  # it may be open; the next rotation tries again
+            old.path.unlink()
+    return made
+
+
+def _kept(backups: list[Backup]) -> set[Backup]:
+    kept = set(backups[:_NEWEST])
+    for period, count in (("%Y-%j", _DAYS), ("%G-%V", _WEEKS)):
+        last_of = {f"{each.time:{period}}": each for each in reversed(backups)}
+        kept.update(list(last_of.values())[-count:])
+    return kept
+
+
+def _remove_leftovers(folder: Path) -> None:
+    """Of backups that were killed half-way."""
+    for each in folder.glob(f"*{PARTIAL}"):
+        with suppress(OSError):
+            if datetime.now(UTC) - datetime.fromtimestamp(each.stat().st_mtime, UTC) > INTERVAL:
+                each.unlink()
+
+
+def _folder(location: str) -> Path:
+    name = "".join(filter(str.isalnum, short_name(location).removesuffix(SUFFIX)))[:40]
+    return data_folder() / "backups" / f"{name}-{documents.checksum(location)[:10]}"
+
+
+def _backups_in(folder: Path) -> list[Backup]:
+    backups = []
+    for path in sorted(folder.glob(f"*{SUFFIX}"), reverse=True):
+        with suppress(ValueError, OSError):  # not one of ours, or rotated away just now
+            time = datetime.strptime(path.stem, _STAMP).replace(tzinfo=UTC).astimezone()
+            backups.append(Backup(path, (folder / _ORIGIN).read_text("utf-8"), time, path.stat().st_size))
+    return backups

@@ -1,0 +1,29 @@
+"""Copies a whole project to a new file or an empty database, while it is in use."""
+
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from qa_anomaly.core.progress import Progress, part_of
+from qa_anomaly.project import documents, schema
+from qa_anomaly.project.database import Database
+from qa_anomaly.project.file_database import FileDatabase
+from qa_anomaly.project.locations import engine_for, is_url
+from qa_anomaly.project.new_files import new_file
+from qa_anomaly.project.snapshot import Snapshot
+
+
+def copy_database(source: Database, target: str | Path, progress: Progress) -> None:
+    """The target gets all of one state of the source, or is not made."""
+    if isinstance(source, FileDatabase) and not is_url(target):
+        with new_file(Path(target)) as partial:
+            source.copy_to(partial, part_of(progress, 0, 0.6))
+            if source.problems_of_copy(partial, part_of(progress, 0.6, 1), "quick_check"):
+                raise documents.damaged("the structure of its file is broken, so no copy was made")
+        return
+
+    def fill(connection: Connection) -> None:
+        for table, rows in Snapshot(source).rows(schema.TABLES, progress, "Copying the project"):
+            connection.execute(table.insert(), [row._asdict() for row in rows])
+
+    engine_for(target).create(target, fill).close()

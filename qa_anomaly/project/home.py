@@ -1,0 +1,42 @@
+"""What is kept on this computer rather than in a project: its folder, and the log of unexpected errors."""
+
+import os
+import traceback
+from contextlib import closing, suppress
+from datetime import datetime
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from qa_anomaly.project.locations import without_passwords
+
+
+def data_folder() -> Path:
+    """Preferences, logs, backups and half-typed units. QA_ANOMALY_HOME moves it, for a portable install."""
+    folder = Path(os.environ.get("QA_ANOMALY_HOME") or user_data_path("qa-anomaly", appauthor=False))
+    with suppress(OSError):  # a full disk must not keep the window from opening
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def log_path() -> Path:
+    return data_folder() / "errors.log"
+
+
+def log_error(error: BaseException) -> str:
+    """Returns the entry, as details for the user to pass on."""
+    import logging.handlers
+    import platform
+    from importlib import metadata
+
+    version = next((each.version for each in metadata.distributions(name="qa-anomaly")), "from source")
+    time = datetime.now().astimezone().isoformat(timespec="seconds")
+    heading = f"{time} QA Anomaly {version}, Python {platform.python_version()}, {platform.platform()}\n"
+    entry = heading + without_passwords("".join(traceback.format_exception(error)))
+    with suppress(OSError):  # the error is still shown
+        log = logging.handlers.RotatingFileHandler(
+            log_path(), maxBytes=2**20, backupCount=3, encoding="utf-8", errors="backslashreplace"
+        )
+        with closing(log):
+            log.emit(logging.makeLogRecord({"msg": entry}))
+    return entry

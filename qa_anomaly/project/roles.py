@@ -1,0 +1,107 @@
+"""The two roles of a project on a server, and the logins that have them."""
+
+from typing import Any, Literal
+
+import psycopg
+from psycopg.sql import SQL, Identifier, Literal as Quoted
+from sqlalchemy import Connection, text
+
+from qa_anomaly.errors import InputError
+from qa_anomaly.project import schema
+from qa_anomaly.project.audit import Audit
+from qa_anomaly.project.database import Database
+
+Role = Literal["station", "engineer"]
+_LONGEST_NAME = 63  # bytes; the server would cut a longer one short in silence
+# A watched folder notes the files that it has judged in `settings`. All other settings are the engineer's.
+_RIGHTS = """
+GRANT CONNECT ON DATABASE {database} TO {station}, {engineer};
+GRANT USAGE ON SCHEMA {schema} TO {station}, {engineer};
+GRANT SELECT, INSERT ON {tables} TO {engineer};
+GRANT SELECT ON {tables} TO {station};
+GRANT INSERT ON inspections, settings TO {station};
+ALTER TABLE settings ENABLE ROW LEVEL SECURITY;
+DROP POLICY IF EXISTS everyone ON settings;
+DROP POLICY IF EXISTS stations ON settings;
+CREATE POLICY everyone ON settings USING (true);
+CREATE POLICY stations ON settings AS RESTRICTIVE FOR INSERT TO {station} WITH CHECK (starts_with(name, 'watched:'))
+"""
+_ABOVE_ROLES = text(
+    "SELECT pg_has_role(:login, relowner, 'MEMBER') FROM pg_class WHERE oid = CAST('inspections' AS regclass)"
+)
+_MEMBERS = text(
+    "SELECT rolname FROM pg_roles JOIN pg_auth_members ON member = pg_roles.oid "
+    "WHERE rolcanlogin AND NOT admin_option AND pg_get_userbyid(roleid) = :name ORDER BY rolname"
+)
+
+
+class Roles:
+    """Changing them needs the owner of the project's tables, with the right to create roles."""
+
+    def __init__(self, database: Database, audit: Audit) -> None:
+        self._database, self._audit = database, audit
+        self.names: dict[Role, str] = {"station": f"{database.name}_station", "engineer": f"{database.name}_engineer"}
+
+    def logins(self) -> dict[Role, list[str]]:
+        with self._database.read() as connection:
+            return {role: list(connection.scalars(_MEMBERS, {"name": name})) for role, name in self.names.items()}
+
+    def has_login(self, login: str) -> bool:
+        with self._database.read() as connection:
+            return _exists(connection, login)
+
+    def set_up(self) -> None:
+        """Makes the roles if they are absent, and grants their rights."""
+        with self._database.write() as connection:
+            self._set_up(connection)
+
+    def give(self, login: str, role: Role, password: str | None = None) -> None:
+        """Gives a login this role instead of the other. A new login gets the password; an existing one keeps its own."""
+        if role not in self.names or login in self.names.values():
+            raise InputError("Name a login, and give it the role 'station' or 'engineer'.")
+        with self._database.write() as connection:
+            self._set_up(connection)
+            if not _exists(connection, _checked(login)):
+                # Hashed here, so that the server's log never sees it.
+                driver = _driver(connection).pgconn
+                hashed = driver.encrypt_password(password.encode(), login.encode()).decode() if password else None
+                _run(connection, "CREATE ROLE {who} LOGIN PASSWORD {it}", who=Identifier(login), it=Quoted(hashed))
+            elif connection.scalar(_ABOVE_ROLES, {"login": login}):
+                raise InputError(f"{login} owns the project or the server, so no role can limit it. Use another login.")
+            for each, name in self.names.items():
+                change = "GRANT {role} TO {who}" if each == role else "REVOKE {role} FROM {who}"
+                _run(connection, change, role=Identifier(name), who=Identifier(login))
+            self._audit.record(connection, "role", login, after=role)
+
+    def _set_up(self, connection: Connection) -> None:
+        for name in self.names.values():
+            if not _exists(connection, _checked(name)):
+                _run(connection, "CREATE ROLE {role}", role=Identifier(name))
+        _run(
+            connection,
+            _RIGHTS,
+            database=Identifier(self._database.name),
+            schema=Identifier(connection.exec_driver_sql("SELECT current_schema()").scalar_one()),
+            tables=SQL(", ").join(Identifier(table.name) for table in schema.TABLES),
+            station=Identifier(self.names["station"]),
+            engineer=Identifier(self.names["engineer"]),
+        )
+
+
+def _checked(name: str) -> str:
+    if not name.isprintable() or not 0 < len(name.encode()) <= _LONGEST_NAME:
+        raise InputError(f"'{name}' cannot name a role: that takes 1 to {_LONGEST_NAME} printable characters.")
+    return name
+
+
+def _exists(connection: Connection, name: str) -> bool:
+    return bool(connection.scalar(text("SELECT count(*) FROM pg_roles WHERE rolname = :name"), {"name": name}))
+
+
+def _driver(connection: Connection) -> psycopg.Connection[Any]:
+    return connection.connection.driver_connection  # type: ignore[return-value]
+
+
+def _run(connection: Connection, template: str, **parts: psycopg.sql.Composable) -> None:
+    statement = SQL(template).format(**parts).as_string(_driver(connection))
+    connection.exec_driver_sql(statement, execution_options={"no_parameters": True})

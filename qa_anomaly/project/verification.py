@@ -1,0 +1,175 @@
+"""Checks all that is stored, and judges every inspection again, in short transactions so that no verdict waits."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sqlalchemy import RowMapping, Table
+
+from qa_anomaly.core.inspection import Inspection
+from qa_anomaly.core.judging import judge, values_of
+from qa_anomaly.core.model import Model
+from qa_anomaly.core.progress import Progress, part_of
+from qa_anomaly.core.readings import name_key
+from qa_anomaly.core.verdict import Judgement, Kind
+from qa_anomaly.errors import DamagedError, InputError
+from qa_anomaly.project import documents, schema
+from qa_anomaly.project.chunks import decode_chunk
+from qa_anomaly.project.holds import open_holds
+from qa_anomaly.project.inspection_rows import inspection_of
+from qa_anomaly.project.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from qa_anomaly.project.project import Project
+
+MOST_PROBLEMS = 100
+_ROUNDING = 1e-6  # a unit scored alone, in a batch or on another processor differs in the last bits
+
+
+@dataclass(frozen=True)
+class Verification:
+    inspections: int  # judged again
+    imported_units: int
+    problems: tuple[str, ...]  # the first MOST_PROBLEMS
+    problem_count: int
+
+    @property
+    def ok(self) -> bool:
+        return not self.problem_count
+
+    @property
+    def summary(self) -> str:
+        if self.ok:
+            return (
+                f"The project is intact. Imported units checked: {self.imported_units:,}. "
+                f"Inspections judged again, with the same verdicts: {self.inspections:,}."
+            )
+        found = "1 problem was" if self.problem_count == 1 else f"{self.problem_count:,} problems were"
+        return f"The project is damaged or has been edited: {found} found. Keep it as it is, and restore a backup."
+
+
+def verify(project: "Project", progress: Progress) -> Verification:
+    return _Verifier(project).run(progress)
+
+
+class _Verifier:
+    def __init__(self, project: "Project") -> None:
+        # Its own readers, because the project's have cached what they read before any damage.
+        self._database, self._fresh = project.database, type(project)(project.database)
+        self._problems: list[str] = []
+        self._problem_count = self._judged = self._units = 0
+        self._widths: dict[int, int] = {}  # by import
+        self._units_missing: dict[int, int] = {}  # by import
+        self._decided_after: list[int] = []  # the inspections after which the open holds changed
+
+    def run(self, progress: Progress) -> Verification:
+        with self._noting("The project cannot be read to its end"):
+            for problem in self._database.structure_problems(part_of(progress, 0, 0.1)):
+                self._note(problem)
+            snapshot = Snapshot(self._database)
+            # Inspections come last, as judging them again needs the dispositions.
+            tables = sorted(schema.TABLES, key=lambda table: table is schema.inspections)
+            for table, rows in snapshot.rows(tables, part_of(progress, 0.1, 1), "Checking the records"):
+                self._check(table, rows)
+            for table, missing in snapshot.missing.items():
+                self._note(f"Rows have been deleted from {table.name}: {missing:,}.")
+            for import_id, missing in self._units_missing.items():
+                if missing:
+                    self._note(f"Import {import_id} lacks {missing:,} of its units.")
+        return Verification(self._judged, self._units, tuple(self._problems), self._problem_count)
+
+    def _check(self, table: Table, rows: Sequence[Any]) -> None:
+        (key,), sound = table.primary_key, []
+        for row in rows:
+            try:
+                if table is schema.inspections:
+                    sound.append((inspection_of(row._mapping), row._mapping))
+                elif table is schema.chunks:
+                    self._check_chunk(row)
+                elif schema.is_intact(table, row._mapping):
+                    self._check_content(table, row)
+                else:
+                    self._note(f"Row {row._mapping[key]} of {table.name} fails its checksum.")
+            except (DamagedError, InputError) as error:
+                self._note(_cause(error))
+        for (plan_version, model_version, _), run in groupby(sound, lambda each: self._circumstances(each[0])):
+            with self._noting(f"Inspections of plan {plan_version} cannot be judged again"):
+                self._judge_again(plan_version, model_version, list(run))
+
+    def _check_content(self, table: Table, row: Any) -> None:
+        if table is schema.plans:
+            with self._database.read() as connection:
+                self._fresh.plans.read(connection, row.version)
+        elif table is schema.models:
+            self._fresh.models.draft(row.version)
+        elif table is schema.imports:
+            self._widths[row.id] = len(documents.load(list[str], row.characteristics))
+            self._units_missing[row.id] = row.unit_count
+        elif table is schema.dispositions:
+            self._decided_after.append(row.after_inspection)
+
+    def _check_chunk(self, row: Any) -> None:
+        if row.import_id not in self._widths or row.first_unit != self._units + 1:
+            self._note(f"The imported units from {row.first_unit} on are out of place.")
+        self._units += row.unit_count
+        if row.import_id in self._widths:
+            self._units_missing[row.import_id] -= row.unit_count
+            decode_chunk(row, self._widths[row.import_id])
+
+    def _circumstances(self, each: Inspection) -> tuple[int, int | None, int]:
+        """Inspections that share these can be judged as one batch."""
+        return each.plan_version, each.model_version, bisect_left(self._decided_after, each.id)
+
+    def _judge_again(
+        self, plan_version: int, model_version: int | None, run: list[tuple[Inspection, RowMapping]]
+    ) -> None:
+        entries = [each.entry for each, _ in run]
+        with self._database.read() as connection:
+            plan = self._fresh.plans.read(connection, plan_version)
+            model = self._fresh.models.read(connection, model_version).model if model_version else None
+            holds = open_holds(connection, {name_key(each.serial) for each in entries}, before=run[0][0].id)
+        values = values_of(plan, entries)
+        stored = np.frombuffer(b"".join(row["numbers"] for _, row in run), "<f8").reshape(values.shape)
+        same_numbers = np.isclose(stored, values, rtol=1e-9, atol=0, equal_nan=True).all(axis=1).tolist()
+        for (each, _), again, same in zip(run, judge(plan, model, entries, values, holds), same_numbers, strict=True):
+            if problem := _difference(each, again, model) or (not same and "has numbers other than its readings"):
+                self._note(f"Inspection {each.id} (serial {each.serial}) {problem}.")
+        self._judged += len(run)
+
+    def _note(self, problem: str) -> None:
+        self._problem_count += 1
+        if len(self._problems) < MOST_PROBLEMS:
+            self._problems.append(problem)
+
+    @contextmanager
+    def _noting(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except (DamagedError, ValueError, TypeError) as error:  # SQLite lets any column hold any type
+            self._note(f"{what}. {_cause(error)}")
+
+
+def _difference(stored: Inspection, again: Judgement, model: Model | None) -> str:
+    if not _alike(stored.log_density, again.log_density):
+        return f"has the log density {stored.log_density}, but its readings give {again.log_density}"
+    kinds = {reason.kind for reason in stored.reasons} ^ {reason.kind for reason in again.reasons}
+    on_the_line = model and kinds == {Kind.UNUSUAL_PATTERN} and _alike(stored.log_density, model.log_epsilon)
+    if stored.verdict is not again.verdict and not on_the_line:
+        return f"is stored as {stored.verdict}, but its own plan and model judge it {again.verdict}"
+    return ""
+
+
+def _alike(one: float | None, other: float | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    return math.isclose(one, other, rel_tol=_ROUNDING, abs_tol=_ROUNDING)
+
+
+def _cause(error: Exception) -> str:
+    cause = error.what if isinstance(error, DamagedError) else str(error).rstrip(".")
+    return f"{cause[:1].upper()}{cause[1:]}."

@@ -1,0 +1,17 @@
+"""Here `project` and `example` come on each engine in turn. A test that needs a file takes `example_path`."""
+
+import pytest
+
+from qa_anomaly import Project
+
+
+@pytest.fixture
+def project(new_location):
+    with Project.create(new_location) as project:
+        yield project
+
+
+@pytest.fixture
+def example(example_location):
+    with Project.open(example_location) as project:
+        yield project

@@ -1,0 +1,136 @@
+"""A throw-away PostgreSQL cluster on loopback, and projects on either engine."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from qa_anomaly import Project
+from qa_anomaly.project.copying import copy_database
+
+OWNER = "postgres"  # trusted; every other login needs its password
+
+
+def binaries():
+    """The folder of the server's programs, or None."""
+    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), *filter(None, [shutil.which("initdb")])]
+    return Path(found[-1]).resolve().parent if found else None
+
+
+class Cluster:
+    def __init__(self, folder):
+        self._folder, self._numbers = folder, count(1)
+        self._user = "nobody" if os.name == "posix" and os.geteuid() == 0 else None  # the server refuses to be root
+        if self._user:
+            shutil.chown(folder, self._user)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.log = folder / "log"
+        self._run("initdb", "--username", OWNER, "--encoding", "UTF8", "--locale", "C", "--no-sync")
+        (folder / "data" / "pg_hba.conf").write_text(
+            f"host all {OWNER} 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
+        )
+        with (folder / "data" / "postgresql.conf").open("a") as settings:
+            settings.write(f"listen_addresses = '127.0.0.1'\nport = {self.port}\nunix_socket_directories = ''\n")
+
+    def start(self):
+        self._run("pg_ctl", "start", "--wait", "--log", self.log)
+
+    def stop(self):
+        """As in a crash: no checkpoint, and no goodbye to the clients."""
+        self._run("pg_ctl", "stop", "--wait", "--mode", "immediate")
+
+    @contextmanager
+    def stopped(self):
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+    def url(self, database, login=OWNER):
+        return f"postgresql://{login}@127.0.0.1:{self.port}/{database}"
+
+    def new_database(self):
+        name = f"plant{next(self._numbers)}"
+        run_sql(self.url("postgres"), f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def _run(self, program, *arguments):
+        command = [binaries() / program, "--pgdata", self._folder / "data", *arguments]
+        done = subprocess.run(command, user=self._user, cwd=self._folder, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
+@contextmanager
+def running_cluster():
+    with tempfile.TemporaryDirectory(prefix="qa-anomaly-postgres-") as folder:
+        cluster = Cluster(Path(folder))
+        cluster.start()
+        try:
+            yield cluster
+        finally:
+            cluster.stop()
+
+
+def run_sql(location, statement, *parameters):
+    """As an outside program would. Gives the rows, if any."""
+    if "://" in str(location):
+        import psycopg
+
+        with psycopg.connect(location, autocommit=True) as connection:
+            cursor = connection.execute(statement.replace("?", "%s"), parameters or None)
+            return cursor.fetchall() if cursor.description else []
+    import sqlite3
+
+    connection = sqlite3.connect(location, isolation_level=None)
+    try:
+        return connection.execute(statement, parameters).fetchall()
+    finally:
+        connection.close()
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    if not binaries():
+        absent = pytest.fail if os.environ.get("QA_ANOMALY_REQUIRE_POSTGRES") else pytest.skip
+        absent("PostgreSQL is not installed (on Debian: apt-get install postgresql)")
+    with running_cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def server_url(cluster):
+    """Of an empty database."""
+    return cluster.new_database()
+
+
+@pytest.fixture
+def example_url(built_example, server_url):
+    """The engine example on the server."""
+    with Project.open(built_example) as source:
+        copy_database(source.database, server_url, lambda share, doing: None)
+    return server_url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def engine(request):
+    return request.param
+
+
+@pytest.fixture
+def new_location(engine, request, tmp_path):
+    """A place for a project, on each engine in turn."""
+    return str(tmp_path / "part.qaproj") if engine == "sqlite" else request.getfixturevalue("server_url")
+
+
+@pytest.fixture
+def example_location(engine, request):
+    """The engine example, on each engine in turn."""
+    return str(request.getfixturevalue("example_path" if engine == "sqlite" else "example_url"))
