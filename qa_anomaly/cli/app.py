@@ -6,7 +6,18 @@ import sys
 
 import typer
 
-from qa_anomaly.cli import fitting, importing, inspecting, keeping, planning, reporting, settling, starting
+from qa_anomaly.cli import (
+    fitting,
+    importing,
+    inspecting,
+    keeping,
+    planning,
+    reporting,
+    settling,
+    starting,
+    trends,
+    workbench,
+)
 from qa_anomaly.errors import Cancelled, QaError
 from qa_anomaly.project.locations import without_passwords
 
@@ -17,7 +28,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (starting, importing, planning, fitting, inspecting, settling, reporting, keeping):
+for module in (starting, importing, planning, fitting, workbench, inspecting, settling, reporting, trends, keeping):
     app.add_typer(module.commands)
 
 

@@ -5,6 +5,7 @@ import stat
 import tempfile
 import threading
 import time
+import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -35,6 +36,7 @@ class FileDatabase(Database):
         self.path = Path(target).resolve()  # so that all links to it share one lock
         self.location, self.name = str(self.path), self.path.stem
         self.lock = FileLock(self.path)
+        self._release = weakref.finalize(self, self.lock.release)  # also where a program never closes the project
         self.written = False
         self._inode: int | None = None
         self._damage: DamagedError | None = None
@@ -59,7 +61,7 @@ class FileDatabase(Database):
 
     def close(self) -> None:
         self._disconnect()
-        self.lock.release()
+        self._release()
 
     def discard_if_empty(self) -> None:
         with self.read() as connection:
@@ -81,6 +83,8 @@ class FileDatabase(Database):
     @contextmanager
     def write(self) -> Iterator[Connection]:
         with self._explained(f"store this in {self.path.name}"), self._turn():
+            if not self._release.alive:
+                raise StorageError(f"{self.path.name} has been closed. Open it again.")
             if self._damage:
                 raise DamagedError(self._damage.what)
             if not self._is_writable():
@@ -96,7 +100,7 @@ class FileDatabase(Database):
             self.written = True
 
     def held_elsewhere(self) -> str:
-        if not (rival := self.lock.look()):
+        if not (rival := self._release.alive and self.lock.look()):
             return ""
         return (
             f"{self.path.name} is read-only here: {rival.user} on {rival.computer} opened it at {rival.since}, and one "
@@ -194,7 +198,7 @@ class FileDatabase(Database):
         """Raises if the file is gone. An open handle would go on working, on a file that nobody can find again."""
         if not self.path.is_file():
             if self._inode is None:
-                raise StorageError(f"There is no project at {self.path}. Check the path, or import a file to create it.")
+                raise StorageError(f"There is no project at {self.path}. Check the path, or import a file into it.")
             raise StorageError(f"{self.path} is gone. Reconnect its drive or put it back, or restore a backup.")
         status = self.path.stat()
         if self._inode not in (None, status.st_ino):

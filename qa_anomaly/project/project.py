@@ -137,7 +137,9 @@ class Project:
 
     def approve(self, version: int, reason: str = "", units: "Units | None" = None) -> None:
         """Puts a model in force. `units`, an earlier result of `units()`, saves reading them again."""
-        self.models.approve(version, reason, self.trends.limits_today(units))
+        with self.database.read() as connection:
+            baseline = self.models.read(connection, version).record.settings.baseline
+        self.models.approve(version, reason, self.trends.limits_today(units, baseline))
 
     def verify(self, progress: Progress = quietly) -> "Verification":
         """Checks all that is stored, and judges every inspection again with its own plan and model."""

@@ -3,7 +3,8 @@
 from typing import Any, Literal
 
 import psycopg
-from psycopg.sql import SQL, Identifier, Literal as Quoted
+from psycopg.sql import SQL, Identifier
+from psycopg.sql import Literal as Quoted
 from sqlalchemy import Connection, text
 
 from qa_anomaly.errors import InputError
@@ -56,7 +57,7 @@ class Roles:
             self._set_up(connection)
 
     def give(self, login: str, role: Role, password: str | None = None) -> None:
-        """Gives a login this role instead of the other. A new login gets the password; an existing one keeps its own."""
+        """Gives a login this role instead of the other. Only a login that is new gets the password."""
         if role not in self.names or login in self.names.values():
             raise InputError("Name a login, and give it the role 'station' or 'engineer'.")
         with self._database.write() as connection:

@@ -137,12 +137,14 @@ class ServerDatabase(Database):
 
     def _connect(self) -> psycopg.Connection[Any]:
         """libpq's own means come first: the URL, PGPASSWORD, the password file, Kerberos or a certificate."""
+        parameters = dict(self._parameters)
         try:
-            connection = psycopg.connect(autocommit=True, **self._parameters)
+            connection = psycopg.connect(autocommit=True, **parameters)
         except psycopg.OperationalError as error:
             if not (error.pgconn and error.pgconn.needs_password and (password := self._remembered_password())):
                 raise
-            connection = psycopg.connect(autocommit=True, **self._parameters | {"password": password})
+            parameters["password"] = password
+            connection = psycopg.connect(autocommit=True, **parameters)
         connection.execute(_SESSION)
         return connection
 

@@ -3,6 +3,7 @@
 import pytest
 
 from qa_anomaly import Project
+from tests.servers import *  # noqa: F403
 
 
 @pytest.fixture
