@@ -1,22 +1,38 @@
 """Starts Qt and shows the main window."""
 
+import gc
 import sys
 
-from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.main_window import MainWindow
+from qa_anomaly.gui.unexpected import UnexpectedErrors
+
+_SWITCH_INTERVAL = 0.0005  # seconds. A verdict takes the interpreter back dozens of times from a busy worker.
 
 
 def run_window(location: str | None, station: bool = False) -> int:
+    # Left to itself, Python may collect a plot on the worker thread, and that crashes Qt.
+    gc.disable()
+    sys.setswitchinterval(_SWITCH_INTERVAL)
     application = QApplication(sys.argv[:1])
     application.setApplicationName("QA Anomaly")
     theme.follow_system(application)
-    # Left to itself, Python may collect a plot on the worker thread, and that crashes Qt.
-    _collector = GarbageCollector()
     window = MainWindow()
-    window.show()
+    UnexpectedErrors(window)
+    collector = QTimer(window, interval=1000)
+    collector.timeout.connect(_collect_garbage)
+    collector.start()
     if location:
-        window.open_project(location, lambda _: window.commands["station_mode"].trigger() if station else None)
+        window.start_with(location, lambda _: window.commands["station_mode"].trigger() if station else None)
+    window.show()
     return application.exec()
+
+
+def _collect_garbage() -> None:
+    """What Python would do by itself. pyqtgraph has the same, but loading it would double the time to launch."""
+    due = [count > most for count, most in zip(gc.get_count(), gc.get_threshold(), strict=True)]
+    if due[0]:
+        gc.collect(2 if all(due) else int(due[1]))

@@ -8,16 +8,17 @@ from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from qa_anomaly.core.progress import Progress
-from qa_anomaly.errors import QaError
+from qa_anomaly.errors import LoginError, QaError
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.dialogs.passphrase import ask_passphrase
-from qa_anomaly.gui.flows import exporting, holds, importing, projects, station_mode
+from qa_anomaly.gui.flows import exporting, holds, importing, keeping, projects, servers, station_mode
+from qa_anomaly.gui.notice_bar import NoticeBar
 from qa_anomaly.gui.preferences import preferences, remember_project
 from qa_anomaly.gui.session import PassphraseRequest, Session
 from qa_anomaly.gui.status_bar import StatusBar
-from qa_anomaly.gui.threads import Threads
+from qa_anomaly.gui.threads import Task, Threads
 from qa_anomaly.gui.welcome import Welcome
-from qa_anomaly.gui.widgets import show_message
+from qa_anomaly.gui.widgets import column, panel, show_message
 from qa_anomaly.gui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 class MainWindow(QMainWindow):
     session_changed = Signal()
+    closing = Signal()  # before the project closes
 
     def __init__(self) -> None:
         super().__init__()
@@ -35,26 +37,36 @@ class MainWindow(QMainWindow):
         self.commands: dict[str, QAction] = {}
         self.menus = {name: self.menuBar().addMenu(f"&{name}") for name in ("File", "Project", "Station", "Help")}
         self.may_close: Callable[[], bool] = lambda: True
+        self._opening: Task | None = None
         self._project_commands: list[QAction] = []
         self.status = StatusBar(self.threads)
         self.setStatusBar(self.status)
+        opening = projects.ProjectFlow(self)
+        self.servers = servers.ServerFlow(self)
+        self.keeping = keeping.KeepingFlow(self)
         self.flows = [
-            projects.ProjectFlow(self),
+            opening,
             importing.ImportFlow(self),
             exporting.ExportFlow(self),
             holds.HoldsFlow(self),
             station_mode.StationMode(self),
         ]
+        self._arrange("File", "open connect restore | save_copy copy_to_server | close")
+        self._arrange("Project", "verify clear_lock")
         self.menus["File"].addSeparator()
         self.add_command("quit", "File", "&Quit", self.close, QKeySequence.StandardKey.Quit, needs_project=False)
         self._stack = QStackedWidget()
         self._stack.addWidget(Welcome(self))
-        self.setCentralWidget(self._stack)
+        self.notice = NoticeBar(self.commands["clear_lock"])
+        layout = column(self.notice, self._stack, spacing=0)
+        layout.setStretch(1, 1)
+        self.setCentralWidget(panel(layout))
         self.setWindowIcon(theme.icon("app"))
         self.resize(1366, 740)
         if isinstance(geometry := preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         self.threads.failed.connect(self.show_error)
+        self.threads.tasks_changed.connect(self._show_when_opened)
         self._show_session()
 
     def add_command(
@@ -74,20 +86,46 @@ class MainWindow(QMainWindow):
             self._project_commands.append(action)
         return action
 
-    def open_project(self, location: str, then: Callable[[Session], object] | None = None) -> None:
+    def start_with(self, location: str, then: Callable[[Session], object]) -> None:
+        """Nothing else can be chosen until the project has opened, or failed to."""
+        self._opening = self.open_project(location, then)
+        self._stack.hide()
+        self.menuBar().setEnabled(False)
+
+    def open_project(
+        self,
+        location: str,
+        then: Callable[[Session], object] | None = None,
+        failed: Callable[[QaError], object] | None = None,
+    ) -> Task:
+        """Asks for the password of a server that wants one."""
+
         def opened(_: Progress) -> "Project":
             from qa_anomaly.project.project import Project
 
             return Project.open(location)
 
-        self.load(opened, then)
+        def refused(error: QaError) -> None:
+            self.servers.connect(location, error, then) if isinstance(error, LoginError) else self.show_error(error)
 
-    def load(self, make: Callable[[Progress], "Project"], then: Callable[[Session], object] | None = None) -> None:
+        return self.load(opened, then, failed or refused)
+
+    def load(
+        self,
+        make: Callable[[Progress], "Project"],
+        then: Callable[[Session], object] | None = None,
+        failed: Callable[[QaError], object] | None = None,
+    ) -> Task:
         """Opens or makes a project on the storage thread. The current one stays open if that fails."""
 
         def job(progress: Progress) -> "tuple[Project, State]":
             project = make(progress)
-            return project, project.state()
+            try:
+                progress(1, "Opening the project")
+                return project, project.state()
+            except BaseException:
+                project.close()
+                raise
 
         def adopt(loaded: "tuple[Project, State]") -> None:
             session = Session(*loaded, self.threads)
@@ -95,7 +133,7 @@ class MainWindow(QMainWindow):
             if then:
                 then(session)
 
-        self.threads.store(job, adopt, shown=True)
+        return self.threads.store(job, adopt, failed, shown=True)
 
     def set_session(self, session: Session | None) -> None:
         if self.session and self.workspace:
@@ -119,14 +157,27 @@ class MainWindow(QMainWindow):
         if not self.may_close():
             event.ignore()
             return
+        self.closing.emit()
         preferences().setValue("geometry", self.saveGeometry())
         if self.session:
             self.session.close()
         self.threads.close()
 
+    def _show_when_opened(self) -> None:
+        if self._opening and self._opening not in self.threads.tasks:
+            self._opening = None
+            self._stack.show()
+            self.menuBar().setEnabled(True)
+
+    def _arrange(self, menu: str, names: str) -> None:
+        """Moves commands to the end of a menu, after a separator. A '|' is another one."""
+        for name in ["|", *names.split()]:
+            self.menus[menu].addSeparator() if name == "|" else self.menus[menu].addAction(self.commands[name])
+
     def _show_session(self) -> None:
         self.setWindowTitle(f"{self.session.project.database.name} – QA Anomaly" if self.session else "QA Anomaly")
         self.status.follow(self.session)
+        self.notice.follow(self.session)
         for action in self._project_commands:
             action.setEnabled(self.session is not None)
 

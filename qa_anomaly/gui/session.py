@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.progress import Progress
-from qa_anomaly.errors import PassphraseError, QaError
+from qa_anomaly.errors import PassphraseError, QaError, UnreachableError
 from qa_anomaly.gui.threads import Threads
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from qa_anomaly.project.project import Project, State
 
 T = TypeVar("T")
-_POLL_MS = 1000
+_POLL_MS = 500  # so that a change reaches every station well within two seconds
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Session(QObject):
     state_changed = Signal()
     units_changed = Signal()
     inspected = Signal(object)  # an Inspection made here, once, after its commit
-    reachable_changed = Signal()
+    reachable_changed = Signal()  # `unreachable` or `backup_problem`
     passphrase_needed = Signal(object)  # PassphraseRequest
     said = Signal(str)  # news for the status bar
     page_wanted = Signal(str, object)  # a page's title, and what it should reveal
@@ -43,6 +43,7 @@ class Session(QObject):
         self.units: Units | None = None  # may lag behind `state`; see `need_units`
         self.filter = UnitFilter()  # of the Units page, for reports
         self.unreachable: QaError | None = None  # why the last look at the project failed
+        self.backup_problem = ""
         self._units_state: State | None = None
         self._polling = self._closed = False
         self._timer = QTimer(self, interval=_POLL_MS)
@@ -109,7 +110,15 @@ class Session(QObject):
             self.units = units
             self.units_changed.emit()
 
-        self.threads.work("units", lambda progress: self.project.units(previous, progress), loaded, shown=True)
+        def failed(error: QaError) -> None:
+            self._seen(error) if isinstance(error, UnreachableError) else self.threads.failed.emit(error)
+
+        self.threads.work("units", lambda progress: self.project.units(previous, progress), loaded, failed, shown=True)
+
+    def note_backup(self, problem: str) -> None:
+        if problem != self.backup_problem and not self._closed:
+            self.backup_problem = problem
+            self.reachable_changed.emit()
 
     def reload_units(self) -> None:
         """For when loading them was cancelled or failed."""
@@ -145,8 +154,10 @@ class Session(QObject):
         if self._closed:
             return
         was_unreachable, self.unreachable = self.unreachable, state if isinstance(state, QaError) else None
-        if (was_unreachable is None) != (self.unreachable is None):
+        if str(was_unreachable) != str(self.unreachable):
             self.reachable_changed.emit()
-        if not isinstance(state, QaError) and state != self.state:
+        if not isinstance(state, QaError) and (state != self.state or was_unreachable):
+            if was_unreachable:  # whatever the pages tried to read meanwhile has failed
+                self._units_state = None
             self.state = state
             self.state_changed.emit()

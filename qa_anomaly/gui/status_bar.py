@@ -16,6 +16,7 @@ class StatusBar(QStatusBar):
         self.facts, self._doing = label(), label()
         self._bar = QProgressBar(textVisible=False, maximum=1000)
         self._bar.setFixedWidth(160)
+        self._bar.setAccessibleName("Progress")
         self.cancel = button("Cancel", threads.cancel_shown)
         self._progress = panel(row(self._doing, self._bar, self.cancel))
         self._progress.hide()
@@ -38,14 +39,14 @@ class StatusBar(QStatusBar):
 
     def _tasks_changed(self) -> None:
         self._show_facts()
-        if not any(task.shown for task in self._threads.tasks):
+        if not self._threads.shown():
             self._timer.stop()
             self._progress.hide()
         elif not self._timer.isActive():
             self._timer.start()  # work that ends before the first tick never flashes a bar
 
     def _show_progress(self) -> None:
-        if task := next((task for task in self._threads.tasks if task.shown), None):
+        if task := next(iter(self._threads.shown()), None):
             self._doing.setText("Cancelling…" if task.cancelled else f"{task.doing or 'Working'}…")
             self._bar.setValue(round(1000 * task.share))
             self._progress.show()
@@ -58,4 +59,5 @@ class StatusBar(QStatusBar):
         model = f"Model {state.in_force.version}" if state.in_force else "No model"
         standing = "suspended" if state.suspended_by else "in force"
         facts = [session.project.database.name, f"{model} {standing}", f"Operator: {session.project.operator}"]
-        self.facts.setText("   ·   ".join(["⚠ Project unreachable"] * bool(session.unreachable) + facts))
+        trouble = ["⚠ Project unreachable"] if session.unreachable else ["Read-only"] if state.read_only else []
+        self.facts.setText("   ·   ".join(trouble + facts))

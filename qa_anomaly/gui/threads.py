@@ -1,5 +1,6 @@
-"""The two threads: storage, which never drops a task, and the worker, whose results can go stale."""
+"""The threads: storage, which never drops a task; the worker, whose results can go stale; and upkeep."""
 
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,7 @@ class Task:
     done: Callable[[Any], object] | None
     failed: Callable[[QaError], object] | None
     shown: bool  # in the status bar, with Cancel
+    minor: bool = False  # upkeep, which the status bar shows only when there is nothing else
     cancelled: bool = False
     stale: bool = False
     share: float = 0.0
@@ -44,6 +46,9 @@ class Threads(QObject):
         super().__init__(parent)
         self._storage = ThreadPoolExecutor(1, "storage")
         self._worker = ThreadPoolExecutor(1, "worker")
+        self._upkeep = ThreadPoolExecutor(1, "upkeep")
+        self._storage_idle = threading.Event()
+        self._storage_idle.set()
         self._latest: dict[str, Task] = {}
         self._closed = False
         self.tasks: list[Task] = []
@@ -57,7 +62,33 @@ class Threads(QObject):
         shown: bool = False,
     ) -> Task:
         """Runs after every earlier `store`, even when the window is closing."""
-        return self._start(self._storage, job, Task(done, failed, shown))
+
+        def ahead_of_upkeep(progress: Progress) -> T:
+            self._storage_idle.clear()
+            try:
+                return job(progress)
+            finally:
+                self._storage_idle.set()
+
+        return self._start(self._storage, ahead_of_upkeep, Task(done, failed, shown))
+
+    def upkeep(
+        self,
+        job: Callable[[Progress], T],
+        done: Callable[[T], object] | None = None,
+        failed: Callable[[QaError], object] | None = None,
+        shown: bool = True,
+    ) -> Task:
+        """For what takes minutes on a large project, such as `verify`. No page waits for it, and it gives way."""
+
+        def giving_way(progress: Progress) -> T:
+            def report(share: float, doing: str) -> None:
+                self._storage_idle.wait(0.05)
+                progress(share, doing)
+
+            return job(report)
+
+        return self._start(self._upkeep, giving_way, Task(done, failed, shown, minor=True))
 
     def work(
         self,
@@ -76,18 +107,25 @@ class Threads(QObject):
     def is_working(self, name: str) -> bool:
         return name in self._latest
 
+    def shown(self) -> list[Task]:
+        shown = [task for task in self.tasks if task.shown]
+        return [task for task in shown if not task.minor] or shown
+
     def cancel_shown(self) -> None:
-        for task in self.tasks:
-            task.cancelled = task.cancelled or task.shown
+        for task in self.shown():
+            task.cancelled = True
 
     def drop_work(self) -> None:
         for task in self._latest.values():
             task.stale = True
 
     def close(self) -> None:
-        """Stops the worker, and waits until every write is done."""
+        """Stops the worker and upkeep, and waits until every write is done."""
         self._closed = True
         self.drop_work()
+        for task in self.tasks:
+            task.stale = task.stale or task.minor
+        self._upkeep.shutdown()
         self._worker.shutdown()
         self._storage.shutdown()
 

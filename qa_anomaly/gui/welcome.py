@@ -1,14 +1,15 @@
 """The page that shows while no project is open."""
 
-from pathlib import PurePath
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.preferences import recent_projects
 from qa_anomaly.gui.widgets import button, card, clear, column, label, panel, row, tooltip
+from qa_anomaly.project.locations import short_name
 
 if TYPE_CHECKING:
     from qa_anomaly.gui.main_window import MainWindow
@@ -18,6 +19,7 @@ _STARTS = {
     "new_from_drawing": ("New from a drawing", "Type the characteristics and tolerances, and start inspecting."),
     "example": ("Try the example", "2,000 simulated engines, with a model ready to use."),
 }
+_WAYS_TO_OPEN = {"open": "Open…", "connect": "Connect to server…", "restore": "Restore a backup…"}
 
 
 class Welcome(QWidget):
@@ -40,7 +42,8 @@ class Welcome(QWidget):
             )
             for name, (text, advice) in _STARTS.items()
         ]
-        opening = row(label("Recent projects", "heading"), None, button("Open…", window.commands["open"].trigger))
+        ways = [button(text, window.commands[name].trigger) for name, text in _WAYS_TO_OPEN.items()]
+        opening = row(label("Recent projects", "heading"), None, *ways)
         cards = row(*starts, spacing=12)
         for place in range(len(starts)):
             cards.setStretch(place, 1)
@@ -56,6 +59,10 @@ class Welcome(QWidget):
             self._recent.addWidget(label("Projects that you open will be listed here.", "muted"))
 
     def _add_recent(self, location: str) -> None:
-        link = button(PurePath(location).name.replace("&", "&&"), lambda: self._window.open_project(location), "link")
+        def fitted(text: str, width: int) -> str:
+            return self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, width)
+
+        name = fitted(short_name(location), 280).replace("&", "&&")
+        link = button(name, lambda: self._window.open_project(location), "link")
         link.setToolTip(tooltip(location))
-        self._recent.addLayout(row(link, None))
+        self._recent.addLayout(row(link, None, label(fitted(location, 430), "muted")))

@@ -30,6 +30,7 @@ from qa_anomaly.project.plans import Plans
 if TYPE_CHECKING:
     from qa_anomaly.core.training import Draft
     from qa_anomaly.core.units import Units
+    from qa_anomaly.project.planning import Planning
     from qa_anomaly.project.reporting import Reports
     from qa_anomaly.project.roles import Roles
     from qa_anomaly.project.trends import Trends
@@ -177,6 +178,12 @@ class Project:
         from qa_anomaly.project.workbench import Workbench
 
         return Workbench(self)
+
+    @cached_property
+    def planning(self) -> "Planning":
+        from qa_anomaly.project.planning import Planning
+
+        return Planning(self)
 
     @cached_property
     def reports(self) -> "Reports":

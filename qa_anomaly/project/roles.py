@@ -14,18 +14,12 @@ from qa_anomaly.project.database import Database
 
 Role = Literal["station", "engineer"]
 _LONGEST_NAME = 63  # bytes; the server would cut a longer one short in silence
-# A watched folder notes the files that it has judged in `settings`. All other settings are the engineer's.
 _RIGHTS = """
 GRANT CONNECT ON DATABASE {database} TO {station}, {engineer};
 GRANT USAGE ON SCHEMA {schema} TO {station}, {engineer};
 GRANT SELECT, INSERT ON {tables} TO {engineer};
 GRANT SELECT ON {tables} TO {station};
-GRANT INSERT ON inspections, settings TO {station};
-ALTER TABLE settings ENABLE ROW LEVEL SECURITY;
-DROP POLICY IF EXISTS everyone ON settings;
-DROP POLICY IF EXISTS stations ON settings;
-CREATE POLICY everyone ON settings USING (true);
-CREATE POLICY stations ON settings AS RESTRICTIVE FOR INSERT TO {station} WITH CHECK (starts_with(name, 'watched:'))
+GRANT INSERT ON inspections TO {station}
 """
 _ABOVE_ROLES = text(
     "SELECT pg_has_role(:login, relowner, 'MEMBER') FROM pg_class WHERE oid = CAST('inspections' AS regclass)"

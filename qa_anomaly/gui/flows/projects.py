@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeySequence
 
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.gui.dialogs import files
+from qa_anomaly.gui.widgets import confirm
 
 if TYPE_CHECKING:
     from qa_anomaly.gui.main_window import MainWindow
@@ -21,6 +22,19 @@ class ProjectFlow:
         window.add_command("open", "File", "&Open…", self._open, keys.Open, needs_project=False)
         window.add_command("close", "File", "&Close project", lambda: window.set_session(None), keys.Close)
         window.add_command("example", "Help", "Try the &example", self._example, needs_project=False)
+        window.add_command("clear_lock", "Project", "Clear another computer's &lock…", self._clear_lock)
+
+    def _clear_lock(self) -> None:
+        if not (session := self._window.session):
+            return
+        if not session.state.read_only:
+            session.said.emit("No other computer has this project locked.")
+            return
+        question = (
+            "Clear the lock only if the other computer has crashed, is switched off or has closed the project.\n\n"
+            "If it is still at work, it will be unable to record anything more."
+        )
+        confirm(self._window, question, "Clear the lock", lambda: session.store(lambda project: project.clear_lock()))
 
     def _new(self) -> None:
         if path := files.ask_to_save(self._window, "New project", files.PROJECTS, "part.qaproj", replace=False):

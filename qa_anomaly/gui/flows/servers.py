@@ -1,0 +1,90 @@
+"""Connecting to a project on a server, and putting one there."""
+
+from typing import TYPE_CHECKING
+
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.errors import QaError
+from qa_anomaly.gui.dialogs.server import ServerDialog
+from qa_anomaly.gui.flows.keeping import show_verified
+from qa_anomaly.gui.preferences import recent_projects
+from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.widgets import show_message
+from qa_anomaly.project.locations import is_url
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from qa_anomaly.gui.main_window import MainWindow
+    from qa_anomaly.project.verification import Verification
+
+_NO_KEYRING = "This computer has no keyring, so the password was not remembered. libpq's password file can hold it."
+
+
+class ServerFlow:
+    def __init__(self, window: "MainWindow") -> None:
+        self._window = window
+        window.add_command("connect", "File", "Connect to ser&ver…", self.connect, "Ctrl+Shift+O", needs_project=False)
+        window.add_command("copy_to_server", "File", "Copy &to a server…", self._copy)
+
+    def connect(
+        self, url: str = "", why: QaError | None = None, then: "Callable[[Session], object] | None" = None
+    ) -> None:
+        """`why` is the error that `url` has just given."""
+
+        def submit(dialog: ServerDialog) -> None:
+            def opened(session: Session) -> None:
+                self._finish(dialog)
+                if then:
+                    then(session)
+
+            task = self._window.open_project(dialog.url, opened, dialog.refuse)
+            dialog.rejected.connect(lambda: setattr(task, "cancelled", True))
+
+        advice = "Work on a project that stations share through PostgreSQL."
+        dialog = ServerDialog(self._window, "Connect to server", "Connect", advice, submit)
+        dialog.fill(url or next(filter(is_url, recent_projects()), ""))
+        if why:
+            dialog.refuse(why)
+            dialog.password.setFocus()
+        dialog.open()
+
+    def _copy(self) -> None:
+        window = self._window
+        if not (session := window.session):
+            return
+
+        def submit(dialog: ServerDialog) -> None:
+            url = dialog.url
+
+            def logged_in(_: Progress) -> None:
+                from qa_anomaly.project.project import Project
+
+                Project.exists(url)
+
+            def start(_: None) -> None:
+                if dialog.isVisible():
+                    self._finish(dialog)
+                    window.threads.upkeep(lambda progress: session.project.copy_to(url, progress), copied)
+
+            def copied(found: "Verification") -> None:
+                show_verified(window, "The copy on the server", found)
+
+            window.threads.upkeep(logged_in, start, dialog.refuse, shown=False)
+
+        advice = (
+            "Copies the whole project into an empty PostgreSQL database, and verifies it. Stop inspecting into this "
+            "one first, and connect to the copy afterwards."
+        )
+        ServerDialog(window, "Copy to a server", "Copy", advice, submit).open()
+
+    def _finish(self, dialog: ServerDialog) -> None:
+        url, window = dialog.url, self._window
+
+        def remember(_: Progress) -> bool:
+            from qa_anomaly.project.server_database import ServerDatabase
+
+            return ServerDatabase(url).remember_password()
+
+        if dialog.remember.isChecked() and dialog.password.text():
+            window.threads.upkeep(remember, lambda kept: kept or show_message(window, _NO_KEYRING), shown=False)
+        dialog.accept()

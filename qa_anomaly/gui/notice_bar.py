@@ -1,0 +1,42 @@
+"""The bar above the pages that says when the project cannot be reached, written or backed up."""
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QWidget
+
+from qa_anomaly.core.language import tr
+from qa_anomaly.errors import UnreachableError
+from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.widgets import button, label, row
+
+
+class NoticeBar(QWidget):
+    def __init__(self, clear_lock: QAction) -> None:
+        super().__init__()
+        self._session: Session | None = None
+        self.text = label(role="notice", wrap=True)
+        self._unlock = button("Clear the lock…", clear_lock.trigger)
+        clear_lock.enabledChanged.connect(self._unlock.setEnabled)
+        layout = row(self.text, self._unlock)
+        layout.setStretch(0, 1)
+        layout.setContentsMargins(10, 6, 10, 6)
+        self.setLayout(layout)
+
+    def follow(self, session: Session | None) -> None:
+        self._session = session
+        if session:
+            session.reachable_changed.connect(self._show)
+            session.state_changed.connect(self._show)
+        self._show()
+
+    def _show(self) -> None:
+        notice, session = "", self._session
+        if session and isinstance(session.unreachable, UnreachableError):
+            notice = tr(
+                "The server does not answer, so no unit can be judged. Typed readings are kept, "
+                "and the connection comes back by itself."
+            )
+        elif session:
+            notice = str(session.unreachable or "") or session.state.read_only or session.backup_problem
+        self.text.setText(f"⚠  {notice}")
+        self._unlock.setVisible(bool(session and notice and notice == session.state.read_only))
+        self.setVisible(bool(notice))
