@@ -106,7 +106,20 @@ def cluster():
 
 
 @pytest.fixture
-def server_url(cluster):
+def own_keyring(monkeypatch):
+    """In place of the system's, and with none of the user's own passwords in reach."""
+    import keyring
+
+    passwords = {}
+    monkeypatch.setattr(keyring, "get_password", lambda *account: passwords.get(account))
+    monkeypatch.setattr(keyring, "set_password", lambda *entry: passwords.update({entry[:2]: entry[2]}))
+    monkeypatch.delenv("PGPASSWORD", raising=False)
+    monkeypatch.setenv("PGPASSFILE", "no-password-file")
+    return passwords
+
+
+@pytest.fixture
+def server_url(cluster, own_keyring):
     """Of an empty database."""
     return cluster.new_database()
 

@@ -1,5 +1,6 @@
 """The transactions of a project, whichever engine keeps it."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -23,6 +24,7 @@ class Database(ABC):
 
     name: str
     location: str  # a path or a URL; never holds a password
+    _changes_seen = 0
 
     @abstractmethod
     def __init__(self, target: str | Path) -> None: ...
@@ -69,6 +71,15 @@ class Database(ABC):
         """Why this computer may only read, or '' if it may write."""
         return ""
 
+    def count_changes(self, connection: Connection) -> int:
+        """Of everything but inspections. Call it first in a transaction, before any cached version is trusted."""
+        seen, count = self._changes_seen, newest_id(connection, schema.audit_log)
+        if count < seen:
+            self._changes_seen = sys.maxsize  # its version numbers will be given out again, to other plans and models
+            raise StorageError(f"{self.name} has been put back to an older state. Open the project again.")
+        self._changes_seen = max(self._changes_seen, count)
+        return count
+
     def _check(self, connection: Connection) -> None:
         """Quick at any size. What decides the next verdict is checked now, and the rest when it is read."""
         if not is_project(connection):
@@ -78,11 +89,15 @@ class Database(ABC):
                 f"{self.name} has format {version}, from a newer QA Anomaly; this one reads up to format "
                 f"{schema.FORMAT_VERSION}. Update QA Anomaly on this computer."
             )
+        self._check_tables(connection)
         for table in (schema.project_format, schema.plans, schema.approvals):
             (key,) = table.primary_key
             for row in connection.execute(select(table).order_by(key.desc()).limit(1)).mappings():
                 if not schema.is_intact(table, row):
                     raise documents.damaged(f"the newest row of {table.name} fails its checksum")
+
+    def _check_tables(self, connection: Connection) -> None:  # noqa: B027 - a server's tables are its owner's
+        """That they are those of the format."""
 
     @abstractmethod
     def _no_project(self) -> StorageError: ...
@@ -97,7 +112,7 @@ def transaction(connection: Connection, begin: str) -> Iterator[Connection]:
 
 
 def is_project(connection: Connection) -> bool:
-    return inspect(connection).has_table(schema.project_format.name)
+    return schema.project_format.name in inspect(connection).get_table_names()
 
 
 def is_empty(connection: Connection) -> bool:

@@ -89,7 +89,7 @@ class FileDatabase(Database):
                 raise DamagedError(self._damage.what)
             if not self._is_writable():
                 raise StorageError(f"Cannot store this in {self.path.name}. {_TROUBLES[sqlite3.SQLITE_READONLY]}")
-            was_kept_out = self.lock.rival
+            was_kept_out = self.lock.kept_out
             if self.lock.take():
                 raise ReadOnlyError(self.held_elsewhere())
             if was_kept_out:
@@ -173,9 +173,8 @@ class FileDatabase(Database):
         self._damage = documents.damaged("the structure of its file is broken")
         return [f"The structure of the file is broken: {each}" for each in found]
 
-    def _check(self, connection: Connection) -> None:
+    def _check_tables(self, connection: Connection) -> None:
         """A file may come from anyone: it must not bring logic of its own that could drop or alter a record."""
-        super()._check(connection)
         found = connection.exec_driver_sql("SELECT name, type, sql FROM sqlite_master").all()
         for name, kind, sql in found:
             if kind == "trigger" and sql != guards.SQLITE_TRIGGERS.get(name):
@@ -236,7 +235,7 @@ class FileDatabase(Database):
     def _connect(self) -> sqlite3.Connection:
         path = self.path.as_posix()
         uri = f"file://{'/' * (path[0] != '/')}{quote(path, errors='surrogateescape')}"  # `as_uri` fails for shares
-        mode = "ro" if self.lock.rival else "rw"  # never "rwc", which would put an empty file where one vanished
+        mode = "ro" if self.lock.kept_out else "rw"  # never "rwc", which would put an empty file where one vanished
         connection = sqlite3.connect(
             f"{uri}?mode={mode}", PATIENCE, isolation_level=None, check_same_thread=False, uri=True
         )

@@ -28,6 +28,7 @@ class FileLock:
         self.path = project.with_name(f"{project.name}.lock")
         self.rival: Holder | None = None  # as last seen
         self._computer = socket.gethostname()
+        self.kept_out = False
         self._held: sqlite3.Connection | None = None
         self._signature: tuple[int, int] | None = None
         self._turn = threading.RLock()
@@ -43,7 +44,11 @@ class FileLock:
     def look(self) -> Holder | None:
         """Like `take`, but a computer that was kept out stays out: the line's may just be restarting."""
         with self._turn, suppress(sqlite3.Error, OSError):
-            if self.rival is None:
+            if not self.kept_out:
+                self.take()
+            elif (signature := self._signature_now()) is None:
+                self.rival = None
+            elif signature != self._signature:
                 self.take()
         return self.rival
 
@@ -71,8 +76,10 @@ class FileLock:
                 raise
             self.path.unlink(missing_ok=True)  # torn by a power cut
             connection, holder = self._enter()
-        if holder.computer == self._computer:
-            self.rival, self._held, self._signature = None, connection, self._signature_now()
+        self.kept_out = holder.computer != self._computer
+        self._signature = self._signature_now()
+        if not self.kept_out:
+            self.rival, self._held = None, connection
         else:
             self.rival = holder
             connection.close()

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, Select, bindparam, select
 
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.judging import accepted, judge, values_of
+from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import ConflictError, UnconfirmedError, UnreachableError
@@ -43,6 +44,7 @@ class Inspections:
         def attempt() -> list[Inspection]:
             recorded = []
             with self._context.database.write() as connection:
+                self._context.database.count_changes(connection)
                 for block in blocks(len(entries)):
                     progress(block.start / len(entries), "Judging the units")
                     recorded += self._record(connection, entries[block], operator, plan_version)
@@ -83,9 +85,11 @@ class Inspections:
         retried = connection.execute(_BY_KEYS, {"keys": [each.key for each in entries]})
         by_key = {row["key"]: inspection_of(row) for row in retried.mappings()}
         plan, in_force = self._plans.read(connection), self._models.read_in_force(connection)
+        firsts = {key: each.entry for key, each in by_key.items()}
         for entry in entries:
-            if entry.key in by_key and not _same_attempt(entry, by_key[entry.key].entry):
-                raise ConflictError(f"{by_key[entry.key].serial} was recorded with other readings. Enter it anew.")
+            first = firsts.setdefault(entry.key, entry)
+            if first is not entry and _attempt(plan, first) != _attempt(plan, entry):
+                raise ConflictError(f"{first.serial} was recorded under this key with other readings. Enter it anew.")
         if plan_version not in (None, plan.version) and any(each.key not in by_key for each in entries):
             raise ConflictError("The plan has just been changed. Check the readings against it, then enter them again.")
         new = list({each.key: accepted(plan, each) for each in entries if each.key not in by_key}.values())
@@ -112,6 +116,8 @@ class Inspections:
         return [by_key[each.key] for each in entries]
 
 
-def _same_attempt(retry: Entry, stored: Entry) -> bool:
-    """A reused key must never lend one unit's verdict to other readings."""
-    return retry.serial.strip() == stored.serial and list(retry.readings.values()) == list(stored.readings.values())
+def _attempt(plan: Plan, entry: Entry) -> object:
+    """What a retry must repeat: a reused key must never lend one unit's verdict to other readings."""
+    columns = {name: plan.find(name) for name in entry.readings}  # the same under a former name
+    readings = {name_key(name) if at is None else at: entry.readings[name] for name, at in columns.items()}
+    return entry.serial.strip(), readings, entry.failed_at_source

@@ -112,9 +112,8 @@ class Project:
 
     def state(self) -> State:
         with self.database.read() as connection:
-            models, inspections, changes = (
-                newest_id(connection, table) for table in (schema.models, schema.inspections, schema.audit_log)
-            )
+            changes = self.database.count_changes(connection)
+            models, inspections = newest_id(connection, schema.models), newest_id(connection, schema.inspections)
             plan, in_force = self.plans.read(connection), self.models.read_in_force(connection)
         return State(plan, in_force, models, inspections, changes, self.database.held_elsewhere())
 

@@ -1,0 +1,114 @@
+"""Copies between engines, and rotating backups."""
+
+import shutil
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from qa_anomaly import Project
+from qa_anomaly.core.inspection import Entry
+from qa_anomaly.errors import Cancelled, DamagedError, StorageError
+from qa_anomaly.project import backups, file_database, schema
+from tests.servers import run_sql
+
+
+def all_rows(location):
+    return {table.name: run_sql(location, f"SELECT * FROM {table.name} ORDER BY 1") for table in schema.TABLES}
+
+
+def test_a_project_goes_to_a_server_and_back_row_for_row(example_path, server_url, tmp_path, usual_engine):
+    with Project.open(example_path) as project:
+        project.holds.dispose(["E-102002"], "defective", "scrap", "cracked")
+        project.marks.add([1, 2], "excluded", "trial run")
+        project.access.set_passphrase("torque")
+        assert project.copy_to(server_url).inspections == 2
+    with Project.open(server_url) as shared:
+        assert shared.copy_to(tmp_path / "back.qaproj").ok
+        assert all_rows(example_path) == all_rows(server_url) == all_rows(tmp_path / "back.qaproj")
+        assert shared.inspect("E-102002", usual_engine).verdict == "INSPECT"
+
+
+def test_a_copy_replaces_nothing_and_a_cancelled_one_leaves_nothing(example, new_location, tmp_path):
+    def cancel(share, doing):
+        raise Cancelled
+
+    with pytest.raises(StorageError, match="already"):
+        example.copy_to(example.database.location)
+    with pytest.raises(Cancelled):
+        example.copy_to(tmp_path / "copy.qaproj", cancel)
+    assert not [*tmp_path.glob("copy*"), *tmp_path.glob(".*")]
+
+
+@pytest.mark.parametrize("writer", ["the same program", "another program"])
+def test_units_are_inspected_during_a_copy_and_it_still_ends(example, tmp_path, usual_engine, monkeypatch, writer):
+    monkeypatch.setattr(file_database, "_PAGES_A_STEP", 16, raising=False)
+    recorded = []
+    with Project.open(example.database.location) as other:
+
+        def inspect_meanwhile(share, doing):
+            if doing == "Copying the project" and len(recorded) < (3 if writer == "another program" else 99):
+                project = other if writer == "another program" else example
+                recorded.append(project.inspect(f"C-{len(recorded)}", usual_engine))
+
+        assert example.copy_to(tmp_path / "copy.qaproj", inspect_meanwhile).ok
+    assert len(recorded) >= 3
+    copied = run_sql(tmp_path / "copy.qaproj", "SELECT * FROM inspections")
+    assert copied == all_rows(example.database.location)["inspections"][: len(copied)]
+
+
+def test_closing_a_changed_project_backs_it_up_once_an_hour(example_path, usual_engine):
+    with Project.open(example_path) as project:
+        project.state()
+    assert backups.backups_of(str(example_path)) == []
+    for serial in "AB":
+        with Project.open(example_path) as project:
+            project.inspect(serial, usual_engine)
+    (backup,) = backups.backups_of(str(example_path))
+    example_path.unlink()
+    with Project.open(backups.every_backup()[0].path) as old:
+        assert old.copy_to(example_path).inspections == 3
+    age(backup, timedelta(minutes=61))
+    with Project.open(example_path) as project:
+        assert backups.is_due(project.database)
+
+
+def age(backup, by, keep=False):
+    name = f"{(backup.time - by).astimezone(UTC):%Y-%m-%dT%H-%M-%S.%fZ}.qaproj"
+    backup.path.with_name(name).touch() if keep else backup.path.rename(backup.path.with_name(name))
+
+
+def test_rotation_keeps_the_newest_and_some_of_each_day_and_week(example_path):
+    with Project.open(example_path) as project:
+        first = project.back_up()
+        for hours in range(1, 24 * 60):
+            age(first, timedelta(hours=hours), keep=True)
+        project.back_up()
+    ages = [datetime.now(UTC) - each.time for each in backups.backups_of(str(example_path))]
+    assert 7 <= len(ages) <= 9
+    assert ages[2] < timedelta(hours=2) and timedelta(days=14) <= ages[-1] <= timedelta(days=28)
+
+
+def test_a_damaged_project_pushes_out_no_backup_and_takes_no_more_records(example_path, usual_engine):
+    with Project.open(example_path) as project:
+        project.inspections.record([Entry(f"D-{n}", usual_engine) for n in range(50)])
+        good = project.back_up()
+    (page,) = run_sql(example_path, "SELECT rootpage FROM sqlite_master WHERE name = 'marks'")[0]
+    with example_path.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 100)
+    damaged = example_path.read_bytes()
+    with Project.open(example_path) as project:
+        with pytest.raises(DamagedError):
+            project.back_up()
+        with pytest.raises(DamagedError):
+            project.inspect("A", usual_engine)
+        assert "structure" in project.verify().problems[0]
+    assert backups.backups_of(str(example_path)) == [good]
+    assert example_path.read_bytes() == damaged
+
+
+def test_a_backup_does_not_take_the_last_room(example_path, monkeypatch):
+    usage = shutil.disk_usage(example_path.parent)._replace(free=example_path.stat().st_size)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    with Project.open(example_path) as project, pytest.raises(StorageError, match="no room"):
+        project.back_up()

@@ -1,0 +1,132 @@
+"""Roles, passwords and a server that gets lost."""
+
+import psycopg
+import pytest
+
+from qa_anomaly import Characteristic, Project, QaError
+from qa_anomaly.errors import InputError, LoginError, StorageError, UnconfirmedError, UnreachableError
+from qa_anomaly.project.locations import without_passwords
+from tests.servers import run_sql
+
+PASSWORD = "s3cret"
+
+
+@pytest.fixture
+def login_url(cluster, example_url):
+    """Makes a login with a role, and gives its URL."""
+
+    def make(role, password=f":{PASSWORD}"):
+        with Project.open(example_url) as project:
+            name = project.database.name
+            project.roles.give(f"{name}-{role}", role, PASSWORD)
+        return cluster.url(name, f"{name}-{role}{password}")
+
+    return make
+
+
+def test_a_station_reads_and_inspects_and_nothing_else(login_url, usual_engine, cluster, tmp_path):
+    url = login_url("station")
+    with Project.open(url) as station:
+        assert station.inspect("A", usual_engine).verdict == "OK"
+        assert len(station.units()) == 2003 and station.verify().ok
+        for forbidden in (
+            lambda: station.approve(1, "again"),
+            lambda: station.plans.put(Characteristic("Bore")),
+            lambda: station.holds.dispose(["E-102002"], "good", "release"),
+            lambda: station.access.set_passphrase("mine"),
+            lambda: station.roles.give("friend", "engineer", "x"),
+        ):
+            with pytest.raises(StorageError, match="may not"):
+                forbidden()
+    with pytest.raises(psycopg.errors.InsufficientPrivilege):
+        run_sql(url, "ALTER TABLE inspections DISABLE TRIGGER USER")
+    assert PASSWORD not in cluster.log.read_text()
+
+
+def test_an_engineer_decides_and_can_be_made_a_station(login_url, example_url):
+    with Project.open(login_url("engineer")) as engineer, Project.open(example_url) as owner:
+        engineer.holds.dispose(["E-102002"], "good", "release")
+        engineer.approve(engineer.fit()[0])
+        (login,) = owner.roles.logins()["engineer"]
+        owner.roles.give(login, "station")
+        assert owner.roles.logins() == {"station": [login], "engineer": []}
+        with pytest.raises(StorageError, match="may not"):
+            engineer.plans.put(Characteristic("Bore"))
+        with pytest.raises(InputError, match="owns"):
+            owner.roles.give("postgres", "station")
+
+
+def test_a_password_comes_from_libpq_or_the_keyring(login_url, monkeypatch, tmp_path, own_keyring):
+    url = login_url("station", password="")
+    with pytest.raises(LoginError, match="needs a password"):
+        Project.open(url)
+    with monkeypatch.context() as patch:
+        patch.setenv("PGPASSWORD", "wrong")
+        with pytest.raises(LoginError, match="refused"):
+            Project.open(url)
+    with monkeypatch.context() as patch:
+        (file := tmp_path / "pgpass").write_text(f"*:*:*:*:{PASSWORD}\n")
+        file.chmod(0o600)
+        patch.setenv("PGPASSFILE", str(file))
+        assert Project.exists(url)
+    with Project.open(f"{url}?password={PASSWORD}") as project:
+        assert project.database.location == url
+        assert project.database.remember_password()
+    assert Project.exists(url)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "postgresql://nobody:s3cret@{server}/plant",
+        "postgresql://nobody:s3@cret@{server}/plant",
+        "postgresql://nobody:s3/cret@{server}/plant",
+        "postgresql://nobody:s3%cret@{server}/plant",
+        "postgresql://nobody:s3 cret@{server}/plant",
+        "postgresql://nobody:s3cret@{server}",
+        "postgresql://nobody@{server}/plant?password=s3cret&colour=red",
+        "postgresql+psycopg://nobody:s3cret@{server}/plant",
+    ],
+)
+def test_no_error_repeats_a_password(cluster, form):
+    url = form.format(server=f"127.0.0.1:{cluster.port}")
+    with pytest.raises(QaError) as raised:
+        Project.open(url)
+    assert "cret" not in f"{raised.value} {raised.value.__cause__} {without_passwords(f'got {url} here')}"
+
+
+def test_a_lost_server_gives_no_verdict_and_is_found_again(cluster, example_url, usual_engine):
+    with Project.open(example_url) as project:
+        project.inspect("A", usual_engine)
+        with cluster.stopped(), pytest.raises(UnreachableError, match=r"127\.0\.0\.1"):
+            project.inspect("B", usual_engine)
+        assert project.inspect("B", usual_engine).id == 4
+
+
+@pytest.mark.parametrize("committed", [True, False])
+def test_a_lost_acknowledgement_records_the_unit_once(example_url, usual_engine, monkeypatch, committed):
+    commit, losses = psycopg.Connection.commit, []
+
+    def lose(connection):
+        if not losses:
+            return commit(connection)
+        losses.pop()
+        if committed:
+            commit(connection)
+        connection.close()
+        raise psycopg.OperationalError("server closed the connection unexpectedly")
+
+    monkeypatch.setattr(psycopg.Connection, "commit", lose)
+    with Project.open(example_url) as project:
+        losses.append(1)
+        assert project.inspect("A", usual_engine).id == 3
+        assert (losses, project.state().inspection_count) == ([], 3)
+        losses.append(1)
+        with pytest.raises(UnconfirmedError, match="may or may not"):
+            project.access.set_passphrase("torque")
+
+
+def test_a_database_that_is_not_there_is_named(cluster):
+    with pytest.raises(StorageError, match='"pump" does not exist') as raised:
+        Project.open(cluster.url("pump"))
+    assert not isinstance(raised.value, UnreachableError)

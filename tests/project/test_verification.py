@@ -1,0 +1,125 @@
+"""`verify` passes an honest record, and finds damage and edits."""
+
+import random
+from dataclasses import replace
+
+import pytest
+from sqlalchemy import select
+
+from qa_anomaly import Project, QaError
+from qa_anomaly.errors import Cancelled, DamagedError
+from qa_anomaly.project import schema
+from qa_anomaly.project.guards import SQLITE_TRIGGERS
+from tests.servers import run_sql
+
+
+def tamper(project, table, statement, *parameters):
+    """As someone would who knows the guards, and puts them back afterwards."""
+    location = project.database.location
+    if "://" in location:
+        off, on = [f"ALTER TABLE {table} DISABLE TRIGGER ALL"], [f"ALTER TABLE {table} ENABLE TRIGGER ALL"]
+    else:
+        names = [f"guard_{table}_update", f"guard_{table}_delete"]
+        off, on = [f"DROP TRIGGER {name}" for name in names], [SQLITE_TRIGGERS[name] for name in names]
+    for each in off:
+        run_sql(location, each)
+    run_sql(location, statement, *parameters)
+    for each in on:
+        run_sql(location, each)
+
+
+def forge(project, inspection_id, column, value):
+    """An edit whose checksum is right."""
+    with project.database.read() as connection:
+        row = connection.execute(select(schema.inspections).filter_by(id=inspection_id)).mappings().one()
+    checksum = schema.row_checksum(schema.inspections, {**row, column: value})
+    statement = f"UPDATE inspections SET {column} = ?, checksum = ? WHERE id = ?"
+    tamper(project, "inspections", statement, value, checksum, inspection_id)
+
+
+def test_a_record_across_holds_plans_and_models_is_intact(example, usual_engine):
+    verdicts = [example.inspect("E-102002", usual_engine).verdict]  # still held
+    example.holds.dispose(["E-102002"], "measurement error", "release")
+    verdicts.append(example.inspect("E-102002", usual_engine).verdict)
+    example.holds.dispose(["E-102001"], "defective", "scrap")
+    verdicts.append(example.inspect("E-102001", usual_engine).verdict)
+    example.plans.put(replace(example.plans.current()["Heat"], upper=611))
+    verdicts.append(example.inspect("E-3", usual_engine).verdict)
+    example.approve(example.fit()[0])
+    verdicts.append(example.inspect("E-4", {**usual_engine, "Heat": ""}).verdict)
+    assert verdicts == ["INSPECT", "OK", "INSPECT", "INSPECT", "INSPECT"]
+    found = example.verify()
+    assert (found.problems, found.inspections, found.imported_units) == ((), 7, 2000)
+
+
+def test_a_flipped_byte_in_imported_readings_is_found(example):
+    readings = bytearray(run_sql(example.database.location, "SELECT readings FROM chunks")[0][0])
+    readings[5000] ^= 1
+    tamper(example, "chunks", "UPDATE chunks SET readings = ?", bytes(readings))
+    (problem,) = example.verify().problems
+    assert "imported units 1 to 2,000" in problem
+
+
+def test_an_edited_verdict_is_found_even_with_a_right_checksum(example):
+    tamper(example, "inspections", "UPDATE inspections SET verdict = 'OK' WHERE id = 2")
+    assert example.verify().problems == ("Inspection 2 (serial E-102002) fails its checksum.",)
+    forge(example, 2, "verdict", "OK")
+    (problem,) = example.verify().problems
+    assert "E-102002" in problem and "stored as OK" in problem and "judge it INSPECT" in problem
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "said"), [("log_density", 1.5, "density"), ("numbers", bytes(56), "numbers")]
+)
+def test_forged_figures_are_found(example, column, value, said):
+    forge(example, 1, column, value)
+    (problem,) = example.verify().problems
+    assert said in problem
+
+
+def test_deleted_rows_and_removed_guards_are_found(example, engine):
+    tamper(example, "inspections", "DELETE FROM inspections WHERE id = 1")
+    tamper(example, "chunks", "DELETE FROM chunks")
+    guard = "guard_plans_update" if engine == "sqlite" else "guard_plans ON plans"
+    run_sql(example.database.location, f"DROP TRIGGER {guard}")
+    said = "\n".join(example.verify().problems)
+    assert "deleted from inspections: 1" in said and "lacks 2,000" in said and "guard_plans" in said
+
+
+def test_an_edited_tolerance_judges_nothing(example):
+    tamper(example, "plans", 'UPDATE plans SET plan = replace(plan, \'"upper":"6\', \'"upper":"9\')')
+    assert "of plans fails its checksum" in example.verify().problems[0]
+    with pytest.raises(DamagedError, match="plans"):
+        Project.open(example.database.location)
+
+
+def test_verify_can_be_cancelled(example):
+    def cancel(share, doing):
+        if share > 0.1:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        example.verify(cancel)
+    assert example.verify().ok
+
+
+def test_a_flipped_bit_anywhere_in_a_file_is_reported_or_changes_no_row(example_path, tmp_path):
+    def rows(path):
+        return [run_sql(path, f"SELECT * FROM {table.name}") for table in schema.TABLES]
+
+    sound, sound_rows, chance, reported = example_path.read_bytes(), rows(example_path), random.Random(1), 0
+    # Mostly in the headers, the schema and the small tables, which come first.
+    used = [place for place, byte in enumerate(sound[:120_000]) if byte]
+    for place in [*chance.sample(used, 30), *chance.sample(range(len(sound)), 10)]:
+        flipped = bytearray(sound)
+        flipped[place] ^= 1 << chance.randrange(8)
+        example_path.write_bytes(flipped)
+        try:
+            with Project.open(example_path) as project:
+                ok = project.verify().ok
+        except QaError:
+            ok = False
+        reported += not ok
+        assert not ok or rows(example_path) == sound_rows, place
+        assert example_path.read_bytes() == flipped
+    assert reported > 20
