@@ -97,6 +97,12 @@ def best_pair(model: Model, unit: Floats) -> tuple[int, int]:
     return int(first[best]), int(second[best])
 
 
+def nearby(model: Model, units: Floats, pair: tuple[int, int]) -> Floats:
+    """Those that a plot of the pair can take in without shrinking the good units to a dot."""
+    good = model.sample[:, pair]
+    return np.asarray(units[(np.abs(units[:, pair] - good.mean(axis=0)) <= 2.5 * np.ptp(good, axis=0)).all(axis=1)])
+
+
 def _axis(model: Model, others: Floats, column: int, steps: int) -> Floats:
     good = model.sample[:, column]
     room = 0.3 if len(good) > 200 else 0.7  # few units fill less of what the model passes

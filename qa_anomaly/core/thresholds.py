@@ -2,7 +2,6 @@
 
 import math
 
-from qa_anomaly.core.figures import density_text
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.stats.arrays import Bools, Floats
@@ -13,7 +12,7 @@ def tuned(model: Model, settings: FitSettings, scores: Floats, defective: Bools)
     """Moves a model from its false-alarm limit. The other rules need a whole draft: see `Tuning`."""
     by_hand = settings.log_epsilon if settings.epsilon is None else math.log(settings.epsilon)
     if by_hand is not None:
-        return model.with_epsilon(by_hand, f"Chosen by hand: ε = {density_text(by_hand)}.")
+        return model.with_epsilon(by_hand, "Chosen by hand.")
     if not defective.any():
         return model
     cut = tune_epsilon(scores, defective)

@@ -80,8 +80,10 @@ class Tuning:
 
     def draft_by(self, settings: FitSettings) -> Draft:
         """`settings` are the draft's own with another rule; see `FitSettings.with_rule`."""
-        draft = replace(self.draft, record=replace(self.draft.record, settings=settings))
-        return draft.with_model(self.model_by(settings))
+        return self.draft_with(self.model_by(settings), settings)
+
+    def draft_with(self, model: Model, settings: FitSettings) -> Draft:
+        return replace(self.draft, record=replace(self.draft.record, settings=settings)).with_model(model)
 
     def _by_workload(self, share: float) -> Model:
         """The tightest epsilon within the workload, by bisection."""

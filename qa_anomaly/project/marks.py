@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 
+from qa_anomaly.core.progress import quietly
 from qa_anomaly.errors import InputError
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
 from qa_anomaly.project.database import append
+from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.schema import marks
 from qa_anomaly.stats.arrays import Ints
 
@@ -29,6 +31,10 @@ class Marking:
     mark: Mark
     reason: str = ""
 
+    @property
+    def is_about_use(self) -> bool:
+        return self.mark in ("excluded", "included")
+
 
 class Marks:
     def __init__(self, context: Context, audit: Audit, access: Access) -> None:
@@ -37,20 +43,24 @@ class Marks:
     def add(
         self, unit_ids: Sequence[int] | Ints, mark: Mark, reason: str = "", units: "Units | None" = None
     ) -> list[Marking]:
-        """With today's `units`, the audit log names them and what they were, and the result is what undoes this."""
+        """Returns what undoes this, for `apply`. `units`, an earlier result of `Project.units`, saves reading them."""
         return self.apply([Marking(np.asarray(unit_ids, np.int64), mark, reason.strip())], units)
 
     def apply(self, markings: Sequence[Marking], units: "Units | None" = None) -> list[Marking]:
         """Several at once: all or none."""
+        from qa_anomaly.project.unit_loading import load_units
+
+        units = load_units(self._context.database, Plans(self._context, self._audit, self._access), units, quietly)
         undoing: list[Marking] = []
         with self._context.database.write() as connection:
             self._access.require(connection, "Labelling or excluding units")
             for each in markings:
                 _check(each)
-                subject, before = _as_they_are(each, units) if units else (f"{len(each.unit_ids):,} units", [])
+                subject, before = _as_they_are(each, units)
                 ids = each.unit_ids.astype("<i8").tobytes()
                 append(connection, marks, mark=each.mark, reason=each.reason, unit_ids=ids, **self._context.stamp())
-                self._audit.record(connection, "mark", subject, "; ".join(map(_told, before)), _told(each))
+                action = "exclusion" if each.is_about_use else "label"
+                self._audit.record(connection, action, subject, "; ".join(map(_told, before)), _told(each))
                 undoing += before
         return undoing
 
@@ -69,7 +79,7 @@ def _as_they_are(marking: Marking, units: "Units") -> tuple[str, list[Marking]]:
     rows = units.rows_of(marking.unit_ids)
     if (rows < 0).any():
         raise InputError(f"The project has no unit with the id {marking.unit_ids[rows < 0][0]}. Check the ids.")
-    facts, about_use = units.facts[rows], marking.mark in ("excluded", "included")
+    facts, about_use = units.facts[rows], marking.is_about_use
     before = []
     for (state,), group in facts.group_by("excluded" if about_use else "defective", maintain_order=True):
         mark: Mark = ("excluded" if state else "included") if about_use else _LABELS[state]

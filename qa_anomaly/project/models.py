@@ -32,7 +32,7 @@ class Listed:
     approvals: tuple[Approval, ...]  # the oldest first; several where it was gone back to
     in_force: bool
 
-    HEADERS = ("Model", "Standing", "Method", "Baseline", "Caught", "Fitted", "Approved", "Why")
+    HEADERS = ("Model", "Standing", "Method", "Caught", "Fitted", "Approved", "Why")
 
     def cells(self) -> list[str]:
         """Its row under `HEADERS`, with a line for each approval."""
@@ -41,9 +41,8 @@ class Listed:
             str(self.version),
             "In force" if self.in_force else "Earlier" if self.approvals else "Draft",
             self.record.settings.method,
-            f"{self.record.baseline_count:,}",
             f"{counts.tp:,} of {counts.defects:,}" if counts else "–",
-            f"{self.fitted_at:%Y-%m-%d %H:%M} {self.fitted_by}",
+            f"{self.fitted_at:%Y-%m-%d}",
             "\n".join(f"{each.approved_at:%Y-%m-%d %H:%M} {each.approved_by}" for each in self.approvals),
             "\n".join(each.reason for each in self.approvals),
         ]

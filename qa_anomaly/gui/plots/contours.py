@@ -122,4 +122,4 @@ def _label_spot(view: Slice, line: Floats, place: int) -> Floats:
     """Labels alternate between two ends of their lines, so that they keep clear of each other and of the frame."""
     shares = (line - (view.x[0], view.y[0])) / (np.ptp(view.x), np.ptp(view.y))
     inside = (np.abs(shares - 0.5) < 0.46).all(axis=1)
-    return np.asarray(line[np.argmax(10 * inside + (-1) ** place * (shares @ (1, 0.3)))])
+    return np.asarray(line[np.argmax(10 * inside + (-1) ** place * (shares @ (-0.4, 1)))])

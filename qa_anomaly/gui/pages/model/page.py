@@ -1,84 +1,139 @@
-"""The Model page."""
+"""The Model page: Fit and Approve, with the evidence for them one tab away."""
 
-from typing import cast
+from dataclasses import replace
 
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit, QTabWidget
 
-from qa_anomaly.core.contours import density_slice
-from qa_anomaly.core.figures import counts_lines
+from qa_anomaly.core.advice import Advice, advise
+from qa_anomaly.core.figures import counted
 from qa_anomaly.core.settings import FitSettings
-from qa_anomaly.core.training import Draft, train
+from qa_anomaly.gui.pages.model.baseline_tab import BaselineTab
+from qa_anomaly.gui.pages.model.bench import Bench
+from qa_anomaly.gui.pages.model.contours_tab import ContoursTab
+from qa_anomaly.gui.pages.model.curves_tab import CurvesTab
+from qa_anomaly.gui.pages.model.figures_card import FiguresCard
+from qa_anomaly.gui.pages.model.misses_tab import MissesTab
+from qa_anomaly.gui.pages.model.tab import choice
+from qa_anomaly.gui.pages.model.table_tabs import BlindSpotsTab, MethodsTab, RehearsalTab, VersionsTab
 from qa_anomaly.gui.pages.page import Page
-from qa_anomaly.gui.plots.contours import ContourPlot
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import button, card, column, empty_state, label, panel, row
-from qa_anomaly.stats.densities import METHODS, Method
+from qa_anomaly.gui.widgets import button, card, column, empty_state, label, panel, restyle, row
+from qa_anomaly.stats.densities import METHODS
+
+_METHOD_HELP = {
+    "auto": "Chooses from the data, and says what it chose",
+    "independent": "One Gaussian a characteristic; blind to how they move together",
+    "multivariate": "One Gaussian with the full covariance",
+    "average": "The mean of one Gaussian density a characteristic",
+    "neighbours": "The distance to the most similar good units; for any shape",
+}
 
 
 class ModelPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.draft: Draft | None = None
-        self._version = 0
-        self.method = QComboBox()
-        self.method.addItems(METHODS)
-        self.fit_button = button("Fit", self._fit, "primary")
-        self.approve_button = button("Approve", self._approve)
-        self.figures = label("Press Fit to learn what good units measure like.", wrap=True)
-        self.figures.setFixedWidth(360)
-        self.axes = (QComboBox(), QComboBox())
-        for axis in self.axes:
-            axis.activated.connect(self._draw)
-        self.contours = ContourPlot()
-        heading = row(label("Model", "title"), None, self.method, self.fit_button, self.approve_button)
-        caption = label("The bold line is the boundary of OK for a unit whose other readings are typical.", "muted")
-        plot = card(row(*self.axes, None), self.contours, caption)
-        self._content = panel(column(heading, row(plot, card(self.figures, None), spacing=12)))
+        self.bench = bench = Bench(session, self)
+        self._opened = False
+        self._advised: tuple[object, ...] = ()
+        self._refit = ""
+        self.method = choice("Method", lambda: bench.want(method=self.method.currentText()))
+        for place, method in enumerate(METHODS):
+            self.method.addItem(method)
+            self.method.setItemData(place, _METHOD_HELP.get(method), Qt.ItemDataRole.ToolTipRole)
+        self.fit_button = button("Fit", bench.fit, "primary")
+        self.fit_button.setToolTip("Learns from the good units. The result is a draft")
+        self.reason = QLineEdit(placeholderText="Reason for approving (optional)")
+        self.reason.setAccessibleName("Reason for approving")
+        self.reason.setFixedWidth(240)
+        self.approve_button = button("Approve", lambda: bench.approve(self.reason.text().strip(), self.reason.clear))
+        self.approve_button.setToolTip("Puts the model on screen in force at every station")
+        self._standing, self._summary = label(role="muted"), label(wrap=True)
+        self._notice = label(role="notice", wrap=True)
+        self.contours, self.baseline = ContoursTab(bench), BaselineTab(bench)
+        self.tabs = QTabWidget()
+        for title, tab in (
+            ("Contours", self.contours),
+            ("Curves", CurvesTab(bench)),
+            ("Misses", MissesTab(bench)),
+            ("Baseline", self.baseline),
+            ("Methods", MethodsTab(bench)),
+            ("Rehearsal", RehearsalTab(bench)),
+            ("Blind spots", BlindSpotsTab(bench)),
+            ("Versions", VersionsTab(bench)),
+        ):
+            self.tabs.addTab(tab, title)
+        self._aside = button("", lambda: self.tabs.setCurrentWidget(self.baseline), "link")
+        self.figures = FiguresCard(bench)
+        fitting = (self.method, self.fit_button, self.reason, self.approve_button)
+        summary = row(self._summary, self._aside)
+        summary.setStretch(0, 1)
+        body = row(card(summary, self._notice, self.tabs), self.figures, spacing=12)
+        self._content = panel(column(row(label("Model", "title"), self._standing, None, *fitting), body))
         importing = button("Import measurements…", lambda: session.action_wanted.emit("import"), "primary")
-        self._empty = empty_state("Nothing to learn from yet", "A model is fitted to good units.", importing)
+        advice = "A model learns from good units. Import a file of them, or inspect some at the Station."
+        self._empty = empty_state("Nothing to learn from yet", advice, importing)
+        bench.changed.connect(self._changed_on_bench)
+        for signal in (bench.epsilon_moved, session.threads.tasks_changed):
+            signal.connect(self._show_standing)
 
     def refresh(self) -> None:
-        state = self.session.state
         self.show_view(self._content if self.session.units else self._empty)
-        in_force = state.in_force.version if state.in_force else 0
-        self.approve_button.setEnabled(state.newest_model not in (0, in_force))
-        if (version := state.newest_model) != self._version:
-            self._version, project = version, self.session.project
-            self.session.threads.work("draft", lambda _: project.models.draft(version), self._show)
+        # Only at first: a version that someone else fits later must not replace the one about to be approved.
+        if self.session.state.newest_model and not (self._opened or self.bench.shown or self.bench.is_busy):
+            self._opened = True
+            self.bench.open(self.session.state.newest_model)
+        self.bench.changed.emit()
 
-    def _fit(self) -> None:
-        def fitted(draft: Draft) -> None:
-            self.session.store(lambda project: project.models.save(draft))
+    def reveal(self, subject: object) -> None:
+        """A pair of characteristics, by name."""
+        if isinstance(subject, tuple):
+            self.contours.show_pair(subject)
+            self.tabs.setCurrentWidget(self.contours)
 
-        if units := self.session.units:
-            settings = FitSettings(cast(Method, self.method.currentText()))
-            self.session.threads.work("fit", lambda progress: train(units, settings, progress), fitted, shown=True)
+    def _changed_on_bench(self) -> None:
+        shown, units = self.bench.shown, self.session.units
+        self.method.setCurrentText(self.bench.wanted.method)
+        aside = shown.stored.record.set_aside if shown else ()
+        self._aside.setText(f"{counted(len(aside), 'unit')} set aside")
+        self._aside.setVisible(bool(aside))
+        self._summary.setText(shown.model.summary if shown else "")
+        self._summary.setVisible(bool(self._summary.text()))
+        if shown and units and (subject := (shown, units.seen, units.imports, units.plan.version)) != self._advised:
+            if shown not in self._advised:
+                self._refit = ""
+            self._advised = subject
+            self.session.threads.work("advice", lambda _: advise(shown.tuning.draft, units), self._show_advice)
+        self._show_standing()
 
-    def _approve(self) -> None:
-        version = self._version
-        self.session.store(lambda project: project.approve(version))
+    def _show_advice(self, advice: Advice) -> None:
+        self._refit = advice.refit
+        self.figures.show_advice([advice.holds, advice.supervised])
+        self._show_standing()
 
-    def _show(self, draft: Draft) -> None:
-        self.draft, model = draft, draft.model
-        lines = [
-            f"Model {self._version}: {1000 * model.false_alarm_rate:.3g} false alarms in 1,000",
-            model.epsilon_basis,
-        ]
-        for name, counts in (("Validation", draft.record.validation), ("Test", draft.record.test)):
-            lines += ["\n".join([name, *counts_lines(counts)])] if counts else []
-        self.figures.setText("\n\n".join([*lines, *model.notes]))
-        for place, axis in enumerate(self.axes):
-            axis.clear()
-            axis.addItems([each.name for each in model.inputs])
-            axis.setCurrentIndex(min(place, len(model.inputs) - 1))
-        self._draw()
+    def _show_standing(self) -> None:
+        bench, state = self.bench, self.session.state
+        shown, in_force = bench.shown, state.in_force
+        can_approve = bool(shown and not (bench.is_busy or bench.is_in_force or shown.model.changed_in(state.plan)))
+        self.approve_button.setEnabled(can_approve)
+        self.reason.setEnabled(can_approve)
+        restyle(self.approve_button, "role", "primary" if can_approve else "")
+        restyle(self.fit_button, "role", "" if can_approve else "primary")
+        facts, notice = [], self._refit
+        if shown:
+            name = f"Version {shown.version}" + " with another epsilon" * (not shown.is_stored)
+            facts += [name, shown.model.method, f"from {shown.stored.record.baseline_count:,} units"]
+            if _of_the_fit(bench.wanted) != _of_the_fit(shown.settings) and not bench.is_busy:
+                notice = "The settings have changed. Press Fit to use them."
+        if bench.is_in_force:
+            facts.append("suspended" if state.suspended_by else "in force")
+        elif shown:
+            facts.append(f"not in force (version {in_force.version} is)" if in_force else "a draft")
+        self._standing.setText("  " + " · ".join(facts))
+        self._notice.setText(notice)
+        self._notice.setVisible(bool(notice))
 
-    def _draw(self) -> None:
-        if self.draft and (units := self.session.units) and not self.draft.model.changed_in(units.plan):
-            model, pair = self.draft.model, (self.axes[0].currentIndex(), self.axes[1].currentIndex())
-            defects = units.values[units.defects()][:, model.columns_in(units.plan)]
-            self.session.threads.work(
-                "contours",
-                lambda _: density_slice(model, pair, None, defects),
-                lambda view: self.contours.draw(model, view, model.sample, defects),
-            )
+
+def _of_the_fit(settings: FitSettings) -> FitSettings:
+    """Without what can be changed on a finished fit."""
+    return replace(settings.with_rule(), false_alarm_rate=0.5)

@@ -1,0 +1,35 @@
+"""F1 against epsilon, and precision against recall."""
+
+from qa_anomaly.core.units import Units
+from qa_anomaly.gui.pages.model.bench import Bench
+from qa_anomaly.gui.pages.model.tab import NO_DEFECTS, Tab
+from qa_anomaly.gui.plots.scores import F1Plot, PrecisionRecallPlot
+from qa_anomaly.gui.widgets import column, label
+
+_CAPTION = (
+    "On validation units. Precision is the share of flagged units that are defective; validation holds more defects "
+    "than production does, so expect less at the Station."
+)
+
+
+class CurvesTab(Tab):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self.f1, self.precision_recall = F1Plot(), PrecisionRecallPlot()
+        self.f1.dragged.connect(bench.drag)
+        self.f1.dropped.connect(bench.epsilon_settled)
+        self.set_content(column(self.f1, self.precision_recall, label(_CAPTION, "muted", wrap=True)))
+
+    def refresh(self, units: Units) -> None:
+        if not self.shown.tuning.defects.size:
+            self.say(NO_DEFECTS)
+            return
+        precision, recall, f1 = self.shown.tuning.curves(self.shown.picture.cuts)
+        self.f1.draw(self.shown.picture, precision, recall, f1)
+        self.precision_recall.draw(precision, recall)
+        self.follow_epsilon()
+
+    def follow_epsilon(self) -> None:
+        self.f1.show_epsilon(self.shown.model.log_epsilon)
+        if counts := self.shown.tuning.counts(self.shown.model.log_epsilon):
+            self.precision_recall.show_counts(counts)

@@ -1,0 +1,134 @@
+"""Beside every tab: the false-alarm rate, epsilon, and the counts with their intervals."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
+
+from qa_anomaly.core.advice import cautions
+from qa_anomaly.core.figures import density_text, interval_text, per_thousand
+from qa_anomaly.core.tuning import limit_formula
+from qa_anomaly.gui.pages.model.bench import Bench
+from qa_anomaly.gui.pages.model.rule_chooser import RuleChooser
+from qa_anomaly.gui.plots.scores import ScorePlot
+from qa_anomaly.gui.theme import colours
+from qa_anomaly.gui.widgets import button, column, label, panel, row, scrolled, tooltip
+from qa_anomaly.stats.counts import Counts
+
+_INTERVAL = "   95% interval"
+_COUNTS = ("Defects caught", _INTERVAL, "False alarms", _INTERVAL, "Defects missed", "Good units passed")
+_ROWS = (*_COUNTS, "Precision", "Recall", "F1")
+_PLOT_HELP = (
+    "Drag the line, or use the arrow keys. Bars are good units, by the square root of their number. "
+    "✕ is a defect; ◆ is a defect with an unusual reading, which is caught wherever the line is."
+)
+
+
+class CountsGrid(QWidget):
+    """Validation and test, side by side and never pooled."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setVerticalSpacing(1)
+        roles = ["muted" if name == _INTERVAL else "" for name in _ROWS]
+        for place, name in enumerate(_ROWS):
+            grid.addWidget(label(name, roles[place]), place + 1, 0)
+        self.columns: dict[str, list[QLabel]] = {}
+        for place, title in enumerate(("Validation", "Test"), 1):
+            self.columns[title] = [label(role=role) for role in roles]
+            for number, cell in enumerate([label(title, "heading"), *self.columns[title]]):
+                cell.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+                grid.addWidget(cell, number, place)
+            grid.setColumnStretch(place, 1)
+
+    def show_counts(self, title: str, counts: Counts | None) -> None:
+        texts = ["" if name == _INTERVAL else "–" for name in _ROWS]
+        if counts:
+            texts = [
+                f"{counts.tp:,} of {counts.defects:,}",
+                interval_text(counts.tp, counts.defects),
+                f"{counts.fp:,} of {counts.good:,}",
+                interval_text(counts.fp, counts.good),
+                *(f"{each:,}" for each in (counts.fn, counts.tn)),
+                *(f"{each:.3f}" for each in (counts.precision, counts.recall, counts.f1)),
+            ]
+        for cell, text in zip(self.columns[title], texts, strict=True):
+            cell.setText(text)
+
+
+class FiguresCard(QFrame):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._drawn: tuple[object, ...] = ()
+        self._advice: list[str] = []
+        self.setProperty("role", "card")
+        self.setFixedWidth(420)
+        self.rate = label(role="figure")
+        self.chooser, self.plot, self.counts = RuleChooser(bench), ScorePlot(), CountsGrid()
+        self.plot.setFixedHeight(150)
+        self.plot.setToolTip(tooltip(_PLOT_HELP))
+        self.plot.dragged.connect(bench.drag)
+        self.plot.dropped.connect(bench.epsilon_settled)
+        self._cautions, self._notes, self._formula = label(role="notice", wrap=True), label(wrap=True), label(wrap=True)
+        self._formula.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._formula.hide()
+        why = button("Where does this limit come from?", self._toggle_formula, "link")
+        self._keep = button("Keep this epsilon and show the test", bench.keep, "link")
+        self._keep.setToolTip("Test figures are hidden while you tune, so that they cannot steer the choice")
+        self._evidence = scrolled(
+            column(why, self._formula, self._cautions, self.counts, row(None, self._keep), self._notes, None, spacing=6)
+        )
+        self._evidence.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._headline = panel(row(self.rate, label("false alarms in 1,000 good units"), None))
+        self._waiting = panel(column(label("Catches, misses and false alarms appear here.", "muted"), None))
+        layout = column(self._headline, self.chooser, self.plot, self._evidence, self._waiting, spacing=6)
+        layout.setContentsMargins(14, 10, 14, 10)
+        self.setLayout(layout)
+        bench.changed.connect(self._refresh)
+        bench.epsilon_moved.connect(self._epsilon_moved)
+        self._refresh()
+
+    def show_advice(self, sentences: list[str]) -> None:
+        self._advice = sentences
+        self._refresh()
+
+    def _refresh(self) -> None:
+        shown = self._bench.shown
+        for widget in (self._headline, self.plot, self._evidence):
+            widget.setVisible(bool(shown))
+        self._waiting.setVisible(not shown)
+        if not shown:
+            return
+        if self._drawn != (shown, colours()):
+            self._drawn = (shown, colours())
+            self.plot.draw(shown.picture, counted=bool(shown.tuning.scores.size))
+            self.chooser.show_settings()
+        self._notes.setText("\n\n".join(filter(None, [*shown.model.notes, *self._advice])))
+        self._show_figures()
+
+    def _epsilon_moved(self) -> None:
+        self.chooser.show_settings()
+        self._show_figures()
+
+    def _show_figures(self) -> None:
+        if not (shown := self._bench.shown):
+            return
+        model, record = shown.model, shown.stored.record
+        self.rate.setText(per_thousand(model.false_alarm_rate))
+        self.plot.show_epsilon(model.log_epsilon)
+        self.counts.setVisible(record.validation is not None)
+        self.counts.show_counts("Validation", shown.tuning.counts(model.log_epsilon))
+        self.counts.show_counts("Test", record.test if shown.is_stored else None)
+        self._keep.setVisible(record.test is not None and not shown.is_stored)
+        warnings = cautions(model, shown.settings, self._bench.session.state.plan)
+        self._cautions.setText("\n".join(warnings))
+        self._cautions.setVisible(bool(warnings))
+        lines = [f"ε = {density_text(model.log_epsilon)}, log ε = {model.log_epsilon:.4f}. {model.epsilon_basis}"]
+        if (formula := limit_formula(model, model.log_epsilon)) not in model.epsilon_basis:
+            lines.append(f"Its false-alarm rate: {formula}")
+        lines.append(f"The limits on single readings flag up to {model.value_rate:.3%} more.")
+        self._formula.setText("\n".join(lines))
+
+    def _toggle_formula(self) -> None:
+        self._formula.setVisible(self._formula.isHidden())

@@ -1,0 +1,120 @@
+"""Error analysis: the units that the draft gets wrong, and formulas that would help."""
+
+from functools import partial
+
+import numpy as np
+
+from qa_anomaly.core.contours import Slice, best_pair, density_slice
+from qa_anomaly.core.figures import counted
+from qa_anomaly.core.mistakes import MOST_LISTED, Mistake, mistakes
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.suggestions import Suggestion, suggest
+from qa_anomaly.core.trials import spread_of
+from qa_anomaly.core.units import Units
+from qa_anomaly.gui.pages.model.bench import Bench, Shown
+from qa_anomaly.gui.pages.model.tab import NO_DEFECTS, Tab, TextTable
+from qa_anomaly.gui.plots.contours import ContourPlot
+from qa_anomaly.gui.widgets import button, clear, column, confirm, label, panel, row
+
+_MOST_OFFERED = 3
+
+
+class MissesTab(Tab):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self._mistakes: list[Mistake] = []
+        self._suggested_for: Shown | None = None
+        self._heading, self._caption = label(wrap=True), label(role="muted", wrap=True)
+        self.list = TextTable("Missed defects and false alarms", ("Serial", "Outcome", "log p"), numeric=[2])
+        self.list.itemSelectionChanged.connect(self._show_unit)
+        self.list.activated.connect(self._show_in_units)
+        self.readings = TextTable("Its readings", ("Characteristic", "Reading", "Sigmas"), numeric=[1, 2])
+        self.plot = ContourPlot(labelled=True)
+        self._suggest = button("Suggest formulas", self._look_for_formulas)
+        self._suggest.setToolTip("Tries ratios, differences and products on the validation units")
+        self._offers = column(spacing=4)
+        lists = panel(column(self.list, self.readings))
+        lists.setFixedWidth(320)
+        about = row(self._caption, button("Show in Units", self._show_in_units, "link"))
+        about.setStretch(0, 1)
+        heading = row(self._heading, self._suggest)
+        heading.setStretch(0, 1)
+        content = column(heading, self._offers, row(lists, column(self.plot, about, spacing=0)))
+        content.setStretch(2, 1)
+        self.set_content(content)
+
+    def rests_on(self) -> tuple[object, ...]:
+        return (self.bench.shown and self.bench.shown.model.log_epsilon,)
+
+    def refresh(self, units: Units) -> None:
+        shown, model = self.shown, self.shown.model
+        if self._suggested_for is not shown:
+            clear(self._offers)
+        if not (counts := shown.tuning.counts(model.log_epsilon)):
+            self.say(NO_DEFECTS)
+        elif not counts.fn + counts.fp:
+            self.say("Every validation unit is judged rightly at this epsilon.")
+        else:
+            heading = f"{counted(counts.fn, 'missed defect')} and {counted(counts.fp, 'false alarm')} in validation."
+            self._heading.setText(
+                heading + f" The worst {MOST_LISTED} are listed." * (max(counts.fn, counts.fp) > MOST_LISTED)
+            )
+            self.work(lambda _: mistakes(shown.tuning, model, units), self._list)
+
+    def _list(self, found: list[Mistake]) -> None:
+        self._mistakes = found
+        self.list.fill([(each.name, each.kind, f"{each.log_density:,.1f}".replace("-", "−")) for each in found])
+        self.list.selectRow(0)
+
+    def _show_unit(self) -> None:
+        if not ((rows := self.list.chosen_rows()) and (units := self.session.units)):
+            return
+        mistake, model, plan = self._mistakes[rows[0]], self.shown.model, units.plan
+
+        def job(_: Progress) -> Slice:
+            return density_slice(model, best_pair(model, mistake.readings), mistake.readings, plan=plan)
+
+        def draw(view: Slice) -> None:
+            sigmas = (mistake.readings - model.sample.mean(axis=0)) / spread_of(model)
+            titles = [plan[each.name].title for each in model.inputs]
+            order = dict.fromkeys([*view.pair, *np.argsort(-np.abs(sigmas)).tolist()])
+            cells = ((titles[i], f"{mistake.readings[i]:.7g}", f"{sigmas[i]:+.1f}") for i in order)
+            self.readings.fill([(name, *(x.replace("-", "−") for x in figures)) for name, *figures in cells])
+            self.plot.draw(model, view, model.sample, model.sample[:0], mistake.readings)
+            self._caption.setText(f"◆ {mistake.name}, where it stands out most. The bold line bounds OK for it.")
+
+        self.work(job, draw)
+
+    def _show_in_units(self) -> None:
+        if rows := self.list.chosen_rows():
+            self.session.page_wanted.emit("Units", self._mistakes[rows[0]].unit_id)
+
+    def _look_for_formulas(self) -> None:
+        if units := self.session.units:
+            shown, settings = self.shown, self.shown.settings
+            job = partial(suggest, shown.tuning, settings, units)
+            self.session.threads.work("suggestions", job, partial(self._offer, shown), shown=True)
+
+    def _offer(self, shown: Shown, suggestions: list[Suggestion]) -> None:
+        if shown is not self.bench.shown:
+            return
+        self._suggested_for = shown
+        clear(self._offers)
+        if not suggestions:
+            self._offers.addWidget(label("No ratio, difference or product gains more than chance would.", "notice"))
+        for each in suggestions[:_MOST_OFFERED]:
+            name = each.characteristic.name
+            add = button(f"Add {name}".replace("&", "&&"), partial(self._add, each), "link")
+            add.setMaximumWidth(300)
+            add.setToolTip(f"Adds the formula to the plan and fits again. Chance alone: p = {each.chance:.3f}")
+            self._offers.addLayout(row(add, None, label(each.gain_text, "muted")))
+
+    def _add(self, suggestion: Suggestion) -> None:
+        def add() -> None:
+            self.session.store(lambda project: project.plans.put(suggestion.characteristic), lambda _: self.bench.fit())
+
+        if self.session.state.in_force:
+            warning = "Until you approve a model that includes the new characteristic, units will be NOT JUDGED."
+            confirm(self, warning, "Add and fit", add)
+        else:
+            add()

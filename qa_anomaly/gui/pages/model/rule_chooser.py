@@ -1,0 +1,106 @@
+"""How epsilon is set: the rule, and the figures that it needs. What is typed takes effect at once."""
+
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from qa_anomaly.core.readings import parse_reading
+from qa_anomaly.core.settings import Rule
+from qa_anomaly.errors import InputError
+from qa_anomaly.gui.pages.model.bench import Bench
+from qa_anomaly.gui.pages.model.tab import choice
+from qa_anomaly.gui.widgets import column, label, panel, restyle, row
+
+RULES: dict[Rule, str] = {
+    "default": "Best F1, no looser than",
+    "f1": "Best F1",
+    "errors": "Fewest errors",
+    "rate": "False-alarm rate",
+    "workload": "Workload",
+    "hand": "By hand",
+}
+
+
+class RuleChooser(QWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench, self._applying = bench, False
+        self.rule = choice("How epsilon is set", self._apply)
+        for rule, title in RULES.items():
+            self.rule.addItem(title, rule)
+        self.rate = self._field("False-alarm rate in percent; the default rule is never looser", 64)
+        self.inspected, self.among = self._field("Units that can be inspected", 52), self._field("Out of", 64)
+        self.inspected.setText("5")
+        self.among.setText("400")
+        self.log_epsilon = self._field("Natural log of epsilon", 96)
+        self._fields = {
+            ("default", "rate"): panel(row(self.rate, label("%"), spacing=4)),
+            ("workload",): panel(row(self.inspected, label("in"), self.among, spacing=4)),
+            ("hand",): panel(row(label("log ε"), self.log_epsilon, spacing=4)),
+        }
+        self._problem = label(role="error", wrap=True)
+        self.setLayout(column(row(label("Epsilon"), self.rule, *self._fields.values(), None), self._problem, spacing=4))
+        self.show_settings()
+
+    def show_settings(self) -> None:
+        """Of the draft on screen, or else of the next fit."""
+        if self._applying:  # leaves the text as it is being typed
+            return
+        shown = self._bench.shown
+        settings = shown.settings if shown else self._bench.wanted
+        self.rule.setCurrentIndex(self.rule.findData(settings.rule))
+        self.rate.setText(f"{100 * settings.false_alarm_rate:.6g}")
+        if settings.workload:
+            among = int(text) if (text := self.among.text()).isdecimal() and int(text) else 1000
+            self.among.setText(str(among))
+            self.inspected.setText(f"{among * settings.workload:.6g}")
+        self.log_epsilon.setText(f"{shown.model.log_epsilon:.7g}" if shown else "")
+        self._show_problem("")
+
+    def _apply(self) -> None:
+        if self._bench.shown and not self.log_epsilon.isVisible():
+            self.log_epsilon.setText(f"{self._bench.shown.model.log_epsilon:.7g}")
+        self._applying = True
+        try:
+            self._bench.tune(**self._choice())
+            self._bench.epsilon_settled.emit()
+            self._show_problem("")
+        except InputError as error:
+            self._show_problem(f"{error} Epsilon has not moved.")
+        finally:
+            self._applying = False
+
+    def _choice(self) -> dict[str, Any]:
+        match rule := self.rule.currentData():
+            case "hand":
+                return {"log_epsilon": _number(self.log_epsilon)}
+            case "workload":
+                return {"workload": _number(self.inspected) / among if (among := _number(self.among)) > 0 else 0}
+            case "default" | "rate":
+                if not 1e-7 <= (percent := _number(self.rate, "%")) <= 50:
+                    raise InputError("Give a percentage above 0 and up to 50.")
+                return {"epsilon_by": rule, "false_alarm_rate": percent / 100}
+        return {"epsilon_by": rule}
+
+    def _show_problem(self, problem: str) -> None:
+        self._problem.setText(problem)
+        self._problem.setVisible(bool(problem))
+        for rules, fields in self._fields.items():
+            fields.setVisible(self.rule.currentData() in rules)
+            for field in fields.findChildren(QLineEdit):
+                restyle(field, "problem", bool(problem))
+
+    def _field(self, name: str, width: int) -> QLineEdit:
+        field = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight)
+        field.setAccessibleName(name)
+        field.setToolTip(name)
+        field.setFixedWidth(width)
+        field.textEdited.connect(self._apply)
+        return field
+
+
+def _number(field: QLineEdit, uom: str = "") -> float:
+    if not field.text().strip():
+        raise InputError("Type a number.")
+    return float(parse_reading(field.text(), uom))

@@ -1,0 +1,183 @@
+"""What the Model page's tabs share: they work only while they can be seen."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QComboBox, QHeaderView, QLayout, QStackedLayout, QTableWidget, QTableWidgetItem, QWidget
+
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.units import Units
+from qa_anomaly.errors import QaError
+from qa_anomaly.gui.pages.model.bench import Bench, Shown
+from qa_anomaly.gui.theme import colours
+from qa_anomaly.gui.threads import Task
+from qa_anomaly.gui.widgets import button, column, label, panel, row, tooltip
+
+T = TypeVar("T")
+NO_FIT = "Press Fit to learn what good units measure like.\nNothing changes at the Station until you press Approve."
+NO_DEFECTS = "No unit is labelled defective, so there is nothing to count.\nLabel units under Contours, and fit again."
+
+
+class Tab(QWidget):
+    needs_fit = True
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self.bench, self.session = bench, bench.session
+        self._drawn: tuple[object, ...] = ()
+        self._unit_count = 0
+        self._task: Task | None = None
+        self._message, self._again = label(role="muted", wrap=True), button("Start again", self.redraw)
+        self._message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._views = QStackedLayout(self)
+        self._views.addWidget(panel(column(None, self._message, row(None, self._again, None), None)))
+        self.setContentsMargins(6, 10, 6, 0)
+        bench.changed.connect(self._update)
+        bench.epsilon_settled.connect(self._update)
+        bench.epsilon_moved.connect(self._epsilon_moved)
+        self.session.threads.tasks_changed.connect(self._notice_cancelling)
+
+    def refresh(self, units: Units) -> None:
+        """Where `needs_fit`, `shown` is there and suits the plan."""
+        raise NotImplementedError
+
+    def follow_epsilon(self) -> None:
+        """At every step of a drag, so it must be quick."""
+
+    def rests_on(self) -> tuple[object, ...]:
+        """What calls for a refresh when it changes, besides the fit, the plan, imports and labels."""
+        return ()
+
+    @property
+    def shown(self) -> Shown:
+        assert self.bench.shown
+        return self.bench.shown
+
+    def set_content(self, layout: QLayout) -> None:
+        self._views.addWidget(panel(layout))
+
+    def say(self, message: str, can_retry: bool = False) -> None:
+        """In place of the content."""
+        self._message.setText(message)
+        self._again.setVisible(can_retry)
+        self._views.setCurrentIndex(0)
+
+    def work(self, job: Callable[[Progress], T], done: Callable[[T], object], doing: str = "") -> None:
+        """With `doing`, the content is hidden meanwhile, so that no figure of an earlier fit is read as this one's."""
+
+        def finished(result: T) -> None:
+            self._task = None
+            self._views.setCurrentIndex(1)
+            done(result)
+
+        def failed(error: QaError) -> None:
+            self._task = None
+            self.say(str(error), can_retry=True)
+
+        if doing:
+            self.say(doing)
+        self._drop_work()
+        self._task = self.session.threads.work(type(self).__name__, job, finished, failed, shown=True)
+
+    def redraw(self) -> None:
+        self._drawn = ()
+        self._update()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        # Other stations' inspections are picked up here only: they would keep resetting what is being looked at.
+        if self.session.units and len(self.session.units) != self._unit_count:
+            self._drawn = ()
+        self._update()
+        self._epsilon_moved()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._task:
+            self._drawn = ()
+            self._drop_work()
+
+    def _update(self) -> None:
+        if not (self.isVisible() and (units := self.session.units)):
+            return
+        shown, labels = self.bench.shown, (units.seen.disposition, units.seen.mark)
+        state = (shown, units.plan.version, units.imports, labels, colours(), *self.rests_on())
+        if state == self._drawn:
+            return
+        self._drawn, self._unit_count = state, len(units)
+        self._drop_work()
+        if self.needs_fit and not shown:
+            self.say(NO_FIT)
+        elif self.needs_fit and shown and (changed := shown.model.changed_in(units.plan)):
+            self.say(f"{', '.join(changed)} changed in the plan after this model was fitted. Press Fit.")
+        else:
+            self._views.setCurrentIndex(1)
+            self.refresh(units)
+
+    def _epsilon_moved(self) -> None:
+        if self.isVisible() and self.bench.shown and self._views.currentIndex():
+            self.follow_epsilon()
+
+    def _drop_work(self) -> None:
+        if self._task:
+            self._task.stale, self._task = True, None
+
+    def _notice_cancelling(self) -> None:
+        if self._task and self._task not in self.session.threads.tasks:
+            self._task = None
+            self.say("Cancelled.", can_retry=True)
+
+
+class TextTable(QTableWidget):
+    """A short, read-only table. Numbers are aligned right."""
+
+    def __init__(self, name: str, headers: Sequence[str], numeric: Collection[int] = (), stretch: int = 0) -> None:
+        super().__init__(0, len(headers))
+        self.setAccessibleName(name)
+        self.setHorizontalHeaderLabels(list(headers))
+        sides = (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+        self._alignments = [sides[place in numeric] | Qt.AlignmentFlag.AlignVCenter for place in range(len(headers))]
+        for place, alignment in enumerate(self._alignments):
+            if header := self.horizontalHeaderItem(place):
+                header.setTextAlignment(alignment)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setStyleSheet("QTableView::item { padding: 0 5px; }")
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
+        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.verticalHeader().hide()
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setResizeContentsPrecision(50)
+        self.horizontalHeader().setSectionResizeMode(stretch, QHeaderView.ResizeMode.Stretch)
+        self._stretch = stretch
+
+    def fill(self, rows: Sequence[Sequence[str]]) -> None:
+        self.setRowCount(0)
+        self.setRowCount(len(rows))
+        for number, cells in enumerate(rows):
+            for place, text in enumerate(cells):
+                item = QTableWidgetItem(text)
+                item.setTextAlignment(self._alignments[place])
+                if len(text) > 16:
+                    item.setToolTip(tooltip(text))
+                self.setItem(number, place, item)
+            if any("\n" in text for text in cells):
+                self.resizeRowToContents(number)
+        for place in set(range(self.columnCount())) - {self._stretch}:
+            self.resizeColumnToContents(place)
+            self.setColumnWidth(place, min(self.columnWidth(place), 240))
+
+    def chosen_rows(self) -> list[int]:
+        return sorted(index.row() for index in self.selectionModel().selectedRows())
+
+
+def choice(name: str, activated: Callable[[], object]) -> QComboBox:
+    box = QComboBox()
+    box.setAccessibleName(name)
+    box.setToolTip(name)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    box.activated.connect(lambda: activated())
+    return box

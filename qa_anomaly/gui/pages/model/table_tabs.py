@@ -1,0 +1,182 @@
+"""The tabs that are mostly a table: methods, rehearsal, blind spots and versions."""
+
+from functools import partial
+
+from PySide6.QtGui import QShowEvent
+
+from qa_anomaly.core import blind_spots, comparison
+from qa_anomaly.core.mistakes import unit_name
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.rehearsal import Group, Rehearsal
+from qa_anomaly.core.units import Units
+from qa_anomaly.gui.pages.model.bench import Bench
+from qa_anomaly.gui.pages.model.tab import NO_FIT, Tab, TextTable
+from qa_anomaly.gui.widgets import Item, button, column, label, row
+from qa_anomaly.project.models import Listed
+
+_MOST_LISTED = 300
+
+
+def _footer(text: Item, *buttons: Item) -> Item:
+    footer = row(text, *buttons)
+    footer.setStretch(0, 1)
+    return footer
+
+
+class MethodsTab(Tab):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self._contenders: list[comparison.Contender] = []
+        self.table = TextTable("Methods", comparison.HEADERS, numeric=range(1, 6))
+        self.table.activated.connect(self._use)
+        self._caption = label(role="muted", wrap=True)
+        self.set_content(column(self.table, _footer(self._caption, button("Fit this method", self._use))))
+
+    def rests_on(self) -> tuple[object, ...]:
+        return (self.bench.shown and self.bench.shown.settings.for_another_fit(),)
+
+    def refresh(self, units: Units) -> None:
+        self.work(partial(comparison.compare_methods, units, self.shown.settings), self._list, "Fitting every method…")
+
+    def _list(self, contenders: list[comparison.Contender]) -> None:
+        self._contenders = contenders
+        self.table.fill([each.cells() for each in contenders])
+        self.table.selectRow([each.method for each in contenders].index(self.shown.model.method))
+        caption = (
+            "Counted on the same validation units. Average precision sums up the precision-recall curve, whatever "
+            "epsilon is. A difference of one or two defects may be chance."
+            if any(each.validation for each in contenders)
+            else "No unit is labelled defective, so catches cannot be compared. Compare the methods' blind spots."
+        )
+        self._caption.setText("\n".join([caption, *(f"{x.method}: {x.problem}" for x in contenders if x.problem)]))
+
+    def _use(self) -> None:
+        if rows := self.table.chosen_rows():
+            self.bench.want(method=self._contenders[rows[0]].method)
+            self.bench.fit()
+
+
+class RehearsalTab(Tab):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self._rehearsal: Rehearsal | None = None
+        self._groups: list[Group] = []
+        self._heading, self._caption = label(wrap=True), label(role="muted", wrap=True)
+        self.groups = TextTable("What would change", ("If this model judged the past", "Units"), numeric=[1])
+        self.groups.itemSelectionChanged.connect(self._list_units)
+        self.units = TextTable("Those units", ("Serial", "Measured", "Label", "log p"), numeric=[3])
+        self.units.activated.connect(self._show_one)
+        self._all = button("Show in Units", self._show_all)
+        tables = row(self.groups, self.units)
+        self.set_content(column(self._heading, tables, _footer(self._caption, self._all)))
+        bench.epsilon_settled.connect(self._group)
+        self._grouped_at: float | None = None
+
+    def rests_on(self) -> tuple[object, ...]:
+        return (self.session.state.in_force,)
+
+    def refresh(self, units: Units) -> None:
+        model, state = self.shown.model, self.session.state
+        in_force = None if state.suspended_by else state.in_force
+        against = f"model {in_force.version}, which is in force" if in_force else "tolerances alone"
+        self._heading.setText(f"All {len(units):,} past units, beside {against}. No recorded verdict changes.")
+        self._rehearsal = self._grouped_at = None
+
+        def job(progress: Progress) -> Rehearsal:
+            return Rehearsal(model, in_force.model if in_force else None, units, progress)
+
+        def done(rehearsal: Rehearsal) -> None:
+            self._rehearsal = rehearsal
+            self._group()
+
+        self.work(job, done, "Rehearsing…")
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._group()
+
+    def _group(self) -> None:
+        if self._rehearsal and self.isVisible() and self._grouped_at != self.shown.model.log_epsilon:
+            chosen, self._grouped_at = self.groups.chosen_rows() or [0], self.shown.model.log_epsilon
+            self._groups = self._rehearsal.groups(self._grouped_at)
+            self.groups.fill([(group.title, f"{len(group):,}") for group in self._groups])
+            self.groups.selectRow(chosen[0])
+
+    def _list_units(self) -> None:
+        if not ((chosen := self.groups.chosen_rows()) and self._rehearsal):
+            return
+        group = self._groups[chosen[0]]
+        rows = group.rows[:_MOST_LISTED]
+        facts = group.units.facts[rows].select("time", "defective").iter_rows()
+        self.units.fill(
+            [
+                (
+                    unit_name(group.units, each),
+                    f"{time:%Y-%m-%d}" if time else "",
+                    {True: "defective", False: "good", None: ""}[defective],
+                    f"{self._rehearsal.log_density[each]:,.1f}".replace("-", "−"),
+                )
+                for each, (time, defective) in zip(rows, facts, strict=True)
+            ]
+        )
+        self._all.setEnabled(bool(len(group)))
+        listed = f" The {_MOST_LISTED} most unusual are listed." * (len(group) > _MOST_LISTED)
+        self._caption.setText(f"Units that the model learnt from look more usual than new ones will.{listed}")
+
+    def _show_one(self) -> None:
+        group = self._groups[self.groups.chosen_rows()[0]]
+        self.session.page_wanted.emit("Units", int(group.ids[self.units.currentRow()]))
+
+    def _show_all(self) -> None:
+        if chosen := self.groups.chosen_rows():
+            self.session.page_wanted.emit("Units", self._groups[chosen[0]].ids)
+
+
+class BlindSpotsTab(Tab):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self.table = TextTable("Blind spots", blind_spots.HEADERS, numeric=range(1, 6))
+        heading = (
+            "The smallest shift in one characteristic that the model catches 9 times in 10. Smaller ones may pass."
+        )
+        caption = "Seen first by: whether an average unit that is shifted this far is still within its tolerance."
+        self.set_content(column(label(heading, wrap=True), self.table, label(caption, "muted", wrap=True)))
+
+    def rests_on(self) -> tuple[object, ...]:
+        return (self.bench.shown and self.bench.shown.model.log_epsilon,)
+
+    def refresh(self, units: Units) -> None:
+        job = partial(blind_spots.blind_spots, self.shown.model, units.plan)
+        self.work(job, lambda spots: self.table.fill([each.cells() for each in spots]), "Looking for blind spots…")
+
+
+class VersionsTab(Tab):
+    needs_fit = False
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self._versions: list[Listed] = []
+        self.table = TextTable("Model versions", Listed.HEADERS, numeric=[3], stretch=len(Listed.HEADERS) - 1)
+        self.table.activated.connect(self._open)
+        caption = label("To go back, open a version and press Approve. No past verdict changes.", "muted", wrap=True)
+        record = button("Model record…", lambda: self.session.action_wanted.emit("model_record"))
+        self.set_content(column(self.table, _footer(caption, record, button("Open this version", self._open))))
+
+    def rests_on(self) -> tuple[object, ...]:
+        return (self.session.state.change_count,)
+
+    def refresh(self, units: Units) -> None:
+        self.work(lambda _: self.session.project.models.versions(), self._list)
+
+    def _list(self, versions: list[Listed]) -> None:
+        self._versions = versions
+        self.table.fill([each.cells() for each in versions])
+        numbers = [each.version for each in versions]
+        if not versions:
+            self.say(NO_FIT)
+        elif self.bench.shown and self.shown.version in numbers:
+            self.table.selectRow(numbers.index(self.shown.version))
+
+    def _open(self) -> None:
+        if rows := self.table.chosen_rows():
+            self.bench.open(self._versions[rows[0]].version)

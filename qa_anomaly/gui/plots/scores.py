@@ -1,0 +1,124 @@
+"""The plots on which epsilon is a line that can be dragged, and the precision-recall curve."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+
+from qa_anomaly.core.score_picture import ScorePicture, ScoreScale
+from qa_anomaly.gui.plots.plot import Plot, faded
+from qa_anomaly.gui.theme import colours
+from qa_anomaly.stats.arrays import Floats
+from qa_anomaly.stats.counts import Counts
+
+_KEY_STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_PageDown: -10, Qt.Key.Key_PageUp: 10}
+_SHARES = [[(share, f"{share:g}") for share in (0, 0.25, 0.5, 0.75, 1)]]
+
+
+class EpsilonPlot(Plot):
+    """Log density runs across. The line moves by mouse or, with the focus, by the arrow keys."""
+
+    dragged = Signal(float)  # a log epsilon
+    dropped = Signal()
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMouseEnabled(x=False, y=False)
+        self._scale, self._span = ScoreScale(0, 1), (-1.0, 1.0)
+        self.line = pg.InfiniteLine(movable=True)
+        self.line.setCursor(Qt.CursorShape.SizeHorCursor)
+        self.line.addMarker("<|>", 0.5, 9)
+        self.line.setZValue(5)
+        self.line.sigDragged.connect(self._report)
+        self.line.sigPositionChangeFinished.connect(self.dropped)
+        self._flagged = pg.LinearRegionItem(movable=False, pen=pg.mkPen(None))
+
+    def show_epsilon(self, log_epsilon: float) -> None:
+        self.line.setValue(float(self._scale.place(log_epsilon)))
+        self._flagged.setRegion((self._span[0], self.line.value()))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if steps := _KEY_STEPS.get(Qt.Key(event.key())):
+            self.line.setValue(self.line.value() + steps * np.ptp(self._span) / 200)
+            self._report()
+            self.dropped.emit()
+        else:
+            event.ignore()
+
+    def start(self, picture: ScorePicture, bottom: float, top: float) -> None:
+        self.clear()
+        self._scale, self._span = picture.scale, (picture.edges[0], picture.edges[-1])
+        self.getAxis("bottom").setTicks([picture.scale.ticks(*self._span)])
+        self.line.setPen(pg.mkPen(colours().accent, width=3))
+        self.line.setHoverPen(pg.mkPen(colours().text, width=3))
+        self.line.setBounds(self._span)
+        self._flagged.setBrush(faded(colours().bad, 0.07))
+        for item in (self._flagged, self.line):
+            self.addItem(item, ignoreBounds=True)
+        self.setRange(xRange=self._span, yRange=(bottom, top), padding=0)
+
+    def _report(self) -> None:
+        self.dragged.emit(float(self._scale.log_density(self.line.value())))
+
+
+class ScorePlot(EpsilonPlot):
+    def __init__(self) -> None:
+        super().__init__("Epsilon among the scores of good and defective units")
+        self.hideAxis("left")
+
+    def draw(self, picture: ScorePicture, counted: bool) -> None:
+        """Heights are square roots, so that the few good units near epsilon can be seen."""
+        self.start(picture, 0, 1.65 if counted else 1.3)
+        self.set_titles("log p(x); left of the line is INSPECT")
+        heights = np.sqrt(picture.good / (picture.good.max() or 1))
+        bars = {"x0": picture.edges[:-1], "x1": picture.edges[1:], "height": heights}
+        self.addItem(pg.BarGraphItem(**bars, pen=colours().surface, brush=faded(colours().muted, 0.55)))
+        for places, symbol, size in ((picture.defects, "x", 9), (picture.gross_defects, "d", 9)):
+            rows = 1.3 + 0.17 * np.sin(1e4 * places + np.arange(len(places)))
+            self.addItem(pg.ScatterPlotItem(places, rows, symbol=symbol, size=size, pen=None, brush=colours().bad))
+        self._name("Good" if counted else "Good units, as expected", colours().muted, 1.02)
+        if counted:
+            self._name("Defective", colours().bad, 1.4)
+
+    def _name(self, text: str, colour: str, height: float) -> None:
+        item = pg.TextItem(text, colour, anchor=(1, 0.75))
+        item.setPos(self._span[1], height)
+        self.addItem(item, ignoreBounds=True)
+
+
+class F1Plot(EpsilonPlot):
+    def __init__(self) -> None:
+        super().__init__("F1, precision and recall against epsilon")
+        self.getAxis("left").setTicks(_SHARES)
+        self.addLegend(offset=(8, 1), colCount=3)
+
+    def draw(self, picture: ScorePicture, precision: Floats, recall: Floats, f1: Floats) -> None:
+        self.start(picture, -0.02, 1.25)
+        self.set_titles("log ε", "Share")
+        self.plotItem.legend.setLabelTextColor(colours().muted)
+        for name, heights, pen in (
+            ("F1", f1, pg.mkPen(colours().text, width=2.2)),
+            ("Precision", precision, pg.mkPen(colours().muted, width=1.4, style=Qt.PenStyle.DotLine)),
+            ("Recall", recall, pg.mkPen(colours().bad, width=1.4, style=Qt.PenStyle.DashLine)),
+        ):
+            self.plot(picture.scale.place(picture.cuts), heights, pen=pen, name=name, connect="finite")
+
+
+class PrecisionRecallPlot(Plot):
+    def __init__(self) -> None:
+        super().__init__("Precision against recall")
+        self.setMouseEnabled(x=False, y=False)
+        for side in ("left", "bottom"):
+            self.getAxis(side).setTicks(_SHARES)
+        self.marker = pg.ScatterPlotItem(size=13)
+
+    def draw(self, precision: Floats, recall: Floats) -> None:
+        self.clear()
+        self.set_titles("Recall: the share of defects caught", "Precision")
+        self.plot(recall, precision, pen=pg.mkPen(colours().text, width=2.2), connect="finite")
+        self.addItem(self.marker)
+        self.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.04)
+
+    def show_counts(self, counts: Counts) -> None:
+        self.marker.setData([counts.recall], [counts.precision], pen=colours().surface, brush=colours().accent)
