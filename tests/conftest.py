@@ -14,7 +14,7 @@ from qa_anomaly.project.example import build_example
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
-pytest_plugins = ["tests.driving"]
+pytest_plugins = ["tests.driving", "tests.servers"]
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +32,10 @@ def reference():
 
 @pytest.fixture(scope="session")
 def built_example(tmp_path_factory):
-    return build_example(tmp_path_factory.mktemp("example"))[0]
+    folder = tmp_path_factory.mktemp("example")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("QA_ANOMALY_HOME", str(folder / "home"))
+        return build_example(folder)[0]
 
 
 @pytest.fixture
