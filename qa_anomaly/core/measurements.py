@@ -1,12 +1,15 @@
 """What every reader of files ends in: units and problems."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from hashlib import sha256
 
+import numpy as np
 import polars as pl
 
 from qa_anomaly.core.inspection import Entry
-from qa_anomaly.core.plan import Characteristic
+from qa_anomaly.core.merging import merged_plan
+from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.stats.arrays import Floats
 
 
@@ -19,22 +22,67 @@ class Measurements:
     tags: pl.DataFrame  # a text column a tag
     values: Floats  # (n, d); NaN = missing
     texts: pl.DataFrame  # the same cells as text that `parse_reading` reads as `values`, or refuses where that is NaN
-    problems: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()  # cells that could not be read as they are
+    notes: tuple[str, ...] = ()  # what was left out or assumed
+    doubtful: pl.Series | None = None  # True where the label says neither good nor defective
+    excluded: pl.Series | None = None  # why the file keeps a unit out of fits; null where it does not
 
     def __len__(self) -> int:
         return len(self.values)
 
     def entries(self) -> Iterator[Entry]:
-        """The units as attempts to be judged. One without a serial is named by its file's content and its place."""
+        """The units as attempts to be judged. A doubtful label counts against a unit."""
         names = [each.name for each in self.characteristics]
+        failed = self.facts["defective"].fill_null(False)
+        facts = self.facts.select(
+            pl.col("serial").str.replace_all(r"[\p{C}\p{Z}]", " ").str.strip_chars(),
+            "time",
+            failed if self.doubtful is None else failed | self.doubtful,
+        )
         tags = self.tags.iter_rows(named=True)
-        rows = zip(self.facts.iter_rows(), self.texts.fill_null("").iter_rows(), strict=True)
-        for number, ((serial, time, defective), texts) in enumerate(rows, 1):
+        rows = zip(facts.iter_rows(), self.texts.fill_null("").iter_rows(), strict=True)
+        for number, ((serial, time, failed_at_source), texts) in enumerate(rows, 1):
             yield Entry(
-                serial=serial or f"{self.source} {self.fingerprint[:6]} #{number}",
+                # Named by its own row, so that the name holds when the file grows, and no other file's unit has it.
+                serial=serial or f"{self.source[:150]} #{number} {sha256(repr((texts, time)).encode()).hexdigest()[:6]}",
                 readings=dict(zip(names, texts, strict=True)),
                 tags={tag: value for tag, value in next(tags, {}).items() if value},
                 source=self.source,
                 measured_at=time,
-                failed_at_source=bool(defective),
+                failed_at_source=failed_at_source,
             )
+
+
+def combined(parts: Sequence[Measurements]) -> Measurements:
+    """The units of several files as one table, with the columns matched by name."""
+    if len(parts) == 1:
+        return parts[0]
+    plan = Plan()
+    for part in parts:
+        plan = merged_plan(plan, part.characteristics, part.source, "an earlier file")
+    values, texts, first = np.full((sum(map(len, parts)), len(plan.names)), np.nan), [], 0
+    for part in parts:
+        columns = [plan.column(each.name) for each in part.characteristics]
+        values[first : first + len(part), columns] = part.values
+        texts.append(part.texts.rename(dict(zip(part.texts.columns, map(str, columns), strict=True))))
+        first += len(part)
+
+    def stacked(columns: Sequence[pl.Series | None], dtype: type[pl.DataType]) -> pl.Series:
+        pairs = zip(parts, columns, strict=True)
+        return pl.concat([pl.repeat(None, len(p), dtype=dtype, eager=True) if c is None else c for p, c in pairs])
+
+    tags = dict.fromkeys(name for part in parts for name in part.tags.columns)
+    return replace(
+        parts[0],
+        source=f"{parts[0].source} and {len(parts) - 1:,} more",
+        fingerprint=sha256(" ".join(part.fingerprint for part in parts).encode()).hexdigest(),
+        characteristics=plan.characteristics,
+        facts=pl.concat([part.facts for part in parts]),
+        tags=pl.DataFrame({tag: stacked([p.tags.get_column(tag, default=None) for p in parts], pl.String) for tag in tags}),
+        values=values,
+        texts=pl.concat(texts, how="diagonal").select(map(str, range(len(plan.names)))),
+        problems=tuple(f"{part.source}: {text}" for part in parts for text in part.problems),
+        notes=tuple(dict.fromkeys(text for part in parts for text in part.notes)),
+        doubtful=stacked([part.doubtful for part in parts], pl.Boolean).fill_null(False),
+        excluded=stacked([part.excluded for part in parts], pl.String),
+    )

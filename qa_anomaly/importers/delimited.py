@@ -1,33 +1,160 @@
 """From the bytes of a text table to a grid of text."""
 
-from itertools import islice
+import io
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import BinaryIO
 
 import chardet
 import clevercsv
+import numpy as np
 import polars as pl
 
 from qa_anomaly.errors import InputError
+from qa_anomaly.importers.bounds import MOST_CELLS, MOST_COLUMNS, MOST_UNITS, refuse_past
+from qa_anomaly.importers.job import Job
+from qa_anomaly.importers.numbers import is_number
+from qa_anomaly.importers.options import SEPARATORS
+from qa_anomaly.importers.tables import Grid
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "UTF-16", "cp1252", "cp932", "gb18030", "cp949"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "UTF-16", "utf-16-le", "utf-16-be", "cp1252", "cp932", "gb18030", "cp949"]
+_BLOCK = 2**22  # characters; between blocks the window gets its turn, and Cancel is heard
+_AQDEF_SEPARATORS = bytes.maketrans(b"\x0f\x14", b"  ")
+_GAP = re.compile(r"(?<=\S)[ \t]+(?=[^\s\[(])(?!(?:\d\d?:\d\d|[AP]M\b))")  # a uom or a clock time stays attached
+_WIDE_GAP = re.compile(r"(?<=\S) {2,}(?=\S)")
 
 
-def delimited_grid(content: bytes, name: str) -> pl.DataFrame:
-    """Every cell as trimmed text, null where empty. Empty rows are dropped."""
-    no_table = InputError(f"{name} is not a table of text. Save it as CSV, with a header row and a unit a row.")
-    encoding = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS)["encoding"]
-    if not encoding or not content.strip():
-        raise no_table
-    text = content.decode(encoding, errors="replace")
-    head = "\n".join(islice(text[:1_000_000].splitlines(), 100))
-    dialect = clevercsv.Detector().detect(head, delimiters=[",", ";", "\t", "|"])
+def text_blocks(stream: BinaryIO, job: Job) -> Iterator[str]:
+    """Whole lines, whose ends are all "\\n"."""
+    encoding = job.options.encoding or _encoding(stream, job)
+    size = stream.seek(0, io.SEEK_END)
+    stream.seek(0)
     try:
-        grid = pl.read_csv(
-            text.encode(),
+        text = io.TextIOWrapper(stream, encoding)
+        while block := text.read(_BLOCK) + text.readline():
+            job.report(0.1 + 0.4 * stream.tell() / size)
+            for _ in range(100 * (block.count('"') % 2)):  # a quoted cell may hold line ends
+                block += (line := text.readline())
+                if line.count('"') % 2:
+                    break
+            if job.options.whole_lines:
+                block = block[: block.rfind("\n") + 1]
+            yield block.lstrip("\ufeff").rstrip("\x1a\x00")
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"{job.source} is not text in {encoding}. Name its encoding with --encoding.") from error
+
+
+def _encoding(stream: BinaryIO, job: Job) -> str:
+    """Judged from the whole file, less its long stretches of ASCII, which say nothing and would stall the window."""
+    stream.seek(0)
+    telling = b""
+    while len(telling) < _BLOCK and (block := stream.read(2**16) + stream.readline(2**16)):
+        if not telling or not block.isascii():
+            telling += block.translate(_AQDEF_SEPARATORS)
+    encoding = chardet.detect(telling, max_bytes=len(telling) or 1, include_encodings=_ENCODINGS)["encoding"]
+    if not encoding:
+        raise job.no_measurements("it is neither text nor a workbook. Save it as CSV or XLSX")
+    return encoding
+
+
+def delimited_grid(blocks: Iterator[str], job: Job) -> Grid:
+    frames, numbers, count, width = [], [], 0, 1
+    separator = SEPARATORS.get(job.options.separator or "")
+    gap = None
+    for block in blocks:
+        if not count and (declared := re.match(r'"?sep=(.)"?[,;\t]*\n', block, re.IGNORECASE)):
+            separator, block = separator or declared[1], block[declared.end() - 1 :]
+        if not count:
+            head = _head(block)
+            separator = separator or _separator(head)
+            gap = _gap(head) if separator == " " else None
+        mark = "\t" if gap else separator if separator and separator.isascii() else "\x1f"
+        if gap:
+            block = gap.sub("\t", re.sub(r"(?m)^[ \t]+", "", block))
+        lines = block.split("\n")
+        width = max(width, max(line.count(mark) for line in lines) + 1)
+        refuse_past(MOST_COLUMNS, width, "columns", job.source)
+        refuse_past(MOST_UNITS + 1000, count + len(lines), "rows", job.source)
+        refuse_past(MOST_CELLS, (count + len(lines)) * width, "cells", job.source)
+        frame = _parsed(block, mark, width, job)
+        if len(frame) < len(lines) - 1:
+            _check_quotes(frame, mark, count, job)
+        filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+        frames.append(frame if filled.all() else frame.filter(filled))
+        numbers.append(np.flatnonzero(filled.to_numpy()) + count + 1)
+        count += len(frame)
+    if not sum(map(len, frames)):
+        raise job.no_measurements("it is empty")
+    return Grid(pl.concat(frames, how="diagonal"), np.concatenate(numbers), separator or "")
+
+
+def _head(block: str) -> list[str]:
+    """About 100 lines, and fewer where they are long."""
+    lines = [line for line in block[:400_000].split("\n", 400)[:400] if line.strip()][:100]
+    enough = np.searchsorted(np.cumsum([len(line) for line in lines]), 20_000)
+    return [line[:20_000] for line in lines[: max(int(enough), 8)]]
+
+
+def _separator(head: list[str]) -> str:
+    text = "\n".join(head)
+    values = [line for line in head if is_number(line.strip())]
+    if values and not any(mark in line for line in head if line not in values for mark in ",;\t|"):
+        lone_numbers = not any(re.search(r"\d[ \t]+\d|,.*,", line) for line in values)
+        if lone_numbers and 2 * len(values) >= len(head) and (head[0] not in values or "," not in text):
+            return ""  # one column, perhaps with decimal commas
+    spaced = [line for line in head if sum(map(is_number, line.split())) and len(line.split()) > 1]
+    if 2 * len(spaced) >= len(head) and not any(re.search(r"[;\t|]|\D,|,\D|,\d+[,.]|\.\d+,", line) for line in spaced):
+        return " "
+    dialect = clevercsv.Detector().detect(text, delimiters=[",", ";", "\t", "|"])
+    return str(dialect and dialect.delimiter or max("\t;,|", key=lambda mark: sum(mark in line for line in head)))
+
+
+def _gap(head: list[str]) -> re.Pattern[str]:
+    """Where columns stand at least two spaces apart, names may hold single ones."""
+    numbers_apart = all(len(_GAP.findall(line)) == len(_WIDE_GAP.findall(line)) for line in head[len(head) // 2 :])
+    return _WIDE_GAP if numbers_apart and sum(not _WIDE_GAP.search(line) for line in head[:1]) == 0 else _GAP
+
+
+def _parsed(block: str, mark: str, width: int, job: Job) -> pl.DataFrame:
+    edge = re.escape(mark) if mark.isprintable() else f"\\x{ord(mark):02x}"
+    if '"' in block:
+        block = _well_quoted(block, edge)
+    try:
+        frame = pl.read_csv(
+            block.encode(),
             has_header=False,
-            infer_schema=False,
-            separator=(dialect and dialect.delimiter) or "\x1f",
-            quote_char=(dialect and dialect.quotechar) or None,
+            schema=dict.fromkeys(map(str, range(width)), pl.String),
+            separator=mark,
+            missing_columns="insert",
+            raise_if_empty=False,
         )
     except pl.exceptions.PolarsError as error:
-        raise no_table from error
-    return grid.select(pl.all().str.strip_chars().replace("", None)).filter(pl.any_horizontal(pl.all().is_not_null()))
+        raise job.no_measurements("it is not a table of text. Save it as CSV, with a unit a row") from error
+    has = partial(pl.Series([block]).str.contains)
+    blank = rf"[\s\x00\ufeff\u200b--\n{edge}]"
+    if has(rf'(?:^|["\n{edge}]){blank}|{blank}(?:["\n{edge}]|$)|""|\n"')[0]:
+        frame = frame.select(pl.all().str.strip_chars(_BLANKS).replace("", None))
+    if "'" in block or '=""' in block:  # how spreadsheets are kept from taking text for a formula or a number
+        frame = frame.select(pl.all().str.replace(r"""^'('*[=+\-@\t\r])|^="(.*)"$""", "${1}${2}"))
+    return frame
+
+
+_BLANKS = " \t\n\r\x0b\x0c\x00\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+
+def _well_quoted(block: str, edge: str) -> str:
+    """Quotes the cells that hold a stray quote, such as an inch mark."""
+    start, end, quoted = rf"(?<![^{edge}\n])", rf"(?![^{edge}\n])", r'"(?:[^"]++|"")*+"'
+    if re.fullmatch(rf'(?:[^"]*+{start}{quoted}{end})*+[^"]*+', block):
+        return block
+    cell = rf'{start} *+(?:({quoted}) *{end}|([^{edge}\n"]*+"[^{edge}\n]*))'
+    return re.sub(cell, lambda found: found[1] or '"{}"'.format(found[2].replace('"', '""')), block)
+
+
+def _check_quotes(frame: pl.DataFrame, mark: str, rows_before: int, job: Job) -> None:
+    """Two stray quotes must not swallow the rows between them."""
+    swallowed = pl.all().str.contains("\n") & (pl.all().str.count_matches(mark, literal=True) >= max(frame.width - 1, 2))
+    rows = frame.select(pl.any_horizontal(swallowed & pl.all().str.contains(r"\d"))).to_series().arg_true()
+    if len(rows):
+        raise InputError(f'{job.source}, row {rows_before + rows[0] + 1}: a quote (") is not closed. Remove it.')

@@ -1,95 +1,195 @@
-"""From a grid with a header and a unit a row, to units and problems."""
+"""From a grid with a unit a row to a table: limit rows are taken in, and other rows that are no units left out."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
-from qa_anomaly.core.measurements import Measurements
-from qa_anomaly.core.plan import Characteristic
-from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import InputError
-from qa_anomaly.importers.options import Ambiguous, ReadOptions
+from qa_anomaly.importers import vocabulary as words
+from qa_anomaly.importers.heads import Head, is_name, is_uom_row, lead
+from qa_anomaly.importers.job import Job, listed, shortened
+from qa_anomaly.importers.numbers import is_number
+from qa_anomaly.importers.tables import Cells, Column, Grid, Table, without_rows
+from qa_anomaly.importers.vocabulary import Spec, spec_of
 
-_SERIAL = re.compile(r"serial(no|number)?|s/?n|unit|id|part(no|id)?|item_?no")
-_LABEL = re.compile(r"result|label|class|status|defect(ive)?|fail(ed|ure)?|pass(ed)?|ok|good")
-_TAG = re.compile(r"lot|batch|machine|cavity|operator|shift|gauge|stand")
-_TIME = re.compile(r"(date)?time(stamp)?|date")
-_LIMIT_ROWS = {"lsl": "lower", "usl": "upper", "nominal": "nominal"}
-_BAD_WORDS = {"nok", "nio", "fail", "failed", "bad", "defective", "reject"}
-_GOOD_WORDS = {"ok", "io", "pass", "passed", "good"}
-
-
-def wide_table(grid: pl.DataFrame, source: str, fingerprint: str, options: ReadOptions) -> Measurements:
-    headers = [text or f"column {place}" for place, text in enumerate(grid.row(0), 1)]
-    if len({name_key(header) for header in headers}) < len(headers):
-        raise InputError(f"{source} has two columns of the same name. Rename one.")
-    body = grid[1:].rename(dict(zip(grid.columns, headers, strict=True)))
-    kind = pl.first().str.to_lowercase().replace_strict(_LIMIT_ROWS, default=None).alias("\x00")
-    limits = {field: row for *row, field in body.with_columns(kind).drop_nulls("\x00").iter_rows()}
-    body = body.filter(kind.is_null()).drop(_column(headers, name, source) for name in options.ignore_columns)
-    serial = _role(body.columns, options.serial_column, _SERIAL, source)
-    label = _role(body.columns, options.label_column, _LABEL, source)
-    time = _role(body.columns, None, _TIME, source)
-    rest = [body[name] for name in body.columns if name not in (serial, label, time)]
-    numbers = {each.name: _numbers(each) for each in rest if not _TAG.fullmatch(name_key(each.name))}
-    measured = [name for name, column in numbers.items() if 2 * column.count() > body[name].count()]
-    if not measured:
-        raise InputError(f"{source} has no column of numbers. Check that its first row is the header.")
-    nothing = pl.Series([None] * len(body))
-    facts = {
-        "serial": body[serial] if serial else nothing.cast(pl.String),
-        "time": body[time].str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False) if time else nothing.cast(pl.Datetime),
-        "defective": _defective(body[label], options) if label else nothing.cast(pl.Boolean),
-    }
-    return Measurements(
-        source,
-        fingerprint,
-        tuple(
-            _characteristic(name, {field: row[headers.index(name)] for field, row in limits.items()})
-            for name in measured
-        ),
-        pl.DataFrame(facts),
-        pl.DataFrame([each for each in rest if each.name not in measured]),
-        pl.DataFrame([numbers[name] for name in measured]).to_numpy(order="c"),
-        body.select(pl.nth(body.columns.index(name)) for name in measured),
-        tuple(
-            f"{name}, unit {row + 1}: '{body[name][row]}' is no number"
-            for name in measured
-            for row in (body[name].is_not_null() & numbers[name].is_null()).arg_true()[:100]
-        ),
-    )
+_HAS_NUMBER = r"^[(<>+\-−–]*[.,]?\d[\d.,' ]*\S*$"
+_LAST_ROWS = 60  # where a footer may stand
 
 
-def _column(headers: list[str], name: str, source: str) -> str:
-    for header in headers:
-        if name_key(header) == name_key(name):
-            return header
-    raise InputError(f"{source} has no column '{name}'. It has: {', '.join(headers[:20])}.")
+def wide_table(grid: Grid, head: Head, job: Job) -> Table:
+    specs: dict[Spec, Cells] = {}
+    for row in head.rows[: head.header.start]:
+        if (kind := spec_of(lead(row))) and kind not in (Spec.MIN, Spec.MAX) and _covers(row, head):
+            specs[kind] = row
+    body, numbers = grid.cells[head.header.stop :], grid.rows[head.header.stop :]
+    others = _Sorter(body, head, specs, job).others(numbers)
+    cells, numbers = without_rows(body, others), np.delete(numbers, others)
+    columns = [
+        Column(name or f"column {place + 1}", series, numbers, _spec_at(place, specs), named=bool(name))
+        for place, (name, series) in enumerate(zip(head.names, cells, strict=True))
+    ]
+    columns, shifted = _without_overflow([each for each in columns if not _is_debris(each)], grid, head, job)
+    return Table(columns, "wide", grid.separator, shifted)
 
 
-def _role(headers: list[str], named: str | None, usual: re.Pattern[str], source: str) -> str | None:
-    if named:
-        return _column(headers, named, source)
-    return next((header for header in headers if usual.fullmatch(name_key(header))), None)
+def _covers(row: Cells, head: Head) -> bool:
+    """A limit row above the header has its figures over the numbers, which a `Unit: Plant 2` has not."""
+    cells = [(column, cell) for column, cell in enumerate(row) if cell][1:]
+    if spec_of(lead(row)) is Spec.UOM:
+        return is_uom_row([None if cell == lead(row) else cell for cell in row], head.numeric)
+    return all(column in head.numeric for column, _ in cells)
 
 
-def _numbers(texts: pl.Series) -> pl.Series:
-    numbers = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    return numbers.set(~numbers.is_finite().fill_null(True), None)
+def _spec_at(place: int, specs: dict[Spec, Cells]) -> dict[Spec, str]:
+    cells = {kind: row[place] for kind, row in specs.items() if kind not in (Spec.STATISTIC, Spec.SETTING)}
+    return {kind: cell for kind, cell in cells.items() if cell and spec_of(cell) is not kind}
 
 
-def _characteristic(header: str, limits: dict[str, str | None]) -> Characteristic:
-    with_uom = re.fullmatch(r"(.+?)\s*\[(.+)\]", header)
-    return Characteristic(*(with_uom.groups() if with_uom else (header,)), **limits)  # type: ignore[arg-type]
+class _Sorter:
+    """Tells the units below a header from the other rows. Only rows that stand out are looked at one by one."""
+
+    def __init__(self, body: pl.DataFrame, head: Head, specs: dict[Spec, Cells], job: Job) -> None:
+        self._body, self._head, self._specs, self._job = body, head, specs, job
+        self._header = [head.rows[row] for row in head.header]
+        self._names = {words.word(name) for name in head.names if name}
+        self._texts = [
+            column
+            for column in range(body.width)
+            if column not in head.numeric and 2 * sum(bool(row[column]) for row in head.body) > len(head.body)
+        ]
+
+    def others(self, numbers: np.ndarray) -> list[int]:
+        places = self._standing_out()
+        rows: dict[int, Cells] = dict(zip(places, self._body[places].iter_rows(), strict=True))
+        first = next((place for place, at in enumerate(places) if place != at or self._is_unit_in_full(rows[at])), len(places))
+        last = len(self._body) - 1
+        while last in rows and not self._is_unit_in_full(rows[last]):
+            last -= 1
+        above = [spec_of(lead(rows[place])) for place in range(first)]
+        if Spec.ROLE in above:  # the project's own export, where all that follows is a unit, whatever its serial
+            rows = {place: rows[place] for place in range(above.index(Spec.ROLE) + 1)}
+        repeats = Counter(lead(row) for row in rows.values())
+        headers = 1 + sum(row in self._header for row in rows.values())
+        others, left_out = [], []
+        for place, row in rows.items():
+            kind = self._kind(row, repeats[lead(row)] > headers)
+            if kind in (Spec.MIN, Spec.MAX) and (place >= first or Spec.STATISTIC in above):
+                kind = Spec.STATISTIC
+            if not kind and place < first and is_uom_row(row, self._head.numeric) and not self._is_like_a_serial(row):
+                kind = Spec.UOM
+            if kind and kind not in (Spec.STATISTIC, Spec.SETTING):
+                self._take(kind, row, numbers[place])
+            elif self._is_header(row, numbers[place]) or not re.search(r"[^\W_]|\?", "".join(filter(None, row))):
+                pass
+            elif kind or not self._is_unit(row, first <= place <= last):
+                left_out.append(f"{numbers[place]} ({shortened(lead(row))})")
+            else:
+                continue
+            others.append(place)
+        if left_out:
+            self._job.notes.append(f"These rows are no units, and are left out: {listed(left_out, 12)}.")
+        return others
+
+    def _standing_out(self) -> list[int]:
+        """Rows without a number, rows that start with a word such as LSL or Mean, and both ends."""
+        body, count = self._body, len(self._body)
+        bare = np.arange(count)
+        for column in self._head.numeric:
+            if bare.size:
+                cells = body.to_series(column) if bare.size == count else body.to_series(column).gather(bare)
+                bare = bare[~cells.str.contains(_HAS_NUMBER).fill_null(False).to_numpy()]
+        leads = body.select(pl.coalesce(body.columns[:8])).to_series()
+        wordy = leads.filter(~leads.str.contains(r"\d\d")).unique()
+        keys = [text for text in wordy if spec_of(text) or text.startswith("#")] + [lead(row) for row in self._header]
+        ends = [*range(min(count, 20)), *range(max(count - _LAST_ROWS, 0), count)]
+        return sorted({*bare.tolist(), *leads.is_in(keys).fill_null(False).arg_true(), *ends})
+
+    def _is_like_a_serial(self, row: Cells) -> bool:
+        return bool(re.search(r"\d", lead(row))) and words.shape_of(lead(row)) in self._head.shapes
+
+    def _has_facts(self, row: Cells) -> bool:
+        """Whether it has a time, a lot or the like beside its first cell."""
+        return any((cell := row[column]) and cell != lead(row) and not words.MISSING(cell) for column in self._texts)
+
+    def _numbers(self, row: Cells) -> int:
+        return sum(is_number(row[column]) for column in self._head.numeric)
+
+    def _is_unit_in_full(self, row: Cells) -> bool:
+        return not spec_of(lead(row)) and self._numbers(row) > 0 and self._is_unit(row, False)
+
+    def _kind(self, row: Cells, repeated: bool) -> Spec | None:
+        kind = None if row in self._header else spec_of(lead(row))
+        weak = kind in (Spec.MIN, Spec.MAX) or len(lead(row)) < 3  # an operator may be called Max, or UL
+        if kind is Spec.UOM and self._numbers(row):
+            return None
+        return None if kind and weak and (repeated or self._has_facts(row)) else kind
+
+    def _take(self, kind: Spec, row: Cells, number: int) -> None:
+        if list(self._specs.setdefault(kind, row)) != list(row) and not self._job.options.skip_tolerances:
+            raise InputError(
+                f"{self._job.source}, row {number}: this {lead(row)} row differs from an earlier one. Split the file."
+            )
+
+    def _is_header(self, row: Cells, number: int) -> bool:
+        cells = [words.word(cell or "") for cell in row]
+        if any(cells == [words.word(cell or "") for cell in line] for line in self._header):
+            return True
+        if 2 * len(self._names.intersection(cells)) > max(len(self._names), 2) and not self._numbers(row):
+            raise InputError(f"{self._job.source}, row {number}: a header with other columns begins. Split the file.")
+        return False
+
+    def _is_unit(self, row: Cells, amid_units: bool) -> bool:
+        """In doubt it is one: a unit with no readings is held, and one that is left out is never seen."""
+        text, numbers, numeric = lead(row), self._numbers(row), self._head.numeric
+        if self._is_like_a_serial(row) or is_number(text) or not numeric:
+            return True
+        filled = [cell for cell in row if cell]
+        remark = text.endswith(":") or (text.startswith("#") and not words.MISSING(text))
+        sentence = " " in text and words.shape_of(text) not in self._head.shapes
+        if numbers:
+            sparse = 2 * numbers <= len(numeric) or len(numeric) == 1
+            summary = sparse and (remark or (sentence and not amid_units)) and not self._has_facts(row)
+            return not summary and not (text.startswith("# ") and not self._has_facts(row))
+        if remark or (sentence and len(filled) <= 2):
+            return False
+        marks = [cell for column in numeric if (cell := row[column]) and not is_name(cell)]
+        if marks or amid_units or re.search(r"\d", text):
+            return True
+        return words.shape_of(text) in self._head.shapes or (len(filled) > 2 and self._has_facts(row))
 
 
-def _defective(labels: pl.Series, options: ReadOptions) -> pl.Series:
-    words = labels.str.to_lowercase()
-    seen = set(words.drop_nulls().unique())
-    if options.defective_value:
-        return words == options.defective_value.lower()
-    if seen <= _BAD_WORDS | _GOOD_WORDS:
-        return words.is_in(_BAD_WORDS)
-    if seen <= {"0", "1", "true", "false"} and (meaning := re.match("(defect|fail)|pass|ok|good", labels.name.lower())):
-        return words.is_in({"1", "true"}) == bool(meaning[1])
-    raise Ambiguous(f"Which value of '{labels.name}' means defective?", "defective_value", tuple(sorted(seen)[:12]))
+def _is_debris(column: Column) -> bool:
+    """Empty under no name, or nothing but stray separators."""
+    if column.named and re.search(r"[^,;|\s]", column.header):
+        return False
+    return not column.cells.str.contains(r"[^,;|\s]").any()
+
+
+def _without_overflow(columns: list[Column], grid: Grid, head: Head, job: Job) -> tuple[list[Column], Sequence[int]]:
+    """In a text file, a row with more cells than the header has a separator too many, and its cells are shifted."""
+    named = [place for place, column in enumerate(columns) if column.named]
+    if grid.separator is None or not columns or not len(columns[0].cells):
+        return columns, ()
+    count = len(columns[0].cells)
+    mostly_filled = [place for place, column in enumerate(columns) if 2 * column.cells.null_count() < count]
+    end = (named or mostly_filled or [len(columns) - 1])[-1]
+    shifted = np.zeros(count, bool)
+    if grid.separator == " ":  # with no mark for an empty cell, a short row does not say which one is missing
+        shifted |= columns[end].cells.is_null().to_numpy()
+    kept = columns[: end + 1]
+    for column in columns[end + 1 :]:
+        spilt = column.cells.str.contains(_HAS_NUMBER) | column.cells.is_in(columns[end].sample())
+        if spilt.any():
+            shifted |= spilt.fill_null(False).to_numpy()
+        else:
+            kept.append(replace(column, named=False))
+    if head.header and 2 * shifted.sum() > count:
+        raise InputError(
+            f"{job.source}: row {columns[0].rows[shifted.argmax()]} and most others do not have as many cells as the "
+            "header. Name every column, and separate the cells with a mark that the numbers do not hold."
+        )
+    return kept, np.flatnonzero(shifted).tolist()

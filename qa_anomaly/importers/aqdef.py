@@ -1,0 +1,221 @@
+"""Q-DAS AQDEF: K-fields describe parts and characteristics, and value lines or K0001 fields hold the readings."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, groupby
+
+import numpy as np
+
+from qa_anomaly.core.plan import MOST_CHARACTERISTICS
+from qa_anomaly.errors import InputError
+from qa_anomaly.importers.bounds import MOST_CELLS, refuse_past
+from qa_anomaly.importers.job import Job
+from qa_anomaly.importers.options import Role
+from qa_anomaly.importers.tables import Column, Table, text_series
+from qa_anomaly.importers.times import is_date
+from qa_anomaly.importers.vocabulary import Spec
+
+_FIELD = re.compile(r"K(\d{4})(?:/(\d{1,9}))?(?:/(\d{1,9}))?(?:/\d+)*(?:[ \t](.*))?", re.DOTALL).fullmatch
+_IN_LINE = (1, 2, 4, 5, 6, 7, 8, 10, 11, 12)  # the keys of a value line's fields
+_VALUE, _ATTRIBUTE, _TIME, _BATCH, _SERIAL, _SUBGROUP_SIZE = 1, 2, 4, 6, 14, 20
+_TAGS = {_BATCH: "Lot", 7: "Cavity", 8: "Operator", 10: "Machine", 12: "Gauge", 53: "Order"}
+_DUMMY = ("255", "256")  # attributes of a number that only holds a place
+_SPECS = {
+    2101: Spec.NOMINAL,
+    2110: Spec.LOWER,
+    2111: Spec.UPPER,
+    2112: Spec.LOWER_OFFSET,
+    2113: Spec.UPPER_OFFSET,
+    2142: Spec.UOM,
+}
+_LINE = 0  # the key under which a reading keeps its line's number
+
+Fields = dict[int, str]
+
+
+def is_aqdef(start: str) -> bool:
+    return bool(re.match(r"\s*K(?:0100|0101|100[12]|200[12])(?:/\d+)?[ \t]", start))
+
+
+@dataclass
+class _Part:
+    fields: Fields = field(default_factory=dict)
+    indexes: list[int] = field(default_factory=list)  # of its characteristics
+    lines: list[dict[int, Fields]] = field(default_factory=list)  # units from value lines, by characteristic
+
+
+class _Parser:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self.parts: dict[int, _Part] = {}
+        self.described: dict[int, Fields] = defaultdict(dict)  # index 0 holds for all
+        self.single: list[tuple[int, int | None, Fields]] = []  # from K0001: characteristic, value number, reading
+        self._numbered: dict[tuple[int, int], Fields] = {}
+        self._part = _Part()
+        self._latest: dict[int, Fields] = {}  # the readings that further K00xx fields belong to
+        self._in_line = False
+
+    def feed(self, number: int, line: str) -> None:
+        if not (found := _FIELD(line.strip(" \t"))):
+            if line.strip(" \t"):
+                self._value_line(number, line)
+            return
+        key, text = int(found[1]), found[4] or ""
+        if 1000 <= key < 2000:
+            self._part = self.parts.setdefault(int(found[2] or 1), _Part() if self.parts else self._part)
+            self._part.fields[key] = text.strip()
+            return
+        texts = {int(found[2]): text} if found[2] else dict(enumerate(text.split("\x0f"), 1))
+        for index, each in texts.items():
+            if 2000 <= key < 3000:
+                self._note(index)
+                self.described[index][key] = each.strip()
+            elif key < 100:
+                self._value_field(number, key, index, int(found[3]) if found[3] else None, each.strip(), bool(found[2] or texts.keys() - {1}))
+
+    def _note(self, index: int) -> None:
+        if index and index not in self.described:
+            refuse_past(4 * MOST_CHARACTERISTICS, len(self.described), "characteristics", self._job.source)
+            self.described[index] = {}
+            self._part.indexes.append(index)
+
+    def _value_field(self, number: int, key: int, index: int, nth: int | None, text: str, indexed: bool) -> None:
+        if key in (_VALUE, _SUBGROUP_SIZE) and index:
+            self._note(index)
+            if self._in_line:
+                self._latest, self._in_line = {}, False
+            self._latest[index] = reading = {_LINE: str(number), key: text}
+            self.single.append((index, nth, reading))
+            if nth:
+                self._numbered[index, nth] = reading
+        elif nth:
+            for each in [index] if index else self._latest:
+                self._numbered.get((each, nth), {})[key] = text
+        elif index and (indexed or key == _ATTRIBUTE):
+            self._latest.get(index, {})[key] = text
+        else:  # in turn, each takes the field once, so that it does not reach back to an earlier unit
+            for reading in self._latest.values():
+                if self._in_line or key not in reading:
+                    reading[key] = text
+
+    def _value_line(self, number: int, line: str) -> None:
+        portions = _portions(line)
+        indexes = self._part.indexes
+        if len(portions) > len(indexes):
+            indexes = sorted(self.described.keys() - {0})
+        if any(any(portion) for portion in portions[len(indexes) :]):
+            raise InputError(
+                f"{self._job.source}, line {number}: there are more values than the {len(indexes)} characteristics "
+                "that are described. Export it again."
+            )
+        pairs = zip(sorted(indexes), portions, strict=False)
+        self._latest = {index: dict(zip((_LINE, *_IN_LINE), (str(number), *each), strict=False)) for index, each in pairs}
+        self._in_line = True
+        for part in self.parts.values() or [self._part]:
+            if not self._latest.keys().isdisjoint(part.indexes):
+                part.lines.append(self._latest)
+
+    def every_part(self) -> list[_Part]:
+        return [part for part in self.parts.values() or [self._part] if part.indexes]
+
+
+def _portions(line: str) -> list[list[str]]:
+    """The fields of each characteristic. Where a writer joins characteristics as it does fields, the times show where."""
+    if "\x0f" in line:
+        return [portion.split("\x14") for portion in line.split("\x0f")]
+    fields = line.split("\x14")
+    starts = [place - 2 for place, text in enumerate(fields) if place >= 2 and len(text) > 8 and is_date(text)]
+    if len(starts) < 2:
+        bare = all(re.search(r"\d[.,]\d", text) for text in fields if text) and not starts
+        starts = list(range(0, len(fields), 1 if bare else len(_IN_LINE)))
+    elif starts[0]:
+        starts = list(range(0, len(fields), starts[1] - starts[0]))
+    return [fields[start:stop] for start, stop in zip(starts, [*starts[1:], len(fields)], strict=True)]
+
+
+def _single_units(single: list[tuple[int, int | None, Fields]]) -> list[dict[int, Fields]]:
+    """K0001 fields come characteristic by characteristic, or unit by unit."""
+    runs = [index for index, _ in groupby(index for index, *_ in single)]
+    by_serial = all(reading.get(_SERIAL) for *_, reading in single)
+    units: dict[object, dict[int, Fields]] = defaultdict(dict)
+    seen, current = Counter[object](), 0
+    for index, nth, reading in single:
+        serial = reading[_SERIAL] if by_serial else ""
+        seen[index, serial] += 1
+        current += index in units.get(current, ())
+        by_count = by_serial or len(runs) == len(set(runs))
+        units[(serial, nth or seen[index, serial]) if nth or by_count else current][index] = reading
+    return list(units.values())
+
+
+def aqdef_table(description: str, blocks: Iterable[str], job: Job) -> Table:
+    """`description` is the .dfd that belongs to a file of values alone."""
+    parser = _Parser(job)
+    for number, line in chain(enumerate(_lines([description]), 1), enumerate(_lines(blocks), 1)):
+        if not number % 500:
+            job.progress(0.3, f"Reading {job.source}, line {number:,}")
+        parser.feed(number, line)
+    parts: dict[str, _Part] = {}
+    for place, part in enumerate(parser.every_part(), 1):
+        name = part.fields.get(1001) or part.fields.get(1002) or f"part {place}"
+        parts[f"{name} ({place})" if name in parts else name] = part
+    if not parts:
+        raise job.no_measurements("it describes no characteristic")
+    part = parts[job.choose("part", tuple(parts))]
+    indexes = set(part.indexes)
+    units = part.lines + _single_units([each for each in parser.single if each[0] in indexes])
+    refuse_past(MOST_CELLS, len(units) * len(indexes), "cells", job.source)
+    described = {index: parser.described[0] | parser.described[index] for index in sorted(indexes)}
+    if not any(map(_is_measured, described.values())):
+        raise job.no_measurements("it only counts defects. Export characteristics that are measured")
+    rows = np.array([int(next(iter(unit.values()))[_LINE]) for unit in units], int)
+    return Table([*_fact_columns(units, indexes, rows), *_value_columns(units, described, rows, job)])
+
+
+def _lines(blocks: Iterable[str]) -> Iterator[str]:
+    for block in blocks:
+        yield from block.removesuffix("\n").split("\n")
+
+
+def _is_measured(fields: Fields) -> bool:
+    return (fields.get(2004) or "0") == "0"
+
+
+def _fact_columns(units: list[dict[int, Fields]], indexes: set[int], rows: np.ndarray) -> list[Column]:
+    def said(key: int) -> list[list[str]]:
+        blank = ("", "#") if key in (_TIME, _BATCH, _SERIAL) else ("", "0")
+        cells = ([each.get(key, "").strip() for index, each in unit.items() if index in indexes] for unit in units)
+        return [[text.removeprefix("#") for text in texts if text not in blank] for texts in cells]
+
+    facts = {key: said(key) for key in (_SERIAL, _TIME, *_TAGS)}
+    if len(indexes) > 1 and not any(facts[_SERIAL]) and all(len(texts) == 1 for texts in facts[_BATCH]):
+        if len({texts[0] for texts in facts[_BATCH]}) == len(units):  # a serial, in the first value's batch field
+            facts[_SERIAL] = facts.pop(_BATCH)
+    roles = {_SERIAL: ("Serial", Role.SERIAL), _TIME: ("Time", Role.TIME)} | {k: (n, Role.TAG) for k, n in _TAGS.items()}
+    return [
+        Column(roles[key][0], text_series([texts[0] if texts else None for texts in cells]), rows, role=roles[key][1])
+        for key, cells in facts.items()
+        if any(cells)
+    ]
+
+
+def _value_columns(units: list[dict[int, Fields]], described: dict[int, Fields], rows: np.ndarray, job: Job) -> Iterator[Column]:
+    names = {index: fields.get(2002) or fields.get(2001) or f"characteristic {index}" for index, fields in described.items()}
+    counts = Counter(names.values())
+    for index, fields in described.items():
+        job.report(0.5)
+        readings = [unit.get(index, {}) for unit in units]
+        cells = [None if each.get(_ATTRIBUTE, "").strip() in _DUMMY else each.get(_VALUE, "").strip() or None for each in readings]
+        if not any(cells) and (not _is_measured(fields) or (fields.get(2008) or "0") != "0"):
+            continue  # a count of defects, or the head of a group
+        if not _is_measured(fields):
+            job.notes.append(f"{names[index]} is kept as a tag, because the file says that it is not measured.")
+        yield Column(
+            f"{fields.get(2001, index)} {names[index]}" if counts[names[index]] > 1 else names[index],
+            text_series([cell and cell.replace(",", ".") for cell in cells]),
+            np.array([int(each.get(_LINE, row)) for each, row in zip(readings, rows, strict=True)], int),
+            {spec: text.replace(",", ".") for key, spec in _SPECS.items() if (text := fields.get(key))},
+            Role.MEASUREMENT if _is_measured(fields) else Role.TAG,
+        )

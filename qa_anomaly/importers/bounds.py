@@ -1,0 +1,20 @@
+"""The stated limits on what is read. Past them comes a quick refusal."""
+
+from qa_anomaly.errors import InputError
+
+MOST_UNITS = 10_000_000
+MOST_COLUMNS = 20_000
+MOST_CELLS = 250_000_000
+MOST_BYTES = 4_000_000_000
+MOST_WORKBOOK_BYTES = 1_000_000_000  # unpacked
+MOST_SHEET_CELLS = 100_000_000  # empty ones included, because a sheet is held as a full rectangle
+MOST_FILES = 20_000
+
+
+class TooLarge(InputError):
+    """Past a stated limit."""
+
+
+def refuse_past(limit: int, count: int, what: str, source: str) -> None:
+    if count > limit:
+        raise TooLarge(f"{source} has more than {limit:,} {what}, the most that can be read at once. Split it.")

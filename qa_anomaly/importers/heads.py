@@ -1,0 +1,177 @@
+"""Finds the header of a grid, below whatever titles, settings and limit rows stand above it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+from qa_anomaly.errors import InputError
+from qa_anomaly.importers import vocabulary as words
+from qa_anomaly.importers.job import Job
+from qa_anomaly.importers.numbers import is_number
+from qa_anomaly.importers.tables import Cells, Grid
+from qa_anomaly.importers.times import is_date
+from qa_anomaly.importers.tolerances import split_header, tolerance_in
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """The first rows of a grid, and what they show."""
+
+    rows: Sequence[Cells]
+    numeric: Sequence[int]  # the columns that mostly hold numbers
+    header: range  # of `rows`; empty where there is no header
+    body: Sequence[Cells]  # the rows below the header that are well filled with numbers
+
+    @cached_property
+    def names(self) -> list[str | None]:
+        """A group name in the upper of two rows holds for the columns to its right, as a merged cell does."""
+        if not self.header:
+            return [None] * len(self.rows[0])
+        parts = [self.rows[row] for row in self.header]
+        if len(parts) == 2:
+            groups = accumulate(parts[0], lambda group, cell: cell or group)
+            parts[0] = [group if lower else own for group, own, lower in zip(groups, *parts, strict=True)]
+        return [" ".join(" ".join(dict.fromkeys(filter(None, cells))).split()) or None for cells in zip(*parts, strict=True)]
+
+    @cached_property
+    def shapes(self) -> set[str]:
+        """Of the cells that the body's rows start with."""
+        return {words.shape_of(lead(row)) for row in self.body}
+
+    @cached_property
+    def preamble(self) -> dict[str, str]:
+        """Pairs above the header, written as `Lot, 7` or as `Lot: 7`."""
+        pairs = {}
+        for row in self.rows[: self.header.start]:
+            cells = [cell for cell in row if cell]
+            if len(cells) == 1:
+                cells = re.split(r"\s*[:=]\s*", cells[0].lstrip("# "), maxsplit=1)
+            pairs.update({key.rstrip(": "): value for key, value in zip(cells[::2], cells[1::2], strict=False) if value})
+        return pairs
+
+
+def lead(row: Cells) -> str:
+    return next(filter(None, row), "")
+
+
+def is_name(text: str | None) -> bool:
+    if not text or is_number(text) or words.MISSING(text) or words.OFF_SCALE(text):
+        return False
+    return bool(re.search(r"[^\W\d_]", text)) and not is_date(text)
+
+
+def is_uom_row(row: Cells, numeric: Sequence[int]) -> bool:
+    cells = [cell for column in numeric if (cell := row[column]) and cell.strip("-[]()")]
+    uoms = [cell for cell in cells if words.is_uom(cell.strip("[]()")) or re.fullmatch(r"\[.+\]", cell)]
+    return 2 * len(uoms) > len(cells) and not any(map(is_number, cells))
+
+
+def find_head(grid: Grid, job: Job) -> Head:
+    wanted = job.options.header_row
+    size = max(40, min(400, 40_000 // grid.cells.width)) + (int(grid.rows.searchsorted(wanted)) if wanted else 0)
+    rows: Sequence[Cells] = grid.cells.head(size).rows()
+    numbers = [[is_number(cell) for cell in row] for row in rows]
+    full = _full_rows(rows, numbers)
+    numeric = [column for column in range(grid.cells.width) if _is_numeric(column, [rows[i] for i in full])]
+    if wanted is None:
+        found = _header_row(rows, full, numeric, job)
+    elif wanted and wanted not in grid.rows:
+        raise InputError(f"{job.source} has nothing in row {wanted}. Give the header's row with --header-row.")
+    else:
+        found = int(grid.rows.searchsorted(wanted)) if wanted else None
+    header = range(0) if found is None else _header_rows(found, rows, numeric, grid)
+    body = [rows[i] for i in full if i >= header.stop]
+    head = Head(rows, numeric, header, body)
+    lost = [i for i in full if i < header.start and _is_like_units(rows[i], head)]
+    if lost and wanted is None:
+        at = str(grid.rows[header.start])
+        question = f"row {grid.rows[lost[0]]} looks like a unit but stands above the header. Which row is the header?"
+        job.ask(question, "header_row", (at, "0"), ", where 0 is none")
+    return head
+
+
+def _full_rows(rows: Sequence[Cells], numbers: Sequence[Sequence[bool]]) -> list[int]:
+    """The rows that have numbers, and more than half as many cells as the row that the median cell stands in."""
+    sizes = {
+        i: sum(map(bool, row)) for i, row in enumerate(rows) if any(numbers[i]) and not words.spec_of(lead(row))
+    } or {i: sum(map(bool, row)) for i, row in enumerate(rows) if any(numbers[i])}
+    by_cell = sorted(size for size in sizes.values() for _ in range(min(size, 50)))
+    return [i for i, size in sizes.items() if 2 * size > by_cell[len(by_cell) // 2]]
+
+
+def _is_numeric(column: int, rows: Sequence[Cells]) -> bool:
+    cells = [cell for row in rows if (cell := row[column])]
+    count = sum(map(is_number, cells))
+    return count > 0 and (2 * count >= len(cells) or count >= sum(map(is_name, cells)) + sum(map(is_date, cells)))
+
+
+def _header_row(rows: Sequence[Cells], full: list[int], numeric: list[int], job: Job) -> int | None:
+    """The row that puts the most names over the columns of numbers."""
+    used = [column for column in range(len(rows[0])) if any(rows[i][column] for i in full)] or range(len(rows[0]))
+    is_full, ranks = set(full), {}
+    for i, row in enumerate(rows):
+        cells = [cell for column in numeric if (cell := row[column])]
+        count = sum(map(is_number, cells))
+        if 2 * count >= len(cells) > 0 or (full and i > full[-1]):
+            continue
+        names = sum(map(is_name, cells))
+        planned = sum(job.plan.find(split_header(cell)[0]) is not None for cell in row if cell)
+        amid_units = i - 1 in is_full and i + 1 in is_full and _alike(rows[i - 1], rows[i + 1])
+        if (planned or (names > count and 2 * names >= len(numeric) - 1) or not full) and not amid_units:
+            distinct = len({row[column] for column in used if row[column] and not tolerance_in(row[column] or "")})
+            heading = any(map(words.is_heading, row))
+            titled = lead(row).startswith("#") or lead(row).endswith(":") or ": " in lead(row)
+            next_to_units = len(used) <= 2 and not heading and i + 1 in is_full and not re.search(r"\d", lead(row))
+            ranks[i] = (planned > 1, not is_uom_row(row, numeric), distinct, not titled, planned, heading, next_to_units)
+    if not ranks:
+        return _numbered_header(rows, full, numeric)
+    best = max(ranks, key=lambda i: ranks[i])
+    # Of two equals, the first is a title if a gap follows it, and the header if units or a second line do.
+    return max(i for i in ranks if ranks[i] == ranks[best] and (i == best or _is_title(best, i, rows, is_full, used)))
+
+
+def _alike(one: Cells, other: Cells) -> bool:
+    return words.shape_of(lead(one)) == words.shape_of(lead(other))
+
+
+def _is_title(first: int, second: int, rows: Sequence[Cells], full: set[int], used: Sequence[int]) -> bool:
+    plain = rows[first] != rows[second] and not re.search(r"\d", lead(rows[second]))
+    return plain and len(used) <= 2 and not any(_alike(rows[i], rows[max(full)]) for i in full if first < i < second)
+
+
+def _numbered_header(rows: Sequence[Cells], full: list[int], numeric: list[int]) -> int | None:
+    """A header whose columns are numbered, such as `Characteristic, 1, 2, 3`."""
+    for i in range(min(full[0] + 1, len(rows) - 1) if full else 0):
+        row = rows[i]
+        corner = row[0] is None and all(other[0] for other in rows[i + 1 : i + 4]) and 0 not in numeric
+        headed = words.is_heading(lead(row)) and not any(lead(row) == lead(other) for other in rows[i + 1 :])
+        if (corner or headed) and all(row[column] for column in numeric):
+            return i
+    return None
+
+
+def _header_rows(found: int, rows: Sequence[Cells], numeric: list[int], grid: Grid) -> range:
+    """A row beside it belongs to the header where the names would otherwise repeat or be missing."""
+    names = [rows[found][column] for column in numeric]
+    counts = Counter(names)
+    for other in (found + 1, found - 1):
+        if 0 <= other < len(rows) and abs(grid.rows[other] - grid.rows[found]) == 1:
+            row = rows[other]
+            cells = [row[column] for column in numeric if row[column]]
+            texts = cells and all(map(is_name, cells)) and not is_uom_row(row, numeric) and not words.spec_of(lead(row))
+            repeats = max(counts.values(), default=0) > 1
+            fills = any(cell and not own for cell, own in zip(row, rows[found], strict=True))
+            if texts and row != rows[found] and (repeats or (fills and other > found and not row[0])):
+                return range(min(found, other), max(found, other) + 1)
+    return range(found, found + 1)
+
+
+def _is_like_units(row: Cells, head: Head) -> bool:
+    numbers = sum(is_number(row[column]) for column in head.numeric)
+    text = lead(row)
+    marked = words.is_heading(text) or words.spec_of(text) or not re.search(r"\d", text)
+    same_cells = any([bool(cell) for cell in row] == [bool(cell) for cell in other] for other in head.body)
+    return 2 * numbers > len(head.numeric) and words.shape_of(text) in head.shapes and same_cells and not marked

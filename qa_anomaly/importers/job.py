@@ -1,0 +1,116 @@
+"""One reading of one table: what was said about it beforehand, and what turns up on the way."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.readings import name_key
+from qa_anomaly.errors import InputError
+from qa_anomaly.importers.options import Ambiguous, ReadOptions, Role
+
+MOST_PROBLEMS = 1000  # listed; the rest are counted
+
+
+@dataclass(frozen=True)
+class Problem:
+    row: int | None
+    column: str
+    text: str
+    what: str
+
+    def __str__(self) -> str:
+        place = ", ".join([f"row {self.row}"] * bool(self.row) + [f"column {self.column}"] * bool(self.column))
+        said = f"'{self.text}' {self.what}" if self.text else self.what
+        return f"{place[0].upper()}{place[1:]}: {said}." if place else f"{said}."
+
+
+class NoMeasurements(InputError):
+    """There is no table, or none with numbers."""
+
+
+@dataclass
+class Job:
+    source: str
+    options: ReadOptions
+    plan: Plan  # its characteristics are recognised by name
+    progress: Progress
+    remembered: Mapping[str, ReadOptions]  # by shape
+    problems: list[Problem] = field(default_factory=list)  # cells that cannot be read as they are
+    notes: list[str] = field(default_factory=list)  # what was left out or assumed
+    questions: list[Ambiguous] = field(default_factory=list)
+    unlisted: int = 0
+    headers: dict[str, str] = field(default_factory=dict)  # every name that an option could use, by its key
+    lasting: dict[str, ReadOptions] = field(default_factory=dict)
+    alternatives: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    chosen: list[str] = field(default_factory=list)  # among those; each is an import of its own
+
+    def anew(self, options: ReadOptions | None = None) -> "Job":
+        return Job(self.source, options or self.options, self.plan, self.progress, self.remembered)
+
+    def recall(self, shape: str) -> None:
+        """Adds the choices that were made for an earlier file of this shape."""
+        if shape in self.remembered and not self.options.forget:
+            self.options = self.options.over(self.remembered[shape])
+            self.notes.append("It is read with the choices that were made for an earlier file like it.")
+        self.lasting[shape] = self.options.lasting()
+
+    def report(self, share: float) -> None:
+        self.progress(share, f"Reading {self.source}")
+
+    def problem(self, row: int | None, column: str, text: str, what: str) -> None:
+        if len(self.problems) < MOST_PROBLEMS:
+            self.problems.append(Problem(row and int(row), column, shortened(text), what))
+        else:
+            self.unlisted += 1
+
+    def room_for(self, count: int) -> int:
+        """How many of `count` problems of one column are to be listed. Counts the others."""
+        listed = min(count, 100, MOST_PROBLEMS - len(self.problems))
+        self.unlisted += count - listed
+        return listed
+
+    def ask(self, question: str, option: str, choices: tuple[str, ...], otherwise: str = "") -> str:
+        """Returns the first choice, so that there is something to preview until the question is answered."""
+        if all(option != each.option for each in self.questions):
+            self.questions.append(Ambiguous(f"{self.source}: {question}", option, choices, otherwise))
+        return choices[0]
+
+    def choose(self, option: str, choices: tuple[str, ...]) -> str:
+        """The sheet or part that the options name, else the only one, else a question."""
+        wanted = getattr(self.options, option)
+        choice = next((each for each in choices if name_key(each) == name_key(wanted or each)), None)
+        if choice is None:
+            raise InputError(f"{self.source} has no {option} '{wanted}'. Choose from: {listed(choices)}.")
+        if choices[1:]:
+            self.alternatives[option] = choices
+            self.chosen.append(choice)
+            if not wanted:
+                self.ask(f"it has several {option}s. Which one is meant?", option, choices)
+        return choice
+
+    def role_given(self, *names: str) -> Role | None:
+        """The role that the user gave a column under any of its names."""
+        keys = [name_key(name) for name in names]
+        self.headers.update(dict.fromkeys(keys, names[0]))
+        given = [*self.options.named.items(), *self.options.roles.items()]
+        return next((role for name, role in given if name_key(name) in keys), None)
+
+    def check_named_columns(self) -> None:
+        for name in self.options.named:
+            if name_key(name) not in self.headers:
+                there = listed(tuple(dict.fromkeys(self.headers.values())))
+                raise InputError(f"{self.source} has no column '{name}'. It has: {there}.")
+
+    def no_measurements(self, why: str) -> NoMeasurements:
+        return NoMeasurements(f"{self.source} has no measurements: {why}.")
+
+
+def shortened(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= 60 else f"{text[:59]}…"
+
+
+def listed(names: tuple[object, ...] | list[str] | list[int], most: int = 20) -> str:
+    shown = ", ".join(shortened(str(name)) for name in names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown

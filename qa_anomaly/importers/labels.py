@@ -1,0 +1,77 @@
+"""Which labels mean good and which defective. A word that is not known is doubtful, and never good."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from qa_anomaly.importers import vocabulary as words
+from qa_anomaly.importers.job import Job
+from qa_anomaly.importers.tables import Column
+
+
+def label_key(text: str) -> str:
+    """2, 2.0 and +2 are one label, and so are n.i.O. and NIO."""
+    whole = re.fullmatch(r"\+?(-?[0-9]{1,18})(?:[.,]0*)?", text.strip())
+    return str(int(whole[1])).replace("-", "−") if whole else words.word(text) or text
+
+
+def meanings(column: Column, job: Job) -> dict[str, bool | None]:
+    """For each label, the commonest first: True for defective, False for good, None for doubtful."""
+    counted = column.cells.drop_nulls().alias("label").value_counts().sort("count", "label", descending=[True, False])
+    labels = [text for text in counted["label"] if "?" in text or not words.MISSING(text)]
+    keys = list(dict.fromkeys(map(label_key, labels)))
+    known = {key: _usual_meaning(key, column.header, keys) for key in keys}
+    good, bad = (_keys(given) for given in (job.options.good_value, job.options.defective_value))
+    if good:
+        known = {key: key not in good if not bad or key in good | bad else known[key] or None for key in keys}
+    elif bad:
+        others = [key for key in keys if key not in bad and key not in words.BAD and key not in words.UNSETTLED]
+        alike = [key for key in others if _kind(key) in map(_kind, bad)]
+        usual = [key for key in others if key in words.GOOD] or alike[:1]
+        known = {key: True if key in bad or key in words.BAD else False if key in usual else None for key in keys}
+    elif (open_keys := [key for key in keys if key not in words.UNSETTLED]) and set(known.values()) == {None}:
+        choices = tuple(sorted(dict.fromkeys(text for text in labels if label_key(text) in open_keys))[:12])
+        otherwise = f", name the good one with --good-value, or use --tag-column '{column.header}'"
+        job.ask(f"which value in column {column.header} means defective?", "defective_value", choices, otherwise)
+        return {}
+    if bad and keys and not bad & set(keys):
+        job.notes.append(f"Column {column.header}: no unit has the label {job.options.defective_value}.")
+    return {text: known[label_key(text)] for text in labels}
+
+
+def _keys(given: str | None) -> set[str]:
+    return {label_key(each) for each in (given, *given.split(","))} if given else set()
+
+
+def _kind(key: str) -> bool:
+    return key.lstrip("−").isdigit()
+
+
+def _usual_meaning(key: str, header: str, keys: Sequence[str]) -> bool | None:
+    if key in words.GOOD or key in words.BAD:
+        return key in words.BAD
+    if header in words.BIN and _kind(key):
+        return key != "1"
+    if key in ("p", "f") and "t" not in keys and header not in words.FAILURE_FLAG:
+        return key == "f"
+    if (key in words.YES or key in words.NO) and (header in words.FAILURE_FLAG or header in words.PASS_FLAG):
+        return (key in words.YES) == (header in words.FAILURE_FLAG)
+    return None
+
+
+def read_labels(columns: Sequence[Column], count: int, job: Job) -> tuple[pl.Series, pl.Series]:
+    """Defective (null where nobody said), and doubtful. A unit is defective where any column says so."""
+    defective = pl.Series(dtype=pl.Boolean).extend_constant(None, count)
+    doubtful = defective.fill_null(False)
+    for column in columns:
+        meant = meanings(column, job)
+        said = column.cells.replace_strict(meant, default=None, return_dtype=pl.Boolean) if meant else defective
+        defective = pl.select(pl.max_horizontal(defective, said)).to_series()
+        if unknown := [text for text, meaning in meant.items() if meaning is None]:
+            unclear = column.cells.is_in(unknown).fill_null(False)
+            doubtful |= unclear
+            units = unclear.arg_true()
+            for unit in units[: job.room_for(len(units))]:
+                job.problem(column.rows[unit], column.header, column.cells[unit], "says neither good nor defective")
+    return defective.set(doubtful & ~defective.fill_null(False), None), doubtful

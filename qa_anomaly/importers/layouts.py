@@ -1,0 +1,103 @@
+"""From a grid in any layout to a table with a unit a row."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from hashlib import sha256
+
+import numpy as np
+import polars as pl
+
+from qa_anomaly.importers import vocabulary as words
+from qa_anomaly.importers.heads import Head, find_head, lead
+from qa_anomaly.importers.job import Job
+from qa_anomaly.importers.limit_columns import with_limit_columns
+from qa_anomaly.importers.long import naming_columns, pivoted
+from qa_anomaly.importers.options import ALL, ReadOptions, Role
+from qa_anomaly.importers.tables import Column, Grid, Table
+from qa_anomaly.importers.times import is_clock, is_date
+from qa_anomaly.importers.transposed import is_transposed, transposed_table
+from qa_anomaly.importers.wide import wide_table
+
+
+def table_of(grid: Grid, job: Job) -> Table:
+    grid = _without_empty_columns(grid)
+    unaided = job.anew(options=ReadOptions())
+    head = find_head(grid, unaided)
+    job.recall(_shape(head))
+    if job.options.header_row is None:
+        job.questions += unaided.questions
+    else:
+        head = find_head(grid, job)
+    job.report(0.5)
+    layout = job.options.layout
+    if layout == "transposed":
+        return _with_preamble(transposed_table(grid, head, job), head)
+    has_values = any(name in words.VALUE for name in head.names if name not in words.DESCRIPTION)
+    if not layout and not job.options.characteristic_column and not has_values and is_transposed(head, job):
+        return _with_preamble(transposed_table(grid, head, job), head)
+    return _with_preamble(a_unit_a_row(wide_table(grid, head, job), job), head)
+
+
+def a_unit_a_row(table: Table, job: Job) -> Table:
+    """From a table whose rows are units or single readings."""
+    table = _of_one_part(table, job)
+    if len(table) and (naming := naming_columns(table, job)):
+        return pivoted(table, naming, job)
+    return replace(table, columns=with_limit_columns(table.columns, job))
+
+
+def shape_key(names: Iterable[str]) -> str:
+    """What the choices for a file are remembered under."""
+    return sha256("\n".join(sorted(map(words.word, names))).encode()).hexdigest()[:16]
+
+
+def _shape(head: Head) -> str:
+    """The header, but for a transposed file, whose serials change, the names down its side."""
+    names = [name for name in head.names if name]
+    side = [lead(row) for row in head.rows[head.header.stop :][:30]]
+    if sum(not words.shape_of(text).count("9") for text in set(side)) > len(side) / 2 > 0.5:
+        return shape_key(side)
+    return shape_key(names or [f"{len(head.names)} columns"])
+
+
+def _without_empty_columns(grid: Grid) -> Grid:
+    """Those at both edges. An empty one further in may be a unit's missing reading."""
+    filled = np.flatnonzero(np.array(grid.cells.null_count().row(0)) < len(grid.cells))
+    return replace(grid, cells=grid.cells[:, filled[0] : filled[-1] + 1])
+
+
+def _of_one_part(table: Table, job: Job) -> Table:
+    """Units of several part types have no baseline in common."""
+    typed = [each for each in table.columns if each.header in words.PART_TYPE and not job.role_given(each.header)]
+    for column in typed[:1]:
+        parts = column.cells.drop_nulls().unique(maintain_order=True)
+        has_serials = any(each.header in words.SERIAL for each in table.columns)
+        several = 1 < len(parts) <= min(len(table) / 2, 50) and (has_serials or words.word(column.header).endswith(("type", "name")))
+        if (several or job.options.part) and (part := job.choose("part", (*parts, ALL))) != ALL:
+            keep = (column.cells.forward_fill().backward_fill() == part).to_numpy()
+            if not keep.all():
+                job.notes.append(f"Only the {keep.sum():,} rows of part {part} are read, of {len(keep):,}.")
+            columns = [replace(each, cells=each.cells.filter(keep), rows=each.rows[keep]) for each in table.columns]
+            shifted = np.flatnonzero(np.isin(np.flatnonzero(keep), table.shifted)).tolist()
+            return replace(table, columns=columns, shifted=shifted)
+    return table
+
+
+def _with_preamble(table: Table, head: Head) -> Table:
+    """Takes the lot from above the header, and the serial and the date where the table has none of its own."""
+    count, columns = len(table), list(table.columns)
+    timed = [each for each in columns if each.header in words.TIME]
+    undated = all(all(map(is_clock, each.sample(5))) for each in timed) and bool(timed or count == 1)
+    for key, text in head.preamble.items() if count else ():
+        taken = [each.header for each in columns]
+        if key in words.LOT and not any(name in words.LOT for name in taken):
+            role = Role.TAG
+        elif count == 1 and key in words.SERIAL and not any(name in words.SERIAL for name in taken):
+            role = Role.SERIAL
+            columns = [replace(each, role=Role.IGNORE) if each.role is role else each for each in columns]
+        elif undated and key in words.TIME and (is_date(text) or (is_clock(text) and not timed)):
+            role = None
+        else:
+            continue
+        columns.append(Column(key, pl.repeat(text, count, eager=True), np.zeros(count, int), role=role))
+    return replace(table, columns=columns)

@@ -1,0 +1,91 @@
+"""Columns that hold another column's limits or uom, such as `Torque max` or a bare `USL` beside it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from qa_anomaly.core.readings import same_uom
+from qa_anomaly.importers.job import Job
+from qa_anomaly.importers.numbers import is_number, split_number
+from qa_anomaly.importers.options import Role
+from qa_anomaly.importers.roles import settled_role
+from qa_anomaly.importers.tables import Column
+from qa_anomaly.importers.tolerances import NUMERIC_SPECS, split_header, tolerance_in
+from qa_anomaly.importers.vocabulary import MISSING, Spec, is_heading, is_uom, spec_of, word
+
+
+def with_limit_columns(columns: Sequence[Column], job: Job) -> list[Column]:
+    """Each such column is folded into the one that it describes, and is then ignored."""
+    columns = list(columns)
+    names = [split_header(column.header)[0] for column in columns]
+    places = {word(name): place for place, name in enumerate(names)}
+    for place, name in enumerate(names):
+        kind, owner = _described(name, places)
+        if not kind or settled_role(columns[place], job) or not _holds(kind, columns[place], owner is not None):
+            continue
+        owner = _neighbour(place, columns) if owner is None else owner
+        if owner is not None:
+            if kind is not Spec.SETTING:
+                columns[owner] = with_spec(columns[owner], kind, columns[place].cells, job)
+            columns[place] = replace(columns[place], role=Role.IGNORE)
+    return columns
+
+
+def with_spec(column: Column, kind: Spec, cells: pl.Series, job: Job) -> Column:
+    """`cells` say, unit by unit, what the column's limit or uom is."""
+    texts = [text for text in cells.drop_nulls().unique(maintain_order=True) if not MISSING(text)]
+    if not texts:
+        return column
+    if kind is Spec.UOM:
+        if others := [text for text in texts if not same_uom(text, texts[0])]:  # these are converted, or refused
+            marked = pl.when(cells.is_in(others)).then(column.cells + " " + cells).otherwise(column.cells)
+            column = replace(column, cells=pl.select(marked).to_series())
+    elif (other := next((text for text in texts if _value(text) != _value(texts[0])), None)) is not None:
+        if not job.options.skip_tolerances:
+            row = column.rows[cells.index_of(other) or 0]
+            job.problem(row, column.header, other, f"differs from the {kind.value} {texts[0]} above, so neither is used")
+        return column
+    return replace(column, spec={kind: texts[0], **column.spec})
+
+
+def _value(text: str) -> object:
+    digits, rest = split_number(text) or ("", text)
+    return re.sub(r"(?<=\.)(\d*?)0*$", r"\1", digits.replace(",", ".")).rstrip("."), rest
+
+
+def _described(name: str, places: dict[str, int]) -> tuple[Spec | None, int | None]:
+    """What a header says that it holds, and for which column if it names one."""
+    if (kind := spec_of(name)) and kind is not Spec.SETTING:
+        return kind, None
+    for cut in re.finditer(r"[\s_.:/(-]+|(?=[<>=≤≥])", name):
+        before, after = name[: cut.start()], name[cut.end() :]
+        for owner, said in ((before, after), (after, before)):
+            if word(owner) in places and (kind := spec_of(said)):
+                return kind, places[word(owner)]
+    return None, None
+
+
+def _holds(kind: Spec, column: Column, names_owner: bool) -> bool:
+    """`Speed max` may as well be measured. It is a limit only if it never changes."""
+    if kind in (Spec.STATISTIC, Spec.ROLE):
+        return False
+    sample = [text for text in column.sample() if not MISSING(text)]
+    if kind is Spec.UOM:
+        return bool(sample) and (names_owner or all(map(is_uom, sample)))
+    figures = kind not in NUMERIC_SPECS or all(is_number(text) or tolerance_in(text) for text in sample)
+    weak = kind in (Spec.MIN, Spec.MAX) or word(column.header).endswith(("lower", "upper"))
+    if weak:
+        return figures and len(set(map(_value, sample))) == 1 and (len(sample) > 1 or names_owner)
+    return figures and len(set(sample)) <= max(len(sample) // 2, 1)
+
+
+def _neighbour(place: int, columns: Sequence[Column]) -> int | None:
+    """The nearest column of numbers to the left, or else to the right."""
+    for other in (*range(place - 1, -1, -1), *range(place + 1, len(columns))):
+        column = columns[other]
+        fact = is_heading(column.header) and not re.fullmatch(r"value|result|actual|measure\w*|reading", word(column.header))
+        if not column.role and not fact and not spec_of(column.header) and any(map(is_number, column.sample(9))):
+            return other
+    return None

@@ -1,0 +1,175 @@
+"""From a table with a reading a row to one with a unit a row. A new unit starts when a characteristic repeats."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from qa_anomaly.core.plan import MOST_CHARACTERISTICS
+from qa_anomaly.core.units import key_of
+from qa_anomaly.errors import InputError
+from qa_anomaly.importers import vocabulary as words
+from qa_anomaly.importers.bounds import MOST_CELLS, refuse_past
+from qa_anomaly.importers.heads import is_name
+from qa_anomaly.importers.job import Job
+from qa_anomaly.importers.labels import meanings
+from qa_anomaly.importers.limit_columns import with_spec
+from qa_anomaly.importers.numbers import is_number
+from qa_anomaly.importers.options import Role
+from qa_anomaly.importers.roles import roles_of, settled_role
+from qa_anomaly.importers.tables import Column, Table
+from qa_anomaly.importers.tolerances import NUMERIC_SPECS, split_header
+from qa_anomaly.importers.vocabulary import Spec, spec_of
+from qa_anomaly.stats.arrays import Ints
+
+_FORMAT_SPECS = {spec.value: spec for spec in Spec}
+
+
+def naming_columns(table: Table, job: Job) -> list[int]:
+    """The columns that say which characteristic a row measures. None in a table that is not long."""
+    columns = table.columns
+    given = [i for i, each in enumerate(columns) if Role.CHARACTERISTIC in (each.role, job.role_given(each.header))]
+    if given or job.options.layout == "wide":
+        return given
+    free = [i for i, each in enumerate(columns) if each.named and not each.spec and not job.role_given(each.header)]
+    values = [i for i, each in enumerate(columns) if _is_value(each)]
+    strong = [i for i in free if columns[i].header in words.CHARACTERISTIC]
+    weak = [i for i in free if columns[i].header in words.DESCRIPTION and i not in values and _is_text(columns[i])]
+    serial = next((each for each in columns if each.header in words.SERIAL or each.header in words.UNIT_NAME), None)
+    serials = serial.cells.head(2000) if serial and not _is_uom_column(serial) else None
+    repeated = serials is not None and 3 * serials.n_unique() <= 2 * len(serials)
+    limits = any(spec_of(each.header) in NUMERIC_SPECS for each in columns)
+    if values and job.plan.find(split_header(columns[values[0]].header)[0]) is not None and not job.options.layout:
+        return []
+    if (strong and (values or repeated)) or (weak and values and (repeated or (limits and serials is None))):
+        axes = [i for i in free if words.word(columns[i].header) in ("axis", "ax")]
+        return sorted({*(strong or weak[:1]), *axes})
+    if strong and _cycles(columns[strong[0]]):
+        return strong
+    texts = [i for i in free if _is_text(columns[i]) and not words.is_heading(columns[i].header) and _cycles(columns[i])]
+    if job.options.layout == "long" or (values and repeated):
+        if not (strong or weak or texts) and job.options.layout:
+            raise InputError(f"{job.source} has no column of characteristics. Name it with --characteristic-column.")
+        return (strong or weak or [i for i in texts if not _is_uom_column(columns[i])])[:1]
+    return []
+
+
+def _is_value(column: Column) -> bool:
+    sample = column.sample(30) if split_header(column.header)[0] in words.VALUE else []
+    return any(map(is_number, sample)) and not (column.header in words.LABEL and set(sample) <= {"0", "1"})
+
+
+def _is_text(column: Column) -> bool:
+    return any(map(is_name, column.sample(9)))
+
+
+def _is_uom_column(column: Column) -> bool:
+    sample = column.sample(30)
+    vague = column.header in words.UNIT_NAME  # "Unit" may be the serial
+    return spec_of(column.header) is Spec.UOM and (not vague or 2 * sum(map(bool, map(words.is_uom, sample))) >= len(sample))
+
+
+def _cycles(column: Column) -> bool:
+    head = column.cells.head(2000)
+    return 1 < head.n_unique() <= len(head) / 2
+
+
+def pivoted(table: Table, naming: Sequence[int], job: Job) -> Table:
+    specs, rest = {}, []
+    for place, column in enumerate(table.columns):
+        kind = _FORMAT_SPECS.get(column.header) if column.role is Role.IGNORE else spec_of(column.header)
+        if place in naming:
+            continue
+        if kind is Spec.UOM and not _is_uom_column(column):
+            kind = None
+        if kind and (column.role or not settled_role(column, job)):
+            specs[kind] = column.cells
+        else:
+            rest.append(replace(column, role=column.role or (Role.MEASUREMENT if _is_value(column) else None)))
+    roles = roles_of(rest, job)
+    measured = [each for each, role in zip(rest, roles, strict=True) if role is Role.MEASUREMENT]
+    measured = [each for each in measured if each.role or job.role_given(each.header)] or measured
+    if not measured:
+        raise job.no_measurements("no column beside the names of the characteristics holds numbers")
+    serial = next((each.cells for each, role in zip(rest, roles, strict=True) if role is Role.SERIAL), None)
+    if serial is None:
+        serial = next((each.cells for each in rest if each.header in words.UNIT_NAME or each.header in words.ROW_NAME and _cycles(each)), None)
+    names = _names([table.columns[place] for place in naming], job)
+    codes, titles = _numbered(names)
+    units = _units(serial, codes)
+    count = int(units.max(initial=-1)) + 1
+    refuse_past(MOST_CHARACTERISTICS, len(titles) * len(measured), "characteristics", job.source)
+    refuse_past(MOST_CELLS, count * len(titles) * len(measured), "cells", job.source)
+    columns = [
+        fact
+        for each, role in zip(rest, roles, strict=True)
+        if each not in measured and (fact := _per_unit(each, Role.SERIAL if each.cells is serial else role, units, job))
+    ]
+    order = np.argsort(codes, kind="stable")
+    for title, rows in zip(titles, np.split(order, np.cumsum(np.bincount(codes))[:-1]), strict=False):
+        job.report(0.55)
+        source = np.full(count, np.nan)
+        source[units[rows]] = rows
+        picks = pl.Series(source, nan_to_null=True).cast(pl.Int64)
+        for each in measured:
+            own_name, own_spec = split_header(each.header)
+            header = f"{title} {each.header}" if measured[1:] else title
+            spec = {**each.spec, **own_spec} if own_name != each.header else each.spec
+            column = Column(header, each.cells.gather(picks), each.rows[picks.fill_null(0).to_numpy()], spec, Role.MEASUREMENT)
+            for kind, cells in specs.items() if not measured[1:] else ():
+                if kind in NUMERIC_SPECS or kind is Spec.UOM:
+                    column = with_spec(column, kind, cells.gather(picks), job)
+            columns.append(column)
+    return Table(columns, "long", table.separator, np.unique(units[list(table.shifted)]).tolist())
+
+
+def _names(naming: Sequence[Column], job: Job) -> pl.Series:
+    cells = [each.cells.alias(str(place)) for place, each in enumerate(naming)]
+    names = pl.select(pl.concat_str(cells, separator=" ", ignore_nulls=True)).to_series()
+    if (names == "").any():
+        row = naming[0].rows[names.index_of("") or 0]
+        raise InputError(f"{job.source}, row {row}: column {naming[0].header} names no characteristic. Fill it in.")
+    return names
+
+
+def _numbered(texts: pl.Series) -> tuple[Ints, list[str]]:
+    """Each text's number, in the order of first appearance and whatever its case or spacing, and the first spellings."""
+    spellings = texts.unique(maintain_order=True).to_frame("text").with_columns(key=key_of(pl.col("text")))
+    firsts = spellings.unique("key", keep="first", maintain_order=True).with_row_index("number")
+    numbers = spellings.join(firsts.select("key", "number"), on="key", maintain_order="left")
+    codes = texts.replace_strict(numbers["text"], numbers["number"], return_dtype=pl.Int64)
+    return codes.to_numpy(), firsts["text"].to_list()
+
+
+def _units(serial: pl.Series | None, codes: Ints) -> Ints:
+    """Each row's unit, numbered in the order of first appearance. A serial that is written once holds on below."""
+    groups = np.zeros(len(codes), int) if serial is None else _numbered(serial.forward_fill().fill_null(""))[0]
+    order = np.argsort(groups, kind="stable")
+    starts, last_start, start, previous = [], dict[int, int](), -1, -1
+    for row, group, code in zip(order.tolist(), groups[order].tolist(), codes[order].tolist(), strict=True):
+        if group != previous or last_start.get(code) == start:
+            start, previous = row, group
+        last_start[code] = start
+        starts.append(start)
+    units = np.empty(len(codes), int)
+    units[order] = np.unique(starts, return_inverse=True)[1]
+    return units
+
+
+def _per_unit(column: Column, role: Role, units: Ints, job: Job) -> Column | None:
+    """A unit's first cell, or its worst label. None for a column that speaks of single readings."""
+    frame = pl.DataFrame({"unit": units, "cell": column.cells, "row": column.rows})
+    if role is Role.LABEL:
+        gravity = {text: {False: 1, None: 2, True: 3}[meaning] for text, meaning in meanings(column, job).items()}
+        first = pl.col("cell").replace_strict(gravity, default=0, return_dtype=pl.Int8).arg_max() if gravity else pl.lit(0)
+    else:
+        first = pl.col("cell").is_not_null().arg_max()
+    cell = pl.col("cell")
+    found = frame.group_by("unit").agg(cell.get(first), pl.col("row").get(first), kinds=cell.drop_nulls().n_unique()).sort("unit")
+    varies = 2 * (found["kinds"] > 1).sum() > len(found)
+    if varies and role not in (Role.LABEL, Role.TIME, Role.SERIAL):
+        if role is Role.MEASUREMENT:
+            job.notes.append(f"Column {column.header} is left out, because another one holds the readings.")
+        return None
+    return replace(column, cells=found["cell"], rows=found["row"].to_numpy(), role=role)

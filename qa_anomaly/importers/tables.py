@@ -1,0 +1,65 @@
+"""The steps between a file and its units: a grid of text, then a table of named columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from qa_anomaly.importers.options import Role
+from qa_anomaly.importers.vocabulary import Spec
+from qa_anomaly.stats.arrays import Ints
+
+Cells = Sequence[str | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A sheet or a text file, less its empty rows."""
+
+    cells: pl.DataFrame  # trimmed text; null where empty
+    rows: Ints  # each row's number in the file, from 1
+    separator: str | None = None  # None where numbers were stored as numbers, so that a point is a decimal point
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    header: str
+    cells: pl.Series  # one a unit
+    rows: Ints  # where each cell stands in the file
+    spec: Mapping[Spec, str] = field(default_factory=dict)
+    role: Role | None = None  # where the format or the layout settles it
+    named: bool = True  # False where the file gives it no header
+    twin_of: str = ""  # its header in the file, where an earlier column has that too
+
+    def sample(self, size: int = 120) -> list[str]:
+        """Filled cells from all along the column."""
+        filled = self.cells.drop_nulls()
+        if len(filled) > size:
+            filled = filled.gather(np.linspace(0, len(filled) - 1, size).astype(int))
+        return filled.to_list()
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A unit a row, whatever the layout of the file was."""
+
+    columns: Sequence[Column]
+    layout: str = "wide"
+    separator: str | None = None
+    shifted: Sequence[int] = ()  # units whose cells do not line up with the header
+
+    def __len__(self) -> int:
+        return len(self.columns[0].cells) if self.columns else 0
+
+
+def text_series(cells: Cells) -> pl.Series:
+    return pl.Series("", cells, pl.String)
+
+
+def without_rows(frame: pl.DataFrame, rows: Sequence[int]) -> pl.DataFrame:
+    """`rows` ascend. Slices share their memory with the frame, where a filter would copy it."""
+    if len(rows) > 200:
+        return frame.filter(~np.isin(np.arange(len(frame)), rows))
+    bounds = zip([-1, *rows], [*rows, len(frame)], strict=True)
+    return pl.concat([frame.clear(), *(frame[after + 1 : stop] for after, stop in bounds if stop > after + 1)])

@@ -1,0 +1,162 @@
+"""From a column's header and what the file says beside it, to a characteristic."""
+
+import math
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from functools import lru_cache
+
+from qa_anomaly.core.plan import Characteristic
+from qa_anomaly.errors import InputError
+from qa_anomaly.importers.job import Job
+from qa_anomaly.importers.numbers import NUMBER, converted, decimal_of, plain_typography, split_number, without_prefix
+from qa_anomaly.importers.vocabulary import ELECTRIC, MISSING, Spec, is_uom, spec_of
+
+_N = rf"({NUMBER})"
+_FORMS = {
+    rf"(?:[Øø⌀R]? ?{_N} ?)?(?:±|\+/?-) ?{_N}": (Spec.NOMINAL, Spec.TOLERANCE),
+    rf"[Øø⌀R]? ?{_N} ?(?=[+-]){_N} ?/? ?(?=[+-]|0){_N}": (Spec.NOMINAL, Spec.UPPER_OFFSET, Spec.LOWER_OFFSET),
+    rf"(?=\+){_N} ?/ ?{_N}": (Spec.UPPER_OFFSET, Spec.LOWER_OFFSET),
+    rf"{_N}(?<!\.) ?(?:\.{{2,3}}|…|~|-|to|bis) ?{_N}": (Spec.LOWER, Spec.UPPER),
+    rf"(?:<=?|≤|max\.?) ?{_N}": (Spec.UPPER,),
+    rf"(?:>=?|≥|min\.?) ?{_N}": (Spec.LOWER,),
+    rf"{_N} ?max\.?": (Spec.UPPER,),
+    rf"{_N} ?min\.": (Spec.LOWER,),
+}
+_PAIR = re.compile(rf"([^\W\d]+) ?[=: ] ?{_N}[,;]? *")
+_BRACKETS = re.compile(r"(.+?)[\s_]*(?:\[([^\[\]]*)\]|\(([^()]*)\))", re.DOTALL).fullmatch
+_LIMIT_OF = {Spec.MIN: Spec.LOWER, Spec.MAX: Spec.UPPER}
+NUMERIC_SPECS = frozenset(Spec) - {Spec.UOM, Spec.ROLE, Spec.STATISTIC, Spec.SETTING}
+
+
+def tolerance_in(text: str) -> dict[Spec, str]:
+    """What a text such as `10 ±0.1 mm`, `9.9 … 10.1`, `max 0.05` or `lsl=1 usl=2` says; nothing for any other."""
+    text = " ".join(plain_typography(text).split())
+    pairs = {spec_of(key): number for key, number in _PAIR.findall(text)}
+    if pairs and pairs.keys() <= NUMERIC_SPECS:
+        found = {_LIMIT_OF.get(spec, spec): number for spec, number in pairs.items() if spec}
+        return _with_uom(found, _PAIR.sub("", text))
+    for form, specs in _FORMS.items():
+        if match := re.match(form, text, re.IGNORECASE):
+            found = {spec: number for spec, number in zip(specs, match.groups(), strict=True) if number}
+            if found := _with_uom(found, text[match.end() :]):
+                return found
+    return {}
+
+
+def _with_uom(found: dict[Spec, str], rest: str) -> dict[Spec, str]:
+    rest = rest.strip(" ,;")
+    return {**found, Spec.UOM: rest} if is_uom(rest) else {} if rest else found
+
+
+@lru_cache(maxsize=20_000)
+def split_header(header: str) -> tuple[str, Mapping[Spec, str]]:
+    """The name, and the uom and tolerance that follow it."""
+    name, spec = header, dict[Spec, str]()
+    while found := _BRACKETS(name.translate(_FULL_WIDTH_BRACKETS)):
+        square, inside = found[2] is not None, (found[2] or found[3] or "").strip()
+        uom = is_uom(inside) or (square and not re.fullmatch(r"[\d:, ]+", inside))  # x[0] is an index
+        said = tolerance_in(inside) if re.search(r"\d.*[^\d-]|[^\d-].*\d", inside) else {}
+        if not said and (not uom or Spec.UOM in spec):
+            break
+        name, spec = found[1], (said or {Spec.UOM: inside.strip("-")}) | spec
+    if (found := re.fullmatch(rf"(.+?) ((?:{NUMBER} ?(?:±|\+/?-)|[±≤≥]).+)", name)) and (said := tolerance_in(found[2])):
+        name, spec = found[1], said | spec
+    found = re.fullmatch(r"(.*[^\s,/])(?: in |, ?| ?/ ?| )(\S+)", name)
+    if found and Spec.UOM not in spec and re.fullmatch(r"[mµμu]m|[°º][CF]|[℃℉%]|rpm|[kM]Pa|bar|psi|kg|Nm", found[2]):
+        name, spec = found[1].removesuffix(" in"), {Spec.UOM: found[2]} | spec
+    return name, spec
+
+
+_FULL_WIDTH_BRACKETS = str.maketrans("（）［］【】", "()[][]")
+
+
+def characteristic_of(name: str, spec: Mapping[Spec, str], typical: float, thousands: str, job: Job) -> Characteristic:
+    """`typical` is a usual reading, NaN if there is none. It tells how limits that could mean two things are meant."""
+    spec = {_LIMIT_OF.get(kind, kind): text for kind, text in spec.items() if not MISSING(text or "-")}
+    spec = {**tolerance_in(spec.get(Spec.TOLERANCE, "")), **spec}
+    if said := tolerance_in(spec.get(Spec.TOLERANCE, "")):
+        spec = {kind: text for kind, text in spec.items() if kind is not Spec.TOLERANCE} | {
+            kind: text for kind, text in said.items() if kind is Spec.TOLERANCE
+        }
+    given: dict[Spec, tuple[Decimal, str]] = {}
+    for kind in [kind for kind in spec if kind in NUMERIC_SPECS]:
+        digits, rest = split_number(spec[kind].lstrip("<>=≤≥Øø⌀ ")) or ("", "")
+        if digits and (rest in ("", "-") or is_uom(rest) or rest == spec.get(Spec.UOM)):
+            number = decimal_of(digits, thousands)
+            if len(number.as_tuple().digits) > 15:  # a spreadsheet's sum, such as 10.299999999999999
+                number = Decimal(f"{float(number):.15g}")
+            # Some testers write a dash for "no uom", and some programs write the sign behind.
+            given[kind] = (-number if rest == "-" and typical < 0 else number, rest.strip("-"))
+        elif kind is not Spec.TOLERANCE or not spec.keys() & (NUMERIC_SPECS - {Spec.TOLERANCE, Spec.NOMINAL}):
+            job.problem(None, name, spec[kind], f"cannot be read as its {kind.value}, and is left out")
+    uom = spec.get(Spec.UOM, "").strip("[]()") or _uom_of_limits(list(given.values()), typical)
+    if job.options.skip_tolerances:
+        return Characteristic(name, uom)
+    numbers = {}
+    for kind, (number, written_in) in given.items():
+        share = written_in == "%" != uom and Spec.NOMINAL in given and kind not in (Spec.LOWER, Spec.UPPER)
+        scaled = number * abs(given[Spec.NOMINAL][0]) / 100 if share else converted(number, written_in, uom)
+        if scaled is None:
+            job.problem(None, name, spec[kind], f"is not in {uom or 'the uom of the readings'}, and is left out")
+        else:
+            numbers[kind] = scaled
+    try:
+        return Characteristic(name, uom, numbers.get(Spec.NOMINAL), *_limits(numbers, typical))
+    except InputError as error:
+        raise InputError(f"{job.source}: {error} Correct the file, or use --skip-tolerances.") from error
+
+
+def _uom_of_limits(limits: list[tuple[Decimal, str]], typical: float) -> str:
+    """Testers write limits as 4.000uA and readings in A. The readings' size tells whether this is such a file."""
+    written = [(abs(number), uom) for number, uom in limits if uom and (uom != "%" or len({u for _, u in limits}) == 1)]
+    if not written:
+        return ""
+    number, uom = max(written)
+    power, base = without_prefix(uom)
+    if not power or not re.fullmatch(ELECTRIC, base):
+        return uom
+    if not number or not abs(typical) > 0:
+        return base if len({uom for _, uom in written}) > 1 else uom
+    gap = math.log10(abs(typical)) - float(number.log10())
+    return base if abs(gap - power) < abs(gap) else uom
+
+
+def _limits(numbers: Mapping[Spec, Decimal], typical: float) -> tuple[Decimal | None, Decimal | None]:
+    nominal = numbers.get(Spec.NOMINAL)
+    lower, upper = numbers.get(Spec.LOWER), numbers.get(Spec.UPPER)
+    below, above = numbers.get(Spec.LOWER_TOLERANCE), numbers.get(Spec.UPPER_TOLERANCE)
+    if lower is not None and upper is not None and nominal and lower <= 0 <= upper < abs(nominal) / 2:
+        if abs(typical - float(nominal)) < abs(typical):  # "limits" of ±0.1 for readings about a nominal of 10
+            lower, upper = nominal + lower, nominal + upper
+    elif lower is None and upper is None:
+        if (below, above) != (None, None) and _are_limits(below, above, nominal):
+            lower, upper = below, above
+        else:
+            lower, upper = _from_offsets(numbers)
+    return (None, None) if lower == upper == 0 else (lower, upper)  # how many programs write "no tolerance"
+
+
+def _are_limits(below: Decimal | None, above: Decimal | None, nominal: Decimal | None) -> bool:
+    if nominal is None:
+        return True
+    if below is not None and above is not None:
+        return below <= nominal <= above and below < above and not below < 0 < nominal and not nominal < 0 < above
+    return all(abs(each - nominal) < abs(each) for each in (below, above) if each is not None)
+
+
+def _from_offsets(numbers: Mapping[Spec, Decimal]) -> tuple[Decimal | None, Decimal | None]:
+    below = numbers.get(Spec.LOWER_OFFSET, numbers.get(Spec.LOWER_TOLERANCE))
+    above = numbers.get(Spec.UPPER_OFFSET, numbers.get(Spec.UPPER_TOLERANCE))
+    if Spec.MINUS in numbers:
+        below = -abs(numbers[Spec.MINUS])
+    elif below and below > 0 and Spec.LOWER_OFFSET not in numbers and (above is None or below >= above):
+        below = -below  # written without its sign
+    if below is None and above is None and Spec.TOLERANCE in numbers:
+        below, above = -abs(numbers[Spec.TOLERANCE]), abs(numbers[Spec.TOLERANCE])
+    if below is not None and above is not None and below > above:
+        below, above = above, below
+    nominal = numbers.get(Spec.NOMINAL)
+    if nominal is None or below == above == 0:
+        return None, None
+    return None if below is None else nominal + below, None if above is None else nominal + above

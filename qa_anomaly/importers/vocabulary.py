@@ -1,0 +1,161 @@
+"""The words by which plants name columns, rows, labels and uoms. Patterns match a whole `word`."""
+
+import re
+import unicodedata
+from enum import StrEnum
+from functools import lru_cache
+
+
+@lru_cache(maxsize=50_000)
+def word(text: str) -> str:
+    """Without letter case, accents, spacing and punctuation. A sign at either end stays."""
+    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.strip().casefold()))
+    text = re.sub(r"^-(?=.)|(?<=.)-$|\(-\)", "−", text.replace("+/-", "±").replace("+-", "±"))
+    return unicodedata.normalize("NFC", re.sub(r"[\s_.:/()\[\]'*-]", "", text))
+
+
+class Words:
+    def __init__(self, *patterns: str) -> None:
+        self._match = re.compile("|".join(patterns)).fullmatch
+
+    def __contains__(self, text: str | None) -> bool:
+        return bool(text and self._match(word(text)))
+
+
+_NO = "(?:no|nr|nb|num|number|nummer|id|code|#)"
+SERIAL = Words(
+    rf"(?:unit|part|engine|device|dut|product|board)?(?:serial|sn|serno|serien|barcode|dmc){_NO}?",
+    r"(?:numero|no?)(?:de|di)?serie|matricola|シリアル(?:番号)?|製造番号|序列号|序號|일련번호|시리얼(?:번호)?",
+)
+UNIT_NAME = Words(  # a serial where it differs from row to row
+    rf"(?:unit|part|piece|item|product|device|dut|engine|motor|board|die|specimen|teile?|werkstuck|bauteil){_NO}?",
+    r"id|uid|ident|name|编号|番号",
+)
+ROW_NAME = Words(rf"{_NO}u?|lfdnr|n°|(?:sample|probe|obs|observation|run|test|record){_NO}?|序号|번호")
+COUNTER = Words(r"index|idx|row|rowid|rownumber|zeile|counter|zahler|seq|sequence|udi|unnamed\d+")
+IDENTIFIER = re.compile(rf"(?i:.*[\s_.-]{_NO}\.?|.*(?:nummer|#))|.*[a-z](?:ID|Id|No|Nr|Number)").fullmatch
+LOT = Words(rf"(?:lot|los|lote|chargen?){_NO}?|ロット(?:番号)?|批号|批次|로트")
+TAG = Words(
+    r"(?:lot|los|lote|batch|chargen?|machine|maschinen?|cavity|kavitat|nest|operator|op|inspector|prufer|bediener"
+    r"|user|shift|schicht|gauge|gage|prufmittel|stand|teststand|station|line|linie|phase|subgroup|group|sample|order"
+    r"|workorder|auftrags?|tool|werkzeug|mou?ld|fixture|spindle|pallet|wafer|site|socket|tester|supplier|plant|trial"
+    rf"|appraiser|revision|rev|version|program|recipe|year|month|week|day|type|model|modelversion){_NO}?",
+    r"ロット(?:番号)?|作業者|批号|批次|操作员|로트",
+)
+REMARK = Words(r"comments?|notes?|remarks?|bemerkung|kommentar|method|instrument|source|utcoffset|planversion")
+PART_TYPE = Words(rf"(?:part|product)(?:type|name)|part(?:no|number)|(?:article|artikel|sach|teile){_NO}|planid")
+DIE_PLACE = Words(r"(?:die)?[xy](?:coord|loc|pos|adr)?")
+TIME = Words(
+    r"(?:test|start|meas|measure|measurement|inspection|production|mess|pruf|log)?"
+    r"(?:date|time|datetime|dateandtime|timestamp|datum|zeit|uhrzeit|datumuhrzeit|datumzeit|zeitstempel)(?:utc|local)?",
+    r"(?:measured|created|tested|inspected)(?:at|on)|fecha|hora|heure|日付|日時|時刻|日期|时间|날짜|시간",
+)
+LABEL = Words(
+    r"(?:test|final|overall|total|inspection|qc|gesamt|pruf)?(?:result|status|verdict|judge?ment|outcome|ergebnis)",
+    r"label|class|quality|bewertung|urteil|resultat|resultado|pass[+|]?fail|pf|okn(?:ok|g)|ionio|判定|结果|結果|판정",
+)
+FAILURE_FLAG = Words(  # 1 or true means defective
+    r"(?:is|has|machine|test|part)?(?:defect(?:ive)?|defekt|fail(?:ed|ure)?|fault[y]?|reject(?:ed)?|scrap|bad|nok|nio"
+    r"|ng|anomaly|anomalous|outlier|ausschuss|fehler)(?:flag)?|不良"
+)
+PASS_FLAG = Words(r"(?:is|test|part)?(?:pass(?:ed)?|ok|good|io|gut|accept(?:ed)?|conform(?:ing|s)?)(?:flag)?|合格")
+BIN = Words(rf"(?:hard|soft|h|s|hw|sw)?bin{_NO}?")  # a tester's sorting: 1 is good
+
+GOOD = Words(r"ok|okay|io|pass|passed|good|gut|go|accept|accepted|conform|conforming|bueno|bon|合格|良品?|합격|[✓✔○]")
+BAD = Words(
+    r"nok|notok|nio|ng|nogo|nogood|ko|fail|failed|failure|bad|defect|defective|defekt|faulty|reject|rejected|scrap"
+    r"|schlecht|ausschuss|nonconform(?:ing)?|malo|不合格|不良品?|불합격|[✗✘×]"
+)
+UNSETTLED = Words(r"\?+|pending|(?:on)?hold|rework|retest|inspect|notjudged|unknown|open|abort(?:ed)?|error|tbd")
+YES = Words(r"1|true|yes|y|t|ja|wahr|oui|vrai|si|verdadero")
+NO = Words(r"0|false|no|n|f|nein|falsch|non|faux|falso")
+
+CHARACTERISTIC = Words(
+    r"(?:characteristics?|char|features?|parameters?|param|merkmals?|prufmerkmal|dimensions?|variable)(?:name)?",
+    r"(?:test|measurement|meas|signal|step)(?:name|item)|messgrosse|項目|测量项目|项目|항목",
+)
+DESCRIPTION = Words(r"description|desc|name|bezeichnung|test|measurement|measure|item|signal|sensor|metric|property")
+NUMBERING = Words(rf"(?:test|char|characteristic|feature|dim|item|balloon|merkmals?)?{_NO}|pos|balloon|axis|ax")
+VALUE = Words(
+    r"(?:measured|meas|actual|test)?(?:value|val)|actual|measured|meas|reading|measurement|result",
+    r"(?:mess|ist)?wert|ist|istmass|valor|valeur|測定値|测量值|측정값",
+)
+SAMPLE = Words(r"(?:device|dut|part|piece|unit|sample|specimen|sn|serial|teil|probe|shot|cavity)(?:no|nr|#)?\d+")
+
+
+class Spec(StrEnum):
+    """What a row or column says about a characteristic, instead of holding readings."""
+
+    LOWER = "lower"
+    UPPER = "upper"
+    NOMINAL = "nominal"
+    LOWER_TOLERANCE = "lower tolerance"  # as a rule from the nominal, but some plants write the limit
+    UPPER_TOLERANCE = "upper tolerance"
+    LOWER_OFFSET = "lower offset"  # from the nominal for certain, and signed
+    UPPER_OFFSET = "upper offset"
+    MINUS = "minus"  # below the nominal, signed or not
+    TOLERANCE = "tolerance"  # such as 0.1, 10 ±0.1 or 9.9 … 10.1
+    MIN = "min"  # a limit or a statistic, by where it stands
+    MAX = "max"
+    UOM = "uom"
+    ROLE = "role"
+    STATISTIC = "statistic"
+    SETTING = "setting"
+
+
+_LIMIT = "(?:spec|specification|tol|tolerance)?(?:limit|lim)|spec"
+_TOL = "(?:tol|tolerance|toleranz|dev|deviation|allowance|abmass)"
+_SPECS = {
+    Spec.LOWER: Words(
+        rf"lsl|usg|ugw|ltl|ll|lie|limitl|(?:lower|low|lo|min|l)(?:{_LIMIT})|(?:{_LIMIT})(?:lower|low|lo|min)|lower",
+        r"untere(?:toleranz|spezifikations)?grenze|untergrenze|unterergrenzwert|limiteinferieure?|下限値?|하한|>=?|≥",
+    ),
+    Spec.UPPER: Words(
+        rf"usl|osg|ogw|utl|ul|lse|limitu|(?:upper|high|hi|max|u|h)(?:{_LIMIT})|(?:{_LIMIT})(?:upper|high|hi|max)|upper",
+        r"obere(?:toleranz|spezifikations)?grenze|obergrenze|oberergrenzwert|limitesuperieure?|上限値?|상한|<=?|≤",
+    ),
+    Spec.NOMINAL: Words(r"(?:nominal|nom|target)(?:value)?|soll(?:wert|mass)?|nenn(?:mass|wert)|基準値|标称值"),
+    Spec.LOWER_TOLERANCE: Words(rf"(?:lower|low|lo|l|u(?=t$)|unteres?){_TOL}|{_TOL}(?:lower|low)|ut|utg"),
+    Spec.UPPER_TOLERANCE: Words(rf"(?:upper|up|high|hi|o|oberes?){_TOL}|{_TOL}(?:upper|high)|ot|otg"),
+    Spec.UPPER_OFFSET: Words(rf"(?:\+|plus){_TOL}|{_TOL}(?:\+|plus)"),
+    Spec.MINUS: Words(rf"(?:−|minus){_TOL}|{_TOL}(?:−|minus)"),
+    Spec.TOLERANCE: Words(r"±?(?:tol|tolerances?|toleranz)±?|±|specs?|specification|limits|speclimits|公差|規格"),
+    Spec.MIN: Words(r"min|minimum|low|最小値?"),
+    Spec.MAX: Words(r"max|maximum|high|最大値?"),
+    Spec.UOM: Words(r"units?|uom|unitofmeasure(?:ment)?|einheit|unite|unidad|単位|单位|단위"),
+    Spec.ROLE: Words(r"role"),
+    Spec.STATISTIC: Words(
+        r"mean|average|avg|xbar|median|mittelwert|mittel|durchschnitt|(?:grand|sub)?totals?|sum|summe|gesamt|count"
+        r"|anzahl|n|range|spannweite|sd|std|stdd?ev|stdeviation|standarddeviation|stabw|standardabweichung|[36]?sigma"
+        r"|variance|[cp][pm]k?|[ul]cl|yield|samplesintol|numberofsamples|dev|deviation|abweichung|outtol|outoftol"
+        r"|logdensity|平均値?|合計|合计|標準偏差"
+    ),
+    Spec.SETTING: Words(rf"(?:bias|condition|cond|setting)\d*|test{_NO}|resolution|="),
+}
+
+
+@lru_cache(maxsize=50_000)
+def spec_of(text: str | None) -> Spec | None:
+    return next((spec for spec, words in _SPECS.items() if text in words), None)
+
+
+def is_heading(text: str | None) -> bool:
+    """Whether a header is likely to hold this word."""
+    return any(text in words for words in (SERIAL, UNIT_NAME, ROW_NAME, TAG, TIME, LABEL, CHARACTERISTIC, VALUE))
+
+
+MISSING = re.compile(r"(?i)[-–—?.*_/]+|n\.?/?a\.?|nan|null|none|nil|missing|n\.?[dmv]\.?|k\.?a\.?|#[\w/]+[!?]?|#+").fullmatch
+OFF_SCALE = re.compile(r"(?i)[+-]?(?:over|under)[ -]?(?:flow|range|load)?|[+-]?(?:o\.?l|ovl|ovr|inf(?:inity)?|∞)|err(?:or)?").fullmatch
+
+ELECTRIC = r"A|V|W|F|H|Hz|s|S|[Oo]hms?|OHMS?|Ω|Ω"
+SCALABLE = rf"{ELECTRIC}|m|g|N|Pa|Nm|J|bar|[lL]"
+_UOM = (
+    rf"(?:[pnuµμmckKMGh]?(?:{SCALABLE})|(?i:mm|um|in|inch|mil|thou|ft|lbf?|lbs|oz|psi|rpm|ppm|ppb|deg[cf]?|rad|min|sec"
+    r"|db[am]?|hrc|hv|hb|hp|cc|kwh|[mk]?ah|cst|grad)|[°º] ?[CF]?|[℃℉%‰\"″KCh]|1(?=/)|U(?=/))[²³23]?"
+)
+is_uom = re.compile(rf"{_UOM}(?:[/·*. -]{_UOM}){{0,2}}").fullmatch
+
+
+def shape_of(text: str | None) -> str:
+    """What serials of one series have in common: E-1001 and E-17 are both a-9."""
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", text or ""))
