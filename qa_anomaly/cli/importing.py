@@ -1,40 +1,165 @@
-"""The commands that read files."""
+"""The commands that preview, import and withdraw files."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from qa_anomaly.cli.common import Operator, ProjectArgument, as_engineer, opened, progress_bar
-from qa_anomaly.importers.options import ReadOptions
+from qa_anomaly.cli.common import (
+    Json,
+    Operator,
+    ProjectArgument,
+    as_engineer,
+    opened,
+    print_json,
+    print_table,
+    progress_bar,
+)
+from qa_anomaly.cli.reading import reads_files
+from qa_anomaly.core.progress import part_of
+from qa_anomaly.importers.options import ReadOptions, Role
+
+if TYPE_CHECKING:
+    from qa_anomaly.core.measurements import Measurements
+    from qa_anomaly.importers.interpreting import Reading
 
 commands = typer.Typer()
 
-SerialColumn = Annotated[str | None, typer.Option(help="The column of serials.")]
-LabelColumn = Annotated[str | None, typer.Option(help="The column that says good or defective.")]
-DefectiveValue = Annotated[str | None, typer.Option(help="The label that means defective.")]
-IgnoreColumn = Annotated[list[str] | None, typer.Option(help="A column to leave out. May be repeated.")]
-Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
+Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, or folders of them.")]
+_SHOWN_UNITS, _SHOWN_CHARACTERISTICS = 5, 8
+
+
+@commands.command()
+@reads_files
+def preview(
+    files: Files,
+    project: Annotated[str | None, typer.Option(help="Read them as this project would.")] = None,
+    json: Json = False,
+    *,
+    options: ReadOptions,
+) -> None:
+    """Show how files would be read. Stores nothing."""
+    from qa_anomaly.core.measurements import combined
+    from qa_anomaly.importers.files import read_sources, settled
+
+    with progress_bar() as progress:
+        if project:
+            with opened(project) as known:
+                readings = known.history.read(files, options, progress)
+                known.history.outlook(settled(readings))
+        else:
+            readings = read_sources(files, options, progress)
+    whole = combined(settled(readings))
+    if json:
+        print_json(_plain(whole, _roles(readings)))
+    else:
+        _print_preview(whole, _roles(readings))
 
 
 @commands.command("import")
-def import_files(
+@reads_files
+def import_files(target: ProjectArgument, files: Files, operator: Operator = None, *, options: ReadOptions) -> None:
+    """Add history to learn from: all the files or none. Creates the project if it is absent."""
+    with opened(target, operator, create=True) as project:
+        with progress_bar() as progress:
+            readings = project.history.read(files, options, part_of(progress, 0, 0.8))
+
+        def add() -> list[str]:
+            with progress_bar() as progress:
+                added = project.history.add_readings(readings, part_of(progress, 0.8, 1))
+            return ["\n  ".join([each.text, *each.problems, *each.notes]) for each in added]
+
+        print(*as_engineer(project, add), sep="\n")
+
+
+@commands.command("imports")
+def list_imports(target: ProjectArgument, json: Json = False) -> None:
+    """List the files that were imported."""
+    with opened(target) as project:
+        imports = project.history.imports()
+    if json:
+        print_json({"imports": imports})
+    elif imports:
+        rows = [
+            [
+                str(each.id),
+                each.source,
+                f"{each.units:,}",
+                f"{each.time:%Y-%m-%d %H:%M}",
+                each.author,
+                each.withdrawn or "",
+            ]
+            for each in imports
+        ]
+        print_table(["Import", "File", "Units", "When", "By", "Withdrawn because"], rows)
+    else:
+        print("Nothing has been imported yet.")
+
+
+@commands.command()
+def withdraw(
     target: ProjectArgument,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
-    serial_column: SerialColumn = None,
-    label_column: LabelColumn = None,
-    defective_value: DefectiveValue = None,
-    ignore_column: IgnoreColumn = None,
-    sheet: Sheet = None,
+    numbers: Annotated[list[int], typer.Argument(metavar="IMPORT...", help="As 'qa-anomaly imports' numbers them.")],
+    reason: Annotated[str, typer.Option(help="What was wrong with it.")],
     operator: Operator = None,
 ) -> None:
-    """Add history to learn from. Creates the project if it is absent."""
-    from qa_anomaly.importers.files import read_file
+    """Take imported units out of the history. The plan and the models stay as they are."""
+    with opened(target, operator) as project:
+        count = as_engineer(project, lambda: project.history.withdraw(*numbers, reason=reason))
+    print(f"{count:,} unit{'s' * (count != 1)} withdrawn. Fit again for a model without them.")
 
-    options = ReadOptions(serial_column, label_column, defective_value, tuple(ignore_column or ()), sheet)
-    with progress_bar() as progress:
-        readings = [read_file(file, options, progress) for file in files]
-    with opened(target, operator, create=True) as project:
-        for each in readings:
-            added = as_engineer(project, lambda: project.history.add(each))  # noqa: B023
-            print(f"{each.source}: {added.units:,} units added.", *each.problems, sep="\n  ")
+
+def _roles(readings: list["Reading"]) -> dict[str, Role]:
+    return {
+        column.header: role for each in readings for column, role in zip(each.table.columns, each.roles, strict=True)
+    }
+
+
+def _plain(whole: "Measurements", roles: dict[str, Role]) -> dict[str, object]:
+    tags = whole.tags.iter_rows(named=True)
+    return {
+        "characteristics": [
+            {"name": each.name, "uom": each.uom or None}
+            | {key: None if (n := getattr(each, key)) is None else float(n) for key in ("lower", "upper", "nominal")}
+            for each in whole.characteristics
+        ],
+        "units": [
+            {**facts, "values": values.tolist(), "tags": next(tags, {})}
+            for facts, values in zip(whole.facts.iter_rows(named=True), whole.values, strict=True)
+        ],
+        "problems": whole.problems,
+        "notes": whole.notes,
+        "roles": roles,
+    }
+
+
+def _print_preview(whole: "Measurements", roles: dict[str, Role]) -> None:
+    print(f"{whole.source}: {whole.summary}\n")
+    gaps = (whole.values != whole.values).sum(axis=0)
+    rows = [
+        [each.name, each.uom, each.tolerance_text, f"{n:,}"]
+        for each, n in zip(whole.characteristics, gaps, strict=True)
+    ]
+    print_table(["Characteristic", "Uom", "Tolerance", "Missing"], rows)
+    if others := [[header, role.value] for header, role in roles.items() if role is not Role.MEASUREMENT]:
+        print()
+        print_table(["Other column", "Role"], others)
+    if len(whole):
+        names = [each.name for each in whole.characteristics[:_SHOWN_CHARACTERISTICS]]
+        labels = {None: "", True: "defective", False: "good"}
+        rows = [
+            [
+                serial or "",
+                str(time or ""),
+                labels[defective],
+                *(f"{value:.12g}" if value == value else "" for value in values),
+            ]
+            for (serial, time, defective), values in zip(
+                whole.facts.head(_SHOWN_UNITS).iter_rows(), whole.values[:_SHOWN_UNITS, : len(names)], strict=True
+            )
+        ]
+        print()
+        print_table(["Serial", "Time", "Label", *names], rows)
+    for heading, lines in (("Problems", whole.problems), ("Notes", whole.notes)):
+        if lines:
+            print(f"\n{heading}", *lines, sep="\n  ")

@@ -10,6 +10,7 @@ import polars as pl
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.merging import merged_plan
 from qa_anomaly.core.plan import Characteristic, Plan
+from qa_anomaly.core.readings import name_key
 from qa_anomaly.stats.arrays import Floats
 
 
@@ -30,10 +31,16 @@ class Measurements:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def summary(self) -> str:
+        return summary_of([self])
+
     def entries(self) -> Iterator[Entry]:
         """The units as attempts to be judged. A doubtful label counts against a unit."""
         names = [each.name for each in self.characteristics]
         failed = self.facts["defective"].fill_null(False)
+        if self.excluded is not None:
+            failed |= self.excluded.is_not_null()
         facts = self.facts.select(
             pl.col("serial").str.replace_all(r"[\p{C}\p{Z}]", " ").str.strip_chars(),
             "time",
@@ -44,7 +51,8 @@ class Measurements:
         for number, ((serial, time, failed_at_source), texts) in enumerate(rows, 1):
             yield Entry(
                 # Named by its own row, so that the name holds when the file grows, and no other file's unit has it.
-                serial=serial or f"{self.source[:150]} #{number} {sha256(repr((texts, time)).encode()).hexdigest()[:6]}",
+                serial=serial
+                or f"{self.source[:150]} #{number} {sha256(repr((texts, time)).encode()).hexdigest()[:6]}",
                 readings=dict(zip(names, texts, strict=True)),
                 tags={tag: value for tag, value in next(tags, {}).items() if value},
                 source=self.source,
@@ -53,13 +61,26 @@ class Measurements:
             )
 
 
+def summary_of(parts: Sequence[Measurements]) -> str:
+    units, defective = sum(map(len, parts)), sum(int(part.facts["defective"].sum()) for part in parts)
+    count = len({name_key(each.name) for part in parts for each in part.characteristics})
+    labelled = any(part.facts["defective"].count() for part in parts)
+    said = f"{units:,} unit{'s' * (units != 1)}, {count:,} characteristic{'s' * (count != 1)}"
+    return f"{said}, {defective:,} labelled defective" if labelled else said
+
+
+def combined_plan(parts: Sequence[Measurements]) -> Plan:
+    plan = Plan()
+    for part in parts:
+        plan = merged_plan(plan, part.characteristics, part.source, "an earlier file")
+    return plan
+
+
 def combined(parts: Sequence[Measurements]) -> Measurements:
     """The units of several files as one table, with the columns matched by name."""
     if len(parts) == 1:
         return parts[0]
-    plan = Plan()
-    for part in parts:
-        plan = merged_plan(plan, part.characteristics, part.source, "an earlier file")
+    plan = combined_plan(parts)
     values, texts, first = np.full((sum(map(len, parts)), len(plan.names)), np.nan), [], 0
     for part in parts:
         columns = [plan.column(each.name) for each in part.characteristics]
@@ -78,7 +99,9 @@ def combined(parts: Sequence[Measurements]) -> Measurements:
         fingerprint=sha256(" ".join(part.fingerprint for part in parts).encode()).hexdigest(),
         characteristics=plan.characteristics,
         facts=pl.concat([part.facts for part in parts]),
-        tags=pl.DataFrame({tag: stacked([p.tags.get_column(tag, default=None) for p in parts], pl.String) for tag in tags}),
+        tags=pl.DataFrame(
+            {tag: stacked([p.tags.get_column(tag, default=None) for p in parts], pl.String) for tag in tags}
+        ),
         values=values,
         texts=pl.concat(texts, how="diagonal").select(map(str, range(len(plan.names)))),
         problems=tuple(f"{part.source}: {text}" for part in parts for text in part.problems),

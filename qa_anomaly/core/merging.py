@@ -43,6 +43,11 @@ def merged_plan(
             )
         limits = known if known.has_tolerance else new
         filled = (known.uom or new.uom * fill_uoms, new.nominal if known.nominal is None else known.nominal)
-        if known is new or (*filled, limits.lower, limits.upper) != (known.uom, known.nominal, known.lower, known.upper):
+        if known is new or (*filled, limits.lower, limits.upper) != (
+            known.uom,
+            known.nominal,
+            known.lower,
+            known.upper,
+        ):
             changed.append(replace(known, uom=filled[0], nominal=filled[1], lower=limits.lower, upper=limits.upper))
     return plan.with_characteristics(changed) if changed else plan

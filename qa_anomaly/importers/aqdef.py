@@ -73,7 +73,14 @@ class _Parser:
                 self._note(index)
                 self.described[index][key] = each.strip()
             elif key < 100:
-                self._value_field(number, key, index, int(found[3]) if found[3] else None, each.strip(), bool(found[2] or texts.keys() - {1}))
+                self._value_field(
+                    number,
+                    key,
+                    index,
+                    int(found[3]) if found[3] else None,
+                    each.strip(),
+                    bool(found[2] or texts.keys() - {1}),
+                )
 
     def _note(self, index: int) -> None:
         if index and index not in self.described:
@@ -111,7 +118,9 @@ class _Parser:
                 "that are described. Export it again."
             )
         pairs = zip(sorted(indexes), portions, strict=False)
-        self._latest = {index: dict(zip((_LINE, *_IN_LINE), (str(number), *each), strict=False)) for index, each in pairs}
+        self._latest = {
+            index: dict(zip((_LINE, *_IN_LINE), (str(number), *each), strict=False)) for index, each in pairs
+        }
         self._in_line = True
         for part in self.parts.values() or [self._part]:
             if not self._latest.keys().isdisjoint(part.indexes):
@@ -193,7 +202,9 @@ def _fact_columns(units: list[dict[int, Fields]], indexes: set[int], rows: np.nd
     if len(indexes) > 1 and not any(facts[_SERIAL]) and all(len(texts) == 1 for texts in facts[_BATCH]):
         if len({texts[0] for texts in facts[_BATCH]}) == len(units):  # a serial, in the first value's batch field
             facts[_SERIAL] = facts.pop(_BATCH)
-    roles = {_SERIAL: ("Serial", Role.SERIAL), _TIME: ("Time", Role.TIME)} | {k: (n, Role.TAG) for k, n in _TAGS.items()}
+    roles = {_SERIAL: ("Serial", Role.SERIAL), _TIME: ("Time", Role.TIME)} | {
+        k: (n, Role.TAG) for k, n in _TAGS.items()
+    }
     return [
         Column(roles[key][0], text_series([texts[0] if texts else None for texts in cells]), rows, role=roles[key][1])
         for key, cells in facts.items()
@@ -201,13 +212,20 @@ def _fact_columns(units: list[dict[int, Fields]], indexes: set[int], rows: np.nd
     ]
 
 
-def _value_columns(units: list[dict[int, Fields]], described: dict[int, Fields], rows: np.ndarray, job: Job) -> Iterator[Column]:
-    names = {index: fields.get(2002) or fields.get(2001) or f"characteristic {index}" for index, fields in described.items()}
+def _value_columns(
+    units: list[dict[int, Fields]], described: dict[int, Fields], rows: np.ndarray, job: Job
+) -> Iterator[Column]:
+    names = {
+        index: fields.get(2002) or fields.get(2001) or f"characteristic {index}" for index, fields in described.items()
+    }
     counts = Counter(names.values())
     for index, fields in described.items():
         job.report(0.5)
         readings = [unit.get(index, {}) for unit in units]
-        cells = [None if each.get(_ATTRIBUTE, "").strip() in _DUMMY else each.get(_VALUE, "").strip() or None for each in readings]
+        cells = [
+            None if each.get(_ATTRIBUTE, "").strip() in _DUMMY else each.get(_VALUE, "").strip() or None
+            for each in readings
+        ]
         if not any(cells) and (not _is_measured(fields) or (fields.get(2008) or "0") != "0"):
             continue  # a count of defects, or the head of a group
         if not _is_measured(fields):

@@ -1,6 +1,6 @@
 """The stated limits on what is read. Past them comes a quick refusal."""
 
-from qa_anomaly.errors import InputError
+from qa_anomaly.importers.options import Unreadable
 
 MOST_UNITS = 10_000_000
 MOST_COLUMNS = 20_000
@@ -11,10 +11,6 @@ MOST_SHEET_CELLS = 100_000_000  # empty ones included, because a sheet is held a
 MOST_FILES = 20_000
 
 
-class TooLarge(InputError):
-    """Past a stated limit."""
-
-
 def refuse_past(limit: int, count: int, what: str, source: str) -> None:
     if count > limit:
-        raise TooLarge(f"{source} has more than {limit:,} {what}, the most that can be read at once. Split it.")
+        raise Unreadable(f"{source} has more than {limit:,} {what}, the most that can be read at once. Split it.")

@@ -39,7 +39,9 @@ def calypso_table(grid: Grid, facts: Grid | None, job: Job) -> Table:
     fields, rows = _fields(grid)
     if not {"id", "actual"} <= fields.keys():
         raise job.no_measurements("it only describes a Calypso run. Choose the matching _chr.txt file")
-    columns = [Column(header, fields[key], rows, role=role) for key, (header, role) in _COLUMNS.items() if key in fields]
+    columns = [
+        Column(header, fields[key], rows, role=role) for key, (header, role) in _COLUMNS.items() if key in fields
+    ]
     if facts and is_calypso(facts):
         said, _ = _fields(facts)
         for key, (header, role) in _FACTS.items():

@@ -107,7 +107,7 @@ def _separator(head: list[str]) -> str:
     if 2 * len(spaced) >= len(head) and not any(re.search(r"[;\t|]|\D,|,\D|,\d+[,.]|\.\d+,", line) for line in spaced):
         return " "
     dialect = clevercsv.Detector().detect(text, delimiters=[",", ";", "\t", "|"])
-    return str(dialect and dialect.delimiter or max("\t;,|", key=lambda mark: sum(mark in line for line in head)))
+    return str((dialect and dialect.delimiter) or max("\t;,|", key=lambda mark: sum(mark in line for line in head)))
 
 
 def _gap(head: list[str]) -> re.Pattern[str]:
@@ -154,7 +154,9 @@ def _well_quoted(block: str, edge: str) -> str:
 
 def _check_quotes(frame: pl.DataFrame, mark: str, rows_before: int, job: Job) -> None:
     """Two stray quotes must not swallow the rows between them."""
-    swallowed = pl.all().str.contains("\n") & (pl.all().str.count_matches(mark, literal=True) >= max(frame.width - 1, 2))
+    swallowed = pl.all().str.contains("\n") & (
+        pl.all().str.count_matches(mark, literal=True) >= max(frame.width - 1, 2)
+    )
     rows = frame.select(pl.any_horizontal(swallowed & pl.all().str.contains(r"\d"))).to_series().arg_true()
     if len(rows):
         raise InputError(f'{job.source}, row {rows_before + rows[0] + 1}: a quote (") is not closed. Remove it.')

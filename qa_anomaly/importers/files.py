@@ -12,7 +12,6 @@ from typing import BinaryIO
 from qa_anomaly.core.measurements import Measurements, combined
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress, part_of, quietly
-from qa_anomaly.errors import InputError
 from qa_anomaly.importers import bounds
 from qa_anomaly.importers.aqdef import aqdef_table, is_aqdef
 from qa_anomaly.importers.calypso import calypso_table, is_calypso
@@ -20,7 +19,7 @@ from qa_anomaly.importers.delimited import delimited_grid, text_blocks
 from qa_anomaly.importers.interpreting import Reading, interpret
 from qa_anomaly.importers.job import Job, NoMeasurements
 from qa_anomaly.importers.layouts import a_unit_a_row, shape_key, table_of
-from qa_anomaly.importers.options import SUFFIXES, Pasted, ReadOptions, Source
+from qa_anomaly.importers.options import SUFFIXES, Pasted, ReadOptions, Source, Unreadable
 from qa_anomaly.importers.tables import Table
 from qa_anomaly.importers.workbooks import SIGNATURES, read_workbook
 
@@ -113,7 +112,7 @@ def _description(values: Path) -> Path:
     earlier = (each for each in values.parent.iterdir() if each.suffix.lower() == ".dfd" and each.stem < values.stem)
     numbered = values.stem.isdigit()
     if not (found := _beside(values, ".dfd") or sorted(each for each in earlier if numbered and each.stem.isdigit())):
-        raise InputError(f"{values.name} holds only values. Put {values.stem}.dfd, which describes them, beside it.")
+        raise Unreadable(f"{values.name} holds only values. Put {values.stem}.dfd, which describes them, beside it.")
     return found[-1]
 
 
@@ -123,7 +122,7 @@ def _errors_reported(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         remedy = "Close the program that has it open" if isinstance(error, PermissionError) else "Check the path"
-        raise InputError(f"Cannot read {path}: {error.strerror or error}. {remedy}.") from error
+        raise Unreadable(f"Cannot read {path}: {error.strerror or error}. {remedy}.") from error
 
 
 @contextmanager
@@ -160,7 +159,9 @@ def _text_table(source: Path | Pasted, stream: BinaryIO, job: Job) -> Table:
         described = ""
         if has_values and isinstance(source, Path) and not first.lstrip().startswith("K0100"):
             with _opened(_description(source)) as companion:
-                described = "".join(text_blocks(companion, job.anew(options=ReadOptions(encoding=job.options.encoding))))
+                described = "".join(
+                    text_blocks(companion, job.anew(options=ReadOptions(encoding=job.options.encoding)))
+                )
         table = aqdef_table(described, blocks, job)
         job.recall(shape_key(column.header for column in table.columns))
         return table

@@ -34,7 +34,9 @@ class Head:
         if len(parts) == 2:
             groups = accumulate(parts[0], lambda group, cell: cell or group)
             parts[0] = [group if lower else own for group, own, lower in zip(groups, *parts, strict=True)]
-        return [" ".join(" ".join(dict.fromkeys(filter(None, cells))).split()) or None for cells in zip(*parts, strict=True)]
+        return [
+            " ".join(" ".join(dict.fromkeys(filter(None, cells))).split()) or None for cells in zip(*parts, strict=True)
+        ]
 
     @cached_property
     def shapes(self) -> set[str]:
@@ -49,7 +51,9 @@ class Head:
             cells = [cell for cell in row if cell]
             if len(cells) == 1:
                 cells = re.split(r"\s*[:=]\s*", cells[0].lstrip("# "), maxsplit=1)
-            pairs.update({key.rstrip(": "): value for key, value in zip(cells[::2], cells[1::2], strict=False) if value})
+            pairs.update(
+                {key.rstrip(": "): value for key, value in zip(cells[::2], cells[1::2], strict=False) if value}
+            )
         return pairs
 
 
@@ -125,7 +129,15 @@ def _header_row(rows: Sequence[Cells], full: list[int], numeric: list[int], job:
             heading = any(map(words.is_heading, row))
             titled = lead(row).startswith("#") or lead(row).endswith(":") or ": " in lead(row)
             next_to_units = len(used) <= 2 and not heading and i + 1 in is_full and not re.search(r"\d", lead(row))
-            ranks[i] = (planned > 1, not is_uom_row(row, numeric), distinct, not titled, planned, heading, next_to_units)
+            ranks[i] = (
+                planned > 1,
+                not is_uom_row(row, numeric),
+                distinct,
+                not titled,
+                planned,
+                heading,
+                next_to_units,
+            )
     if not ranks:
         return _numbered_header(rows, full, numeric)
     best = max(ranks, key=lambda i: ranks[i])

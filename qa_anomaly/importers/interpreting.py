@@ -53,9 +53,8 @@ def interpret(table: Table, fingerprint: str, job: Job) -> Reading:
     if not measured:
         raise job.no_measurements("no column holds measured numbers. If one does, name it with --measurement-column")
     refuse_past(MOST_CHARACTERISTICS, len(measured), "characteristics", job.source)
-    for unit in table.shifted[: job.room_for(len(table.shifted))]:
-        what = "Its cells do not line up with the header, so none of its readings is used"
-        job.problem(measured[0].rows[unit], "", "", what)
+    shifted = "is in a row whose cells do not line up with the header, so all its readings count as missing"
+    job.faults(table.columns[0], np.array(table.shifted, int), lambda _: shifted)
     characteristics, values, texts = _readings([_less(each, table.shifted) for each in measured], table, job)
     nothing = pl.Series(dtype=pl.String).extend_constant(None, count)
     defective, doubtful = read_labels(by_role[Role.LABEL], count, job)
@@ -78,7 +77,7 @@ def interpret(table: Table, fingerprint: str, job: Job) -> Reading:
         notes=tuple(dict.fromkeys(job.notes)),
         doubtful=doubtful,
         excluded=by_role[Role.EXCLUDED][0].cells if by_role[Role.EXCLUDED] else None,
-            )
+    )
     return Reading(measurements, table, roles, problems, job.questions, job.options, job.lasting, job.alternatives)
 
 
@@ -106,7 +105,7 @@ def _readings(columns: list[Column], table: Table, job: Job) -> tuple[tuple[Char
     for place, (column, sample, name) in enumerate(zip(columns, samples, _names(columns, job), strict=True)):
         job.report(0.6 + 0.35 * place / len(columns))
         if column.twin_of:
-            job.problem(None, column.twin_of, "", f"Two columns have this name. The second is read as {name}")
+            job.problem(None, column.twin_of, "", f"two columns have this name. The second is read as {name}")
         spec = {**split_header(column.twin_of or column.header)[1], **column.spec}
         uom = spec.get(Spec.UOM, "").strip("[]()-") or uom_in_cells(sample)
         thousands = style.thousands(column, sample, job)
@@ -122,7 +121,10 @@ def _readings(columns: list[Column], table: Table, job: Job) -> tuple[tuple[Char
 
 def _names(columns: Sequence[Column], job: Job) -> list[str]:
     """The header less its uom and tolerance, unless the plan or another column needs it whole."""
-    names = [each.header if each.role and each.spec and not each.header.endswith("]") else split_header(each.header)[0] for each in columns]
+    names = [
+        each.header if each.role and each.spec and not each.header.endswith("]") else split_header(each.header)[0]
+        for each in columns
+    ]
     counts = Counter(map(name_key, names))
     return [
         each.header if counts[name_key(name)] > 1 or job.plan.find(each.header) is not None else name
@@ -133,14 +135,14 @@ def _names(columns: Sequence[Column], job: Job) -> list[str]:
 def _note_codes(column: Column, values: Floats, typical: float, job: Job) -> None:
     for end in (np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)):
         if end in _USUAL_CODES and not 0.5 < end / typical < 2:
-            job.notes.append(f"{end:g} is read as a number. If it means that nothing was measured, add it as a code for missing.")
+            job.notes.append(
+                f"{end:g} is read as a number. If it means that nothing was measured, add it as a code for missing."
+            )
 
 
 def _serials(column: Column, job: Job) -> pl.Series:
-    if column.cells.null_count():
-        units = column.cells.is_null().arg_true()
-        for unit in units[: job.room_for(len(units))] if len(units) < len(column.cells) else ():
-            job.problem(column.rows[unit], column.header, "", "This unit has no serial")
+    if 0 < column.cells.null_count() < len(column.cells):
+        job.faults(column, column.cells.is_null().arg_true().to_numpy(), lambda _: "the unit has no serial")
     return column.cells
 
 

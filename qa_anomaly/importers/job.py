@@ -1,13 +1,15 @@
 """One reading of one table: what was said about it beforehand, and what turns up on the way."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import InputError
-from qa_anomaly.importers.options import Ambiguous, ReadOptions, Role
+from qa_anomaly.importers.options import Ambiguous, ReadOptions, Role, Unreadable
+from qa_anomaly.importers.tables import Column
+from qa_anomaly.stats.arrays import Ints
 
 MOST_PROBLEMS = 1000  # listed; the rest are counted
 
@@ -18,14 +20,17 @@ class Problem:
     column: str
     text: str
     what: str
+    cell: tuple[str, int] | None = None  # in the table: the header and the unit
 
     def __str__(self) -> str:
-        place = ", ".join([f"row {self.row}"] * bool(self.row) + [f"column {self.column}"] * bool(self.column))
+        place = ", ".join(
+            [f"row {self.row}"] * bool(self.row) + [f"column {self.column.removeprefix('column ')}"] * bool(self.column)
+        )
         said = f"'{self.text}' {self.what}" if self.text else self.what
         return f"{place[0].upper()}{place[1:]}: {said}." if place else f"{said}."
 
 
-class NoMeasurements(InputError):
+class NoMeasurements(Unreadable):
     """There is no table, or none with numbers."""
 
 
@@ -59,16 +64,17 @@ class Job:
         self.progress(share, f"Reading {self.source}")
 
     def problem(self, row: int | None, column: str, text: str, what: str) -> None:
-        if len(self.problems) < MOST_PROBLEMS:
-            self.problems.append(Problem(row and int(row), column, shortened(text), what))
-        else:
-            self.unlisted += 1
+        self.problems.append(Problem(row and int(row), column, shortened(text), what))
 
-    def room_for(self, count: int) -> int:
-        """How many of `count` problems of one column are to be listed. Counts the others."""
-        listed = min(count, 100, MOST_PROBLEMS - len(self.problems))
-        self.unlisted += count - listed
-        return listed
+    def faults(self, column: Column, units: Ints, what: Callable[[str], str]) -> None:
+        """A problem for each of these cells, as far as there is room. `what` is given a cell's text."""
+        room = max(MOST_PROBLEMS - len(self.problems), 3)
+        self.unlisted += max(len(units) - room, 0)
+        for unit, cell in zip(units[:room].tolist(), column.cells.gather(units[:room]).fill_null(""), strict=True):
+            where = f"{column.across[unit] or unit + 1} ({column.header})" if column.across else column.header
+            self.problems.append(
+                Problem(int(column.rows[unit]), where, shortened(cell), what(cell), (column.header, unit))
+            )
 
     def ask(self, question: str, option: str, choices: tuple[str, ...], otherwise: str = "") -> str:
         """Returns the first choice, so that there is something to preview until the question is answered."""
@@ -111,6 +117,6 @@ def shortened(text: str) -> str:
     return text if len(text) <= 60 else f"{text[:59]}…"
 
 
-def listed(names: tuple[object, ...] | list[str] | list[int], most: int = 20) -> str:
+def listed(names: Sequence[str], most: int = 20) -> str:
     shown = ", ".join(shortened(str(name)) for name in names[:most])
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown

@@ -33,10 +33,10 @@ def meanings(column: Column, job: Job) -> dict[str, bool | None]:
     elif (open_keys := [key for key in keys if key not in words.UNSETTLED]) and set(known.values()) == {None}:
         choices = tuple(sorted(dict.fromkeys(text for text in labels if label_key(text) in open_keys))[:12])
         otherwise = f", name the good one with --good-value, or use --tag-column '{column.header}'"
-        job.ask(f"which value in column {column.header} means defective?", "defective_value", choices, otherwise)
+        job.ask(f"which value in {column.title} means defective?", "defective_value", choices, otherwise)
         return {}
     if bad and keys and not bad & set(keys):
-        job.notes.append(f"Column {column.header}: no unit has the label {job.options.defective_value}.")
+        job.notes.append(f"In {column.title}, no unit has the label {job.options.defective_value}.")
     return {text: known[label_key(text)] for text in labels}
 
 
@@ -71,7 +71,5 @@ def read_labels(columns: Sequence[Column], count: int, job: Job) -> tuple[pl.Ser
         if unknown := [text for text, meaning in meant.items() if meaning is None]:
             unclear = column.cells.is_in(unknown).fill_null(False)
             doubtful |= unclear
-            units = unclear.arg_true()
-            for unit in units[: job.room_for(len(units))]:
-                job.problem(column.rows[unit], column.header, column.cells[unit], "says neither good nor defective")
+            job.faults(column, unclear.arg_true().to_numpy(), lambda _: "says neither good nor defective")
     return defective.set(doubtful & ~defective.fill_null(False), None), doubtful

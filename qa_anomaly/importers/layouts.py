@@ -72,7 +72,9 @@ def _of_one_part(table: Table, job: Job) -> Table:
     for column in typed[:1]:
         parts = column.cells.drop_nulls().unique(maintain_order=True)
         has_serials = any(each.header in words.SERIAL for each in table.columns)
-        several = 1 < len(parts) <= min(len(table) / 2, 50) and (has_serials or words.word(column.header).endswith(("type", "name")))
+        several = 1 < len(parts) <= min(len(table) / 2, 50) and (
+            has_serials or words.word(column.header).endswith(("type", "name"))
+        )
         if (several or job.options.part) and (part := job.choose("part", (*parts, ALL))) != ALL:
             keep = (column.cells.forward_fill().backward_fill() == part).to_numpy()
             if not keep.all():

@@ -29,7 +29,7 @@ def with_limit_columns(columns: Sequence[Column], job: Job) -> list[Column]:
         if owner is not None:
             if kind is not Spec.SETTING:
                 columns[owner] = with_spec(columns[owner], kind, columns[place].cells, job)
-            columns[place] = replace(columns[place], role=Role.IGNORE)
+            columns[place] = replace(columns[place], role=Role.IGNORE, use=f"{kind.value} of {names[owner]}")
     return columns
 
 
@@ -45,7 +45,9 @@ def with_spec(column: Column, kind: Spec, cells: pl.Series, job: Job) -> Column:
     elif (other := next((text for text in texts if _value(text) != _value(texts[0])), None)) is not None:
         if not job.options.skip_tolerances:
             row = column.rows[cells.index_of(other) or 0]
-            job.problem(row, column.header, other, f"differs from the {kind.value} {texts[0]} above, so neither is used")
+            job.problem(
+                row, column.header, other, f"differs from the {kind.value} {texts[0]} above, so neither is used"
+            )
         return column
     return replace(column, spec={kind: texts[0], **column.spec})
 
@@ -85,7 +87,9 @@ def _neighbour(place: int, columns: Sequence[Column]) -> int | None:
     """The nearest column of numbers to the left, or else to the right."""
     for other in (*range(place - 1, -1, -1), *range(place + 1, len(columns))):
         column = columns[other]
-        fact = is_heading(column.header) and not re.fullmatch(r"value|result|actual|measure\w*|reading", word(column.header))
+        fact = is_heading(column.header) and not re.fullmatch(
+            r"value|result|actual|measure\w*|reading", word(column.header)
+        )
         if not column.role and not fact and not spec_of(column.header) and any(map(is_number, column.sample(9))):
             return other
     return None

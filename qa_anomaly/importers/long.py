@@ -47,7 +47,9 @@ def naming_columns(table: Table, job: Job) -> list[int]:
         return sorted({*(strong or weak[:1]), *axes})
     if strong and _cycles(columns[strong[0]]):
         return strong
-    texts = [i for i in free if _is_text(columns[i]) and not words.is_heading(columns[i].header) and _cycles(columns[i])]
+    texts = [
+        i for i in free if _is_text(columns[i]) and not words.is_heading(columns[i].header) and _cycles(columns[i])
+    ]
     if job.options.layout == "long" or (values and repeated):
         if not (strong or weak or texts) and job.options.layout:
             raise InputError(f"{job.source} has no column of characteristics. Name it with --characteristic-column.")
@@ -67,7 +69,9 @@ def _is_text(column: Column) -> bool:
 def _is_uom_column(column: Column) -> bool:
     sample = column.sample(30)
     vague = column.header in words.UNIT_NAME  # "Unit" may be the serial
-    return spec_of(column.header) is Spec.UOM and (not vague or 2 * sum(map(bool, map(words.is_uom, sample))) >= len(sample))
+    return spec_of(column.header) is Spec.UOM and (
+        not vague or 2 * sum(map(bool, map(words.is_uom, sample))) >= len(sample)
+    )
 
 
 def _cycles(column: Column) -> bool:
@@ -94,7 +98,14 @@ def pivoted(table: Table, naming: Sequence[int], job: Job) -> Table:
         raise job.no_measurements("no column beside the names of the characteristics holds numbers")
     serial = next((each.cells for each, role in zip(rest, roles, strict=True) if role is Role.SERIAL), None)
     if serial is None:
-        serial = next((each.cells for each in rest if each.header in words.UNIT_NAME or each.header in words.ROW_NAME and _cycles(each)), None)
+        serial = next(
+            (
+                each.cells
+                for each in rest
+                if each.header in words.UNIT_NAME or (each.header in words.ROW_NAME and _cycles(each))
+            ),
+            None,
+        )
     names = _names([table.columns[place] for place in naming], job)
     codes, titles = _numbered(names)
     units = _units(serial, codes)
@@ -116,7 +127,9 @@ def pivoted(table: Table, naming: Sequence[int], job: Job) -> Table:
             own_name, own_spec = split_header(each.header)
             header = f"{title} {each.header}" if measured[1:] else title
             spec = {**each.spec, **own_spec} if own_name != each.header else each.spec
-            column = Column(header, each.cells.gather(picks), each.rows[picks.fill_null(0).to_numpy()], spec, Role.MEASUREMENT)
+            column = Column(
+                header, each.cells.gather(picks), each.rows[picks.fill_null(0).to_numpy()], spec, Role.MEASUREMENT
+            )
             for kind, cells in specs.items() if not measured[1:] else ():
                 if kind in NUMERIC_SPECS or kind is Spec.UOM:
                     column = with_spec(column, kind, cells.gather(picks), job)
@@ -162,14 +175,20 @@ def _per_unit(column: Column, role: Role, units: Ints, job: Job) -> Column | Non
     frame = pl.DataFrame({"unit": units, "cell": column.cells, "row": column.rows})
     if role is Role.LABEL:
         gravity = {text: {False: 1, None: 2, True: 3}[meaning] for text, meaning in meanings(column, job).items()}
-        first = pl.col("cell").replace_strict(gravity, default=0, return_dtype=pl.Int8).arg_max() if gravity else pl.lit(0)
+        first = (
+            pl.col("cell").replace_strict(gravity, default=0, return_dtype=pl.Int8).arg_max() if gravity else pl.lit(0)
+        )
     else:
         first = pl.col("cell").is_not_null().arg_max()
     cell = pl.col("cell")
-    found = frame.group_by("unit").agg(cell.get(first), pl.col("row").get(first), kinds=cell.drop_nulls().n_unique()).sort("unit")
+    found = (
+        frame.group_by("unit")
+        .agg(cell.get(first), pl.col("row").get(first), kinds=cell.drop_nulls().n_unique())
+        .sort("unit")
+    )
     varies = 2 * (found["kinds"] > 1).sum() > len(found)
     if varies and role not in (Role.LABEL, Role.TIME, Role.SERIAL):
-        if role is Role.MEASUREMENT:
-            job.notes.append(f"Column {column.header} is left out, because another one holds the readings.")
+        if role is not Role.IGNORE:
+            job.notes.append(f"Column {column.header} is left out: it holds no readings, and changes within a unit.")
         return None
     return replace(column, cells=found["cell"], rows=found["row"].to_numpy(), role=role)

@@ -119,11 +119,11 @@ class NumberStyle:
                 return _other(_MARKS[job.options.decimal]) if _other(_MARKS[job.options.decimal]) in possible else ""
             hundreds = any(re.fullmatch(r"-?[1-9]\d\d", text) for text in sample)  # 987 beside 1.012
             if self.marks == {_other(mark)} and (hundreds or self.separator is not None):
-                job.notes.append(f"Column {column.header}: {example} is read as {decimal_of_text(example, mark)}.")
+                job.notes.append(f"In {column.title}, {example} is read as {decimal_of_text(example, mark)}.")
                 return mark
             usual = self.separator == ";" if mark == "," else not (hundreds and self.separator == ";")
             if self.marks != {mark} and not (usual and (mark == "." or not hundreds)):
-                question = f"{example} in column {column.header} may be a decimal or a thousand. Which is the decimal mark?"
+                question = f"{example} in {column.title} may be a decimal or a thousand. Which is the decimal mark?"
                 job.ask(question, "decimal", tuple(_MARKS))
         return ""
 
@@ -156,8 +156,7 @@ def read_numbers(column: Column, uom: str, thousands: str, job: Job) -> tuple[Fl
         texts = texts.clone().scatter(places, rewritten)
         unreadable = [text for text, value in read.items() if math.isnan(value) and not _is_missing(text, job)]
         faults = places[rewritten.is_in(unreadable).to_numpy()]
-        for unit in faults[: job.room_for(len(faults))].tolist():
-            job.problem(column.rows[unit], column.header, texts[unit], _fault(texts[unit], uom))
+        job.faults(column, faults, lambda text: _fault(text, uom))
     codes = [float(decimal_of_text(code, "")) for code in job.options.missing if is_number(code)]
     if codes and (places := np.flatnonzero(np.isin(values, codes))).size:
         values[places] = np.nan
@@ -182,5 +181,9 @@ def _is_missing(text: str, job: Job) -> bool:
 
 def _fault(text: str, uom: str) -> str:
     if (parts := split_number(text)) and is_uom(parts[1]):
-        return f"is not in {uom}, and counts as missing" if uom else "has a uom that the column lacks, and counts as missing"
+        return (
+            f"is not in {uom}, and counts as missing"
+            if uom
+            else "has a uom that the column lacks, and counts as missing"
+        )
     return "is not a number, and counts as missing"

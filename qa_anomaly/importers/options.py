@@ -130,6 +130,10 @@ def flag(option: str) -> str:
     return f"--{option.replace('_', '-')}"
 
 
+class Unreadable(InputError):
+    """There is no file, or no table of measurements in it, whatever the options."""
+
+
 class Ambiguous(InputError):
     """The file can be read in several ways. Setting the field `option` to one of `choices` settles it."""
 

@@ -53,7 +53,7 @@ def roles_of(columns: Sequence[Column], job: Job) -> list[Role]:
         by_name = header in words.TAG or header in words.COUNTER or header in words.ROW_NAME or words.IDENTIFIER(header)
         if roles[place] in (Role.TAG, Role.IGNORE) and numbers and not by_name:
             fate = "kept as a tag" if roles[place] is Role.TAG else "left out"
-            job.notes.append(f"Column {header} holds numbers but does not look like a measurement, and is {fate}.")
+            job.notes.append(f"The numbers in {columns[place].title} do not look like measurements, and are {fate}.")
     return roles
 
 
@@ -97,7 +97,9 @@ def _guess(column: Column, sample: list[str], leading: bool, last: bool, has_bin
         return Role.IGNORE if whole or header not in words.COUNTER else Role.MEASUREMENT
     if not whole:
         return Role.TAG if header in words.LOT else Role.MEASUREMENT
-    named_so = any(header in each for each in (words.TAG, words.REMARK, words.UNIT_NAME, words.ROW_NAME, words.PART_TYPE))
+    named_so = any(
+        header in each for each in (words.TAG, words.REMARK, words.UNIT_NAME, words.ROW_NAME, words.PART_TYPE)
+    )
     if named_so or words.IDENTIFIER(header) or (has_bins and header in words.DIE_PLACE):
         return Role.TAG
     if not all(map(_CODE, numbers)):

@@ -30,7 +30,13 @@ class Column:
     spec: Mapping[Spec, str] = field(default_factory=dict)
     role: Role | None = None  # where the format or the layout settles it
     named: bool = True  # False where the file gives it no header
+    across: Cells = ()  # in a transposed file, the headers of the columns that its cells stand in
+    use: str = ""  # what was taken from a column that is ignored from here on
     twin_of: str = ""  # its header in the file, where an earlier column has that too
+
+    @property
+    def title(self) -> str:
+        return f"column {self.header}" if self.named else self.header
 
     def sample(self, size: int = 120) -> list[str]:
         """Filled cells from all along the column."""

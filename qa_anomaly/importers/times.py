@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -9,9 +10,10 @@ import polars as pl
 
 from qa_anomaly.importers.job import Job
 from qa_anomaly.importers.tables import Column
-from qa_anomaly.importers.vocabulary import MISSING
 
-_MONTHS = "jan|ene feb|fév mar|mär|mrz apr|avr|abr may|mai jun|juin jul|juil aug|aoû|ago sep oct|okt nov dec|dez|déc|dic"
+_MONTHS = (
+    "jan|ene feb|fév mar|mär|mrz apr|avr|abr may|mai jun|juin jul|juil aug|aoû|ago sep oct|okt nov dec|dez|déc|dic"
+)
 _NAME = r"[^\W\d]{3,10}\.?"
 _DATE = (
     rf"(?:\d{{1,4}}[-/.年] ?\d\d?[-/.月] ?\d{{4}}|\d{{1,4}}[-/.年] ?\d\d?[-/.月] ?\d\d?日?|\d\d?\.?[- /]?{_NAME}[- /]?(?:\d{{4}}|\d\d)"
@@ -55,10 +57,10 @@ def read_times(columns: Sequence[Column], job: Job) -> pl.Series:
         sample = dated.sample()
         counted = 2 * sum(map(is_time_number, sample)) > len(sample)
         times = _from_numbers(texts) if counted else _from_texts(texts, dated.header, job)
-        faults = (times.is_null() & texts.is_not_null()).arg_true()
-        for unit in faults[: job.room_for(len(faults))]:
-            if not MISSING(texts[unit]):
-                job.problem(dated.rows[unit], dated.header, texts[unit], "is not a date, so this unit has no time")
+        faults = times.is_null() & texts.str.contains(r"\d|\w{5}").fill_null(False)  # n/a and the like are no faults
+        job.faults(
+            replace(dated, cells=texts), faults.arg_true().to_numpy(), lambda _: "is not a date, and is left out"
+        )
     return times
 
 

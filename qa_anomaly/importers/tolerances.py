@@ -60,7 +60,9 @@ def split_header(header: str) -> tuple[str, Mapping[Spec, str]]:
         if not said and (not uom or Spec.UOM in spec):
             break
         name, spec = found[1], (said or {Spec.UOM: inside.strip("-")}) | spec
-    if (found := re.fullmatch(rf"(.+?) ((?:{NUMBER} ?(?:±|\+/?-)|[±≤≥]).+)", name)) and (said := tolerance_in(found[2])):
+    if (found := re.fullmatch(rf"(.+?) ((?:{NUMBER} ?(?:±|\+/?-)|[±≤≥]).+)", name)) and (
+        said := tolerance_in(found[2])
+    ):
         name, spec = found[1], said | spec
     found = re.fullmatch(r"(.*[^\s,/])(?: in |, ?| ?/ ?| )(\S+)", name)
     if found and Spec.UOM not in spec and re.fullmatch(r"[mµμu]m|[°º][CF]|[℃℉%]|rpm|[kM]Pa|bar|psi|kg|Nm", found[2]):

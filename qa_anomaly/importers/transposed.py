@@ -28,7 +28,9 @@ def is_transposed(head: Head, job: Job) -> bool:
     corner = names[0] if names else None
     described = any(name in words.CHARACTERISTIC or name in words.DESCRIPTION for name in names[:3])
     limits = any(spec_of(name) in (*NUMERIC_SPECS, Spec.UOM) for name in names[1:])
-    if len(set(map(tuple, rows))) == len(rows) and (corner in words.CHARACTERISTIC or (described and limits and _one_series(head))):
+    if len(set(map(tuple, rows))) == len(rows) and (
+        corner in words.CHARACTERISTIC or (described and limits and _one_series(head))
+    ):
         return True
     if len(set(leads)) < len(leads) or not all(map(is_name, leads)):
         return False
@@ -40,7 +42,9 @@ def is_transposed(head: Head, job: Job) -> bool:
     samples = any(name in words.SAMPLE for name in names) and corner not in words.SERIAL
     if headed or (serials and (not samples or words.is_heading(corner))):
         return False
-    return bool(facts or samples or (names and _one_series(head) and (corner in words.SERIAL or _rows_differ_most(head))))
+    return bool(
+        facts or samples or (names and _one_series(head) and (corner in words.SERIAL or _rows_differ_most(head)))
+    )
 
 
 def _unit_places(head: Head, width: int) -> list[int]:
@@ -48,7 +52,12 @@ def _unit_places(head: Head, width: int) -> list[int]:
     names = head.names
     describing = [place for place, name in enumerate(names) if _is_naming(name) or spec_of(name)]
     first = next((place for place in head.numeric if place not in describing and place > 0), width)
-    while first > 1 and first < width and names[first - 1] and words.shape_of(names[first - 1]) == words.shape_of(names[first]):
+    while (
+        first > 1
+        and first < width
+        and names[first - 1]
+        and words.shape_of(names[first - 1]) == words.shape_of(names[first])
+    ):
         first -= 1  # a unit with no readings
     return [
         place
@@ -62,7 +71,7 @@ def _is_naming(name: str | None) -> bool:
 
 
 def _is_remark(name: str | None) -> bool:
-    return not re.search(r"\d", name or "") and words.is_heading(name) or name in words.REMARK
+    return (not re.search(r"\d", name or "") and words.is_heading(name)) or name in words.REMARK
 
 
 def _one_series(head: Head) -> bool:
@@ -83,14 +92,20 @@ def transposed_table(grid: Grid, head: Head, job: Job) -> Table:
     names, units = head.names, _unit_places(head, grid.cells.width)
     specs = {place: kind for place, name in enumerate(names) if (kind := spec_of(name)) and not _is_naming(name)}
     specs = {place: kind for place, kind in specs.items() if place and kind not in (Spec.STATISTIC, Spec.SETTING)}
-    if any(spec_of(name) is Spec.STATISTIC for name in names) and len({*specs.values()} & NUMERIC_SPECS - {Spec.MIN, Spec.MAX}):
+    if any(spec_of(name) is Spec.STATISTIC for name in names) and len(
+        {*specs.values()} & NUMERIC_SPECS - {Spec.MIN, Spec.MAX}
+    ):
         specs = {place: kind for place, kind in specs.items() if kind not in (Spec.MIN, Spec.MAX)}
     elif units:  # to the right of the readings, Min and Max sum them up
         specs = {place: kind for place, kind in specs.items() if kind not in (Spec.MIN, Spec.MAX) or place < units[0]}
     before = range(units[0] if units else len(names))
-    naming = [place for place in before if _is_naming(names[place])] or [place for place in before if place not in specs][:1]
+    naming = [place for place in before if _is_naming(names[place])] or [
+        place for place in before if place not in specs
+    ][:1]
     found, heading, left_out = [], "", []
-    for number, row in zip(grid.rows[head.header.stop :].tolist(), grid.cells[head.header.stop :].iter_rows(), strict=True):
+    for number, row in zip(
+        grid.rows[head.header.stop :].tolist(), grid.cells[head.header.stop :].iter_rows(), strict=True
+    ):
         name = " ".join(" ".join(row[place] or "" for place in naming).split())
         if row in [head.rows[line] for line in head.header]:
             continue
@@ -104,6 +119,7 @@ def transposed_table(grid: Grid, head: Head, job: Job) -> Table:
     repeats = len({name for _, name, *_ in found}) < len(found)  # then the headings above them tell them apart
     if left_out and not repeats:
         job.notes.append(f"These rows hold no readings, and are left out: {listed(left_out, 12)}.")
+    across = [names[place] for place in units]
     columns = [
         Column(
             f"{group} {name}".strip() if repeats else name,
@@ -111,17 +127,22 @@ def transposed_table(grid: Grid, head: Head, job: Job) -> Table:
             np.full(len(units), number),
             {kind: cell for place, kind in specs.items() if (cell := row[place])},
             Role.MEASUREMENT if _holds_readings(name, row, units) else None,
+            across=across,
         )
         for group, name, number, row in found
     ]
     if head.header and units and not any(column.header in words.SERIAL for column in columns):
-        serials = text_series([names[place] for place in units])
-        columns.insert(0, Column("Serial", serials, np.full(len(units), grid.rows[head.header.start]), role=Role.SERIAL))
+        serials = text_series(across)
+        columns.insert(
+            0, Column("Serial", serials, np.full(len(units), grid.rows[head.header.start]), role=Role.SERIAL)
+        )
     return Table(columns, "transposed", grid.separator)
 
 
 def _holds_readings(name: str, row: Cells, units: Sequence[int]) -> bool:
-    return not units or (not words.is_heading(name) and name not in words.BIN and all(_decimal(row[place]) for place in units[:3]))
+    return not units or (
+        not words.is_heading(name) and name not in words.BIN and all(_decimal(row[place]) for place in units[:3])
+    )
 
 
 def _decimal(cell: str | None) -> bool:

@@ -144,8 +144,12 @@ def is_heading(text: str | None) -> bool:
     return any(text in words for words in (SERIAL, UNIT_NAME, ROW_NAME, TAG, TIME, LABEL, CHARACTERISTIC, VALUE))
 
 
-MISSING = re.compile(r"(?i)[-–—?.*_/]+|n\.?/?a\.?|nan|null|none|nil|missing|n\.?[dmv]\.?|k\.?a\.?|#[\w/]+[!?]?|#+").fullmatch
-OFF_SCALE = re.compile(r"(?i)[+-]?(?:over|under)[ -]?(?:flow|range|load)?|[+-]?(?:o\.?l|ovl|ovr|inf(?:inity)?|∞)|err(?:or)?").fullmatch
+MISSING = re.compile(
+    r"(?i)[-–—?.*_/]+|n\.?/?a\.?|nan|null|none|nil|missing|n\.?[dmv]\.?|k\.?a\.?|#[\w/]+[!?]?|#+"
+).fullmatch
+OFF_SCALE = re.compile(
+    r"(?i)[+-]?(?:over|under)[ -]?(?:flow|range|load)?|[+-]?(?:o\.?l|ovl|ovr|inf(?:inity)?|∞)|err(?:or)?"
+).fullmatch
 
 ELECTRIC = r"A|V|W|F|H|Hz|s|S|[Oo]hms?|OHMS?|Ω|Ω"
 SCALABLE = rf"{ELECTRIC}|m|g|N|Pa|Nm|J|bar|[lL]"

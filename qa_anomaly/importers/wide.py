@@ -65,7 +65,9 @@ class _Sorter:
     def others(self, numbers: np.ndarray) -> list[int]:
         places = self._standing_out()
         rows: dict[int, Cells] = dict(zip(places, self._body[places].iter_rows(), strict=True))
-        first = next((place for place, at in enumerate(places) if place != at or self._is_unit_in_full(rows[at])), len(places))
+        first = next(
+            (place for place, at in enumerate(places) if place != at or self._is_unit_in_full(rows[at])), len(places)
+        )
         last = len(self._body) - 1
         while last in rows and not self._is_unit_in_full(rows[last]):
             last -= 1

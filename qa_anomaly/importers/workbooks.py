@@ -18,7 +18,7 @@ from qa_anomaly.importers import bounds
 from qa_anomaly.importers.interpreting import Reading, interpret
 from qa_anomaly.importers.job import Job, NoMeasurements
 from qa_anomaly.importers.layouts import shape_key, table_of
-from qa_anomaly.importers.options import ALL, ReadOptions
+from qa_anomaly.importers.options import ALL, ReadOptions, Unreadable
 from qa_anomaly.importers.tables import Grid
 
 _EXPORTED = "Units"  # the sheet that this program writes its units to
@@ -106,12 +106,12 @@ class _Workbook:
         except QaError:
             raise
         except PasswordError as error:
-            raise InputError(f"{source} is locked with a password. Save a copy without one.") from error
+            raise Unreadable(f"{source} is locked with a password. Save a copy without one.") from error
         except BaseException as error:
             # The library's panics have no class to catch them by.
             if not isinstance(error, _DAMAGE) and type(error).__name__ != "PanicException":
                 raise
-            raise InputError(f"{source} is damaged, or is no workbook. Save it again as XLSX or CSV.") from error
+            raise Unreadable(f"{source} is damaged, or is no workbook. Save it again as XLSX or CSV.") from error
 
 
 _DAMAGE = (CalamineError, BadZipFile, zlib.error, OSError, EOFError, ValueError, OverflowError, RuntimeError)

@@ -1,6 +1,6 @@
 """Imported readings as immutable, checksummed chunks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import polars as pl
 from sqlalchemy import Row
 
 from qa_anomaly.core.measurements import Measurements
+from qa_anomaly.core.readings import name_key
 from qa_anomaly.project import documents
 from qa_anomaly.stats.arrays import Floats, blocks
 
@@ -15,9 +16,13 @@ TAG_PREFIX = "tag:"
 _CELLS = 2**18  # 2 MB of readings a chunk
 
 
-def encode_chunks(measurements: Measurements, first_unit: int) -> Iterator[dict[str, Any]]:
-    """Rows of the `chunks` table, less `import_id`."""
-    facts = measurements.facts.hstack([tag.alias(TAG_PREFIX + tag.name) for tag in measurements.tags])
+def encode_chunks(
+    measurements: Measurements, first_unit: int, tag_names: Mapping[str, str]
+) -> Iterator[dict[str, Any]]:
+    """Rows of the `chunks` table, less `import_id`. `tag_names` has the spelling of each tag, by its key."""
+    facts = measurements.facts.hstack(
+        [tag.alias(TAG_PREFIX + tag_names[name_key(tag.name)]) for tag in measurements.tags]
+    )
     for block in blocks(len(measurements), max(_CELLS // len(measurements.characteristics), 1)):
         parquet = documents.dump_frame(facts[block])
         readings = measurements.values[block].astype("<f8", copy=False).tobytes()
@@ -28,6 +33,14 @@ def encode_chunks(measurements: Measurements, first_unit: int) -> Iterator[dict[
             "facts": parquet,
             "readings": readings,
         }
+
+
+def exclusions(measurements: Measurements, first_unit: int) -> Iterator[tuple[str, bytes]]:
+    """Each reason for which the file keeps units out of fits, with their ids as the `marks` table holds them."""
+    if measurements.excluded is not None:
+        reasons = measurements.excluded.to_frame("reason").with_row_index("id", first_unit).drop_nulls()
+        for (reason,), units in reasons.group_by("reason", maintain_order=True):
+            yield reason, units["id"].to_numpy().astype("<i8").tobytes()
 
 
 def decode_chunk(row: Row[Any], width: int) -> tuple[pl.DataFrame, Floats]:

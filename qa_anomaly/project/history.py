@@ -1,95 +1,250 @@
-"""Adding imported units, which are history to learn from."""
+"""Imported units, which are history to learn from: reading files for a project, adding them, and withdrawing them."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from typing import TYPE_CHECKING
 
-from sqlalchemy import func, select
+from sqlalchemy import Connection, select
 
 from qa_anomaly.core.inspection import Entry
-from qa_anomaly.core.plan import Characteristic, Plan
-from qa_anomaly.core.progress import Progress, quietly
-from qa_anomaly.core.readings import same_uom
+from qa_anomaly.core.merging import check_uoms, contradicts, merged_plan
+from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.progress import Progress, part_of, quietly
+from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import InputError
-from qa_anomaly.importers.options import ReadOptions
+from qa_anomaly.importers.options import ReadOptions, Source
 from qa_anomaly.project import documents
+from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
-from qa_anomaly.project.database import append
+from qa_anomaly.project.database import append, newest_id
 from qa_anomaly.project.plans import Plans
-from qa_anomaly.project.schema import chunks, imports, withdrawals
+from qa_anomaly.project.schema import approvals, chunks, imports, marks, withdrawals
+from qa_anomaly.project.settings import read_setting, write_setting
 
 if TYPE_CHECKING:
     from qa_anomaly.core.measurements import Measurements
+    from qa_anomaly.importers.interpreting import Reading
 
 ACTIVE_IMPORTS = select(imports).where(imports.c.id.not_in(select(withdrawals.c.import_id))).order_by(imports.c.id)
+_CHOICES, _TAG_NAMES = "import choices", "imported tag names"
 
 
 @dataclass(frozen=True)
 class Imported:
-    units: int  # 0 where the project already had this file
+    source: str
+    units: int
+    known: bool = False  # the project already had this file, so nothing was added
     new_characteristics: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        if self.known:
+            return f"{self.source} is already in the project, so nothing was added."
+        return f"{self.source}: {self.units:,} unit{'s' * (self.units != 1)} added."
+
+
+@dataclass(frozen=True)
+class Import:
+    id: int
+    source: str
+    units: int
+    author: str
+    time: datetime
+    withdrawn: str | None  # the reason
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What adding some files would do."""
+
+    plan: Plan  # as it is now
+    new_characteristics: tuple[str, ...]
+    known: tuple[str, ...]  # the files that the project already has
 
 
 class History:
-    def __init__(self, context: Context, audit: Audit, plans: Plans) -> None:
+    def __init__(self, context: Context, audit: Audit, plans: Plans, access: Access | None = None) -> None:
         self._context, self._audit, self._plans = context, audit, plans
+        self._access = access or plans._access
+
+    def import_files(
+        self, *sources: Source, options: ReadOptions | None = None, progress: Progress = quietly
+    ) -> list[Imported]:
+        """Reads files and folders, and adds all of them or none."""
+        return self.add_readings(self.read(sources, options, part_of(progress, 0, 0.8)), part_of(progress, 0.8, 1))
+
+    def read(
+        self, sources: Sequence[Source], options: ReadOptions | None = None, progress: Progress = quietly
+    ) -> list["Reading"]:
+        """With the plan's names and the remembered choices. Stores nothing."""
+        from qa_anomaly.importers.files import read_sources
+
+        with self._context.database.read() as connection:
+            plan, remembered = self._plans.read(connection), _remembered(connection)
+        return read_sources(sources, options, progress, plan, remembered)
+
+    def outlook(self, files: Sequence["Measurements"]) -> Outlook:
+        """Raises what `add_readings` would, where a file contradicts the plan."""
+        with self._context.database.read() as connection:
+            before, new = self._plans.read(connection), _unknown(connection, files)
+            after = _planned(connection, before, new)
+        return Outlook(
+            before, after.names[len(before.names) :], tuple(each.source for each in files if each not in new)
+        )
 
     def add(self, measurements: "Measurements", progress: Progress = quietly) -> Imported:
-        """All or nothing. Columns match the plan by name; the others are added to it."""
-        from qa_anomaly.project.chunks import encode_chunks
+        return self._add([measurements], {}, progress)[0]
 
+    def add_readings(self, readings: Sequence["Reading"], progress: Progress = quietly) -> list[Imported]:
+        """All or nothing. The choices that they were read with are remembered for the next files of their shapes."""
+        from qa_anomaly.importers.files import settled
+
+        choices = {shape: options for each in readings for shape, options in each.lasting.items()}
+        return self._add(settled(readings), choices, progress)
+
+    def imports(self) -> list[Import]:
+        """The oldest first, withdrawn ones included."""
+        query = select(imports, withdrawals.c.reason).outerjoin(withdrawals).order_by(imports.c.id)
+        with self._context.database.read() as connection:
+            rows = connection.execute(query).all()
+        return [Import(r.id, r.source, r.unit_count, r.author, datetime.fromisoformat(r.time), r.reason) for r in rows]
+
+    def withdraw(self, *import_ids: int, reason: str) -> int:
+        """Takes their units out of the history, and returns how many. The plan and the models stay as they are."""
+        if not reason.strip():
+            raise InputError("Withdrawing an import needs a reason. Say what was wrong with it.")
+        count = 0
         with self._context.database.write() as connection:
-            if connection.execute(ACTIVE_IMPORTS.where(imports.c.fingerprint == measurements.fingerprint)).first():
-                return Imported(0)
-            before = self._plans.read(connection)
-            merged = before.with_characteristics(_merged(before, each) for each in measurements.characteristics)
-            plan = self._plans.write(connection, merged)
-            import_id = append(
-                connection,
-                imports,
-                source=measurements.source,
-                fingerprint=measurements.fingerprint,
-                characteristics=documents.dump([plan[each.name].name for each in measurements.characteristics]),
-                unit_count=len(measurements),
-                **self._context.stamp(),
-            )
-            first_unit = connection.scalar(select(func.max(chunks.c.first_unit + chunks.c.unit_count))) or 1
-            for chunk in encode_chunks(measurements, first_unit):
-                progress((chunk["first_unit"] - first_unit) / len(measurements), "Storing the units")
-                connection.execute(chunks.insert(), {"import_id": import_id, **chunk})
-            self._audit.record(connection, "import", measurements.source, after=f"{len(measurements):,} units")
-        return Imported(len(measurements), plan.names[len(before.names) :])
+            self._access.require(connection, "Withdrawing an import")
+            active = {row.id: row for row in connection.execute(ACTIVE_IMPORTS)}
+            for import_id in dict.fromkeys(import_ids):
+                if (row := active.get(import_id)) is None:
+                    raise InputError(f"There is no import {import_id}, or it is withdrawn already. List the imports.")
+                stamp = self._context.stamp()
+                connection.execute(withdrawals.insert(), {"import_id": import_id, "reason": reason.strip(), **stamp})
+                self._audit.record(connection, "withdrawal", row.source, f"{row.unit_count:,} units", reason.strip())
+                count += row.unit_count
+        return count
 
     def entries_from(
-        self, path: str | Path, options: ReadOptions | None = None, progress: Progress = quietly
+        self, path: Source, options: ReadOptions | None = None, progress: Progress = quietly
     ) -> list[Entry]:
         """A file's units, ready to be judged."""
-        from qa_anomaly.importers.files import read_file
+        return self.to_inspect(path, options, progress)[0]
 
-        measurements = read_file(path, options, progress)
-        check_uoms(self._plans.current(), measurements.characteristics)
-        return list(measurements.entries())
+    def to_inspect(
+        self, path: Source, options: ReadOptions | None = None, progress: Progress = quietly
+    ) -> tuple[list[Entry], list[str]]:
+        """The same, with all that there is to say about how the file was read."""
+        from qa_anomaly.importers.files import settled
+
+        entries: list[Entry] = []
+        remarks, plan = [], self._plans.current()
+        for file in settled(self.read([path], options, progress)):
+            check_uoms(plan, file.characteristics, file.source)
+            said = [*file.problems, *file.notes]
+            for each in file.characteristics:
+                if plan.find(each.name) is None:
+                    raise InputError(
+                        f"{file.source} has readings of {each.name}, which the plan does not have. Add it to the plan, "
+                        "or leave it out with --ignore-column."
+                    )
+                if contradicts(plan[each.name], each):
+                    said.append(
+                        f"{each.name} is judged by the plan's tolerance, not by the file's {each.tolerance_text}."
+                    )
+            remarks += [f"{file.source}: {text}" for text in said]
+            entries += file.entries()
+        if not entries:
+            raise InputError(f"{path} has no units to judge. Check that it is the right file.")
+        return entries, remarks
+
+    def _add(
+        self, files: Sequence["Measurements"], choices: Mapping[str, ReadOptions], progress: Progress
+    ) -> list[Imported]:
+        with self._context.database.write() as connection:
+            before, new = self._plans.read(connection), _unknown(connection, files)
+            plan = self._plans.write(connection, _planned(connection, before, new))
+            self._remember(connection, choices)
+            tag_names = _tag_names(connection, new)
+            for place, each in enumerate(new):
+                self._store(
+                    connection, each, plan, tag_names, part_of(progress, place / len(new), (place + 1) / len(new))
+                )
+            progress(1, "Storing the units")
+        return [
+            Imported(
+                each.source,
+                len(each),
+                False,
+                tuple(one.name for one in each.characteristics if before.find(one.name) is None),
+                each.problems,
+                each.notes,
+            )
+            if each in new
+            else Imported(each.source, 0, known=True)
+            for each in files
+        ]
+
+    def _store(
+        self, connection: Connection, file: "Measurements", plan: Plan, tag_names: Mapping[str, str], progress: Progress
+    ) -> None:
+        from qa_anomaly.project.chunks import encode_chunks, exclusions
+
+        stamp = self._context.stamp()
+        names = documents.dump([plan[each.name].name for each in file.characteristics])
+        described = {"source": file.source, "fingerprint": file.fingerprint, "unit_count": len(file)}
+        import_id = append(connection, imports, characteristics=names, **described, **stamp)
+        last = select(chunks.c.first_unit + chunks.c.unit_count).order_by(chunks.c.first_unit.desc()).limit(1)
+        first_unit = connection.scalar(last) or 1
+        for chunk in encode_chunks(file, first_unit, tag_names):
+            progress((chunk["first_unit"] - first_unit) / len(file), "Storing the units")
+            connection.execute(chunks.insert(), {"import_id": import_id, **chunk})
+        for reason, unit_ids in exclusions(file, first_unit):
+            append(connection, marks, mark="excluded", reason=reason, unit_ids=unit_ids, **stamp)
+        self._audit.record(connection, "import", file.source, after=f"{len(file):,} units")
+
+    def _remember(self, connection: Connection, choices: Mapping[str, ReadOptions]) -> None:
+        before = _remembered(connection)
+        after = {shape: options for shape, options in {**before, **choices}.items() if options != ReadOptions()}
+        if after != before:  # they decide how the stations read their files
+            self._access.require(connection, "Changing how files are read")
+            write_setting(connection, _CHOICES, after)
+            self._audit.record(connection, "import choices", "How files are read", after="changed")
 
 
-def check_uoms(plan: Plan, characteristics: tuple[Characteristic, ...]) -> None:
-    """A file's numbers must be in the plan's uom, wherever both name one."""
-    for new in characteristics:
-        known = new if plan.find(new.name) is None else plan[new.name]
-        if new.uom and known.uom and not same_uom(new.uom, known.uom):
-            raise InputError(f"{known.name} is in {known.uom} in the plan but in {new.uom} in the file. Convert it.")
+def _remembered(connection: Connection) -> dict[str, ReadOptions]:
+    return read_setting(connection, _CHOICES, dict[str, ReadOptions]) or {}
 
 
-def _merged(plan: Plan, new: Characteristic) -> Characteristic:
-    if plan.find(new.name) is None:
-        return new
-    check_uoms(plan, (new,))
-    known = plan[new.name]
-    if not known.has_tolerance:
-        return replace(known, lower=new.lower, upper=new.upper)
-    if new.has_tolerance and (new.lower, new.upper) != (known.lower, known.upper):
-        raise InputError(
-            f"{known.name} has the tolerance {known.tolerance_text} in the plan but {new.tolerance_text} in the file. "
-            "Correct one of them."
-        )
-    return known
+def _unknown(connection: Connection, files: Sequence["Measurements"]) -> list["Measurements"]:
+    """Those that the project does not have, each once."""
+    seen, new = set(connection.scalars(ACTIVE_IMPORTS.with_only_columns(imports.c.fingerprint))), []
+    for each in files:
+        if each.fingerprint not in seen:
+            seen.add(each.fingerprint)
+            new.append(each)
+    return new
+
+
+def _planned(connection: Connection, plan: Plan, files: Sequence["Measurements"]) -> Plan:
+    has_model = bool(newest_id(connection, approvals))  # which a new uom would suspend
+    before = plan
+    for each in files:
+        planned = all(before.find(one.name) is not None for one in each.characteristics)
+        where = "the plan" if planned or plan is before else "the plan or an earlier file"
+        plan = merged_plan(plan, each.characteristics, each.source, where, fill_uoms=not has_model)
+    return plan
+
+
+def _tag_names(connection: Connection, files: Sequence["Measurements"]) -> dict[str, str]:
+    """The first spelling of each tag's name, by its key, so that LOT and Lot are one tag."""
+    before = read_setting(connection, _TAG_NAMES, dict[str, str]) or {}
+    after = {name_key(name): name for each in reversed(files) for name in each.tags.columns} | before
+    if after != before:
+        write_setting(connection, _TAG_NAMES, after)
+    return after

@@ -1,78 +1,160 @@
-"""Bringing a file of measurements into a new or the open project."""
+"""Bringing files, folders or the clipboard into a new or the open project, by menu or by dropping them."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QInputDialog
+from PySide6.QtCore import QEvent, QMimeData, QObject, Qt
+from PySide6.QtGui import QDropEvent, QGuiApplication
 
 from qa_anomaly.core.progress import Progress
-from qa_anomaly.errors import QaError
+from qa_anomaly.errors import InputError, QaError
 from qa_anomaly.gui.dialogs import files
+from qa_anomaly.gui.dialogs.imports import ImportsDialog
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import show_message, tooltip
-from qa_anomaly.importers.options import Ambiguous, ReadOptions
+from qa_anomaly.importers.options import SUFFIXES, Pasted, ReadOptions, Source, Unreadable
 
 if TYPE_CHECKING:
-    from qa_anomaly.core.measurements import Measurements
+    from qa_anomaly.gui.dialogs.importing.outcome import Outcome
     from qa_anomaly.gui.main_window import MainWindow
+    from qa_anomaly.importers.interpreting import Reading
     from qa_anomaly.project.history import Imported
     from qa_anomaly.project.project import Project
 
+_KINDS = f"Measurements ({' '.join(f'*{suffix}' for suffix in SUFFIXES)});;All files (*)"
+_DRAGS = (QEvent.Type.DragEnter, QEvent.Type.DragMove, QEvent.Type.Drop)
 
-class ImportFlow:
+
+class ImportFlow(QObject):
     def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
         self._window = window
         new = window.add_command(
-            "new_from_file", "File", "&New from a file…", lambda: self._choose(self._create), needs_project=False
+            "new_from_file", "File", "&New from a file…", lambda: self._choose(None), needs_project=False
         )
         window.menus["File"].insertAction(window.commands["new_from_drawing"], new)
-        window.add_command("import", "Project", "&Import measurements…", lambda: self._choose(self._add), "Ctrl+I")
+        window.add_command("import", "Project", "&Import measurements…", lambda: self._choose(window.session), "Ctrl+I")
+        window.add_command("import_folder", "Project", "Import a &folder…", self._choose_folder, needs_project=False)
+        window.add_command("paste", "Project", "Paste measure&ments…", self._paste, "Ctrl+Shift+V", needs_project=False)
+        window.add_command("imports", "Project", "Withdraw an im&port…", self._list_imports)
+        window.setAcceptDrops(True)
+        window.installEventFilter(self)
 
-    def _choose(self, then: Callable[["Measurements"], None]) -> None:
-        for path in files.ask_to_open(self._window, "Choose a file of measurements", "Tables (*.csv *.tsv *.txt)"):
-            self._read(path, ReadOptions(), then)
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() not in _DRAGS or not isinstance(event, QDropEvent):
+            return False
+        paths = [] if self._window.isFullScreen() else _paths_in(event.mimeData())  # Station mode is for entry only
+        if not paths:
+            event.ignore()
+            return True
+        event.setDropAction(Qt.DropAction.CopyAction)  # after a move, the file manager would delete the file
+        event.accept()
+        if event.type() == QEvent.Type.Drop:
+            self._take_paths(paths)
+        return True
 
-    def _read(self, path: Path, options: ReadOptions, then: Callable[["Measurements"], None]) -> None:
-        def read(progress: Progress) -> "Measurements":
-            from qa_anomaly.importers.files import read_file
+    def start(self, sources: Sequence[Source], session: Session | None) -> None:
+        """Reads on the worker, then opens the dialog. With no session, the units go into a new project."""
+        project = session.project if session else None
 
-            return read_file(path, options, progress)
+        def read(progress: Progress) -> "Outcome | InputError":
+            progress(0, "Reading")
+            from qa_anomaly.gui.dialogs.importing.outcome import read_outcome
 
-        def failed(error: QaError) -> None:
-            if not isinstance(error, Ambiguous):
-                self._window.show_error(error)
-                return
-            choice, answered = QInputDialog.getItem(
-                self._window, "Import", tooltip(error.question), error.choices, 0, False
+            try:
+                return read_outcome(sources, ReadOptions(), project.history if project else None, progress)
+            except Unreadable:
+                raise
+            except InputError as error:  # which a setting in the dialog may mend
+                return error
+
+        def show(outcome: "Outcome | InputError") -> None:
+            from qa_anomaly.gui.dialogs.importing.dialog import ImportDialog
+
+            take = partial(self._add, session) if session else self._create
+            dialog = ImportDialog(self._window, self._window.threads, sources, project, take)
+            dialog.show_error(outcome) if isinstance(outcome, InputError) else dialog.show_outcome(outcome)
+            dialog.open()
+
+        if sources and not self._window.isFullScreen():
+            self._window.threads.work("read", read, show, shown=True)
+
+    def _choose(self, session: Session | None) -> None:
+        self.start(files.ask_to_open(self._window, "Choose files of measurements", _KINDS, many=True), session)
+
+    def _choose_folder(self) -> None:
+        if folder := files.ask_for_folder(self._window, "Choose a folder of measurements"):
+            self.start([folder], self._window.session)
+
+    def _paste(self) -> None:
+        content = QGuiApplication.clipboard().mimeData()
+        if content and (paths := _paths_in(content)):
+            self.start(paths, self._window.session)
+        elif content and content.text().strip():
+            self.start([Pasted(content.text())], self._window.session)
+        else:
+            self._window.show_error(
+                InputError("The clipboard holds no table. Copy the cells, with their header, first.")
             )
-            if answered:
-                answer: dict[str, Any] = {error.option: choice}
-                self._read(path, replace(options, **answer), then)
 
-        self._window.threads.work("read", read, then, failed, shown=True)
+    def _take_paths(self, paths: list[Path]) -> None:
+        projects = [path for path in paths if path.suffix.lower() == ".qaproj"]
+        others = [path for path in paths if path not in projects]
+        if projects[1:]:
+            self._window.show_error(InputError("The window shows one project at a time. Drop only one."))
+        elif projects:
+            self._window.open_project(str(projects[0]), lambda session: self.start(others, session))
+        else:
+            self.start(others, self._window.session)
 
-    def _create(self, measurements: "Measurements") -> None:
-        name = f"{Path(measurements.source).stem}.qaproj"
-        if path := files.ask_to_save(self._window, "New project", files.PROJECTS, name, replace=False):
+    def _create(self, readings: "list[Reading]") -> bool:
+        name = f"{Path(readings[0].measurements.source.partition(', sheet ')[0]).stem}.qaproj"
+        if not (path := files.ask_to_save(self._window, "New project", files.PROJECTS, name, replace=False)):
+            return False
+        if path.exists():
+            self._window.show_error(
+                InputError(f"{path.name} is there already. Choose another name for the new project.")
+            )
+            return False
+        added: list[Imported] = []
 
-            def created(_: Progress) -> "Project":
-                from qa_anomaly.project.project import Project
+        def created(progress: Progress) -> "Project":
+            from qa_anomaly.project.project import Project
 
-                return Project.create(path)
+            project = Project.create(path)
+            try:
+                added.extend(project.history.add_readings(readings, progress))
+            except BaseException:
+                with suppress(QaError, OSError):
+                    project.database.discard_if_empty()
+                project.close()
+                raise
+            return project
 
-            self._window.load(created, lambda _: self._add(measurements))
+        self._window.load(created, lambda session: _show_added(session, added))
+        return True
 
-    def _add(self, measurements: "Measurements") -> None:
-        def added(session: Session, imported: "Imported") -> None:
-            session.said.emit(f"{measurements.source}: {imported.units:,} units added.")
-            session.page_wanted.emit("Units", None)
-            if measurements.problems:
-                show_message(self._window, "Some cells could not be read.", "\n".join(measurements.problems))
+    def _add(self, session: Session, readings: "list[Reading]") -> bool:
+        session.store_long(
+            lambda project, progress: project.history.add_readings(readings, progress), partial(_show_added, session)
+        )
+        return True
 
+    def _list_imports(self) -> None:
         if session := self._window.session:
-            session.store_long(
-                lambda project, progress: project.history.add(measurements, progress),
-                lambda imported: added(session, imported),
+            session.store(
+                lambda project: project.history.imports(),
+                lambda found: ImportsDialog(self._window, session, found).open(),
             )
+
+
+def _paths_in(content: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in content.urls() if url.isLocalFile()]
+
+
+def _show_added(session: Session, added: "list[Imported]") -> None:
+    units, new = sum(each.units for each in added), sum(not each.known for each in added)
+    session.said.emit(f"{units:,} units added from {new:,} files." if added[1:] else added[0].text)
+    session.page_wanted.emit("Units" if units else "Characteristics", None)

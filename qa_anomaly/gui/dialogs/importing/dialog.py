@@ -1,0 +1,181 @@
+"""Shows how files are read, asks what is ambiguous, and lists the problems, before anything is stored."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QDialog, QProgressBar, QTreeWidget, QTreeWidgetItem, QWidget
+
+from qa_anomaly.errors import QaError
+from qa_anomaly.gui.dialogs.importing.outcome import Excerpt, Outcome, read_outcome
+from qa_anomaly.gui.dialogs.importing.preview import Choice, Preview
+from qa_anomaly.gui.dialogs.importing.settings import Settings, in_window_words, items_of
+from qa_anomaly.gui.threads import Task, Threads
+from qa_anomaly.gui.widgets import button, clear, column, label, row, tooltip
+from qa_anomaly.importers.interpreting import Reading
+from qa_anomaly.importers.options import Ambiguous, ReadOptions, Role, Source
+from qa_anomaly.project.project import Project
+
+
+class ImportDialog(QDialog):
+    """`take` is given the readings when the user accepts them, and says whether the dialog is done."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        threads: Threads,
+        sources: Sequence[Source],
+        project: Project | None,
+        take: Callable[[list[Reading]], bool],
+    ) -> None:
+        super().__init__(parent)
+        self._threads, self._sources, self._take = threads, sources, take
+        self._history = project.history if project else None
+        self._options = ReadOptions()
+        self._readings: list[Reading] = []  # empty while they cannot be imported
+        self._excerpts: list[Excerpt] = []
+        self._task: Task | None = None
+        self.setWindowTitle(f"Import into {project.database.name}" if project else "Import into a new project")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._build()
+        self.resize(parent.size().boundedTo(self.screen().availableSize()) * 0.94)
+
+    def _build(self) -> None:
+        self._summary, self._source = label(role="heading"), Choice("File to preview")
+        self._source.setMinimumWidth(320)
+        self._source.currentIndexChanged.connect(self._show_excerpt)
+        self._questions = column()
+        self._refusal, self._notice = label(role="error", wrap=True), label(role="notice", wrap=True)
+        self.preview, self.settings = Preview(), Settings()
+        self.preview.role_chosen.connect(self._role_chosen)
+        self.settings.changed.connect(self.read)
+        self.problems = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True, accessibleName="Problems and notes")
+        self.problems.setHeaderLabels(["Row", "Column", "Text", "Problem"])
+        self.problems.setColumnWidth(0, 80)
+        self.problems.setColumnWidth(1, 190)
+        self.problems.setColumnWidth(2, 150)
+        self.problems.currentItemChanged.connect(self._reveal)
+        self._verdict = label(role="muted")
+        self._bar = QProgressBar(textVisible=False, maximum=1000, visible=False)
+        self._bar.setFixedWidth(160)
+        self._timer = QTimer(self, interval=100)
+        self._timer.timeout.connect(self._show_progress)
+        cancel, self._accept = button("Cancel", self.reject), button("&Import", self._import, "primary")
+        cancel.setAutoDefault(False)
+        self._accept.setDefault(True)
+        tables = column(self.preview, self.problems)
+        tables.setStretch(0, 1)
+        layout = column(
+            row(self._summary, None, self._source),
+            self._questions,
+            self._notice,
+            row(tables, self.settings, spacing=10),
+            self._refusal,
+            row(self._verdict, self._bar, None, cancel, self._accept),
+        )
+        layout.setContentsMargins(14, 12, 14, 12)
+        layout.setStretch(3, 1)
+        self.setLayout(layout)
+
+    def read(self, options: ReadOptions) -> None:
+        """Reads the files again. The last readings are let go first, because they may be large."""
+        self._options, self._readings = options, []
+        self._accept.setEnabled(False)
+        self._verdict.setText("Reading…")
+        sources, history = self._sources, self._history
+        self._task = self._threads.work(
+            "read",
+            lambda progress: read_outcome(sources, options, history, progress),
+            self.show_outcome,
+            self.show_error,
+        )
+        self._timer.start()
+
+    def show_outcome(self, outcome: Outcome) -> None:
+        self._excerpts = outcome.excerpts
+        if all(each.options == outcome.excerpts[0].options for each in outcome.excerpts):
+            self._options = replace(outcome.excerpts[0].options, forget=True)  # what was remembered can now be undone
+        self._summary.setText(outcome.summary)
+        names = [each.source + f"  (⚠ {len(each.problems):,})" * bool(each.problems) for each in outcome.excerpts]
+        self._source.offer(zip(names, range(len(names)), strict=True), self._source.currentIndex())
+        self._show_state(outcome.questions, outcome.refusal, outcome.notice)
+        self._readings = [] if outcome.questions or outcome.refusal else outcome.readings
+        self._accept.setEnabled(bool(self._readings))
+        count = sum(len(each.problems) for each in outcome.excerpts)
+        found = f"{count:,} problem{'s' * (count != 1)} listed." if count else "No problems found."
+        self._verdict.setText("Answer the question above to go on." if outcome.questions else found)
+        self._show_excerpt()
+        if self._readings and not self.isVisible():
+            self._accept.setFocus()
+
+    def show_error(self, error: QaError) -> None:
+        self._summary.setText("It cannot be read this way")
+        self._verdict.clear()
+        self._accept.setEnabled(False)
+        self._show_state([], str(error), "")
+        self._show_excerpt()
+
+    def done(self, result: int) -> None:
+        if self._task:
+            self._task.stale = True
+        self._readings = []
+        super().done(result)
+
+    def _show_state(self, questions: Sequence[Ambiguous], refusal: str, notice: str) -> None:
+        self._timer.stop()
+        self._bar.hide()
+        self._source.setVisible(bool(self._excerpts))
+        for widget, text in ((self._refusal, refusal and f"⚠ {in_window_words(refusal)}"), (self._notice, notice)):
+            widget.setText(text)
+            widget.setVisible(bool(text))
+        clear(self._questions)
+        for question in reversed(questions):
+            self._ask(question)
+
+    def _ask(self, question: Ambiguous) -> None:
+        answer = Choice(question.question, items_of(question.option, question.choices, "Choose…"))
+        answer.setFixedWidth(self.settings.width())
+        answer.activated.connect(lambda: self.read(self._options.answered(question.option, answer.currentData())))
+        self._questions.insertLayout(0, line := row(label(question.question, "notice", wrap=True), answer, spacing=10))
+        line.setStretch(0, 1)
+        answer.setFocus()
+
+    def _show_excerpt(self) -> None:
+        excerpt = self._excerpts[self._source.currentIndex()] if self._excerpts else None
+        self.settings.show_options(self._options, excerpt)
+        self.problems.clear()
+        if excerpt:
+            self.preview.show_excerpt(excerpt)
+            self._list(excerpt)
+        count = self.problems.topLevelItemCount()
+        self.problems.setVisible(count > 0)
+        self.problems.setFixedHeight(
+            min(count, 5) * self.problems.sizeHintForRow(0) + self.problems.header().sizeHint().height() + 6
+        )
+
+    def _list(self, excerpt: Excerpt) -> None:
+        for problem in excerpt.problems:
+            item = QTreeWidgetItem(self.problems, [str(problem.row or ""), problem.column, problem.text, problem.what])
+            item.setData(0, Qt.ItemDataRole.UserRole, problem)
+            item.setToolTip(3, tooltip(str(problem)))
+        for note in excerpt.notes:
+            item = QTreeWidgetItem(self.problems, [f"Note: {note}"])
+            item.setFirstColumnSpanned(True)
+            item.setToolTip(0, tooltip(note))
+        self.problems.setHeaderHidden(not excerpt.problems)
+
+    def _reveal(self, item: QTreeWidgetItem | None) -> None:
+        if item and (problem := item.data(0, Qt.ItemDataRole.UserRole)) and problem.cell:
+            self.preview.reveal(*problem.cell)
+
+    def _role_chosen(self, header: str, role: str) -> None:
+        self.read(ReadOptions(roles={header: Role(role)}).over(self._options))
+
+    def _show_progress(self) -> None:
+        if self._task:
+            self._bar.setValue(round(1000 * self._task.share))
+            self._bar.show()
+
+    def _import(self) -> None:
+        if self._readings and self._take(self._readings):
+            self.accept()

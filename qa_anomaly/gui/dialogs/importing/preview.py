@@ -1,0 +1,239 @@
+"""The units as they are read, under a strip that holds each column's role."""
+
+import math
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QColor, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QComboBox, QFrame, QHeaderView, QTableView
+
+from qa_anomaly.gui import theme
+from qa_anomaly.gui.dialogs.importing.outcome import Excerpt
+from qa_anomaly.gui.widgets import column, tooltip
+from qa_anomaly.importers.options import Role
+
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+_DATA = Qt.ItemDataRole
+_SHOWN, _TIP, _INK, _PAPER, _ALIGNED = (
+    _DATA.DisplayRole,
+    _DATA.ToolTipRole,
+    _DATA.ForegroundRole,
+    _DATA.BackgroundRole,
+    _DATA.TextAlignmentRole,
+)
+_LEFT, _RIGHT = (
+    side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+)
+_ROLE_TIPS = {
+    Role.MEASUREMENT: "Numbers that become a characteristic",
+    Role.SERIAL: "Names the unit",
+    Role.TIME: "The date, the clock time or both",
+    Role.LABEL: "Says good or defective",
+    Role.TAG: "Kept as text, such as the lot or the machine",
+    Role.IGNORE: "Left out",
+    Role.EXCLUDED: "A unit with text here is kept out of fits",
+    Role.CHARACTERISTIC: "Names what each row measures, in a table with a reading a row",
+}
+
+
+class Choice(QComboBox):
+    """Each item's data is its value. Scrolling past it does not change it."""
+
+    def __init__(self, name: str, items: Iterable[tuple[str, object]] = ()) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.offer(items, None)
+
+    def offer(self, items: Iterable[tuple[str, object]], chosen: object) -> None:
+        self.blockSignals(True)
+        self.clear()
+        for text, value in items:
+            self.addItem(text, value)
+        self.blockSignals(False)
+        self.choose(chosen)
+
+    def choose(self, value: object) -> None:
+        """Without telling anyone."""
+        self.blockSignals(True)
+        self.setCurrentIndex(max(self.findData(value), 0) if value else 0)
+        self.blockSignals(False)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class _Columns(QAbstractTableModel):
+    """The two rows of the strip: the role, and what the column is read as."""
+
+    def __init__(self, excerpt: Excerpt) -> None:
+        super().__init__()
+        self.excerpt = excerpt
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 2
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self.excerpt.headers)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _SHOWN) -> Any:
+        if role not in (_SHOWN, _TIP):
+            return None
+        text = self.excerpt.headers[section] if orientation == Qt.Orientation.Horizontal else self._row_name(section)
+        return text if role == _SHOWN else tooltip(text)
+
+    def _row_name(self, row: int) -> str:
+        return ("Role", "Limits")[row]
+
+    def data(self, index: Index, role: int = _SHOWN) -> Any:
+        text = self.excerpt.read_as[index.column()] if index.row() else ""
+        if role in (_SHOWN, _TIP):
+            return text if role == _SHOWN or not text else tooltip(text)
+        return QColor(theme.colours().muted) if role == _INK else _RIGHT if role == _ALIGNED else None
+
+
+class _Units(_Columns):
+    def __init__(self, excerpt: Excerpt) -> None:
+        super().__init__(excerpt)
+        self._faults = {each.cell: str(each) for each in excerpt.problems}
+        self._measured = [count - 1 for count in accumulate(role is Role.MEASUREMENT for role in excerpt.roles)]
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return len(self.excerpt.units)
+
+    def _row_name(self, row: int) -> str:
+        return f"{self.excerpt.units[row] + 1:,}"
+
+    def data(self, index: Index, role: int = _SHOWN) -> Any:
+        if role not in (_SHOWN, _TIP, _INK, _PAPER, _ALIGNED):
+            return None
+        row, place, colours = index.row(), index.column(), theme.colours()
+        if role == _ALIGNED:
+            return _RIGHT if self.excerpt.roles[place] is Role.MEASUREMENT else _LEFT
+        fault = self._faults.get((self.excerpt.headers[place], int(self.excerpt.units[row])))
+        if role == _PAPER:
+            return QColor(colours.bad_tint) if fault else None
+        written = self.excerpt.cells.item(row, place) or ""
+        if role == _TIP:
+            return tooltip(fault or f"In the file: {written}") if fault or written else None
+        text = f"⚠ {written}" if fault else self.text(row, place)
+        if role == _INK:
+            return QColor(colours.muted) if text == "missing" or self.excerpt.roles[place] is Role.IGNORE else None
+        return text
+
+    def text(self, row: int, place: int) -> str:
+        """What a cell comes to."""
+        role, written = self.excerpt.roles[place], self.excerpt.cells.item(row, place) or ""
+        if role is Role.MEASUREMENT:
+            value, plain = float(self.excerpt.values[row, self._measured[place]]), written.replace(",", ".")
+            same = plain.lstrip("-").replace(".", "", 1).isdecimal() and float(plain) == value
+            return "missing" if math.isnan(value) else plain if same else repr(value).removesuffix(".0")
+        if role is Role.TIME and (time := self.excerpt.facts.item(row, "time")):
+            parts = [other for other, each in enumerate(self.excerpt.roles) if each is role]
+            return (
+                f"{time:%Y-%m-%d %H:%M:%S}"
+                if len(parts) == 1
+                else f"{time:{'%H:%M:%S' if parts.index(place) else '%Y-%m-%d'}}"
+            )
+        if role is Role.LABEL and (defective := self.excerpt.facts.item(row, "defective")) is not None:
+            return f"{written} → {'defective' if defective else 'good'}"
+        return " ".join(written.split())
+
+
+class Preview(QFrame):
+    role_chosen = Signal(str, str)  # a header, and its role
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.strip, self.units = QTableView(accessibleName="Roles"), QTableView(accessibleName="Units as they are read")
+        self._excerpt: Excerpt | None = None
+        self._models: tuple[_Columns, _Units] | None = None
+        self._choices: dict[int, Choice] = {}
+        line = self.fontMetrics().height()
+        for view in (self.strip, self.units):
+            view.setStyleSheet("QTableView { border: none; border-radius: 0; }")
+            view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+            view.setTabKeyNavigation(False)
+            view.setWordWrap(False)
+            view.setCornerButtonEnabled(False)
+            view.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance("1,000,000") + 22)
+            view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+            view.verticalHeader().setDefaultSectionSize(line + (18 if view is self.strip else 10))
+            view.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # so that both are equally wide
+        self.strip.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.strip.verticalScrollBar().setStyleSheet("QScrollBar::handle { background: transparent; }")
+        self.strip.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.strip.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.strip.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.strip.horizontalHeader().setFixedHeight(line + 14)
+        self.strip.setFixedHeight(3 * line + 52)
+        self.units.horizontalHeader().hide()
+        self.units.setAlternatingRowColors(True)
+        self.strip.horizontalHeader().sectionResized.connect(
+            lambda place, _, size: self.units.setColumnWidth(place, size)
+        )
+        self.strip.horizontalScrollBar().valueChanged.connect(self.units.horizontalScrollBar().setValue)
+        self.units.horizontalScrollBar().valueChanged.connect(self._scrolled)
+        self.setLayout(layout := column(self.strip, self.units, spacing=0))
+        layout.setContentsMargins(3, 3, 3, 3)
+
+    def show_excerpt(self, excerpt: Excerpt) -> None:
+        """The roles' widgets stay, and so does the focus, while the columns are the same."""
+        same = self._excerpt is not None and self._excerpt.headers == excerpt.headers
+        self._excerpt, units = excerpt, _Units(excerpt)
+        position = self.units.horizontalScrollBar().value() if same else 0
+        columns = self._models[0] if self._models and same else _Columns(excerpt)
+        columns.excerpt = excerpt
+        if not same:
+            self._choices.clear()
+            self.strip.setModel(columns)
+        self.units.setModel(units)
+        self._models = columns, units
+        measure = self.fontMetrics().horizontalAdvance
+        for place, header in enumerate(excerpt.headers):
+            first = [units.text(0, place)] if place < 30 and len(excerpt.units) else []
+            needed = max(
+                measure("Measurement") + 22, measure(header) * 1.12, *map(measure, [excerpt.read_as[place], *first])
+            )
+            for view in (self.strip, self.units):
+                view.setColumnWidth(place, min(round(needed) + 22, 260))
+        for place, choice in self._choices.items():
+            choice.choose(excerpt.roles[place].value)
+        self.strip.viewport().update()
+        self.units.horizontalScrollBar().setValue(position)
+        self._scrolled()
+
+    def reveal(self, header: str, unit: int) -> None:
+        if self._excerpt and header in self._excerpt.headers:
+            row, place = int(self._excerpt.units.searchsorted(unit)), self._excerpt.headers.index(header)
+            self.units.setCurrentIndex(self.units.model().index(row, place))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._scrolled()
+
+    def _scrolled(self) -> None:
+        """A role's widget is made when its column comes near, so that 5,000 columns open at once."""
+        self.strip.horizontalScrollBar().setValue(self.units.horizontalScrollBar().value())
+        if self._excerpt:
+            first = max(self.units.columnAt(0), 0)
+            for place in range(max(first - 2, 0), min(first + self.width() // 100 + 3, len(self._excerpt.headers))):
+                if place not in self._choices:
+                    self._add_choice(self._excerpt, place)
+
+    def _add_choice(self, excerpt: Excerpt, place: int) -> None:
+        header = excerpt.headers[place]
+        choice = Choice(f"Role of {header}", ((role.value.capitalize(), role.value) for role in Role))
+        for item, role in enumerate(Role):
+            choice.setItemData(item, _ROLE_TIPS[role], _TIP)
+        choice.choose(excerpt.roles[place].value)
+        choice.currentIndexChanged.connect(lambda: self.role_chosen.emit(header, choice.currentData()))
+        self.strip.setIndexWidget(self.strip.model().index(0, place), choice)
+        earlier = max((other for other in self._choices if other < place), default=None)
+        self.setTabOrder(self.units.previousInFocusChain() if earlier is None else self._choices[earlier], choice)
+        self._choices[place] = choice

@@ -1,0 +1,124 @@
+"""The choices beside the preview. Each is found out from the file until the user sets it."""
+
+import re
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame, QLineEdit, QSpinBox, QWidget
+
+from qa_anomaly.gui.dialogs.importing.outcome import Excerpt
+from qa_anomaly.gui.dialogs.importing.preview import Choice
+from qa_anomaly.gui.widgets import button, column, label, row
+from qa_anomaly.importers.options import ALL, CHOICES, ReadOptions
+
+_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1254", "cp850", "cp932", "gb18030", "big5", "cp949")
+_TITLES = {
+    "sheet": "Sheet",
+    "part": "Part",
+    "layout": "Layout",
+    "header_row": "Header row",
+    "defective_value": "Defective is",
+    "good_value": "Or good is",
+    "missing": "Missing is",
+    "decimal": "Decimal mark",
+    "date_order": "Dates",
+    "separator": "Separator",
+    "encoding": "Encoding",
+    "skip_tolerances": "Leave out its tolerances",
+}
+_TEXTS = {
+    "layout": {"wide": "A unit a row", "transposed": "A unit a column", "long": "A reading a row"},
+    "decimal": {"point": "Point: 1,234.5", "comma": "Comma: 1.234,5"},
+    "date_order": {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"},
+    "separator": {name: name.capitalize() for name in CHOICES["separator"]},
+    "header_row": {"0": "No header"},
+    "sheet": {ALL: "All sheets"},
+    "part": {ALL: "All parts together"},
+}
+
+
+def items_of(option: str, choices: tuple[str, ...], first: str) -> list[tuple[str, object]]:
+    return [(first, None), *((_TEXTS.get(option, {}).get(choice, choice), choice) for choice in choices)]
+
+
+def in_window_words(message: str) -> str:
+    """Messages name the command line's options. Here they name the settings, or the roles."""
+    return re.sub(r"--([a-z-]+)", lambda found: f"“{_TITLES.get(found[1].replace('-', '_'), 'Role')}”", message)
+
+
+class Settings(QFrame):
+    changed = Signal(object)  # ReadOptions
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._options = ReadOptions()
+        self._choices = {option: Choice(title) for option, title in _TITLES.items() if option not in _OTHER_KINDS}
+        self._header_row = QSpinBox(minimum=-1, maximum=9999, specialValueText="Automatic", keyboardTracking=False)
+        self._header_row.setToolTip("The number of the header's row in the file; 0 if there is no header")
+        self._missing = QLineEdit(placeholderText="such as -200; 999")
+        self._missing.setToolTip("Codes that mean “not measured”, with semicolons between")
+        self._skip = QCheckBox(_TITLES["skip_tolerances"])
+        self._skip.setToolTip("The plan keeps its own tolerances, whatever the file says")
+        fields: dict[str, QWidget] = {**self._choices, "header_row": self._header_row, "missing": self._missing}
+        self._form = QFormLayout(
+            verticalSpacing=6, fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow
+        )
+        for option, title in _TITLES.items():
+            if option in fields:
+                fields[option].setAccessibleName(title)
+                self._form.addRow(title, fields[option])
+        for option, choice in self._choices.items():
+            choice.currentIndexChanged.connect(lambda _, option=option: self._chosen(option))
+        self._header_row.valueChanged.connect(
+            lambda at: self._change(replace(self._options, header_row=None if at < 0 else at))
+        )
+        self._missing.editingFinished.connect(self._codes_typed)
+        self._skip.clicked.connect(lambda skip: self._change(replace(self._options, skip_tolerances=skip)))
+        reset = button("Reset", lambda: self.changed.emit(ReadOptions(forget=True)))
+        reset.setToolTip("Drops every choice, also those that are remembered from earlier files")
+        reset.setAutoDefault(False)
+        self.setLayout(
+            layout := column(row(label("How to read it", "heading"), None, reset), self._form, self._skip, None)
+        )
+        layout.setContentsMargins(12, 10, 12, 10)
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("Decimal mark  Comma: 1.234,5") + 100)
+        self.show_options(self._options, None)
+
+    def show_options(self, options: ReadOptions, excerpt: Excerpt | None) -> None:
+        self._options = options
+        labels = tuple(excerpt.labels) if excerpt else ()
+        offered = {**CHOICES, "encoding": _ENCODINGS, "defective_value": labels, "good_value": labels}
+        offered |= excerpt.alternatives if excerpt else {}
+        for option, choice in self._choices.items():
+            chosen, choices = getattr(options, option), offered.get(option, ())
+            automatic = (
+                f"({_TEXTS['layout'][excerpt.layout]})"
+                if excerpt and option == "layout" and not chosen
+                else "Automatic"
+            )
+            choice.offer(
+                items_of(option, tuple(dict.fromkeys([*choices, *[chosen] * bool(chosen)])), automatic), chosen
+            )
+            self._form.setRowVisible(choice, bool(choices or chosen))
+        self._header_row.blockSignals(True)
+        self._header_row.setValue(-1 if options.header_row is None else options.header_row)
+        self._header_row.blockSignals(False)
+        if not self._missing.isModified():
+            self._missing.setText("; ".join(options.missing))
+        self._skip.setChecked(options.skip_tolerances)
+
+    def _chosen(self, option: str) -> None:
+        self._change(self._options.answered(option, self._choices[option].currentData()))
+
+    def _codes_typed(self) -> None:
+        codes = tuple(filter(None, map(str.strip, re.split(r";|,\s|,(?=-)", self._missing.text()))))
+        self._missing.setModified(False)
+        self._change(replace(self._options, missing=codes))
+
+    def _change(self, options: ReadOptions) -> None:
+        if options != self._options:
+            self.changed.emit(options)
+
+
+_OTHER_KINDS = ("header_row", "missing", "skip_tolerances")

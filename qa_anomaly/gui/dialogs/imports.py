@@ -1,0 +1,66 @@
+"""Lists what was imported, and withdraws an import."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
+
+from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.widgets import button, column, label, row, tooltip
+
+if TYPE_CHECKING:
+    from qa_anomaly.project.history import Import
+
+
+class ImportsDialog(QDialog):
+    def __init__(self, parent: QWidget, session: Session, imports: "list[Import]") -> None:
+        super().__init__(parent)
+        self._session = session
+        self.setWindowTitle("Imports")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True, accessibleName="Imports")
+        self.list.setHeaderLabels(["File", "Units", "When", "By", "Withdrawn because"])
+        self.list.headerItem().setTextAlignment(1, Qt.AlignmentFlag.AlignRight)
+        self.list.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
+        for place, width in enumerate((260, 90, 140, 110)):
+            self.list.setColumnWidth(place, width)
+        self.reason = QLineEdit(placeholderText="What was wrong with it?", accessibleName="Reason")
+        self._withdraw = button("&Withdraw", self._withdraw_chosen, "primary")
+        self._withdraw.setDefault(True)
+        advice = (
+            "Withdrawing an import takes its units out of the history, and the file can then be imported again. "
+            "The plan and the models stay as they are."
+        )
+        said = label(advice if imports else "Nothing has been imported yet.", "muted", wrap=True)
+        layout = column(
+            said, self.list, row(label("Reason"), self.reason, self._withdraw, button("Close", self.reject))
+        )
+        layout.setContentsMargins(14, 12, 14, 12)
+        self.setLayout(layout)
+        self.resize(860, 420)
+        for each in reversed(imports):
+            self._add(each)
+        self.list.itemSelectionChanged.connect(self._update)
+        self.reason.textChanged.connect(self._update)
+        self._update()
+
+    def _add(self, each: "Import") -> None:
+        texts = [each.source, f"{each.units:,}", f"{each.time:%Y-%m-%d %H:%M}", each.author, each.withdrawn or ""]
+        item = QTreeWidgetItem(self.list, texts)
+        item.setData(0, Qt.ItemDataRole.UserRole, each.id)
+        item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        item.setToolTip(0, tooltip(each.source))
+        item.setDisabled(each.withdrawn is not None)
+
+    def _update(self) -> None:
+        self._withdraw.setEnabled(bool(self.list.selectedItems() and self.reason.text().strip()))
+
+    def _withdraw_chosen(self) -> None:
+        chosen = [item.data(0, Qt.ItemDataRole.UserRole) for item in self.list.selectedItems()]
+        session, reason = self._session, self.reason.text()
+
+        def withdrawn(count: int) -> None:
+            session.said.emit(f"{count:,} unit{'s' * (count != 1)} withdrawn. Fit again for a model without them.")
+
+        session.store(lambda project: project.history.withdraw(*chosen, reason=reason), withdrawn)
+        self.accept()
