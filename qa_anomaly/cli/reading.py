@@ -63,7 +63,8 @@ def reads_files(command: Callable[..., T]) -> Callable[..., T]:
     @wraps(command)
     def with_options(**given: Any) -> T:
         chosen = {each.name: given.pop(each.name) for each in added}
-        return command(**given, options=ReadOptions(**chosen | {name: tuple(chosen[name] or ()) for name in _MANY}))
+        chosen.update({name: tuple(chosen[name] or ()) for name in _MANY})
+        return command(**given, options=ReadOptions(**chosen))
 
     own = [each for each in inspect.signature(command).parameters.values() if each.name != "options"]
     with_options.__annotations__ = {each.name: each.annotation for each in own + added}

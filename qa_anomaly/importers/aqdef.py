@@ -131,7 +131,7 @@ class _Parser:
 
 
 def _portions(line: str) -> list[list[str]]:
-    """The fields of each characteristic. Where a writer joins characteristics as it does fields, the times show where."""
+    """The fields of each characteristic. Where a writer joins those as it does fields, the times show where."""
     if "\x0f" in line:
         return [portion.split("\x14") for portion in line.split("\x0f")]
     fields = line.split("\x14")
@@ -199,9 +199,9 @@ def _fact_columns(units: list[dict[int, Fields]], indexes: set[int], rows: np.nd
         return [[text.removeprefix("#") for text in texts if text not in blank] for texts in cells]
 
     facts = {key: said(key) for key in (_SERIAL, _TIME, *_TAGS)}
-    if len(indexes) > 1 and not any(facts[_SERIAL]) and all(len(texts) == 1 for texts in facts[_BATCH]):
-        if len({texts[0] for texts in facts[_BATCH]}) == len(units):  # a serial, in the first value's batch field
-            facts[_SERIAL] = facts.pop(_BATCH)
+    lone_batches = {texts[0] for texts in facts[_BATCH] if len(texts) == 1}
+    if len(indexes) > 1 and not any(facts[_SERIAL]) and len(lone_batches) == len(units):
+        facts[_SERIAL] = facts.pop(_BATCH)  # some writers put the serial in the first value's batch field
     roles = {_SERIAL: ("Serial", Role.SERIAL), _TIME: ("Time", Role.TIME)} | {
         k: (n, Role.TAG) for k, n in _TAGS.items()
     }

@@ -32,7 +32,7 @@ class Head:
             return [None] * len(self.rows[0])
         parts = [self.rows[row] for row in self.header]
         if len(parts) == 2:
-            groups = accumulate(parts[0], lambda group, cell: cell or group)
+            groups = accumulate((cell or "" for cell in parts[0]), lambda group, cell: cell or group)
             parts[0] = [group if lower else own for group, own, lower in zip(groups, *parts, strict=True)]
         return [
             " ".join(" ".join(dict.fromkeys(filter(None, cells))).split()) or None for cells in zip(*parts, strict=True)

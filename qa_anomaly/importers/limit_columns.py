@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import polars as pl
 
@@ -85,7 +86,7 @@ def _holds(kind: Spec, column: Column, names_owner: bool) -> bool:
 
 def _neighbour(place: int, columns: Sequence[Column]) -> int | None:
     """The nearest column of numbers to the left, or else to the right."""
-    for other in (*range(place - 1, -1, -1), *range(place + 1, len(columns))):
+    for other in chain(reversed(range(place)), range(place + 1, len(columns))):
         column = columns[other]
         fact = is_heading(column.header) and not re.fullmatch(
             r"value|result|actual|measure\w*|reading", word(column.header)

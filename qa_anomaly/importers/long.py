@@ -147,7 +147,7 @@ def _names(naming: Sequence[Column], job: Job) -> pl.Series:
 
 
 def _numbered(texts: pl.Series) -> tuple[Ints, list[str]]:
-    """Each text's number, in the order of first appearance and whatever its case or spacing, and the first spellings."""
+    """Each text's number, by first appearance and whatever its case or spacing, and the first spellings."""
     spellings = texts.unique(maintain_order=True).to_frame("text").with_columns(key=key_of(pl.col("text")))
     firsts = spellings.unique("key", keep="first", maintain_order=True).with_row_index("number")
     numbers = spellings.join(firsts.select("key", "number"), on="key", maintain_order="left")

@@ -1,4 +1,4 @@
-"""From a grid with a characteristic a row, and a unit a column, to a table. With no such column it is a list of limits."""
+"""From a grid with a characteristic a row, and a unit a column, to a table. With no unit it is a list of limits."""
 
 import re
 from collections.abc import Sequence

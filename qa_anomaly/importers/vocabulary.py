@@ -145,7 +145,7 @@ def is_heading(text: str | None) -> bool:
 
 
 MISSING = re.compile(
-    r"(?i)[-–—?.*_/]+|n\.?/?a\.?|nan|null|none|nil|missing|n\.?[dmv]\.?|k\.?a\.?|#[\w/]+[!?]?|#+"
+    r"(?i)[-–—?.*_/]+|n[./] ?[admv]\.?|(?-i:NA|na|ND|nd)|nan|null|none|nil|missing|k\. ?a\.?|#[\w/]+[!?]?|#+"
 ).fullmatch
 OFF_SCALE = re.compile(
     r"(?i)[+-]?(?:over|under)[ -]?(?:flow|range|load)?|[+-]?(?:o\.?l|ovl|ovr|inf(?:inity)?|∞)|err(?:or)?"

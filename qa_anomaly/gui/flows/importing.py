@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QMimeData, QObject, Qt
 from PySide6.QtGui import QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QFileDialog
 
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import InputError, QaError
 from qa_anomaly.gui.dialogs import files
-from qa_anomaly.gui.dialogs.imports import ImportsDialog
+from qa_anomaly.gui.dialogs.importing.withdrawal import ImportsDialog
 from qa_anomaly.gui.session import Session
 from qa_anomaly.importers.options import SUFFIXES, Pasted, ReadOptions, Source, Unreadable
 
@@ -85,7 +86,7 @@ class ImportFlow(QObject):
         self.start(files.ask_to_open(self._window, "Choose files of measurements", _KINDS, many=True), session)
 
     def _choose_folder(self) -> None:
-        if folder := files.ask_for_folder(self._window, "Choose a folder of measurements"):
+        if folder := QFileDialog.getExistingDirectory(self._window, "Choose a folder of measurements"):
             self.start([folder], self._window.session)
 
     def _paste(self) -> None:

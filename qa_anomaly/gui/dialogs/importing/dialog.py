@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QDialog, QProgressBar, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtWidgets import QDialog, QProgressBar, QTreeWidgetItem, QWidget
 
 from qa_anomaly.errors import QaError
+from qa_anomaly.gui.dialogs.importing.controls import Choice, plain_list
 from qa_anomaly.gui.dialogs.importing.outcome import Excerpt, Outcome, read_outcome
-from qa_anomaly.gui.dialogs.importing.preview import Choice, Preview
+from qa_anomaly.gui.dialogs.importing.preview import Preview
 from qa_anomaly.gui.dialogs.importing.settings import Settings, in_window_words, items_of
 from qa_anomaly.gui.threads import Task, Threads
 from qa_anomaly.gui.widgets import button, clear, column, label, row, tooltip
@@ -38,7 +39,7 @@ class ImportDialog(QDialog):
         self.setWindowTitle(f"Import into {project.database.name}" if project else "Import into a new project")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._build()
-        self.resize(parent.size().boundedTo(self.screen().availableSize()) * 0.94)
+        self.resize(parent.size().boundedTo(QSize(1600, 1000)) * 0.94)
 
     def _build(self) -> None:
         self._summary, self._source = label(role="heading"), Choice("File to preview")
@@ -49,14 +50,10 @@ class ImportDialog(QDialog):
         self.preview, self.settings = Preview(), Settings()
         self.preview.role_chosen.connect(self._role_chosen)
         self.settings.changed.connect(self.read)
-        self.problems = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True, accessibleName="Problems and notes")
-        self.problems.setHeaderLabels(["Row", "Column", "Text", "Problem"])
-        self.problems.setColumnWidth(0, 80)
-        self.problems.setColumnWidth(1, 190)
-        self.problems.setColumnWidth(2, 150)
+        self.problems = plain_list("Problems and notes", {"Row": 80, "Column": 190, "Text": 150, "Problem": 300})
         self.problems.currentItemChanged.connect(self._reveal)
         self._verdict = label(role="muted")
-        self._bar = QProgressBar(textVisible=False, maximum=1000, visible=False)
+        self._bar = QProgressBar(textVisible=False, maximum=1000)
         self._bar.setFixedWidth(160)
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(self._show_progress)
@@ -149,9 +146,8 @@ class ImportDialog(QDialog):
             self._list(excerpt)
         count = self.problems.topLevelItemCount()
         self.problems.setVisible(count > 0)
-        self.problems.setFixedHeight(
-            min(count, 5) * self.problems.sizeHintForRow(0) + self.problems.header().sizeHint().height() + 6
-        )
+        header = self.problems.header().sizeHint().height() * (not self.problems.isHeaderHidden())
+        self.problems.setFixedHeight(min(count, 6) * self.problems.sizeHintForRow(0) + header + 6)
 
     def _list(self, excerpt: Excerpt) -> None:
         for problem in excerpt.problems:

@@ -86,7 +86,7 @@ def _excerpt(reading: Reading) -> Excerpt:
         else:
             read_as.append(column.use)
         if role is Role.LABEL:
-            labels += column.cells.drop_nulls().unique().sort().head(_MOST_LABELS)
+            labels += column.cells.drop_nulls().unique().sort().head(_MOST_LABELS).to_list()
     unlisted = file.problems[len(reading.problems) :]
     return Excerpt(
         file.source,

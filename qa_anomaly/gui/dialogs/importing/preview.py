@@ -1,15 +1,15 @@
 """The units as they are read, under a strip that holds each column's role."""
 
 import math
-from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QComboBox, QFrame, QHeaderView, QTableView
+from PySide6.QtGui import QColor, QResizeEvent
+from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from qa_anomaly.gui import theme
+from qa_anomaly.gui.dialogs.importing.controls import Choice
 from qa_anomaly.gui.dialogs.importing.outcome import Excerpt
 from qa_anomaly.gui.widgets import column, tooltip
 from qa_anomaly.importers.options import Role
@@ -37,34 +37,6 @@ _ROLE_TIPS = {
     Role.EXCLUDED: "A unit with text here is kept out of fits",
     Role.CHARACTERISTIC: "Names what each row measures, in a table with a reading a row",
 }
-
-
-class Choice(QComboBox):
-    """Each item's data is its value. Scrolling past it does not change it."""
-
-    def __init__(self, name: str, items: Iterable[tuple[str, object]] = ()) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.offer(items, None)
-
-    def offer(self, items: Iterable[tuple[str, object]], chosen: object) -> None:
-        self.blockSignals(True)
-        self.clear()
-        for text, value in items:
-            self.addItem(text, value)
-        self.blockSignals(False)
-        self.choose(chosen)
-
-    def choose(self, value: object) -> None:
-        """Without telling anyone."""
-        self.blockSignals(True)
-        self.setCurrentIndex(max(self.findData(value), 0) if value else 0)
-        self.blockSignals(False)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
 
 
 class _Columns(QAbstractTableModel):
@@ -150,13 +122,17 @@ class Preview(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.strip, self.units = QTableView(accessibleName="Roles"), QTableView(accessibleName="Units as they are read")
+        self.strip, self.units = QTableView(), QTableView()
+        self.strip.setAccessibleName("Roles")
+        self.units.setAccessibleName("Units as they are read")
         self._excerpt: Excerpt | None = None
         self._models: tuple[_Columns, _Units] | None = None
         self._choices: dict[int, Choice] = {}
         line = self.fontMetrics().height()
         for view in (self.strip, self.units):
-            view.setStyleSheet("QTableView { border: none; border-radius: 0; }")
+            view.setStyleSheet(
+                "QTableView { border: none; border-radius: 0; } QTableCornerButton::section { border: none; }"
+            )
             view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
             view.setTabKeyNavigation(False)
             view.setWordWrap(False)
@@ -168,7 +144,7 @@ class Preview(QFrame):
         self.strip.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.strip.verticalScrollBar().setStyleSheet("QScrollBar::handle { background: transparent; }")
         self.strip.setSelectionMode(QTableView.SelectionMode.NoSelection)
-        self.strip.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.strip.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.strip.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.strip.horizontalHeader().setFixedHeight(line + 14)
         self.strip.setFixedHeight(3 * line + 52)
@@ -198,7 +174,9 @@ class Preview(QFrame):
         for place, header in enumerate(excerpt.headers):
             first = [units.text(0, place)] if place < 30 and len(excerpt.units) else []
             needed = max(
-                measure("Measurement") + 22, measure(header) * 1.12, *map(measure, [excerpt.read_as[place], *first])
+                measure(excerpt.roles[place].value) + 30,
+                measure(header) * 1.12,
+                *map(measure, [excerpt.read_as[place], *first]),
             )
             for view in (self.strip, self.units):
                 view.setColumnWidth(place, min(round(needed) + 22, 260))
@@ -235,5 +213,5 @@ class Preview(QFrame):
         choice.currentIndexChanged.connect(lambda: self.role_chosen.emit(header, choice.currentData()))
         self.strip.setIndexWidget(self.strip.model().index(0, place), choice)
         earlier = max((other for other in self._choices if other < place), default=None)
-        self.setTabOrder(self.units.previousInFocusChain() if earlier is None else self._choices[earlier], choice)
+        self.setTabOrder(self.strip if earlier is None else self._choices[earlier], choice)
         self._choices[place] = choice

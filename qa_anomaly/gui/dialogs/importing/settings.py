@@ -3,11 +3,12 @@
 import re
 from dataclasses import replace
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame, QLineEdit, QSpinBox, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent, QRegularExpressionValidator
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame, QLineEdit, QWidget
 
+from qa_anomaly.gui.dialogs.importing.controls import Choice
 from qa_anomaly.gui.dialogs.importing.outcome import Excerpt
-from qa_anomaly.gui.dialogs.importing.preview import Choice
 from qa_anomaly.gui.widgets import button, column, label, row
 from qa_anomaly.importers.options import ALL, CHOICES, ReadOptions
 
@@ -54,7 +55,8 @@ class Settings(QFrame):
         self.setProperty("role", "card")
         self._options = ReadOptions()
         self._choices = {option: Choice(title) for option, title in _TITLES.items() if option not in _OTHER_KINDS}
-        self._header_row = QSpinBox(minimum=-1, maximum=9999, specialValueText="Automatic", keyboardTracking=False)
+        self._header_row = QLineEdit(placeholderText="Automatic")
+        self._header_row.setValidator(QRegularExpressionValidator("[0-9]{0,4}", self))
         self._header_row.setToolTip("The number of the header's row in the file; 0 if there is no header")
         self._missing = QLineEdit(placeholderText="such as -200; 999")
         self._missing.setToolTip("Codes that mean “not measured”, with semicolons between")
@@ -70,8 +72,8 @@ class Settings(QFrame):
                 self._form.addRow(title, fields[option])
         for option, choice in self._choices.items():
             choice.currentIndexChanged.connect(lambda _, option=option: self._chosen(option))
-        self._header_row.valueChanged.connect(
-            lambda at: self._change(replace(self._options, header_row=None if at < 0 else at))
+        self._header_row.editingFinished.connect(
+            lambda: self._change(self._options.answered("header_row", self._header_row.text() or None))
         )
         self._missing.editingFinished.connect(self._codes_typed)
         self._skip.clicked.connect(lambda skip: self._change(replace(self._options, skip_tolerances=skip)))
@@ -101,12 +103,16 @@ class Settings(QFrame):
                 items_of(option, tuple(dict.fromkeys([*choices, *[chosen] * bool(chosen)])), automatic), chosen
             )
             self._form.setRowVisible(choice, bool(choices or chosen))
-        self._header_row.blockSignals(True)
-        self._header_row.setValue(-1 if options.header_row is None else options.header_row)
-        self._header_row.blockSignals(False)
+        if not self._header_row.hasFocus():
+            self._header_row.setText("" if options.header_row is None else str(options.header_row))
         if not self._missing.isModified():
             self._missing.setText("; ".join(options.missing))
         self._skip.setChecked(options.skip_tolerances)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter in a field applies it, and does not go on to start the import."""
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
 
     def _chosen(self, option: str) -> None:
         self._change(self._options.answered(option, self._choices[option].currentData()))

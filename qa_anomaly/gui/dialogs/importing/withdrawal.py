@@ -5,11 +5,15 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
+from qa_anomaly.gui.dialogs.importing.controls import plain_list
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import button, column, label, row, tooltip
 
 if TYPE_CHECKING:
     from qa_anomaly.project.history import Import
+
+
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class ImportsDialog(QDialog):
@@ -18,17 +22,15 @@ class ImportsDialog(QDialog):
         self._session = session
         self.setWindowTitle("Imports")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True, accessibleName="Imports")
-        self.list.setHeaderLabels(["File", "Units", "When", "By", "Withdrawn because"])
-        self.list.headerItem().setTextAlignment(1, Qt.AlignmentFlag.AlignRight)
+        self.list = plain_list("Imports", {"File": 260, "Units": 90, "When": 140, "By": 110, "Withdrawn because": 180})
+        self.list.headerItem().setTextAlignment(1, _RIGHT)
         self.list.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
-        for place, width in enumerate((260, 90, 140, 110)):
-            self.list.setColumnWidth(place, width)
-        self.reason = QLineEdit(placeholderText="What was wrong with it?", accessibleName="Reason")
+        self.reason = QLineEdit(placeholderText="What was wrong with it?")
+        self.reason.setAccessibleName("Reason")
         self._withdraw = button("&Withdraw", self._withdraw_chosen, "primary")
         self._withdraw.setDefault(True)
         advice = (
-            "Withdrawing an import takes its units out of the history, and the file can then be imported again. "
+            "Withdrawing an import takes its units out of the history, and the file can then be imported again.\n"
             "The plan and the models stay as they are."
         )
         said = label(advice if imports else "Nothing has been imported yet.", "muted", wrap=True)
@@ -48,7 +50,7 @@ class ImportsDialog(QDialog):
         texts = [each.source, f"{each.units:,}", f"{each.time:%Y-%m-%d %H:%M}", each.author, each.withdrawn or ""]
         item = QTreeWidgetItem(self.list, texts)
         item.setData(0, Qt.ItemDataRole.UserRole, each.id)
-        item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        item.setTextAlignment(1, _RIGHT)
         item.setToolTip(0, tooltip(each.source))
         item.setDisabled(each.withdrawn is not None)
 
