@@ -111,18 +111,20 @@ def _shapes(survey: "Survey", names: tuple[str, ...], quiet: bool) -> list[dict[
 
     def figures(each: "Distribution | None") -> dict[str, object] | None:
         shown = ("count", "strays", "mean", "sd", "a2", "p", "statement")
-        return each and {"look": each.shape.look, **{field: getattr(each, field) for field in shown}}
+        return {"look": each.shape.look, **{field: getattr(each, field) for field in shown}} if each else None
 
     studies = [survey.study(name) for name in names]
     for study in () if quiet else studies:
         print(f"{study.characteristic.name}: {study.before.statement}\n  {figures_text(study.before)}")
         if study.after:
             print(f"  After {study.characteristic.transform}: {study.after.statement}\n  {figures_text(study.after)}")
+        if study.problem:
+            print(f"  {study.problem}")
         if study.suggestion:
             print(f"  Suggested transform: {study.suggestion}")
     return [
         {"name": each.characteristic.name, "before": figures(each.before), "after": figures(each.after)}
-        | {"undefined": each.undefined, "suggestion": each.suggestion}
+        | {"problem": each.problem, "suggestion": each.suggestion}
         for each in studies
     ]
 

@@ -10,7 +10,7 @@ from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.shape_wording import caption, statement
 from qa_anomaly.core.shaping import shaping_for
 from qa_anomaly.core.units import _USABLE
-from qa_anomaly.errors import InputError
+from qa_anomaly.errors import FitError, InputError
 from qa_anomaly.stats.arrays import Floats, blocks, spread_sample
 from qa_anomaly.stats.bulk import Bulk, bulk_of
 from qa_anomaly.stats.correlation import correlations
@@ -59,8 +59,8 @@ class Study:
     characteristic: Characteristic  # with the transform that was tried
     before: Distribution
     after: Distribution | None  # None without a transform
-    undefined: int  # readings outside the transform's domain
     suggestion: str  # a transform; empty where none is needed, or none helps
+    problem: str  # with the transform; empty where there is none
 
 
 class Survey:
@@ -112,7 +112,10 @@ class Survey:
         before = _distribution(each, bulk, shape_of(bulk), binned(bulk), defects)
         after, bare, defined = None, Characteristic(each.name), len(bulk.ordered)
         if split_transform(each.transform)[1]:
-            shaped, defects = self._within_units(column, each)
+            try:
+                shaped, defects = self._within_units(column, each)
+            except FitError as error:
+                return Study(each, before, None, suggested_transform(bulk), str(error))
             after, defined = _distribution(bare, shaped, shape_of(shaped), binned(shaped), defects), len(shaped.ordered)
         elif function := parse_transform(each.transform):
             readings = bulk_of(function(bulk.kept)).ordered
@@ -120,7 +123,9 @@ class Survey:
             bars = histogram(bulk.evened(function, len(bulk.kept)))  # steps that became uneven would draw a comb
             after = _distribution(bare, shaped, shape_of(bulk, function), bars, function(defects))
             defined = int(np.isfinite(function(bulk.ordered)).sum())
-        return Study(each, before, after, len(bulk.ordered) - defined, suggested_transform(bulk))
+        lost = len(bulk.ordered) - defined
+        problem = f"The transform is undefined for {lost:,} of the readings. At the station such a unit gets INSPECT."
+        return Study(each, before, after, suggested_transform(bulk), problem if lost else "")
 
     def correlations(self) -> Floats:
         """(d, d) Pearson's r in the plan's order, without strays. From an even sample of very many units."""

@@ -49,7 +49,7 @@ def thinned(ordered: Floats, most: int = _SAMPLE) -> Floats:
     """At even steps of rank."""
     if len(ordered) <= most:
         return ordered
-    return ordered[((np.arange(most) + 0.5) * (len(ordered) / most)).astype(int)]
+    return ordered.take(((np.arange(most) + 0.5) * (len(ordered) / most)).astype(int))
 
 
 def _strays(distances: Floats) -> int:

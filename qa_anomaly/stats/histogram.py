@@ -29,7 +29,8 @@ class Histogram:
         """A range that shows the bins and the finite ones of `limits`."""
         shown = [each for each in (*(self.edges[[0, -1]] if self.counts.size else ()), *limits) if np.isfinite(each)]
         low, high = min(shown, default=0), max(shown, default=1)
-        margin = 0.08 * (high - low) or abs(low) / 10 or 1
+        one_bar = 4 * (self.edges[-1] - self.edges[0]) if len(self.counts) == 1 else 0  # or it would fill the plot
+        margin = max(0.08 * (high - low), one_bar) or abs(low) / 10 or 1
         return float(low - margin), float(high + margin)
 
 

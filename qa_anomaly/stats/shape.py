@@ -17,6 +17,7 @@ Look = Literal["few", "constant", "coarse", "two groups", "gaussian", "skewed", 
 SIGNIFICANCE = 0.05
 FEWEST_STEPS = 10  # that a gauge needs across six sigma, and across the tolerance
 FEWEST_FOR_A_SUGGESTION = 20
+_DEEP = 3.4  # standard errors; many valleys are looked at, so 3 would find groups in flat readings
 _SLIGHT = 0.002  # A² a reading, as from a skewness of 0.25. With enough units the test rejects anything
 
 
@@ -60,7 +61,7 @@ def _two_groups(ordered: Floats) -> tuple[float, ...]:
         peak = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
         depth = (peak - counts) / np.sqrt(peak + counts + 1)  # in standard errors
         depth[(counts > 0.7 * peak) | (np.minimum(cuts, n - cuts) < max(5, 0.02 * n))] = 0
-        if depth.max() > 3:
+        if depth.max() > _DEEP:
             return tuple(float(np.median(group)) for group in np.split(ordered, [cuts[depth.argmax()]]))
     return ()
 

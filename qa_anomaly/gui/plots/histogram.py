@@ -9,6 +9,7 @@ from qa_anomaly.gui.plots.plot import Plot, faded
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.stats.arrays import Floats
 from qa_anomaly.stats.histogram import Histogram
+from qa_anomaly.stats.transforms import Transform
 
 
 class HistogramPlot(Plot):
@@ -16,12 +17,22 @@ class HistogramPlot(Plot):
         super().__init__("Histogram")
         self.setMouseEnabled(False, False)
 
-    def draw(self, characteristic: Characteristic, histogram: Histogram, defects: Floats | None = None) -> None:
-        """Along the foot, crosses are known defects and triangles far readings; those off the scale sit at its ends."""
+    def draw(
+        self,
+        characteristic: Characteristic,
+        histogram: Histogram,
+        defects: Floats | None = None,
+        transform: Transform | None = None,
+    ) -> None:
+        """Along the foot, crosses are known defects and triangles far readings; those off the scale sit at its ends.
+
+        Where the histogram is of transformed readings, `transform` carries the limits to their places.
+        """
         self.clear()
         self.set_titles(characteristic.title, "Units")
         limits = [limit for limit in (characteristic.lower, characteristic.upper) if limit is not None]
-        edges, top, (low, high) = histogram.edges, 1.15 * histogram.top, histogram.span(*map(float, limits))
+        places = (transform or np.asarray)(np.array(limits, float))
+        edges, top, (low, high) = histogram.edges, 1.15 * histogram.top, histogram.span(*places)
         if histogram.counts.size:
             brush, pen = faded(colours().accent, 0.45), pg.mkPen(colours().surface, width=0.5)
             self.addItem(pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], height=histogram.counts, brush=brush, pen=pen))
@@ -32,12 +43,13 @@ class HistogramPlot(Plot):
                 self.addItem(
                     pg.ScatterPlotItem(x, np.full(len(x), top / 30), symbol=symbol, size=9, pen=None, brush=colour)
                 )
-        for limit in limits:
-            self.add_limit(float(limit), decimal_text(limit), vertical=True)
+        for limit, place in zip(limits, places, strict=True):
+            if np.isfinite(place):
+                self.add_limit(place, decimal_text(limit), vertical=True)
         self.setRange(xRange=(low, high), yRange=(0, top), padding=0)
 
 
 def marks(readings: Floats, low: float, high: float) -> Floats:
     """Where to mark readings, from 0 at `low` to 1 at `high`: each place once, and none outside."""
     places = (readings[np.isfinite(readings)] - low) / (high - low)
-    return np.unique((places.clip(0.015, 0.985) * 400).round()) / 400
+    return np.asarray(np.unique((places.clip(0.015, 0.985) * 400).round()) / 400)

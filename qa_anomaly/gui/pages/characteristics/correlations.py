@@ -39,13 +39,15 @@ class CorrelationsTab(QWidget):
         self._surveyor, self._matrix = surveyor, _Matrix()
         self._asked: object = None
         self._pairs: list[tuple[int, int]] = []
-        self.cells = QTableView(showGrid=False, cornerButtonEnabled=False, tabKeyNavigation=False)
+        self.cells = QTableView(showGrid=False, cornerButtonEnabled=False)
+        self.cells.setTabKeyNavigation(False)
         self.cells.setAccessibleName("Correlation matrix")
         self.cells.setModel(self._matrix)
         self.cells.setItemDelegate(_Shading(self.cells))
         self.cells.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.cells.setStyleSheet(
             "QHeaderView::section { padding: 3px 1px; border: none; font-weight: 400; }"
+            "QTableCornerButton::section { background: transparent; border: none; }"
             "QHeaderView::section:vertical { padding: 0 8px; }"
         )
         for header in (self.cells.horizontalHeader(), self.cells.verticalHeader()):
@@ -56,7 +58,6 @@ class CorrelationsTab(QWidget):
         self.strongest = QListWidget()
         self.strongest.setAccessibleName("Strongest pairs")
         self.strongest.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.strongest.setStyleSheet("QListView::item { padding: 4px; }")
         for chosen in (self.cells.clicked, self.cells.activated):
             chosen.connect(lambda index: self._choose(index.row(), index.column()))
         for chosen in (self.strongest.clicked, self.strongest.activated):

@@ -65,6 +65,7 @@ class Gallery(GlanceList):
         self.setWrapping(True)
         self.setResizeMode(self.ResizeMode.Adjust)
         self.setStyleSheet("QListView { background: transparent; border: none; }")
+        self.setToolTip("Click for a closer look.\nDashed: tolerance   × known defect   △ far reading")
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
 
     def show_rows(self) -> None:
@@ -130,7 +131,8 @@ def _paint_histogram(painter: QPainter, area: QRectF, each: Characteristic, glan
     painter.setClipRect(area.adjusted(-1, -2, 1, 1), Qt.ClipOperation.IntersectClip)
     for left, right, count in zip(edges, edges[1:], histogram.counts.tolist(), strict=False):
         if count:  # one unit among a million still shows
-            painter.fillRect(QRectF(at(left, max(count, top / 80)), at(right)), faded(colours().accent, 0.4))
+            bar = QRectF(at(left, max(count, top / 80)), at(right))
+            painter.fillRect(bar.adjusted(0, 0, -(bar.width() > 6), 0), faded(colours().accent, 0.4))
     painter.setPen(QColor(colours().border))
     painter.drawLine(area.bottomLeft(), area.bottomRight())
     painter.setPen(QPen(QColor(colours().accent), 1.5))
@@ -144,7 +146,7 @@ def _paint_histogram(painter: QPainter, area: QRectF, each: Characteristic, glan
         (histogram.far, colours().warning, ((-3, 0, 0, -6), (0, -6, 3, 0), (3, 0, -3, 0))),
         (glance.defects, colours().bad, ((-2.5, 0, 2.5, -5), (-2.5, -5, 2.5, 0))),
     ):
-        painter.setPen(QPen(QColor(colour), 1.2))
+        painter.setPen(QPen(faded(colour, 0.75), 1))
         for x in (area.left() + area.width() * marks(readings, low, high)).tolist():
             for x0, y0, x1, y1 in strokes:
                 painter.drawLine(QPointF(x + x0, foot - 1 + y0), QPointF(x + x1, foot - 1 + y1))

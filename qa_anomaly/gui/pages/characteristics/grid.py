@@ -28,7 +28,7 @@ from qa_anomaly.stats.transforms import is_auto
 
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _TABS = (Qt.Key.Key_Tab, Qt.Key.Key_Backtab)
-_DIGITS_WIDE = {"uom": 8, "nominal": 13, "lower": 10, "upper": 10, "transform": 16, "checks": 16}
+_DIGITS_WIDE = {"uom": 9, "nominal": 13, "lower": 10, "upper": 10, "formula": 22, "transform": 15, "checks": 18}
 
 
 class PlanGrid(QTableView):
@@ -42,6 +42,7 @@ class PlanGrid(QTableView):
         self.setItemDelegate(_CellEditing(self))
         self.setAccessibleName("Characteristics")
         self.setWordWrap(False)
+        self.setStyleSheet("QTableView::item { padding: 0 5px; }")
         self.setEditTriggers(self.editTriggers() | self.EditTrigger.SelectedClicked)
         self.setSelectionMode(self.SelectionMode.ContiguousSelection)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -50,9 +51,8 @@ class PlanGrid(QTableView):
         header, digit = self.horizontalHeader(), self.fontMetrics().horizontalAdvance("0")
         header.setHighlightSections(False)
         for column, field in enumerate(COLUMNS):
-            header.resizeSection(column, max(header.sectionSizeHint(column) + 20, digit * _DIGITS_WIDE.get(field, 0)))
-            if field in ("name", "formula"):
-                header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
+            header.resizeSection(column, max(header.sectionSizeHint(column), digit * _DIGITS_WIDE.get(field, 0)))
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.commands = {
             text: self._command(text, keys, run)
             for text, keys, run in (
@@ -114,9 +114,8 @@ class PlanGrid(QTableView):
 
     def _selection(self) -> tuple[range, tuple[str, ...]]:
         """The selected rows that hold a characteristic, and the selected fields."""
-        ranges = self.selectionModel().selection()
-        corners = [each for part in ranges for each in (part.topLeft(), part.bottomRight())] or [self.currentIndex()]
-        rows, columns = [each.row() for each in corners], [each.column() for each in corners]
+        cells = self.selectedIndexes() or [self.currentIndex()]
+        rows, columns = [each.row() for each in cells], [each.column() for each in cells]
         last = min(max(rows), len(self.table.plan.names) - 1)
         return range(max(min(rows), 0), last + 1), FIELDS[max(min(columns), 0) : max(columns) + 1]
 
@@ -191,6 +190,11 @@ class _CellEditing(QStyledItemDelegate):
                 self._grid.surveyor.resolve(typing.plan.names[typing.row], text, self._resolved(typing))
             else:
                 self._grid.editor.edit(lambda plan: self._typed(typing, text), typing.plan)
+
+    def updateEditorGeometry(self, editor: QWidget, option: QStyleOptionViewItem, index: Index) -> None:
+        """Tolerances and formulas are longer than their cells."""
+        wide = COLUMNS[index.column()] in ("nominal", "formula")
+        editor.setGeometry(option.rect.adjusted(0, 0, option.rect.width() * wide, 0))
 
     def eventFilter(self, editor: QObject, event: QEvent) -> bool:
         if isinstance(event, QFocusEvent) and event.reason() == Qt.FocusReason.ActiveWindowFocusReason:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QPushButton, QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from qa_anomaly.gui.pages.characteristics.correlations import CorrelationsTab
@@ -47,7 +47,7 @@ class CharacteristicsPage(Page):
             self.tabs.addTab(tab, title)
         drawing = (label("Part", "muted"), self.part, label("Revision", "muted"), self.revision)
         header = row(label("Characteristics", "title"), None, *drawing, self._undo, self._redo)
-        self._content = panel(column(header, self.notice, self.tabs, spacing=6))
+        self._content = panel(column(header, self.tabs, self.notice, spacing=6))  # above, it would shift the grid
         self.show_view(self._content)
         self.setFocusProxy(self.grid)
         self._connect()
@@ -79,8 +79,10 @@ class CharacteristicsPage(Page):
         if (place := self.editor.plan.find(str(subject))) is not None:
             self._look_closer(self.table.index(place, 0))
 
-    def showEvent(self, event: Any) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
+        if self.session.units is None:  # loading them may have been cancelled
+            self.session.reload_units()
         if not self.editor.plan.names:
             self.part.setFocus()
             self.part.selectAll()
@@ -93,7 +95,8 @@ class CharacteristicsPage(Page):
     def _plan_tab(self) -> QWidget:
         def command(text: str) -> QPushButton:
             action = self.grid.commands[text]
-            made = button(text, lambda: (action.trigger(), self.grid.setFocus()))
+            made = button(text, self.grid.setFocus)
+            made.clicked.connect(action.trigger)
             made.setToolTip(f"In the grid: {action.shortcut().toString(_NATIVE)}")
             return made
 

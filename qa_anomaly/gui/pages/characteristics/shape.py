@@ -18,7 +18,7 @@ from qa_anomaly.gui.plots.histogram import HistogramPlot
 from qa_anomaly.gui.plots.probability import ProbabilityPlot
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import button, card, column, label, restyle, row
-from qa_anomaly.stats.transforms import is_auto, split_transform, with_min_max
+from qa_anomaly.stats.transforms import Transform, is_auto, parse_transform, split_transform, with_min_max
 
 _KEY = "× known defect    ▲ far reading    Dashed: the tolerance, and the band that holds 19 in 20 Gaussian points."
 
@@ -69,6 +69,7 @@ class ShapeTab(QWidget):
             self.min_max.setChecked(split_transform(each.transform)[1])
             self.alike.setChecked(False)
             self._suggest.hide()
+            self._suggestion = ""
             self._shown = each.identity, each.transform
         self._try()
 
@@ -134,13 +135,19 @@ class ShapeTab(QWidget):
         self.before.draw("As measured" if study.after else each.name, each, study.before)
         self.after.setVisible(study.after is not None)
         if study.after:
-            shaped = replace(each, name=f"{each.name} after {each.transform}", uom="", lower=None, upper=None)
-            self.after.draw(f"After {each.transform}", shaped, study.after)
-        if study.undefined:
-            count = f"{study.undefined:,} of the readings"
-            self._say(f"The transform is undefined for {count}. At the station such a unit gets INSPECT.", "error")
+            shaped = replace(each, name=f"{each.name} after {each.transform}", uom="")
+            if split_transform(each.transform)[1]:  # each unit has its own scale, so a limit has no one place
+                shaped = replace(shaped, lower=None, upper=None)
+            self.after.draw(f"After {each.transform}", shaped, study.after, parse_transform(each.transform))
+        if study.problem:
+            self._say(study.problem, "error")
         else:
-            self._say("A transform takes effect with the next fit. Tolerances keep their uom." if study.after else _KEY)
+            self._say(
+                "A transform takes effect with the next fit. Tolerances are checked on the readings as measured."
+                if study.after
+                else _KEY
+            )
+        self._try()  # "auto" may have been typed before the suggestion was known
 
     def _say(self, text: str, role: str = "muted") -> None:
         self._message.setText(text)
@@ -156,9 +163,11 @@ class _DistributionCard(QWidget):
         top = row(self._heading, None, self._figures)
         self.setLayout(column(card(top, self._statement, row(self.histogram, self.probability))))
 
-    def draw(self, heading: str, each: Characteristic, distribution: Distribution) -> None:
+    def draw(
+        self, heading: str, each: Characteristic, distribution: Distribution, transform: Transform | None = None
+    ) -> None:
         self._heading.setText(heading)
         self._figures.setText(figures_text(distribution))
         self._statement.setText(distribution.statement)
-        self.histogram.draw(each, distribution.histogram, distribution.defects)
+        self.histogram.draw(each, distribution.histogram, distribution.defects, transform)
         self.probability.draw(each.title, distribution.points)

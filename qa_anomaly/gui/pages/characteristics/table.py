@@ -109,7 +109,7 @@ class PlanTable(QAbstractTableModel):
 
     def setData(self, index: Index, value: Any, role: int = _ROLE.EditRole) -> bool:
         if role == _ROLE.CheckStateRole:
-            self.switched.emit(QModelIndex(index))
+            self.switched.emit(self.index(index.row(), index.column()))
         return role == _ROLE.CheckStateRole
 
 
