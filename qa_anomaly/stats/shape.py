@@ -17,7 +17,7 @@ Look = Literal["few", "constant", "coarse", "two groups", "gaussian", "skewed", 
 SIGNIFICANCE = 0.05
 FEWEST_STEPS = 10  # that a gauge needs across six sigma, and across the tolerance
 FEWEST_FOR_A_SUGGESTION = 20
-_DEEP = 3.4  # standard errors; many valleys are looked at, so 3 would find groups in flat readings
+_DEEP = 4  # standard errors; many valleys are looked at, so 3 would find groups in flat readings
 _SLIGHT = 0.002  # A² a reading, as from a skewness of 0.25. With enough units the test rejects anything
 
 
@@ -42,16 +42,29 @@ def shape_of(bulk: Bulk, transform: Transform | None = None) -> Shape:
     a2, p = anderson_darling(even)
     if p >= SIGNIFICANCE or a2 < _SLIGHT * len(even):
         return Shape("gaussian", skewness)
-    if centres := _two_groups(even):
-        return Shape("two groups", skewness, centres)
+    if cut := _clean_split(z) or _valley(even):
+        return Shape("two groups", skewness, tuple(float(np.median(group)) for group in np.split(even, [cut])))
     lower, median, upper = even[[len(even) // 20, len(even) // 2, -1 - len(even) // 20]]
-    if abs(skewness) > 0.25 and (upper + lower - 2 * median) * np.sign(skewness) > 0.06 * (upper - lower):
+    lean = (upper + lower - 2 * median) * np.sign(skewness)  # unlike the skewness, not swayed by one far reading
+    if abs(skewness) > 0.25 and lean > (0.04 + 1 / math.sqrt(len(even))) * (upper - lower):
         return Shape("skewed", skewness)
     return Shape("heavy tails" if np.mean((z * z) ** 2) > 3.5 else "uneven", skewness)
 
 
-def _two_groups(ordered: Floats) -> tuple[float, ...]:
-    """Their medians, where a valley in the histogram is too deep for chance. Narrow and wide bins are tried."""
+def _clean_split(z: Floats) -> int:
+    """The rank that parts two tight groups, by Ashman's D; else 0. Works where readings are too few for a valley."""
+    n = len(z)
+    lower = np.arange(1, n)
+    cut = 1 + int(np.argmax(np.cumsum(z)[:-1] ** 2 / (lower * (n - lower))))  # most variance between the groups
+    if min(cut, n - cut) < 5:
+        return 0
+    spread = math.sqrt((z[:cut].var(ddof=1) + z[cut:].var(ddof=1)) / 2)
+    flat = math.sqrt(12)  # the D of evenly spread readings
+    return cut if z[cut:].mean() - z[:cut].mean() > (flat + 7 / math.sqrt(n)) * spread else 0
+
+
+def _valley(ordered: Floats) -> int:
+    """The rank at a valley in the histogram that is too deep for chance; else 0. Narrow and wide bins are tried."""
     n = len(ordered)
     edges = np.linspace(ordered[n // 100], ordered[-1 - n // 100], 61)
     ranks = np.searchsorted(ordered, edges)
@@ -60,10 +73,10 @@ def _two_groups(ordered: Floats) -> tuple[float, ...]:
         counts, cuts = ranks[width:] - ranks[:-width], (ranks[width:] + ranks[:-width]) // 2
         peak = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
         depth = (peak - counts) / np.sqrt(peak + counts + 1)  # in standard errors
-        depth[(counts > 0.7 * peak) | (np.minimum(cuts, n - cuts) < max(5, 0.02 * n))] = 0
+        depth[(counts > 0.65 * peak) | (np.minimum(cuts, n - cuts) < max(5, 0.02 * n))] = 0
         if depth.max() > _DEEP:
-            return tuple(float(np.median(group)) for group in np.split(ordered, [cuts[depth.argmax()]]))
-    return ()
+            return int(cuts[depth.argmax()])
+    return 0
 
 
 def suggested_transform(bulk: Bulk) -> str:
