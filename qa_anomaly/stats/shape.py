@@ -52,14 +52,14 @@ def shape_of(bulk: Bulk, transform: Transform | None = None) -> Shape:
 
 
 def _clean_split(z: Floats) -> int:
-    """The rank that parts two tight groups, by Ashman's D; else 0. Works where readings are too few for a valley."""
+    """The rank that parts two tight groups, or else 0. Works where readings are too few for a valley."""
     n = len(z)
     lower = np.arange(1, n)
     cut = 1 + int(np.argmax(np.cumsum(z)[:-1] ** 2 / (lower * (n - lower))))  # most variance between the groups
     if min(cut, n - cut) < 5:
         return 0
-    spread = math.sqrt((z[:cut].var(ddof=1) + z[cut:].var(ddof=1)) / 2)
-    flat = math.sqrt(12)  # the D of evenly spread readings
+    spread = max(z[:cut].std(ddof=1), z[cut:].std(ddof=1))
+    flat = math.sqrt(12)  # how many spreads apart the halves of evenly spread readings are
     return cut if z[cut:].mean() - z[:cut].mean() > (flat + 7 / math.sqrt(n)) * spread else 0
 
 

@@ -43,7 +43,6 @@ class PlanGrid(QTableView):
         self.setAccessibleName("Characteristics")
         self.setWordWrap(False)
         self.setStyleSheet("QTableView::item { padding: 0 5px; }")
-        self.setEditTriggers(self.editTriggers() | self.EditTrigger.SelectedClicked)
         self.setSelectionMode(self.SelectionMode.ContiguousSelection)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.verticalHeader().hide()
@@ -104,6 +103,11 @@ class PlanGrid(QTableView):
         self._tabbed_from = None
         self.said.emit(HINTS[COLUMNS[current.column()]], False)
         super().currentChanged(current, previous)
+
+    def closeEditor(self, editor: QWidget, hint: QStyledItemDelegate.EndEditHint) -> None:
+        if hint == QStyledItemDelegate.EndEditHint.RevertModelCache:  # Escape
+            self.said.emit(HINTS[COLUMNS[self.currentIndex().column()]], False)
+        super().closeEditor(editor, hint)
 
     def _command(self, text: str, keys: QKeySequence.StandardKey | str, run: Callable[[], object]) -> QAction:
         action = QAction(text, self, shortcutContext=Qt.ShortcutContext.WidgetShortcut)
