@@ -1,9 +1,8 @@
 """The `plan` command."""
 
 import sys
-from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -47,7 +46,7 @@ def plan(
     operator: Operator = None,
 ) -> None:
     """List the plan, or add or edit a characteristic. Creates the project if it is absent."""
-    from qa_anomaly.core.plan_edits import renamed
+    from qa_anomaly.core.plan_edits import renamed, with_drawing
     from qa_anomaly.core.plan_rows import pasted
     from qa_anomaly.project.planning import Planning, coverage_note
 
@@ -60,7 +59,12 @@ def plan(
         raise InputError("Name the characteristic to edit: qa-anomaly plan PROJECT NAME --lower ...")
     if remove and (fields or rearranges or shape):
         raise InputError("--remove goes with no other edit of the characteristic. Give it alone.")
-    rows = sys.stdin.read() if paste else ""
+    try:
+        rows = sys.stdin.read().removeprefix("\ufeff") if paste else ""
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"The rows are not {error.encoding} text. Save them as that, or paste in the window."
+        ) from None
 
     @cache  # once, though the edit is tried again after a passphrase
     def warn(warning: str) -> None:
@@ -76,8 +80,7 @@ def plan(
             plan = plan if position is None else plan.moved(name, position - 1)
             plan = plan if rename is None else renamed(plan, name, rename)
             plan = plan.without(name) if remove else plan
-        drawing: dict[str, Any] = {"part": part, "revision": revision}
-        return replace(plan, **{field: text.strip() for field, text in drawing.items() if text is not None})
+        return with_drawing(plan, part, revision)
 
     only_looks = (shape or correlations) and not (fields or paste)
     with opened(target, operator, create=not only_looks) as project:

@@ -18,7 +18,7 @@ def edited(characteristic: Characteristic, typed: Mapping[str, object]) -> Chara
     """With fields as they were typed. Empty text or None clears one; `nominal` and `tolerance` can set the limits."""
     if unknown := [field for field in typed if field not in (*_FIELDS, *_FLAGS)]:
         raise InputError(f"A characteristic has no '{unknown[0]}'. It has: {', '.join((*_FIELDS, *_FLAGS))}.")
-    texts = {field: "" if typed[field] is None else str(typed[field]).strip() for field in _FIELDS if field in typed}
+    texts = {field: _one_line(typed[field]) for field in _FIELDS if field in typed}
     changes: dict[str, Any] = {field: _flag(typed[field]) for field in _FLAGS if typed.get(field, "") != ""}
     uom = texts.get("uom", characteristic.uom)
     for field, text in texts.items():
@@ -31,7 +31,24 @@ def edited(characteristic: Characteristic, typed: Mapping[str, object]) -> Chara
         else:
             changes[field] = parse_reading(text, uom)
     result = replace(characteristic, **changes)
-    return _with_allowances_added(result) if texts.get("lower") or texts.get("upper") else result
+    upper = texts.get("upper", "")
+    return _with_allowances_added(result) if upper.startswith("+") or (upper and texts.get("lower")) else result
+
+
+def with_drawing(plan: Plan, part: str | None = None, revision: str | None = None) -> Plan:
+    """None leaves a field as it is."""
+    return replace(
+        plan,
+        part=plan.part if part is None else _one_line(part),
+        revision=plan.revision if revision is None else _one_line(revision),
+    )
+
+
+def _one_line(typed: object) -> str:
+    text = "" if typed is None else " ".join(str(typed).split())
+    if not text.isprintable():
+        raise InputError(f"{text!r} holds a character that cannot be shown. Type it again.")
+    return text
 
 
 def _flag(typed: object) -> bool:
@@ -45,7 +62,8 @@ def _with_allowances_added(each: Characteristic) -> Characteristic:
     """Beside a nominal of 10, limits of -0.1 and 0.2 can only be allowances."""
     if each.nominal is None or each.lower is None or each.upper is None:
         return each
-    if abs(each.nominal) <= 2 * max(abs(each.lower), abs(each.upper)):
+    around_zero_only = each.lower <= 0 <= each.upper and not each.accepts(each.nominal)
+    if not around_zero_only and abs(each.nominal) <= 2 * max(abs(each.lower), abs(each.upper)):
         return each
     if each.lower > 0:
         raise InputError(
@@ -73,9 +91,8 @@ def renamed(plan: Plan, old: str, new: str, remember: bool = True) -> Plan:
 
 
 def _checked_name(name: str) -> str:
-    name = " ".join(name.split())
-    if not 0 < len(name) <= _LONGEST_NAME or not name.isprintable():
-        raise InputError(f"A characteristic needs a name of 1 to {_LONGEST_NAME} printable characters.")
+    if not 0 < len(name := _one_line(name)) <= _LONGEST_NAME:
+        raise InputError(f"A characteristic needs a name of 1 to {_LONGEST_NAME} characters.")
     return name
 
 

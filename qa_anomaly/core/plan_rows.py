@@ -29,8 +29,8 @@ _OTHER_HEADINGS = {
     "name": "name|feature|dimension|parameter",
     "uom": "units?|unitofmeasure",
     "nominal": "nom|target|spec|specification",
-    "lower": "lsl|min|minimum|lower(spec)?limit",
-    "upper": "usl|max|maximum|upper(spec)?limit",
+    "lower": "lsl|ltl|low|min|minimum|lower(spec)?limit",
+    "upper": "usl|utl|high|max|maximum|upper(spec)?limit",
     "tolerance": r"tolerance|(±|\+/?-)?tol|±|\+/?-",
     "plus": r"(\+|plus|upper)tol(erance)?|tol(erance)?\+|plus|\+",
     "minus": r"(-|minus|lower)tol(erance)?|tol(erance)?-|minus|-",
@@ -58,17 +58,11 @@ def pasted(plan: Plan, text: str, row: int | None = None, fields: Sequence[str] 
 
     Rows with names edit the characteristics of those names, or add them. Others fill the plan down from `row`.
     """
-    try:
-        cells = list(csv.reader(io.StringIO(text, newline=""), "excel-tab"))
-    except csv.Error as error:
-        raise InputError(f"The pasted text is no table: {error}.") from None
-    lines = [(number, [re.sub(r"^'(?=[=+@-])", "", c.strip()) for c in line]) for number, line in enumerate(cells, 1)]
+    lines = _numbered_lines(text)
     for place, (_, line) in enumerate(lines[:5]):  # there may be a title above the headings
-        if "name" in (headed := [_field_of(heading) for heading in line]) and len(set(headed) - {""}) > 1:
+        if headed := _headed_fields(line):
             fields, lines = headed, lines[place + 1 :]
             break
-    if twice := [field for field in fields if field and fields.count(field) > 1]:
-        raise InputError(f"Two pasted columns give the {twice[0]}. Copy only one of them.")
     changed: dict[str, Characteristic] = {}
     for number, line in lines:
         try:
@@ -101,6 +95,32 @@ def _at(plan: Plan, row: int) -> Characteristic:
     if row >= len(plan.names):
         raise InputError("There is no characteristic in this row. Give it a name first.")
     return plan.characteristics[row]
+
+
+def _numbered_lines(text: str) -> list[tuple[int, list[str]]]:
+    if "\t" not in text and re.search(r"[,;]\S.*[,;]", text):
+        raise InputError("The pasted cells must be separated by tabs. Open the file in a spreadsheet, and copy there.")
+    try:
+        lines = list(csv.reader(io.StringIO(text, newline=""), "excel-tab"))
+    except csv.Error as error:
+        raise InputError(f"The pasted text is no table: {error}.") from None
+    return list(enumerate(([re.sub(r"^'(?=[=+@-])", "", cell.strip()) for cell in line] for line in lines), 1))
+
+
+def _headed_fields(line: list[str]) -> list[str]:
+    """The field of each column, or "" to skip it. Empty unless the line is a row of headings."""
+    fields = [_field_of(heading) for heading in line]
+    if "name" not in fields or len(set(fields) - {""}) < min(len(line), 2):
+        return []
+    if twice := [field for field in fields if field and fields.count(field) > 1]:
+        raise InputError(f"Two pasted columns give the {twice[0]}. Copy only one of them.")
+    one_sided = len({"lower", "upper", "plus", "minus"}.intersection(fields)) == 1
+    for heading, field in zip(line, fields, strict=True):  # to skip a limit would pass bad units
+        if heading and not field and (one_sided or re.search(r"(?i)\b(tol|lim|nom|[lu]sl)", heading)):
+            raise InputError(
+                f"'{heading}' may be a limit. Head it Nominal, Lower, Upper, +Tol or -Tol, or leave it out."
+            )
+    return fields
 
 
 def _field_of(heading: str) -> str:

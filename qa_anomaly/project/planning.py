@@ -2,11 +2,10 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from qa_anomaly.core.plan import Plan
-from qa_anomaly.core.plan_edits import edited, named, renamed
+from qa_anomaly.core.plan_edits import edited, named, renamed, with_drawing
 from qa_anomaly.core.plan_rows import pasted
 from qa_anomaly.stats.transforms import is_auto
 
@@ -41,8 +40,8 @@ class Planning:
         """Tab-separated rows, as copied from a spreadsheet."""
         return self.change(lambda plan: pasted(plan, rows))
 
-    def set_part(self, part: str, revision: str = "") -> Plan:
-        return self.change(lambda plan: replace(plan, part=part, revision=revision))
+    def set_part(self, part: str, revision: str | None = None) -> Plan:
+        return self.change(lambda plan: with_drawing(plan, part, revision))
 
     def restore(self, version: int) -> Plan:
         """Takes back every edit since that version."""

@@ -56,6 +56,20 @@ def test_an_unclear_tolerance_is_refused(text):
         edited(PLAN["a"], {"nominal": text})
 
 
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ({"upper": "8"}, "20 -5 8"),
+        ({"upper": "+8"}, "20 15 28"),
+        ({"lower": "-12", "upper": "12"}, "20 8 32"),
+        ({"lower": "-12", "upper": "22"}, "20 -12 22"),
+        ({"lower": "20.1", "upper": "20.3"}, "20 20.1 20.3"),
+    ],
+)
+def test_limits_are_taken_for_allowances_only_where_they_can_be_nothing_else(typed, expected):
+    assert figures(edited(Characteristic("Room", "°C", "20", "-5", "25"), typed)) == expected
+
+
 def test_minutes_are_no_minimum():
     assert figures(edited(Characteristic("Cure", "min"), {"nominal": "5 min"})) == "5 _ _"
 
@@ -83,6 +97,10 @@ def test_rows_from_any_usual_spreadsheet_give_the_same_characteristic(rows):
         ("e\tmm\t10\t0.1\t0.2\n", "far from the nominal"),
         ("e\nE\n", "E is there twice"),
         ("\tmm\t10\n", "needs a name"),
+        ("Name,Unit,LSL\ne,mm,1\n", "separated by tabs"),
+        ("Name\tLSL\tOG\ne\t1\t2\n", "'OG' may be a limit"),
+        ("Name\tNominal\tTol (µm)\ne\t1\t2\n", "may be a limit"),
+        ("e\tm\x07m\n", "cannot be shown"),
         ("Name\tMin\tLSL\ne\t1\t2\n", "Two pasted columns"),
     ],
 )

@@ -22,6 +22,7 @@ Edit = tuple[Plan, Plan]  # before and after
 
 class PlanEditor(QObject):
     changed = Signal()
+    accepted = Signal()
     refused = Signal(str)
 
     def __init__(self, session: Session, page: QWidget) -> None:
@@ -32,13 +33,15 @@ class PlanEditor(QObject):
         self.undone: list[Edit] = []
         self._unsaved: deque[tuple[Edit, list[Edit], list[Edit]]] = deque()  # each with the history before it
         self._storing = 0
+        self._was_empty = not self.has_readings
         session.state_changed.connect(self._follow)
+        session.units_changed.connect(self._follow_units)
 
     @property
     def has_readings(self) -> bool:
         """True too while that is not known yet."""
         units = self._session.units
-        return units is None or len(units) > 0
+        return units is None or len(units) > 0 or self._session.state.inspection_count > 0
 
     def edit(self, change: Callable[[Plan], Plan], before: Plan | None = None) -> None:
         """`before` is the plan that the user saw when they began to type, so that a change since is not overwritten."""
@@ -48,6 +51,7 @@ class PlanEditor(QObject):
         except QaError as error:
             self.refused.emit(str(error))
         else:
+            self.accepted.emit()
             if after != before:
                 self._make((before, after), [*self.done, (before, after)], [])
 
@@ -94,6 +98,12 @@ class PlanEditor(QObject):
         self._unsaved = deque()
         self._session.store(lambda _: None, self._stored, self._stored)  # reads what the project holds now
         show_message(self._page, f"{error} Your last {'edit was' if count < 2 else f'{count} edits were'} not stored.")
+
+    def _follow_units(self) -> None:
+        """Renames before the first reading forget the old name, so undoing one afterwards would hide readings."""
+        if self._was_empty and self.has_readings:
+            self.done, self.undone = [], []
+        self._was_empty = not self.has_readings
 
     def _follow(self) -> None:
         if not self._storing:

@@ -70,6 +70,9 @@ class PlanGrid(QTableView):
     def full_height(self) -> int:
         return self.verticalHeader().length() + self.horizontalHeader().sizeHint().height() + 4
 
+    def give_hint(self) -> None:
+        self.said.emit(HINTS[COLUMNS[self.currentIndex().column()]], False)
+
     def step(self, key: int) -> None:
         """Tab goes along the row. Enter goes down, and back to where the tabbing began."""
         row, column, tabbed_from = self.currentIndex().row(), self.currentIndex().column(), self._tabbed_from
@@ -101,12 +104,12 @@ class PlanGrid(QTableView):
 
     def currentChanged(self, current: Index, previous: Index) -> None:
         self._tabbed_from = None
-        self.said.emit(HINTS[COLUMNS[current.column()]], False)
+        self.give_hint()
         super().currentChanged(current, previous)
 
     def closeEditor(self, editor: QWidget, hint: QStyledItemDelegate.EndEditHint) -> None:
         if hint == QStyledItemDelegate.EndEditHint.RevertModelCache:  # Escape
-            self.said.emit(HINTS[COLUMNS[self.currentIndex().column()]], False)
+            self.give_hint()
         super().closeEditor(editor, hint)
 
     def _command(self, text: str, keys: QKeySequence.StandardKey | str, run: Callable[[], object]) -> QAction:

@@ -1,13 +1,12 @@
 """The Characteristics page: the plan with its histograms, one characteristic up close, and the correlations."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
 
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QPushButton, QSplitter, QStackedWidget, QTabWidget, QWidget
 
+from qa_anomaly.core.plan_edits import with_drawing
 from qa_anomaly.gui.pages.characteristics.correlations import CorrelationsTab
 from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
 from qa_anomaly.gui.pages.characteristics.gallery import Gallery
@@ -116,8 +115,9 @@ class CharacteristicsPage(Page):
 
     def _connect(self) -> None:
         for changed in (self.editor.changed, self.session.units_changed, self.tabs.currentChanged):
-            changed.connect(self._refresh_if_shown)
+            changed.connect(self._redraw)
         self.editor.refused.connect(lambda problem: self._say(problem, True))
+        self.editor.accepted.connect(self.grid.give_hint)
         self.grid.said.connect(self._say)
         self.grid.selectionModel().currentRowChanged.connect(self._follow_grid)
         self.gallery.clicked.connect(self._look_closer)
@@ -131,8 +131,7 @@ class CharacteristicsPage(Page):
         def finished() -> None:
             if field.isModified():
                 field.setModified(False)
-                change: dict[str, Any] = {name: field.text().strip()}
-                self.editor.edit(lambda plan: replace(plan, **change))
+                self.editor.edit(lambda plan: with_drawing(plan, **{name: field.text()}))
 
         field = QLineEdit(maxLength=200)
         field.setAccessibleName(name.capitalize())
@@ -145,9 +144,6 @@ class CharacteristicsPage(Page):
         made = button(text, run)
         made.setToolTip(f"{text} an edit of the plan ({QKeySequence(keys).toString(_NATIVE)})")
         return made
-
-    def _refresh_if_shown(self) -> None:
-        self._redraw()
 
     def _say(self, text: str, is_problem: bool) -> None:
         self.hint.setText(text)

@@ -79,6 +79,8 @@ class Surveyor(QObject):
         def failed(error: QaError) -> None:
             self._editor.refused.emit(str(error))
 
+        if self.units is None:
+            self._editor.refused.emit("The units are still loading, so no transform can be suggested yet.")
         self.ask(f"transform of {name}", lambda survey: survey.resolved(name, transform), resolved, failed)
 
     def _work(self) -> None:
