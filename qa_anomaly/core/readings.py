@@ -5,27 +5,34 @@ import re
 import unicodedata
 from decimal import Decimal
 
+from qa_anomaly.core.language import tr
 from qa_anomaly.errors import ReadingError
 
-_NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,4})?"
+_NUMBER = r"(?:[+-] *)?(?:[0-9]++[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,4})?"  # scales pad after the sign
 _READING = re.compile(rf"({_NUMBER})\s*([^\d\s.,+-].*|1/.+)?")
 _PLAIN = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]+)?").fullmatch
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
 _LARGEST = Decimal("1e100")  # squares stay finite
+_MOST_SHOWN = 40  # characters of refused text
 _UOM_SPELLINGS = {"inch": "in", '"': "in", "μm": "um", "degc": "°c", "degf": "°f", "deg": "°", "1/min": "rpm"}
 
 
 def parse_reading(text: str, uom: str = "") -> Decimal:
     """Either decimal mark, whatever the locale. A uom after the number must be the characteristic's own."""
     match = _READING.fullmatch(text.translate(_FULL_WIDTH).strip())
+    shown = text if len(text) <= _MOST_SHOWN else f"{text[:_MOST_SHOWN]}…"
     if not match:
-        raise ReadingError(f"'{text}' is not a number. Type digits with one decimal point or comma.")
-    if match[2] and not same_uom(match[2], uom):
-        wanted = f"this is measured in {uom}" if uom else "a plain number is needed"
-        raise ReadingError(f"'{text}' ends in '{match[2]}', but {wanted}.")
-    number = Decimal(match[1].replace(",", "."))
+        raise ReadingError(tr("'{text}' is not a number. Type digits with one decimal point or comma.", text=shown))
+    if (suffix := match[2]) and not same_uom(suffix, uom):
+        ending = suffix[:_MOST_SHOWN]
+        raise ReadingError(
+            tr("'{text}' ends in '{ending}', but this is measured in {uom}.", text=shown, ending=ending, uom=uom)
+            if uom
+            else tr("'{text}' ends in '{ending}', but a plain number is needed.", text=shown, ending=ending)
+        )
+    number = Decimal(match[1].replace(",", ".").replace(" ", ""))
     if abs(number) > _LARGEST:
-        raise ReadingError(f"'{text}' is too large to be a reading. Measure again.")
+        raise ReadingError(tr("'{text}' is too large to be a reading. Measure again.", text=shown))
     return number
 
 

@@ -3,14 +3,18 @@
 import hashlib
 import hmac
 import secrets
+import unicodedata
 from dataclasses import dataclass
+from time import monotonic
 
 from sqlalchemy import Connection
 
-from qa_anomaly.errors import PassphraseError
+from qa_anomaly.errors import PassphraseError, StorageError
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
 from qa_anomaly.project.settings import read_setting, write_setting
+
+_COST = 2**15  # scrypt's N: 32 MB, and about a quarter of a second
 
 
 @dataclass(frozen=True)
@@ -20,32 +24,39 @@ class _Hash:
 
 
 def _hashed(passphrase: str, salt: bytes) -> _Hash:
-    return _Hash(salt, hashlib.scrypt(passphrase.encode(), salt=salt, n=2**15, r=8, p=3, maxmem=2**26))
+    typed = unicodedata.normalize("NFKC", passphrase).encode()  # keyboards compose accents differently
+    return _Hash(salt, hashlib.scrypt(typed, salt=salt, n=_COST, r=8, p=3, maxmem=2**26))
 
 
 class Access:
     def __init__(self, context: Context, audit: Audit) -> None:
         self._database, self._audit = context.database, audit
         self._proven: _Hash | None = None
+        self._last_read: list[_Hash | None] = []
+        self._used = 0.0
 
     def is_protected(self) -> bool:
-        with self._database.read() as connection:
-            return _stored(connection) is not None
+        return self._current() is not None
 
     def unlock(self, passphrase: str) -> None:
         """Lasts until `lock`, or until the passphrase is changed elsewhere."""
-        with self._database.read() as connection:
-            stored = _stored(connection)
+        stored = self._current()
         if stored and not hmac.compare_digest(_hashed(passphrase, stored.salt).scrypt, stored.scrypt):
             raise PassphraseError("That is not the engineer's passphrase. Try again.")
-        self._proven = stored
+        self._proven, self._used = stored, monotonic()
 
-    def lock(self) -> None:
-        self._proven = None
+    def lock(self, unused_for: float = 0) -> None:
+        """At once, or only if the passphrase has not been needed for so many seconds."""
+        if monotonic() - self._used >= unused_for:
+            self._proven = None
 
     def require(self, connection: Connection, doing: str) -> None:
-        if _stored(connection) not in (None, self._proven):
-            raise PassphraseError(f"{doing} needs the engineer's passphrase.")
+        """Inside the transaction that makes the change."""
+        self._demand(_stored(connection), doing)
+
+    def check(self, doing: str) -> None:
+        """For an action that writes nothing."""
+        self._demand(self._current(), doing)
 
     def set_passphrase(self, passphrase: str) -> None:
         """An empty one removes the protection."""
@@ -54,7 +65,22 @@ class Access:
             self.require(connection, "Changing the passphrase")
             write_setting(connection, "passphrase", hashed)
             self._audit.record(connection, "passphrase", "Engineer's passphrase", after="set" if hashed else "removed")
-        self._proven = hashed
+        self._proven, self._used, self._last_read = hashed, monotonic(), [hashed]
+
+    def _demand(self, stored: _Hash | None, doing: str) -> None:
+        if stored not in (None, self._proven):
+            raise PassphraseError(f"{doing} needs the engineer's passphrase.")
+        self._used = monotonic()
+
+    def _current(self) -> _Hash | None:
+        """While the project is out of reach, the one last read: a lost server must not trap anyone in Station mode."""
+        try:
+            with self._database.read() as connection:
+                self._last_read = [_stored(connection)]
+        except StorageError:
+            if not self._last_read:
+                raise
+        return self._last_read[0]
 
 
 def _stored(connection: Connection) -> _Hash | None:

@@ -1,19 +1,63 @@
-"""Asks for the engineer's passphrase."""
+"""Asks for the engineer's passphrase, and for a new one."""
 
-from html import escape
+from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QInputDialog, QLineEdit, QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
+from qa_anomaly.gui.dialogs.dialog import Dialog
 from qa_anomaly.gui.session import PassphraseRequest
+from qa_anomaly.gui.widgets import button, column, label
+
+_PATIENCE_MS = 60_000  # a question that an operator opened by mistake must not block the Station for long
 
 
 def ask_passphrase(parent: QWidget, request: PassphraseRequest) -> None:
-    dialog = QInputDialog(parent)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.setWindowTitle("Engineer's passphrase")
-    dialog.setLabelText(f"<p>{escape(request.reason)}</p>")
-    dialog.setTextEchoMode(QLineEdit.EchoMode.Password)
-    dialog.textValueSelected.connect(request.answer)
+    field = _secret("Engineer's passphrase")
+    dialog = Dialog(
+        parent, "Engineer's passphrase", column(label(request.reason, wrap=True), field), "Unlock", "Cancel"
+    )
+    dialog.accepted.connect(lambda: request.answer(field.text()))
     dialog.rejected.connect(request.decline)
+    QTimer.singleShot(_PATIENCE_MS, dialog, dialog.reject)
+    field.setFocus()
     dialog.open()
+
+
+class NewPassphraseDialog(Dialog):
+    def __init__(self, parent: QWidget, protected: bool, chosen: Callable[[str], object]) -> None:
+        """`chosen` gets the new passphrase, or an empty one to remove it."""
+        first, second, problem = _secret("New passphrase"), _secret("The same again"), label(role="error")
+        about = (
+            "It is needed to leave Station mode, edit the plan, approve a model and settle a hold, on every computer "
+            "that opens this project. It cannot be recovered, and it does not encrypt the project."
+        )
+        fields = [part for each in (first, second) for part in (label(each.accessibleName()), each)]
+        content = column(label(about, wrap=True), *fields, problem)
+        super().__init__(parent, "Engineer's passphrase", content, "Change" if protected else "Set", "Cancel")
+        self._first, self._second, self._problem, self._chosen = first, second, problem, chosen
+        if protected:
+            self.buttons.insertWidget(0, button("Remove the passphrase", lambda: self._choose("")))
+        first.setFocus()
+
+    def accept(self) -> None:
+        first, second = self._first.text(), self._second.text()
+        if not (first and second):
+            (self._second if first else self._first).setFocus()
+        elif first != second:
+            self._problem.setText("The two differ. Type both again.")
+            self._first.clear()
+            self._second.clear()
+            self._first.setFocus()
+        else:
+            self._choose(first)
+
+    def _choose(self, passphrase: str) -> None:
+        self.done(QDialog.DialogCode.Accepted)
+        self._chosen(passphrase)
+
+
+def _secret(name: str) -> QLineEdit:
+    field = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+    field.setAccessibleName(name)
+    return field

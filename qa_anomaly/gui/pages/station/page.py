@@ -1,77 +1,68 @@
 """The Station: a serial and readings in, a verdict out."""
 
-from PySide6.QtWidgets import QFormLayout, QLineEdit
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QApplication, QWidget
 
-from qa_anomaly.core.inspection import Entry, Inspection
-from qa_anomaly.core.plan import Plan
-from qa_anomaly.core.readings import parse_reading
-from qa_anomaly.core.wording import verdict_lines
-from qa_anomaly.errors import QaError, ReadingError
+from qa_anomaly.core.language import tr
+from qa_anomaly.gui.languages import speak_chosen_language
 from qa_anomaly.gui.pages.page import Page
+from qa_anomaly.gui.pages.station.desk import Desk
+from qa_anomaly.gui.pages.station.screen import Screen
+from qa_anomaly.gui.pages.station.setup import sound_is_on
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.theme import VERDICT_SYMBOLS, verdict_colour
-from qa_anomaly.gui.widgets import button, card, clear, empty_state, label, panel, row, scrolled
+from qa_anomaly.gui.widgets import button, empty_state
 
 
 class StationPage(Page):
+    """Builds its screen anew for each plan and language. What is typed lives in the desk, which outlasts them."""
+
     needs_units = False
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.serial = QLineEdit()
-        self.serial.returnPressed.connect(lambda: self._entered(self.serial))
-        self.fields: dict[str, QLineEdit] = {}
-        self._plan: Plan | None = None
-        self._form = QFormLayout()
-        self.problem = label(role="error", wrap=True)
-        self.verdict, self.reasons = label(), label(wrap=True)
-        entry = card(label("Serial", "heading"), self.serial, scrolled(self._form), self.problem)
-        self._content = panel(row(entry, card(self.verdict, self.reasons, None), spacing=12))
-        to_plan = button("Add characteristics", lambda: session.page_wanted.emit("Characteristics", None), "primary")
-        self._empty = empty_state("Nothing to measure yet", "The plan has no characteristics.", to_plan)
-        session.inspected.connect(self._show_verdict)
+        speak_chosen_language()
+        self.desk = Desk(session, self)
+        self.desk.attention_needed.connect(self._beep)
+        self.view: QWidget | None = None
+        self._plan_version = -1
 
     def refresh(self) -> None:
-        plan = self.session.state.plan
-        self.show_view(self._content if plan.measured else self._empty)
-        if plan != self._plan:
-            self._plan, typed = plan, {name: field.text() for name, field in self.fields.items()}
-            clear(self._form)
-            self.fields = {each.name: QLineEdit(typed.get(each.name, "")) for each in plan.measured}
-            for name, field in self.fields.items():
-                field.returnPressed.connect(lambda field=field: self._entered(field))
-                self._form.addRow(label(f"{plan[name].title}  {plan[name].tolerance_text}"), field)
-            self.serial.setFocus()
+        if self.session.state.plan.version != self._plan_version:
+            self._build()
 
-    def _entered(self, field: QLineEdit) -> None:
-        if not field.text().strip():
-            return
-        order = [self.serial, *self.fields.values()]
-        try:
-            if field is not self.serial:
-                parse_reading(field.text(), self.session.state.plan.measured[order.index(field) - 1].uom)
-        except ReadingError as error:
-            self._refuse(error)
-            return
-        self.problem.clear()
-        self.verdict.clear()
-        self.reasons.clear()
-        if empty := [each for each in order if not each.text().strip()]:
-            empty[0].setFocus()
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.session.project.access.lock()  # coming back here ends an engineer's visit
+        if isinstance(self.view, Screen):
+            self.view.form.take_focus()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.desk.journal.save()
+
+    def _build(self) -> None:
+        plan, old = self.session.state.plan, self.view
+        self._plan_version = plan.version
+        if plan.measured:
+            self.view = Screen(self.session, self.desk)
+            self.view.language_changed.connect(self._translate)
         else:
-            readings = {name: each.text() for name, each in self.fields.items()}
-            self._content.setEnabled(False)
-            self.session.inspect(Entry(self.serial.text(), readings), self._refuse)
+            add = button(tr("Add characteristics"), self._show_plan, "primary")
+            self.view = empty_state(tr("Nothing to measure yet"), tr("The plan has no characteristics."), add)
+        if isinstance(old, Screen):
+            old.detach()
+        self.show_view(self.view)
+        if isinstance(self.view, Screen):
+            self.view.take_over(old if isinstance(old, Screen) else None)
+        if old:
+            old.deleteLater()
 
-    def _refuse(self, error: QaError) -> None:
-        self._content.setEnabled(True)
-        self.problem.setText(str(error))
+    def _translate(self) -> None:
+        speak_chosen_language()
+        self._build()
 
-    def _show_verdict(self, inspection: Inspection) -> None:
-        self.verdict.setText(f"{VERDICT_SYMBOLS[inspection.verdict]} {inspection.verdict}")
-        self.verdict.setStyleSheet(f"font-size: 60pt; font-weight: 700; color: {verdict_colour(inspection.verdict)}")
-        self.reasons.setText("\n".join([inspection.serial, *verdict_lines(inspection)]))
-        for field in (self.serial, *self.fields.values()):
-            field.clear()
-        self._content.setEnabled(True)
-        self.serial.setFocus()
+    def _show_plan(self) -> None:
+        self.session.page_wanted.emit("Characteristics", None)
+
+    def _beep(self) -> None:
+        if sound_is_on():
+            QApplication.beep()

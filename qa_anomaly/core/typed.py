@@ -1,0 +1,89 @@
+"""A unit as an operator has typed it so far."""
+
+import re
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+from qa_anomaly.core.inspection import Entry
+from qa_anomaly.core.language import tr
+from qa_anomaly.core.plan import Plan
+from qa_anomaly.errors import InputError
+
+
+@dataclass(eq=False)
+class TypedUnit:
+    serial: str = ""
+    counted: bool = False  # the serial was counted up, so nobody has begun this unit yet
+    readings: dict[str, str] = field(default_factory=dict)  # one for each measured characteristic; empty until typed
+    uoms: dict[str, str] = field(default_factory=dict)  # what they were typed in
+    first_entered: dict[str, str] = field(default_factory=dict)
+    questioned: set[str] = field(default_factory=set)  # each reading is asked for again at most once
+    repeat: str = ""
+    tags: dict[str, str] = field(default_factory=dict)
+    operator: str = ""
+    key: str = field(default_factory=lambda: uuid4().hex)
+    maybe_recorded: bool = False  # saving it failed, perhaps only after the commit
+
+    @property
+    def is_begun(self) -> bool:
+        typed = ("" if self.counted else self.serial, *self.readings.values())
+        return bool(self.questioned) or any(text.strip() for text in typed)
+
+    def entry(self) -> Entry:
+        """A reading that was entered and then replaced or questioned stays in the record."""
+        first_typed = {
+            name: text
+            for name, text in self.first_entered.items()
+            if name in self.questioned or text != self.readings.get(name)
+        }
+        return Entry(self.serial, dict(self.readings), dict(self.tags), self.key, self.repeat, first_typed)
+
+    def follow(self, plan: Plan) -> list[str]:
+        """Carries the readings over to another plan. Returns the characteristics that newly need one."""
+        uoms = {each.name: each.uom for each in plan.measured}
+        kept = {}
+        for name, text in self.readings.items():
+            column = plan.find(name)
+            new_name = name if column is None else plan.names[column]
+            if name in self.first_entered:
+                self.first_entered[new_name] = self.first_entered.pop(name)
+            if uoms.get(new_name) == self.uoms[name]:
+                kept[new_name] = text
+            elif text.strip():  # the number would now mean something else, or nothing
+                self.first_entered[new_name] = f"{text.strip()} {self.uoms[name]}".strip()
+        self.readings, self.uoms = {name: kept.get(name, "") for name in uoms}, uoms
+        return [name for name in uoms if name not in kept]
+
+    def type(self, name: str | None, text: str) -> None:
+        """Into a reading, or with None into the serial."""
+        if name is None:
+            self.serial, self.counted, self.repeat = text, False, ""
+        else:
+            self.readings[name] = text
+        if self.maybe_recorded:  # its key stands for what was sent
+            self.key, self.maybe_recorded = uuid4().hex, False
+
+
+def next_serial(serial: str) -> str:
+    """Counts the last number in it up, keeping its zeros. Empty where it has none."""
+    match = re.fullmatch(r"(.*?)([0-9]+)([^0-9]*)", serial.strip())
+    return f"{match[1]}{int(match[2]) + 1:0{len(match[2])}}{match[3]}" if match else ""
+
+
+def pasted_cells(text: str, position: int, count: int) -> dict[int, str]:
+    """A spreadsheet's row or column, by field: 0 is the serial, then `count` readings. `position` has the cursor."""
+    lines = text.rstrip("\r\n").splitlines()
+    if len(lines) > 1 and "\t" in text:
+        raise InputError(tr("The clipboard holds {count} rows. Copy one unit at a time.", count=len(lines)))
+    cells = [cell.strip() for line in lines for cell in line.split("\t")]
+    if len(cells) in (count, count + 1) and position <= 1:
+        position = count + 1 - len(cells)
+    elif position == 0 or position + len(cells) > count + 1:
+        raise InputError(
+            tr(
+                "The clipboard holds {cells} cells, which do not fit here. A unit has a serial and {count} readings.",
+                cells=len(cells),
+                count=count,
+            )
+        )
+    return dict(enumerate(cells, position))

@@ -1,0 +1,22 @@
+"""The languages of the Station, and the one chosen on this computer."""
+
+from qa_anomaly.assets import RESOURCES
+from qa_anomaly.core.language import speak
+from qa_anomaly.gui.preferences import preferences
+
+LANGUAGES = {"en": "English", "de": "Deutsch", "es": "Español", "zh_CN": "简体中文"}
+
+
+def chosen_language() -> str:
+    code = str(preferences().value("language"))
+    return code if code in LANGUAGES else "en"
+
+
+def speak_chosen_language() -> None:
+    if (code := chosen_language()) == "en":
+        speak({})
+        return
+    import polib
+
+    catalogue = polib.pofile(str(RESOURCES / "translations" / f"{code}.po"))
+    speak({each.msgid: each.msgstr for each in catalogue.translated_entries()})

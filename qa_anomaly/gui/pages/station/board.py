@@ -1,0 +1,54 @@
+"""Which verdict may stand on the panel. An OK never stands beside another unit, and no other verdict goes unseen."""
+
+from collections import deque
+from time import monotonic
+
+from qa_anomaly.core.inspection import Inspection
+from qa_anomaly.core.verdict import Verdict
+
+_GLANCE = 1.0  # seconds on the panel before a verdict counts as seen
+_RECENT = 12
+
+
+class Board:
+    def __init__(self) -> None:
+        self.shown: Inspection | None = None
+        self.unseen: deque[tuple[int, str]] = deque()  # id and serial of units that are not OK, the oldest first
+        self.recent: deque[Inspection] = deque(maxlen=_RECENT)  # the newest first
+        self._since = 0.0
+
+    def post(self, inspection: Inspection, typed_here: bool, busy: bool) -> None:
+        """`busy` says that another unit is being typed, saved or asked about."""
+        if all(each.id != inspection.id for each in self.recent):
+            self.recent.appendleft(inspection)
+        doubtful = inspection.verdict is not Verdict.OK
+        if (doubtful or not busy) if typed_here else not (busy or self._is_doubtful):
+            self.show(inspection)
+        elif doubtful:
+            self.unseen.append((inspection.id, inspection.serial))
+
+    def show(self, inspection: Inspection) -> None:
+        if self.shown and self.shown.id != inspection.id:
+            self.withdraw()
+        self.shown, self._since = inspection, monotonic()
+
+    def withdraw(self) -> None:
+        """The panel is needed for something else, whether or not anyone has looked at it."""
+        if self.shown and self._is_doubtful:
+            self.unseen.append((self.shown.id, self.shown.serial))
+        self.shown = None
+
+    def move_on(self) -> None:
+        """The operator begins the next unit."""
+        if monotonic() - self._since < _GLANCE:
+            self.withdraw()
+        self.shown = None
+
+    def review(self, inspection: Inspection) -> None:
+        """Shows a verdict that the operator asked for, who has therefore seen the panel."""
+        self.unseen = deque(each for each in self.unseen if each[0] != inspection.id)
+        self.shown, self._since = inspection, monotonic() - _GLANCE
+
+    @property
+    def _is_doubtful(self) -> bool:
+        return self.shown is not None and self.shown.verdict is not Verdict.OK

@@ -1,0 +1,238 @@
+"""The entry form: the serial and one field a reading, worked by scanner, gauge or keyboard."""
+
+from collections.abc import Mapping
+from time import monotonic
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QGridLayout, QLabel, QLineEdit, QWidget
+
+from qa_anomaly.core.judging import LONGEST_TEXT
+from qa_anomaly.core.language import tr
+from qa_anomaly.core.plan import Characteristic, Plan
+from qa_anomaly.core.readings import decimal_text, parse_reading
+from qa_anomaly.core.typed import TypedUnit, pasted_cells
+from qa_anomaly.errors import InputError, ReadingError
+from qa_anomaly.gui.widgets import column, label, restyle, row, scrolled
+
+_SCAN_GAP = 0.1  # seconds; a scanner's keys follow each other faster than this
+# Scanners send control characters as Ctrl and a letter, which on some desktops would erase the field.
+_ERASING = (QKeySequence.StandardKey.DeleteCompleteLine, QKeySequence.StandardKey.DeleteEndOfLine)
+_STYLE = """
+QLineEdit {{ font-size: {field}pt; font-weight: 600; padding: 2px 7px; }}
+QLineEdit:focus, QLineEdit[problem="true"] {{ padding: 1px 6px; }}
+QLabel[role="heading"] {{ font-size: {name}pt; }}
+"""
+
+
+class Field(QLineEdit):
+    def __init__(self, form: "Form", position: int, name: str) -> None:
+        super().__init__()
+        self._form, self.position = form, position
+        self.setAccessibleName(name)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.setAcceptDrops(False)
+        self.textEdited.connect(self._edited)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._form.enter(self)
+        elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self._form.step(self, 1 if event.key() == Qt.Key.Key_Down else -1)
+        elif event.matches(QKeySequence.StandardKey.Paste):
+            self._form.paste(self, QApplication.clipboard().text())
+        elif not any(event.matches(keys) for keys in _ERASING):
+            super().keyPressEvent(event)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """Tab enters a reading, as Enter does, and never takes the scanner's keys out of the form."""
+        if forward and self.text().strip():
+            self._form.enter(self, tabbed=True)
+        else:
+            self._form.step(self, 1 if forward else -1)
+        return True
+
+    def _edited(self) -> None:
+        self._form.edited(self)
+
+
+class Form(QWidget):
+    typed = Signal(object, str)  # a characteristic's name, or None for the serial; its text
+    serial_entered = Signal(str)
+    reading_entered = Signal(str)
+    completed = Signal()
+    refused = Signal(str)
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__()
+        self._plan, self._measured = plan, plan.measured
+        self.serial = Field(self, 0, tr("Serial"))
+        self.fields = {each.name: Field(self, place, each.title) for place, each in enumerate(plan.measured, 1)}
+        self._order = [self.serial, *self.fields.values()]
+        self._marks: dict[str, QLabel] = {}
+        self._current, self._last_key = self.serial, 0.0
+        self._progress = label(role="muted")
+        grid = QGridLayout()
+        grid.setVerticalSpacing(6)
+        for place, each in enumerate(plan.measured):
+            field, mark = self.fields[each.name], self._marks.setdefault(each.name, label(role="muted"))
+            field.setAlignment(Qt.AlignmentFlag.AlignRight)
+            field.setAccessibleDescription(each.tolerance_text)
+            name = label(each.name, "heading", wrap=True)
+            name.setMinimumWidth(1)  # a long name must not push the field out of sight
+            grid.addLayout(column(name, mark, spacing=0), place, 0, Qt.AlignmentFlag.AlignVCenter)
+            grid.addWidget(field, place, 1)
+            grid.addWidget(label(each.uom), place, 2)
+        grid.setColumnStretch(0, 1)
+        grid.setColumnStretch(1, 1)
+        readings = column(grid, None)
+        readings.setContentsMargins(0, 0, 6, 0)
+        self._scroll = scrolled(readings)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        heading = row(label(tr("Serial"), "heading"), None, self._progress)
+        self.setLayout(column(column(heading, self.serial, spacing=2), self._scroll, spacing=10))
+        few = len(plan.measured) <= 4
+        self.setStyleSheet(_STYLE.format(field=28 if few else 19, name=15 if few else 12))
+
+    @property
+    def is_mid_scan(self) -> bool:
+        """Some scanners send a function key for a separator inside a code."""
+        return monotonic() - self._last_key < _SCAN_GAP
+
+    def load(self, unit: TypedUnit) -> None:
+        """The cursor goes to the first empty field."""
+        for field, text in zip(self._order, (unit.serial, *unit.readings.values()), strict=True):
+            field.setText(text)
+            field.setPlaceholderText("")
+            self._mark(field)
+        self._focus(self._next_empty(-1) or self._order[-1])
+
+    def echo(self, serial: str, readings: Mapping[str, str]) -> None:
+        """Shows another unit's text faintly in the empty fields."""
+        for field, text in zip(self._order, (serial, *(readings.get(name, "") for name in self.fields)), strict=True):
+            if field.placeholderText() != text:
+                field.setPlaceholderText(text)
+                self._mark(field)
+
+    def resume_at(self, name: str) -> None:
+        """A reading that was cut short is selected, so that it is not taken for a whole one."""
+        self._focus(self.fields[name])
+
+    def continue_from(self, old: "Form") -> None:
+        """Keeps the cursor where it was, so that a change of plan in mid-reading loses no digit."""
+        was = old._current
+        name = old._measured[was.position - 1].name if was.position else None
+        column = None if name is None else self._plan.find(name)
+        field = self.serial if name is None else None if column is None else self.fields.get(self._plan.names[column])
+        if field and field.text() == was.text() and any(each.text() for each in self._order):
+            self._focus(field)
+            if not was.hasSelectedText():
+                field.setCursorPosition(was.cursorPosition())
+
+    def take_focus(self) -> None:
+        self._current.setFocus()
+
+    def edited(self, field: Field) -> None:
+        self._current, self._last_key = field, monotonic()
+        self.typed.emit(self._measured[field.position - 1].name if field.position else None, field.text())
+        self._mark(field)
+
+    def step(self, field: Field, by: int) -> None:
+        self._focus(self._order[(field.position + by) % len(self._order)])
+
+    def enter(self, field: Field, tabbed: bool = False) -> None:
+        self._last_key = 0.0
+        if not field.text().strip() or not self._accepts(field):
+            return
+        if field.position:
+            self.reading_entered.emit(self._measured[field.position - 1].name)
+        else:
+            self.serial_entered.emit(field.text())
+            if not field.text():  # it was a badge or a tag
+                return
+        if empty := self._next_empty(field.position):
+            self._focus(empty)
+        elif tabbed and field is not self._order[-1] and not field.isModified():  # only passing through
+            self.step(field, 1)
+        else:
+            self.submit()
+
+    def submit(self) -> None:
+        """Even with readings missing."""
+        if all(self._accepts(field) for field in self._order):
+            self.completed.emit()
+
+    def paste(self, field: Field, text: str) -> None:
+        if "\t" not in text and len(text.strip().splitlines()) <= 1:
+            field.insert(text.strip())
+            return
+        try:
+            cells = pasted_cells(text, field.position, len(self.fields))
+        except InputError as error:
+            self.refused.emit(str(error))
+            return
+        for position, cell in cells.items():
+            self._order[position].setText(cell)
+            self.edited(self._order[position])
+        self._last_key = 0.0
+        if all(self._accepts(self._order[position]) for position in cells):
+            self._focus(self._next_empty(-1) or self._order[-1])
+
+    def _accepts(self, field: Field) -> bool:
+        """Refused text is selected, so that the gauge's next reading replaces it."""
+        if not (problem := self._problem(field)):
+            return True
+        self._focus(field)
+        restyle(field, "problem", True)
+        self.refused.emit(problem)
+        return False
+
+    def _problem(self, field: Field) -> str:
+        text = field.text().strip()
+        if not field.position:
+            if text and text.isprintable() and len(text) <= LONGEST_TEXT:
+                return ""
+            return tr("Scan or type a serial of 1 to {count} characters.", count=LONGEST_TEXT)
+        each = self._measured[field.position - 1]
+        try:
+            if text:
+                parse_reading(text, each.uom)
+        except ReadingError as error:
+            return f"{each.name}: {error}"
+        return ""
+
+    def _next_empty(self, position: int) -> Field | None:
+        onward = self._order[position + 1 :] + self._order[: position + 1]
+        return next((field for field in onward if not field.text().strip()), None)
+
+    def _focus(self, field: Field) -> None:
+        self._current = field
+        field.selectAll()
+        field.setModified(False)
+        if self.isVisible():
+            field.setFocus()
+        self._scroll.ensureWidgetVisible(self._order[max(field.position, 1)], 0, 90)
+        filled = sum(bool(each.text().strip()) for each in self.fields.values())
+        progress = tr("Readings: {filled} of {count}", filled=filled, count=len(self.fields))
+        self._progress.setText(progress if filled else "")
+
+    def _mark(self, field: Field) -> None:
+        side = ""
+        if field.position:
+            each = self._measured[field.position - 1]
+            side = _side(each, field.text() or field.placeholderText())
+            self._marks[each.name].setText(side or each.tolerance_text or tr("No tolerance"))
+            restyle(self._marks[each.name], "role", "error" if side else "muted")
+        restyle(field, "problem", bool(side))
+
+
+def _side(characteristic: Characteristic, text: str) -> str:
+    """Which limit the text is beyond, if it is a reading."""
+    try:
+        if not text or characteristic.accepts(reading := parse_reading(text, characteristic.uom)):
+            return ""
+    except ReadingError:
+        return ""
+    if characteristic.upper is not None and reading > characteristic.upper:
+        return "▲ " + tr("Above {limit}", limit=decimal_text(characteristic.upper))
+    return "▼ " + tr("Below {limit}", limit=decimal_text(characteristic.lower))

@@ -1,0 +1,89 @@
+"""The line above the form: who is working, and the tags that go on each unit."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
+
+from qa_anomaly.core.language import tr
+from qa_anomaly.core.readings import name_key
+from qa_anomaly.errors import InputError
+from qa_anomaly.gui.languages import chosen_language
+from qa_anomaly.gui.pages.station.desk import Desk
+from qa_anomaly.gui.pages.station.notices import tag_title
+from qa_anomaly.gui.pages.station.setup import STANDARD_TAGS, OperatorDialog, SetupDialog
+from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.widgets import label, row
+
+KeyButton = Callable[[str, str, Callable[[], object]], QPushButton]
+
+
+class Header(QWidget):
+    language_changed = Signal()
+
+    def __init__(self, session: Session, desk: Desk, key_button: KeyButton) -> None:
+        super().__init__()
+        self._session, self._desk = session, desk
+        self._operator, self._tags = label(role="heading"), label(role="heading", wrap=True)
+        self._tags.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        layout = row(
+            key_button("F2", tr("Operator"), self._ask_operator),
+            self._operator,
+            key_button("F3", tr("Tags and options"), self._ask_setup),
+            self._tags,
+            spacing=10,
+        )
+        layout.insertSpacing(2, 16)
+        layout.setStretchFactor(self._tags, 1)
+        self.setLayout(layout)
+        self._present()
+
+    def take_code(self, code: str) -> bool:
+        """Whether a scan was a badge such as OP:Ana, or a tag such as Lot:L-7, and no serial."""
+        prefix, _, value = (part.strip() for part in code.partition(":"))
+        tags = {name_key(name): name for name in (*STANDARD_TAGS, *self._desk.work.tags)}
+        if value and name_key(prefix) == "op":
+            self._set_operator(value)
+        elif value and name_key(prefix) in tags:
+            self._desk.work.tags[tags[name_key(prefix)]] = value
+            self._changed()
+        else:
+            return False
+        return True
+
+    def _ask_operator(self) -> None:
+        dialog = OperatorDialog(self.window())
+        dialog.named.connect(self._set_operator)
+        dialog.open()
+
+    def _set_operator(self, name: str) -> None:
+        try:
+            self._session.project.operator = name
+        except InputError:
+            return  # an empty name changes nothing
+        self._session.project.access.lock()
+        self._desk.work.operator = self._session.project.operator
+        self._changed()
+
+    def _ask_setup(self) -> None:
+        work, language = self._desk.work, chosen_language()
+        dialog = SetupDialog(self.window(), work.tags, work.counting)
+
+        def save() -> None:
+            work.tags = dialog.tags
+            self._desk.count_serials(dialog.counting.isChecked())
+            self._changed()
+            if chosen_language() != language:
+                self.language_changed.emit()
+
+        dialog.accepted.connect(save)
+        dialog.open()
+
+    def _changed(self) -> None:
+        self._desk.journal.save()
+        self._present()
+
+    def _present(self) -> None:
+        self._operator.setText(self._session.project.operator)
+        tags = [f"{tag_title(name)} {value}" for name, value in self._desk.work.tags.items() if value]
+        self._tags.setText("   ·   ".join(tags) or tr("No tags"))

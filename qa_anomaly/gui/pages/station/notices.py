@@ -1,0 +1,130 @@
+"""What the panel says: a verdict, a question, or what the Station is waiting for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from qa_anomaly.core.inspection import Inspection
+from qa_anomaly.core.language import tr
+from qa_anomaly.core.slips import Cause, Slip
+from qa_anomaly.core.typed import TypedUnit
+from qa_anomaly.core.verdict import Verdict
+from qa_anomaly.core.wording import verdict_lines
+from qa_anomaly.gui.pages.station.desk import Desk, PlanChanged, Question, SeenBefore, Slipped
+from qa_anomaly.gui.theme import VERDICT_SYMBOLS
+
+Answer = tuple[str, Callable[[], object]]
+
+
+@dataclass(frozen=True)
+class Notice:
+    tone: Verdict | str  # a verdict, "question", "failure" or "quiet"
+    headline: str
+    serial: str = ""
+    lines: tuple[str, ...] = ()
+    advice: str = ""
+    answers: tuple[Answer, ...] = ()
+
+
+def verdict_word(verdict: Verdict) -> str:
+    words = {Verdict.OK: tr("OK"), Verdict.INSPECT: tr("INSPECT"), Verdict.NOT_JUDGED: tr("NOT JUDGED")}
+    return f"{VERDICT_SYMBOLS[verdict]} {words[verdict]}"
+
+
+def tag_title(name: str) -> str:
+    """Tags are stored under their English names."""
+    return {"Lot": tr("Lot"), "Machine": tr("Machine"), "Cavity": tr("Cavity"), "Gauge": tr("Gauge")}.get(name, name)
+
+
+def notice_for(desk: Desk) -> Notice:
+    work = desk.work
+    if question := desk.question:
+        return _asking(desk, *question)
+    if desk.board.shown:
+        return _verdict(desk.board.shown)
+    if work.form.is_begun:
+        lacking = [name for name, text in work.form.readings.items() if name in work.form.questioned and not text]
+        lines = (tr("Measure {names} again.", names=", ".join(lacking)),) if lacking else ()
+        advice = tr("The verdict comes after the last reading.")
+        return Notice("quiet", tr("Measuring"), work.form.serial, lines, advice)
+    if work.waiting:
+        return Notice("quiet", tr("Saving…"), work.waiting[0].serial, advice=tr("There is no verdict yet."))
+    if work.form.counted:
+        return Notice("quiet", tr("Ready"), work.form.serial, advice=tr("Take the first reading."))
+    return Notice("quiet", tr("Ready"), advice=tr("Scan or type a serial, then take the readings."))
+
+
+def _verdict(inspection: Inspection) -> Notice:
+    advice = {
+        Verdict.OK: tr("Pass the unit on and begin the next."),
+        Verdict.INSPECT: tr("Tag the unit and set it aside for the engineer."),
+        Verdict.NOT_JUDGED: tr("Keep the unit back and call the engineer."),
+    }
+    lines = verdict_lines(inspection)
+    if source := inspection.entry.source:
+        lines = [*lines, tr("From the file {name}.", name=source)]
+    verdict = inspection.verdict
+    return Notice(verdict, verdict_word(verdict), inspection.serial, tuple(lines), advice[verdict])
+
+
+def _asking(desk: Desk, unit: TypedUnit, question: Question) -> Notice:
+    behind = len(desk.work.waiting) - 1
+    advice = tr("Units waiting behind this one: {count}.", count=behind) if behind > 0 else ""
+    answers: list[Answer]
+    match question:
+        case SeenBefore(attempts):
+            headline, lines = tr("Seen before"), _history(attempts)
+            answers = [
+                (tr("Correction"), partial(desk.answer_repeat, unit, "correction")),
+                (tr("Re-measurement"), partial(desk.answer_repeat, unit, "re-measurement")),
+                (tr("Rework"), partial(desk.answer_repeat, unit, "rework")),
+                (tr("Wrong scan"), partial(desk.scan_again, unit)),
+            ]
+        case Slipped(slips):
+            headline, lines = tr("Check the reading"), [_doubt(unit, slip) for slip in slips]
+            lines.append(tr("Is it the reading or the part? Choose first, then measure."))
+            answers = [
+                (tr("Measure again"), partial(desk.question_readings, question.names, again=True)),
+                (tr("Record it as typed"), partial(desk.question_readings, question.names, again=False)),
+            ]
+        case PlanChanged(names):
+            headline = tr("The plan changed")
+            lines = [tr("This unit now needs a reading of {names}.", names=", ".join(names))]
+            answers = [(tr("Measure now"), desk.take_back), (tr("Record incomplete"), desk.go_on)]
+        case error:
+            typed = ", ".join(f"{name} {text}" for name, text in unit.readings.items() if text)
+            lines = [tr("This unit has no verdict. Keep it back. Its readings are kept."), str(error), typed]
+            answers = [(tr("Try again"), desk.go_on), (tr("Back to the form"), desk.take_back)]
+            return Notice("failure", "⚠ " + tr("NOT SAVED"), unit.serial, tuple(lines), advice, tuple(answers))
+    return Notice("question", headline, unit.serial, tuple(lines), advice, tuple(answers))
+
+
+def _history(attempts: list[Inspection]) -> list[str]:
+    last = attempts[-1]
+    lines = [
+        tr(
+            "Attempts so far: {count}. The last was {verdict}, at {time}, by {operator}.",
+            count=len(attempts),
+            verdict=verdict_word(last.verdict).partition(" ")[2],
+            time=f"{last.time:%Y-%m-%d %H:%M}",
+            operator=last.operator,
+        )
+    ]
+    if last.verdict is Verdict.INSPECT:
+        lines.append(tr("Measuring again does not lift a hold."))
+    return [*lines, tr("Why is it entered again?")]
+
+
+def _doubt(unit: TypedUnit, slip: Slip) -> str:
+    """Names the kind of slip, never the number that would pass."""
+    reading, *other = (f"{name} {unit.readings[name].strip()}" for name in slip.names)
+    match slip.cause:
+        case Cause.DECIMAL_MARK:
+            return tr("{reading} is far from usual. Did the decimal mark slip?", reading=reading)
+        case Cause.SIGN:
+            return tr("{reading} is far from usual. Is the sign right?", reading=reading)
+        case Cause.INCHES:
+            return tr("{reading} is far from usual. Were inches and millimetres mixed up?", reading=reading)
+        case Cause.DIGITS:
+            return tr("{reading} is far from usual. Were two digits swapped?", reading=reading)
+    return tr("{reading} and {other} are far from usual. Were the fields swapped?", reading=reading, other=other[0])

@@ -1,0 +1,167 @@
+"""The panel that a verdict or a question fills, large enough to be read from across the cell."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import (
+    QAccessible,
+    QAccessibleAnnouncementEvent,
+    QColor,
+    QFontMetrics,
+    QPainter,
+    QPaintEvent,
+    QPalette,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QSizePolicy, QWidget
+
+from qa_anomaly.core.language import tr
+from qa_anomaly.core.verdict import Verdict
+from qa_anomaly.gui.pages.station.notices import Notice
+from qa_anomaly.gui.theme import colours
+from qa_anomaly.gui.widgets import column, label, row, scrolled
+
+# Background and text. Signal colours are the same in both schemes.
+_TONES: dict[str, tuple[str, str]] = {
+    Verdict.OK: ("#14763a", "#ffffff"),
+    Verdict.INSPECT: ("#bd2018", "#ffffff"),
+    Verdict.NOT_JUDGED: ("#f6c344", "#1b1b1b"),
+    "question": ("#1f55a8", "#ffffff"),
+    "failure": ("#f6c344", "#1b1b1b"),
+}
+
+
+class _Line(QWidget):
+    """One line of bold text, as large as its room allows."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.text = ""
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def say(self, text: str) -> None:
+        self.text = text
+        self.setAccessibleName(text)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        font, size = self.font(), round(self.height() * 0.86)
+        font.setBold(True)
+        font.setPixelSize(size)
+        width = QFontMetrics(font).horizontalAdvance(self.text) + 4
+        font.setPixelSize(max(min(size, size * self.width() // width), 14))
+        text = QFontMetrics(font).elidedText(self.text, Qt.TextElideMode.ElideMiddle, self.width())
+        with QPainter(self) as painter:
+            painter.setFont(font)
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, text)
+
+
+class Panel(QWidget):
+    def __init__(self, answers: list[QPushButton], tag: QPushButton) -> None:
+        super().__init__()
+        self.notice = Notice("quiet", "")
+        self._answers = answers
+        self._headline, self._serial = _Line(), _Line()
+        self._lines, self._advice = label(wrap=True), label(wrap=True)
+        self._lines.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._scroll = scrolled(column(self._lines))
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scroll.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        grid = QGridLayout()
+        for place, each in enumerate(answers):
+            each.setStyleSheet("font-size: 13pt; font-weight: 600; padding: 8px;")
+            each.hide()
+            grid.addWidget(each, *divmod(place, 2))
+        footer = row(self._advice, tag)
+        footer.setStretch(0, 1)
+        layout = column(self._headline, self._serial, self._scroll, footer, grid, spacing=4)
+        layout.setStretch(2, 1)
+        layout.setContentsMargins(22, 10, 22, 14)
+        self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+
+    def present(self, notice: Notice) -> None:
+        before, self.notice = self.notice, notice
+        if _words(before) == _words(notice):
+            return
+        self._headline.say(notice.headline)
+        self._serial.say(notice.serial)
+        self._lines.setText("\n".join(notice.lines))
+        self._advice.setText(notice.advice)
+        self._advice.setVisible(bool(notice.advice))
+        for place, each in enumerate(self._answers):
+            if asked := place < len(notice.answers):
+                each.setText(f"{each.property('key')}   {notice.answers[place][0]}")
+            each.setVisible(asked)
+        if before.tone != notice.tone:
+            self.recolour()
+            self._fit()
+        if notice.tone != "quiet":
+            self._scroll.verticalScrollBar().setValue(0)
+            spoken = " ".join([notice.headline, notice.serial, *notice.lines])
+            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, spoken))
+
+    def scroll_lines(self, pages: int) -> None:
+        bar = self._scroll.verticalScrollBar()
+        bar.setValue(bar.value() + pages * bar.pageStep())
+
+    def recolour(self) -> None:
+        for each in (self._headline, self._serial, self._lines, self._advice):
+            palette = each.palette()
+            palette.setColor(QPalette.ColorRole.WindowText, QColor(self._colours[1]))
+            palette.setColor(QPalette.ColorRole.Text, QColor(self._colours[1]))
+            each.setPalette(palette)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QColor(colours().border if self.notice.tone == "quiet" else self._colours[0]))
+            painter.setBrush(QColor(self._colours[0]))
+            painter.drawRoundedRect(self.rect().toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    @property
+    def _colours(self) -> tuple[str, str]:
+        return _TONES.get(self.notice.tone, (colours().surface, colours().muted))
+
+    def _fit(self) -> None:
+        """Everything grows with the screen."""
+        height = max(min(self.height(), self.width() * 0.6), 240)
+        self._headline.setFixedHeight(round(height * (0.36 if isinstance(self.notice.tone, Verdict) else 0.18)))
+        self._serial.setFixedHeight(round(height * 0.11))
+        for each in (self._lines, self._advice):
+            font = each.font()
+            font.setPixelSize(round(height * 0.052))
+            font.setBold(each is self._advice)
+            each.setFont(font)
+
+
+class UnseenBar(QFrame):
+    """Names the units that are not OK and whose verdicts nobody has had time to read."""
+
+    def __init__(self, *buttons: QPushButton) -> None:
+        super().__init__()
+        self._text = label(wrap=True)
+        self._text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        layout = row(self._text, *buttons)
+        layout.setStretch(0, 1)
+        layout.setContentsMargins(14, 8, 10, 8)
+        self.setLayout(layout)
+        background, text = _TONES[Verdict.INSPECT]
+        self.setStyleSheet(
+            f"UnseenBar {{ background: {background}; border-radius: 8px; }}"
+            f"QLabel {{ color: {text}; font-size: 13pt; font-weight: 600; }}"
+        )
+        self.hide()
+
+    def present(self, serials: list[str], count: int) -> None:
+        listed = ", ".join(serials) + (f" … ({count})" if count > len(serials) else "")
+        self._text.setText("✕ " + tr("Not OK, set aside: {serials}", serials=listed))
+        self.setVisible(count > 0)
+
+
+def _words(notice: Notice) -> Notice:
+    return replace(notice, answers=())

@@ -1,0 +1,42 @@
+"""The last units."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from qa_anomaly.core.inspection import Inspection
+from qa_anomaly.core.language import tr
+from qa_anomaly.gui.pages.station.notices import verdict_word
+from qa_anomaly.gui.theme import verdict_colour
+
+
+class RecentUnits(QTreeWidget):
+    chosen = Signal(object)  # an inspection's id
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._ids: list[int] = []
+        self.setAccessibleName(tr("Last units"))
+        self.setHeaderLabels([tr("Last units"), tr("Verdict"), tr("Time")])
+        self.setRootIsDecorated(False)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setStyleSheet("QTreeView::item { padding: 2px 4px; }")
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.itemClicked.connect(self._clicked)
+
+    def present(self, inspections: Sequence[Inspection]) -> None:
+        self._ids = [each.id for each in inspections]
+        for place, each in enumerate(inspections):
+            item = self.topLevelItem(place) or QTreeWidgetItem(self)
+            for column, text in enumerate((each.serial, verdict_word(each.verdict), f"{each.time:%H:%M}")):
+                item.setText(column, text)
+            item.setForeground(1, QColor(verdict_colour(each.verdict)))
+
+    def _clicked(self, item: QTreeWidgetItem) -> None:
+        self.chosen.emit(self._ids[self.indexOfTopLevelItem(item)])

@@ -1,0 +1,187 @@
+"""What the operator sees: the form on the left; the panel, the plot and the last units on the right."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
+
+from qa_anomaly.core.language import tr
+from qa_anomaly.core.verdict import Verdict
+from qa_anomaly.errors import ExportError
+from qa_anomaly.gui.drift_notice import DriftNotice
+from qa_anomaly.gui.pages.station.desk import Desk
+from qa_anomaly.gui.pages.station.explanation import Explanation
+from qa_anomaly.gui.pages.station.form import Form
+from qa_anomaly.gui.pages.station.header import Header
+from qa_anomaly.gui.pages.station.hold_tag import print_tag
+from qa_anomaly.gui.pages.station.notices import notice_for
+from qa_anomaly.gui.pages.station.panel import Panel, UnseenBar
+from qa_anomaly.gui.pages.station.recent import RecentUnits
+from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.widgets import button, card, column, label, row
+
+_ANSWER_KEYS = ("F5", "F6", "F7", "F8")
+_DETAILS_MS = 80  # after the verdict is painted, and once for a burst of them
+
+
+class Screen(QWidget):
+    language_changed = Signal()
+
+    def __init__(self, session: Session, desk: Desk) -> None:
+        super().__init__()
+        self._session, self._desk, self._plan = session, desk, session.state.plan
+        self.form, self.message = Form(self._plan), label(role="notice", wrap=True)
+        self.header = Header(session, desk, self._key_button)
+        self._clear = self._key_button("F9", tr("Clear"), desk.clear)
+        self._incomplete = self._key_button("F12", tr("Record incomplete"), self.form.submit)
+        self._tag = self._key_button("Ctrl+P", tr("Print hold tag"), self._print_tag)
+        answers = [self._key_button(key, "", partial(self._answer, place)) for place, key in enumerate(_ANSWER_KEYS)]
+        self.panel = Panel(answers, self._tag)
+        self.unseen = UnseenBar(
+            self._key_button("F4", tr("Show"), lambda: desk.review(desk.board.unseen[0][0])),
+            self._key_button("Shift+F4", tr("All are set aside"), desk.dismiss_unseen),
+        )
+        self.explanation, self.recent = Explanation(session), RecentUnits()
+        self._lay_out()
+        self._details = QTimer(self, singleShot=True, interval=_DETAILS_MS)
+        self._details.timeout.connect(self._present_details)
+        self._connect()
+
+    def take_over(self, old: "Screen | None") -> None:
+        """Shows the desk's work under this screen's plan."""
+        unit, journal = self._desk.work.form, self._desk.journal
+        typed = [name for name, text in unit.readings.items() if text.strip()]
+        lacking = unit.follow(self._plan)
+        self._load()
+        if old:
+            self.form.continue_from(old.form)
+        elif unentered := [name for name, text in unit.readings.items() if text and name not in unit.first_entered]:
+            self.form.resume_at(unentered[-1])
+        if journal.is_damaged and not old:
+            self._say(tr("What was being typed before could not be read back. Check the last units."))
+        elif unit.is_begun and (lacking or len(typed) != sum(bool(text.strip()) for text in unit.readings.values())):
+            self._say(tr("The plan changed while this unit was being typed. Check the fields."))
+        elif unit.is_begun and not old:
+            self._say(tr("This unit was not finished. Finish it, or clear it with F9."))
+        self._desk.resume()
+
+    def detach(self) -> None:
+        self._desk.changed.disconnect(self._present)
+        self._desk.form_replaced.disconnect(self._load)
+        self.explanation.present(None)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self.isVisible():  # the colour scheme changed
+            QTimer.singleShot(0, self, self._recolour)
+
+    def _recolour(self) -> None:
+        self.panel.recolour()
+        self.recent.present(self._desk.board.recent)
+        self.explanation.draw()
+
+    def _lay_out(self) -> None:
+        self.message.hide()
+        entry = card(self.form, self.message, row(self._clear, None, self._incomplete))
+        below = row(self.explanation, self.recent, spacing=10)
+        right = column(self.unseen, self.panel, DriftNotice(self._session), below, spacing=10)
+        body = row(entry, right, spacing=12)
+        for widget in (entry, self.recent):
+            widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        for layout, stretches in ((below, (3, 2)), (right, (0, 7, 0, 5)), (body, (4, 7))):
+            for place, stretch in enumerate(stretches):
+                layout.setStretch(place, stretch)
+        layout = column(self.header, body, spacing=10)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def _connect(self) -> None:
+        desk, form = self._desk, self.form
+        desk.changed.connect(self._present)
+        desk.form_replaced.connect(self._load)
+        desk.journal.failed.connect(self._journal_failed)
+        form.typed.connect(desk.type)
+        form.serial_entered.connect(self._serial_entered)
+        form.reading_entered.connect(self._reading_entered)
+        form.completed.connect(desk.submit)
+        form.refused.connect(self._refused)
+        self.recent.chosen.connect(desk.review)
+        self.header.language_changed.connect(self.language_changed)
+        for key, pages in (("PgUp", -1), ("PgDown", 1)):
+            QShortcut(QKeySequence(key), self).activated.connect(partial(self.panel.scroll_lines, pages))
+
+    def _key_button(self, key: str, text: str, run: Callable[[], object]) -> QPushButton:
+        """It never takes the focus, so no Enter, Tab or space from a scanner or gauge can press it."""
+        widget = button("", run)
+        widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        widget.setProperty("key", QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText))
+        _caption(widget, text)
+        shortcut = QShortcut(QKeySequence(key), widget)
+        shortcut.setAutoRepeat(False)
+        shortcut.activated.connect(lambda: None if self.form.is_mid_scan else widget.click())
+        return widget
+
+    def _load(self) -> None:
+        self._desk.work.form.follow(self._plan)  # the session's may be newer while the page is hidden
+        self.form.load(self._desk.work.form)
+        self.message.hide()
+
+    def _serial_entered(self, text: str) -> None:
+        self.message.hide()
+        if self.header.take_code(text):
+            self.form.serial.clear()
+            self._desk.type(None, "")
+        else:
+            self._desk.look_up()
+
+    def _reading_entered(self, name: str) -> None:
+        self.message.hide()
+        self._desk.enter_reading(name)
+
+    def _answer(self, place: int) -> None:
+        self.panel.notice.answers[place][1]()
+
+    def _present(self) -> None:
+        desk, unit, shown = self._desk, self._desk.work.form, self._desk.board.shown
+        self.panel.present(notice_for(desk))
+        self.unseen.present([serial for _, serial in islice(desk.board.unseen, 4)], len(desk.board.unseen))
+        self._tag.setVisible(self.panel.notice.tone in (Verdict.INSPECT, Verdict.NOT_JUDGED))
+        echoed = None if unit.is_begun or unit.serial else desk.work.waiting[0] if desk.work.waiting else shown
+        self.form.echo(echoed.serial if echoed else "", echoed.readings if echoed else {})
+        undoing = desk.cleared is not None and not unit.is_begun
+        _caption(self._clear, tr("Bring back") if undoing else tr("Clear"))
+        self._clear.setEnabled(undoing or (unit.is_begun and not unit.questioned))
+        self._incomplete.setEnabled(bool(unit.serial.strip()))
+        self._details.start()
+
+    def _present_details(self) -> None:
+        self.recent.present(self._desk.board.recent)
+        if (shown := self._desk.board.shown) or self._desk.question:
+            self.explanation.present(shown)
+
+    def _print_tag(self) -> None:
+        if inspection := self._desk.board.shown:
+            try:
+                path = print_tag(inspection, self._plan)
+            except ExportError as error:
+                self._refused(str(error))
+            else:
+                saved = tr("This computer has no printer. The hold tag is saved as {path}", path=path)
+                self._say(saved if path else tr("The hold tag was sent to the printer."))
+
+    def _journal_failed(self, cause: str) -> None:
+        self._say(tr("This computer cannot keep half-typed units safe: {cause}.", cause=cause))
+
+    def _refused(self, problem: str) -> None:
+        self._say(problem)
+        self._desk.attention_needed.emit()
+
+    def _say(self, text: str) -> None:
+        self.message.setText(text)
+        self.message.show()
+
+
+def _caption(widget: QPushButton, text: str) -> None:
+    widget.setText(f"{widget.property('key')}   {text}")
