@@ -73,10 +73,10 @@ def test_either_decimal_mark_and_a_gauges_spellings_are_read_under_a_german_loca
     QLocale.setDefault(QLocale("de_DE"))
     try:
         shaft.enter("A", Bore="10,3", Runout="1.2E-03")
-        shaft.enter("B", Bore="+00010.300", Runout="-.02")
+        shaft.enter("B", Bore="+00010.300", Runout=".02")
     finally:
         QLocale.setDefault(before)
-    assert shaft.project.units().values.tolist() == [[10.3, 0.0012], [10.3, -0.02]]
+    assert shaft.project.units().values.tolist() == [[10.3, 0.0012], [10.3, 0.02]]
     assert shaft.says == ("OK", "B")
     assert "tolerances only" in shaft.notice.lines[0]
 

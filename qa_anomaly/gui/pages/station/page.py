@@ -4,13 +4,14 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from qa_anomaly.core.language import tr
+from qa_anomaly.gui.drift_notice import DriftNotice
 from qa_anomaly.gui.languages import speak_chosen_language
 from qa_anomaly.gui.pages.page import Page
 from qa_anomaly.gui.pages.station.desk import Desk
 from qa_anomaly.gui.pages.station.screen import Screen
 from qa_anomaly.gui.pages.station.setup import sound_is_on
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import button, empty_state
+from qa_anomaly.gui.widgets import button, column, empty_state, panel
 
 
 class StationPage(Page):
@@ -23,6 +24,7 @@ class StationPage(Page):
         speak_chosen_language()
         self.desk = Desk(session, self)
         self.desk.attention_needed.connect(self._beep)
+        self._drift = DriftNotice(session)
         self.view: QWidget | None = None
         self._plan_version = -1
 
@@ -43,11 +45,12 @@ class StationPage(Page):
         plan, old = self.session.state.plan, self.view
         self._plan_version = plan.version
         if plan.measured:
-            self.view = Screen(self.session, self.desk)
+            self.view = Screen(self.session, self.desk, self._drift)
             self.view.language_changed.connect(self._translate)
         else:
             add = button(tr("Add characteristics"), self._show_plan, "primary")
-            self.view = empty_state(tr("Nothing to measure yet"), tr("The plan has no characteristics."), add)
+            empty = empty_state(tr("Nothing to measure yet"), tr("The plan has no characteristics."), add)
+            self.view = panel(column(empty, self._drift))
         if isinstance(old, Screen):
             old.detach()
         self.show_view(self.view)

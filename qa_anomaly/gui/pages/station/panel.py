@@ -13,7 +13,7 @@ from PySide6.QtGui import (
     QPalette,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QPushButton, QSizePolicy, QWidget
 
 from qa_anomaly.core.language import tr
 from qa_anomaly.core.verdict import Verdict
@@ -31,26 +31,20 @@ _TONES: dict[str, tuple[str, str]] = {
 }
 
 
-class _Line(QWidget):
+class _Line(QLabel):
     """One line of bold text, as large as its room allows."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.text = ""
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-
-    def say(self, text: str) -> None:
-        self.text = text
-        self.setAccessibleName(text)
-        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         font, size = self.font(), round(self.height() * 0.86)
         font.setBold(True)
         font.setPixelSize(size)
-        width = QFontMetrics(font).horizontalAdvance(self.text) + 4
+        width = QFontMetrics(font).horizontalAdvance(self.text()) + 4
         font.setPixelSize(max(min(size, size * self.width() // width), 14))
-        text = QFontMetrics(font).elidedText(self.text, Qt.TextElideMode.ElideMiddle, self.width())
+        text = QFontMetrics(font).elidedText(self.text(), Qt.TextElideMode.ElideMiddle, self.width())
         with QPainter(self) as painter:
             painter.setFont(font)
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, text)
@@ -84,8 +78,8 @@ class Panel(QWidget):
         before, self.notice = self.notice, notice
         if _words(before) == _words(notice):
             return
-        self._headline.say(notice.headline)
-        self._serial.say(notice.serial)
+        self._headline.setText(notice.headline)
+        self._serial.setText(notice.serial)
         self._lines.setText("\n".join(notice.lines))
         self._advice.setText(notice.advice)
         self._advice.setVisible(bool(notice.advice))

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 from qa_anomaly.core.language import tr
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.errors import ExportError
-from qa_anomaly.gui.drift_notice import DriftNotice
 from qa_anomaly.gui.pages.station.desk import Desk
 from qa_anomaly.gui.pages.station.explanation import Explanation
 from qa_anomaly.gui.pages.station.form import Form
@@ -30,7 +29,7 @@ _DETAILS_MS = 80  # after the verdict is painted, and once for a burst of them
 class Screen(QWidget):
     language_changed = Signal()
 
-    def __init__(self, session: Session, desk: Desk) -> None:
+    def __init__(self, session: Session, desk: Desk, drift: QWidget) -> None:
         super().__init__()
         self._session, self._desk, self._plan = session, desk, session.state.plan
         self.form, self.message = Form(self._plan), label(role="notice", wrap=True)
@@ -45,7 +44,7 @@ class Screen(QWidget):
             self._key_button("Shift+F4", tr("All are set aside"), desk.dismiss_unseen),
         )
         self.explanation, self.recent = Explanation(session), RecentUnits()
-        self._lay_out()
+        self._lay_out(drift)
         self._details = QTimer(self, singleShot=True, interval=_DETAILS_MS)
         self._details.timeout.connect(self._present_details)
         self._connect()
@@ -82,11 +81,11 @@ class Screen(QWidget):
         self.recent.present(self._desk.board.recent)
         self.explanation.draw()
 
-    def _lay_out(self) -> None:
+    def _lay_out(self, drift: QWidget) -> None:
         self.message.hide()
         entry = card(self.form, self.message, row(self._clear, None, self._incomplete))
         below = row(self.explanation, self.recent, spacing=10)
-        right = column(self.unseen, self.panel, DriftNotice(self._session), below, spacing=10)
+        right = column(self.unseen, self.panel, drift, below, spacing=10)
         body = row(entry, right, spacing=12)
         for widget in (entry, self.recent):
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)

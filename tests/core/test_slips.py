@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from qa_anomaly.core.inspection import Entry
+from qa_anomaly.core.plan import Characteristic, Plan
+from qa_anomaly.core.slips import Cause, Slip, find_slips
+from tests.benchmarks.slips import modelled, rates
+
+PLAN = Plan(
+    characteristics=(
+        Characteristic("Bore", "mm", lower="25.30", upper="25.50"),
+        Characteristic("Offset", "mm", lower="-0.6", upper="-0.4"),
+        Characteristic("Runout", "mm", upper="0.035"),
+        Characteristic("Note", record_only=True),
+    )
+)
+USUAL = {"Bore": "25.41", "Offset": "-0.5", "Runout": "0.012", "Note": "7"}
+
+
+def machined(count, seed):
+    random = np.random.default_rng(seed)
+    noise = random.normal(size=(count, 1)) + random.normal(size=(count, 4))
+    return ([25.4, 8.1, 120, 61] + 0.01 * noise).round(3)
+
+
+@pytest.mark.parametrize(
+    ("typed", "slips"),
+    [
+        ({"Bore": "254.1"}, [Slip(Cause.DECIMAL_MARK, ("Bore",))]),
+        ({"Bore": "2541", "Offset": ""}, [Slip(Cause.DECIMAL_MARK, ("Bore",))]),
+        ({"Runout": "0,12 mm"}, [Slip(Cause.DECIMAL_MARK, ("Runout",))]),
+        ({"Bore": "24.51"}, [Slip(Cause.DIGITS, ("Bore",))]),
+        ({"Offset": "0.5"}, [Slip(Cause.SIGN, ("Offset",))]),
+        ({"Bore": "1.0004"}, [Slip(Cause.INCHES, ("Bore",))]),
+        ({"Bore": "-0.5", "Offset": "25.41"}, [Slip(Cause.FIELDS, ("Bore", "Offset"))]),
+        ({"Bore": "2.541", "Offset": ".5"}, [Slip(Cause.DECIMAL_MARK, ("Bore",)), Slip(Cause.SIGN, ("Offset",))]),
+        ({}, []),
+        ({"Bore": "25.53"}, []),  # out of tolerance, but not wild
+        ({"Bore": "27.77"}, []),  # wild, but no slip explains it
+        ({"Bore": "254.1", "Offset": "-0.65"}, []),  # mended, it would still not pass
+        ({"Note": "7000"}, []),
+    ],
+)
+def test_tolerances_alone_tell_a_slip_from_a_bad_part(typed, slips):
+    assert list(find_slips(PLAN, None, Entry("1", USUAL | typed))) == slips
+
+
+def test_a_mended_reading_has_to_fit_the_other_readings():
+    x = np.random.default_rng(0).normal(size=500)
+    plan, model = modelled(np.column_stack([50 + x, 20 + x + np.random.default_rng(1).normal(0, 0.05, 500)]))
+    assert find_slips(plan, model, Entry("1", {"c0": "520", "c1": "22"}))
+    assert not find_slips(plan, model, Entry("1", {"c0": "520", "c1": "18"}))
+
+
+def test_nine_in_ten_slipped_marks_are_spotted_and_fewer_than_one_in_a_thousand_good_units_questioned():
+    found = rates(machined(150, 0), machined(3000, 1), ["decimal mark"], trials=200)
+    assert found["decimal mark"][0] >= 0.9 * found["decimal mark"][1] > 0
+    assert found["good"][0] < found["good"][1] / 1000
