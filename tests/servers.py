@@ -24,7 +24,7 @@ def binaries():
 
 
 class Cluster:
-    def __init__(self, folder):
+    def __init__(self, folder, durable):
         self._folder, self._numbers = folder, count(1)
         self._user = "nobody" if os.name == "posix" and os.geteuid() == 0 else None  # the server refuses to be root
         if self._user:
@@ -38,6 +38,7 @@ class Cluster:
         )
         with (folder / "data" / "postgresql.conf").open("a") as settings:
             settings.write(f"listen_addresses = '127.0.0.1'\nport = {self.port}\nunix_socket_directories = ''\n")
+            settings.write(f"fsync = {durable}\n")  # it matters only in a power cut, and for timings
 
     def start(self):
         self._run("pg_ctl", "start", "--wait", "--log", self.log)
@@ -69,9 +70,9 @@ class Cluster:
 
 
 @contextmanager
-def running_cluster():
+def running_cluster(durable=False):
     with tempfile.TemporaryDirectory(prefix="qa-anomaly-postgres-") as folder:
-        cluster = Cluster(Path(folder))
+        cluster = Cluster(Path(folder), durable)
         cluster.start()
         try:
             yield cluster
@@ -121,7 +122,9 @@ def own_keyring(monkeypatch):
 @pytest.fixture
 def server_url(cluster, own_keyring):
     """Of an empty database."""
-    return cluster.new_database()
+    url = cluster.new_database()
+    yield url
+    run_sql(cluster.url("postgres"), f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
 
 @pytest.fixture

@@ -65,7 +65,7 @@ class Project:
         self.audit = Audit(context)
         self.access = Access(context, self.audit)
         self.plans = Plans(context, self.audit, self.access)
-        self.history = History(context, self.audit, self.plans)
+        self.history = History(context, self.audit, self.plans, self.access)
         self.marks = Marks(context, self.audit, self.access)
         self.models = Models(context, self.audit, self.access, self.plans)
         self.inspections = Inspections(context, self.plans, self.models)

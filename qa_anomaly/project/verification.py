@@ -114,6 +114,8 @@ class _Verifier:
             self._decided_after.append(row.after_inspection)
 
     def _check_chunk(self, row: Any) -> None:
+        if any(type(value) is not column.type.python_type for value, column in zip(row, schema.chunks.c, strict=True)):
+            raise documents.damaged(f"the imported units from {row.first_unit} on cannot be read")
         if row.import_id not in self._widths or row.first_unit != self._units + 1:
             self._note(f"The imported units from {row.first_unit} on are out of place.")
         self._units += row.unit_count
@@ -134,7 +136,9 @@ class _Verifier:
             model = self._fresh.models.read(connection, model_version).model if model_version else None
             holds = open_holds(connection, {name_key(each.serial) for each in entries}, before=run[0][0].id)
         values = values_of(plan, entries)
-        stored = np.frombuffer(b"".join(row["numbers"] for _, row in run), "<f8").reshape(values.shape)
+        width = values[0].nbytes
+        numbers = b"".join(row["numbers"] if len(row["numbers"]) == width else bytes(width) for _, row in run)
+        stored = np.frombuffer(numbers, "<f8").reshape(values.shape)
         same_numbers = np.isclose(stored, values, rtol=1e-9, atol=0, equal_nan=True).all(axis=1).tolist()
         for (each, _), again, same in zip(run, judge(plan, model, entries, values, holds), same_numbers, strict=True):
             if problem := _difference(each, again, model) or (not same and "has numbers other than its readings"):
@@ -150,7 +154,7 @@ class _Verifier:
     def _noting(self, what: str) -> Iterator[None]:
         try:
             yield
-        except (DamagedError, ValueError, TypeError) as error:  # SQLite lets any column hold any type
+        except (DamagedError, InputError) as error:
             self._note(f"{what}. {_cause(error)}")
 
 

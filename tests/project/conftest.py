@@ -3,7 +3,6 @@
 import pytest
 
 from qa_anomaly import Project
-from tests.servers import *  # noqa: F403
 
 
 @pytest.fixture

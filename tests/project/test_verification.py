@@ -68,9 +68,7 @@ def test_an_edited_verdict_is_found_even_with_a_right_checksum(example):
     assert "E-102002" in problem and "stored as OK" in problem and "judge it INSPECT" in problem
 
 
-@pytest.mark.parametrize(
-    ("column", "value", "said"), [("log_density", 1.5, "density"), ("numbers", bytes(56), "numbers")]
-)
+@pytest.mark.parametrize(("column", "value", "said"), [("log_density", 1.5, "density"), ("numbers", b"x", "numbers")])
 def test_forged_figures_are_found(example, column, value, said):
     forge(example, 1, column, value)
     (problem,) = example.verify().problems
