@@ -56,6 +56,7 @@ class CorrelationsTab(QWidget):
             header.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.cells.verticalHeader().setMaximumWidth(11 * self.fontMetrics().height())
         self.strongest = QListWidget()
+        self.strongest.setWordWrap(True)
         self.strongest.setAccessibleName("Strongest pairs")
         self.strongest.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for chosen in (self.cells.clicked, self.cells.activated):

@@ -42,7 +42,10 @@ class PlanGrid(QTableView):
         self.setItemDelegate(_CellEditing(self))
         self.setAccessibleName("Characteristics")
         self.setWordWrap(False)
-        self.setStyleSheet("QTableView::item { padding: 0 5px; }")
+        self.setStyleSheet(
+            "QTableView { outline: none; } QTableView::item { padding: 0 5px; }"
+            "QTableView::item:focus { border: 2px solid palette(highlight); padding: 0 3px; }"
+        )
         self.setSelectionMode(self.SelectionMode.ContiguousSelection)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.verticalHeader().hide()

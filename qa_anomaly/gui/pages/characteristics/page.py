@@ -61,7 +61,7 @@ class CharacteristicsPage(Page):
         self._undo.setEnabled(bool(self.editor.done))
         self._redo.setEnabled(bool(self.editor.undone))
         self.notice.setText(coverage_note(self.session.state, plan))
-        self.notice.setVisible(bool(self.notice.text()))
+        self.notice.setVisible(bool(self.notice.text()) and self.tabs.currentIndex() == 0)
         has_readings = bool(plan.names) and (units is None or len(units) > 0)
         self._below.setCurrentIndex(0 if has_readings else 1)
         self.tabs.setTabEnabled(1, has_readings)
