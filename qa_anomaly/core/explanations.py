@@ -1,62 +1,94 @@
-"""Why a model flags a unit: hold the other readings fixed, vary one, and ask the model."""
+"""Why a model flags units: the readings to blame, what would have been usual, and the most similar known units."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from qa_anomaly.core.model import Model
-from qa_anomaly.core.verdict import Figure, Kind, Reason
+from qa_anomaly.core.verdict import Figure, Kind, Reason, Similar
 from qa_anomaly.stats.arrays import Floats
 
-_STEPS = 61
+_MOST_VALUES = 10  # `unusual_value` reasons a unit; the last one names all the rest
+_MOST_SIMILAR = 3
 
 
 def model_reasons(
-    model: Model, unit: Floats, log_density: float, names: Sequence[str], readings: Sequence[str]
-) -> list[Reason]:
-    """The reasons against one unit. `names` and `readings` are by model input, as they are to be shown."""
+    model: Model, units: Floats, scores: Floats, names: Sequence[str], reading: Callable[[int, int], str]
+) -> list[list[Reason]]:
+    """The reasons against each of these flagged units. `reading` gives the text of one, by row and model input."""
+    limits, unskewing = model.value_limits, model.groups.unskewing
+    least, greatest = (unskewing.undo(np.full(len(names), end)).tolist() for end in (-np.inf, np.inf))
+    with np.errstate(all="ignore"):
+        blame = model.groups.blame(units)
+        unusable = ~np.isfinite(model.shaping(units))
+        excess = np.maximum(limits.lower - units, units - limits.upper) / (limits.upper - limits.lower)
+    wild = _columns_by_row(limits.outside(units), -excess)
+    undefined = _columns_by_row(unusable & np.isfinite(units), 0 * excess)
+    complete, patterned = (~unusable.any(axis=1)).tolist(), (~(scores >= model.log_epsilon)).tolist()
 
-    def figure(column: int, lower: float, upper: float) -> Figure:
-        return Figure(readings[column], model.inputs[column].uom, *_range_text(lower, upper))
+    def explain(row: int, blamed: list[int], lower: list[float], upper: list[float]) -> list[Reason]:
+        def figure(column: int, alone: bool) -> Figure:
+            place = blamed.index(column) if column in blamed and not alone else None
+            usual = (least[column], greatest[column]) if place is None else (lower[place], upper[place])
+            return Figure(reading(row, column), model.inputs[column].uom, *range_text(*usual))
 
-    limits = model.value_limits
-    excess = np.maximum(limits.lower - unit, unit - limits.upper) / (limits.upper - limits.lower)
-    wild = sorted(np.flatnonzero(limits.outside(unit[None])[0]).tolist(), key=lambda column: -excess[column])
-    reasons = [
-        Reason(Kind.UNUSUAL_VALUE, (names[i],), (figure(i, model.sample[:, i].min(), model.sample[:, i].max()),))
-        for i in wild
+        reasons = []
+        for column in wild[row][:_MOST_VALUES]:
+            between = limits.lower[column] <= units[row, column] <= limits.upper[column]
+            # Beside a gap or another wild reading, "given the other readings" means nothing.
+            alone = len(wild[row]) > 1 or not complete[row] or blamed[0] != column
+            reasons.append(Reason(Kind.UNUSUAL_VALUE, (names[column],), (figure(column, alone),), "between" * between))
+        if rest := wild[row][_MOST_VALUES:]:
+            reasons.append(Reason(Kind.UNUSUAL_VALUE, tuple(names[column] for column in rest)))
+        if undefined[row]:
+            reasons.append(Reason(Kind.INCOMPLETE, tuple(names[each] for each in undefined[row]), cause="undefined"))
+        if complete[row] and patterned[row]:
+            blamed = [column for column in blamed if column >= 0]
+            if len(wild[row]) > 1 or set(blamed) <= set(wild[row]):
+                named = tuple(names[column] for column in wild[row][:_MOST_VALUES])
+                reasons.append(Reason(Kind.UNUSUAL_PATTERN, named, cause="follows"))
+            else:
+                figures = tuple(figure(column, alone=False) for column in blamed)
+                reasons.append(Reason(Kind.UNUSUAL_PATTERN, tuple(names[column] for column in blamed), figures))
+        return reasons
+
+    rows = zip(blame.columns.tolist(), blame.lower.tolist(), blame.upper.tolist(), strict=True)
+    return [explain(row, *each) for row, each in enumerate(rows)]
+
+
+def _columns_by_row(chosen: np.ndarray, order: Floats) -> list[list[int]]:
+    found: list[list[int]] = [[] for _ in range(len(chosen))]
+    cells = np.argwhere(chosen)
+    for row, column in cells[np.argsort(order[chosen], kind="stable")].tolist():
+        found[row].append(column)
+    return found
+
+
+def most_similar(model: Model, units: Floats) -> list[Similar | None]:
+    """For each complete unit, its nearest good units and the known defects that are about as near."""
+    if not model.sample_serials:
+        return [None] * len(units)
+    with np.errstate(all="ignore"):
+        standard = model.groups.standard(units)
+    found = []
+    for search, serials in zip(model.searches, (model.sample_serials, model.defect_serials), strict=True):
+        rows, distances = search.ranked(standard, min(_MOST_SIMILAR, len(serials)))
+        found.append((np.array(serials, dtype=object)[rows].tolist(), distances))
+    (good, good_distances), (defects, distances) = found
+    near = (distances <= good_distances[:, :1] + np.sqrt(units.shape[1]) / 4).sum(axis=1).tolist()
+    complete = np.isfinite(units).all(axis=1).tolist()
+    return [
+        Similar(tuple(good[row]), tuple(defects[row][: near[row]])) if complete[row] else None
+        for row in range(len(units))
     ]
-    unusable = ~np.isfinite(model.shaping(unit[None])[0])
-    if undefined := tuple(names[column] for column in np.flatnonzero(unusable & np.isfinite(unit)).tolist()):
-        reasons.append(Reason(Kind.INCOMPLETE, undefined, cause="undefined"))
-    if not unusable.any() and log_density < model.log_epsilon:
-        grid = np.linspace(limits.lower, limits.upper, _STEPS).T
-        scores = scores_along(model, unit, grid)
-        blamed = _blamed(scores.max(axis=1), max(log_density, -1e300))
-        usual = [grid[column][scores[column] > scores[column].max() - 4.5] for column in blamed]  # three sigma
-        usual = [along if along.size else grid[column] for column, along in zip(blamed, usual, strict=True)]
-        figures = tuple(figure(column, along[0], along[-1]) for column, along in zip(blamed, usual, strict=True))
-        reasons.append(Reason(Kind.UNUSUAL_PATTERN, tuple(names[column] for column in blamed), figures))
-    return reasons
 
 
-def scores_along(model: Model, unit: Floats, grid: Floats) -> Floats:
-    """(d, steps): the log density with each reading in turn moved along its row of `grid`."""
-    scores = np.empty(grid.shape)
-    for column, along in enumerate(grid):
-        trials = np.tile(unit, (len(along), 1))
-        trials[:, column] = along
-        scores[column] = model.log_density(trials)
-    return scores
-
-
-def _blamed(best: Floats, log_density: float) -> list[int]:
-    """The reading whose change helps most, and those that help nearly as much."""
-    gains = np.maximum(best - log_density, 0)
-    return [column for column in np.argsort(-gains)[:3].tolist() if gains[column] >= 0.6 * gains.max()]
-
-
-def _range_text(lower: float, upper: float) -> tuple[str, str]:
-    digits = max(1 - math.floor(math.log10(upper - lower or abs(upper) or 1)), 0)
+def range_text(lower: float, upper: float) -> tuple[str, str]:
+    """Two digits of its width, rounded inward, so that a reading outside the range never seems to be in it."""
+    if upper - lower <= 1e-10 * abs(upper):
+        return (np.format_float_positional(upper + 0.0, precision=10, fractional=False, trim="-"),) * 2
+    digits = max(1 - math.floor(math.log10(upper - lower)), 0)
+    scale = 10.0**digits
+    lower, upper = math.ceil(lower * scale - 1e-6) / scale, math.floor(upper * scale + 1e-6) / scale
     return f"{lower:.{digits}f}", f"{upper:.{digits}f}"

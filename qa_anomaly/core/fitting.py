@@ -1,11 +1,14 @@
 """Fits a model to a baseline."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 
 import numpy as np
 import numpy.typing as npt
 
+from qa_anomaly.core.baseline import Baseline, cleaned, gap_policy
+from qa_anomaly.core.fit_wording import notes_on, summary_of
 from qa_anomaly.core.model import VALUE_SHARE, Input, Model, as_units
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.progress import Progress, quietly
@@ -13,22 +16,31 @@ from qa_anomaly.core.settings import DEFAULT_FALSE_ALARM_RATE, FitSettings
 from qa_anomaly.core.shaping import shaping_for
 from qa_anomaly.core.thresholds import tuned
 from qa_anomaly.errors import FitError
-from qa_anomaly.stats.arrays import Floats, spread_sample
-from qa_anomaly.stats.densities import Density, Method, fit_density
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, spread_sample
+from qa_anomaly.stats.bell_shape import has_gaussian_tails
+from qa_anomaly.stats.blame import Groups
+from qa_anomaly.stats.densities import Density, Method, Recipe, Unskewed, fit_density
 from qa_anomaly.stats.epsilon import as_labels
-from qa_anomaly.stats.false_alarms import cross_fitted_scores, false_alarm_limit
-from qa_anomaly.stats.gaussian import Multivariate
-from qa_anomaly.stats.moments import moments
+from qa_anomaly.stats.false_alarms import FalseAlarmLimit, HotellingLimit, cross_fitted, quantile_limit
+from qa_anomaly.stats.gaps import GapFiller
+from qa_anomaly.stats.gaussian import Average, Independent, Multivariate
+from qa_anomaly.stats.likeness import FEWEST_DEFECTS
+from qa_anomaly.stats.mixture import fit_groups, plain_group
+from qa_anomaly.stats.neighbours import MOST_REFERENCE_UNITS, Neighbours
+from qa_anomaly.stats.strays import Strays
 from qa_anomaly.stats.value_limits import fit_value_limits
 
-FEWEST_UNITS = 5
-_SAMPLE = 1000
+_SAMPLE, _SAMPLE_READINGS = 2000, 250_000
+_MOST_CALIBRATED = 20_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fitted:
     model: Model  # with the epsilon of the false-alarm rate
+    strays: list[Strays]  # rows of the baseline as it was given, like `sample_rows`
+    sample_rows: Ints
     held_out_scores: Callable[[], Floats]  # of each baseline unit, by a fit that left it out
+    defect_scores: Floats  # likewise, of the defects that were given
 
 
 def fit(
@@ -37,58 +49,132 @@ def fit(
     method: Method = "auto",
     false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE,
     epsilon: float | None = None,
+    learn_from_defects: bool = True,
 ) -> Model:
-    """Learns the density of `good`, an (n, d) array of good units, and sets epsilon.
+    """Learns the density of `good`, an (n, d) array of good units, and sets epsilon. NaN is a missing reading.
 
     `validation` is labelled units: (values, defective). `epsilon` is a density chosen by hand.
     """
-    settings = FitSettings(method, false_alarm_rate, epsilon)
+    settings = FitSettings(method, false_alarm_rate, epsilon, learn_from_defects=learn_from_defects)
     baseline = as_units(good)
-    plan = Plan(characteristics=tuple(Characteristic(f"x{i + 1}") for i in range(baseline.shape[1])))
-    if not np.isfinite(baseline).all():
-        baseline = baseline[np.isfinite(baseline).all(axis=1)]
-    model = fit_baseline(baseline, plan, list(range(baseline.shape[1])), settings).model
-    if validation is None:
-        return tuned(model, settings, np.zeros(0), np.zeros(0, bool))
-    scores = model.log_density(validation[0])
-    return tuned(model, settings, scores, as_labels(validation[1], len(scores)))
+    width = baseline.shape[1]
+    values = baseline[:0] if validation is None else as_units(validation[0], width)
+    defective = as_labels([] if validation is None else validation[1], len(values))
+    notes: list[str] = []
+    if not _is_complete(baseline) or not _is_complete(values):
+        baseline, values, defective, notes = _without_gaps(baseline, values, defective)
+    fitted = fit_baseline(baseline, _numbered(width), list(range(width)), settings, defects=values[defective])
+    model = replace(fitted.model, notes=(*fitted.model.notes, *notes)) if notes else fitted.model
+    scores = np.zeros(len(values))
+    if defective.any() and epsilon is None:
+        scores = model.log_density(values)
+        scores[defective] = fitted.defect_scores
+    return tuned(model, settings, scores, defective)
+
+
+def _is_complete(values: Floats) -> bool:
+    flat = values.ravel(order="K")
+    with np.errstate(all="ignore"):  # a product is the quickest way through a million units
+        return bool(np.isfinite(flat @ flat) or np.isfinite(flat).all())
+
+
+def _without_gaps(baseline: Floats, values: Floats, defective: Bools) -> tuple[Floats, Floats, Bools, list[str]]:
+    if empty := [f"x{i + 1}" for i in np.flatnonzero(2 * np.isfinite(baseline).sum(axis=0) < len(baseline))]:
+        raise FitError(f"Most readings of {', '.join(empty[:8])} are missing. Leave such columns out.")
+    gaps = [np.count_nonzero(~np.isfinite(each), axis=1) for each in (baseline, values)]
+    most, notes = gap_policy(gaps[0], gaps[1], baseline.shape[1])
+    baseline, values, defective = baseline[gaps[0] <= most], values[gaps[1] <= most], defective[gaps[1] <= most]
+    if not most:
+        return baseline, values, defective, notes
+    fill = GapFiller(baseline)
+    return fill(baseline), fill(values), defective, notes
+
+
+@lru_cache(maxsize=8)
+def _numbered(width: int) -> Plan:
+    return Plan(characteristics=tuple(Characteristic(f"x{i + 1}") for i in range(width)))
 
 
 def fit_baseline(
-    baseline: Floats, plan: Plan, columns: list[int], settings: FitSettings, progress: Progress = quietly
+    baseline: Floats,
+    plan: Plan,
+    columns: list[int],
+    settings: FitSettings,
+    progress: Progress = quietly,
+    defects: Floats | None = None,
+    put_back: Bools | None = None,
 ) -> Fitted:
-    """`baseline` holds complete units, with the plan's `columns` only."""
-    if len(baseline) < FEWEST_UNITS:
-        raise FitError(
-            f"A model needs at least {FEWEST_UNITS} complete good units, and there are {len(baseline)}. Add more."
-        )
+    """`baseline` and `defects` hold complete units, with the plan's `columns` only."""
     characteristics = [plan.characteristics[column] for column in columns]
-    shaping = shaping_for(characteristics)
-    resolution = np.array([float(each.resolution or "nan") for each in characteristics])
+    shaping, auto = shaping_for(characteristics), settings.method == "auto"
+    progress(0, "Looking over the baseline")
+    raw, strays, kept = cleaned(baseline, characteristics, put_back, set_aside=auto)
+    shaped = raw.shaped(shaping)
+    known = baseline[:0] if defects is None else defects
+    taught = shaping(known if settings.learn_from_defects and len(known) >= FEWEST_DEFECTS else known[:0])
+    progress(0.2, "Fitting the density")
+    recipe = fit_density(settings.method, shaped.values, shaped.moments, shaped.steps, taught, shaped.bell_shaped)
+    learnt = isinstance(recipe.density, Neighbours) and recipe.density.likeness is not None
 
-    def refit(units: Floats) -> Density:
-        progress(0.5, "Estimating false alarms")
-        return fit_density(settings.method, moments(units, resolution))
+    @cache
+    def held_out(most: int) -> tuple[Floats, Floats]:
+        units = shaped.values[spread_sample(len(shaped.values), most)]
+        lessons = taught if learnt else taught[:0]
+        return cross_fitted(recipe, units, lessons, lambda share: progress(0.3 + share / 2, "Estimating false alarms"))
 
-    progress(0, "Fitting the density")
-    shaped = shaping(baseline)
-    raw = moments(baseline, resolution)
-    density = fit_density(settings.method, raw if shaped is baseline else moments(shaped, resolution))
-    false_alarms = false_alarm_limit(refit, density, shaped)
+    calibrated = min(len(shaped.values), _MOST_CALIBRATED)
+    false_alarms = _false_alarm_limit(recipe, shaped, lambda: held_out(calibrated)[0])
+    progress(0.8, "Preparing explanations")
     value_rate = settings.false_alarm_rate * VALUE_SHARE
     pattern_rate = settings.false_alarm_rate - value_rate
-    shrunk = isinstance(density, Multivariate) and density.shrinkage > 0
+    sample = spread_sample(len(raw.values), max(min(_SAMPLE, _SAMPLE_READINGS // len(columns)), 100))
+    names = [each.name for each in characteristics]
     model = Model(
         method=settings.method,
         inputs=tuple(Input(plan.names[i], plan.characteristics[i].uom, plan.meanings[i]) for i in columns),
         shaping=shaping,
-        density=density,
-        value_limits=fit_value_limits(raw, value_rate),
+        density=recipe.density,
+        value_limits=fit_value_limits(raw.values, raw.moments, raw.steps, raw.doubtful, value_rate),
         value_rate=value_rate,
         false_alarms=false_alarms,
-        sample=baseline[spread_sample(len(baseline), _SAMPLE)].copy(),
+        groups=_groups(recipe.density, raw, as_read=shaped is raw),
+        sample=np.array(raw.values[sample], order="C"),
         log_epsilon=false_alarms.log_epsilon(pattern_rate),
         epsilon_basis=false_alarms.formula(pattern_rate),
-        notes=("The covariance was singular (too few units, or a redundant column) and was shrunk.",) * shrunk,
+        summary=summary_of(settings.method, recipe.density, shaped, names, len(taught) * learnt, strays),
+        notes=notes_on(settings, recipe.density, false_alarms, raw, characteristics, strays),
     )
-    return Fitted(model, lambda: cross_fitted_scores(refit, shaped, density.log_peak))
+
+    def held_out_scores() -> Floats:
+        scores = model.log_density(baseline) if strays else np.empty(len(baseline))
+        scores[kept] = held_out(len(shaped.values))[0]
+        return scores
+
+    defect_scores = held_out(calibrated)[1] if learnt else model.log_density(known)
+    return Fitted(model, strays, np.arange(len(baseline))[kept][sample], held_out_scores, defect_scores)
+
+
+def _false_alarm_limit(recipe: Recipe, baseline: Baseline, held_out_scores: Callable[[], Floats]) -> FalseAlarmLimit:
+    """Exact where the units are Gaussian; else from scores of units that the fit has not seen."""
+    density, count = recipe.density, len(baseline.values)
+    gaussian = baseline.bell_shaped
+    if gaussian and isinstance(density, Multivariate) and not density.shrinkage:
+        if has_gaussian_tails(density.whitened(baseline.tested)):
+            return HotellingLimit(count, density.width, density.log_peak)
+        gaussian = False
+    if isinstance(density, Neighbours):  # its score is the log of a distance already
+        return quantile_limit(held_out_scores(), density.log_peak, density.width, heavy=False)
+    if count >= max(5000, 500 * density.width):  # no one unit moves such a fit
+        scores = density.log_density(baseline.values[spread_sample(count, _MOST_CALIBRATED)])
+    else:
+        scores = held_out_scores()
+    return quantile_limit(scores, density.log_peak, density.width, heavy=not gaussian)
+
+
+def _groups(density: Density, raw: Baseline, as_read: bool) -> Groups:
+    """What explains a flag: the density itself where that is a Gaussian of the readings, else a mixture like it."""
+    independent = isinstance(density, Independent | Average)
+    if as_read and not isinstance(density, Neighbours | Unskewed):
+        return plain_group(raw.moments, raw.steps, density if isinstance(density, Multivariate) else None)
+    sample = raw.values[spread_sample(len(raw.values), MOST_REFERENCE_UNITS)]
+    return fit_groups(sample, raw.steps, several=isinstance(density, Neighbours), independent=independent)

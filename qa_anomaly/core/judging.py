@@ -1,12 +1,13 @@
 """The verdict rule. A unit is OK only when every check positively passes on finite numbers."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
 
-from qa_anomaly.core.explanations import model_reasons
+from qa_anomaly.core.explanations import model_reasons, most_similar
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
@@ -143,14 +144,25 @@ def _check_model(
     names = [plan.names[column] for column in columns]
     units = values[:, columns]
     scores = model.log_density(units)
-    for row in np.flatnonzero(model.unusual_values(units) | ~(scores >= model.log_epsilon)).tolist():
-        readings = [
-            f"{value:.6g}" if column in plan.formulas else decimal_text(exact_value(plan, entries[row], column))
-            for column, value in zip(columns, units[row], strict=True)
-        ]
-        found = model_reasons(model, units[row], float(scores[row]), names, readings)
-        # The flag stands even where no explanation is found.
-        reasons[row] += found or ([] if reasons[row] else [Reason(Kind.UNUSUAL_PATTERN)])
+    flagged = np.flatnonzero(model.unusual_values(units) | ~(scores >= model.log_epsilon)).tolist()
+
+    def reading(place: int, model_input: int) -> str:
+        row, column = flagged[place], columns[model_input]
+        if column in plan.formulas:
+            value, limits = units[row, model_input], model.value_limits
+            digits = 3 - math.floor(math.log10(limits.upper[model_input] - limits.lower[model_input] or 1))
+            return f"{value:.{max(digits, 0)}f}"
+        return decimal_text(exact_value(plan, entries[row], column))
+
+    if flagged:
+        for row, found in zip(
+            flagged, model_reasons(model, units[flagged], scores[flagged], names, reading), strict=True
+        ):
+            # The flag stands even where no explanation is found.
+            reasons[row] += found or ([] if reasons[row] else [Reason(Kind.UNUSUAL_PATTERN)])
+    if doubted := [row for row, found in enumerate(reasons) if found]:
+        for row, similar in zip(doubted, most_similar(model, units[doubted]), strict=True):
+            reasons[row][0] = replace(reasons[row][0], similar=similar)
     return scores
 
 
@@ -158,8 +170,5 @@ def _unchecked(plan: Plan, model: Model | None) -> list[Reason]:
     """What keeps a unit with no reason against it from being OK."""
     if model and (changed := model.changed_in(plan)):
         return [Reason(Kind.NOT_CHECKED, changed, cause="suspended")]
-    modelled = set(model.columns_in(plan)) if model else set()
-    bare = [each for i, each in enumerate(plan.characteristics) if not each.has_tolerance and i not in modelled]
-    if len(bare) < len(plan.characteristics):  # with nothing checked at all, record-only is no excuse
-        bare = [each for each in bare if not each.record_only]
-    return [Reason(Kind.NOT_CHECKED, tuple(each.name for each in bare))] if bare else []
+    bare = plan.unchecked(set(model.columns_in(plan)) if model else ())
+    return [Reason(Kind.NOT_CHECKED, bare)] if bare else []

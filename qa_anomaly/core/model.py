@@ -1,15 +1,18 @@
 """The model: frozen transforms, density and epsilon."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import numpy.typing as npt
 
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.errors import InputError
-from qa_anomaly.stats.arrays import Bools, Floats, blocks
+from qa_anomaly.stats.arrays import Bools, Floats, all_finite, blocks, require
+from qa_anomaly.stats.blame import Groups
 from qa_anomaly.stats.densities import Density, Method
 from qa_anomaly.stats.false_alarms import FalseAlarmLimit
+from qa_anomaly.stats.search import Search
 from qa_anomaly.stats.transforms import Shaping
 from qa_anomaly.stats.value_limits import ValueLimits
 
@@ -36,11 +39,26 @@ class Model:
     value_limits: ValueLimits
     value_rate: float  # the share of good units that the value limits may flag
     false_alarms: FalseAlarmLimit
+    groups: Groups  # explain a flag; they have no say in it
     sample: Floats  # some baseline units, for plots and explanations
     log_epsilon: float
     epsilon_basis: str  # how epsilon was set, with formula and inputs
     summary: str = ""  # one sentence: what was fitted, and why
     notes: tuple[str, ...] = ()  # what the engineer should know about the fit
+    sample_serials: tuple[str, ...] = ()  # none where it was fitted to bare numbers
+    defects: Floats = field(default_factory=lambda: np.zeros(0))  # some known defects, to point to
+    defect_serials: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        width = len(self.inputs)
+        parts = self.density.width, self.value_limits.lower.size, self.groups.means.shape[1]
+        shaped = len(self.shaping.transforms) == width and all(0 <= each < width for each in self.shaping.min_max)
+        require(width and set(parts) == {width} and shaped, "count of characteristics")
+        require(np.isfinite(self.log_epsilon) and 0 <= self.value_rate < 1, "epsilon")
+        require(self.sample.size and all_finite((self.sample.size // width, width), self.sample), "sample")
+        require(len(self.sample_serials) in (0, len(self.sample)), "sample")
+        named = len(self.defect_serials)
+        require(all_finite((named, width), self.defects) if named else not self.defects.size, "known defects")
 
     def log_density(self, values: npt.ArrayLike) -> Floats:
         """(n,) natural logs; lower is more unusual. A unit that cannot be scored gets -inf."""
@@ -55,7 +73,7 @@ class Model:
     def flags(self, values: npt.ArrayLike) -> Bools:
         """(n,) True = INSPECT, by every check that needs no tolerance."""
         units = as_units(values, len(self.inputs))
-        return self.unusual_values(units) | (self.log_density(units) < self.log_epsilon)
+        return self.unusual_values(units) | ~(self.log_density(units) >= self.log_epsilon)
 
     def unusual_values(self, units: Floats) -> Bools:
         """(n,) whether a unit is flagged whatever epsilon is: a reading is unusual by itself, or cannot be used."""
@@ -74,10 +92,25 @@ class Model:
         """The share of new good units that this model is expected to flag."""
         return self.false_alarm_rate_at(self.log_epsilon)
 
-    @property
+    @cached_property
     def typical(self) -> Floats:
-        """The likeliest unit of the sample."""
-        return np.asarray(self.sample[np.argmax(self.log_density(self.sample))])
+        """Readings in the middle of the good units or, where that is an empty place, of their densest group."""
+        centres = self.groups.unskewing.undo(self.groups.means[np.argsort(-self.groups.log_weights)])
+        middle = np.median(self.sample, axis=0)
+        order, _ = self.searches[0].ranked(self.groups.standard(middle[None]), min(len(self.sample), 20))
+        several = len(centres) > 1
+        candidates = np.vstack([middle] * several + [centres, self.sample[order[0]]])
+        ordinary = self.false_alarms.log_epsilon(0.5) if several else self.log_epsilon
+        fits = (self.log_density(candidates) >= ordinary) & ~self.unusual_values(candidates)
+        return np.asarray(candidates[fits.argmax()])
+
+    @cached_property
+    def searches(self) -> tuple[Search, Search]:
+        """Among the sample and among the known defects, as `groups.standard` gives them."""
+        good, defects = (
+            self.groups.standard(each.reshape(-1, len(self.inputs))) for each in (self.sample, self.defects)
+        )
+        return Search(good), Search(defects)
 
     def with_epsilon(self, log_epsilon: float, basis: str) -> "Model":
         if not np.isfinite(log_epsilon):

@@ -5,18 +5,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core.fitting import fit_baseline
+from qa_anomaly.core.baseline import gap_policy
+from qa_anomaly.core.fit_wording import why_set_aside
+from qa_anomaly.core.fitting import Fitted, fit_baseline
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.progress import Progress, part_of, quietly
-from qa_anomaly.core.records import FitRecord
+from qa_anomaly.core.records import FitRecord, SetAside
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.core.shaping import shaping_for
 from qa_anomaly.core.splitting import Split, learnable, split_units
 from qa_anomaly.core.thresholds import tuned
 from qa_anomaly.core.units import Units
 from qa_anomaly.errors import FitError
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks, spread_sample
 from qa_anomaly.stats.counts import Counts, count_outcomes
+from qa_anomaly.stats.gaps import GapFiller
+
+_MOST_DEFECTS = 500  # the newest, for a verdict to point to
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,57 +51,96 @@ def counts_at(scores: pl.DataFrame, role: str, log_epsilon: float) -> Counts | N
 def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> Draft:
     progress(0, "Choosing the baseline")
     good, defects = learnable(units, settings.baseline)
+    if not good.any():
+        raise FitError(
+            "No good unit matches the baseline filter. Widen it, or clear it."
+            if settings.baseline and units.good().any()
+            else "There are no good units to learn from. Import a file of measurements first."
+        )
     columns, notes = _modelled_columns(units, good)
-    complete = _complete(units, columns)
-    if gaps := int(np.count_nonzero((good | defects) & ~complete)):
-        notes.append(f"{gaps:,} units with a missing or undefined reading were left out of the fit and its figures.")
-    split = split_units(good & complete, defects & complete, len(columns), settings.seed)
+    gaps = _gaps(units, columns)
+    most, gap_notes = gap_policy(gaps[good], gaps[defects], len(columns))
+    split = split_units(good & (gaps <= most), defects & (gaps <= most), len(columns), settings.seed)
+    every = len(columns) == units.values.shape[1]
 
-    def values(rows: Ints) -> Floats:
-        return units.values[rows][:, columns]
+    def as_read(rows: Ints) -> Floats:
+        return units.values[rows] if every else units.values[rows].take(columns, axis=1)
 
-    fitted = fit_baseline(values(split.baseline), units.plan, columns, settings, part_of(progress, 0.2, 0.7))
-    progress(0.7, "Tuning epsilon")
-    parts = [_rows(units, split.baseline, "baseline", defects)]
+    fill = GapFiller(as_read(split.baseline)) if most and split.baseline.size else lambda values: values
+    taught = split.validation[defects[split.validation]]
+    put_back = np.isin(units.ids[split.baseline], settings.put_back)
+    baseline, known = fill(as_read(split.baseline)), fill(as_read(taught))
+    fitted = fit_baseline(baseline, units.plan, columns, settings, part_of(progress, 0.1, 0.6), known, put_back)
+    model, set_aside = fitted.model, _set_aside(units, split.baseline, baseline, fitted)
+    strays = np.isin(units.ids[split.baseline], [each.unit_id for each in set_aside])
+
+    def scored(rows: Ints, role: str, values: Floats, scores: Floats) -> pl.DataFrame:
+        frame = _rows(units, rows, role, defects)
+        return frame.with_columns(log_density=scores, unusual_value=model.unusual_values(values))
+
+    parts = [_rows(units, split.baseline[~strays], "baseline", defects)]
+    parts.append(scored(taught, "validation", known, fitted.defect_scores))
     if split.cross_fitted:
-        held_out = _rows(units, split.baseline, "validation", defects)
-        parts.append(held_out.with_columns(log_density=fitted.held_out_scores(), unusual_value=False))
-    for role, rows in (("validation", split.validation), ("test", split.test)):
-        for block in blocks(len(rows), 50_000):
-            progress(0.8, "Tuning epsilon")
-            scored = values(rows[block])
-            parts.append(
-                _rows(units, rows[block], role, defects).with_columns(
-                    log_density=fitted.model.log_density(scored), unusual_value=fitted.model.unusual_values(scored)
-                )
-            )
+        parts.append(scored(split.baseline, "validation", baseline, fitted.held_out_scores()))
+    del baseline
+    for start, role, rows in ((0.6, "validation", split.validation[good[split.validation]]), (0.8, "test", split.test)):
+        for block in blocks(len(rows), 20_000):
+            progress(start + 0.2 * block.start / len(rows), "Scoring the labelled units")
+            values = fill(as_read(rows[block]))
+            parts.append(scored(rows[block], role, values, model.log_density(values)))
     scores = pl.concat(parts)
     validation = scores.filter(pl.col("role") == "validation")
-    model = tuned(fitted.model, settings, validation["log_density"].to_numpy(), validation["defective"].to_numpy())
-    model = replace(model, notes=(*model.notes, *notes, *_split_notes(split)))
-    record = FitRecord(settings, units.plan.version, len(split.baseline))
+    model = tuned(model, settings, validation["log_density"].to_numpy(), validation["defective"].to_numpy())
+    pointed_to = np.flatnonzero(defects & (gaps <= most))[-_MOST_DEFECTS:]
+    model = replace(
+        model,
+        notes=(*model.notes, *notes, *gap_notes, *_split_notes(split)),
+        sample_serials=_serials(units, split.baseline[fitted.sample_rows]),
+        defects=fill(as_read(pointed_to)),
+        defect_serials=_serials(units, pointed_to),
+    )
+    record = FitRecord(settings, units.plan.version, len(split.baseline) - len(set_aside), set_aside=set_aside)
     return Draft(model, record, scores).with_model(model)
 
 
 def _modelled_columns(units: Units, good: Bools) -> tuple[list[int], list[str]]:
-    """A mostly empty characteristic is left out, or it would empty the baseline."""
-    if not good.any():
-        raise FitError("There are no good units to learn from. Import a file of measurements first.")
-    wanted = [i for i, each in enumerate(units.plan.characteristics) if each.in_model and not each.record_only]
-    filled = np.count_nonzero(np.isfinite(units.values)[good], axis=0) / np.count_nonzero(good)
+    """A mostly empty characteristic is left out: there is too little to learn it from."""
+    wanted = [column for column, each in enumerate(units.plan.characteristics) if each.is_modelled]
+    rows = np.flatnonzero(good)
+    filled = np.isfinite(units.values[rows[spread_sample(len(rows), 50_000)]]).mean(axis=0)
     columns = [column for column in wanted if filled[column] >= 0.5]
     if not columns:
         raise FitError("No characteristic in the model has readings for half of the good units. Check the plan.")
-    empty = ", ".join(units.plan.names[column] for column in wanted if column not in columns)
+    empty = ", ".join(units.plan.names[column] for column in wanted if filled[column] < 0.5)
     return columns, [f"Left out of the model because most readings are missing: {empty}."] if empty else []
 
 
-def _complete(units: Units, columns: list[int]) -> Bools:
+def _gaps(units: Units, columns: list[int]) -> Ints:
+    """Each unit's count of missing readings. One that a transform is undefined for counts as all gaps."""
     shaping = shaping_for([units.plan.characteristics[column] for column in columns])
-    complete = np.empty(len(units), bool)
+    gaps, ones = np.empty(len(units), np.int64), np.ones(len(columns), np.float32)
     for block in blocks(len(units)):
-        complete[block] = np.isfinite(shaping(units.values[block][:, columns])).all(axis=1)
-    return complete
+        values = units.values[block].take(columns, axis=1)
+        missing = ~np.isfinite(values)
+        gaps[block] = missing @ ones
+        if (shaped := shaping(values)) is not values:
+            gaps[block][(~np.isfinite(shaped) & ~missing).any(axis=1)] = len(columns)
+    return gaps
+
+
+def _set_aside(units: Units, rows: Ints, baseline: Floats, fitted: Fitted) -> tuple[SetAside, ...]:
+    found = []
+    for strays in fitted.strays:
+        name, uom = fitted.model.inputs[strays.column].name, fitted.model.inputs[strays.column].uom
+        facts = units.facts.select("id", pl.col("serial").fill_null(""))[rows[strays.rows]].iter_rows()
+        for (unit_id, serial), value in zip(facts, baseline[strays.rows, strays.column].tolist(), strict=True):
+            found.append(SetAside(unit_id, serial, why_set_aside(strays, name, f"{value:.8g} {uom}".rstrip())))
+    return tuple(found)
+
+
+def _serials(units: Units, rows: Ints) -> tuple[str, ...]:
+    facts = units.facts.select("id", "serial")[rows].iter_rows()
+    return tuple(serial or f"Unit {unit_id}" for unit_id, serial in facts)
 
 
 def _rows(units: Units, rows: Ints, role: str, defects: Bools) -> pl.DataFrame:

@@ -33,11 +33,22 @@ class Figure:
 
 
 @dataclass(frozen=True)
+class Similar:
+    """Serials, the most similar first."""
+
+    good: tuple[str, ...]
+    defects: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Reason:
     kind: Kind
     characteristics: tuple[str, ...] = ()  # the most to blame first
     figures: tuple[Figure, ...] = ()  # one a characteristic, or none
-    cause: str = ""  # tells the cases of one kind apart: "scrapped", "unreadable", "undefined", "suspended"
+    # Tells the cases of one kind apart: "scrapped", "unreadable", "undefined", "suspended", "between" (two groups of
+    # good units) and "follows" (from the unusual values).
+    cause: str = ""
+    similar: Similar | None = None  # on one of a unit's reasons
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from qa_anomaly.core.inspection import Inspection
+from qa_anomaly.core.language import tr
 from qa_anomaly.core.verdict import Figure, Kind, Reason, Verdict
 
 _MOST_NAMES = 8
@@ -11,55 +12,107 @@ _MOST_NAMES = 8
 
 def reason_text(reason: Reason) -> str:
     names = _listed(reason.characteristics)
-    pairs = list(zip(reason.characteristics, reason.figures, strict=False))
     match reason.kind, reason.cause:
         case Kind.OUT_OF_TOLERANCE, _:
-            figure = reason.figures[0]
-            if _is_high(figure):
-                return f"{_reading(names, figure)} is above the upper limit of {figure.upper}."
-            return f"{_reading(names, figure)} is below the lower limit of {figure.lower}."
+            return _out_of_tolerance(names, reason.figures[0])
         case Kind.OPEN_HOLD, "scrapped":
-            return "This unit was scrapped."
+            return tr("This unit was scrapped.")
         case Kind.OPEN_HOLD, _:
-            return "This unit is on hold from an earlier attempt. Only an engineer can release it."
+            return tr("This unit is on hold from an earlier attempt. Only an engineer can release it.")
         case Kind.FAILED_AT_SOURCE, _:
-            return "The file that this unit came from marks it as failed."
+            return tr("The file that this unit came from marks it as failed.")
         case Kind.INCOMPLETE, "unreadable":
-            return f"{names}: '{reason.figures[0].reading}' is not a reading."
+            return tr("{name}: '{text}' is not a reading.", name=names, text=reason.figures[0].reading)
         case Kind.INCOMPLETE, "undefined":
-            return f"{names} cannot be worked out from these readings."
+            return tr("{names} cannot be worked out from these readings.", names=names)
         case Kind.INCOMPLETE, _:
-            return f"No reading for {names}."
+            return tr("No reading for {names}.", names=names)
         case Kind.UNUSUAL_VALUE, _:
-            figure = reason.figures[0]
-            return f"{_reading(names, figure)} is far from good units, which read {figure.lower} to {figure.upper}."
+            return _unusual_value(names, reason)
+        case Kind.UNUSUAL_PATTERN, "follows":
+            return tr("Because of {names}, the readings as a whole are unusual too.", names=names)
         case Kind.UNUSUAL_PATTERN, _:
-            return " ".join(_misfit(*pair) for pair in pairs) or "These readings do not fit together."
+            return _unusual_pattern(reason)
         case Kind.NOT_CHECKED, "suspended":
-            return f"The model is suspended because {names} changed in the plan. An engineer must approve a new one."
-    return f"Nothing checks {names}: there is no tolerance, and no approved model covers it."
+            return tr(
+                "The model is suspended because {names} changed in the plan. An engineer must approve a new one.",
+                names=names,
+            )
+    return tr("Nothing checks {names}: there is no tolerance, and no approved model covers it.", names=names)
 
 
 def verdict_lines(inspection: Inspection) -> list[str]:
-    """The reasons, or for an OK unit what it passed."""
+    """The reasons, but for one that only follows from another; or for an OK unit, what it passed."""
     if inspection.verdict is not Verdict.OK:
-        return [reason_text(reason) for reason in inspection.reasons]
+        return [reason_text(reason) for reason in inspection.reasons if reason.cause != "follows"]
     if inspection.model_version is None:
-        return ["Checked against tolerances only."]
-    return ["Every check passed."]
+        return [tr("Checked against tolerances only.")]
+    return [tr("Every check passed.")]
+
+
+def similar_lines(inspection: Inspection) -> list[str]:
+    """The good units and known defects that it most resembles, among those that its model knew."""
+    similar = next((reason.similar for reason in inspection.reasons if reason.similar), None)
+    if similar is None:
+        return []
+    good = tr("Most similar good units: {serials}.", serials=_listed(similar.good))
+    if not similar.defects:
+        return [good]
+    return [tr("Resembles known defects: {serials}.", serials=_listed(similar.defects)), good]
+
+
+def _out_of_tolerance(name: str, figure: Figure) -> str:
+    reading = _reading(name, figure)
+    if _side(figure) > 0:
+        return tr("{reading} is above the upper limit of {limit}.", reading=reading, limit=figure.upper)
+    return tr("{reading} is below the lower limit of {limit}.", reading=reading, limit=figure.lower)
+
+
+def _unusual_value(names: str, reason: Reason) -> str:
+    if not reason.figures:
+        return tr("Also far from all good units: {names}.", names=names)
+    figure = reason.figures[0]
+    reading, usual = _reading(names, figure), _usual(figure)
+    if reason.cause == "between" and not _side(figure):
+        return tr("{reading} lies between two groups of good units, where none has been.", reading=reading)
+    if reason.cause == "between":
+        return tr(
+            "{reading} lies between two groups of good units; {usual} would be usual.", reading=reading, usual=usual
+        )
+    if _side(figure) > 0:
+        return tr("{reading} is higher than any good unit; {usual} would be usual.", reading=reading, usual=usual)
+    return tr("{reading} is lower than any good unit; {usual} would be usual.", reading=reading, usual=usual)
+
+
+def _unusual_pattern(reason: Reason) -> str:
+    pairs = list(zip(reason.characteristics, reason.figures, strict=False))
+    if misfits := [_misfit(name, figure) for name, figure in pairs if _side(figure)]:
+        return " ".join(misfits)
+    if not pairs:
+        return tr("These readings are unusual together.")
+    readings = _listed([_reading(*pair) for pair in pairs])
+    return tr("No one reading is far off, but together they are unusual. Check first: {readings}.", readings=readings)
 
 
 def _misfit(name: str, figure: Figure) -> str:
-    usual = f"{figure.lower} to {figure.upper} would be usual"
-    if _is_high(figure):
-        return f"{_reading(name, figure)} is high for the other readings; {usual}."
-    if float(figure.reading) < float(figure.lower):
-        return f"{_reading(name, figure)} is low for the other readings; {usual}."
-    return f"{_reading(name, figure)} is one of several readings that are unusual together."
+    reading, usual = _reading(name, figure), _usual(figure)
+    if _side(figure) > 0:
+        return tr("{reading} is high for the other readings; {usual} would be usual.", reading=reading, usual=usual)
+    return tr("{reading} is low for the other readings; {usual} would be usual.", reading=reading, usual=usual)
 
 
-def _is_high(figure: Figure) -> bool:
-    return bool(figure.upper) and Decimal(figure.reading) > Decimal(figure.upper)
+def _side(figure: Figure) -> int:
+    """1 above the range, -1 below, 0 within: by the digits that are shown, so words and figures agree."""
+    reading = Decimal(figure.reading)
+    if figure.upper and reading > Decimal(figure.upper):
+        return 1
+    return -1 if figure.lower and reading < Decimal(figure.lower) else 0
+
+
+def _usual(figure: Figure) -> str:
+    if figure.lower == figure.upper:
+        return figure.lower
+    return tr("{lower} to {upper}", lower=figure.lower, upper=figure.upper)
 
 
 def _reading(name: str, figure: Figure) -> str:
@@ -67,5 +120,7 @@ def _reading(name: str, figure: Figure) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {more} more" if more > 0 else "")
+    shown = ", ".join(names[:_MOST_NAMES])
+    if len(names) <= _MOST_NAMES:
+        return shown
+    return tr("{names} and {count} more", names=shown, count=len(names) - _MOST_NAMES)

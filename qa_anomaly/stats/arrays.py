@@ -1,9 +1,11 @@
-"""Array types, and the blocks in which long arrays are worked."""
+"""Array types, the blocks in which long arrays are worked, and the check of a stored array."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import numpy.typing as npt
+
+from qa_anomaly.errors import FitError
 
 Floats = npt.NDArray[np.float64]
 Bools = npt.NDArray[np.bool_]
@@ -15,6 +17,33 @@ def blocks(rows: int, size: int = 2048) -> Iterator[slice]:
     return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
 
 
-def spread_sample(rows: int, most: int) -> slice:
-    """At most `most` rows at even steps, without a copy."""
-    return slice(0, rows, max(1, -(-rows // most)))
+def spread_sample(rows: int, most: int) -> slice | Ints:
+    """At most `most` ascending rows, always the same ones: one by chance from each of `most` equal stretches.
+
+    Even steps would pick a single cavity from units that come from four in turn.
+    """
+    if rows <= most:
+        return slice(0, rows)
+    edges = np.arange(most + 1) * rows // most
+    return edges[:-1] + (np.random.default_rng(0).random(most) * np.diff(edges)).astype(np.int64)
+
+
+def squared_lengths(rows: Floats) -> Floats:
+    """Along the last axis."""
+    lengths: Floats = np.einsum("...i,...i->...", rows, rows)
+    return lengths
+
+
+def squared_distances(rows: Floats, others: Floats) -> Floats:
+    """(len(rows), len(others)), for centred and scaled readings."""
+    return np.maximum(squared_lengths(rows)[:, None] + squared_lengths(others) - 2 * rows @ others.T, 0)
+
+
+def require(sound: object, what: str) -> None:
+    """Each part of a model checks itself when it is made, so a damaged one cannot load and give OK."""
+    if not sound:
+        raise FitError(f"The model is unusable: there are impossible numbers in its {what}.")
+
+
+def all_finite(shape: tuple[int, ...], *arrays: Floats | float) -> bool:
+    return all(np.shape(each) == shape and np.isfinite(each).all() for each in arrays)

@@ -6,12 +6,11 @@ from collections.abc import Callable
 import numpy as np
 from msgspec import Struct
 
-from qa_anomaly.stats.arrays import Floats, spread_sample
-from qa_anomaly.stats.densities import Density
-from qa_anomaly.stats.gaussian import Multivariate
+from qa_anomaly.stats.arrays import Floats, all_finite, require
+from qa_anomaly.stats.densities import Recipe
 
-_FOLDS = 10
-_MOST_UNITS = 20_000
+_TAIL = 20  # the scores that the tail is fitted to
+_ROUNDING = 1e-6  # keeps epsilon off a score that many coarsely gauged units share
 
 
 class HotellingLimit(Struct, frozen=True, tag="hotelling"):
@@ -20,6 +19,9 @@ class HotellingLimit(Struct, frozen=True, tag="hotelling"):
     count: int
     width: int
     log_peak: float
+
+    def __post_init__(self) -> None:
+        require(self.count > self.width > 0 and math.isfinite(self.log_peak), "false-alarm limit")
 
     @property
     def _scale(self) -> float:
@@ -36,6 +38,9 @@ class HotellingLimit(Struct, frozen=True, tag="hotelling"):
         distance = max(2 * (self.log_peak - log_epsilon), 0)
         return float(fdtrc(self.width, self.count - self.width, distance / self._scale))
 
+    def units_short(self, rate: float) -> int:
+        return 0
+
     def formula(self, rate: float) -> str:
         return (
             "Hotelling's phase II limit: log ε = log p(mean) − ½ · d(n + 1)/(n − d) · F(1 − rate; d, n − d), "
@@ -44,64 +49,83 @@ class HotellingLimit(Struct, frozen=True, tag="hotelling"):
 
 
 class QuantileLimit(Struct, frozen=True, eq=False, tag="quantile"):
-    """A quantile of cross-fitted baseline scores, continued by an exponential tail where they run out."""
+    """A quantile of cross-fitted baseline scores, continued by an exponential tail where they thin out."""
 
-    radii: Floats  # sqrt(log_peak - log density), ascending
+    depths: Floats  # log_peak - log density, ascending; where the tail is heavy, log(1 + that)
+    heavy: bool
     log_peak: float
+    width: int
 
-    def _tail(self) -> tuple[float, float, float]:
-        """Where the tail starts, the share of units beyond that, and their mean excess."""
-        beyond = min(max(len(self.radii) // 5, 1), 30)
-        start = float(self.radii[-beyond - 1])
-        return start, (beyond + 1) / (len(self.radii) + 1), max(float(self.radii[-beyond:].mean()) - start, 1e-6)
+    def __post_init__(self) -> None:
+        sound = self.depths.size > 2 and all_finite((self.depths.size,), self.depths)
+        require(sound and (np.diff(self.depths) >= 0).all() and math.isfinite(self.log_peak), "false-alarm limit")
+
+    def _tail(self) -> tuple[int, float, float, float]:
+        """The units in the tail, where it starts, the share of units from there on, and their summed excess."""
+        beyond = min(max(len(self.depths) // 5, 2), _TAIL)
+        start = float(self.depths[-beyond - 1])
+        excess = float(np.sum(self.depths[-beyond:] - start))
+        return beyond, start, (beyond + 1) / (len(self.depths) + 1), max(excess, _ROUNDING)
 
     def _shares(self) -> Floats:
-        return np.arange(len(self.radii), 0, -1) / (len(self.radii) + 1)
+        return np.arange(len(self.depths), 0, -1) / (len(self.depths) + 1)
 
     def log_epsilon(self, rate: float) -> float:
-        start, share, excess = self._tail()
+        beyond, start, share, excess = self._tail()
         if rate < share:
-            return self.log_peak - (start + excess * math.log(share / rate)) ** 2
-        return self.log_peak - float(np.interp(-rate, -self._shares(), self.radii)) ** 2 - 1e-9
+            depth = start + excess * tail_reach(beyond, rate / share)
+        else:
+            depth = float(np.interp(-rate, -self._shares(), self.depths))
+        return self.log_peak - (math.expm1(min(depth, 100)) if self.heavy else depth) - _ROUNDING
 
     def rate(self, log_epsilon: float) -> float:
-        start, share, excess = self._tail()
-        radius = math.sqrt(max(self.log_peak - log_epsilon, 0))
-        if radius > start:
-            return share * math.exp((start - radius) / excess)
-        return float(np.interp(radius, self.radii, self._shares()))
+        beyond, start, share, excess = self._tail()
+        depth = max(self.log_peak - log_epsilon - _ROUNDING, 0)
+        depth = math.log1p(depth) if self.heavy else depth
+        if depth > start:
+            return share * math.pow(1 + (depth - start) / excess, -beyond)
+        return float(np.interp(depth, self.depths, self._shares()))
+
+    def units_short(self, rate: float) -> int:
+        """The further units that it takes for the scores to reach this rate without the tail."""
+        return max(math.ceil(1 / rate) - len(self.depths), 0)
 
     def formula(self, rate: float) -> str:
         return (
-            f"The {rate:.3%} quantile of the scores of n = {len(self.radii)} baseline units, each scored by a model "
-            "that had not seen it, with an exponential tail beyond the lowest of them."
+            f"A quantile of held-out scores, with n = {len(self.depths)}, d = {self.width} and rate = {rate:.3%}: "
+            "each baseline unit is scored by a fit that has not seen it, and an exponential tail is fitted to "
+            f"{'the logs of ' * self.heavy}the {self._tail()[0]} scores that lie farthest out."
         )
 
 
 FalseAlarmLimit = HotellingLimit | QuantileLimit
 
 
-def cross_fitted_scores(fit: Callable[[Floats], Density], values: Floats, log_peak: float) -> Floats:
+def tail_reach(count: int, share: float) -> float:
+    """How far `share` of an exponential tail reaches, in sums of the `count` excesses that were seen.
+
+    This is the prediction limit, which allows for the error of so few; their mean alone would fall short.
+    """
+    return math.pow(share, -1 / count) - 1
+
+
+def quantile_limit(scores: Floats, log_peak: float, width: int, heavy: bool) -> QuantileLimit:
+    depths = np.sort(np.clip(log_peak - scores, 0, 1e300))
+    return QuantileLimit(np.log1p(depths) if heavy else depths, heavy, log_peak, width)
+
+
+def cross_fitted(
+    recipe: Recipe, good: Floats, defects: Floats, fitting: Callable[[float], None]
+) -> tuple[Floats, Floats]:
     """Each unit's log density under a fit that left it out, moved to the peak of the full fit."""
-    scores = np.empty(len(values))
-    fold_of = np.arange(len(values)) % _FOLDS
-    for fold in np.unique(fold_of):
-        density = fit(values[fold_of != fold])
-        scores[fold_of == fold] = density.log_density(values[fold_of == fold]) - density.log_peak + log_peak
-    return scores
-
-
-def false_alarm_limit(fit: Callable[[Floats], Density], density: Density, values: Floats) -> FalseAlarmLimit:
-    sample = values[spread_sample(len(values), _MOST_UNITS)]
-    if isinstance(density, Multivariate) and not density.shrinkage and _looks_gaussian(density, sample):
-        return HotellingLimit(len(values), values.shape[1], density.log_peak)
-    scores = cross_fitted_scores(fit, sample, density.log_peak)
-    return QuantileLimit(np.sort(np.sqrt(np.maximum(density.log_peak - scores, 0))), density.log_peak)
-
-
-def _looks_gaussian(density: Multivariate, values: Floats) -> bool:
-    """Mardia's kurtosis is no more than three standard errors above a Gaussian sample's."""
-    count, width = values.shape
-    kurtosis = np.mean(np.square(2 * (density.log_peak - density.log_density(values))))
-    expected = width * (width + 2) * (count - 1) / (count + 1)
-    return bool(kurtosis - expected < 3 * math.sqrt(8 * width * (width + 2) / count))
+    folds = 5 if good.size > 5000 else min(10, len(good))
+    random = np.random.default_rng(0)
+    good_fold, defect_fold = (random.permutation(len(units)) % folds for units in (good, defects))
+    good_scores, defect_scores = np.empty(len(good)), np.empty(len(defects))
+    for fold in range(folds):
+        fitting(fold / folds)
+        density = recipe.refit(good[good_fold != fold], defects[defect_fold != fold])
+        shift = recipe.density.log_peak - density.log_peak
+        good_scores[good_fold == fold] = density.log_density(good[good_fold == fold]) + shift
+        defect_scores[defect_fold == fold] = density.log_density(defects[defect_fold == fold]) + shift
+    return good_scores, defect_scores

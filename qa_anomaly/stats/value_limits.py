@@ -1,31 +1,96 @@
-"""The range outside which one reading alone is unusual."""
+"""The readings that are unusual by themselves: far beyond the good units, or between two groups of them."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Bools, Floats
+from qa_anomaly.stats.arrays import Bools, Floats, all_finite, require, spread_sample
+from qa_anomaly.stats.false_alarms import tail_reach
 from qa_anomaly.stats.moments import Moments
+
+_MOST_UNITS = 20_000
+_MOST_VOIDS = 4  # a column
+
+
+@dataclass(frozen=True)
+class Void:
+    """An empty stretch between two groups of readings, less a margin at each end."""
+
+    column: int
+    lower: float
+    upper: float
 
 
 @dataclass(frozen=True, eq=False)
 class ValueLimits:
     lower: Floats
     upper: Floats
+    voids: tuple[Void, ...] = ()
+
+    def __post_init__(self) -> None:
+        sound = all_finite((self.lower.size,), self.lower, self.upper) and (self.lower <= self.upper).all()
+        placed = all(0 <= void.column < self.lower.size and void.lower < void.upper for void in self.voids)
+        require(sound and placed, "limits for single readings")
 
     def outside(self, values: Floats) -> Bools:
         """(n, d): which readings are unusual. A missing one is not."""
-        return (values < self.lower) | (values > self.upper)
+        unusual = (values < self.lower) | (values > self.upper)
+        for void in self.voids:
+            unusual[:, void.column] |= (values[:, void.column] > void.lower) & (values[:, void.column] < void.upper)
+        return unusual
 
 
-def fit_value_limits(baseline: Moments, rate: float) -> ValueLimits:
-    """Student's prediction limits, shared out over the columns, and at least a sigma beyond every good unit."""
+def fit_value_limits(values: Floats, whole: Moments, steps: Floats, doubtful: Bools, rate: float) -> ValueLimits:
+    """`rate` is shared out over both ends of every column. Every limit lies beyond all good units.
+
+    A bell-shaped column gets Student's prediction limits; a `doubtful` one gets limits from its own tails.
+    """
     from scipy.special import stdtrit
 
-    count, sigma = baseline.count, np.sqrt(baseline.variance)
-    reach = -float(stdtrit(count - 1, rate / (2 * len(sigma)))) * math.sqrt((count + 1) / (count - 1)) * sigma
+    count, end_rate = whole.count, rate / (2 * len(steps))
+    sigma = np.sqrt(np.maximum(whole.variance, steps**2 / 12))
+    reach = -float(stdtrit(count - 1, end_rate)) * math.sqrt((count + 1) / (count - 1)) * sigma
+    reach = np.where(whole.least == whole.greatest, 1.5 * steps, np.maximum(reach, 1.5 * steps))
+    lower, upper, voids = whole.mean - reach, whole.mean + reach, []
+    # Two or three gauge steps have no tail to speak of.
+    if tailed := np.flatnonzero(doubtful & (whole.greatest - whole.least > 2.5 * steps)).tolist():
+        sample = values[spread_sample(count, _MOST_UNITS)]
+        for column in tailed:
+            ordered, step = np.sort(sample[:, column]), steps[column]
+            lower[column], upper[column] = -_far_end(-ordered[::-1], step, end_rate), _far_end(ordered, step, end_rate)
+            voids += _voids(column, ordered, step)
+        if len(sample) < count:  # a unit outside the sample may lie in one
+            voids = [void for void in voids if not _holds_any(void, values[:, void.column])]
+    margin = np.maximum(steps / 2, np.minimum(sigma, (upper - lower) / 8) / 4)
     return ValueLimits(
-        np.minimum(baseline.mean - reach, baseline.least - sigma),
-        np.maximum(baseline.mean + reach, baseline.greatest + sigma),
+        np.minimum(lower, whole.least - margin), np.maximum(upper, whole.greatest + margin), tuple(voids)
     )
+
+
+def _far_end(ordered: Floats, step: float, rate: float) -> float:
+    """The prediction limit of an exponential tail, or where the tail is heavier, twice as far as it has gone."""
+    beyond = min(max(len(ordered) // 4, 2), 30)
+    start = ordered[-beyond - 1]
+    excess = max(float(np.sum(ordered[-beyond:] - start)), beyond * step / 4)
+    reach = excess * tail_reach(beyond, min(rate * (len(ordered) + 1) / (beyond + 1), 1))
+    return float(start + max(reach, 2 * (ordered[-1] - start), 1.5 * step))
+
+
+def _voids(column: int, ordered: Floats, step: float) -> list[Void]:
+    """Each has at least 10 units on either side, and keeps clear of both groups' tails."""
+    edge = 10
+    spacings = np.diff(ordered)[edge : len(ordered) - edge - 1]
+    voids = []
+    for place in (np.argsort(-spacings)[:_MOST_VOIDS] + edge).tolist():
+        below, above = ordered[place - edge : place + 1], ordered[place + 1 : place + edge + 2]
+        least = max(1.5 * step, (above[0] - below[-1]) / 5)
+        lower = below[-1] + max(4 * np.mean(below[1:] - below[0]), least)
+        upper = above[0] - max(4 * np.mean(above[-1] - above[:-1]), least)
+        if lower < upper:
+            voids.append(Void(column, float(lower), float(upper)))
+    return voids
+
+
+def _holds_any(void: Void, readings: Floats) -> bool:
+    return bool(((readings > void.lower) & (readings < void.upper)).any())

@@ -1,0 +1,102 @@
+"""Makes good units ready to be fitted: gaps, strays, gauge steps and the shape of each column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from qa_anomaly.core.plan import Characteristic
+from qa_anomaly.errors import FitError
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, spread_sample
+from qa_anomaly.stats.bell_shape import departures, doubtful_columns
+from qa_anomaly.stats.gauges import gauge_steps
+from qa_anomaly.stats.moments import Moments, moments
+from qa_anomaly.stats.strays import Strays, find_strays
+from qa_anomaly.stats.transforms import Shaping
+
+FEWEST_UNITS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """Complete good units, with what every part of a fit needs to know about them."""
+
+    values: Floats
+    moments: Moments
+    steps: Floats  # of the gauges
+
+    @cached_property
+    def tested(self) -> Floats:
+        """The units whose shape is tested."""
+        count = len(self.values)
+        return self.values[spread_sample(count, min(max(2000, count // 20), 20_000))]
+
+    @cached_property
+    def departures(self) -> Floats:
+        return departures(self.tested)
+
+    @cached_property
+    def doubtful(self) -> Bools:
+        """The columns that may not be Gaussian."""
+        return doubtful_columns(self.departures, len(self.tested))
+
+    @property
+    def bell_shaped(self) -> bool:
+        return not self.doubtful.any()
+
+    def shaped(self, shaping: Shaping) -> "Baseline":
+        """Itself where `shaping` does nothing."""
+        if (values := shaping(self.values)) is self.values:
+            return self
+        unit = self.values[np.argmin(np.abs((self.values[:1000] - self.moments.mean) / self.steps).sum(axis=1))]
+        steps = np.abs(shaping(unit + np.diag(self.steps)) - shaping(unit[None])).diagonal()
+        return _measured(values, np.where(steps > 0, steps, np.nan))
+
+
+def cleaned(
+    values: Floats, characteristics: Sequence[Characteristic], put_back: Bools | None, set_aside: bool
+) -> tuple[Baseline, list[Strays], slice | Bools]:
+    """The baseline, what was set aside, and the rows that were kept."""
+    if len(values) < FEWEST_UNITS:
+        raise FitError(
+            f"A model needs at least {FEWEST_UNITS} complete good units, and there are {len(values)}. Add more."
+        )
+    resolution = np.array([float(each.resolution or "nan") for each in characteristics])
+    baseline = _measured(values, resolution)
+    whole, kept = baseline.moments, np.ones(len(values), bool)
+    if (extreme := ~(np.maximum(whole.greatest, -whole.least) < 1e100) | ~(whole.variance > 1e-200)).any():
+        name = characteristics[int(extreme.argmax())].name
+        raise FitError(f"{name} has readings too large or too small to work with. Correct them, or change its uom.")
+    keep = ~kept if put_back is None else put_back
+    strays = find_strays(values, whole.least, whole.greatest, baseline.steps, keep) if set_aside else []
+    if not strays:
+        return baseline, strays, slice(None)
+    kept[np.concatenate([each.rows for each in strays])] = False
+    return _measured(values[kept], resolution), strays, kept
+
+
+def _measured(values: Floats, resolution: Floats) -> Baseline:
+    whole = moments(values, resolution)
+    steps = gauge_steps(values, whole.least, whole.greatest, resolution)
+    return Baseline(values, whole.with_steps(steps), steps)
+
+
+def gap_policy(good: Ints, others: Ints, width: int) -> tuple[int, list[str]]:
+    """The most gaps that a unit may have and be used, with notes. `good` and `others` count each unit's gaps.
+
+    Units with gaps are left out while plenty remain. Otherwise their gaps are filled.
+    """
+    complete, counts = np.count_nonzero(good == 0), np.concatenate([good, others])
+    plenty = complete >= 0.9 * len(good) or complete >= max(0.5 * len(good), 50 * width, 5000)
+    most = 0 if plenty and np.count_nonzero(others) <= 0.5 * len(others) else width // 2
+    notes = []
+    if filled := np.count_nonzero((counts > 0) & (counts <= most)):
+        notes.append(
+            f"Missing readings ({counts[counts <= most].sum():,} in {filled:,} of the units) were estimated from each "
+            "unit's other readings, for this fit and its figures only. A new unit with one is still INSPECT."
+        )
+    if left := np.count_nonzero(counts > most):
+        cause = "most readings" if most else "a reading"
+        notes.append(f"Left out of the fit and its figures, with {cause} missing or undefined: {left:,} of the units.")
+    return most, notes

@@ -1,0 +1,92 @@
+"""Whether units could have come from a Gaussian. The tests use moments, which a gauge's rounding hardly moves."""
+
+import math
+
+import numpy as np
+
+from qa_anomaly.stats.arrays import Bools, Floats, spread_sample, squared_lengths
+
+
+def departures(values: Floats) -> Floats:
+    """(2, d): each column's skewness and kurtosis as standard normal scores; 0 for a constant, or under 8 units.
+
+    The scores are D'Agostino's (1970) and Anscombe and Glynn's (1983).
+    """
+    n, width = values.shape
+    if n < 8:
+        return np.zeros((2, width))
+    columns = np.subtract(values.T, values[0][:, None], order="C")
+    columns -= columns.mean(axis=1, keepdims=True)
+    variance = squared_lengths(columns) / n
+    columns *= 1 / np.sqrt(np.where(variance > 0, variance, 1))[:, None]
+    squares = columns * columns
+    skewness, kurtosis = np.einsum("ij,ij->i", squares, columns) / n, squared_lengths(squares) / n
+
+    w2 = math.sqrt(6 * (n * n + 27 * n - 70) * (n + 1) * (n + 3) / ((n - 2) * (n + 5) * (n + 7) * (n + 9)) - 2) - 1
+    skewed = np.arcsinh(skewness * math.sqrt((n + 1) * (n + 3) * (w2 - 1) / (12 * (n - 2)))) / (math.log(w2) / 2) ** 0.5
+
+    spread = math.sqrt(24 * n * (n - 2) * (n - 3) / ((n + 1) ** 2 * (n + 3) * (n + 5)))
+    root = 6 * (n * n - 5 * n + 2) / ((n + 7) * (n + 9)) * math.sqrt(6 * (n + 3) * (n + 5) / (n * (n - 2) * (n - 3)))
+    a = 6 + 8 / root * (2 / root + math.sqrt(1 + 4 / root**2))
+    base = np.maximum(1 + (kurtosis - 3 * (n - 1) / (n + 1)) / spread * math.sqrt(2 / (a - 4)), 1e-9)
+    tailed = (1 - 2 / (9 * a) - np.cbrt((1 - 2 / a) / base)) * math.sqrt(9 * a / 2)
+    return np.array([skewed, tailed]) * (variance > 0)
+
+
+def doubtful_columns(scores: Floats, count: int) -> Bools:
+    """The columns of `departures` whose tails cannot be trusted to be Gaussian.
+
+    A short history hides much skew, so it is doubted sooner, and more so where many other columns are doubtful.
+    """
+    from scipy.special import chdtrc, ndtr
+
+    chances = np.minimum(4 * ndtr(-np.abs(scores).max(axis=0)), 1)
+    level = _level(count)
+    widespread = (chances < 0.2).mean() >= 1 / 3 and chdtrc(scores.size, np.square(scores).sum()) < level
+    return np.asarray(chances <= (max(40 / count, level) if widespread else level / len(chances)))
+
+
+def has_gaussian_tails(white: Floats) -> bool:
+    """Whether whitened units reach out no farther than Gaussian ones would."""
+    from scipy.special import ndtri
+
+    return _mardia_kurtosis(white) < max(-float(ndtri(_level(len(white)))), 2.5)
+
+
+def is_one_cloud(standard: Floats) -> bool:
+    """Whether one Gaussian describes these standardised units well enough; only a plain departure says no."""
+    sample = standard[spread_sample(len(standard), max(1000, 3 * standard.shape[1]))]
+    sample = sample - sample.mean(axis=0)
+    count, width = sample.shape
+    bound = math.sqrt(2 * math.log(width) + 16)  # 4 sigma for one column, and as rare for the worst of many
+    if np.abs(departures(sample)).max() > bound:
+        return False
+    variances, axes = np.linalg.eigh(sample.T @ sample / count)
+    varied = variances > 1e-9
+    if count < 2 * width + 10 or not varied.any():
+        return True
+    white = sample @ (axes[:, varied] / np.sqrt(variances[varied]))
+    return max(np.abs(departures(white)).max() - bound, _mardia_kurtosis(white) - 4, _mardia_skewness(white) - 4) < 0
+
+
+def _level(count: int) -> float:
+    return min(max(4 / count, 0.002), 0.1)
+
+
+def _mardia_kurtosis(white: Floats) -> float:
+    """As a standard normal score, with Mardia's (1974) exact mean and variance."""
+    n, d = white.shape
+    lengths = squared_lengths(white)
+    kurtosis = float(np.mean(np.square(lengths)) / (np.mean(lengths) / d) ** 2) if lengths.any() else 0
+    variance = 8 * d * (d + 2) * (n - 3) * (n - d - 1) * (n - d + 1) / ((n + 1) ** 2 * (n + 3) * (n + 5))
+    return (kurtosis - d * (d + 2) * (n - 1) / (n + 1)) / math.sqrt(variance) if variance > 0 else 0.0
+
+
+def _mardia_skewness(white: Floats) -> float:
+    """As a standard normal score, by Wilson and Hilferty's cube root. It sees curves that no single column shows."""
+    n, d = white.shape
+    products = white @ white.T
+    skewness = float(np.vdot(products * products, products)) / n**2
+    expected = d * (d + 2) * ((n + 1) * (d + 1) - 6) / ((n + 1) * (n + 3))
+    variance = 4 / (3 * d * (d + 1) * (d + 2))
+    return (math.cbrt(skewness / expected) - 1 + variance) / math.sqrt(variance)

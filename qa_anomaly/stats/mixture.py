@@ -1,0 +1,84 @@
+"""Fits the Gaussian groups by which a flag is explained."""
+
+import math
+
+import numpy as np
+
+from qa_anomaly.stats.arrays import Floats, squared_distances, squared_lengths
+from qa_anomaly.stats.blame import Groups
+from qa_anomaly.stats.gaussian import Multivariate, held_out_shrinkage, whitener_of
+from qa_anomaly.stats.moments import Moments
+from qa_anomaly.stats.unskewing import Unskewing, fit_unskewing, standardising
+
+_LEAST_GAIN = 0.02  # in log-likelihood a unit
+
+
+def plain_group(whole: Moments, steps: Floats, gaussian: Multivariate | None) -> Groups:
+    """A Gaussian of the readings as they are. With no `gaussian` they are independent."""
+    scale = np.sqrt(np.maximum(whole.variance, steps**2 / 12))
+    scaling = standardising(whole.mean, scale, whole.least, whole.greatest)
+    if gaussian is None:
+        return _independent_group(scaling)
+    whitener = gaussian.whitener * scale[:, None]
+    return Groups(scaling, np.zeros((1, len(scale))), (whitener @ whitener.T)[None], np.zeros(1))
+
+
+def fit_groups(good: Floats, steps: Floats, several: bool, independent: bool) -> Groups:
+    """One group, or with `several`, as many as make held-out units likeliest."""
+    unskewing = fit_unskewing(good, steps)
+    if independent:
+        return _independent_group(unskewing)
+    standard = unskewing(good)
+    count, width = standard.shape
+    floor = np.square(steps / unskewing.scale) / 12 + 1e-6
+    shrinkage = held_out_shrinkage(standard) if count < 10 * width else 0.0
+    held = np.random.default_rng(0).permutation(count) % 4 == 0
+    sizes = [size for size in (2, 4, 8, 16) if several and 2 * size * (width + 10) <= count and size * width <= 800]
+    best, likeliest = 1, -math.inf
+    for size in [1, *sizes] if sizes else []:
+        logs = _log_shares(standard[held], *_mixture(standard[~held], size, floor, shrinkage))
+        if (likelihood := float(np.logaddexp.reduce(logs).mean())) > likeliest + _LEAST_GAIN:
+            best, likeliest = size, likelihood
+        elif size > 2 * best:
+            break
+    means, whiteners, log_weights = _mixture(standard, best, floor, shrinkage)
+    return Groups(unskewing, means, whiteners @ whiteners.transpose(0, 2, 1), log_weights)
+
+
+def _independent_group(unskewing: Unskewing) -> Groups:
+    ones = np.ones((1, unskewing.mean.size))
+    return Groups(unskewing, 0 * ones, ones, np.zeros(1))
+
+
+def _mixture(units: Floats, size: int, floor: Floats, shrinkage: float) -> tuple[Floats, Floats, Floats]:
+    """Means, whiteners and log weights by EM, from k-means. Each group leans on the scatter within all of them."""
+    count, width = units.shape
+    means = units[np.random.default_rng(0).choice(count, 3 * size if size > 1 else 1, replace=False)]
+    means = _far_apart(means, size)
+    for _ in range(8 if size > 1 else 1):
+        shares = np.eye(size)[squared_distances(units, means).argmin(axis=1)].T + 1e-9
+        means = shares @ units / shares.sum(axis=1, keepdims=True)
+    for _ in range(8 if size > 1 else 1):
+        sizes = shares.sum(axis=1)
+        means = shares @ units / sizes[:, None]
+        scatters = np.array([(units - m).T * share @ (units - m) for m, share in zip(means, shares, strict=True)])
+        pooled = scatters.sum(axis=0) / count
+        pooled = (1 - shrinkage) * pooled + np.diag(shrinkage * pooled.diagonal() + floor)
+        leaning = (scatters + width * pooled) / (sizes + width)[:, None, None] if size > 1 else pooled[None]
+        whiteners = np.array([whitener_of(each + np.diag(floor) * (size > 1)) for each in leaning])
+        log_weights = np.log(sizes / count) + np.log(whiteners.diagonal(axis1=1, axis2=2)).sum(axis=1)
+        logs = _log_shares(units, means, whiteners, log_weights)
+        shares = np.exp(np.maximum(logs - logs.max(axis=0), -20))
+        shares /= shares.sum(axis=0)
+    return means, whiteners, log_weights
+
+
+def _far_apart(candidates: Floats, size: int) -> Floats:
+    distances, chosen = squared_distances(candidates, candidates), [0]
+    while len(chosen) < size:
+        chosen.append(int(distances[chosen].min(axis=0).argmax()))
+    return candidates[chosen]
+
+
+def _log_shares(units: Floats, means: Floats, whiteners: Floats, log_weights: Floats) -> Floats:
+    return log_weights[:, None] - 0.5 * squared_lengths((units - means[:, None]) @ whiteners)

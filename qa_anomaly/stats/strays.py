@@ -1,0 +1,167 @@
+"""Finds the few units that do not belong in a baseline: typos, and small groups of unlabelled defects.
+
+What is set aside will be flagged when it comes again, so the end of a long tail must not be taken for it.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks, spread_sample, squared_lengths
+from qa_anomaly.stats.bell_shape import departures
+from qa_anomaly.stats.false_alarms import tail_reach
+from qa_anomaly.stats.gaussian import fit_multivariate
+from qa_anomaly.stats.moments import moments
+from qa_anomaly.stats.unskewing import Unskewing, fit_unskewing
+
+_FEWEST_UNITS = 12
+_SAMPLE = 5000
+_MAD = 1.4826  # sigmas in a median absolute deviation
+_STARTS = 40  # the farthest units, from which a group is looked for
+_REMOTE, _MOST_GROUPS = 4.25, 3  # sigmas; kinds of defect
+_MISTAKES = 0.001  # the share of good units that may be lost to mistaken strays
+
+
+@dataclass(frozen=True, eq=False)
+class Strays:
+    """Units that are set aside for one cause."""
+
+    cause: Literal["reading", "pattern", "group"]
+    rows: Ints
+    column: int  # in which they differ most
+
+
+def find_strays(values: Floats, least: Floats, greatest: Floats, steps: Floats, keep: Bools) -> list[Strays]:
+    """Never more than 3% of the units, or three of them. Those in `keep` are never named."""
+    if len(values) < _FEWEST_UNITS:
+        return []
+    found: list[Strays] = []
+    free, room = np.ones(len(values), bool), min(max(len(values) * 3 // 100, 3), len(values) // 10)
+
+    def take(strays: Strays) -> None:
+        nonlocal room
+        rows = strays.rows[free[strays.rows] & ~keep[strays.rows]]
+        if 0 < len(rows) <= room:
+            found.append(Strays(strays.cause, rows, strays.column))
+            free[rows] = False
+            room -= len(rows)
+
+    for strays in _wild_readings(values, least, greatest, steps):
+        take(strays)
+    if len(values) >= 2 * len(steps) + 20:
+        for strays in _remote_units(values, free.copy(), steps):
+            take(strays)
+    return found
+
+
+def _most_alike(count: int) -> int:
+    """More units of one kind than this are a part of the process."""
+    return max(count // 100, min(count * 3 // 100, 8), 1)
+
+
+def _wild_readings(values: Floats, least: Floats, greatest: Floats, steps: Floats) -> list[Strays]:
+    """The wildest first."""
+    sample = values[spread_sample(len(values), 1000)].T
+    median = np.median(sample, axis=1)
+    sigma = np.maximum(_MAD * np.median(np.abs(sample - median[:, None]), axis=1), steps / 2)
+    reach = np.maximum(greatest - median, median - least) / sigma
+    found = []
+    for column in np.argsort(-reach)[: np.count_nonzero(reach > 6)].tolist():
+        distances = np.maximum(np.abs(values[:, column] - median[column]), steps[column])
+        rows = _beyond_a_gap(distances, 6 * sigma[column], len(steps), steps[column])
+        # A quantity that mostly sits at its least value, such as a count or a wait, is scattered when it is not.
+        steady = np.count_nonzero(distances > steps[column]) == len(rows) > 0
+        if not (
+            steady and (not median[column] or (distances[rows].max() > 2 * distances[rows].min() and len(rows) > 3))
+        ):
+            found.append(Strays("reading", rows, column))
+    return found
+
+
+def _beyond_a_gap(distances: Floats, nearest: float, tries: int, step: float = 0) -> Ints:
+    """The units beyond `nearest` that are twice as far out as the rest, and too far for even a power-law tail."""
+    count = len(distances)
+    most, tail = _most_alike(count), min(max(count // 10, 8), 30)
+    rows = np.argpartition(-distances, most + tail)[: most + tail + 1]
+    rows = rows[np.argsort(-distances[rows])]
+    logs = np.log(distances[rows] + 1e-300)
+    chance = min(_MISTAKES * count / tries, 0.05)
+    for size in np.flatnonzero(-np.diff(logs[: most + 1]) >= math.log(2))[::-1] + 1:
+        spacings = -np.diff(logs[size - 1 : size + tail + 1]) * np.arange(size, size + tail + 1)  # alike under that law
+        thinning = max(spacings[1:].sum(), tail * math.log1p(step / (distances[rows[size]] + 1e-300)))  # ties hide it
+        if distances[rows[size - 1]] > nearest and spacings[0] > thinning * tail_reach(tail, chance):
+            return np.sort(rows[:size])
+    return rows[:0]
+
+
+def _remote_units(values: Floats, free: Bools, steps: Floats) -> Iterator[Strays]:
+    """Looks in a sample, as read and then unskewed, and names the like units of the whole baseline."""
+    rows = np.flatnonzero(free)
+    rows = rows[spread_sample(len(rows), _SAMPLE)]
+    for straighten in (False, True):
+        unskewing = fit_unskewing(values[rows], steps, straighten)
+        if straighten and not unskewing.bends:
+            return
+        standard = unskewing(values[rows])
+        baseline = moments(standard, steps / unskewing.scale)
+        baseline = baseline.with_variance(baseline.variance + np.square(steps / unskewing.scale) / 12)
+        gaussian = fit_multivariate(baseline)
+        white = gaussian.whitened(standard)
+        if not straighten:
+            for row in _beyond_a_gap(np.sqrt(squared_lengths(white)), 6, 1):
+                pull = gaussian.whitener @ white[row] / np.sqrt(squared_lengths(gaussian.whitener))
+                yield Strays("pattern", rows[[row]], int(np.abs(pull).argmax()))
+        for direction, cut in _remote_groups(white):
+            weights = gaussian.whitener @ direction
+            members = np.flatnonzero(_along(values, unskewing, weights) > cut + gaussian.mean @ weights)
+            pull = weights / np.sqrt(squared_lengths(gaussian.whitener))
+            yield Strays("group", members, int(np.abs(pull).argmax()))
+        if np.abs(departures(standard[:1000])[0]).max() < 3:
+            return
+
+
+def _along(values: Floats, unskewing: Unskewing, weights: Floats) -> Floats:
+    return np.concatenate([unskewing(values[block]) @ weights for block in blocks(len(values))])
+
+
+def _remote_groups(white: Floats) -> list[tuple[Floats, float]]:
+    """Directions in which a few units form a bump of their own, each with the place where the bump begins."""
+    taken = np.zeros(len(white), bool)
+    starts = np.argsort(-squared_lengths(white))[:_STARTS]
+    members = np.zeros((len(starts), len(white)), bool)
+    members[np.arange(len(starts)), starts] = True
+    for _ in range(3):  # each start turns toward the units that lie far out in its direction
+        totals = members @ white
+        directions = totals / np.sqrt(squared_lengths(totals) + 1e-300)[:, None]
+        places = directions @ white.T
+        some = places[:, spread_sample(len(white), 500)]
+        median = np.median(some, axis=1, keepdims=True)
+        sigma = np.maximum(_MAD * np.median(np.abs(some - median), axis=1, keepdims=True), 0.05)
+        places = (places - median) / sigma
+        farthest = (places * members).sum(axis=1, keepdims=True) / np.maximum(members.sum(axis=1, keepdims=True), 1)
+        cuts = np.maximum(farthest / 2 + 0.75, 3.5)
+        members = places > cuts
+    sizes, bumps = members.sum(axis=1), []
+    for start in np.argsort(-sizes, kind="stable"):
+        group = members[start]
+        if 3 <= sizes[start] <= _most_alike(len(white)) + 2 and not (group & taken).any():
+            # In many dimensions every unit is far out in its own direction, so each is placed by the others'.
+            others = white[group].sum(axis=0) - white[group]
+            placed = np.sum(others * white[group], axis=1) / np.sqrt(squared_lengths(others))
+            if _is_bump((placed - median[start]) / sigma[start], np.sort(places[start, ~group])[::-1]):
+                taken |= group
+                bumps.append((directions[start], float(median[start, 0] + cuts[start, 0] * sigma[start, 0])))
+    places[np.arange(len(starts)), starts] = 0
+    elsewhere = np.count_nonzero((places > _REMOTE).any(axis=0) & ~taken)
+    # Where units lie far out in many directions, that is how the process is.
+    return bumps if len(bumps) <= _MOST_GROUPS and elsewhere <= np.count_nonzero(taken) / 2 else []
+
+
+def _is_bump(group: Floats, rest: Floats) -> bool:
+    """A tail thins out step by step. A bump is tight, and far from a rest that ends as a Gaussian does."""
+    size, middle = len(group), float(np.median(group))
+    gap, thinning = middle - rest[size], rest[size] - rest[min(4 * size + 3, len(rest) // 2)]
+    return bool(middle > _REMOTE and gap > 2.5 * thinning and np.quantile(group, 0.75) - middle < gap / 2)
