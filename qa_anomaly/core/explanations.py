@@ -7,7 +7,7 @@ import numpy as np
 
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.verdict import Figure, Kind, Reason, Similar
-from qa_anomaly.stats.arrays import Floats
+from qa_anomaly.stats.arrays import Bools, Floats
 
 _MOST_VALUES = 10  # `unusual_value` reasons a unit; the last one names all the rest
 _MOST_SIMILAR = 3
@@ -25,7 +25,7 @@ def model_reasons(
         excess = np.maximum(limits.lower - units, units - limits.upper) / (limits.upper - limits.lower)
     wild = _columns_by_row(limits.outside(units), -excess)
     undefined = _columns_by_row(unusable & np.isfinite(units), 0 * excess)
-    complete, patterned = (~unusable.any(axis=1)).tolist(), (~(scores >= model.log_epsilon)).tolist()
+    complete, patterned = np.asarray(~unusable.any(axis=1)), ~(scores >= model.log_epsilon)
 
     def explain(row: int, blamed: list[int], lower: list[float], upper: list[float]) -> list[Reason]:
         def figure(column: int, alone: bool) -> Figure:
@@ -35,10 +35,10 @@ def model_reasons(
 
         reasons = []
         for column in wild[row][:_MOST_VALUES]:
-            between = limits.lower[column] <= units[row, column] <= limits.upper[column]
+            cause = "between" if excess[row, column] <= 0 else ""
             # Beside a gap or another wild reading, "given the other readings" means nothing.
             alone = len(wild[row]) > 1 or not complete[row] or blamed[0] != column
-            reasons.append(Reason(Kind.UNUSUAL_VALUE, (names[column],), (figure(column, alone),), "between" * between))
+            reasons.append(Reason(Kind.UNUSUAL_VALUE, (names[column],), (figure(column, alone),), cause))
         if rest := wild[row][_MOST_VALUES:]:
             reasons.append(Reason(Kind.UNUSUAL_VALUE, tuple(names[column] for column in rest)))
         if undefined[row]:
@@ -57,7 +57,7 @@ def model_reasons(
     return [explain(row, *each) for row, each in enumerate(rows)]
 
 
-def _columns_by_row(chosen: np.ndarray, order: Floats) -> list[list[int]]:
+def _columns_by_row(chosen: Bools, order: Floats) -> list[list[int]]:
     found: list[list[int]] = [[] for _ in range(len(chosen))]
     cells = np.argwhere(chosen)
     for row, column in cells[np.argsort(order[chosen], kind="stable")].tolist():
@@ -77,7 +77,7 @@ def most_similar(model: Model, units: Floats) -> list[Similar | None]:
         found.append((np.array(serials, dtype=object)[rows].tolist(), distances))
     (good, good_distances), (defects, distances) = found
     near = (distances <= good_distances[:, :1] + np.sqrt(units.shape[1]) / 4).sum(axis=1).tolist()
-    complete = np.isfinite(units).all(axis=1).tolist()
+    complete = np.asarray(np.isfinite(units).all(axis=1))
     return [
         Similar(tuple(good[row]), tuple(defects[row][: near[row]])) if complete[row] else None
         for row in range(len(units))

@@ -30,7 +30,7 @@ def departures(values: Floats) -> Floats:
     a = 6 + 8 / root * (2 / root + math.sqrt(1 + 4 / root**2))
     base = np.maximum(1 + (kurtosis - 3 * (n - 1) / (n + 1)) / spread * math.sqrt(2 / (a - 4)), 1e-9)
     tailed = (1 - 2 / (9 * a) - np.cbrt((1 - 2 / a) / base)) * math.sqrt(9 * a / 2)
-    return np.array([skewed, tailed]) * (variance > 0)
+    return np.where(variance > 0, [skewed, tailed], 0.0)
 
 
 def doubtful_columns(scores: Floats, count: int) -> Bools:
@@ -66,7 +66,7 @@ def is_one_cloud(standard: Floats) -> bool:
     if count < 2 * width + 10 or not varied.any():
         return True
     white = sample @ (axes[:, varied] / np.sqrt(variances[varied]))
-    return max(np.abs(departures(white)).max() - bound, _mardia_kurtosis(white) - 4, _mardia_skewness(white) - 4) < 0
+    return bool(np.abs(departures(white)).max() < bound) and max(_mardia_kurtosis(white), _mardia_skewness(white)) < 4
 
 
 def _level(count: int) -> float:

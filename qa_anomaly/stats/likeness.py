@@ -48,7 +48,7 @@ def fit_likeness(good: Floats, defects: Floats, probes: Floats, log_radius: Floa
 
 def _kernel(standard: Floats, landmarks: Floats) -> Floats:
     """Its length is the usual distance between two good units."""
-    return np.exp(-np.sqrt(squared_distances(standard, landmarks) / (2 * landmarks.shape[1]) + 1e-8))
+    return np.asarray(np.exp(-np.sqrt(squared_distances(standard, landmarks) / (2 * landmarks.shape[1]) + 1e-8)))
 
 
 def _logistic(features: Floats, labels: Floats, weights: Floats) -> Floats:

@@ -71,7 +71,7 @@ def fit_neighbours(good: Floats, unskewing: Unskewing, steps: Floats, defects: F
     scatter = residuals.T @ residuals / len(probes) + rounding + 1e-12 * np.eye(width)
     scatter /= scatter.diagonal().mean()
     whitener = whitener_of(scatter, max(oas_shrinkage(scatter, len(probes)), _LEAST_SHRINKAGE))
-    whitener /= math.sqrt(max(np.mean(np.square(standard @ whitener)), 1))
+    whitener /= math.sqrt(max(float(np.mean(np.square(standard @ whitener))), 1))
     reference = standard @ whitener
     floor = math.sqrt(_ROUNDING * float(np.sum(rounding @ whitener * whitener)) + _LEAST_RADIUS**2)
     if not len(defects):

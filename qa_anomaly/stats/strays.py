@@ -154,8 +154,11 @@ def _remote_groups(white: Floats) -> list[tuple[Floats, float]]:
             if _is_bump((placed - median[start]) / sigma[start], np.sort(places[start, ~group])[::-1]):
                 taken |= group
                 bumps.append((directions[start], float(median[start, 0] + cuts[start, 0] * sigma[start, 0])))
-    places[np.arange(len(starts)), starts] = 0
-    elsewhere = np.count_nonzero((places > _REMOTE).any(axis=0) & ~taken)
+    if not bumps:
+        return []
+    radii = np.sqrt(squared_lengths(white))
+    far = max(math.sqrt(white.shape[1]) + 3, 0.6 * float(np.median(radii[taken])))
+    elsewhere = np.count_nonzero(radii[~taken] > far)
     # Where units lie far out in many directions, that is how the process is.
     return bumps if len(bumps) <= _MOST_GROUPS and elsewhere <= np.count_nonzero(taken) / 2 else []
 
