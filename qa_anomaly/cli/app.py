@@ -11,6 +11,7 @@ from qa_anomaly.cli import (
     importing,
     inspecting,
     keeping,
+    passphrase,
     planning,
     reporting,
     settling,
@@ -28,7 +29,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (starting, importing, planning, fitting, workbench, inspecting, settling, reporting, trends, keeping):
+for module in (
+    starting,
+    importing,
+    planning,
+    fitting,
+    workbench,
+    inspecting,
+    settling,
+    reporting,
+    trends,
+    keeping,
+    passphrase,
+):
     app.add_typer(module.commands)
 
 

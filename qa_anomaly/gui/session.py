@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from qa_anomaly.core.filters import UnitFilter
-from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import PassphraseError, QaError, UnreachableError
 from qa_anomaly.gui.threads import Threads
@@ -91,14 +90,6 @@ class Session(QObject):
             self.threads.store(unlocked, finish, fail, shown)
 
         self.threads.store(job, finish, fail, shown)
-
-    def inspect(self, entry: Entry, failed: Callable[[QaError], object]) -> None:
-        """Emits `inspected` after the commit. Where that fails there is no verdict."""
-
-        def recorded(inspections: list[Inspection]) -> None:
-            self.inspected.emit(inspections[0])
-
-        self.store(lambda project: project.inspections.record([entry]), recorded, failed)
 
     def need_units(self) -> None:
         """Brings `units` up to date on the worker, unless it is already."""

@@ -53,6 +53,7 @@ def is_due(database: Database) -> bool:
         return False
     now = datetime.now(UTC)
     past = [each.time for each in backups_of(database.location) if each.time <= now]  # a clock may have been wrong
+    # Half an interval to spare, as the file's time is by the share's clock.
     return not past or (now - past[0] >= INTERVAL and changed > past[0] - INTERVAL / 2)
 
 

@@ -23,9 +23,7 @@ def run(name, folder):
     with running_cluster(durable=True) as cluster, Project.open(path) as source:
         source.copy_to(url := cluster.new_database())
         outcome = restart_server(cluster, url, usual, folder, STATIONS, UNITS, {"restarts": 5, "rate": 0}[name])
-    print(
-        f"PostgreSQL: {STATIONS} stations, {outcome.faults} crashes, {outcome.faults_felt} entries met a lost server."
-    )
+    print(f"PostgreSQL: {STATIONS} stations, {outcome.faults} crashes, {outcome.faults_felt} entries retried.")
     print(f"  {outcome.stored / outcome.seconds:,.0f} inspections a second, a commit each.")
     if outcome.stored != UNITS:
         outcome.problems.append(f"{UNITS:,} units were entered.")
