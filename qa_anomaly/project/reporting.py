@@ -1,14 +1,23 @@
-"""Gathers what a report needs from the stored inspections."""
+"""Reports on a project, and the style that they are printed in."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from qa_anomaly.core.figures import counted
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.progress import Progress, part_of, quietly
-from qa_anomaly.errors import InputError
+from qa_anomaly.core.units import Units
+from qa_anomaly.project import report_evidence
 from qa_anomaly.project.context import now
-from qa_anomaly.reports.content import inspection_report
-from qa_anomaly.reports.pdf import write_pdf
+from qa_anomaly.project.settings import read_setting, write_setting
+from qa_anomaly.reports.document import time_text
+from qa_anomaly.reports.lot_report import lot_report
+from qa_anomaly.reports.model_record import model_record
+from qa_anomaly.reports.pdf import check_logo
+from qa_anomaly.reports.report import Report, kind_of
+from qa_anomaly.reports.style import ReportStyle
+from qa_anomaly.reports.unit_list import UnitList
+from qa_anomaly.reports.unit_record import unit_record
 
 if TYPE_CHECKING:
     from qa_anomaly.project.project import Project
@@ -18,18 +27,58 @@ class Reports:
     def __init__(self, project: "Project") -> None:
         self._project = project
 
-    def export(self, path: str | Path, where: UnitFilter | None = None, progress: Progress = quietly) -> int:
-        """Writes the matching inspections to a file, and returns their number."""
-        project, target, where = self._project, Path(path), where or UnitFilter()
-        if target.suffix.lower() != ".pdf":
-            raise InputError(f"Cannot write a '{target.suffix}' report. End the name in .pdf.")
-        units = project.units(progress=part_of(progress, 0, 0.3))
-        ids = units.ids[where.matches(units) & (units.ids < 0)]
-        if not ids.size:
-            raise InputError("No inspection matches. Reports cover inspected units, not imported history.")
-        inspections = list(project.inspections.by_id((-ids).tolist()))
-        with project.database.read() as connection:
-            plans = {v: project.plans.read(connection, v) for v in {each.plan_version for each in inspections}}
-        progress(0.5, "Writing the report")
-        write_pdf(inspection_report(inspections, plans, project.operator, now()), target)
-        return len(inspections)
+    def export(
+        self, path: str | Path, where: UnitFilter | None = None, progress: Progress = quietly, history: bool = False
+    ) -> Report:
+        """Builds a report and saves it as PDF, XLSX or CSV, by the end of the name."""
+        share = 0.8 if kind_of(path) == ".pdf" else 0.15
+        report = self.on_units(where, part_of(progress, 0, share), history)
+        report.save(path, part_of(progress, share, 1))
+        return report
+
+    def on_units(
+        self,
+        where: UnitFilter | None = None,
+        progress: Progress = quietly,
+        history: bool = False,
+        units: Units | None = None,
+    ) -> Report:
+        """A unit record for one inspected serial, else a lot report.
+
+        `history` adds imported units to the list. `units`, an earlier `project.units()`, saves reading them again.
+        """
+        project, where = self._project, where or UnitFilter()
+        if where.serial and where != UnitFilter(where.serial):  # the other conditions must hold, but hide no attempt
+            report_evidence.of_units(project, where, history, units, progress)
+        if where.serial and not history and (evidence := report_evidence.of_serial(project, where.serial, progress)):
+            document = unit_record(evidence, self._issued())
+        else:
+            evidence = report_evidence.of_units(project, where, history, units, part_of(progress, 0, 0.7))
+            document = lot_report(evidence, self._issued(), part_of(progress, 0.7, 1))
+        inspected = len(evidence.inspected)
+        counts = ((inspected, "inspection"), (len(evidence.facts) - inspected, "imported unit"))
+        contents = " and ".join(counted(*each) for each in counts if each[0])
+        return Report(document, UnitList(evidence), self.style(), contents)
+
+    def on_model(self, version: int | None = None, progress: Progress = quietly) -> Report:
+        """The record of a model version; of the newest by default."""
+        evidence = report_evidence.of_model(self._project, version, progress)
+        contents = f"the record of model {evidence.stored.version}"
+        return Report(model_record(evidence, self._issued()), None, self.style(), contents)
+
+    def style(self) -> ReportStyle:
+        with self._project.database.read() as connection:
+            return read_setting(connection, "report style", ReportStyle) or ReportStyle()
+
+    def set_style(self, style: ReportStyle) -> None:
+        """Kept in the project, so that every station's reports look alike."""
+        if (before := self.style()) == style:
+            return
+        if style.logo and style.logo != before.logo:
+            check_logo(style)
+        with self._project.database.write() as connection:
+            write_setting(connection, "report style", style)
+            self._project.audit.record(connection, "setting", "Report style", before.text, style.text)
+
+    def _issued(self) -> str:
+        return f"Issued {time_text(now())} by {self._project.operator} with QA Anomaly"

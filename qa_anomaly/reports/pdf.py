@@ -1,17 +1,88 @@
-"""Renders report content as PDF/A. The content reaches Typst as JSON, so users' text stays text."""
+"""Typesets a document as PDF/A or as page images. It reaches Typst as JSON, so users' text stays text."""
 
-from pathlib import Path
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 import msgspec
 import typst
 
 from qa_anomaly.assets import RESOURCES
-from qa_anomaly.reports.content import InspectionReport
-from qa_anomaly.reports.saving import replacing
+from qa_anomaly.errors import ExportError, InputError
+from qa_anomaly.reports.document import Document
+from qa_anomaly.reports.style import ReportStyle
+
+_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\ufeff]")
+_NO_GLYPH = re.compile(r'the text `"(.+?)"` could not be displayed')
+_SPELLED_OUT = "[U+…] is the Unicode number of a character that no font on the issuing computer could print."
 
 
-def write_pdf(report: InspectionReport, target: Path) -> None:
-    inputs = {"report": msgspec.json.encode(report).decode()}
-    pdf = typst.compile(str(RESOURCES / "reports" / "inspections.typ"), sys_inputs=inputs, pdf_standards="a-2b")
-    with replacing(target) as path:
-        path.write_bytes(pdf)
+def as_pdf(document: Document, style: ReportStyle) -> bytes:
+    pdf: bytes = _typeset(document, style, format="pdf", pdf_standards="a-2b", pdf_tags=False)
+    return pdf
+
+
+def as_images(document: Document, style: ReportStyle, pixels_an_inch: float) -> list[bytes]:
+    """A PNG a page."""
+    pages = _typeset(document, style, format="png", ppi=pixels_an_inch)
+    return pages if isinstance(pages, list) else [pages]
+
+
+def check_logo(style: ReportStyle) -> None:
+    try:
+        as_pdf(Document("Logo", "", "", []), ReportStyle(logo=style.logo))
+    except ExportError as error:
+        raise InputError("That logo cannot go into a PDF. Choose a PNG, JPEG or SVG picture.") from error
+
+
+def _typeset(document: Document, style: ReportStyle, **options: Any) -> Any:
+    content = _printable(msgspec.to_builtins(document) | {"company": style.company, "paper": style.paper})
+    try:
+        return _compile("report.typ", content | {"logo": list(style.logo)}, **options)
+    except typst.TypstError as error:
+        raise ExportError(f"Cannot typeset the report: {error.message}. Export it as a workbook.") from error
+
+
+def _printable(content: dict[str, Any]) -> dict[str, Any]:
+    """Spells out what Typst would refuse in PDF/A, draw as an empty box in an image, or drop without a word."""
+    texts: set[str] = set()
+    _each_text(content, texts.add)
+    words = {word for text in texts if not text.isascii() for word in text.split(" ") if not word.isascii()}
+    missing = sorted(_without_glyphs(words), key=len, reverse=True)
+    unprintable = re.compile("|".join([*map(re.escape, missing), _INVISIBLE.pattern]))
+    if not any(map(unprintable.search, texts)):
+        return content | {"caveat": ""}
+
+    def numbers(match: re.Match[str]) -> str:
+        return "".join(f"[U+{ord(each):04X}]" for each in match[0])
+
+    return {**_each_text(content, lambda text: unprintable.sub(numbers, text)), "caveat": _SPELLED_OUT}
+
+
+def _without_glyphs(words: set[str]) -> set[str]:
+    """Typst tells only by refusing to write them as PDF/A."""
+    try:
+        _compile("glyphs.typ", [_INVISIBLE.sub(" ", word) for word in words], format="pdf", pdf_standards="a-2b")
+    except typst.TypstError as error:
+        quoted = _NO_GLYPH.findall(error.diagnostic)
+        return {re.sub(r"\\u\{(\w+)\}", lambda code: chr(int(code[1], 16)), text) for text in quoted}
+    return set()
+
+
+def _each_text(content: Any, change: Callable[[str], object]) -> Any:
+    if isinstance(content, str):
+        return change(content)
+    if isinstance(content, dict):
+        return {name: _each_text(value, change) for name, value in content.items()}
+    return [_each_text(each, change) for each in content] if isinstance(content, list | tuple) else content
+
+
+def _compile(template: str, content: object, **options: Any) -> Any:
+    inputs = {"content": msgspec.json.encode(content).decode()}
+    return typst.compile(str(RESOURCES / "reports" / template), font_paths=_fonts(), sys_inputs=inputs, **options)
+
+
+@cache
+def _fonts() -> Any:
+    return typst.Fonts()

@@ -1,21 +1,35 @@
 """Writes a file so that a failure leaves any earlier one whole."""
 
+import errno
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 from qa_anomaly.errors import ExportError
+
+_REMEDIES = {
+    errno.ENOSPC: "Free some space, or choose another drive.",
+    errno.EACCES: "If it is open in Excel or another program, close it there; else choose another name or folder.",
+}
 
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Gives a path to write to, which takes the place of `target` once that has gone well."""
+    path = target.parent / f".writing-{uuid4().hex[:8]}{target.suffix}"
     try:
-        with TemporaryDirectory(dir=target.parent, prefix=".writing-") as folder:
-            yield Path(folder) / target.name
-            (Path(folder) / target.name).replace(target)
+        if target.exists() and not os.access(target, os.W_OK):
+            raise ExportError(f"Cannot write {target}: it is read-only. Choose another name.")
+        path.touch()
+        yield path
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+        path.replace(target)
     except OSError as error:
-        raise ExportError(
-            f"Cannot write {target}: {error.strerror}. Close it in other programs, or choose another folder."
-        ) from error
+        remedy = _REMEDIES.get(error.errno or 0, "Choose another name or folder.")
+        raise ExportError(f"Cannot write {target}: {error.strerror or error}. {remedy}") from error
+    finally:
+        with suppress(OSError):
+            path.unlink()

@@ -22,6 +22,6 @@ class ExportFlow:
             session.threads.work(
                 f"report {path}",
                 lambda progress: session.project.reports.export(path, where, progress),
-                lambda count: session.said.emit(f"{path.name}: {count:,} inspections."),
+                lambda report: session.said.emit(f"{path.name}: {report.contents}."),
                 shown=True,
             )

@@ -1,0 +1,178 @@
+"""Gathers what a report is made from, in short transactions so that no verdict waits."""
+
+from collections.abc import Iterator
+from datetime import datetime, time, timedelta
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+from sqlalchemy import select
+
+from qa_anomaly.core.blind_spots import blind_spots
+from qa_anomaly.core.figures import counted
+from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.holds import Seen
+from qa_anomaly.core.progress import Progress, part_of
+from qa_anomaly.core.units import FACTS, Units, key_of
+from qa_anomaly.errors import InputError
+from qa_anomaly.project import schema
+from qa_anomaly.project.database import newest_id
+from qa_anomaly.project.unit_status import FLAGGED, with_status
+from qa_anomaly.reports.evidence import Evidence, Run
+from qa_anomaly.reports.model_record import ModelEvidence
+from qa_anomaly.reports.standing import with_standing
+from qa_anomaly.stats.arrays import Bools, Ints, blocks
+
+if TYPE_CHECKING:
+    from qa_anomaly.project.project import Project
+
+
+def of_serial(project: "Project", serial: str, progress: Progress) -> Evidence | None:
+    """Every attempt at one unit, found by the index alone. None where it was never inspected."""
+    if not (attempts := project.inspections.attempts(serial)):
+        return None
+    with project.database.read() as connection:
+        seen = Seen(*(newest_id(connection, t) for t in (schema.inspections, schema.dispositions, schema.marks)))
+    rows = [
+        {"id": -each.id, "serial": each.serial, "time": each.time.replace(tzinfo=None), "verdict": str(each.verdict)}
+        | {"model_version": each.model_version, "operator": each.operator}
+        for each in attempts
+    ]
+    facts = with_status(project.database, pl.DataFrame(rows, FACTS), seen)
+    names = dict.fromkeys(name for each in attempts for name in each.entry.tags)
+    tags = pl.DataFrame([pl.Series(n, [each.entry.tags.get(n) for each in attempts], pl.String) for n in names])
+    units = Units(project.plans.current(), facts, tags, np.empty((len(facts), 0)))
+    return _gathered(project, units, np.ones(len(facts), bool), UnitFilter(serial), progress)
+
+
+def of_units(
+    project: "Project", where: UnitFilter, history: bool, previous: Units | None, progress: Progress
+) -> Evidence:
+    """The matching inspections; and the matching history, if it is asked for or there is nothing else."""
+    units = project.units(previous, part_of(progress, 0, 0.6))
+    matching = where.matches(units)
+    if not matching.any():
+        if not len(units):
+            raise InputError("There is nothing to report yet. Inspect a unit, or import a file.")
+        raise InputError(f"No unit matches '{scope_text(where)}'. Check the spelling, or widen the choice.")
+    inspected = matching & (units.ids < 0)
+    chosen = matching if history or not inspected.any() else inspected
+    left_out = int(np.count_nonzero(matching & ~chosen))
+    return _gathered(project, units, chosen, where, part_of(progress, 0.6, 1), left_out)
+
+
+def of_model(project: "Project", version: int | None, progress: Progress) -> ModelEvidence:
+    state = project.state()
+    if not state.newest_model:
+        raise InputError("There is no model yet. Fit one first.")
+    with project.database.read() as connection:
+        stored = project.models.read(connection, state.newest_model if version is None else version)
+        plan = project.plans.read(connection, stored.record.plan_version)
+    return ModelEvidence(
+        stored,
+        plan,
+        project.models.approvals(),
+        scope_text(stored.record.settings.baseline or UnitFilter()),
+        _exclusions(project, stored.fitted_at),
+        blind_spots(stored.model, plan, progress),
+        stored.model.changed_in(state.plan),
+    )
+
+
+def scope_text(where: UnitFilter) -> str:
+    def moment(value: datetime) -> str:
+        return f"{value:%Y-%m-%d}" if value.time() == time() else f"{value:%Y-%m-%d %H:%M}"
+
+    until = where.before and (where.before - timedelta(days=where.before.time() == time()))
+    parts = [
+        where.serial and f"serial {where.serial}",
+        where.search and f"serials with '{where.search}'",
+        *(f"{tag} {value}" for tag, value in where.tags),
+        " ".join(f"{word} {moment(each)}" for word, each in (("from", where.since), ("to", until)) if each),
+        where.verdicts and f"only the verdict {' or '.join(where.verdicts)}",
+        where.held and "only open holds",
+        where.label and f"only {where.label} units",
+    ]
+    text = ", ".join(each for each in parts if isinstance(each, str) and each) or "all units"
+    return text[0].upper() + text[1:]
+
+
+def _gathered(
+    project: "Project", units: Units, chosen: Bools, where: UnitFilter, progress: Progress, left_out: int = 0
+) -> Evidence:
+    """A unit's standing comes from all its attempts, also those that the filter leaves out."""
+    dispositions = project.holds.dispositions(where.serial or None)
+    keyed = units.facts.with_columns(key=pl.when(pl.col("id") < 0).then(key_of(pl.col("serial"))))
+    facts = keyed.filter(pl.Series(chosen))
+    related = keyed.select("id", "key", "verdict", "defective").join(facts, on="key", how="semi", maintain_order="left")
+    progress(0.1, "Reading the inspections")
+    standing = with_standing(related, dispositions).select("id", "status", "was_held", "first_pass")
+    facts = facts.join(standing, on="id", how="left", maintain_order="left")
+    rows, ids = np.flatnonzero(chosen), facts["id"].to_numpy()
+    imported = int(np.count_nonzero(ids > 0))
+    runs = [Run(block, units.plan, _taken(units, rows[block]), False) for block in blocks(imported, 16_384)]
+    runs += _inspected(project, -ids[imported:], imported, part_of(progress, 0.2, 1))
+    with project.database.read() as connection:
+        models = {v: project.models.read(connection, v) for v in facts["model_version"].drop_nulls().unique().sort()}
+    tags = [each.filter(pl.Series(chosen)) for each in units.tags]
+    return Evidence(
+        scope_text(where),
+        facts,
+        pl.DataFrame([each for each in tags if each.count()]),
+        runs,
+        related.filter(FLAGGED),
+        dispositions,
+        models,
+        project.models.approvals(),
+        project.inspections.by_id,
+        left_out,
+    )
+
+
+def _taken(units: Units, rows: Ints) -> np.ndarray:
+    """Without a copy where the rows are neighbours."""
+    return units.values[rows[0] : rows[-1] + 1] if rows[-1] - rows[0] < len(rows) else units.values[rows]
+
+
+def _inspected(project: "Project", ids: Ints, start: int, progress: Progress) -> Iterator[Run]:
+    """The readings as their own plan had them, which today's plan may have dropped or redefined."""
+    table = schema.inspections
+    query = select(table.c.plan_version, table.c.numbers).order_by(table.c.id)
+    for block in blocks(len(ids), 4096):
+        progress(block.start / len(ids), "Reading the inspections")
+        first, last, wanted = int(ids[block.start]), int(ids[block.stop - 1]), ids[block].tolist()
+        among = table.c.id.between(first, last) if last - first < len(wanted) else table.c.id.in_(wanted)
+        with project.database.read() as connection:
+            found = groupby(connection.execute(query.where(among)).all(), lambda row: row[0])
+            parts = [(project.plans.read(connection, v), b"".join(row[1] for row in rows)) for v, rows in found]
+        for plan, numbers in parts:
+            values = np.frombuffer(numbers, "<f8").reshape(-1, len(plan.names))
+            yield Run(slice(start, start + len(values)), plan, values, True)
+            start += len(values)
+
+
+def _exclusions(project: "Project", until: datetime) -> list[tuple[str, str, str]]:
+    """The engineers' exclusions that stood at that time."""
+    marks = schema.marks
+    with project.database.read() as connection:
+        rows = connection.execute(
+            select(marks).where(marks.c.mark.in_(["excluded", "included"])).order_by(marks.c.id.desc())
+        ).all()
+    decided, standing = np.zeros(0, np.int64), []
+    for row in rows:
+        if datetime.fromisoformat(row.time) <= until:
+            ids = np.setdiff1d(np.frombuffer(row.unit_ids, "<i8"), decided)
+            decided = np.concatenate([decided, ids])
+            if row.mark == "excluded" and len(ids):
+                standing.append((ids, row.reason, f"{row.author}, {row.time[:10]}"))
+    if not standing:
+        return []
+    units = project.units()
+
+    def named(ids: Ints) -> str:
+        rows = units.rows_of(ids[:6])
+        serials = ", ".join(units.facts["serial"].gather(rows[rows >= 0]).drop_nulls())
+        return counted(len(ids), "unit") + (f": {serials}{' …' * (len(ids) > 6)}" if serials else "")
+
+    return [(named(ids), reason, by) for ids, reason, by in reversed(standing)]

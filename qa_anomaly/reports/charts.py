@@ -1,0 +1,95 @@
+"""Histograms and contour plots as shapes, which the template draws as vectors."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from qa_anomaly.core.contours import density_slice
+from qa_anomaly.core.model import Model
+from qa_anomaly.core.plan import Characteristic, Plan
+from qa_anomaly.core.readings import decimal_text
+from qa_anomaly.reports.document import Chart, Point
+from qa_anomaly.stats.arrays import Floats, spread_sample
+from qa_anomaly.stats.histogram import histogram
+
+
+@dataclass(frozen=True)
+class _Axis:
+    low: float
+    high: float
+
+    def at(self, value: float) -> float:
+        return round(float((value - self.low) / (self.high - self.low)), 4)
+
+    def ticks(self, most: int, least_step: float = 0) -> list[tuple[float, str]]:
+        """At round numbers, and fewer where they are long."""
+        rough = max((self.high - self.low) / most, least_step)
+        power = math.floor(math.log10(rough))
+        step = next(each * 10.0**power for each in (1, 2, 5, 10) if each * 10.0**power >= rough)
+        values = step * np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1) + 0.0
+        decimals = max(-math.floor(math.log10(step) + 1e-9), 0)
+        texts = [f"{each:.{decimals}f}" if decimals < 8 and abs(each) < 1e9 else f"{each:.10g}" for each in values]
+        every = 2 if len(texts) > 3 and max(map(len, texts)) > 6 else 1
+        return list(zip(map(self.at, values), texts, strict=True))[::every]
+
+    def limits(self, characteristic: Characteristic) -> list[tuple[float, str]]:
+        """The tolerance limits that lie on it."""
+        limits = [each for each in (characteristic.lower, characteristic.upper) if each is not None]
+        return [(self.at(float(each)), decimal_text(each)) for each in limits if self.low <= each <= self.high]
+
+
+def histogram_chart(readings: Floats, characteristic: Characteristic, note: str, unit: float | None = None) -> Chart:
+    """Always shows the tolerance limits, and the one unit's reading if that is given."""
+    bins = histogram(readings)
+    ends = (bins.edges[0], bins.edges[-1], characteristic.lower, characteristic.upper, unit)
+    shown = [float(each) for each in ends if each is not None]
+    margin = 0.09 * (max(shown) - min(shown))
+    x = _Axis(min(shown) - margin, max(shown) + margin)
+    y = _Axis(0, 1.08 * max(bins.counts.max(), bins.curve_y.max(initial=0)))
+    bars = zip(bins.edges, bins.edges[1:], bins.counts, strict=False)
+    curve = np.column_stack([bins.curve_x, bins.curve_y])[::3]
+    return Chart(
+        characteristic.title,
+        note,
+        "",
+        "",
+        x.ticks(6),
+        y.ticks(4, least_step=1),
+        bars=[(x.at(left), x.at(right), y.at(count)) for left, right, count in bars if count],
+        curves=[_points(curve, x, y)] if len(curve) else [],
+        x_limits=x.limits(characteristic),
+        unit=None if unit is None else (x.at(unit), 0.06),
+    )
+
+
+def contour_chart(model: Model, plan: Plan, pair: tuple[int, int], unit: Floats) -> Chart:
+    """The unit against the edge of what the model passes."""
+    view = density_slice(model, pair, unit, plan=plan)
+    axes = [plan[model.inputs[each].name] for each in pair]
+    x, y = _Axis(float(view.x[0]), float(view.x[-1])), _Axis(float(view.y[0]), float(view.y[-1]))
+    levels = [each for each in view.levels(model.log_epsilon) if each > model.log_epsilon]
+    boundary = view.boundary(model.log_epsilon)
+    note = "Dots: good units. Cross: this unit. Dashed: tolerance. "
+    if not boundary:
+        note += "No values of these two alone would make it usual."
+    else:
+        note += "Inside the bold line is usual" + (", given its other readings." if len(unit) > 2 else ".")
+    return Chart(
+        f"{axes[1].name} against {axes[0].name}",
+        note,
+        axes[0].title,
+        axes[1].title,
+        x.ticks(7),
+        y.ticks(6),
+        curves=[_points(path, x, y) for level in levels for path in view.lines(level)],
+        boundary=[_points(path, x, y) for path in boundary],
+        dots=_points(model.sample[spread_sample(len(model.sample), 300)][:, pair], x, y),
+        x_limits=x.limits(axes[0]),
+        y_limits=y.limits(axes[1]),
+        unit=(x.at(unit[pair[0]]), y.at(unit[pair[1]])),
+    )
+
+
+def _points(path: Floats, x: _Axis, y: _Axis) -> list[Point]:
+    return [(x.at(across), y.at(up)) for across, up in path.tolist()]

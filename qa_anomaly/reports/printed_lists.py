@@ -1,0 +1,113 @@
+"""The unit list and the readings, as far as they fit on paper."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from qa_anomaly.core.figures import counted
+from qa_anomaly.core.plan import Characteristic
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.reports.document import Block, Cell, Column, Heading, Paragraph, Table
+from qa_anomaly.reports.evidence import Evidence
+from qa_anomaly.reports.standing import Status, status_cell
+from qa_anomaly.reports.unit_list import Rows, UnitList
+from qa_anomaly.stats.arrays import blocks
+
+MOST_ROWS = 2500
+MOST_READINGS = 5000
+_ACROSS = 8  # readings that fit beside a serial
+
+
+def printed_lists(evidence: Evidence, progress: Progress) -> list[Block]:
+    units = UnitList(evidence)
+    noun = "imported unit" if evidence.inspected.is_empty() else "row" if units.has_history else "attempt"
+    if len(units) > MOST_ROWS:
+        too_long = f"{counted(len(units), noun)} are more than the {MOST_ROWS:,} that a PDF lists."
+        return [Heading("Unit list"), Paragraph(f"{too_long} The full list is in the workbook (XLSX).", "warning")]
+    parts = list(units.blocks(progress))
+    marks = (np.vstack([each.outside for each in parts]), np.vstack([each.unusual for each in parts]))
+    rows = Rows(pl.concat(each.texts for each in parts), *marks)
+    listing = [*_history(rows.texts, units)] if evidence.inspected.is_empty() else [*_attempts(rows.texts)]
+    if (count := len(units) * len(units.readings)) > MOST_READINGS:
+        too_many = f"The {count:,} readings are more than the {MOST_READINGS:,} that a PDF lists."
+        return [listing[0], Paragraph(f"{too_many} They are all in the workbook (XLSX).", "warning"), *listing[1:]]
+    return [*listing, *_readings(rows, units, evidence)]
+
+
+def _attempts(texts: pl.DataFrame) -> Iterator[Block]:
+    yield Heading(
+        "Unit list", "An attempt a row. The verdict is that attempt's; the status is the unit's at the time of issue."
+    )
+    numbers = [Column(each, numeric=True) for each in ("Plan", "Model")]
+    names = ("Serial", "Time", "UTC offset", "Operator", "Plan version", "Model version", "Verdict", "Status")
+    yield Table(
+        [Column("Row", numeric=True), Column("Serial", 1.3), Column("Time"), Column("Operator", 1), *numbers]
+        + [Column("Verdict"), Column("Status")],
+        [
+            [str(row), serial, f"{time[:16]} {zone}", operator, plan, model or "–", verdict, _status(status)]
+            for row, (serial, time, zone, operator, plan, model, verdict, status) in enumerate(
+                texts.select(pl.col(names).fill_null("")).rows(), 1
+            )
+        ],
+        dense=True,
+    )
+
+
+def _status(word: str) -> str | Cell:
+    return status_cell(word) if word in list(Status) else word
+
+
+def _history(texts: pl.DataFrame, units: UnitList) -> Iterator[Block]:
+    yield Heading("Unit list")
+    tags = [each for each in units.fields if each.key.startswith("tag:")][:3]
+    cells = texts.select("Serial", pl.col("Time").str.head(16), *(pl.lit(texts[each.key]) for each in tags), "Label")
+    yield Table(
+        [Column("Row", numeric=True), Column("Serial", 1.3), Column("Time")]
+        + [Column(name, 1) for name in (*(each.header for each in tags), "Label")],
+        [[str(number), *row] for number, row in enumerate(cells.fill_null("–").rows(), 1)],
+        dense=True,
+    )
+
+
+def _readings(rows: Rows, units: UnitList, evidence: Evidence) -> Iterator[Block]:
+    """In tables of a few characteristics each, so that any number of them stays legible."""
+    fields, serials = units.readings, rows.texts["Serial"].fill_null("–").to_list()
+    longest = max(len(text) for each in fields for text in rows.texts[each.key].fill_null(""))
+    across = _ACROSS if longest < 9 else 5 if longest < 15 else 3
+    tolerances = [
+        {
+            plan.characteristics[plan.meanings.index(meaning)].tolerance_text
+            for plan in evidence.plans.values()
+            if meaning in plan.meanings
+        }
+        for meaning in (each.key.removeprefix("reading:") for each in fields)
+    ]
+    for group in blocks(len(fields), math.ceil(len(fields) / math.ceil(len(fields) / across))):
+        part = f", {group.start + 1} to {group.stop} of {len(fields)}" if len(fields) > across else ""
+        yield Heading(
+            f"Readings{part}", "✕ Out of tolerance.  * Unusual or unusable.  Rows are those of the unit list."
+        )
+        columns = [
+            _column(each.characteristic, texts) for each, texts in zip(fields[group], tolerances[group], strict=True)
+        ]
+        texts = rows.texts.select(pl.lit(rows.texts[each.key]) for each in fields[group]).fill_null("–").rows()
+        yield Table(
+            [Column("Row", numeric=True), Column("Serial", 1.5), *columns],
+            [
+                [str(row + 1), serial, *map(_marked, texts[row], rows.outside[row, group], rows.unusual[row, group])]
+                for row, serial in enumerate(serials)
+            ],
+            dense=True,
+        )
+
+
+def _column(each: Characteristic | None, tolerances: set[str]) -> Column:
+    assert each
+    tolerance = "limits by plan" if len(tolerances) > 1 else "".join(tolerances)
+    return Column(each.name, 1, numeric=True, note=f"{each.uom or ' '}\n{tolerance or 'no tolerance'}")
+
+
+def _marked(text: str, outside: bool, unusual: bool) -> str | Cell:
+    return Cell(f"✕\u00a0{text}", "bad") if outside else Cell(f"*\u00a0{text}", "warning") if unusual else text

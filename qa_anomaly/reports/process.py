@@ -1,0 +1,122 @@
+"""Capability and histograms of the units in a report."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from qa_anomaly.core.figures import counted
+from qa_anomaly.core.inspection import Finding
+from qa_anomaly.core.plan import Characteristic
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.reports.charts import histogram_chart
+from qa_anomaly.reports.document import Block, Cell, Chart, Charts, Column, Heading, Paragraph, Table, rounded
+from qa_anomaly.reports.evidence import Evidence, listed
+from qa_anomaly.stats.arrays import Floats, spread_sample
+from qa_anomaly.stats.capability import capability
+from qa_anomaly.stats.control_charts import control_limits
+from qa_anomaly.stats.normality import anderson_darling
+
+FEWEST_READINGS = 8
+MOST_HISTOGRAMS = 90
+_NOT_GAUSSIAN = 0.005  # the p-value below which the indices get a warning
+_COLUMNS = (
+    Column("Characteristic", 1),
+    Column("Tolerance"),
+    *(Column(each, numeric=True) for each in ("n", "Out", "Mean", "Std. dev.", "Cp", "Cpk", "Pp", "Ppk")),
+    Column("Ppk, 95%", numeric=True),
+)
+
+
+@dataclass
+class _Series:
+    """The readings of one characteristic under one uom, formula and tolerance."""
+
+    characteristic: Characteristic
+    limits: tuple[float, float]
+    plans: list[int] = field(default_factory=list)
+    parts: list[tuple[Floats, slice]] = field(default_factory=list)
+
+
+def process_blocks(evidence: Evidence, progress: Progress) -> tuple[list[Block], list[Block]]:
+    """The capability table, and the histograms."""
+    counts = _counted_rows(evidence)
+    if np.count_nonzero(counts) < FEWEST_READINGS:
+        return [
+            Heading("Capability"),
+            Paragraph(f"Capability and histograms need {FEWEST_READINGS} units or more."),
+        ], []
+    rows, charts, all_series = [], [], list(_series(evidence))
+    for place, (series, note) in enumerate(all_series):
+        progress(place / len(all_series), "Working out capability")
+        readings = np.concatenate([values[counts[rows]] for values, rows in series.parts])
+        readings = readings[np.isfinite(readings)]
+        row, ppk = _capability_row(series, readings, note)
+        rows.append(row)
+        if len(readings):
+            caption = [note, f"n = {len(readings):,}", f"Ppk {ppk:.2f}" if ppk < math.inf else ""]
+            charts.append((ppk, histogram_chart(readings, series.characteristic, " · ".join(filter(None, caption)))))
+    method = (
+        "Each unit counts once, by its last attempt here; measurement errors are left out. Cp and Cpk use the mean "
+        "moving range / 1.128, Pp and Ppk the standard deviation. Out: readings outside the tolerance. "
+        f"† Not Gaussian (Anderson-Darling, p < {_NOT_GAUSSIAN}), so the indices may mislead."
+    )
+    return [Heading("Capability", method), Table(_COLUMNS, rows, dense=True)], _histograms(charts)
+
+
+def _counted_rows(evidence: Evidence) -> np.ndarray:
+    is_history = pl.col("id") > 0
+    last = pl.col("key").is_last_distinct() & pl.col("finding").ne_missing(Finding.MEASUREMENT_ERROR)
+    counts = is_history if evidence.inspected.is_empty() else ~is_history & last
+    return evidence.facts.select(counts).to_series().to_numpy()
+
+
+def _series(evidence: Evidence) -> Iterator[tuple[_Series, str]]:
+    """Each with the plan versions that it stands for, where a characteristic changed within the report."""
+    found: dict[tuple[str, float, float], _Series] = {}
+    for run in evidence.runs:
+        if not run.inspected and not evidence.inspected.is_empty():
+            continue
+        for column, key in enumerate(zip(run.plan.meanings, *run.plan.limits, strict=True)):
+            series = found.setdefault(key, _Series(run.plan.characteristics[column], key[1:]))
+            series.characteristic = run.plan.characteristics[column]
+            series.plans.append(run.plan.version)
+            series.parts.append((run.values[:, column], run.rows))
+    newest = list(evidence.plans.values())[-1]
+    for series in sorted(found.values(), key=lambda each: (newest.find(each.characteristic.name) or 0, each.plans)):
+        yield series, "" if set(series.plans) == set(evidence.plans) else f"Plan {listed(series.plans)}"
+
+
+def _capability_row(series: _Series, readings: Floats, note: str) -> tuple[list[str | Cell], float]:
+    lower, upper = series.limits
+    process = control_limits(readings)
+    indices = capability(process if len(readings) >= FEWEST_READINGS else None, lower, upper)
+    outside = int(np.count_nonzero((readings < lower) | (readings > upper)))
+    skewed = (
+        indices.ppk is not None and anderson_darling(readings[spread_sample(len(readings), 2000)])[1] < _NOT_GAUSSIAN
+    )
+    row: list[str | Cell] = [
+        Cell(series.characteristic.title + " †" * skewed, note=note),
+        series.characteristic.tolerance_text or "–",
+        f"{len(readings):,}",
+        Cell(f"{outside:,}", "bad" if outside else "") if series.characteristic.has_tolerance else "–",
+        *(rounded(process.sd, [process.mean, process.sd]) if process else "––"),
+        *("–" if each is None else f"{each:.2f}" for each in (indices.cp, indices.cpk, indices.pp, indices.ppk)),
+        "{:.2f} … {:.2f}".format(*indices.ppk_interval) if indices.ppk_interval else "–",
+    ]
+    return row, math.inf if indices.ppk is None else indices.ppk
+
+
+def _histograms(charts: list[tuple[float, Chart]]) -> list[Block]:
+    note = "Bars: units. Curve: the fitted Gaussian. Dashed: tolerance limits."
+    shown = sorted(sorted(range(len(charts)), key=lambda place: charts[place][0])[:MOST_HISTOGRAMS])
+    if len(shown) < len(charts):
+        note += f" Of {counted(len(charts), 'characteristic')}, the {len(shown)} with the lowest Ppk are shown."
+    across, height = (2, 34) if len(shown) in (1, 2, 4) else (3, 22)
+    return (
+        [Heading("Histograms", note, True), Charts([charts[place][1] for place in shown], across, height)]
+        if shown
+        else []
+    )

@@ -1,0 +1,46 @@
+"""A report's content, built once, and the three kinds of file that it can become."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from qa_anomaly.core.progress import Progress, quietly
+from qa_anomaly.errors import InputError
+from qa_anomaly.reports.csv_file import write_csv
+from qa_anomaly.reports.document import Document
+from qa_anomaly.reports.pdf import as_images, as_pdf
+from qa_anomaly.reports.saving import replacing
+from qa_anomaly.reports.style import ReportStyle
+from qa_anomaly.reports.unit_list import UnitList
+from qa_anomaly.reports.workbook import write_workbook
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    document: Document
+    units: UnitList | None  # a model record has none
+    style: ReportStyle
+    contents: str  # such as "200 inspections"
+
+    def save(self, path: str | Path, progress: Progress = quietly) -> None:
+        """As PDF/A, XLSX or CSV, by the end of the name. A failure leaves any earlier file whole."""
+        kind = kind_of(path)
+        with replacing(Path(path)) as written:
+            if kind == ".pdf":
+                progress(0.2, "Typesetting the report")
+                written.write_bytes(as_pdf(self.document, self.style))
+            else:
+                write = write_workbook if kind == ".xlsx" else write_csv
+                write(self.document, self.units, self.style, written, progress)
+            progress(1, "Saving the report")
+
+    def pages(self, pixels_an_inch: float = 96) -> list[bytes]:
+        """The PDF's pages as PNG pictures."""
+        return as_images(self.document, self.style, pixels_an_inch)
+
+
+def kind_of(path: str | Path) -> str:
+    if (suffix := Path(path).suffix.lower()) not in (".pdf", ".xlsx", ".csv"):
+        raise InputError(
+            f"Cannot tell what kind of report '{Path(path).name}' is. End the name in .pdf, .xlsx or .csv."
+        )
+    return suffix

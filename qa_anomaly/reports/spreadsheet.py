@@ -1,0 +1,52 @@
+"""A document's blocks as rows of cells, for the workbook's summary and for CSV."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from qa_anomaly.reports.document import Banner, Block, Cell, Document, Facts, Figures, Heading, Paragraph, Table
+
+
+class SheetCell(NamedTuple):
+    text: str
+    look: str = ""  # "title", "heading", "header", or a tone
+    numeric: bool = False  # a number, wherever the text is one
+
+
+def summary_rows(document: Document, company: str) -> Iterator[list[SheetCell]]:
+    yield [SheetCell(document.title, "title")]
+    yield from ([SheetCell(line)] for line in (company, document.subject, document.issued) if line)
+    for block in document.blocks:
+        if rows := list(_rows(block)):
+            yield []
+            yield from rows
+
+
+def _rows(block: Block) -> Iterator[list[SheetCell]]:
+    match block:
+        case Heading(text, note, printed_only=False):
+            yield [SheetCell(text, "heading")]
+            if note:
+                yield [SheetCell(note, "muted")]
+        case Paragraph(text):
+            yield [SheetCell(text)]
+        case Banner(word, tone, lines):
+            yield [SheetCell(word, tone), SheetCell(" ".join(lines))]
+        case Facts(pairs):
+            yield from ([SheetCell(name, "muted"), SheetCell(value)] for name, value in pairs)
+        case Figures(figures):
+            for name, cell in figures:
+                yield [
+                    SheetCell(name, "muted"),
+                    SheetCell(cell.text, cell.tone, numeric=True),
+                    SheetCell(cell.note, "muted"),
+                ]
+        case Table(columns, rows):
+            kept = [place for place, column in enumerate(columns) if column.title]  # the others are drawings
+            yield [SheetCell(columns[place].title, "header", columns[place].numeric) for place in kept]
+            yield from ([_cell(row[place], columns[place].numeric) for place in kept] for row in rows)
+
+
+def _cell(cell: str | Cell, numeric: bool) -> SheetCell:
+    if isinstance(cell, str):
+        return SheetCell(cell, "", numeric)
+    return SheetCell(f"{cell.text} ({cell.note})" if cell.note else cell.text, cell.tone, numeric)

@@ -1,0 +1,200 @@
+"""Every row of a report as text, a block at a time, for the workbook, the CSV file and the PDF's lists."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from qa_anomaly.core.holds import covering
+from qa_anomaly.core.inspection import Finding, Inspection
+from qa_anomaly.core.plan import Characteristic, Plan
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.readings import decimal_text, name_key
+from qa_anomaly.core.verdict import Kind
+from qa_anomaly.core.wording import verdict_lines
+from qa_anomaly.reports.evidence import Evidence, Run, blamed, reading_text
+from qa_anomaly.stats.arrays import Bools, blocks
+
+NUMBER = r"^-?[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?$"
+TIME_FORMAT = "%Y-%m-%d %H:%M:%S%.f"
+_PLAIN = r"^(-?(0|[1-9][0-9]{0,11})(\.[0-9]{1,11})?)?$"  # what `reading_text` would leave as it is
+_CELLS = 60_000  # a block; small enough that no step holds up the window's thread
+_FROM_INSPECTIONS = (
+    *("Reasons", "Note", "Decided by", "Operator", "Station", "UTC offset"),
+    *("Source", "Measured", "Plan version", "Model version", "Log density"),
+)
+
+
+@dataclass(frozen=True)
+class Field:
+    key: str  # its column in a block's frame
+    header: str
+    kind: Literal["text", "number", "time"] = "text"
+    role: str = "tag"  # what the importer is to make of it
+    characteristic: Characteristic | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    texts: pl.DataFrame  # a text column a field; null where empty
+    outside: Bools  # by row and field of `UnitList.readings`: out of the tolerance that it was judged by
+    unusual: Bools  # the same for the other reasons
+
+
+class UnitList:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self.has_history = len(evidence.inspected) < len(evidence.facts)
+
+    def __len__(self) -> int:
+        return len(self._evidence.facts)
+
+    @cached_property
+    def readings(self) -> list[Field]:
+        """The newest plan's characteristics, then those that only earlier plans had, or had in another sense."""
+        plans = {run.plan.version: run.plan for run in self._evidence.runs}
+        fields: dict[str, Field] = {}
+        names: set[str] = set()
+        for _, plan in sorted(plans.items(), reverse=True):
+            for meaning, each in zip(plan.meanings, plan.characteristics, strict=True):
+                if meaning not in fields:
+                    name = f"{each.name} in plan {plan.version}" if name_key(each.name) in names else each.name
+                    header = f"{name} [{each.uom}]" if each.uom or name.endswith((")", "]")) else name
+                    role = "ignore" if each.formula else "measurement"
+                    fields[meaning] = Field(f"reading:{meaning}", header, "number", role, replace(each, name=name))
+                    names.add(name_key(name))
+        return list(fields.values())
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        """Users' tags and characteristics keep their names; a column of ours gives way to one of the same name."""
+        tags = [Field(f"tag:{name}", name) for name in self._evidence.tags.columns]
+        taken = {name_key(each.characteristic.name if each.characteristic else "") for each in self.readings}
+
+        def free(field: Field) -> Field:
+            names = (field.header if number == 1 else f"{field.header} {number}" for number in count(1))
+            header = next(name for name in names if name_key(name) not in taken)
+            taken.add(name_key(header))
+            return replace(field, header=header)
+
+        def own(*names: str) -> list[Field]:
+            numbers, times = ("Plan version", "Model version", "Log density"), ("Time", "Measured")
+            roles = {"Time": "time", "Label": "label", "Excluded": "excluded", "Log density": "ignore"}
+            return [
+                free(Field(n, n, "number" if n in numbers else "time" if n in times else "text", roles.get(n, "tag")))
+                for n in names
+            ]
+
+        tags = [free(each) for each in tags]
+        first, labels = own("Serial", "Time"), own("Label", "Excluded")
+        if self._evidence.inspected.is_empty():
+            return [*first, *tags, *self.readings, *labels]
+        verdicts, decisions = own("Status", "Verdict"), own("Reasons", "Finding", "Decision", *_FROM_INSPECTIONS[1:])
+        return [*first, *verdicts, *tags, *self.readings, *decisions, *labels]
+
+    def preamble(self) -> list[list[str]]:
+        """The rows under the header that let an export of history be imported again as it was."""
+        if not self.has_history:
+            return []
+        limits = [
+            [name, *(decimal_text(getattr(each.characteristic, limit, None)) for each in self.fields[1:])]
+            for name, limit in (("LSL", "lower"), ("Nominal", "nominal"), ("USL", "upper"))
+        ]
+        return [*limits, ["Role", *(each.role for each in self.fields[1:])]]
+
+    def blocks(self, progress: Progress) -> Iterator[Rows]:
+        for run in self._evidence.runs:
+            for block in blocks(len(run.values), max(_CELLS // len(self.fields), 1)):
+                rows = slice(run.rows.start + block.start, run.rows.start + block.stop)
+                progress(rows.start / len(self), "Writing the units")
+                yield self._rows(replace(run, rows=rows, values=run.values[block]))
+
+    def _rows(self, run: Run) -> Rows:
+        facts, plan = self._evidence.facts[run.rows], run.plan
+        keys = [f"reading:{meaning}" for meaning in plan.meanings]
+        if run.inspected:
+            inspections = list(self._evidence.read((-facts["id"]).to_list()))
+            readings = [_entered(plan, inspections, column) for column in range(len(keys))]
+            details = pl.DataFrame(map(self._details, inspections), dict.fromkeys(_FROM_INSPECTIONS, str), orient="row")
+            outside = _named(plan, inspections, Kind.OUT_OF_TOLERANCE)
+            unusual = _named(plan, inspections, Kind.UNUSUAL_VALUE, Kind.UNUSUAL_PATTERN, Kind.INCOMPLETE)
+        else:
+            readings, details = [_shortest(column) for column in run.values.T], pl.DataFrame()
+            outside = (run.values < plan.limits[0]) | (run.values > plan.limits[1])
+            unusual = np.zeros_like(outside)
+        columns = {
+            **{each.name: each for frame in (facts.select(**_FROM_FACTS), details) for each in frame},
+            **{f"tag:{each.name}": each for each in self._evidence.tags[run.rows]},
+            **dict(zip(keys, readings, strict=True)),
+        }
+        empty = pl.Series([None] * len(facts), dtype=pl.String)
+        place_of = {each.key: place for place, each in enumerate(self.readings)}
+        marks = np.zeros((2, len(facts), len(self.readings)), bool)
+        marks[:, :, [place_of[key] for key in keys]] = outside, unusual
+        return Rows(pl.DataFrame({each.key: columns.get(each.key, empty) for each in self.fields}), *marks)
+
+    def _details(self, each: Inspection) -> tuple[str | None, ...]:
+        """Under `_FROM_INSPECTIONS`."""
+        decided = covering(self._evidence.dispositions_of(each.serial), each.id)
+        measured = each.entry.measured_at
+        return (
+            " ".join(verdict_lines(each)),
+            (decided and decided.note) or None,
+            decided and decided.decided_by,
+            each.operator,
+            each.station,
+            f"UTC{each.time.isoformat()[-6:]}",
+            each.entry.source or None,
+            measured and measured.replace(tzinfo=None).isoformat(" "),
+            str(each.plan_version),
+            None if each.model_version is None else str(each.model_version),
+            None if each.log_density is None else f"{each.log_density:.4f}",
+        )
+
+
+# Left unlabelled and unmarked, these would be learnt as good units wherever the file is imported.
+_DOUBTFUL = pl.coalesce(
+    "excluded",
+    pl.when(pl.col("finding") == Finding.MEASUREMENT_ERROR, pl.col("defective").is_null()).then(
+        pl.lit("Measurement error")
+    ),
+    pl.when(pl.col("defective").is_null(), pl.col("held")).then(pl.lit("On hold")),
+    pl.when(pl.col("defective").is_null(), pl.col("finding").is_not_null()).then(
+        pl.lit("Another attempt has the label")
+    ),
+)
+_FROM_FACTS = {
+    "Serial": pl.col("serial"),
+    "Time": pl.when(pl.col("id") < 0).then(pl.col("time").dt.truncate("1s")).otherwise("time").dt.strftime(TIME_FORMAT),
+    "Status": pl.col("status").fill_null("Imported"),
+    "Verdict": pl.col("verdict"),
+    "Finding": pl.col("finding"),
+    "Decision": pl.col("decision"),
+    "Label": pl.when("defective").then(pl.lit("defective")).when(~pl.col("defective")).then(pl.lit("good")),
+    "Excluded": _DOUBTFUL,
+}
+
+
+def _entered(plan: Plan, inspections: Sequence[Inspection], column: int) -> pl.Series:
+    each = plan.characteristics[column]
+    texts = pl.Series([one.readings.get(each.name, "") for one in inspections], dtype=pl.String)
+    if odd := list(range(len(texts))) if each.formula else (~texts.str.contains(_PLAIN)).arg_true().to_list():
+        texts.scatter(odd, [reading_text(plan, inspections[row], column) for row in odd])
+    return texts.replace("", None)
+
+
+def _shortest(values: np.ndarray) -> pl.Series:
+    """The fewest digits that give the same number back."""
+    return pl.Series(np.where(np.isfinite(values), values, np.nan), nan_to_null=True).cast(pl.String)
+
+
+def _named(plan: Plan, inspections: Sequence[Inspection], *kinds: Kind) -> Bools:
+    named = np.zeros((len(inspections), len(plan.names)), bool)
+    for row, each in enumerate(inspections):
+        if each.reasons:
+            named[row, [plan.column(name) for name in blamed(each, *kinds)]] = True
+    return named
