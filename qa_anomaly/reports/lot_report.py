@@ -10,7 +10,7 @@ from qa_anomaly.core.figures import counted
 from qa_anomaly.core.holds import covering
 from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.progress import Progress, part_of
-from qa_anomaly.core.verdict import Kind
+from qa_anomaly.core.verdict import Kind, Reason
 from qa_anomaly.core.wording import reason_text
 from qa_anomaly.reports.document import (
     Block,
@@ -56,15 +56,14 @@ def lot_report(evidence: Evidence, issued: str, progress: Progress) -> Document:
     capability, histograms = process_blocks(evidence, part_of(progress, 0.5, 0.9))
     blocks += [*capability, *histograms, *models_used(evidence.models.values(), evidence.approvals)]
     blocks.append(Signatures(["Prepared by", "Reviewed by"]))
-    subject = f"{part_text(evidence.plans.values())} · {evidence.scope}"
+    subject = f"{evidence.scope} · {part_text(evidence.plans.values())}"
     return Document(title, subject, issued, blocks, printed_lists(evidence, part_of(progress, 0.9, 1)))
 
 
 def _answer(evidence: Evidence, units: pl.DataFrame) -> Iterator[Block]:
     statuses = Counter(dict(units["status"].value_counts().iter_rows()))
     total, held, first_pass = len(units), int(units["was_held"].sum()), int(units["first_pass"].sum())
-    never_held = units.filter(~pl.col("was_held"))["status"]
-    passed, still_open = int((never_held == Status.OK).sum()), statuses[Status.HELD] + statuses[Status.REWORK]
+    passed, still_open = statuses[Status.OK], statuses[Status.HELD] + statuses[Status.REWORK]
     figures = [
         ("Inspected", Cell(f"{total:,}", note=counted(len(evidence.inspected), "attempt"))),
         ("OK", Cell(f"{passed:,}", "good" if passed else "", "never held")),
@@ -116,7 +115,7 @@ def _scope(evidence: Evidence, rows: pl.DataFrame) -> Facts:
 
 
 def _values(column: pl.Series) -> str:
-    values = column.drop_nulls().unique(maintain_order=True)
+    values = column.drop_nulls().unique().sort()
     return listed(values) if len(values) <= 6 else f"{listed(values[:3])} and {len(values) - 3:,} more"
 
 
@@ -164,7 +163,7 @@ def _held(evidence: Evidence, units: pl.DataFrame, progress: Progress) -> Iterat
         cut = f"Only the first {len(shown):,} of {len(held):,} are listed here. The workbook's unit list has them all."
         yield Paragraph(cut, "warning")
     yield Table(
-        [Column("Serial", 1.25), Column("Status"), Column("Reasons", 3.2), Column("Disposition", 2.1)],
+        [Column("Serial", 1.25), Column("Status"), Column("Reasons", 3), Column("Disposition", 2.4)],
         [
             _held_row(evidence, serial, status, attempts[key])
             for key, serial, status in shown["key", "serial", "status"].rows()
@@ -175,7 +174,7 @@ def _held(evidence: Evidence, units: pl.DataFrame, progress: Progress) -> Iterat
 
 
 def _held_row(evidence: Evidence, serial: str, status: str, flagged: Sequence[Inspection]) -> list[str | Cell]:
-    own = [reason for each in flagged for reason in each.reasons if reason.kind is not Kind.OPEN_HOLD]
+    own = [reason for each in flagged for reason in _gravest(each)]
     reasons = list(dict.fromkeys(map(reason_text, own))) or ["No check flagged it. An engineer stopped it."]
     if len(reasons) > _MOST_REASONS:
         reasons[_MOST_REASONS - 1 :] = [f"And {len(reasons) - _MOST_REASONS + 1} more: see the unit's record."]
@@ -190,8 +189,17 @@ def _held_row(evidence: Evidence, serial: str, status: str, flagged: Sequence[In
     return [Cell(serial, note=when), status_cell(status), "\n".join(reasons), decision]
 
 
-def _causes(inspection: Inspection) -> Iterator[str]:
+def _gravest(inspection: Inspection) -> Iterator[Reason]:
+    """One bad reading often trips several checks. A summary gives the gravest of them."""
+    named: set[str] = set()
     for reason in inspection.reasons:
+        if reason.kind is not Kind.OPEN_HOLD and named.isdisjoint(reason.characteristics[:1]):
+            named.update(reason.characteristics[:1])
+            yield reason
+
+
+def _causes(inspection: Inspection) -> Iterator[str]:
+    for reason in _gravest(inspection):
         if reason.kind in _KINDS:
             yield f"{''.join(reason.characteristics[:1]) or 'Several readings'}: {_KINDS[reason.kind]}"
         elif reason.kind is Kind.INCOMPLETE:
@@ -205,7 +213,7 @@ def _pareto(causes: Counter[str]) -> Iterator[Block]:
     if rest := ranked[_MOST_CAUSES:]:
         ranked[_MOST_CAUSES:] = [(counted(len(rest), "other reason"), sum(units for _, units in rest))]
     longest, running = max(units for _, units in ranked), np.cumsum([units for _, units in ranked]).tolist()
-    yield Heading("Pareto of reasons", "A unit with several reasons counts once under each.")
+    yield Heading("Pareto of reasons", "A unit counts once for each characteristic at fault, under its gravest reason.")
     yield Table(
         [Column("Reason", 1.1), Column("Units", numeric=True), Column("", 1), Column("Cumulative", numeric=True)],
         [

@@ -156,8 +156,8 @@ def _parameters(model: Model, plan: Plan) -> Iterator[Block]:
     sample = model.sample
     yield Heading(
         "Transforms and parameters",
-        f"Mean, standard deviation and correlations are of {counted(len(sample), 'baseline unit')} kept with the model, "
-        "before any transform. A reading outside the usual range is flagged whatever epsilon is.",
+        f"Mean, standard deviation and correlations are of {counted(len(sample), 'baseline unit')} kept with the "
+        "model, before any transform. A reading outside the usual range is flagged whatever epsilon is.",
     )
     numbers = np.array([sample.mean(axis=0), sample.std(axis=0), model.value_limits.lower, model.value_limits.upper])
     yield Table(

@@ -11,12 +11,12 @@ from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.reports.document import Block, Cell, Column, Heading, Paragraph, Table
 from qa_anomaly.reports.evidence import Evidence
-from qa_anomaly.reports.standing import Status, status_cell
+from qa_anomaly.reports.standing import status_cell, verdict_cell
 from qa_anomaly.reports.unit_list import Rows, UnitList
 from qa_anomaly.stats.arrays import blocks
 
 MOST_ROWS = 2500
-MOST_READINGS = 5000
+MOST_READINGS = 8000
 _ACROSS = 8  # readings that fit beside a serial
 
 
@@ -43,10 +43,17 @@ def _attempts(texts: pl.DataFrame) -> Iterator[Block]:
     numbers = [Column(each, numeric=True) for each in ("Plan", "Model")]
     names = ("Serial", "Time", "UTC offset", "Operator", "Plan version", "Model version", "Verdict", "Status")
     yield Table(
-        [Column("Row", numeric=True), Column("Serial", 1.3), Column("Time"), Column("Operator", 1), *numbers]
-        + [Column("Verdict"), Column("Status")],
         [
-            [str(row), serial, f"{time[:16]} {zone}", operator, plan, model or "–", verdict, _status(status)]
+            Column("Row", numeric=True),
+            Column("Serial", 1.3),
+            Column("Time"),
+            Column("Operator", 1),
+            *numbers,
+            Column("Verdict"),
+            Column("Status"),
+        ],
+        [
+            [str(row), serial, f"{time[:16]} {zone}", operator, plan, model or "–", *_judged(verdict, status)]
             for row, (serial, time, zone, operator, plan, model, verdict, status) in enumerate(
                 texts.select(pl.col(names).fill_null("")).rows(), 1
             )
@@ -55,8 +62,8 @@ def _attempts(texts: pl.DataFrame) -> Iterator[Block]:
     )
 
 
-def _status(word: str) -> str | Cell:
-    return status_cell(word) if word in list(Status) else word
+def _judged(verdict: str, status: str) -> tuple[str | Cell, str | Cell]:
+    return (verdict_cell(verdict, status).text, status_cell(status)) if verdict else ("–", status)
 
 
 def _history(texts: pl.DataFrame, units: UnitList) -> Iterator[Block]:

@@ -48,19 +48,24 @@ def process_blocks(evidence: Evidence, progress: Progress) -> tuple[list[Block],
             Heading("Capability"),
             Paragraph(f"Capability and histograms need {FEWEST_READINGS} units or more."),
         ], []
+    times, is_history = evidence.facts["time"], evidence.inspected.is_empty()
+    unordered = is_history and not times.has_nulls() and not times.is_sorted()
+    in_time_order = np.argsort(times.to_numpy(), kind="stable") if unordered else slice(None)
     rows, charts, all_series = [], [], list(_series(evidence))
     for place, (series, note) in enumerate(all_series):
         progress(place / len(all_series), "Working out capability")
         readings = np.concatenate([values[counts[rows]] for values, rows in series.parts])
+        readings = readings[in_time_order]
         readings = readings[np.isfinite(readings)]
         row, ppk = _capability_row(series, readings, note)
         rows.append(row)
         if len(readings):
             caption = [note, f"n = {len(readings):,}", f"Ppk {ppk:.2f}" if ppk < math.inf else ""]
             charts.append((ppk, histogram_chart(readings, series.characteristic, " · ".join(filter(None, caption)))))
-    method = (
-        "Each unit counts once, by its last attempt here; measurement errors are left out. Cp and Cpk use the mean "
-        "moving range / 1.128, Pp and Ppk the standard deviation. Out: readings outside the tolerance. "
+    method = "" if is_history else "Each unit counts once, by its last attempt here; measurement errors are left out. "
+    method += (
+        "Cp and Cpk use the mean moving range / 1.128, Pp and Ppk the standard deviation. "
+        "Out: readings outside the tolerance. "
         f"† Not Gaussian (Anderson-Darling, p < {_NOT_GAUSSIAN}), so the indices may mislead."
     )
     return [Heading("Capability", method), Table(_COLUMNS, rows, dense=True)], _histograms(charts)

@@ -20,6 +20,7 @@ class Status(StrEnum):
     SCRAPPED = "Scrapped"
     CONCESSION = "Concession"
     RELEASED = "Released"
+    OK_AFTER_HOLD = "OK after hold"
     OK = "OK"
 
 
@@ -31,10 +32,11 @@ MEANINGS = {
     Status.SCRAPPED: "Scrapped by an engineer. Do not use or ship.",
     Status.CONCESSION: "Accepted as it is by an engineer's concession.",
     Status.RELEASED: "Flagged INSPECT, then examined and released by an engineer.",
-    Status.OK: "The last attempt passed, and no hold is open.",
+    Status.OK_AFTER_HOLD: "An engineer settled its hold, and the last attempt passed.",
+    Status.OK: "The last attempt passed, and the unit was never held.",
 }
 _TONES: dict[str, Tone] = {
-    **dict.fromkeys((Status.OK, Status.RELEASED), "good"),
+    **dict.fromkeys((Status.OK, Status.OK_AFTER_HOLD, Status.RELEASED), "good"),
     **dict.fromkeys((Status.HELD, Status.SCRAPPED, Status.DEFECTIVE, Verdict.INSPECT), "bad"),
 }
 
@@ -46,6 +48,12 @@ def tone_of(word: str) -> Tone:
 
 def status_cell(word: str) -> Cell:
     return Cell(word, tone_of(word))
+
+
+def verdict_cell(verdict: str, status: str) -> Cell:
+    """An attempt that passed is not called OK once its unit no longer is."""
+    overtaken = verdict == Verdict.OK and tone_of(status) != "good"
+    return Cell("Passed then", "muted") if overtaken else status_cell(verdict)
 
 
 def with_standing(attempts: pl.DataFrame, dispositions: Sequence[Disposition]) -> pl.DataFrame:
@@ -71,6 +79,7 @@ def with_standing(attempts: pl.DataFrame, dispositions: Sequence[Disposition]) -
     units = units.join(in_force.select("key", "decision", settled=-pl.col("id")), on="key", how="left")
     settled, last = pl.col("settled").fill_null(0), pl.col("last")
     decision = pl.when(settled == pl.col("last_attempt")).then("decision")  # on the unit as it is now
+    stopped = (pl.col("last_flagged") > 0) | (pl.col("decision").fill_null(Decision.RELEASE) != Decision.RELEASE)
     rules = {
         Status.SCRAPPED: pl.col("decision") == Decision.SCRAP,
         Status.HELD: pl.col("last_flagged") > settled,
@@ -78,12 +87,12 @@ def with_standing(attempts: pl.DataFrame, dispositions: Sequence[Disposition]) -
         Status.NOT_JUDGED: last == Verdict.NOT_JUDGED,
         Status.CONCESSION: decision == Decision.CONCESSION,
         Status.DEFECTIVE: pl.col("defective"),
+        Status.OK_AFTER_HOLD: (last == Verdict.OK) & stopped,
         Status.OK: last == Verdict.OK,
         Status.RELEASED: decision == Decision.RELEASE,
     }
     status = pl.coalesce(*(pl.when(rule).then(pl.lit(str(each))) for each, rule in rules.items()), pl.lit(Status.HELD))
-    stopped = (pl.col("last_flagged") > 0) | (pl.col("decision").fill_null(Decision.RELEASE) != Decision.RELEASE)
     was_held = stopped | (status == Status.DEFECTIVE)
-    first_pass = ~was_held & (pl.col("first") == Verdict.OK) & (status == Status.OK)
+    first_pass = (pl.col("first") == Verdict.OK) & (status == Status.OK)
     standing = units.select("key", status=status, was_held=was_held, first_pass=first_pass)
     return attempts.join(standing, on="key", how="left", maintain_order="left")

@@ -7,6 +7,7 @@ from typing import Literal
 from qa_anomaly.errors import InputError
 
 PAPERS = ("A4", "Letter")
+LONGEST_COMPANY = 200
 LARGEST_LOGO = 2_000_000  # bytes
 
 
@@ -20,15 +21,16 @@ class ReportStyle:
     def __post_init__(self) -> None:
         if self.paper not in PAPERS:
             raise InputError(f"Unknown paper size '{self.paper}'. Use A4 or Letter.")
-        if len(self.company) > 200:
-            raise InputError("The company's name is longer than 200 characters. Shorten it.")
+        if len(self.company) > LONGEST_COMPANY:
+            raise InputError(f"The company's name is longer than {LONGEST_COMPANY} characters. Shorten it.")
         if len(self.logo) > LARGEST_LOGO:
             raise InputError(f"The logo is larger than {LARGEST_LOGO // 10**6} MB. Choose a smaller picture.")
 
     @property
     def text(self) -> str:
         logo = f"a logo of {len(self.logo):,} bytes" if self.logo else "no logo"
-        return f"{self.company or 'No company'}, {logo}, {self.paper}, decimal {'comma' if self.decimal_comma else 'point'}"
+        mark = "comma" if self.decimal_comma else "point"
+        return f"{self.company or 'No company'}, {logo}, {self.paper}, CSV with a decimal {mark}"
 
 
 def read_logo(path: Path) -> bytes:

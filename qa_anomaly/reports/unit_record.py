@@ -31,7 +31,7 @@ from qa_anomaly.reports.document import (
 )
 from qa_anomaly.reports.evidence import Evidence, blamed, part_text, reading_text
 from qa_anomaly.reports.model_record import models_used
-from qa_anomaly.reports.standing import MEANINGS, Status, tone_of
+from qa_anomaly.reports.standing import MEANINGS, Status, tone_of, verdict_cell
 from qa_anomaly.stats.arrays import Floats
 
 _MOST_CHARTS = 4
@@ -63,7 +63,7 @@ def unit_record(evidence: Evidence, issued: str) -> Document:
     lines = [MEANINGS[status]]
     if status not in (Status.HELD, Status.NOT_JUDGED) and (decided := in_force(dispositions)):
         lines.append(f"Disposition: {decided.decision}, by {decided.decided_by}, {time_text(decided.time)}.")
-    if status in (Status.OK, Status.NOT_JUDGED):
+    if status in (Status.OK, Status.OK_AFTER_HOLD, Status.NOT_JUDGED):
         lines += verdict_lines(latest)
     tags = {name: value for each in attempts for name, value in each.entry.tags.items()}
     blocks: list[Block] = [
@@ -120,10 +120,10 @@ def _attempt(evidence: Evidence, attempt: Inspection, title: str) -> Iterator[Bl
         ("From the file", entry.source),
         ("Measured", f"{entry.measured_at:%Y-%m-%d %H:%M}, as the file says" if entry.measured_at else ""),
     )
-    verdict = Cell(attempt.verdict, tone_of(attempt.verdict))
-    yield Table([Column("Verdict then"), Column("Reasons", 1)], [[verdict, "\n".join(verdict_lines(attempt))]])
+    verdict = verdict_cell(attempt.verdict, evidence.inspected["status"][-1])
+    yield Table([Column("Verdict"), Column("Reasons", 1)], [[verdict, "\n".join(verdict_lines(attempt))]])
     if model and not model.changed_in(plan) and (charts := _charts(model, plan, attempt, values)):
-        yield Charts(charts, across=2, height=40)
+        yield Charts(charts, across=2, height=34)
     results = {name: cell for kind, cell in reversed(_RESULTS.items()) for name in blamed(attempt, kind)}
     modelled = set(model.columns_in(plan)) if model and not model.changed_in(plan) else set()
     yield Table(

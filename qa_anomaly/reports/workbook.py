@@ -173,7 +173,7 @@ def _write_units(listing: _Sheet, units: UnitList, progress: Progress) -> None:
     writers = [getattr(listing, each.kind) for each in fields]
     readings = [fields.index(each) for each in units.readings]
     judged = [column for column, each in enumerate(fields) if each.key in ("Status", "Verdict")]
-    tones = {word: tone_of(word) for word in (*Status, "INSPECT")}
+    tones = {word: tone_of(word) for word in (*Status, "INSPECT") if word != Status.OK}
     for block in units.blocks(progress):
         looks = np.full((len(block.texts), len(fields)), "", object)
         looks[:, readings] = np.where(block.outside, "bad", np.where(block.unusual, "warning", ""))

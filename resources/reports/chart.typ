@@ -69,7 +69,7 @@
 // A row at a time, so that charts line up however long their titles are, and none is cut by a page.
 #let charts(part) = for row in part.charts.chunks(part.across) {
   let cells(make) = row.map(make) + (none,) * (part.across - row.len())
-  block(breakable: false, above: 12pt, grid(
+  block(breakable: false, above: 14pt, grid(
     columns: (1fr,) * part.across, column-gutter: 14pt, row-gutter: 3pt,
     ..cells(chart => align(bottom, text(8.5pt, weight: "bold", plain(chart.title)))),
     ..cells(chart => drawing(chart, part.height * 1mm)),

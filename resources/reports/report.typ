@@ -3,7 +3,12 @@
 #import "chart.typ": charts
 
 #let report = json(bytes(sys.inputs.content))
-#let clipped(words, most) = if words.clusters().len() > most { words.clusters().slice(0, most).join() + "…" } else { words }
+// For the running head, which repeats what the first page says in full.
+#let clipped(words, room) = {
+  let kept = words.clusters()
+  while measure(kept.join()).width > room { kept = kept.slice(0, calc.min(kept.len() - 2, 120)) + ("…",) }
+  kept.join()
+}
 
 #set document(title: report.title + ": " + report.subject, author: report.company, date: datetime.today())
 #set text(9pt, font: fonts, fill: ink, number-width: "tabular", ligatures: false)
@@ -15,7 +20,7 @@
     set text(7.5pt, fill: tones.muted)
     grid(
       columns: (1fr, auto), column-gutter: 16pt, align: bottom,
-      [*#report.title* #h(5pt) #plain(clipped(report.subject, 90))], plain(clipped(report.company, 30)),
+      [*#report.title* #h(5pt) #clipped(report.subject, 95mm)], clipped(report.company, 45mm),
     )
   },
   footer: context {
@@ -28,7 +33,7 @@
     )
   },
 )
-#show heading: it => block(above: 17pt, below: 7pt, sticky: true, text(11.5pt, fill: accent, it.body))
+#show heading: it => block(above: 15pt, below: 7pt, sticky: true, text(11.5pt, fill: accent, it.body))
 
 // A reading's place between its limits; an arrow where it lies off the scale.
 #let gauge(position, colour) = box(width: 52pt, height: 6pt, {
@@ -38,7 +43,10 @@
   place(dx: x - 2.2pt, dy: 0.6pt, circle(radius: 2.2pt, fill: colour))
 })
 
-#let cell(value, longest) = if type(value) == str { plain(value, longest: longest) } else {
+#let cell(value, longest) = if type(value) == str {
+  if "\n" in value { stack(spacing: 7pt, ..value.split("\n").map(plain.with(longest: longest))) }
+  else { plain(value, longest: longest) }
+} else {
   let tone = value.at("tone", default: "")
   let words = plain(value.at("text", default: ""), longest: longest)
   if "position" in value { return gauge(value.position, if tone == "" { accent } else { tones.at(tone) }) }
@@ -56,7 +64,7 @@
     block(width: 100%, fill: tints.at(part.tone), inset: 7pt, radius: 2pt, plain(part.text))
   },
   Facts: part => block(above: 9pt, below: 9pt, grid(
-    columns: (if part.across == 1 { 92pt } else { 72pt }, 1fr) * part.across, column-gutter: 8pt, row-gutter: 6.5pt,
+    columns: (72pt, 1fr) * part.across, column-gutter: 8pt, row-gutter: 6.5pt,
     ..part.pairs.map(((name, value)) => (text(fill: tones.muted, plain(name, longest: 13)), plain(value))).flatten(),
   )),
   Figures: part => block(above: 11pt, below: 11pt, grid(
@@ -96,22 +104,27 @@
         text(7.5pt, weight: "bold", plain(column.title, longest: most))
           + if column.note != "" [\ #text(6.5pt, fill: tones.muted, plain(column.note, longest: most))],
       ))),
-      ..part.rows.map(row => row.zip(longest).map(((value, most)) => cell(value, most))).flatten(),
+      ..part.rows.map(row => row.zip(longest).map(((value, most)) => {
+        // A row stays on one page, unless it might be taller than that.
+        let length = if type(value) == str { value.len() } else { value.at("text", default: "").len() }
+        if length > 300 { table.cell(breakable: true, cell(value, most)) } else { cell(value, most) }
+      })).flatten(),
     ))
   },
   Charts: charts,
-  Signatures: part => block(breakable: false, above: 14pt, grid(
+  Signatures: part => block(breakable: false, above: 10pt, grid(
     columns: (auto, 3fr, 3fr, 1.5fr), column-gutter: 12pt,
     ..part.roles.map(role => (
-      pad(top: 17pt, role),
+      pad(top: 13pt, role),
       ..("Name", "Signature", "Date").map(name => pad(
-        top: 25pt, stack(spacing: 3pt, line(length: 100%, stroke: 0.5pt + tones.muted), small(name)),
+        top: 21pt, stack(spacing: 3pt, line(length: 100%, stroke: 0.5pt + tones.muted), small(name)),
       )),
     )).flatten(),
   )),
 )
 
-#show table.cell: set block(breakable: false)
+#set table.cell(breakable: false)
+#v(-5mm)
 #grid(
   columns: (1fr, auto), column-gutter: 18pt, align: (bottom, bottom + right), inset: (bottom: 9pt),
   stack(spacing: 9pt, text(20pt, weight: "bold", report.title), text(11pt, plain(report.subject))),
@@ -126,4 +139,10 @@
   },
   grid.hline(stroke: 1.2pt + accent),
 )
-#for part in report.blocks + report.appendix { render.at(part.type)(part) }
+#let parts = report.blocks + report.appendix
+#for (index, part) in parts.enumerate() {
+  // Nobody should sign an otherwise empty page.
+  let signed = part.type == "Facts" and parts.at(index + 1, default: part).type == "Signatures"
+  let body = render.at(part.type)(part)
+  if signed { block(sticky: true, breakable: false, body) } else { body }
+}

@@ -1,27 +1,41 @@
-"""Exporting reports."""
+"""The commands that open the report dialog, and the export of all units."""
 
-from datetime import date
 from typing import TYPE_CHECKING
 
-from qa_anomaly.gui.dialogs import files
+from qa_anomaly.core.filters import UnitFilter
 
 if TYPE_CHECKING:
+    from qa_anomaly.gui.dialogs.report.dialog import ReportDialog
     from qa_anomaly.gui.main_window import MainWindow
 
 
 class ExportFlow:
     def __init__(self, window: "MainWindow") -> None:
         self._window = window
-        window.add_command("report", "Project", "&Report…", self._export, "Ctrl+R")
+        self._dialog: ReportDialog | None = None
+        window.add_command("report", "Project", "&Report…", self._open, "Ctrl+R")
+        window.add_command("model_record", "Project", "Model recor&d…", lambda: self._open(model=True))
+        window.add_command("export_units", "Project", "E&xport all units…", self._export_units)
+        window.session_changed.connect(self._forget)
 
-    def _export(self) -> None:
-        if not (session := self._window.session):
-            return
-        name, where = f"{session.project.database.name} {date.today()}.pdf", session.filter
-        if path := files.ask_to_save(self._window, "Export a report", "PDF (*.pdf)", name):
-            session.threads.work(
-                f"report {path}",
-                lambda progress: session.project.reports.export(path, where, progress),
-                lambda report: session.said.emit(f"{path.name}: {report.contents}."),
-                shown=True,
-            )
+    def _open(self, model: bool = False) -> None:
+        from qa_anomaly.gui.dialogs.report.dialog import ReportDialog
+
+        self._forget()
+        if session := self._window.session:
+            self._dialog = ReportDialog(self._window, session, model)
+            self._dialog.open()
+
+    def _forget(self) -> None:
+        if self._dialog:
+            self._dialog.reject()
+            self._dialog.deleteLater()
+            self._dialog = None
+
+    def _export_units(self) -> None:
+        from qa_anomaly.gui.dialogs.report.output import SPREADSHEETS, ask_where, export
+        from qa_anomaly.gui.dialogs.report.scope import Scope
+
+        session = self._window.session
+        if session and (path := ask_where(self._window, session, "units", SPREADSHEETS)):
+            export(session, Scope(UnitFilter(), history=True), path, self._window.show_error)

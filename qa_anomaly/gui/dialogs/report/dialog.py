@@ -1,0 +1,163 @@
+"""The dialog itself, which keeps the preview in step with the two forms."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QDialog, QProgressBar, QPushButton, QStackedWidget, QWidget
+
+from qa_anomaly.core.figures import counted
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.errors import InputError, QaError
+from qa_anomaly.gui.dialogs.report import output
+from qa_anomaly.gui.dialogs.report.letterhead import LetterheadForm
+from qa_anomaly.gui.dialogs.report.preview import Preview
+from qa_anomaly.gui.dialogs.report.scope import ScopeForm
+from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.threads import Task
+from qa_anomaly.gui.widgets import button, card, column, label, panel, row, show_message
+
+if TYPE_CHECKING:
+    from qa_anomaly.reports.report import Report
+
+_PAUSE_MS = 250  # after the last key, before the preview follows
+_PREVIEW_DPI = 100
+
+
+class ReportDialog(QDialog):
+    def __init__(self, parent: QWidget, session: Session, model: bool = False) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Report")
+        self._session = session
+        self._report: Report | None = None
+        self._task: Task | None = None
+        self.letterhead, self.scope, self.preview = LetterheadForm(session), ScopeForm(session, model), Preview()
+        self._notice, self._status = label(role="muted", wrap=True), label(role="muted")
+        self._notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._bar = QProgressBar(textVisible=False, maximum=100)
+        self._bar.setFixedWidth(140)
+        self._view = QStackedWidget()
+        for each in (card(self._notice), self.preview):
+            self._view.addWidget(each)
+        self._print, self._export = (
+            button("&Print…", self._ask_to_print),
+            button("&Export…", self._ask_to_export, "primary"),
+        )
+        self._export.setToolTip("As PDF/A, an Excel workbook or CSV.")
+        side = panel(column(card(self.scope), card(label("Letterhead and format", "heading"), self.letterhead), None))
+        side.setFixedWidth(290)
+        buttons = row(self._status, self._bar, None, button("Close", self.reject), self._print, self._export)
+        layout = column(row(side, self._view, spacing=12), buttons, spacing=12)
+        layout.setContentsMargins(14, 14, 14, 14)
+        self.setLayout(layout)
+        for each in self.findChildren(QPushButton):
+            each.setAutoDefault(False)
+        self.resize(min(parent.width() - 60, 1180), max(parent.height() - 60, 480))
+        self._pause = QTimer(self, interval=_PAUSE_MS, singleShot=True)
+        self._pause.timeout.connect(self._refresh)
+        self._ticks = QTimer(self, interval=100)
+        self._ticks.timeout.connect(self._show_progress)
+        self.scope.changed.connect(self._scope_changed)
+        self.letterhead.changed.connect(self._refresh)
+        self.scope.kind.setFocus()
+        self._refresh()
+
+    def done(self, result: int) -> None:
+        self.letterhead.commit()
+        self._stop()
+        self._report = None
+        super().done(result)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter presses the focused button only, so that a scanner's Enter shows the unit and exports nothing."""
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            if isinstance(focused := self.focusWidget(), QPushButton):
+                focused.click()
+            elif self._pause.isActive():
+                self._refresh()
+        else:
+            super().keyPressEvent(event)
+
+    def _scope_changed(self) -> None:
+        self._report = None
+        self._stop()
+        self._pause.start()
+        self._allow_output(True)
+
+    def _stop(self) -> None:
+        self._pause.stop()
+        self._ticks.stop()
+        self._bar.hide()
+        if self._task:
+            self._task.stale = True
+
+    def _refresh(self) -> None:
+        """A new letterhead only needs the same content typeset again."""
+        self._stop()
+        try:
+            scope = self.scope.scope()
+        except InputError as error:
+            return self._failed(error)
+        session, built, dpi = self._session, self._report, _PREVIEW_DPI * self.devicePixelRatio()
+
+        def job(progress: Progress) -> "tuple[Report, list[bytes]]":
+            report = built or scope.build(session.project, session.units, progress, 0.8)
+            progress(0.8, "Typesetting the report")
+            report = replace(report, style=session.project.reports.style())
+            return report, report.pages(dpi)
+
+        self._notice.setText("Preparing the preview…")
+        if not built:
+            self._view.setCurrentIndex(0)
+            self.preview.verticalScrollBar().setValue(0)
+        self._status.clear()
+        self._task = session.threads.work("report preview", job, self._shown, self._failed)
+        return self._ticks.start()
+
+    def _show_progress(self) -> None:
+        if self._task:
+            self._status.setText(f"{self._task.doing or 'Waiting for other work'}…")
+            self._bar.setValue(round(100 * self._task.share))
+            self._bar.show()
+
+    def _shown(self, result: "tuple[Report, list[bytes]]") -> None:
+        self._stop()
+        self._report, pages = result
+        self.preview.show_pages(pages)
+        self._view.setCurrentWidget(self.preview)
+        self._status.setText(f"{counted(len(pages), 'page')}, with {self._report.contents}.")
+        self._allow_output(True)
+
+    def _failed(self, error: QaError) -> None:
+        self._stop()
+        self._status.clear()
+        self._notice.setText(str(error))
+        self._view.setCurrentIndex(0)
+        self._allow_output(not isinstance(error, InputError))
+
+    def _allow_output(self, allowed: bool) -> None:
+        for each in (self._print, self._export):
+            each.setEnabled(allowed)
+
+    def _ask_to_export(self) -> None:
+        if self._is_complete():
+            scope = self.scope.scope()
+            if path := output.ask_where(self, self._session, scope.name, output.ALL_KINDS):
+                self.accept()  # the status bar has the progress and Cancel
+                output.export(self._session, scope, path, self._reopen)
+
+    def _ask_to_print(self) -> None:
+        if self._is_complete() and (printer := output.ask_printer(self, self.letterhead.paper.currentText())):
+            self.accept()
+            output.print_on(printer, self._session, self.scope.scope(), self._reopen)
+
+    def _is_complete(self) -> bool:
+        if self._pause.isActive():
+            self._refresh()
+        return self._export.isEnabled()
+
+    def _reopen(self, error: QaError) -> None:
+        """With the same choices, for another try."""
+        self.open()
+        show_message(self, str(error))

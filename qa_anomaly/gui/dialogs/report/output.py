@@ -1,0 +1,86 @@
+"""Sends a report to a file or a printer. It is built afresh, so that it misses no hold raised since the preview."""
+
+import re
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QImage, QPageSize, QPainter
+from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+from PySide6.QtWidgets import QWidget
+
+from qa_anomaly.core.progress import Progress, part_of
+from qa_anomaly.errors import Cancelled, ExportError, QaError
+from qa_anomaly.gui.dialogs import files
+from qa_anomaly.gui.dialogs.report.scope import Scope
+from qa_anomaly.gui.session import Session
+
+SPREADSHEETS = "Excel workbook (*.xlsx);;CSV (*.csv)"
+ALL_KINDS = f"PDF (*.pdf);;{SPREADSHEETS}"
+_PRINT_DPI = 300
+Failed = Callable[[QaError], object]
+
+
+def ask_where(parent: QWidget, session: Session, name: str, kinds: str) -> Path | None:
+    stem = re.sub(r'[\\/:*?"<>|]', "-", f"{session.project.database.name} {name[:60]} {date.today()}")
+    return files.ask_to_save(parent, "Export", kinds, stem + kinds.partition("*")[2].partition(")")[0])
+
+
+def export(session: Session, scope: Scope, path: Path, failed: Failed) -> None:
+    def job(progress: Progress) -> str:
+        share = 0.8 if path.suffix.lower() == ".pdf" else 0.15
+        report = scope.build(session.project, session.units, progress, share)
+        report.save(path, part_of(progress, share, 1))
+        return f"Exported {report.contents} to {path.name}."
+
+    _start(session, f"export {path}", job, failed)
+
+
+def ask_printer(parent: QWidget, paper: str) -> QPrinter | None:
+    printer = QPrinter(QPrinter.PrinterMode.HighResolution)
+    printer.setPageSize(QPageSize(QPageSize.PageSizeId[paper]))
+    dialog = QPrintDialog(printer, parent)
+    accepted = dialog.exec()
+    dialog.deleteLater()
+    return printer if accepted else None
+
+
+def print_on(printer: QPrinter, session: Session, scope: Scope, failed: Failed) -> None:
+    def job(progress: Progress) -> str:
+        report = scope.build(session.project, session.units, progress, 0.3)
+        progress(0.3, "Typesetting the report")
+        ranges, pages = printer.pageRanges(), enumerate(report.pages(_PRINT_DPI), 1)
+        printer.setDocName(f"{report.document.title}: {report.document.subject}")
+        chosen = [page for number, page in pages if ranges.isEmpty() or ranges.contains(number)]
+        if not chosen:
+            raise ExportError("The report has none of the chosen pages. Print it again with other pages.")
+        _paint(printer, chosen, part_of(progress, 0.5, 1))
+        return "The report was sent to the printer."
+
+    _start(session, f"print {id(printer)}", job, failed)
+
+
+def _paint(printer: QPrinter, pages: list[bytes], progress: Progress) -> None:
+    printer.setFullPage(True)
+    painter = QPainter()
+    if not painter.begin(printer):
+        raise ExportError("The printer does not answer. Check it, or export a PDF and print that.")
+    try:
+        for place, page in enumerate(pages):
+            progress(place / len(pages), "Printing")
+            if place and not printer.newPage():
+                raise ExportError("The printer stopped part of the way. Check it, and print again.")
+            image = QImage.fromData(page)
+            size = image.size().scaled(painter.viewport().size(), Qt.AspectRatioMode.KeepAspectRatio)
+            painter.drawImage(QRect(0, 0, size.width(), size.height()), image)
+    except Cancelled:
+        printer.abort()
+        raise
+    finally:
+        painter.end()
+
+
+def _start(session: Session, name: str, job: Callable[[Progress], str], failed: Failed) -> None:
+    """After the writes that are under way, such as a new letterhead."""
+    session.store(lambda _: None, lambda _: session.threads.work(name, job, session.said.emit, failed, shown=True))
