@@ -110,7 +110,7 @@ def time_text(time: datetime) -> str:
 def percentage(part: int, whole: int) -> str:
     """Never rounds to all or to none."""
     share = part / whole
-    return f"{min(max(share, 0.001), 0.999) if 0 < part < whole else share:.1%}"
+    return "< 0.1%" if 0 < share < 0.0005 else "> 99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
 
 
 def facts(*pairs: tuple[str, str], across: int = 2) -> Facts:

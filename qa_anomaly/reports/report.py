@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.errors import InputError
 from qa_anomaly.reports.csv_file import write_csv
@@ -33,9 +35,9 @@ class Report:
                 write(self.document, self.units, self.style, written, progress)
             progress(1, "Saving the report")
 
-    def pages(self, pixels_an_inch: float = 96) -> list[bytes]:
-        """The PDF's pages as PNG pictures."""
-        return as_images(self.document, self.style, pixels_an_inch)
+    def pages(self, pixels_an_inch: float = 96, lists: bool = True) -> list[bytes]:
+        """The PDF's pages as PNG pictures; without `lists`, only those of the summary."""
+        return as_images(self.document if lists else replace(self.document, appendix=()), self.style, pixels_an_inch)
 
 
 def kind_of(path: str | Path) -> str:

@@ -143,13 +143,13 @@ class UnitList:
         measured = each.entry.measured_at
         return (
             " ".join(verdict_lines(each)),
-            (decided and decided.note) or None,
-            decided and decided.decided_by,
+            decided.note or None if decided else None,
+            decided.decided_by if decided else None,
             each.operator,
             each.station,
             f"UTC{each.time.isoformat()[-6:]}",
             each.entry.source or None,
-            measured and measured.replace(tzinfo=None).isoformat(" "),
+            measured.replace(tzinfo=None).isoformat(" ") if measured else None,
             str(each.plan_version),
             None if each.model_version is None else str(each.model_version),
             None if each.log_density is None else f"{each.log_density:.4f}",

@@ -79,7 +79,7 @@ class _Watched(io.FileIO):
         self._progress = progress
         return written
 
-    def seek(self, *place: int) -> int:  # type: ignore[override]
+    def seek(self, *place: int) -> int:
         return super().seek(*place) if self._progress else 0
 
     def tell(self) -> int:
@@ -162,8 +162,8 @@ def _write_units(listing: _Sheet, units: UnitList, progress: Progress) -> None:
         width = {"Serial": 20, "Reasons": 60, "Note": 30}.get(each.key, 20 if each.kind == "time" else 14)
         listing.sheet.set_column(column, column, max(width, min(len(each.header) + 3, 28)))
         listing.text(0, column, each.header, "header")
-    for row, texts in enumerate(preamble, 1):
-        for column, text in enumerate(texts):
+    for row, limits in enumerate(preamble, 1):
+        for column, text in enumerate(limits):
             if text:
                 (listing.number if fields[column].kind == "number" else listing.text)(row, column, text, "muted")
     row = len(preamble)

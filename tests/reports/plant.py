@@ -5,6 +5,8 @@ import numpy as np
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.plan import Characteristic
 
+LOGO = b'<svg xmlns="http://www.w3.org/2000/svg" width="40" height="40"><circle cx="20" cy="20" r="18"/></svg>'
+
 
 def engines(project, count, lot="L-7", seed=0):
     """Inspects that many engines like those of the example's history, every 25th of them faulty."""

@@ -3,6 +3,8 @@
 from typing import TYPE_CHECKING
 
 from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.errors import QaError
+from qa_anomaly.gui.widgets import show_message
 
 if TYPE_CHECKING:
     from qa_anomaly.gui.dialogs.report.dialog import ReportDialog
@@ -23,14 +25,20 @@ class ExportFlow:
 
         self._forget()
         if session := self._window.session:
-            self._dialog = ReportDialog(self._window, session, model)
-            self._dialog.open()
+
+            def failed(error: QaError) -> None:
+                if self._dialog is dialog:  # back with the same choices, for another try
+                    dialog.open()
+                show_message(dialog if self._dialog is dialog else self._window, str(error))
+
+            self._dialog = dialog = ReportDialog(self._window, session, model, failed)
+            dialog.open()
 
     def _forget(self) -> None:
-        if self._dialog:
-            self._dialog.reject()
-            self._dialog.deleteLater()
-            self._dialog = None
+        dialog, self._dialog = self._dialog, None
+        if dialog:
+            dialog.reject()
+            self._window.threads.store(lambda _: None, lambda _: dialog.deleteLater())  # once its edits are stored
 
     def _export_units(self) -> None:
         from qa_anomaly.gui.dialogs.report.output import SPREADSHEETS, ask_where, export

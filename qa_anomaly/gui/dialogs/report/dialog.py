@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QProgressBar, QPushButton, QStackedWidget, QWidget
 
 from qa_anomaly.core.figures import counted
-from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.errors import InputError, QaError
 from qa_anomaly.gui.dialogs.report import output
 from qa_anomaly.gui.dialogs.report.letterhead import LetterheadForm
@@ -16,20 +16,22 @@ from qa_anomaly.gui.dialogs.report.preview import Preview
 from qa_anomaly.gui.dialogs.report.scope import ScopeForm
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.threads import Task
-from qa_anomaly.gui.widgets import button, card, column, label, panel, row, show_message
+from qa_anomaly.gui.widgets import button, card, column, label, panel, row
 
 if TYPE_CHECKING:
     from qa_anomaly.reports.report import Report
 
 _PAUSE_MS = 250  # after the last key, before the preview follows
 _PREVIEW_DPI = 100
+_QUICK_ROWS = 300  # with more, the summary is shown first and the lists follow
 
 
 class ReportDialog(QDialog):
-    def __init__(self, parent: QWidget, session: Session, model: bool = False) -> None:
+    def __init__(self, parent: QWidget, session: Session, model: bool, failed: output.Failed) -> None:
+        """`failed` is told where an export or a print fails, by which time the dialog has closed."""
         super().__init__(parent)
         self.setWindowTitle("Report")
-        self._session = session
+        self._session, self._output_failed = session, failed
         self._report: Report | None = None
         self._task: Task | None = None
         self.letterhead, self.scope, self.preview = LetterheadForm(session), ScopeForm(session, model), Preview()
@@ -38,8 +40,8 @@ class ReportDialog(QDialog):
         self._bar = QProgressBar(textVisible=False, maximum=100)
         self._bar.setFixedWidth(140)
         self._view = QStackedWidget()
-        for each in (card(self._notice), self.preview):
-            self._view.addWidget(each)
+        self._view.addWidget(card(self._notice))
+        self._view.addWidget(self.preview)
         self._print, self._export = (
             button("&Print…", self._ask_to_print),
             button("&Export…", self._ask_to_export, "primary"),
@@ -59,7 +61,7 @@ class ReportDialog(QDialog):
         self._ticks = QTimer(self, interval=100)
         self._ticks.timeout.connect(self._show_progress)
         self.scope.changed.connect(self._scope_changed)
-        self.letterhead.changed.connect(self._refresh)
+        self.letterhead.changed.connect(self._style_changed)
         self.scope.kind.setFocus()
         self._refresh()
 
@@ -85,6 +87,10 @@ class ReportDialog(QDialog):
         self._pause.start()
         self._allow_output(True)
 
+    def _style_changed(self) -> None:
+        if self.isVisible():
+            self._refresh()
+
     def _stop(self) -> None:
         self._pause.stop()
         self._ticks.stop()
@@ -101,11 +107,12 @@ class ReportDialog(QDialog):
             return self._failed(error)
         session, built, dpi = self._session, self._report, _PREVIEW_DPI * self.devicePixelRatio()
 
-        def job(progress: Progress) -> "tuple[Report, list[bytes]]":
-            report = built or scope.build(session.project, session.units, progress, 0.8)
+        def job(progress: Progress) -> "tuple[Report, list[bytes], bool]":
+            report = built or scope.build(session.project, session.units, part_of(progress, 0, 0.8))
             progress(0.8, "Typesetting the report")
             report = replace(report, style=session.project.reports.style())
-            return report, report.pages(dpi)
+            whole = built is not None or len(report.units or ()) <= _QUICK_ROWS
+            return report, report.pages(dpi, lists=whole), whole
 
         self._notice.setText("Preparing the preview…")
         if not built:
@@ -121,13 +128,15 @@ class ReportDialog(QDialog):
             self._bar.setValue(round(100 * self._task.share))
             self._bar.show()
 
-    def _shown(self, result: "tuple[Report, list[bytes]]") -> None:
+    def _shown(self, result: "tuple[Report, list[bytes], bool]") -> None:
         self._stop()
-        self._report, pages = result
+        self._report, pages, whole = result
         self.preview.show_pages(pages)
         self._view.setCurrentWidget(self.preview)
         self._status.setText(f"{counted(len(pages), 'page')}, with {self._report.contents}.")
         self._allow_output(True)
+        if not whole:
+            self._refresh()
 
     def _failed(self, error: QaError) -> None:
         self._stop()
@@ -145,19 +154,14 @@ class ReportDialog(QDialog):
             scope = self.scope.scope()
             if path := output.ask_where(self, self._session, scope.name, output.ALL_KINDS):
                 self.accept()  # the status bar has the progress and Cancel
-                output.export(self._session, scope, path, self._reopen)
+                output.export(self._session, scope, path, self._output_failed)
 
     def _ask_to_print(self) -> None:
         if self._is_complete() and (printer := output.ask_printer(self, self.letterhead.paper.currentText())):
             self.accept()
-            output.print_on(printer, self._session, self.scope.scope(), self._reopen)
+            output.print_on(printer, self._session, self.scope.scope(), self._output_failed)
 
     def _is_complete(self) -> bool:
         if self._pause.isActive():
             self._refresh()
         return self._export.isEnabled()
-
-    def _reopen(self, error: QaError) -> None:
-        """With the same choices, for another try."""
-        self.open()
-        show_message(self, str(error))

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable
 from datetime import date
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QImage, QPageSize, QPainter
@@ -16,9 +18,13 @@ from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.dialogs.report.scope import Scope
 from qa_anomaly.gui.session import Session
 
+if TYPE_CHECKING:
+    from qa_anomaly.reports.report import Report
+
 SPREADSHEETS = "Excel workbook (*.xlsx);;CSV (*.csv)"
 ALL_KINDS = f"PDF (*.pdf);;{SPREADSHEETS}"
 _PRINT_DPI = 300
+_LONG_LIST = 20_000  # rows; writing more would keep the pages' own work waiting
 Failed = Callable[[QaError], object]
 
 
@@ -28,13 +34,17 @@ def ask_where(parent: QWidget, session: Session, name: str, kinds: str) -> Path 
 
 
 def export(session: Session, scope: Scope, path: Path, failed: Failed) -> None:
-    def job(progress: Progress) -> str:
-        share = 0.8 if path.suffix.lower() == ".pdf" else 0.15
-        report = scope.build(session.project, session.units, progress, share)
-        report.save(path, part_of(progress, share, 1))
-        return f"Exported {report.contents} to {path.name}."
+    def save(report: "Report") -> None:
+        def job(progress: Progress) -> str:
+            report.save(path, progress)
+            return f"Exported {report.contents} to {path.name}."
 
-    _start(session, f"export {path}", job, failed)
+        if len(report.units or ()) > _LONG_LIST and path.suffix.lower() != ".pdf":
+            session.threads.upkeep(job, session.said.emit, failed)
+        else:
+            session.threads.work(f"save {path}", job, session.said.emit, failed, shown=True)
+
+    _build(session, scope, f"export {path}", save, failed)
 
 
 def ask_printer(parent: QWidget, paper: str) -> QPrinter | None:
@@ -47,9 +57,8 @@ def ask_printer(parent: QWidget, paper: str) -> QPrinter | None:
 
 
 def print_on(printer: QPrinter, session: Session, scope: Scope, failed: Failed) -> None:
-    def job(progress: Progress) -> str:
-        report = scope.build(session.project, session.units, progress, 0.3)
-        progress(0.3, "Typesetting the report")
+    def job(report: "Report", progress: Progress) -> str:
+        progress(0.1, "Typesetting the report")
         ranges, pages = printer.pageRanges(), enumerate(report.pages(_PRINT_DPI), 1)
         printer.setDocName(f"{report.document.title}: {report.document.subject}")
         chosen = [page for number, page in pages if ranges.isEmpty() or ranges.contains(number)]
@@ -58,7 +67,11 @@ def print_on(printer: QPrinter, session: Session, scope: Scope, failed: Failed) 
         _paint(printer, chosen, part_of(progress, 0.5, 1))
         return "The report was sent to the printer."
 
-    _start(session, f"print {id(printer)}", job, failed)
+    def built(report: "Report") -> None:
+        session.threads.work(name, partial(job, report), session.said.emit, failed, shown=True)
+
+    name = f"print {id(printer)}"
+    _build(session, scope, name, built, failed)
 
 
 def _paint(printer: QPrinter, pages: list[bytes], progress: Progress) -> None:
@@ -81,6 +94,7 @@ def _paint(printer: QPrinter, pages: list[bytes], progress: Progress) -> None:
         painter.end()
 
 
-def _start(session: Session, name: str, job: Callable[[Progress], str], failed: Failed) -> None:
+def _build(session: Session, scope: Scope, name: str, built: Callable[["Report"], object], failed: Failed) -> None:
     """After the writes that are under way, such as a new letterhead."""
-    session.store(lambda _: None, lambda _: session.threads.work(name, job, session.said.emit, failed, shown=True))
+    job = partial(scope.build, session.project, session.units)
+    session.store(lambda _: None, lambda _: session.threads.work(name, job, built, failed, shown=True))

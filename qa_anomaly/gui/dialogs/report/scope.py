@@ -8,7 +8,7 @@ from PySide6.QtCore import QDate, QDateTime, QTime, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDateTimeEdit, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from qa_anomaly.core.filters import UnitFilter
-from qa_anomaly.core.progress import Progress, part_of
+from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import InputError
 from qa_anomaly.gui.session import Session
 
@@ -41,11 +41,11 @@ class Scope:
             return f"model {self.model}"
         return self.where.serial or " ".join(value for _, value in self.where.tags[:3]) or "report"
 
-    def build(self, project: "Project", units: "Units | None", progress: Progress, share: float) -> "Report":
-        """On the worker thread, as the first `share` of its task."""
+    def build(self, project: "Project", units: "Units | None", progress: Progress) -> "Report":
+        """On the worker thread."""
         if self.model is not None:
-            return project.reports.on_model(self.model, part_of(progress, 0, share))
-        return project.reports.on_units(self.where, part_of(progress, 0, share), self.history, units)
+            return project.reports.on_model(self.model, progress)
+        return project.reports.on_units(self.where, progress, self.history, units)
 
 
 class ScopeForm(QWidget):

@@ -1,0 +1,59 @@
+"""Copying and saving a plot."""
+
+from xml.etree import ElementTree
+
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QPainter
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication
+
+from qa_anomaly.gui.plots.plot import Plot
+
+
+@pytest.fixture
+def choose(driver):
+    """Picks an entry of the menu of a plot with a thick magenta line."""
+    plot = Plot("Test")
+    driver.qtbot.addWidget(plot)
+    plot.plotItem.plot([0, 1], [0, 1], pen={"color": "#ff00ff", "width": 30})
+    plot.set_titles("<b>Bore</b> (mm)")
+    plot.resize(400, 300)
+    plot.show()
+    driver.settle()
+
+    def entry(start):
+        plot.contextMenuEvent(QContextMenuEvent(QContextMenuEvent.Reason.Mouse, QPoint(), QPoint()))
+        menu = QApplication.activePopupWidget()
+        action = next(each for each in menu.actions() if each.text().startswith(start))
+        driver.qtbot.mouseClick(menu, Qt.MouseButton.LeftButton, pos=menu.actionGeometry(action).center())
+
+    return entry
+
+
+def shows_the_line(image):
+    return image.size().toTuple() == (400, 300) and image.pixelColor(210, 135) == QColor("#ff00ff")
+
+
+def test_a_plot_is_copied(choose):
+    choose("Copy")
+    assert shows_the_line(QApplication.clipboard().pixmap().toImage())
+    QApplication.clipboard().clear()
+
+
+def test_a_plot_is_saved_as_png(choose, driver, tmp_path):
+    driver.chosen_files = [tmp_path / "plot.png"]
+    choose("Save")
+    assert shows_the_line(QImage(str(tmp_path / "plot.png")))
+
+
+def test_a_plot_is_saved_as_vectors_with_its_text(choose, driver, tmp_path):
+    driver.chosen_files = [tmp_path / "plot.svg"]
+    choose("Save")
+    drawing = ElementTree.parse(tmp_path / "plot.svg").getroot()
+    assert "<b>Bore</b> (mm)" in "".join(drawing.itertext())
+    assert any(each.get("stroke") == "#ff00ff" for each in drawing.iter())
+    image = QImage(400, 300, QImage.Format.Format_RGB32)
+    with QPainter(image) as painter:
+        QSvgRenderer(str(tmp_path / "plot.svg")).render(painter)
+    assert shows_the_line(image)

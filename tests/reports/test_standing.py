@@ -1,0 +1,84 @@
+"""No report calls a doubtful unit OK or released."""
+
+import pytest
+
+from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.plan import Characteristic
+from tests.reports.reading import csv_rows, pdf_text, says, sheet_rows, summary
+
+FINDINGS = {"release": "good", "rework": "defective", "scrap": "defective", "concession": "defective"}
+
+
+def live(project, story, serial="U-1"):
+    if not project.plans.current().names:
+        project.plans.put(Characteristic("Bore", "mm", lower="9.95", upper="10.05"))
+    for step in story.split():
+        if step in FINDINGS:
+            project.holds.dispose([serial], FINDINGS[step], step)
+        elif step == "mark":
+            project.marks.add([-project.inspections.attempts(serial)[-1].id], "defective")
+        elif step == "unchecked":
+            project.plans.put(Characteristic("Depth"))
+            project.inspect(serial, {"Bore": "10.00", "Depth": "1"}, {"Lot": "B"})
+        else:
+            project.inspect(serial, {"Bore": {"pass": "10.00", "fail": "10.06"}[step]}, {"Lot": step})
+
+
+@pytest.mark.parametrize(
+    ("story", "status"),
+    [
+        ("pass", "OK"),
+        ("fail", "On hold"),
+        ("fail pass", "On hold"),
+        ("pass fail", "On hold"),
+        ("fail release", "Released"),
+        ("fail release fail", "On hold"),
+        ("fail rework", "In rework"),
+        ("fail rework pass", "OK after hold"),
+        ("fail rework fail", "On hold"),
+        ("fail scrap", "Scrapped"),
+        ("fail scrap pass", "Scrapped"),
+        ("fail release scrap", "Scrapped"),
+        ("pass scrap", "Scrapped"),
+        ("fail concession", "Concession"),
+        ("pass mark", "Defective"),
+        ("fail release mark", "Defective"),
+        ("pass unchecked", "NOT JUDGED"),
+        ("fail rework unchecked", "NOT JUDGED"),
+    ],
+)
+def test_the_unit_record_and_the_lot_report_give_the_status_of_today(project, tmp_path, story, status):
+    live(project, story)
+    assert project.reports.on_units(UnitFilter("u-1")).document.blocks[0].word == status
+    project.reports.export(tmp_path / "lot.csv")
+    assert {row["Status"] for row in csv_rows(tmp_path / "lot.csv")} == {status}
+
+
+@pytest.mark.parametrize("where", [UnitFilter(verdicts=("OK",)), UnitFilter(tags=(("Lot", "pass"),))])
+def test_a_hold_outside_the_scope_still_counts(project, tmp_path, where):
+    live(project, "pass fail")
+    report = project.reports.on_units(where)
+    for name in ("lot.pdf", "lot.xlsx"):
+        report.save(tmp_path / name)
+    assert [row["Status"].value for row in sheet_rows(tmp_path / "lot.xlsx")] == ["On hold"]
+    assert [summary(tmp_path / "lot.xlsx")[name][0] for name in ("OK", "Held", "Still open")] == [0, 1, 1]
+    assert says(pdf_text(tmp_path / "lot.pdf"), "Passed then On hold")
+    assert says(pdf_text(tmp_path / "lot.pdf"), "10.06 mm is above the upper limit of 10.05")
+
+
+def test_a_held_units_record_says_ok_nowhere(project, tmp_path):
+    live(project, "pass fail")
+    project.reports.export(tmp_path / "unit.pdf", UnitFilter("U-1", verdicts=("OK",)))
+    assert "OK" not in pdf_text(tmp_path / "unit.pdf")
+    assert says(pdf_text(tmp_path / "unit.pdf"), "Attempt 2 of 2")
+
+
+def test_the_answer_counts_each_unit_once(project, tmp_path):
+    stories = ["pass", "pass pass", "pass", "fail", "fail rework", "fail rework pass", "fail scrap", "unchecked"]
+    for number, story in enumerate(stories):
+        live(project, story, f"U-{number}")
+    project.reports.export(tmp_path / "lot.xlsx")
+    rows = summary(tmp_path / "lot.xlsx")
+    figures = [rows[name][0] for name in ("Inspected", "OK", "Held", "Still open", "NOT JUDGED", "First-pass yield")]
+    assert figures == [8, 3, 4, 2, 1, 3 / 8]
+    assert rows["Bore: out of tolerance"][:2] == (4, 1)
