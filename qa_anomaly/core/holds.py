@@ -1,10 +1,10 @@
-"""Which attempts a disposition covers."""
+"""What is on record about a serial, and which attempts a disposition covers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from qa_anomaly.core.inspection import Decision, Disposition, Finding, Inspection
-from qa_anomaly.core.verdict import Verdict
+from qa_anomaly.core.verdict import Reason, Verdict
 from qa_anomaly.errors import InputError
 
 
@@ -65,3 +65,10 @@ def checked(finding: str, decision: str) -> tuple[Finding, Decision]:
     if (finding, decision) == (Finding.DEFECTIVE, Decision.RELEASE):
         raise InputError("A defective unit is not simply released. Choose rework, scrap or concession.")
     return Finding(finding), Decision(decision)
+
+
+def gist(reason: Reason) -> str:
+    """Such as "Out of tolerance: Heat": short enough for a cell, and alike for like cases."""
+    kind = "Scrapped" if reason.cause == "scrapped" else reason.kind.replace("_", " ").capitalize()
+    names = ", ".join(reason.characteristics[:3]) + ", …" * (len(reason.characteristics) > 3)
+    return f"{kind}: {names}" if names else kind

@@ -17,6 +17,7 @@ FACTS = pl.Schema(
         "serial": pl.String(),
         "time": pl.Datetime("us"),  # on the plant's clock
         "verdict": pl.String(),  # null for history
+        "reason": pl.String(),  # the gravest, in a few words
         "log_density": pl.Float64(),  # as it was judged
         "model_version": pl.Int64(),
         "operator": pl.String(),
@@ -69,6 +70,10 @@ class Units:
         for block in blocks(len(self)):
             outside[block] = ((self.values[block] < lower) | (self.values[block] > upper)).any(axis=1)
         return outside
+
+    def usable(self) -> Bools:
+        """Neither excluded nor a faulty measurement."""
+        return self.where(_USABLE)
 
     def defects(self) -> Bools:
         """Units known to be defective. A faulty measurement says nothing about the unit."""

@@ -10,6 +10,7 @@ from qa_anomaly.project.context import Context
 from qa_anomaly.project.database import newest_id
 from qa_anomaly.project.schema import audit_log
 
+HEADINGS = ["When", "Who", "What", "Subject", "Before", "After"]
 _TEXTS = ("id", "action", "subject", "before", "after", "author")
 
 
@@ -22,6 +23,11 @@ class Change:
     after: str
     author: str
     time: datetime
+
+    @property
+    def cells(self) -> list[str]:
+        """Under HEADINGS."""
+        return [f"{self.time:%Y-%m-%d %H:%M:%S}", self.author, self.action, self.subject, self.before, self.after]
 
 
 class Audit:

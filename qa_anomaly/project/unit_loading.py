@@ -4,17 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 from sqlalchemy import Row, select
 
-from qa_anomaly.core.holds import Seen
+from qa_anomaly.core.holds import Seen, gist
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import FACTS, Units
+from qa_anomaly.core.verdict import Reason
 from qa_anomaly.project import documents
 from qa_anomaly.project.chunks import TAG_PREFIX, decode_chunk
 from qa_anomaly.project.database import Database, newest_id
@@ -24,6 +25,7 @@ from qa_anomaly.project.schema import chunks, dispositions, inspections, marks
 from qa_anomaly.project.unit_status import FLAGGED, with_status
 from qa_anomaly.stats.arrays import Floats, blocks
 
+T = TypeVar("T")
 _INSPECTION_COLUMNS = {
     "plan_version": pl.Int64,
     "id": pl.Int64,
@@ -35,6 +37,7 @@ _INSPECTION_COLUMNS = {
     "model_version": pl.Int64,
     "operator": pl.String,
     "tags": pl.String,
+    "reasons": pl.String,
     "numbers": pl.Binary,
 }
 
@@ -150,13 +153,19 @@ def _inspected(database: Database, plans: Plans, after: int, last: int) -> Itera
 
 
 def _inspection_facts(columns: dict[str, tuple[Any, ...]]) -> pl.DataFrame:
-    places: dict[str, int] = {}  # units in a row mostly share their tags, so each document is decoded once
-    which = pl.Series([places.setdefault(each, len(places)) for each in columns.pop("tags")])
-    tags = documents.load(list[dict[str, str]], f"[{','.join(places)}]")
+    tags, tags_of = _distinct(list[dict[str, str]], columns.pop("tags"))
+    reasons, reasons_of = _distinct(list[list[Reason]], columns.pop("reasons"))
     names = dict.fromkeys(name for each in tags for name in each)
     frame = pl.DataFrame([pl.Series(name, column, _INSPECTION_COLUMNS[name]) for name, column in columns.items()])
     return frame.with_columns(
-        *(pl.Series(TAG_PREFIX + name, [each.get(name) for each in tags], pl.String).gather(which) for name in names),
+        *(pl.Series(TAG_PREFIX + name, [each.get(name) for each in tags], pl.String).gather(tags_of) for name in names),
+        reason=pl.Series([gist(each[0]) if each else None for each in reasons], dtype=pl.String).gather(reasons_of),
         id=-pl.col("id"),
         time=(pl.col("time") + pl.col("utc_offset") * 1_000_000).cast(pl.Datetime("us")),
     ).drop("plan_version", "utc_offset")
+
+
+def _distinct(kind: type[T], column: Sequence[str]) -> tuple[T, pl.Series]:
+    """Most rows share their document, so each is decoded once. Returns them, and which one each row has."""
+    places = {document: place for place, document in enumerate(dict.fromkeys(column))}
+    return documents.load(kind, f"[{','.join(places)}]"), pl.Series(list(map(places.get, column)), dtype=pl.UInt32)

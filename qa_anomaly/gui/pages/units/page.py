@@ -1,29 +1,170 @@
-"""The Units page."""
+"""The Units page: every unit, the holds that are waiting, and the audit log."""
 
-from PySide6.QtWidgets import QTableView
+import numpy as np
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar
 
+from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.unit_listing import Field, fields_of, in_order
+from qa_anomaly.core.units import Units
 from qa_anomaly.gui.pages.page import Page
+from qa_anomaly.gui.pages.units.actions import UnitActions
+from qa_anomaly.gui.pages.units.audit_view import AuditView
+from qa_anomaly.gui.pages.units.cells import Shown, decimals_of
+from qa_anomaly.gui.pages.units.details import Details
+from qa_anomaly.gui.pages.units.filter_bar import FilterBar
 from qa_anomaly.gui.pages.units.table import UnitTable
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import button, column, empty_state, label, panel, row
+from qa_anomaly.stats.arrays import Ints
+
+_ALL, _HOLDS, _AUDIT = range(3)
+_NOTHING = np.empty(0, np.int64)
 
 
 class UnitsPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.table = QTableView(showGrid=False)
-        self.table.setAlternatingRowColors(True)
-        self.table.verticalHeader().hide()
-        self.table.horizontalHeader().setResizeContentsPrecision(30)
-        report = button("Report…", lambda: session.action_wanted.emit("report"))
-        self._content = panel(column(row(label("Units", "title"), None, report), self.table))
-        importing = button("Import measurements…", lambda: session.action_wanted.emit("import"), "primary")
-        self._empty = empty_state("No units yet", "Import a file, or inspect units at the Station.", importing)
+        self._only: Ints | None = None  # the ids that another page pointed at
+        self._to_select = _NOTHING
+        self._moved = self._outdated = self._wants_first = False
+        self.tabs = QTabBar(drawBase=False, expanding=False)
+        self.tabs.setAccessibleName("What to show")
+        for title in ("All units", "Holds waiting", "Audit log"):
+            self.tabs.addTab(title)
+        self.filters, self.table, self.audit = FilterBar(session), UnitTable(), AuditView(session)
+        self.unit_actions = UnitActions(session, self.table, self, self.filters.add_tag)
+        self.details = Details(session, self.unit_actions)
+        self._everything = button("Show all units", lambda: self.reveal(UnitFilter()), "link")
+        self._lay_out()
+        self.tabs.currentChanged.connect(self._tab_chosen)
+        self.filters.changed.connect(self._rearrange)
+        self.table.sorting_changed.connect(self._rearrange)
+        self.table.selection_changed.connect(self._selected)
+        self.filters.search.returnPressed.connect(self._select_first)
+        QShortcut(QKeySequence.StandardKey.Find, self).activated.connect(self._find)
 
     def refresh(self) -> None:
-        units = self.session.units
-        self.show_view(self._content if units else self._empty)
-        if units:
-            self._model = UnitTable(units)
-            self.table.setModel(self._model)
-            self.table.resizeColumnsToContents()
+        self.show_view(self._content)
+        if (units := self.session.units) is not None:
+            self.filters.offer_tags(units.tags.columns)
+        self._outdated = self.session.threads.is_working("unit order")
+        if not self._outdated:  # else a steady stream of units would supersede every answer
+            self._arrange()
+
+    def reveal(self, subject: object) -> None:
+        """A `UnitFilter`, a unit's id, an array of ids, or "audit"."""
+        if isinstance(subject, str):
+            self.tabs.setCurrentIndex(_AUDIT)
+            return
+        where = subject if isinstance(subject, UnitFilter) else UnitFilter()
+        ids = _NOTHING if isinstance(subject, UnitFilter) else np.atleast_1d(np.asarray(subject, np.int64))
+        self.tabs.setCurrentIndex(_HOLDS if where.held else _ALL)
+        self._only, self._to_select = ids if ids.size > 1 else None, ids
+        self.filters.set_filter(where)
+        self.table.setFocus()
+
+    def _lay_out(self) -> None:
+        def ask(action: str) -> None:
+            self.session.action_wanted.emit(action)
+
+        importing = button("Import measurements…", lambda: ask("import"), "primary")
+        self._no_units = empty_state("No units yet", "Import a file, or inspect units at the Station.", importing)
+        self._no_holds = empty_state(
+            "No holds waiting",
+            "A unit that is flagged INSPECT waits here until an engineer records a disposition.",
+            button("Show all units", lambda: self.tabs.setCurrentIndex(_ALL)),
+        )
+        wider = button("Clear filters", self.filters.clear, "primary")
+        self._no_match = empty_state("No unit matches", "Change the search or the filters.", wider)
+        self._split = QSplitter(childrenCollapsible=False, handleWidth=10)
+        self._split.addWidget(self.table)
+        self._split.addWidget(self.details)
+        self._split.setStretchFactor(0, 1)
+        self._split.setSizes([860, 380])
+        self.details.hide()
+        self._body = QStackedWidget()
+        for each in (self._split, self._no_units, self._no_holds, self._no_match, self.audit):
+            self._body.addWidget(each)
+        report = button("Report…", lambda: ask("report"))
+        report.setToolTip("Export the inspections that the filters show")
+        top = row(label("Units", "title"), self.tabs, None, self._everything, report, spacing=18)
+        self._content = panel(column(top, self.filters, self._body))
+        self._everything.hide()
+
+    def _tab_chosen(self, tab: int) -> None:
+        self.filters.setVisible(tab != _AUDIT)
+        if tab == _AUDIT:
+            self._body.setCurrentWidget(self.audit)
+        else:
+            self._only = None
+            self.filters.set_held(tab == _HOLDS)
+
+    def _rearrange(self) -> None:
+        self.session.filter, self._moved = self.filters.where, True
+        self._arrange()
+
+    def _arrange(self) -> None:
+        if (units := self.session.units) is not None:
+            asked = units, self.filters.where, self._only, self.table.sorting
+            self.session.threads.work("unit order", lambda _: _arranged(*asked), self._show)
+
+    def _show(self, shown: Shown) -> None:
+        units, held, place = shown.units, self.filters.where.held, self.table.currentIndex().row()
+        self.table.show_units(shown, stay=not self._moved)
+        if self._to_select.size and (units.rows_of(self._to_select) >= 0).any():
+            self.table.select_ids(self._to_select)
+            self._to_select = _NOTHING
+        elif self._wants_first:
+            self.table.select_ids(units.ids[shown.rows[:1]])
+        elif held and shown.rows.size and self.table.currentIndex().row() < 0:  # on to the next hold
+            self.table.select_ids(
+                units.ids[shown.rows[[0 if self._moved else min(max(place, 0), len(shown.rows) - 1)]]]
+            )
+        self._moved = self._wants_first = False
+        self.tabs.setTabText(_HOLDS, f"Holds waiting ({units.hold_count:,})")
+        self.filters.count.setText(self._count_text(shown))
+        self._everything.setVisible(self._only is not None)
+        if self.tabs.currentIndex() != _AUDIT:
+            empty = self._no_holds if held and not units.hold_count else self._no_match
+            self._body.setCurrentWidget(self._split if shown.rows.size else empty if units else self._no_units)
+            self.filters.setVisible(bool(units))
+        if self._outdated:
+            self.refresh()
+
+    def _count_text(self, shown: Shown) -> str:
+        count, total = len(shown.rows), len(shown.units)
+        if self.filters.where.held:
+            return f"Units on hold: {shown.units.hold_count:,}. Attempts shown: {count:,}."
+        chosen = ", chosen on another page" if self._only is not None else ""
+        return f"{count:,} of {total:,} units{chosen}" if count < total else f"{total:,} unit{'s' * (total != 1)}"
+
+    def _selected(self) -> None:
+        if shown := self.table.cells.shown:
+            rows = self.table.selected_rows()
+            self.unit_actions.enable_for(shown.units.ids[rows])
+            self.details.show_rows(shown, rows)
+
+    def _find(self) -> None:
+        search = self.audit.search if self.tabs.currentIndex() == _AUDIT else self.filters.search
+        search.setFocus()
+        search.selectAll()
+
+    def _select_first(self) -> None:
+        """For a scanned serial, whose Enter comes before the search is done."""
+        self._wants_first = True
+        self.filters.search.selectAll()  # the next scan replaces it
+        self._rearrange()
+
+
+def _arranged(units: Units, where: UnitFilter, only: Ints | None, sorting: tuple[Field, bool] | None) -> Shown:
+    """On the worker. Unsorted, the newest come first, but of holds the longest waiting."""
+    chosen = where.matches(units)
+    rows = np.flatnonzero(chosen if only is None else chosen & np.isin(units.ids, only))
+    rows = rows if where.held else rows[::-1]
+    first = ("serial", "time", "reason") if where.held else ("serial", "time", "verdict", "status")
+    fields = fields_of(units, first, ("log_density", "model_version", "operator", *["reason"] * (not where.held)))
+    if sorting and sorting[0] in fields:
+        rows = in_order(units, rows, *sorting)
+    _ = units.ids, units.hold_count  # worked out here rather than on the window's thread
+    return Shown(units, rows, fields, decimals_of(units))

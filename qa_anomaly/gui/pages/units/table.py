@@ -1,42 +1,194 @@
-"""Units as table cells, read from their columns only when they are drawn."""
-
-from typing import Any
+"""The table of units. It keeps the selection and the scroll position by unit, whatever arrives or moves."""
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QItemSelectionRange, Qt, Signal
+from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
-from qa_anomaly.core.units import Units
+from qa_anomaly.core.unit_listing import Field
+from qa_anomaly.gui.pages.units.cells import Index, Shown, UnitCells
+from qa_anomaly.stats.arrays import Ints
 
-Index = QModelIndex | QPersistentModelIndex
-_DISPLAY, _ALIGNMENT = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.TextAlignmentRole
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_FACTS = {"serial": "Serial", "time": "Time", "verdict": "Verdict", "defective": "Label"}
+_MOST_RUNS = 1000  # Qt's selections slow down with the number of separate runs of rows
+_WIDEST = 300
+_UNSORTED = -1
+_ROOM_FOR = {Field("fact", "verdict"): "? NOT JUDGED", Field("fact", "status"): "Defective, rework"}
 
 
-class UnitTable(QAbstractTableModel):
-    def __init__(self, units: Units) -> None:
-        super().__init__()
-        self._units = units
-        self._texts = [*units.facts.select(list(_FACTS)), *units.tags]
-        self._titles = [*_FACTS.values(), *units.tags.columns, *(each.title for each in units.plan.characteristics)]
+class _Grid(QTableView):
+    def __init__(self, cells: UnitCells, parent: QWidget | None = None) -> None:
+        super().__init__(parent, showGrid=False, wordWrap=False)
+        self.setModel(cells)
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
+        font = self.font()
+        font.setFeature(QFont.Tag("tnum"), 1)  # digits of one width
+        self.setFont(font)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
+        header = self.horizontalHeader()
+        header.setFixedHeight(2 * self.fontMetrics().height() + 14)
+        header.setTextElideMode(Qt.TextElideMode.ElideRight)
+        header.setSortIndicatorShown(True)
+        header.setSortIndicatorClearable(True)
+        header.setSortIndicator(_UNSORTED, Qt.SortOrder.AscendingOrder)
+        self.detach_headers()
 
-    def rowCount(self, parent: Index | None = None) -> int:
-        return len(self._units)
+    def detach_headers(self) -> None:
+        """A header that knows the selection asks about every selected row each time that it is painted."""
+        for header in (self.horizontalHeader(), self.verticalHeader()):
+            header.setSelectionModel(QItemSelectionModel(self.model(), header))
 
-    def columnCount(self, parent: Index | None = None) -> int:
-        return len(self._titles)
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
-        return self._titles[section] if role == _DISPLAY and orientation == Qt.Orientation.Horizontal else None
+class UnitTable(_Grid):
+    sorting_changed = Signal()
+    selection_changed = Signal()
 
-    def data(self, index: Index, role: int = _DISPLAY) -> Any:
-        row, reading = len(self._units) - 1 - index.row(), index.column() - len(self._texts)
-        if role == _ALIGNMENT and reading >= 0:
-            return _RIGHT
-        if role != _DISPLAY:
-            return None
-        if reading >= 0:
-            value = self._units.values[row, reading]
-            return "" if np.isnan(value) else f"{value:.12g}"
-        fact = self._texts[index.column()][row]
-        return {None: "", True: "defective", False: "good"}.get(fact, str(fact))
+    def __init__(self) -> None:
+        self.cells = UnitCells()
+        self._serials: _Grid | None = None
+        super().__init__(self.cells)
+        self.setAccessibleName("Units")
+        self.sorting: tuple[Field, bool] | None = None  # and whether it descends
+        self._widths: dict[Field, int] = {}
+        self._updating = False
+        self._serials = self._pinned_serials()
+        self.selectionModel().selectionChanged.connect(self._selected)
+        self.horizontalHeader().sectionResized.connect(self._resized)
+        for grid in (self, self._serials):
+            grid.horizontalHeader().sortIndicatorChanged.connect(self._sort_by)
+
+    def selected_rows(self) -> Ints:
+        """Rows of the shown units, from the top down."""
+        if not (shown := self.cells.shown):
+            return np.empty(0, np.int64)
+        chosen = np.zeros(len(shown.rows), bool)
+        for run in self.selectionModel().selection():
+            chosen[run.top() : run.bottom() + 1] = True
+        return shown.rows[chosen]
+
+    def show_units(self, shown: Shown, stay: bool) -> None:
+        """With `stay`, the unit at the top stays there, unless that is the top of the list, where new ones come."""
+        old, top, current, across = (
+            self.cells.shown,
+            self.rowAt(0),
+            self.currentIndex(),
+            self.horizontalScrollBar().value(),
+        )
+        selected = old.units.ids[self.selected_rows()] if old else np.empty(0, np.int64)
+        marks = [old.units.ids[old.rows[row]] if old and row >= 0 else 0 for row in (top, current.row())]
+        self._updating = True
+        self.cells.show(shown)
+        new_top, new_current, *_ = places = self._places(np.concatenate([marks, selected]))
+        if new_current >= 0:
+            index = self.cells.index(new_current, min(current.column(), len(shown.fields) - 1))
+            self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
+        self._select(places[2:])
+        if not old or old.fields != shown.fields or not len(old.rows):
+            self._size_columns(shown)
+        self._show_sorting()
+        self.doItemsLayout()
+        self.verticalScrollBar().setValue((new_top if new_top >= 0 else top) if stay and top > 0 else 0)
+        self.horizontalScrollBar().setValue(across)
+        self._updating = False
+        self.selection_changed.emit()
+
+    def select_ids(self, ids: Ints) -> None:
+        places = self._places(ids)
+        if (places >= 0).any():
+            index = self.cells.index(int(places[places >= 0].min()), 0)
+            self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
+            self._select(places)
+            self.scrollTo(index)
+
+    def sort_by_current(self) -> None:
+        """As a click on its heading does."""
+        header, column = self.horizontalHeader(), max(self.currentIndex().column(), 0)
+        again = header.sortIndicatorSection() == column and header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder
+        header.setSortIndicator(column, Qt.SortOrder.DescendingOrder if again else Qt.SortOrder.AscendingOrder)
+
+    def updateGeometries(self) -> None:
+        super().updateGeometries()
+        if self._serials:
+            edge, height = self.frameWidth(), self.horizontalHeader().height() + self.viewport().height()
+            self._serials.setGeometry(edge, edge, self.columnWidth(0), height)
+
+    def scrollTo(self, index: Index, hint: QTableView.ScrollHint = QTableView.ScrollHint.EnsureVisible) -> None:
+        """Keeps the cell clear of the pinned serials, and does not scroll back for a click on those."""
+        bar, before = self.horizontalScrollBar(), self.horizontalScrollBar().value()
+        super().scrollTo(index, hint)
+        hidden = max(self.columnWidth(0) - self.columnViewportPosition(index.column()), 0)
+        bar.setValue(bar.value() - hidden if index.column() else before)
+
+    def _pinned_serials(self) -> _Grid:
+        """A second view that lies over the first column, so that serials stay in sight among many characteristics."""
+        grid = _Grid(self.cells, self)
+        grid.setSelectionModel(self.selectionModel())
+        grid.detach_headers()
+        grid.setFocusProxy(self)
+        grid.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        grid.setAutoScroll(False)
+        grid.setStyleSheet("QTableView { border: none; border-radius: 0; }")
+        grid.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        grid.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        grid.horizontalScrollBar().valueChanged.connect(lambda: grid.horizontalScrollBar().setValue(0))
+        grid.horizontalHeader().sectionResized.connect(lambda column, _, width: self.setColumnWidth(column, width))
+        grid.verticalScrollBar().valueChanged.connect(self.verticalScrollBar().setValue)
+        self.verticalScrollBar().valueChanged.connect(grid.verticalScrollBar().setValue)
+        grid.activated.connect(self.activated)
+        return grid
+
+    def _places(self, ids: Ints) -> Ints:
+        """Where these units are in the table, or -1."""
+        if not (shown := self.cells.shown):
+            return np.full(len(ids), -1)
+        places = np.full(len(shown.units) + 1, -1, np.int32)
+        places[shown.rows] = np.arange(len(shown.rows), dtype=np.int32)
+        return places[shown.units.rows_of(ids)].astype(np.int64)
+
+    def _select(self, places: Ints) -> None:
+        """A selection that has scattered into too many runs is let go whole, never in part."""
+        chosen = np.zeros(self.cells.rowCount() + 2, bool)
+        chosen[places[places >= 0] + 1] = True
+        runs, selection = np.flatnonzero(chosen[1:] != chosen[:-1]).reshape(-1, 2), QItemSelection()
+        for first, end in runs.tolist() if len(runs) <= _MOST_RUNS else []:
+            corners = self.cells.index(first, 0), self.cells.index(end - 1, self.cells.columnCount() - 1)
+            selection.append(QItemSelectionRange(*corners))
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+
+    def _size_columns(self, shown: Shown) -> None:
+        """From the headings and a few cells: Qt's own sizing would read every column's first thousand."""
+        header, metrics = self.horizontalHeader(), self.fontMetrics()
+        for column, field in enumerate(shown.fields):
+            if field.kind == "reading":
+                texts = ["▲ " + "0" * (shown.decimals[field.name] + 4)]
+            else:
+                texts = [self.cells.cell(row, column)[0] for row in range(min(len(shown.rows), 64))]
+                texts.append(_ROOM_FOR.get(field, ""))
+            fitting = max(header.sectionSizeHint(column), *(metrics.horizontalAdvance(each) + 20 for each in texts))
+            self.setColumnWidth(column, self._widths.get(field, min(fitting, _WIDEST)))
+
+    def _resized(self, column: int, _: int, width: int) -> None:
+        if not self._updating and self.cells.shown:
+            self._widths[self.cells.shown.fields[column]] = width
+        if column == 0 and self._serials:
+            self._serials.setColumnWidth(0, width)
+            self.updateGeometries()
+
+    def _sort_by(self, column: int, order: Qt.SortOrder) -> None:
+        if not self._updating and (shown := self.cells.shown):
+            self.sorting = None if column < 0 else (shown.fields[column], order == Qt.SortOrder.DescendingOrder)
+            self.sorting_changed.emit()
+
+    def _show_sorting(self) -> None:
+        fields, (field, descending) = self.cells.shown.fields if self.cells.shown else [], self.sorting or (None, False)
+        order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
+        for header in self.findChildren(QHeaderView):
+            header.setSortIndicator(fields.index(field) if field in fields else _UNSORTED, order)
+
+    def _selected(self) -> None:
+        if not self._updating:
+            self.selection_changed.emit()

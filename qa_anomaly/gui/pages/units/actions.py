@@ -1,0 +1,156 @@
+"""What the engineer can do with the selected units."""
+
+from collections.abc import Callable
+from functools import partial
+
+import polars as pl
+from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from qa_anomaly.core.unit_listing import as_spreadsheet_text
+from qa_anomaly.core.units import key_of
+from qa_anomaly.errors import QaError
+from qa_anomaly.gui.pages.units.dialogs import DispositionDialog, ExclusionDialog
+from qa_anomaly.gui.pages.units.table import UnitTable
+from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.widgets import confirm, show_message
+from qa_anomaly.project.holds import MOST_AT_ONCE, Disposed
+from qa_anomaly.project.marks import Mark
+from qa_anomaly.stats.arrays import Ints
+
+_MOST_COPIED = 2_000_000  # cells
+_MARKS: dict[Mark, tuple[str, str]] = {
+    "good": ("Label as &good", "Labelled as good"),
+    "defective": ("Label as &defective", "Labelled as defective"),
+    "unlabelled": ("&Remove the label", "Label removed"),
+    "excluded": ("&Exclude from fits…", "Excluded from fits"),
+    "included": ("&Include in fits again", "Included in fits again"),
+}
+
+
+class UnitActions(QObject):
+    """Each acts on the units as the table showed them when it was triggered."""
+
+    def __init__(
+        self, session: Session, table: UnitTable, page: QWidget, filter_by: Callable[[str, str], None]
+    ) -> None:
+        super().__init__(page)
+        self._session, self._table, self._page, self._filter_by = session, table, page, filter_by
+        self.dispose = self._action("Dis&position…", self._dispose, page, "Ctrl+D")
+        self.marks = [self._action(text, partial(self._mark, mark), page) for mark, (text, _) in _MARKS.items()]
+        self.copy = self._action("&Copy rows", self._copy, table, QKeySequence.StandardKey.Copy)
+        self._sort = self._action("&Sort by this column", table.sort_by_current, table, "Alt+Down")
+        table.activated.connect(self.dispose.trigger)
+        table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        table.customContextMenuRequested.connect(self._show_menu)
+
+    def enable_for(self, ids: Ints) -> None:
+        for action in (*self.marks, self.copy):
+            action.setEnabled(ids.size > 0)
+        self.dispose.setEnabled(bool((ids < 0).any()))
+
+    def _action(
+        self, text: str, run: Callable[[], object], scope: QWidget, keys: QKeySequence.StandardKey | str = ""
+    ) -> QAction:
+        action = QAction(text, self)
+        action.setShortcut(QKeySequence(keys))
+        action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        action.triggered.connect(lambda: run())
+        scope.addAction(action)
+        return action
+
+    def _show_menu(self, at: QPoint) -> None:
+        menu = QMenu(self._table)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for group in ([self.dispose], self.marks, [self.copy, self._sort]):
+            menu.addActions(group)
+            menu.addSeparator()
+        cell, shown = self._table.currentIndex(), self._table.cells.shown
+        if shown and cell.isValid() and (field := shown.fields[cell.column()]).kind == "tag" and cell.data():
+            text = f"Show only {field.name} {cell.data()}".replace("&", "&&")
+            menu.addAction(text, partial(self._filter_by, field.name, cell.data()))
+        menu.popup(self._table.viewport().mapToGlobal(at))
+
+    def _dispose(self) -> None:
+        if not (shown := self._table.cells.shown) or not self.dispose.isEnabled():
+            return
+        selected = self._table.selected_rows()
+        rows, seen = selected[shown.units.ids[selected] < 0], shown.units.seen
+        if len(rows) > MOST_AT_ONCE:
+            show_message(self._page, f"A disposition is for at most {MOST_AT_ONCE:,} units at a time. Select fewer.")
+            return
+        facts = shown.units.facts.select("id", "serial", "held", "finding")[rows]
+        serials = facts.filter(key_of(pl.col("serial")).is_first_distinct())["serial"]
+        heading = _listed(serials[:5].to_list(), len(serials))
+
+        def record(dialog: DispositionDialog) -> None:
+            def recorded(disposed: Disposed) -> None:
+                dialog.accept()
+                self._session.said.emit(f"Disposition recorded for {heading}.")
+                if held := disposed.still_held:
+                    names = _listed(list(held[:5]), len(held))
+                    show_message(self._page, f"Recorded, but still on hold because of a later attempt: {names}.")
+
+            entry = (-facts["id"]).to_list(), dialog.finding, dialog.decision, dialog.note.text(), seen
+            self._session.store(lambda project: project.holds.dispose_attempts(*entry), recorded, dialog.refuse)
+
+        DispositionDialog(self._page, heading, _warnings(facts, len(selected)), record).open()
+
+    def _mark(self, mark: Mark) -> None:
+        if not (shown := self._table.cells.shown):
+            return
+        ids = shown.units.ids[self._table.selected_rows()]
+        count = f"{len(ids):,} units" if len(ids) > 1 else "1 unit"
+
+        def store(dialog: ExclusionDialog | None = None) -> None:
+            def stored(_: object) -> None:
+                if dialog:
+                    dialog.accept()
+                self._session.said.emit(f"{_MARKS[mark][1]}: {count}.")
+
+            reason = dialog.note.text() if dialog else ""
+            failed: Callable[[QaError], object] | None = dialog.refuse if dialog else None
+            self._session.store(lambda project: project.marks.add(ids, mark, reason), stored, failed)
+
+        if mark == "excluded":
+            ExclusionDialog(self._page, f"Exclude {count} from fits", store).open()
+        elif len(ids) > 1:
+            action = _MARKS[mark][0].replace("&", "")
+            confirm(self._page, f"This replaces what is known of {count}.", action, store)
+        else:
+            store()
+
+    def _copy(self) -> None:
+        if not (shown := self._table.cells.shown):
+            return
+        rows, most = self._table.selected_rows(), _MOST_COPIED // len(shown.fields)
+
+        def copied(text: str) -> None:
+            QGuiApplication.clipboard().setText(text)
+            self._session.said.emit(f"Rows copied: {len(rows):,}.")
+
+        if len(rows) > most:
+            show_message(
+                self._page, f"At most {most:,} rows can be copied at a time. Select fewer, or export a report."
+            )
+        else:
+            self._session.threads.work("copy", lambda _: as_spreadsheet_text(shown.units, rows, shown.fields), copied)
+
+
+def _listed(first: list[str], count: int) -> str:
+    return first[0] if count == 1 else f"{count:,} units ({', '.join(first)}{', …' * (count > len(first))})"
+
+
+def _warnings(facts: pl.DataFrame, selected: int) -> list[str]:
+    settled, held = facts["finding"].count(), int(facts["held"].sum())
+    if selected == 1:
+        mending = ["This mends the earlier disposition, which stays on record."]
+        return mending if settled else [] if held else ["This attempt is not on hold. Record what was found later."]
+    counts = {
+        "Rows with a disposition, which this mends": settled,
+        "Rows that are not on hold": len(facts) - settled - held,
+        "Imported rows, which are left out": selected - len(facts),
+    }
+    lines = [f"{what}: {count:,}" for what, count in counts.items() if count]
+    return ["\n".join(lines)] if lines else []

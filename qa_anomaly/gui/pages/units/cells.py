@@ -1,0 +1,141 @@
+"""Units as table cells, read from their columns only when they are drawn."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
+
+from qa_anomaly.core.plan import Characteristic
+from qa_anomaly.core.unit_listing import TIME_FORMAT, Field
+from qa_anomaly.core.units import Units
+from qa_anomaly.gui import theme
+from qa_anomaly.gui.widgets import tooltip
+from qa_anomaly.stats.arrays import Floats, Ints
+
+Index = QModelIndex | QPersistentModelIndex
+# Looking up an enum's member is slow, and `data` is called thousands of times a paint.
+_ROLE = Qt.ItemDataRole
+_DISPLAY, _ALIGNMENT, _TIP = _ROLE.DisplayRole.value, _ROLE.TextAlignmentRole.value, _ROLE.ToolTipRole.value
+_INK, _PAPER = _ROLE.ForegroundRole.value, _ROLE.BackgroundRole.value
+_LEFT = (Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter).value
+_RIGHT = (Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter).value
+_ROLES = frozenset((_DISPLAY, _ALIGNMENT, _TIP, _INK, _PAPER))
+_ACROSS = Qt.Orientation.Horizontal
+_BLOCK = 64  # rows of a column that are put into words at a time
+_MOST_BLOCKS = 2000
+
+
+@dataclass(frozen=True)
+class Shown:
+    """What the table shows. Made on the worker."""
+
+    units: Units
+    rows: Ints  # of `units`, from the top down
+    fields: list[Field]
+    decimals: dict[str, int]  # by characteristic
+
+
+def decimals_of(units: Units) -> dict[str, int]:
+    """For each characteristic, the decimals that its readings are given with, so that their points line up."""
+    sample = units.values[:: len(units) // 200 + 1]
+    return {
+        name: _decimals(column[np.isfinite(column)]) for name, column in zip(units.plan.names, sample.T, strict=True)
+    }
+
+
+def _decimals(readings: Floats) -> int:
+    if not readings.size:
+        return 0
+    size = float(np.ptp(readings) or abs(readings[0]) or 1)
+    most = max(4 - math.floor(math.log10(size)), 0)  # for computed values: five digits of their spread
+    return next((each for each in range(most) if (abs(readings.round(each) - readings) < 1e-9 * size).all()), most)
+
+
+def reading_text(value: float, characteristic: Characteristic, decimals: int) -> tuple[str, bool]:
+    """The text, and whether it is out of tolerance. Rounding never takes a reading across a limit."""
+    full = f"{value:.12g}" if characteristic.formula else repr(value)
+    value = float(full)
+    text = f"{value:.{decimals}f}" if decimals < 10 and abs(value) < 1e12 else f"{value:.4e}"
+    lower = -math.inf if characteristic.lower is None else float(characteristic.lower)
+    upper = math.inf if characteristic.upper is None else float(characteristic.upper)
+    inside = lower <= value <= upper
+    typed_longer = float(text) != value and len(full) <= len(text) + 4
+    if typed_longer or inside != (lower <= float(text) <= upper):
+        text = full
+    return (text, False) if inside else (f"{'▲' if value > upper else '▼'} {text}", True)
+
+
+class UnitCells(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.shown: Shown | None = None
+        self._size = (0, 0)
+        self._blocks: dict[tuple[int, int], list[dict[int, Any]]] = {}
+
+    def show(self, shown: Shown) -> None:
+        self.beginResetModel()
+        self.shown, self._size, self._blocks = shown, (len(shown.rows), len(shown.fields)), {}
+        self.endResetModel()
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return self._size[0]
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return self._size[1]
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
+        if role not in _ROLES or orientation is not _ACROSS or not self.shown or section >= self._size[1]:
+            return None
+        field, units = self.shown.fields[section], self.shown.units
+        title = field.title(units)
+        if field.kind == "reading":
+            each = units.plan[field.name]
+            title = f"{each.name}\n{each.tolerance_text} {each.uom}".replace("\n ", "\n")
+        if role == _TIP:
+            return tooltip(title.strip())
+        return {_DISPLAY: title, _ALIGNMENT: _RIGHT if _is_number(field) else _LEFT}.get(role)
+
+    def data(self, index: Index, role: int = _DISPLAY) -> Any:
+        if role not in _ROLES:
+            return None
+        cell = self.cell(index.row(), index.column())
+        return tooltip(cell[_DISPLAY]) if role == _TIP and len(cell[_DISPLAY]) > 20 else cell.get(role)
+
+    def cell(self, row: int, column: int) -> dict[int, Any]:
+        """Its values by role."""
+        block, place = divmod(row, _BLOCK)
+        if (block, column) not in self._blocks and (shown := self.shown):
+            if len(self._blocks) > _MOST_BLOCKS:
+                self._blocks.clear()
+            field = shown.fields[column]
+            values = field.of(shown.units, shown.rows[block * _BLOCK : (block + 1) * _BLOCK])
+            self._blocks[block, column] = [_cell(value, field, shown) for value in values.to_list()]
+        return self._blocks[block, column][place]
+
+
+def _is_number(field: Field) -> bool:
+    return field.kind == "reading" or field in (Field("fact", "log_density"), Field("fact", "model_version"))
+
+
+def _cell(value: Any, field: Field, shown: Shown) -> dict[int, Any]:
+    colours, fact = theme.colours(), field.name if field.kind == "fact" else ""
+    text, ink, paper = "" if value is None else str(value), "", ""
+    if value is None:
+        text, ink = "imported" if fact == "verdict" else "", colours.muted
+    elif field.kind == "reading":
+        text, outside = reading_text(value, shown.units.plan[field.name], shown.decimals[field.name])
+        ink, paper = (colours.bad, colours.bad_tint) if outside else ("", "")
+    elif fact == "verdict":
+        text, ink = f"{theme.VERDICT_SYMBOLS[value]} {value}", theme.verdict_colour(value)
+    elif fact == "status":
+        text, held = value.capitalize(), value.startswith("on hold")
+        ink, paper = (colours.warning, colours.warning_tint) if held else ("", "")
+    elif fact == "time":
+        text = value.strftime(TIME_FORMAT)
+    elif fact == "log_density":
+        text = f"{value:.2f}" if abs(value) < 1e6 else f"{value:.2e}"
+    looks = {role: QColor(colour) for role, colour in ((_INK, ink), (_PAPER, paper)) if colour}
+    return {_DISPLAY: text, _ALIGNMENT: _RIGHT if _is_number(field) else _LEFT, **looks}

@@ -1,0 +1,111 @@
+"""The pane beside the table: the selected unit's story, or a count of many, and what can be done with them."""
+
+import numpy as np
+import polars as pl
+from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QTextBrowser, QWidget
+
+from qa_anomaly.core.holds import UnitRecord
+from qa_anomaly.core.unit_listing import Field
+from qa_anomaly.gui.pages.units.actions import UnitActions
+from qa_anomaly.gui.pages.units.cells import Shown
+from qa_anomaly.gui.pages.units.story import imported_story, inspected_story
+from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.widgets import button, card, column, label, row
+from qa_anomaly.stats.arrays import Ints
+
+_COUNTS = {
+    "OK": pl.col("verdict") == "OK",
+    "INSPECT": pl.col("verdict") == "INSPECT",
+    "NOT JUDGED": pl.col("verdict") == "NOT JUDGED",
+    "Imported": pl.col("verdict").is_null(),
+    "On hold": pl.col("held"),
+    "With a disposition": pl.col("finding").is_not_null(),
+    "Labelled good": ~pl.col("defective"),
+    "Labelled defective": pl.col("defective"),
+    "Excluded from fits": pl.col("excluded").is_not_null(),
+}
+
+
+class Details(QWidget):
+    def __init__(self, session: Session, actions: UnitActions) -> None:
+        super().__init__()
+        self._session, self._actions = session, actions
+        self._request = 0
+        self._subject: object = None
+        self._html = ""
+        self._pair: tuple[str, ...] = ()
+        self.title, self.status = label(role="figure", wrap=True), label(role="muted", wrap=True)
+        self.story = QTextBrowser(openLinks=False)
+        self.story.setAccessibleName("About the selected units")
+        self.story.setFrameShape(QFrame.Shape.NoFrame)
+        self.story.setStyleSheet("QTextBrowser { border: none; }")
+        self.story.document().setDocumentMargin(0)
+        self._dispose = button("Disposition…", actions.dispose.trigger, "primary")
+        self._dispose.setToolTip("Record what was found and decided (Ctrl+D)")
+        labelling = QPushButton("Label")
+        labelling.setToolTip("Tell the next fit what these units are, or leave them out of it")
+        labelling.setMenu(QMenu(labelling))
+        labelling.menu().addActions(actions.marks)
+        self._contours = button("Contours", lambda: session.page_wanted.emit("Model", self._pair), "link")
+        self._contours.setToolTip("Open the contours of the two characteristics most to blame")
+        buttons = row(self._dispose, labelling, None, self._contours)
+        self.setLayout(column(card(column(self.title, self.status, spacing=0), self.story, buttons)))
+        self.setMinimumWidth(330)
+
+    def show_rows(self, shown: Shown, rows: Ints) -> None:
+        self._request += 1
+        self.setVisible(rows.size > 0)
+        self._dispose.setVisible(self._actions.dispose.isEnabled())
+        if rows.size == 1:
+            self._show_one(shown, rows)
+        elif rows.size:
+            self._show_many(shown, rows)
+
+    def _show_one(self, shown: Shown, rows: Ints) -> None:
+        request, units, at = self._request, shown.units, int(rows[0])
+        facts = units.facts.row(at, named=True)
+        self.title.setText(facts["serial"] or f"Unit {facts['id']:,}")
+        tags = [f"{tag.name} {tag[at]}" for tag in units.tags if tag[at]]
+        status = Field("fact", "status").of(units, rows)[0]
+        self.status.setText(" · ".join([status.capitalize(), *tags] if status else tags))
+        self._dispose.setText("Mend disposition…" if facts["finding"] else "Disposition…")
+
+        def tell(records: list[UnitRecord]) -> None:
+            if request == self._request:
+                attempt = next(each for each in records[0].attempts if each.id == -facts["id"])
+                blamed = [name for reason in attempt.reasons for name in reason.characteristics]
+                self._tell(facts["id"], inspected_story(records[0], shown, at), blamed)
+
+        if facts["id"] > 0:
+            self._tell(facts["id"], imported_story(shown, at), [])
+        else:
+            if facts["id"] != self._subject:  # never one unit's story under another's serial
+                self._tell(None, "", [])
+            self._session.store(
+                lambda project: project.holds.records([facts["serial"]] if request == self._request else []), tell
+            )
+
+    def _show_many(self, shown: Shown, rows: Ints) -> None:
+        self.title.setText(f"{len(rows):,} selected")
+        self.status.clear()
+        self._dispose.setText("Disposition…")
+        chosen = np.zeros(len(shown.units), bool)
+        chosen[rows] = True
+        counts = shown.units.facts.select(**{name: (test & pl.Series(chosen)).sum() for name, test in _COUNTS.items()})
+        lines = [
+            f"<tr><td>{name}</td><td align='right'>{count:,}</td></tr>"
+            for name, count in counts.row(0, named=True).items()
+            if count
+        ]
+        self._tell(None, f"<table width='100%' cellpadding='3'>{''.join(lines)}</table>", [])
+
+    def _tell(self, subject: object, html: str, blamed: list[str]) -> None:
+        in_force = self._session.state.in_force
+        modelled = {each.name for each in in_force.model.inputs} if in_force else set()
+        self._pair = tuple(name for name in dict.fromkeys(blamed) if name in modelled)[:2]
+        self._contours.setVisible(len(self._pair) == 2)
+        if html != self._html:
+            position = self.story.verticalScrollBar().value() if subject == self._subject else 0
+            self.story.setHtml(html)
+            self.story.verticalScrollBar().setValue(position)
+        self._subject, self._html = subject, html

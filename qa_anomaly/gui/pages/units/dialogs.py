@@ -1,0 +1,115 @@
+"""The dialogs that record a disposition or an exclusion. They stay open, with what was typed, until it is stored."""
+
+from collections.abc import Callable, Iterable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QButtonGroup, QDialog, QLayout, QLineEdit, QRadioButton, QWidget
+
+from qa_anomaly.core.inspection import Decision, Finding
+from qa_anomaly.errors import ConflictError, QaError
+from qa_anomaly.gui.widgets import Item, button, card, column, label, row
+
+_FINDINGS = {
+    Finding.GOOD: ("&Good", "Nothing is wrong with the unit. The next fit learns it as good."),
+    Finding.DEFECTIVE: ("&Defective", "The unit has a fault. The next fit learns it as a defect."),
+    Finding.MEASUREMENT_ERROR: ("&Measurement error", "The readings are wrong. No fit uses them."),
+}
+_DECISIONS = {
+    Decision.RELEASE: ("&Release", "The unit goes on."),
+    Decision.REWORK: ("Re&work", "The unit is repaired, and can pass when it is measured again."),
+    Decision.SCRAP: ("&Scrap", "This serial never passes again."),
+    Decision.CONCESSION: ("&Concession", "The unit is accepted as it is."),
+}
+
+
+class _Recording(QDialog):
+    def __init__(self, parent: QWidget, title: str, action: str, record: Callable[[], object]) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+        self._record = record
+        self._waiting = False
+        self.note, self._problem = QLineEdit(maxLength=2000), label(role="error", wrap=True)
+        self._go = button(action, self._start, "primary")
+        self._go.setDefault(True)
+        self._cancel = button("Cancel", self.reject)
+        self._cancel.setAutoDefault(False)
+
+    def refuse(self, error: QaError) -> None:
+        self._waiting = False
+        self._problem.setText(str(error))
+        self._problem.show()
+        self._go.setEnabled(not isinstance(error, ConflictError))  # the engineer has to look again first
+
+    def reject(self) -> None:
+        if not self._waiting:  # a write that is under way cannot be called back
+            super().reject()
+
+    def _lay_out(self, heading: str, *items: Item) -> None:
+        buttons = row(None, self._go, self._cancel)
+        layout = column(label(heading, "heading", wrap=True), *items, self._problem, buttons, spacing=12)
+        layout.setContentsMargins(18, 16, 18, 16)
+        layout.addStrut(500)
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        self.setLayout(layout)
+        self._problem.hide()
+
+    def _noted(self, text: str) -> QLayout:
+        name = label(text)
+        name.setBuddy(self.note)
+        self.note.setAccessibleName(text.replace("&", ""))
+        return column(name, self.note, spacing=4)
+
+    def _start(self) -> None:
+        self._waiting = True
+        self._go.setEnabled(False)
+        self._record()
+
+
+class DispositionDialog(_Recording):
+    """Nothing is chosen at first, so that a stray Enter releases nothing."""
+
+    def __init__(
+        self, parent: QWidget, heading: str, warnings: list[str], record: Callable[["DispositionDialog"], object]
+    ) -> None:
+        super().__init__(parent, "Disposition", "Record", lambda: record(self))
+        self._findings, self._decisions = self._group(_FINDINGS.values()), self._group(_DECISIONS.values())
+        self._meaning = label(role="muted")
+        self._meaning.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        found = card(label("What was found", "heading"), *self._findings.buttons(), None)
+        decided = card(label("What happens to it", "heading"), *self._decisions.buttons())
+        notices = [label(each, "notice", wrap=True) for each in warnings]
+        self._lay_out(heading, *notices, row(found, decided, spacing=12), self._meaning, self._noted("&Note"))
+        self._findings.button(0).setFocus()
+        self._chosen()
+
+    @property
+    def finding(self) -> Finding:
+        return list(_FINDINGS)[self._findings.checkedId()]
+
+    @property
+    def decision(self) -> Decision:
+        return list(_DECISIONS)[self._decisions.checkedId()]
+
+    def _group(self, choices: Iterable[tuple[str, str]]) -> QButtonGroup:
+        group = QButtonGroup(self)
+        for place, (text, meaning) in enumerate(choices):
+            group.addButton(QRadioButton(text), place)
+            group.button(place).setToolTip(meaning)
+        group.idToggled.connect(self._chosen)
+        return group
+
+    def _chosen(self) -> None:
+        chosen = [each for group in (self._findings, self._decisions) if (each := group.checkedButton())]
+        self._meaning.setText("\n".join(each.toolTip() for each in chosen))
+        self._go.setEnabled(len(chosen) == 2 and not self._waiting)
+
+
+class ExclusionDialog(_Recording):
+    def __init__(self, parent: QWidget, heading: str, record: Callable[["ExclusionDialog"], object]) -> None:
+        super().__init__(parent, "Exclude from fits", "Exclude", lambda: record(self))
+        advice = label(
+            "Excluded units stay on record with their verdicts. No later fit learns from them.", "muted", True
+        )
+        self._lay_out(heading, advice, self._noted("&Reason"))
+        self.note.setFocus()

@@ -1,0 +1,110 @@
+"""What is known of one unit, as rich text. Every piece of users' text is escaped."""
+
+import math
+from collections.abc import Iterable
+from html import escape
+
+from qa_anomaly.core.holds import UnitRecord
+from qa_anomaly.core.inspection import Disposition, Inspection
+from qa_anomaly.core.wording import similar_lines, verdict_lines
+from qa_anomaly.gui import theme
+from qa_anomaly.gui.pages.units.cells import Shown, reading_text
+
+_MOST_ATTEMPTS = 30  # a master part is measured every shift
+_MOST_CHANGES = 6
+
+
+def inspected_story(record: UnitRecord, shown: Shown, row: int) -> str:
+    """The serial's attempts and dispositions as far as the table has them, then the selected attempt's readings."""
+    seen, selected = shown.units.seen, -int(shown.units.ids[row])
+    attempts = [each for each in record.attempts if each.id <= seen.inspection]
+    told = {each.id for each in attempts[-_MOST_ATTEMPTS:]} | {selected}
+    parts = [_muted(f"{len(attempts) - len(told):,} earlier attempts are in the table.")] * (len(attempts) > len(told))
+    for number, each in enumerate(attempts, 1):
+        if each.id in told:
+            parts.append(_attempt(each, number, len(attempts), attempts[number - 2] if number > 1 else None))
+            later = (one for one in record.dispositions if one.inspection_id == each.id and one.id <= seen.disposition)
+            parts += [_disposition(one, record.is_replaced(one)) for one in later]
+    number, attempt = next((number, each) for number, each in enumerate(attempts, 1) if each.id == selected)
+    if similar := similar_lines(attempt):
+        parts += [_heading("Similar units"), *map(_line, similar)]
+    title = f"Readings of attempt {number}" if len(attempts) > 1 else "Readings"
+    return "".join([*parts, _exclusion(shown, row), _heading(title), _readings(shown, row)])
+
+
+def imported_story(shown: Shown, row: int) -> str:
+    intro = _muted("Imported as history to learn from, so it has no verdict.")
+    return "".join([intro, _exclusion(shown, row), _heading("Readings"), _readings(shown, row)])
+
+
+def _attempt(attempt: Inspection, number: int, count: int, earlier: Inspection | None) -> str:
+    entry, verdict = attempt.entry, attempt.verdict
+    title = (f"Attempt {number}" if count > 1 else "Inspected") + (f", {entry.repeat}" if entry.repeat else "")
+    colour = theme.verdict_colour(verdict)
+    judged_by = f"model {attempt.model_version}" if attempt.model_version else "no model"
+    lines = [
+        _heading(title, f"&nbsp; <span style='color: {colour}'>{theme.VERDICT_SYMBOLS[verdict]} {verdict}</span>"),
+        _muted(f"{attempt.time:%Y-%m-%d %H:%M} · {attempt.operator} · {attempt.station}"),
+        _muted(
+            f"No. {attempt.id} · plan {attempt.plan_version} · {judged_by}" + f" · {entry.source}" * bool(entry.source)
+        ),
+        *map(_line, verdict_lines(attempt)),
+    ]
+    for name, first in entry.first_typed.items():
+        lines.append(_line(f"{name} was first typed as {first}, then as {entry.readings.get(name) or 'blank'}."))
+    if earlier:
+        changes = [
+            f"{name} {earlier.readings.get(name) or 'blank'} → {text or 'blank'}"
+            for name, text in entry.readings.items()
+            if text != earlier.readings.get(name, "")
+        ]
+        more = f"; and {len(changes) - _MOST_CHANGES} more" * (len(changes) > _MOST_CHANGES)
+        lines.append(
+            _muted(f"Changed: {'; '.join(changes[:_MOST_CHANGES])}{more}" if changes else "The same readings.")
+        )
+    return "".join(lines)
+
+
+def _disposition(disposition: Disposition, replaced: bool) -> str:
+    text = escape(f"{disposition.finding.capitalize()}, {disposition.decision}")
+    lines = [
+        _heading("", f"<s>{text}</s> (mended)" if replaced else f"Disposition: {text}"),
+        _muted(f"{disposition.time:%Y-%m-%d %H:%M} · {disposition.decided_by}"),
+    ]
+    return "".join(lines) + (_line(disposition.note) if disposition.note else "")
+
+
+def _exclusion(shown: Shown, row: int) -> str:
+    reason = shown.units.facts["excluded"][row]
+    return "" if reason is None else _heading("Excluded from fits") + _line(reason)
+
+
+def _readings(shown: Shown, row: int) -> str:
+    colours, lines = theme.colours(), []
+    for each, value in zip(shown.units.plan.characteristics, shown.units.values[row].tolist(), strict=True):
+        text, outside = ("none", False) if math.isnan(value) else reading_text(value, each, shown.decimals[each.name])
+        look = f"color: {colours.bad}; font-weight: 600" if outside else ""
+        cells = (
+            f"<td>{escape(each.name)}</td>",
+            f"<td align='right' style='white-space: pre; {look}'>{text}</td>",
+            f"<td style='color: {colours.muted}'>{escape(each.uom)}</td>",
+            f"<td align='right' style='white-space: pre; color: {colours.muted}'>{each.tolerance_text}</td>",
+        )
+        lines.append(_joined("tr", cells))
+    return f"<table width='100%' cellspacing='0' cellpadding='2'>{''.join(lines)}</table>"
+
+
+def _joined(tag: str, parts: Iterable[str]) -> str:
+    return f"<{tag}>{''.join(parts)}</{tag}>"
+
+
+def _heading(text: str, markup: str = "") -> str:
+    return f"<p style='margin: 12px 0 2px 0; font-weight: 600'>{escape(text)}{markup}</p>"
+
+
+def _line(text: str) -> str:
+    return f"<p style='margin: 4px 0 0 0; white-space: pre-wrap'>{escape(text)}</p>"
+
+
+def _muted(text: str) -> str:
+    return f"<p style='margin: 1px 0 0 0; color: {theme.colours().muted}'>{escape(text)}</p>"
