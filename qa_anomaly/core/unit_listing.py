@@ -54,7 +54,7 @@ def in_order(units: Units, rows: Ints, field: Field, descending: bool) -> Ints:
 
 
 def _sortable(texts: pl.Series) -> pl.Series:
-    """Numbers where all are whole numbers, so that 9 comes before 10; ranks where few differ, which sort much faster."""
+    """Numbers where all are whole numbers, so that 9 comes before 10; ranks where few differ, which sort faster."""
     sample = texts.gather_every(len(texts) // 1000 + 1).drop_nulls()
     if not sample.cast(pl.Int64, strict=False).has_nulls():
         numbers = texts.cast(pl.Int64, strict=False)

@@ -90,11 +90,12 @@ _USABLE = pl.col("excluded").is_null() & pl.col("finding").ne_missing("measureme
 
 
 def rows_of(all_ids: Ints, ids: Ints) -> Ints:
-    """The places of `ids` in a project's `id` column, or -1. History ascends, and inspections count on from -1."""
+    """The places of `ids` in an `id` column, or -1. There history ascends, and then inspections descend."""
     if not len(all_ids):
         return np.full(len(ids), -1)
-    history = len(all_ids) + min(int(all_ids[-1]), 0)
-    rows = np.where(ids < 0, history - ids - 1, np.searchsorted(all_ids[:history], ids)).clip(0, len(all_ids) - 1)
+    past_history = 2**62
+    ascending, wanted = (np.where(each < 0, past_history - each, each) for each in (all_ids, ids))
+    rows = np.searchsorted(ascending, wanted).clip(max=len(all_ids) - 1)
     return np.where(all_ids[rows] == ids, rows, -1)
 
 

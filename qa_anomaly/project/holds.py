@@ -139,15 +139,20 @@ class Holds:
 
     def _append(self, connection: Connection, targets: list[_Target], found: str, decided: str, note: str) -> Disposed:
         (finding, decision), note = checked(found, decided), note.strip()
-        shared = {"finding": finding.value, "decision": decision.value, "note": note, **self._context.stamp()}
-        after_inspection = newest_id(connection, inspections)
+        shared: dict[str, object] = {
+            "finding": finding.value,
+            "decision": decision.value,
+            "note": note,
+            **self._context.stamp(),
+        }
+        shared["after_inspection"] = newest_id(connection, inspections)
         rows = [
             {"id": row_id, "inspection_id": each.inspection_id, "serial_key": name_key(each.serial), **shared}
             for row_id, each in enumerate(targets, newest_id(connection, dispositions) + 1)
         ]
         keys = {name_key(each.serial): each.serial for each in targets}
         held_before = _waiting(connection, keys)
-        connection.execute(dispositions.insert().values(after_inspection=after_inspection), rows)
+        connection.execute(dispositions.insert(), rows)
 
         def before(target: _Target) -> str:
             held = name_key(target.serial) in held_before
@@ -158,11 +163,11 @@ class Holds:
         return Disposed(tuple(keys.values()), tuple(sorted(keys[key] for key in _waiting(connection, keys))))
 
 
-def open_holds(connection: Connection, serial_keys: Collection[str]) -> dict[str, Reason]:
-    """The `open_hold` reason of each of these serials that has one."""
+def open_holds(connection: Connection, serial_keys: Collection[str], before: int | None = None) -> dict[str, Reason]:
+    """The `open_hold` reason of each of these serials that has one now, or had when inspection `before` was judged."""
     holds = {}
-    decided = _by_serial(connection, serial_keys)
-    flagged = _latest(connection, serial_keys, None, _FLAGGED)
+    decided = _by_serial(connection, serial_keys, *([dispositions.c.after_inspection < before] if before else []))
+    flagged = _latest(connection, serial_keys, before - 1 if before else None, _FLAGGED)
     for key in {*flagged, *decided}:
         last = in_force(decided[key])
         if last and last.decision is Decision.SCRAP:
@@ -190,10 +195,12 @@ def _latest(
     return latest
 
 
-def _by_serial(connection: Connection, serial_keys: Collection[str]) -> defaultdict[str, list[Disposition]]:
+def _by_serial(
+    connection: Connection, serial_keys: Collection[str], *conditions: ColumnElement[bool]
+) -> defaultdict[str, list[Disposition]]:
     keys, found = list(serial_keys), defaultdict(list)
     for block in blocks(len(keys)):
-        for each in _read(connection, dispositions.c.serial_key.in_(keys[block])):
+        for each in _read(connection, dispositions.c.serial_key.in_(keys[block]), *conditions):
             found[name_key(each.serial)].append(each)
     return found
 

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Row, select
 
-from qa_anomaly.core.holds import Seen, gist
+from qa_anomaly.core.holds import gist
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import name_key
@@ -18,11 +18,11 @@ from qa_anomaly.core.units import FACTS, Units
 from qa_anomaly.core.verdict import Reason
 from qa_anomaly.project import documents
 from qa_anomaly.project.chunks import TAG_PREFIX, decode_chunk
-from qa_anomaly.project.database import Database, newest_id
+from qa_anomaly.project.database import Database
 from qa_anomaly.project.history import ACTIVE_IMPORTS
 from qa_anomaly.project.plans import Plans
-from qa_anomaly.project.schema import chunks, dispositions, inspections, marks
-from qa_anomaly.project.unit_status import FLAGGED, with_status
+from qa_anomaly.project.schema import chunks, inspections
+from qa_anomaly.project.unit_status import FLAGGED, read_seen, with_status
 from qa_anomaly.stats.arrays import Floats, blocks
 
 T = TypeVar("T")
@@ -53,7 +53,7 @@ def load_units(database: Database, plans: Plans, previous: Units | None, progres
     """With `previous`, only what came since is read, as long as the imports and the plan's columns are the same."""
     with database.read() as connection:
         plan, imports = plans.read(connection), connection.execute(ACTIVE_IMPORTS).all()
-        seen = Seen(*(newest_id(connection, table) for table in (inspections, dispositions, marks)))
+        seen = read_seen(connection)
     import_ids = tuple(row.id for row in imports)
     count = sum(row.unit_count for row in imports) + seen.inspection
     if previous and previous.imports == import_ids and _columns(previous.plan) == _columns(plan):

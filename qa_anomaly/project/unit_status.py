@@ -2,13 +2,13 @@
 
 import numpy as np
 import polars as pl
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from qa_anomaly.core.holds import Seen
 from qa_anomaly.core.inspection import Finding
 from qa_anomaly.core.units import rows_of
 from qa_anomaly.core.verdict import Verdict
-from qa_anomaly.project.database import Database
+from qa_anomaly.project.database import Database, newest_id
 from qa_anomaly.project.schema import dispositions, inspections, marks
 from qa_anomaly.stats.arrays import Ints, blocks
 
@@ -20,17 +20,25 @@ _LABELS = {"good": False, "defective": True}  # of findings and of marks
 FLAGGED = pl.col("verdict").eq_missing(Verdict.INSPECT.value)
 
 
-def with_status(database: Database, facts: pl.DataFrame, seen: Seen) -> pl.DataFrame:
-    """Fills `finding`, `decision`, `held`, `defective` and `excluded`, as they stood at `seen`."""
+def read_seen(connection: Connection) -> Seen:
+    return Seen(*(newest_id(connection, table) for table in (inspections, dispositions, marks)))
+
+
+def with_status(database: Database, facts: pl.DataFrame, seen: Seen | None = None) -> pl.DataFrame:
+    """Fills `finding`, `decision`, `held`, `defective` and `excluded`, as they are now or stood at `seen`."""
+    if seen is None:
+        with database.read() as connection:
+            seen = read_seen(connection)
     ids, settled = facts["id"].to_numpy(), _settled(database, seen)
     with database.read() as connection:
         marked = connection.execute(select(marks).where(marks.c.id <= seen.mark).order_by(marks.c.id)).all()
     # For each unit, the place of what is in force in `settled` or `marked`; -1 for nothing.
     disposition, label, use = np.full((3, len(ids) + 1), -1)  # the spare slot takes withdrawn units
     disposition[rows_of(ids, -settled["attempt"].to_numpy())] = np.arange(len(settled))
-    for place, row in enumerate(marked):
-        sort = use if row.mark in ("excluded", "included") else label
-        sort[rows_of(ids, np.frombuffer(row.unit_ids, "<i8"))] = place
+    marked_ids = [np.frombuffer(row.unit_ids, "<i8") for row in marked]
+    marked_rows = rows_of(ids, np.concatenate([ids[:0], *marked_ids]))
+    for place, rows in enumerate(np.split(marked_rows, np.cumsum([len(each) for each in marked_ids], dtype=int))[:-1]):
+        (use if marked[place].mark in ("excluded", "included") else label)[rows] = place
 
     def spread(values: pl.Series, places: Ints) -> pl.Expr:
         return pl.lit(values.extend_constant(None, 1).gather(places[:-1]))
