@@ -1,0 +1,148 @@
+"""A watched folder: each unit of the result files that are dropped there is judged and recorded once."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from qa_anomaly.core.inspection import Entry, Inspection
+from qa_anomaly.errors import InputError
+from qa_anomaly.project import documents
+from qa_anomaly.project.database import SUFFIX
+from qa_anomaly.project.dropped_files import DroppedFile, Signature, recorded_keys, signature_of, unrecorded
+from qa_anomaly.project.home import data_folder
+
+if TYPE_CHECKING:
+    from qa_anomaly.project.project import Project
+
+PATIENCE = 10  # seconds
+_NO_RESULTS = (".*", "~*", "*.tmp", "*.part", "*.crdownload", "thumbs.db", "desktop.ini", f"*{SUFFIX}*")
+_MOST_UNITS, _MOST_FILES = 200, 25  # a look, so that a backlog holds up no typed unit and no notice
+
+
+@dataclass(frozen=True)
+class Problem:
+    file: str  # its name; empty for the folder itself
+    text: str
+
+
+def result_files(folder: Path, pattern: str = "*") -> list[Path]:
+    """Subfolders, and hidden and temporary files, are left alone. `pattern` may list several, split by `;`."""
+    from qa_anomaly.importers.files import is_companion
+
+    def like(path: Path, patterns: list[str] | tuple[str, ...]) -> bool:
+        return any(fnmatch(path.name.lower(), each.strip()) for each in patterns)
+
+    named = (path for path in folder.iterdir() if like(path, pattern.lower().split(";")) and not like(path, _NO_RESULTS))
+    return [path for path in named if path.is_file() and not is_companion(path)]
+
+
+class FolderWatch:
+    """Call `poll` about once a second, from one thread at a time.
+
+    `patience` is for how many seconds a file must stay unchanged before what looks unfinished is taken as it is.
+    """
+
+    def __init__(
+        self,
+        project: "Project",
+        folder: str | Path,
+        pattern: str = "*",
+        patience: float = PATIENCE,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        if not 1 <= patience <= 3600:
+            raise InputError("The wait for an unfinished file must be 1 to 3,600 seconds.")
+        self.folder, self.pattern, self._patience = Path(folder).absolute(), pattern or "*", patience
+        self._project, self._clock = project, clock
+        self._files: dict[Path, DroppedFile] = {}
+        self._finished: _Finished | None = None
+        self._unreachable: list[Problem] = []
+        self.lost: list[Problem] = []  # files that went before they could be judged; the caller may empty it
+        self.has_backlog = False
+
+    @property
+    def problems(self) -> list[Problem]:
+        """What keeps units from their verdicts. A file's problem stands until the file is mended or removed."""
+        files = [Problem(path.name, each.problem) for path, each in self._files.items() if each.problem]
+        return [*self._unreachable, *self.lost, *files]
+
+    @property
+    def waiting(self) -> list[str]:
+        """The files with units that are yet to be judged."""
+        return [path.name for path, each in self._files.items() if each.is_waiting]
+
+    def poll(self) -> list[Inspection]:
+        """Judges and records the units that are ready."""
+        entries = self.look()
+        return self._project.inspections.record(entries) if entries else []
+
+    def look(self) -> list[Entry]:
+        """The next units to record, the oldest first. They come again until they are on record."""
+        now, ready, files_read = self._clock(), {}, 0
+        finished = self._finished = self._finished or _Finished(self._project, self.folder)
+        present = self._list(finished, now)
+        self.has_backlog = False
+        for file in sorted(self._files.values(), key=lambda each: (each.signature[1], each.path)):
+            if len(ready) >= _MOST_UNITS or files_read >= _MOST_FILES:
+                self.has_backlog = True
+                break
+            file.queue[:_MOST_UNITS] = unrecorded(self._project, file.queue[:_MOST_UNITS])
+            if not file.queue and file.path in present and file.is_due(now):
+                files_read += 1
+                if file.read(self._project, now):
+                    self.lost.append(Problem(file.path.name, "It was overwritten before all of it could be judged."))
+            ready |= {each.key: each for each in file.queue[: _MOST_UNITS - len(ready)]}
+            self.has_backlog |= len(ready) >= _MOST_UNITS
+            if file.final and file.unjudged is None and not file.queue and not file.problem:
+                finished.add(self._files.pop(file.path))
+        return list(ready.values())
+
+    def _list(self, finished: "_Finished", now: float) -> set[Path]:
+        try:
+            paths, self._unreachable = result_files(self.folder, self.pattern), []
+        except OSError as error:
+            self._unreachable = [Problem("", f"The folder {self.folder} cannot be read: {error.strerror}.")]
+            return set()
+        for path in paths:
+            with suppress(FileNotFoundError):  # gone since the listing
+                signature = signature_of(path)
+                if path in self._files:
+                    self._files[path].notice(signature, now)
+                elif finished.signatures.get(path.name) != signature:
+                    self._files[path] = DroppedFile(path, signature, now, self._patience, now)
+        for path in self._files.keys() - set(paths):
+            if not (file := self._files[path]).queue:
+                del self._files[path]
+                if file.unjudged is not None and not file.problem:
+                    self.lost.append(Problem(path.name, "It was removed before all of it could be judged."))
+        return set(paths)
+
+
+class _Finished:
+    """The files that need no reading after a restart, noted on this computer.
+
+    It only saves time. A note counts while the project has that file's last unit, which a restored backup may not.
+    """
+
+    def __init__(self, project: "Project", folder: Path) -> None:
+        self._path = data_folder() / f"watched-{documents.checksum(project.database.location, str(folder))}.jsonl"
+        notes = {}
+        with suppress(OSError, msgspec.DecodeError):
+            lines = msgspec.json.Decoder(tuple[str, Signature, str]).decode_lines(self._path.read_bytes())
+            notes = {note[0]: note for note in lines}
+        known = recorded_keys(project, [key for *_, key in notes.values()])
+        valid = [note for note in notes.values() if note[2] in known]
+        self.signatures = {name: signature for name, signature, _ in valid}
+        with suppress(OSError):
+            self._path.write_bytes(msgspec.json.Encoder().encode_lines(valid))
+
+    def add(self, file: DroppedFile) -> None:
+        self.signatures[file.path.name] = file.signature
+        with suppress(OSError, UnicodeError), self._path.open("ab") as notes:
+            notes.write(msgspec.json.encode((file.path.name, file.signature, file.last_key)) + b"\n")
