@@ -1,13 +1,41 @@
 """The commands that follow holds to their end."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
-from qa_anomaly.cli.common import Operator, ProjectArgument, as_engineer, opened
-from qa_anomaly.core.inspection import Decision, Finding
+from qa_anomaly.cli.common import Json, Operator, ProjectArgument, as_engineer, opened, print_json, print_table
+from qa_anomaly.core.holds import UnitRecord
+from qa_anomaly.core.inspection import Decision, Finding, Inspection
+from qa_anomaly.core.readings import name_key
+from qa_anomaly.core.wording import verdict_lines
+from qa_anomaly.errors import InputError
 
 commands = typer.Typer()
+
+
+@commands.command()
+def holds(target: ProjectArgument, json: Json = False) -> None:
+    """List the units on hold, the longest waiting first."""
+    with opened(target) as project:
+        records = project.holds.waiting()
+    _print_records(records, json)
+    if not json:
+        print(f"Units on hold: {len(records):,}.")
+
+
+@commands.command()
+def attempts(
+    target: ProjectArgument, serials: Annotated[list[str], typer.Argument(metavar="SERIAL...")], json: Json = False
+) -> None:
+    """Show every attempt and disposition of these units."""
+    with opened(target) as project:
+        records = project.holds.records(serials)
+    found = {name_key(each.serial) for each in records}
+    if unknown := [each for each in serials if name_key(each) not in found]:
+        raise InputError(f"No unit with the serial '{unknown[0]}' has been inspected. Check the serial.")
+    _print_records(records, json)
 
 
 @commands.command()
@@ -16,10 +44,108 @@ def dispose(
     serials: Annotated[list[str], typer.Argument(metavar="SERIAL...")],
     finding: Annotated[Finding, typer.Option(help="What was found.")],
     decision: Annotated[Decision, typer.Option(help="What happens to the units.")],
-    note: Annotated[str, typer.Option()] = "",
+    note: Annotated[str, typer.Option(help="Why, or what was seen.")] = "",
+    up_to: Annotated[int | None, typer.Option(min=1, help="The number of the last inspection that you saw.")] = None,
+    amend: Annotated[
+        bool, typer.Option("--amend", help="Replace an earlier disposition, which stays on record.")
+    ] = False,
     operator: Operator = None,
 ) -> None:
     """Record what was found and decided for inspected units."""
     with opened(target, operator) as project:
-        as_engineer(project, lambda: project.holds.dispose(serials, finding, decision, note))
-    print(f"{', '.join(serials)}: {finding}, {decision}.")
+        last = up_to or _surely_seen(project.holds.records(serials))
+        disposed = as_engineer(project, lambda: project.holds.dispose(serials, finding, decision, note, last, amend))
+    print(f"{', '.join(disposed.serials)}: {finding}, {decision}.")
+    if disposed.still_held:
+        print(f"Still on hold because of a later attempt: {', '.join(disposed.still_held)}.")
+
+
+@commands.command()
+def dispositions(target: ProjectArgument, json: Json = False) -> None:
+    """List every disposition, the oldest first."""
+    with opened(target) as project:
+        found = project.holds.dispositions()
+    if json:
+        for each in found:
+            print_json(each)
+    else:
+        rows = [
+            [f"{each.time:%Y-%m-%d %H:%M}", each.decided_by, each.serial, str(each.inspection_id), each.text]
+            for each in found
+        ]
+        print_table(["When", "Who", "Serial", "Up to no.", "Disposition"], rows)
+
+
+@commands.command()
+def audit(
+    target: ProjectArgument,
+    search: Annotated[str, typer.Option(help="Only entries that hold this text.")] = "",
+    limit: Annotated[int, typer.Option(min=0, help="How many of the newest to show; 0 for all.")] = 0,
+    json: Json = False,
+) -> None:
+    """Show the audit log, the newest first: who changed what, when, before and after."""
+    from qa_anomaly.project.audit import HEADINGS
+
+    with opened(target) as project:
+        changes = project.audit.changes(search, limit or None)
+    if json:
+        for each in changes:
+            print_json(each)
+    else:
+        print_table(HEADINGS, [each.cells for each in changes])
+
+
+def _surely_seen(records: Sequence[UnitRecord]) -> int | None:
+    """With no number to go by, a unit must have just one attempt that the engineer can mean."""
+    for each in records:
+        if len(each.unsettled) > 1 or (each.unsettled and each.dispositions):
+            raise InputError(
+                f"{each.serial} was measured {len(each.attempts)} times. See them with 'qa-anomaly attempts', then say "
+                f"how far the disposition goes: --up-to {each.attempts[-1].id} takes in all."
+            )
+    return max((each.attempts[-1].id for each in records), default=None)
+
+
+def _print_records(records: Sequence[UnitRecord], as_json: bool) -> None:
+    for record in records:
+        if as_json:
+            attempts = [_plain(each) for each in record.attempts]
+            held = record.held_by is not None
+            print_json(
+                {"serial": record.serial, "held": held, "attempts": attempts, "dispositions": record.dispositions}
+            )
+        else:
+            print(record.serial + ": on hold" * bool(record.held_by), *_lines(record), sep="\n  ")
+
+
+def _lines(record: UnitRecord) -> list[str]:
+    lines = []
+    for attempt in record.attempts:
+        entry = attempt.entry
+        repeat = f" ({entry.repeat})" if entry.repeat else ""
+        lines.append(f"No. {attempt.id}  {attempt.time:%Y-%m-%d %H:%M}  {attempt.operator}  {attempt.verdict}{repeat}")
+        lines += [f"  {line}" for line in verdict_lines(attempt)]
+        lines += [f"  {name} was first typed as {first}." for name, first in entry.first_typed.items()]
+        lines += [
+            f"Disposition  {each.time:%Y-%m-%d %H:%M}  {each.decided_by}  {each.text}"
+            + " (mended)" * record.is_replaced(each)
+            for each in record.dispositions
+            if each.inspection_id == attempt.id
+        ]
+    return lines
+
+
+def _plain(attempt: Inspection) -> dict[str, object]:
+    entry = attempt.entry
+    return {
+        "id": attempt.id,
+        "time": attempt.time,
+        "operator": attempt.operator,
+        "station": attempt.station,
+        "verdict": attempt.verdict,
+        "reasons": verdict_lines(attempt) if attempt.reasons else [],
+        "readings": entry.readings,
+        "first_typed": entry.first_typed,
+        "repeat": entry.repeat,
+        "tags": entry.tags,
+    }

@@ -1,11 +1,14 @@
 """Units as rows of a list: their order, and what each says in words."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import polars as pl
 
+from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import Units
-from qa_anomaly.stats.arrays import Ints
+from qa_anomaly.errors import InputError
+from qa_anomaly.stats.arrays import Ints, blocks
 
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S"
 _TITLES = {"log_density": "ln p(x)", "model_version": "Model"}
@@ -45,6 +48,13 @@ def fields_of(units: Units, first: tuple[str, ...], last: tuple[str, ...] = ()) 
     return [Field(kind, name) for kind, names in groups for name in names]
 
 
+def field_named(units: Units, name: str) -> Field:
+    fields = fields_of(units, ("serial", "time", "verdict", "status", "log_density", "operator"))
+    if found := [each for each in fields if name_key(each.name) == name_key(name)]:
+        return found[0]
+    raise InputError(f"There is no column '{name}'. There are: {', '.join(each.name for each in fields[:20])}.")
+
+
 def in_order(units: Units, rows: Ints, field: Field, descending: bool) -> Ints:
     """These rows sorted by a field. Blanks come last, and ties keep their order."""
     keys = field.of(units, rows)
@@ -78,12 +88,18 @@ def as_spreadsheet_text(units: Units, rows: Ints, fields: list[Field]) -> str:
     )
 
 
-def describe(units: Units, ids: Ints, exclusion: bool) -> tuple[str, str]:
-    """For the audit log: which units these are, and how they are labelled, or excluded, now."""
-    rows = units.rows_of(ids)
-    chosen = units.facts.select("serial", "defective", "excluded")[rows[rows >= 0]]
-    serials = ", ".join(chosen["serial"].head(10).drop_nulls()) + ", …" * (len(chosen) > 10)
-    subject = serials if len(chosen) == 1 and serials else f"{len(chosen):,} units: {serials}".strip(":,… ")
-    word = _WORDS[-1].fill_null("included") if exclusion else _LABEL.fill_null("unlabelled")
-    counts = chosen.select(word).to_series().value_counts(sort=True).rows()
-    return subject, ", ".join(f"{count:,} {name}" if len(counts) > 1 else name for name, count in counts)
+def as_texts(units: Units, rows: Ints, field: Field) -> list[str]:
+    values = field.of(units, rows)
+    if field.kind == "reading":
+        return ["" if each is None else f"{each:.12g}" for each in values]
+    return (values.dt.strftime(TIME_FORMAT) if values.dtype == pl.Datetime else values).fill_null("").to_list()
+
+
+def as_json_lines(units: Units, rows: Ints) -> Iterator[bytes]:
+    """A line a unit: its facts, its `tags` and its `readings`."""
+    for block in blocks(len(rows), 16_384):
+        frame = units.facts.drop("source_label")[rows[block]].with_columns(pl.col("time").dt.strftime("%FT%T"))
+        for kind, names in (("tag", units.tags.columns), ("reading", units.plan.names)):
+            columns = [Field(kind, name).of(units, rows[block]) for name in names]
+            frame = frame.with_columns((pl.struct(columns) if columns else pl.lit(None)).alias(f"{kind}s"))
+        yield frame.write_ndjson().encode()

@@ -30,6 +30,10 @@ class Problem:
     file: str  # its name; empty for the folder itself
     text: str
 
+    @property
+    def line(self) -> str:
+        return self.text if self.text.startswith(self.file) else f"{self.file}: {self.text}"
+
 
 def result_files(folder: Path, pattern: str = "*") -> list[Path]:
     """Subfolders, and hidden and temporary files, are left alone. `pattern` may list several, split by `;`."""
@@ -38,7 +42,9 @@ def result_files(folder: Path, pattern: str = "*") -> list[Path]:
     def like(path: Path, patterns: list[str] | tuple[str, ...]) -> bool:
         return any(fnmatch(path.name.lower(), each.strip()) for each in patterns)
 
-    named = (path for path in folder.iterdir() if like(path, pattern.lower().split(";")) and not like(path, _NO_RESULTS))
+    named = (
+        path for path in folder.iterdir() if like(path, pattern.lower().split(";")) and not like(path, _NO_RESULTS)
+    )
     return [path for path in named if path.is_file() and not is_companion(path)]
 
 

@@ -1,0 +1,60 @@
+"""The `watch` command."""
+
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from qa_anomaly.cli.common import Json, Operator, ProjectArgument, opened
+from qa_anomaly.cli.verdicts import print_verdicts
+from qa_anomaly.errors import StorageError
+
+if TYPE_CHECKING:
+    from qa_anomaly.project.watching import FolderWatch
+
+commands = typer.Typer()
+_POLL_SECONDS = 0.5
+
+
+@commands.command()
+def watch(
+    target: ProjectArgument,
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Where result files are dropped.")],
+    pattern: Annotated[str, typer.Option(help="Which files, such as '*.csv;*.dfq'.")] = "*",
+    patience: Annotated[float, typer.Option(help="Seconds to wait for a file that looks unfinished.")] = 10,
+    once: Annotated[bool, typer.Option("--once", help="Judge what is there, then stop.")] = False,
+    operator: Operator = None,
+    json: Json = False,
+) -> int:
+    """Judge and record each unit of a folder's files once, until Ctrl+C.
+
+    Exits 0 when every new unit was OK, 1 when one was not, and 2 when a file could not be judged.
+    """
+    from qa_anomaly.project.watching import FolderWatch
+
+    with opened(target, operator) as project:
+        return _follow(FolderWatch(project, folder, pattern, patience), once, json)
+
+
+def _follow(watch: "FolderWatch", once: bool, as_json: bool) -> int:
+    code, told = 0, list[str]()
+    with suppress(KeyboardInterrupt):
+        while True:
+            try:
+                code |= print_verdicts(watch.poll(), as_json)
+                troubles = [each.line for each in watch.problems]
+            except StorageError as error:  # the units wait in their files until the project is back
+                if once:
+                    raise
+                troubles = [str(error)]
+            sys.stdout.flush()
+            for trouble in set(troubles) - set(told):
+                print("Error:", trouble, file=sys.stderr, flush=True)
+            told = troubles
+            if once and not watch.waiting:
+                break
+            time.sleep(0 if watch.has_backlog and not troubles else _POLL_SECONDS)
+    return 2 if told else code

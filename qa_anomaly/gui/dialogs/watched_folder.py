@@ -1,0 +1,94 @@
+"""Asks which folder to watch."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
+
+from qa_anomaly.gui.threads import Threads
+from qa_anomaly.gui.widgets import button, column, label, row
+
+
+@dataclass(frozen=True)
+class WatchedFolder:
+    path: str = ""
+    pattern: str = "*"
+    patience: int = 10
+
+
+class WatchedFolderDialog(QDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        now: WatchedFolder | None,
+        threads: Threads,
+        chosen: Callable[[WatchedFolder | None], object],
+    ) -> None:
+        """`chosen` gets None for "Stop watching"."""
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("Watch a folder")
+        self._threads, self._chosen, start = threads, chosen, now or WatchedFolder()
+        self.folder, self.pattern = QLineEdit(start.path), QLineEdit(start.pattern)
+        self.folder.setAccessibleName("Folder")
+        self.pattern.setToolTip("Such as *.csv;*.dfq. Any other file in the folder is left alone.")
+        self.patience = QSpinBox(minimum=1, maximum=3600, value=start.patience, suffix=" s")
+        self.patience.setToolTip("Make it longer than the longest pause of the machine while it writes one unit.")
+        self._found = label(role="muted", wrap=True)
+        self._watch = button("Watch", lambda: self._finish(self._typed()), "primary")
+        stop, browse = button("Stop watching", lambda: self._finish(None)), button("Browse…", self._browse)
+        form = QFormLayout()
+        form.addRow("Folder", row(self.folder, browse))
+        form.addRow("F&iles", self.pattern)
+        form.addRow("&Wait for an unfinished file", row(self.patience, None))
+        about = "Each unit in the result files that a CMM or test stand drops here is judged and recorded once."
+        buttons = row(stop, None, self._watch, button("Cancel", self.reject))
+        layout = column(label(about, wrap=True), form, self._found, None, buttons, spacing=12)
+        layout.setContentsMargins(18, 16, 18, 16)
+        self.setLayout(layout)
+        self.setMinimumSize(620, 270)
+        stop.setVisible(now is not None)
+        self._watch.setDefault(True)
+        for field in (self.folder, self.pattern):
+            field.textChanged.connect(self._count_files)
+        self._count_files()
+
+    def done(self, result: int) -> None:
+        self._counting.stale = True
+        super().done(result)
+
+    def _typed(self) -> WatchedFolder:
+        return WatchedFolder(
+            self.folder.text().strip().strip('"'), self.pattern.text().strip() or "*", self.patience.value()
+        )
+
+    def _browse(self) -> None:
+        if path := QFileDialog.getExistingDirectory(self, "Watch a folder", self.folder.text()):
+            self.folder.setText(str(Path(path)))
+
+    def _count_files(self) -> None:
+        def count(_: object) -> int | None:
+            from qa_anomaly.project.watching import result_files
+
+            try:
+                return len(result_files(Path(typed.path), typed.pattern)) if Path(typed.path).is_absolute() else None
+            except OSError:
+                return None
+
+        def counted(files: int | None) -> None:
+            self._watch.setEnabled(files is not None)
+            if files is None:
+                self._found.setText("That is not a folder that can be read." if typed.path else "")
+            else:
+                also = " Their units are judged too, unless that was done before." * bool(files)
+                self._found.setText(f"Files there now: {files:,}.{also}")
+
+        typed = self._typed()
+        self._watch.setEnabled(False)
+        self._counting = self._threads.work("count files", count, counted)
+
+    def _finish(self, folder: WatchedFolder | None) -> None:
+        self.accept()
+        self._chosen(folder)

@@ -1,0 +1,97 @@
+"""The watched folder of the open project. It runs whichever page is showing."""
+
+from hashlib import sha256
+from typing import TYPE_CHECKING
+
+import msgspec
+from PySide6.QtCore import QObject, Qt, QTimer
+
+from qa_anomaly.core.inspection import Entry, Inspection
+from qa_anomaly.errors import QaError
+from qa_anomaly.gui.dialogs.watched_folder import WatchedFolder, WatchedFolderDialog
+from qa_anomaly.gui.preferences import preferences
+from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.threads import Threads
+from qa_anomaly.gui.watch_bar import WatchBar
+
+if TYPE_CHECKING:
+    from qa_anomaly.gui.main_window import MainWindow
+    from qa_anomaly.project.watching import FolderWatch
+
+_POLL_MS = 500
+
+
+class WatchFlow(QObject):
+    """One step at a time: look on a thread of its own, record on the storage thread, wait, and again.
+
+    So a fit delays no verdict, and a share that hangs delays no typed unit.
+    """
+
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window = window
+        self._threads = Threads(self)
+        self.watch: FolderWatch | None = None
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._look)
+        self.bar = WatchBar()
+        window.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.bar)
+        self.bar.hide()
+        window.add_command("watch", "Station", "&Watch a folder…", self._ask)
+        window.session_changed.connect(self._resume)
+        self.bar.acknowledged.connect(self._forget_lost)
+
+    def _forget_lost(self) -> None:
+        if self.watch:
+            self.watch.lost.clear()
+
+    def _ask(self) -> None:
+        def chosen(folder: WatchedFolder | None) -> None:
+            preferences().setValue(_setting(session), msgspec.json.encode(folder).decode())
+            self._resume()
+
+        if session := self._window.session:
+            WatchedFolderDialog(self._window, _remembered(session), self._threads, chosen).open()
+
+    def _resume(self) -> None:
+        session, self.watch = self._window.session, None
+        folder = _remembered(session) if session else None
+        self.bar.follow(folder.path if folder else None)
+        if session and folder:
+            from qa_anomaly.project.watching import FolderWatch
+
+            self.watch = FolderWatch(session.project, folder.path, folder.pattern, folder.patience)
+            self._timer.start(0)
+
+    def _look(self) -> None:
+        watch, session = self.watch, self._window.session
+        if not watch or not session:
+            return
+
+        def found(entries: list[Entry]) -> None:
+            if entries and watch is self.watch:
+                session.store(lambda project: project.inspections.record(entries), recorded, rest)
+            else:
+                rest()
+
+        def recorded(inspections: list[Inspection]) -> None:
+            self.bar.count(inspections)
+            rest()
+            for each in inspections:
+                session.inspected.emit(each)
+
+        def rest(error: QaError | None = None) -> None:
+            if watch is self.watch:
+                problems = [str(error)] * bool(error) + [each.line for each in watch.problems]
+                self.bar.show_state(watch.waiting, problems, bool(watch.lost))
+                self._timer.start(0 if watch.has_backlog and not error else _POLL_MS)
+
+        self._threads.work("look", lambda _: watch.look(), found, rest)
+
+
+def _setting(session: Session) -> str:
+    return f"watched/{sha256(session.project.database.location.encode()).hexdigest()[:16]}"
+
+
+def _remembered(session: Session) -> WatchedFolder | None:
+    return msgspec.json.decode(str(preferences().value(_setting(session), "null")), type=WatchedFolder | None)
