@@ -40,6 +40,11 @@ class WatchFlow(QObject):
         window.add_command("watch", "Station", "&Watch a folder…", self._ask)
         window.session_changed.connect(self._resume)
         self.bar.acknowledged.connect(self._forget_lost)
+        window.closing.connect(self._close)
+
+    def _close(self) -> None:
+        self.watch = None
+        self._threads.close()
 
     def _forget_lost(self) -> None:
         if self.watch:

@@ -10,13 +10,12 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from qa_anomaly.core.unit_listing import as_spreadsheet_text
 from qa_anomaly.core.units import key_of
-from qa_anomaly.errors import QaError
 from qa_anomaly.gui.pages.units.dialogs import DispositionDialog, ExclusionDialog
 from qa_anomaly.gui.pages.units.table import UnitTable
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import confirm, show_message
+from qa_anomaly.gui.widgets import show_message
 from qa_anomaly.project.holds import MOST_AT_ONCE, Disposed
-from qa_anomaly.project.marks import Mark
+from qa_anomaly.project.marks import Mark, Marking
 from qa_anomaly.stats.arrays import Ints
 
 _MOST_COPIED = 2_000_000  # cells
@@ -39,6 +38,8 @@ class UnitActions(QObject):
         self._session, self._table, self._page, self._filter_by = session, table, page, filter_by
         self.dispose = self._action("Dis&position…", self._dispose, page, "Ctrl+D")
         self.marks = [self._action(text, partial(self._mark, mark), page) for mark, (text, _) in _MARKS.items()]
+        self.undo = self._action("&Undo the last of these", self._undo, page, QKeySequence.StandardKey.Undo)
+        self._offer_undo([])
         self.copy = self._action("&Copy rows", self._copy, table, QKeySequence.StandardKey.Copy)
         self._sort = self._action("&Sort by this column", table.sort_by_current, table, "Alt+Down")
         table.activated.connect(self.dispose.trigger)
@@ -63,7 +64,7 @@ class UnitActions(QObject):
     def _show_menu(self, at: QPoint) -> None:
         menu = QMenu(self._table)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for group in ([self.dispose], self.marks, [self.copy, self._sort]):
+        for group in ([self.dispose], [*self.marks, self.undo], [self.copy, self._sort]):
             menu.addActions(group)
             menu.addSeparator()
         cell, shown = self._table.currentIndex(), self._table.cells.shown
@@ -104,22 +105,31 @@ class UnitActions(QObject):
         count = f"{len(ids):,} units" if len(ids) > 1 else "1 unit"
 
         def store(dialog: ExclusionDialog | None = None) -> None:
-            def stored(_: object) -> None:
+            def stored(undoing: list[Marking]) -> None:
                 if dialog:
                     dialog.accept()
-                self._session.said.emit(f"{_MARKS[mark][1]}: {count}.")
+                self._offer_undo(undoing)
+                self._session.said.emit(f"{_MARKS[mark][1]}: {count}. Ctrl+Z undoes it.")
 
-            reason = dialog.note.text() if dialog else ""
-            failed: Callable[[QaError], object] | None = dialog.refuse if dialog else None
-            self._session.store(lambda project: project.marks.add(ids, mark, reason), stored, failed)
+            reason, failed = (dialog.note.text(), dialog.refuse) if dialog else ("", None)
+            self._session.store(lambda project: project.marks.add(ids, mark, reason, shown.units), stored, failed)
 
         if mark == "excluded":
             ExclusionDialog(self._page, f"Exclude {count} from fits", store).open()
-        elif len(ids) > 1:
-            action = _MARKS[mark][0].replace("&", "")
-            confirm(self._page, f"This replaces what is known of {count}.", action, store)
         else:
             store()
+
+    def _offer_undo(self, undoing: list[Marking]) -> None:
+        self._undoing = undoing
+        self.undo.setEnabled(bool(undoing))
+
+    def _undo(self) -> None:
+        def undone(_: object) -> None:
+            self._offer_undo([])
+            self._session.said.emit("The labels and exclusions are as they were.")
+
+        undoing, units = self._undoing, self._session.units
+        self._session.store(lambda project: project.marks.apply(undoing, units), undone)
 
     def _copy(self) -> None:
         if not (shown := self._table.cells.shown):

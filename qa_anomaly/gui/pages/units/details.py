@@ -45,7 +45,7 @@ class Details(QWidget):
         labelling = QPushButton("Label")
         labelling.setToolTip("Tell the next fit what these units are, or leave them out of it")
         labelling.setMenu(QMenu(labelling))
-        labelling.menu().addActions(actions.marks)
+        labelling.menu().addActions([*actions.marks, actions.undo])
         self._contours = button("Contours", lambda: session.page_wanted.emit("Model", self._pair), "link")
         self._contours.setToolTip("Open the contours of the two characteristics most to blame")
         buttons = row(self._dispose, labelling, None, self._contours)
