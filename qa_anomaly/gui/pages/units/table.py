@@ -128,8 +128,7 @@ class UnitTable(_Grid):
         grid = _Grid(self.cells, self)
         grid.setSelectionModel(self.selectionModel())
         grid.detach_headers()
-        grid.setFocusProxy(self)
-        grid.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        grid.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # a click on it then focuses the table beneath
         grid.setAutoScroll(False)
         grid.setStyleSheet("QTableView { border: none; border-radius: 0; }")
         grid.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
