@@ -3,7 +3,7 @@
 import threading
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from qa_anomaly import Project
@@ -138,6 +138,13 @@ def test_rows_are_renamed_moved_left_out_and_removed(driver, page):
     driver.click("Undo")
     assert stored(driver).characteristics == plan.characteristics
     assert "suspended" not in driver.texts()
+
+
+def test_a_click_on_a_box_switches_only_its_row(driver, page):
+    box = page.grid.visualRect(page.table.index(2, COLUMNS.index("in_model")))
+    place = QPoint(box.left() + 15, box.center().y())
+    driver.qtbot.mouseClick(page.grid.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    assert [each.name for each in stored(driver).characteristics if not each.in_model] == ["Oil pressure"]
 
 
 def test_an_edit_that_would_suspend_the_model_asks_first(driver, page):

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import (
     QHeaderView,
     QListWidget,
+    QListWidgetItem,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -56,7 +57,6 @@ class CorrelationsTab(QWidget):
             header.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.cells.verticalHeader().setMaximumWidth(11 * self.fontMetrics().height())
         self.strongest = QListWidget()
-        self.strongest.setWordWrap(True)
         self.strongest.setAccessibleName("Strongest pairs")
         self.strongest.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for chosen in (self.cells.clicked, self.cells.activated):
@@ -85,7 +85,10 @@ class CorrelationsTab(QWidget):
         names, matrix, self._pairs = found
         self._matrix.show(names, matrix)
         self.strongest.clear()
-        self.strongest.addItems([f"{_signed(matrix[i, j])}   {names[i]} and {names[j]}" for i, j in self._pairs])
+        for first, second in self._pairs:
+            item = QListWidgetItem(f"{_signed(matrix[first, second])}   {names[first]} and {names[second]}")
+            item.setToolTip(tooltip(item.text()))
+            self.strongest.addItem(item)
         self._fit()
 
     def _fit(self) -> None:
