@@ -91,7 +91,7 @@ def delimited_grid(blocks: Iterator[str], job: Job) -> Grid:
 
 def _head(block: str) -> list[str]:
     """About 100 lines, and fewer where they are long."""
-    lines = [line for line in block[:400_000].split("\n", 400)[:400] if line.strip()][:100]
+    lines = [line for line in block[:400_000].replace("\0", "").split("\n", 400)[:400] if line.strip()][:100]
     enough = np.searchsorted(np.cumsum([len(line) for line in lines]), 20_000)
     return [line[:20_000] for line in lines[: max(int(enough), 8)]]
 

@@ -81,7 +81,7 @@ def find_head(grid: Grid, job: Job) -> Head:
     full = _full_rows(rows, numbers)
     numeric = [column for column in range(grid.cells.width) if _is_numeric(column, [rows[i] for i in full])]
     if wanted is None:
-        found = _header_row(rows, full, numeric, job)
+        found = _header_row(rows, full, numeric, grid, job)
     elif wanted and wanted not in grid.rows:
         raise InputError(f"{job.source} has nothing in row {wanted}. Give the header's row with --header-row.")
     else:
@@ -112,7 +112,7 @@ def _is_numeric(column: int, rows: Sequence[Cells]) -> bool:
     return count > 0 and (2 * count >= len(cells) or count >= sum(map(is_name, cells)) + sum(map(is_date, cells)))
 
 
-def _header_row(rows: Sequence[Cells], full: list[int], numeric: list[int], job: Job) -> int | None:
+def _header_row(rows: Sequence[Cells], full: list[int], numeric: list[int], grid: Grid, job: Job) -> int | None:
     """The row that puts the most names over the columns of numbers."""
     used = [column for column in range(len(rows[0])) if any(rows[i][column] for i in full)] or range(len(rows[0]))
     is_full, ranks = set(full), {}
@@ -141,17 +141,16 @@ def _header_row(rows: Sequence[Cells], full: list[int], numeric: list[int], job:
     if not ranks:
         return _numbered_header(rows, full, numeric)
     best = max(ranks, key=lambda i: ranks[i])
-    # Of two equals, the first is a title if a gap follows it, and the header if units or a second line do.
-    return max(i for i in ranks if ranks[i] == ranks[best] and (i == best or _is_title(best, i, rows, is_full, used)))
+    for later in [i for i in ranks if i > best and ranks[i] == ranks[best] and rows[i] != rows[best]]:
+        units_between = any(_alike(rows[i], rows[full[-1]]) for i in full if best < i < later)
+        apart = grid.rows[later] - grid.rows[best] > 1 or any(rows[best][max(used) + 1 :]) or len(used) <= 2
+        if apart and not units_between and not re.search(r"\d", lead(rows[later])):
+            best = later  # the earlier one is a title
+    return best
 
 
 def _alike(one: Cells, other: Cells) -> bool:
     return words.shape_of(lead(one)) == words.shape_of(lead(other))
-
-
-def _is_title(first: int, second: int, rows: Sequence[Cells], full: set[int], used: Sequence[int]) -> bool:
-    plain = rows[first] != rows[second] and not re.search(r"\d", lead(rows[second]))
-    return plain and len(used) <= 2 and not any(_alike(rows[i], rows[max(full)]) for i in full if first < i < second)
 
 
 def _numbered_header(rows: Sequence[Cells], full: list[int], numeric: list[int]) -> int | None:

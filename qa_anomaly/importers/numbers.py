@@ -148,7 +148,7 @@ def read_numbers(column: Column, uom: str, thousands: str, job: Job) -> tuple[Fl
     if (places := np.flatnonzero(odd | grouped)).size:
         sure = np.abs(values[~(odd | grouped) & ~np.isnan(values)][:1000])
         if sure.size and sure.max() < 100:  # 12.345 among 12,3 and 12,4 is no thousand
-            thousands = "" if thousands == "." else thousands
+            thousands = ""
         mended = {text: _mended(text, uom, thousands) for text in texts.gather(places).unique()}
         rewritten = texts.gather(places).replace_strict(mended, return_dtype=pl.String)
         read = {text: value_of(text, uom) for text in mended.values()}
@@ -166,13 +166,13 @@ def read_numbers(column: Column, uom: str, thousands: str, job: Job) -> tuple[Fl
 
 def _mended(text: str, uom: str, thousands: str) -> str:
     """As a plain number in the column's uom, or unchanged where it is none."""
-    if not (parts := split_number(text)):
+    if not (parts := split_number(re.sub(r"^\((\d[^()]*)\)$", r"-\1", text))):  # as accountants write a negative
         return text
     number, rest = decimal_of(parts[0], thousands), parts[1]
     if rest == "-" and parts[0][0] not in "+-":
         number, rest = -number, ""
     scaled = converted(number, rest, uom)
-    return text if scaled is None else str(scaled)
+    return text if scaled is None or abs(scaled) > 1e100 else str(scaled)
 
 
 def _is_missing(text: str, job: Job) -> bool:

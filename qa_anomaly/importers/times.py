@@ -10,6 +10,7 @@ import polars as pl
 
 from qa_anomaly.importers.job import Job
 from qa_anomaly.importers.tables import Column
+from qa_anomaly.importers.vocabulary import MISSING_MARKS
 
 _MONTHS = (
     "jan|ene feb|fév mar|mär|mrz apr|avr|abr may|mai jun|juin jul|juil aug|aoû|ago sep oct|okt nov dec|dez|déc|dic"
@@ -58,7 +59,7 @@ def read_times(columns: Sequence[Column], job: Job) -> pl.Series:
         sample = dated.sample()
         counted = 2 * sum(map(is_time_number, sample)) > len(sample)
         times = _from_numbers(texts) if counted else _from_texts(texts, dated.header, job)
-        faults = times.is_null() & texts.str.contains(r"\d|\w{5}").fill_null(False)  # n/a and the like are no faults
+        faults = times.is_null() & ~texts.str.contains(f"^(?:{MISSING_MARKS})$").fill_null(True)
         job.faults(
             replace(dated, cells=texts), faults.arg_true().to_numpy(), lambda _: "is not a date, and is left out"
         )

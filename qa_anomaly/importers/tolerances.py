@@ -15,7 +15,11 @@ from qa_anomaly.importers.vocabulary import ELECTRIC, MISSING, Spec, is_uom, spe
 _N = rf"({NUMBER})"
 _FORMS = {
     rf"(?:[Øø⌀R]? ?{_N} ?)?(?:±|\+/?-) ?{_N}": (Spec.NOMINAL, Spec.TOLERANCE),
-    rf"[Øø⌀R]? ?{_N} ?(?=[+-]){_N} ?/? ?(?=[+-]|0){_N}": (Spec.NOMINAL, Spec.UPPER_OFFSET, Spec.LOWER_OFFSET),
+    rf"[Øø⌀R]? ?{_N} ?(?=[+-]){_N}(?: ?/ ?| |(?=[+-]))(?=[+-]|0){_N}": (
+        Spec.NOMINAL,
+        Spec.UPPER_OFFSET,
+        Spec.LOWER_OFFSET,
+    ),
     rf"(?=\+){_N} ?/ ?{_N}": (Spec.UPPER_OFFSET, Spec.LOWER_OFFSET),
     rf"{_N}(?<!\.) ?(?:\.{{2,3}}|…|~|-|to|bis) ?{_N}": (Spec.LOWER, Spec.UPPER),
     rf"(?:<=?|≤|max\.?) ?{_N}": (Spec.UPPER,),

@@ -83,6 +83,9 @@ VALUE = Words(
 SAMPLE = Words(r"(?:device|dut|part|piece|unit|sample|specimen|sn|serial|teil|probe|shot|cavity)(?:no|nr|#)?\d+")
 
 
+ALSO_TAGS = Words(r"upper|lower|target|range|count|role|spec")  # like Max, these may start a unit's row
+
+
 class Spec(StrEnum):
     """What a row or column says about a characteristic, instead of holding readings."""
 
@@ -144,9 +147,10 @@ def is_heading(text: str | None) -> bool:
     return any(text in words for words in (SERIAL, UNIT_NAME, ROW_NAME, TAG, TIME, LABEL, CHARACTERISTIC, VALUE))
 
 
-MISSING = re.compile(
-    r"(?i)[-–—?.*_/]+|n[./] ?[admv]\.?|(?-i:NA|na|ND|nd)|nan|null|none|nil|missing|k\. ?a\.?|#[\w/]+[!?]?|#+"
-).fullmatch
+MISSING_MARKS = (
+    r"(?i:[-–—?.*_/]+|n[./] ?[admv]\.?|nan|null|none|nil|missing|k\. ?a\.?|#[a-zäöü][\w/]*[!?]?|#+)|NA|na|ND|nd"
+)
+MISSING = re.compile(MISSING_MARKS).fullmatch
 OFF_SCALE = re.compile(
     r"(?i)[+-]?(?:over|under)[ -]?(?:flow|range|load)?|[+-]?(?:o\.?l|ovl|ovr|inf(?:inity)?|∞)|err(?:or)?"
 ).fullmatch

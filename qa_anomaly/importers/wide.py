@@ -46,7 +46,7 @@ def _covers(row: Cells, head: Head) -> bool:
 
 def _spec_at(place: int, specs: dict[Spec, Cells]) -> dict[Spec, str]:
     cells = {kind: row[place] for kind, row in specs.items() if kind not in (Spec.STATISTIC, Spec.SETTING)}
-    return {kind: cell for kind, cell in cells.items() if cell and spec_of(cell) is not kind}
+    return {kind: cell for kind, cell in cells.items() if cell and cell.strip("-[]()") and spec_of(cell) is not kind}
 
 
 class _Sorter:
@@ -56,6 +56,8 @@ class _Sorter:
         self._body, self._head, self._specs, self._job = body, head, specs, job
         self._header = [head.rows[row] for row in head.header]
         self._names = {words.word(name) for name in head.names if name}
+        serials = (place for place, name in enumerate(head.names) if name in words.SERIAL or name in words.UNIT_NAME)
+        self._serial = next(serials, None)
         self._texts = [
             column
             for column in range(body.width)
@@ -71,14 +73,14 @@ class _Sorter:
         last = len(self._body) - 1
         while last in rows and not self._is_unit_in_full(rows[last]):
             last -= 1
-        above = [spec_of(lead(rows[place])) for place in range(first)]
+        above = [spec_of(self._key(rows[place])) for place in range(first)]
         if Spec.ROLE in above:  # the project's own export, where all that follows is a unit, whatever its serial
             rows = {place: rows[place] for place in range(above.index(Spec.ROLE) + 1)}
-        repeats = Counter(lead(row) for row in rows.values())
+        repeats = Counter(self._key(row) for row in rows.values())
         headers = 1 + sum(row in self._header for row in rows.values())
         others, left_out = [], []
         for place, row in rows.items():
-            kind = self._kind(row, repeats[lead(row)] > headers)
+            kind = self._kind(row, repeats[self._key(row)] > headers)
             if kind in (Spec.MIN, Spec.MAX) and (place >= first or Spec.STATISTIC in above):
                 kind = Spec.STATISTIC
             if not kind and place < first and is_uom_row(row, self._head.numeric) and not self._is_like_a_serial(row):
@@ -88,13 +90,18 @@ class _Sorter:
             elif self._is_header(row, numbers[place]) or not re.search(r"[^\W_]|\?", "".join(filter(None, row))):
                 pass
             elif kind or not self._is_unit(row, first <= place <= last):
-                left_out.append(f"{numbers[place]} ({shortened(lead(row))})")
+                left_out.append(f"{numbers[place]} ({shortened(self._key(row))})")
             else:
                 continue
             others.append(place)
         if left_out:
             self._job.notes.append(f"These rows are no units, and are left out: {listed(left_out, 12)}.")
         return others
+
+    def _key(self, row: Cells) -> str:
+        """The cell that would say LSL or Mean: the first, or the one in the place of the serial."""
+        serial = None if self._serial is None else row[self._serial]
+        return serial if serial and spec_of(serial) else lead(row)
 
     def _standing_out(self) -> list[int]:
         """Rows without a number, rows that start with a word such as LSL or Mean, and both ends."""
@@ -104,28 +111,32 @@ class _Sorter:
             if bare.size:
                 cells = body.to_series(column) if bare.size == count else body.to_series(column).gather(bare)
                 bare = bare[~cells.str.contains(_HAS_NUMBER).fill_null(False).to_numpy()]
+        places = {*bare.tolist(), *range(min(count, 20)), *range(max(count - _LAST_ROWS, 0), count)}
         leads = body.select(pl.coalesce(body.columns[:8])).to_series()
-        wordy = leads.filter(~leads.str.contains(r"\d\d")).unique()
-        keys = [text for text in wordy if spec_of(text) or text.startswith("#")] + [lead(row) for row in self._header]
-        ends = [*range(min(count, 20)), *range(max(count - _LAST_ROWS, 0), count)]
-        return sorted({*bare.tolist(), *leads.is_in(keys).fill_null(False).arg_true(), *ends})
+        for cells in [leads, body.to_series(self._serial)] if self._serial else [leads]:
+            wordy = cells.filter(~cells.str.contains(r"\d\d")).unique()
+            keys = [text for text in wordy if spec_of(text) or text.startswith("#")] + list(map(lead, self._header))
+            places.update(cells.is_in(keys).fill_null(False).arg_true())
+        return sorted(places)
 
     def _is_like_a_serial(self, row: Cells) -> bool:
         return bool(re.search(r"\d", lead(row))) and words.shape_of(lead(row)) in self._head.shapes
 
     def _has_facts(self, row: Cells) -> bool:
         """Whether it has a time, a lot or the like beside its first cell."""
-        return any((cell := row[column]) and cell != lead(row) and not words.MISSING(cell) for column in self._texts)
+        return any(
+            (cell := row[column]) and cell != self._key(row) and not words.MISSING(cell) for column in self._texts
+        )
 
     def _numbers(self, row: Cells) -> int:
         return sum(is_number(row[column]) for column in self._head.numeric)
 
     def _is_unit_in_full(self, row: Cells) -> bool:
-        return not spec_of(lead(row)) and self._numbers(row) > 0 and self._is_unit(row, False)
+        return not spec_of(self._key(row)) and self._numbers(row) > 0 and self._is_unit(row, False)
 
     def _kind(self, row: Cells, repeated: bool) -> Spec | None:
-        kind = None if row in self._header else spec_of(lead(row))
-        weak = kind in (Spec.MIN, Spec.MAX) or len(lead(row)) < 3  # an operator may be called Max, or UL
+        kind = None if row in self._header else spec_of(key := self._key(row))
+        weak = kind and (kind in (Spec.MIN, Spec.MAX) or len(key) < 3 or key in words.ALSO_TAGS)
         if kind is Spec.UOM and self._numbers(row):
             return None
         return None if kind and weak and (repeated or self._has_facts(row)) else kind
@@ -133,7 +144,8 @@ class _Sorter:
     def _take(self, kind: Spec, row: Cells, number: int) -> None:
         if list(self._specs.setdefault(kind, row)) != list(row) and not self._job.options.skip_tolerances:
             raise InputError(
-                f"{self._job.source}, row {number}: this {lead(row)} row differs from an earlier one. Split the file."
+                f"{self._job.source}, row {number}: this {self._key(row)} row differs from an earlier one. "
+                "Split the file."
             )
 
     def _is_header(self, row: Cells, number: int) -> bool:

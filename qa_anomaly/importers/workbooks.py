@@ -46,6 +46,10 @@ def read_workbook(stream: BinaryIO, fingerprint: str, job: Job) -> list[Reading]
                 raise
         except InputError as error:
             outcomes[sheet] = error
+    if not wanted and any(isinstance(each, Reading) and _is_substantial(each) for each in outcomes.values()):
+        outcomes = {
+            name: each for name, each in outcomes.items() if isinstance(each, InputError) or _is_substantial(each)
+        }
     readings = {sheet: each for sheet, each in outcomes.items() if isinstance(each, Reading)}
     errors = [each for each in outcomes.values() if isinstance(each, InputError)]
     if errors and (wanted or not readings):
@@ -66,6 +70,12 @@ def read_workbook(stream: BinaryIO, fingerprint: str, job: Job) -> list[Reading]
         )
         for each in list(readings.values())[: None if wanted else 1]
     ]
+
+
+def _is_substantial(reading: Reading) -> bool:
+    """A title page or a summary may have a few numbers too, but not under a header."""
+    named = any(each.named for each in reading.table.columns)
+    return len(reading.table) >= (1 if named else 20)
 
 
 class _Workbook:
