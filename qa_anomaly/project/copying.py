@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.project import documents, schema
-from qa_anomaly.project.database import Database
+from qa_anomaly.project.database import Database, insert_rows
 from qa_anomaly.project.file_database import FileDatabase
 from qa_anomaly.project.locations import engine_for, is_url
 from qa_anomaly.project.new_files import new_file
@@ -24,6 +24,6 @@ def copy_database(source: Database, target: str | Path, progress: Progress) -> N
 
     def fill(connection: Connection) -> None:
         for table, rows in Snapshot(source).rows(schema.TABLES, progress, "Copying the project"):
-            connection.execute(table.insert(), [row._asdict() for row in rows])
+            insert_rows(connection, table, [tuple(row) for row in rows])
 
     engine_for(target).create(target, fill).close()

@@ -76,9 +76,9 @@ def checksum(*parts: bytes | str) -> str:
     return digest.hexdigest()[:32]
 
 
-def checksum_of_values(values: list[Any]) -> str:
+def checksum_of_values(values: object) -> str:
     """Of the values of a row, which both engines give back as they were inserted."""
-    return checksum(_ENCODER.encode(values))
+    return sha256(_ENCODER.encode(values)).hexdigest()[:32]
 
 
 def damaged(what: str) -> DamagedError:

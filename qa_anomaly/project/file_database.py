@@ -40,9 +40,10 @@ class FileDatabase(Database):
         self.written = False
         self._inode: int | None = None
         self._damage: DamagedError | None = None
-        self._readers = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool)
+        self._readers = create_engine("sqlite://", creator=lambda: self._connect(2), poolclass=QueuePool)
         # One connection writes, and copies are made through it: SQLite restarts a copy after any other's write.
-        self._writer = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, pool_size=1)
+        # Its cache holds the indexes of a large batch, which locks readers out from the moment that it spills.
+        self._writer = create_engine("sqlite://", creator=lambda: self._connect(32), poolclass=QueuePool, pool_size=1)
         self._writing = threading.Lock()
 
     @classmethod
@@ -232,7 +233,7 @@ class FileDatabase(Database):
                 raise StorageError(f"Cannot {doing}. {trouble}") from error
             raise documents.damaged(f"SQLite reports '{str(cause)[:120]}'") from error
 
-    def _connect(self) -> sqlite3.Connection:
+    def _connect(self, cache_mb: int) -> sqlite3.Connection:
         path = self.path.as_posix()
         uri = f"file://{'/' * (path[0] != '/')}{quote(path, errors='surrogateescape')}"  # `as_uri` fails for shares
         mode = "ro" if self.lock.kept_out else "rw"  # never "rwc", which would put an empty file where one vanished
@@ -242,6 +243,7 @@ class FileDatabase(Database):
         try:
             # The default rollback journal, not WAL: users copy the open file and keep it on shares.
             connection.executescript("PRAGMA trusted_schema=OFF; PRAGMA synchronous=EXTRA; PRAGMA foreign_keys=ON")
+            connection.execute(f"PRAGMA cache_size=-{cache_mb * 1024}")
         except sqlite3.Error:
             connection.close()
             raise

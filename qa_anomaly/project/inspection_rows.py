@@ -2,41 +2,46 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta, timezone
+from functools import lru_cache
 from typing import Any
 
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.verdict import Reason, Verdict
 from qa_anomaly.project import documents
-from qa_anomaly.project.schema import inspections, is_intact, row_checksum
+from qa_anomaly.project.schema import inspections, is_intact
 from qa_anomaly.stats.arrays import Floats
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
 
-def row_of(inspection: Inspection, values: Floats) -> dict[str, Any]:
+def row_of(inspection: Inspection, values: Floats) -> tuple[Any, ...]:
+    """In the order of the table's columns."""
     entry = inspection.entry
-    row = {
-        "id": inspection.id,
-        "key": entry.key,
-        "serial": entry.serial,
-        "serial_key": name_key(entry.serial),
-        "time": (inspection.time - _EPOCH) // _MICROSECOND,
-        "utc_offset": int((inspection.time.utcoffset() or timedelta()).total_seconds()),
-        "verdict": inspection.verdict.value,
-        "log_density": inspection.log_density,
-        "plan_version": inspection.plan_version,
-        "model_version": inspection.model_version,
-        "operator": inspection.operator,
-        "station": inspection.station,
-        "tags": documents.dump(entry.tags),
-        "numbers": values.astype("<f8", copy=False).tobytes(),
-        "entry": documents.dump(entry),
-        "reasons": documents.dump(inspection.reasons),
-    }
-    row["checksum"] = row_checksum(inspections, row)
-    return row
+    row = (
+        inspection.id,
+        entry.key,
+        entry.serial,
+        name_key(entry.serial),
+        *_time_columns(inspection.time, inspection.time.utcoffset()),
+        inspection.verdict.value,
+        inspection.log_density,
+        inspection.plan_version,
+        inspection.model_version,
+        inspection.operator,
+        inspection.station,
+        documents.dump(entry.tags),
+        values.astype("<f8", copy=False).tobytes(),
+        documents.dump(inspection.reasons),
+        documents.dump(entry),
+    )
+    return *row, documents.checksum_of_values(row)
+
+
+@lru_cache(maxsize=1)  # a batch has one time
+def _time_columns(time: datetime, offset: timedelta | None) -> tuple[int, int]:
+    return (time - _EPOCH) // _MICROSECOND, int(offset.total_seconds()) if offset else 0
 
 
 def inspection_of(row: Mapping[Any, Any]) -> Inspection:

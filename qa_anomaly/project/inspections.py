@@ -12,7 +12,7 @@ from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import ConflictError, UnconfirmedError, UnreachableError
 from qa_anomaly.project.context import Context, now
-from qa_anomaly.project.database import newest_id
+from qa_anomaly.project.database import insert_rows, newest_id
 from qa_anomaly.project.holds import open_holds
 from qa_anomaly.project.inspection_rows import inspection_of, row_of
 from qa_anomaly.project.models import Models
@@ -112,7 +112,7 @@ class Inspections:
                     moment,
                 )
             rows = [row_of(by_key[entry.key], numbers) for entry, numbers in zip(new, values, strict=True)]
-            connection.execute(inspections.insert(), rows)
+            insert_rows(connection, inspections, rows)
         return [by_key[each.key] for each in entries]
 
 

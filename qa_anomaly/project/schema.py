@@ -4,8 +4,9 @@ Rows are only ever appended. Ids are given out under the write lock, so their or
 A `Text` column that holds a JSON document names its type; `documents` writes and checks them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import BigInteger, Column, Double, ForeignKey, Integer, LargeBinary, MetaData, Table, Text
@@ -27,7 +28,7 @@ def _stamp() -> list[Column[str]]:
 
 
 def _checksum(name: str = "checksum") -> Column[str]:
-    """Covers all the other columns of its row, and fills itself on insert."""
+    """A table's last column. It covers all the others, and fills itself on insert."""
 
     def of_new_row(context: Any) -> str:
         return row_checksum(column.table, context.get_current_parameters())
@@ -37,18 +38,16 @@ def _checksum(name: str = "checksum") -> Column[str]:
 
 
 @cache
-def checksum_columns(table: Table) -> tuple[str, tuple[str, ...]]:
-    """The name of a table's last column, which holds each row's checksum, and the names of the others."""
-    *covered, checksum = table.columns.keys()
-    return checksum, tuple(covered)
+def _covered(table: Table) -> Callable[[Mapping[Any, Any]], Any]:
+    return itemgetter(*table.columns.keys()[:-1])
 
 
 def row_checksum(table: Table, row: Mapping[Any, Any]) -> str:
-    return documents.checksum_of_values([row.get(name) for name in checksum_columns(table)[1]])
+    return documents.checksum_of_values(_covered(table)(row))
 
 
 def is_intact(table: Table, row: Mapping[Any, Any]) -> bool:
-    return bool(row[checksum_columns(table)[0]] == row_checksum(table, row))
+    return bool(row[table.columns[-1].name] == row_checksum(table, row))
 
 
 project_format = Table("project_format", metadata, _key("version"), _checksum())
