@@ -38,16 +38,18 @@ def _checksum(name: str = "checksum") -> Column[str]:
 
 
 @cache
-def _covered(table: Table) -> Callable[[Mapping[Any, Any]], Any]:
-    return itemgetter(*table.columns.keys()[:-1])
+def _layout(table: Table) -> tuple[Callable[[Mapping[Any, Any]], Any], str]:
+    """What picks the covered values from a row, and the name of the checksum."""
+    *covered, checksum = table.columns.keys()
+    return itemgetter(*covered), checksum
 
 
 def row_checksum(table: Table, row: Mapping[Any, Any]) -> str:
-    return documents.checksum_of_values(_covered(table)(row))
+    return documents.checksum_of_values(_layout(table)[0](row))
 
 
 def is_intact(table: Table, row: Mapping[Any, Any]) -> bool:
-    return bool(row[table.columns[-1].name] == row_checksum(table, row))
+    return bool(row[_layout(table)[1]] == row_checksum(table, row))
 
 
 project_format = Table("project_format", metadata, _key("version"), _checksum())
