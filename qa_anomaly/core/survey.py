@@ -9,7 +9,6 @@ from qa_anomaly.core.formulas import Formula
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.shape_wording import caption, statement
 from qa_anomaly.core.shaping import shaping_for
-from qa_anomaly.core.units import _USABLE
 from qa_anomaly.errors import FitError, InputError
 from qa_anomaly.stats.arrays import Floats, blocks, spread_sample
 from qa_anomaly.stats.bulk import Bulk, bulk_of
@@ -75,7 +74,7 @@ class Survey:
                 if (known := units.plan.find(each.all_names[0])) is not None:
                     self._values[:, column] = units.values[:, known]
             self.plan.derive(self._values)
-        self._rows, self._defects = np.flatnonzero(units.where(_USABLE) & ~defects), np.flatnonzero(defects)
+        self._rows, self._defects = np.flatnonzero(units.usable() & ~defects), np.flatnonzero(defects)
         self._defects = self._defects[spread_sample(len(self._defects), _MOST_MARKED)]
 
     def __len__(self) -> int:

@@ -40,7 +40,8 @@ def shape_of(bulk: Bulk, transform: Transform | None = None) -> Shape:
     if FEWEST_STEPS * bulk.step > 6 * read.std():
         return Shape("coarse", skewness)
     a2, p = anderson_darling(even)
-    if p >= SIGNIFICANCE or a2 < _SLIGHT * len(even):
+    p_as_read = anderson_darling(transform(read) if transform else read)[1]
+    if p >= SIGNIFICANCE or p_as_read >= SIGNIFICANCE or a2 < _SLIGHT * len(even):
         return Shape("gaussian", skewness)
     if cut := _clean_split(z) or _valley(even):
         return Shape("two groups", skewness, tuple(float(np.median(group)) for group in np.split(even, [cut])))
