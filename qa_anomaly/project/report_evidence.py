@@ -22,7 +22,7 @@ from qa_anomaly.project.unit_status import FLAGGED, with_status
 from qa_anomaly.reports.evidence import Evidence, Run
 from qa_anomaly.reports.model_record import ModelEvidence
 from qa_anomaly.reports.standing import with_standing
-from qa_anomaly.stats.arrays import Bools, Ints, blocks
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks
 
 if TYPE_CHECKING:
     from qa_anomaly.project.project import Project
@@ -130,7 +130,7 @@ def _gathered(
     )
 
 
-def _taken(units: Units, rows: Ints) -> np.ndarray:
+def _taken(units: Units, rows: Ints) -> Floats:
     """Without a copy where the rows are neighbours."""
     return units.values[rows[0] : rows[-1] + 1] if rows[-1] - rows[0] < len(rows) else units.values[rows]
 

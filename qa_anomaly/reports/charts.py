@@ -42,13 +42,14 @@ class _Axis:
 def histogram_chart(readings: Floats, characteristic: Characteristic, note: str, unit: float | None = None) -> Chart:
     """Always shows the tolerance limits, and the one unit's reading if that is given."""
     bins = histogram(readings)
-    ends = (bins.edges[0], bins.edges[-1], characteristic.lower, characteristic.upper, unit)
-    shown = [float(each) for each in ends if each is not None]
-    margin = 0.09 * (max(shown) - min(shown))
-    x = _Axis(min(shown) - margin, max(shown) + margin)
-    y = _Axis(0, 1.08 * max(bins.counts.max(), bins.curve_y.max(initial=0)))
-    bars = zip(bins.edges, bins.edges[1:], bins.counts, strict=False)
-    curve = np.column_stack([bins.curve_x, bins.curve_y])[::3]
+    wanted = (characteristic.lower, characteristic.upper, unit)
+    x, y = _Axis(*bins.span(*(float(each) for each in wanted if each is not None))), _Axis(0, 1.08 * bins.top)
+    width, far = bins.edges[1] - bins.edges[0], bins.far[(bins.far > x.low) & (bins.far < x.high)]
+    places, counts = np.unique((far - bins.edges[0]) // width, return_counts=True)
+    bars = zip([*bins.edges[:-1], *(bins.edges[0] + width * places)], [*bins.counts, *counts], strict=True)
+    if off_the_scale := len(bins.far) - len(far):
+        note += f" · {off_the_scale:,} off the scale"
+    curve = np.column_stack([bins.curve_x, bins.curve_y])[::2]
     return Chart(
         characteristic.title,
         note,
@@ -56,7 +57,7 @@ def histogram_chart(readings: Floats, characteristic: Characteristic, note: str,
         "",
         x.ticks(6),
         y.ticks(4, least_step=1),
-        bars=[(x.at(left), x.at(right), y.at(count)) for left, right, count in bars if count],
+        bars=[(x.at(left), x.at(left + width), y.at(count)) for left, count in bars if count],
         curves=[_points(curve, x, y)] if len(curve) else [],
         x_limits=x.limits(characteristic),
         unit=None if unit is None else (x.at(unit), 0.06),

@@ -1,6 +1,5 @@
 """What a report says, as blocks of plain text and figures that every renderer understands."""
 
-import math
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
@@ -116,12 +115,3 @@ def percentage(part: int, whole: int) -> str:
 def facts(*pairs: tuple[str, str], across: int = 2) -> Facts:
     """Those that have a value."""
     return Facts([(name, value) for name, value in pairs if value], across)
-
-
-def rounded(spread: float, values: Sequence[float]) -> list[str]:
-    """To the place of the spread's third digit."""
-    places = max(2 - math.floor(math.log10(spread)), 0) if 0 < spread < math.inf else 99
-    return [
-        "–" if not math.isfinite(each) else f"{each:.{places}f}" if places < 10 and abs(each) < 1e10 else f"{each:.7g}"
-        for each in values
-    ]

@@ -193,7 +193,8 @@ def _gravest(inspection: Inspection) -> Iterator[Reason]:
     """One bad reading often trips several checks. A summary gives the gravest of them."""
     named: set[str] = set()
     for reason in inspection.reasons:
-        if reason.kind is not Kind.OPEN_HOLD and named.isdisjoint(reason.characteristics[:1]):
+        follows = reason.kind is Kind.OPEN_HOLD or reason.cause == "follows"
+        if not follows and named.isdisjoint(reason.characteristics[:1]):
             named.update(reason.characteristics[:1])
             yield reason
 

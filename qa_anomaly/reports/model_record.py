@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from qa_anomaly.core.blind_spots import HEADERS, BlindSpot
 from qa_anomaly.core.figures import counted, density_text, per_thousand, share_text
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.records import Approval, ModelVersion
+from qa_anomaly.core.tuning import limit_formula
 from qa_anomaly.reports.document import (
     Banner,
     Block,
@@ -20,14 +19,13 @@ from qa_anomaly.reports.document import (
     Signatures,
     Table,
     facts,
-    rounded,
     time_text,
 )
 from qa_anomaly.reports.evidence import part_text
+from qa_anomaly.reports.parameters import parameter_blocks
 from qa_anomaly.stats.counts import Counts
 
 MOST_EXCLUSIONS = 300
-_MOST_CORRELATIONS = 12
 _RULE = (
     "A model gives each unit a density p(x): how typical its readings are, taken together, of good units. "
     "A unit is flagged when p(x) is below the threshold ε (epsilon), or when one reading alone is far from good units."
@@ -67,7 +65,7 @@ def model_record(evidence: ModelEvidence, issued: str) -> Document:
         facts(*_epsilon(model), across=1),
         *_figures(record.validation, record.test),
         *_exclusions(evidence),
-        *_parameters(model, evidence.plan),
+        *parameter_blocks(model, evidence.plan),
         Heading("Blind spots", "The smallest shift of one characteristic alone that the model catches 9 times in 10."),
         Table(
             [
@@ -95,10 +93,13 @@ def models_used(models: Iterable[ModelVersion], approvals: Sequence[Approval]) -
 
 
 def _epsilon(model: Model) -> list[tuple[str, str]]:
+    formula = limit_formula(model, model.log_epsilon)
+    explained = formula.partition("rate =")[0] in model.epsilon_basis
     return [
         ("Epsilon", f"ε = {density_text(model.log_epsilon, 4)}, or ln ε = {model.log_epsilon:.4f}"),
         ("How it was set", model.epsilon_basis),
         ("False alarms", f"About {per_thousand(model.false_alarm_rate)} in 1,000 good units are expected."),
+        ("That follows from", "" if explained else formula),
     ]
 
 
@@ -150,40 +151,6 @@ def _exclusions(evidence: ModelEvidence) -> Iterator[Block]:
     yield Table([Column("Units", 1), Column("Reason", 2), Column("Left out by", 1)], rows[:MOST_EXCLUSIONS])
     if len(rows) > MOST_EXCLUSIONS:
         yield Paragraph(f"{len(rows) - MOST_EXCLUSIONS:,} more are not listed. The Model page has them.", "warning")
-
-
-def _parameters(model: Model, plan: Plan) -> Iterator[Block]:
-    sample = model.sample
-    yield Heading(
-        "Transforms and parameters",
-        f"Mean, standard deviation and correlations are of {counted(len(sample), 'baseline unit')} kept with the "
-        "model, before any transform. A reading outside the usual range is flagged whatever epsilon is.",
-    )
-    numbers = np.array([sample.mean(axis=0), sample.std(axis=0), model.value_limits.lower, model.value_limits.upper])
-    yield Table(
-        [
-            Column("Characteristic", 2),
-            Column("Formula and transform", 1.5),
-            *(Column(each, numeric=True) for each in ("Mean", "Std. dev.", "Usual from", "Usual to")),
-        ],
-        [
-            [
-                each.title,
-                "; ".join(filter(None, [each.formula, each.transform])) or "None",
-                *rounded(figures[1], figures),
-            ]
-            for each, figures in zip((plan[one.name] for one in model.inputs), numbers.T.tolist(), strict=True)
-        ],
-    )
-    standard = (sample - numbers[0]) / np.where(numbers[1] > 0, numbers[1], np.inf)
-    first, second = np.triu_indices(len(model.inputs), 1)
-    correlations = (standard.T @ standard / len(sample))[first, second]
-    strongest = [i for i in np.argsort(-np.abs(correlations))[:_MOST_CORRELATIONS] if abs(correlations[i]) >= 0.3]
-    if strongest:
-        yield Table(
-            [Column("Strongest correlations", 1), Column("With", 1), Column("r", numeric=True)],
-            [[model.inputs[first[i]].name, model.inputs[second[i]].name, f"{correlations[i]:.3f}"] for i in strongest],
-        )
 
 
 def _approvals(evidence: ModelEvidence) -> Iterator[Block]:

@@ -7,26 +7,28 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from qa_anomaly.core import capability_table
 from qa_anomaly.core.figures import counted
 from qa_anomaly.core.inspection import Finding
 from qa_anomaly.core.plan import Characteristic
+from qa_anomaly.core.process_study import Study
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.reports.charts import histogram_chart
-from qa_anomaly.reports.document import Block, Cell, Chart, Charts, Column, Heading, Paragraph, Table, rounded
+from qa_anomaly.reports.document import Block, Cell, Chart, Charts, Column, Heading, Paragraph, Table
 from qa_anomaly.reports.evidence import Evidence, listed
-from qa_anomaly.stats.arrays import Floats, spread_sample
+from qa_anomaly.stats.arrays import Bools, Floats, spread_sample
 from qa_anomaly.stats.capability import capability
 from qa_anomaly.stats.control_charts import control_limits
 from qa_anomaly.stats.normality import anderson_darling
 
 FEWEST_READINGS = 8
 MOST_HISTOGRAMS = 90
-_NOT_GAUSSIAN = 0.005  # the p-value below which the indices get a warning
+_NOT_GAUSSIAN = 0.01  # the p-value below which the indices get a warning
+_FIGURES = ("Mean", "sd", "Cp", "Cpk", "Pp", "Ppk", "Ppk 95%")
 _COLUMNS = (
     Column("Characteristic", 1),
     Column("Tolerance"),
-    *(Column(each, numeric=True) for each in ("n", "Out", "Mean", "Std. dev.", "Cp", "Cpk", "Pp", "Ppk")),
-    Column("Ppk, 95%", numeric=True),
+    *(Column(each, numeric=True) for each in ("n", "Out", *_FIGURES)),
 )
 
 
@@ -64,14 +66,14 @@ def process_blocks(evidence: Evidence, progress: Progress) -> tuple[list[Block],
             charts.append((ppk, histogram_chart(readings, series.characteristic, " · ".join(filter(None, caption)))))
     method = "" if is_history else "Each unit counts once, by its last attempt here; measurement errors are left out. "
     method += (
-        "Cp and Cpk use the mean moving range / 1.128, Pp and Ppk the standard deviation. "
+        "Cp and Cpk use the mean moving range / 1.128, Pp and Ppk the standard deviation (sd). "
         "Out: readings outside the tolerance. "
         f"† Not Gaussian (Anderson-Darling, p < {_NOT_GAUSSIAN}), so the indices may mislead."
     )
     return [Heading("Capability", method), Table(_COLUMNS, rows, dense=True)], _histograms(charts)
 
 
-def _counted_rows(evidence: Evidence) -> np.ndarray:
+def _counted_rows(evidence: Evidence) -> Bools:
     is_history = pl.col("id") > 0
     last = pl.col("key").is_last_distinct() & pl.col("finding").ne_missing(Finding.MEASUREMENT_ERROR)
     counts = is_history if evidence.inspected.is_empty() else ~is_history & last
@@ -95,21 +97,17 @@ def _series(evidence: Evidence) -> Iterator[tuple[_Series, str]]:
 
 
 def _capability_row(series: _Series, readings: Floats, note: str) -> tuple[list[str | Cell], float]:
-    lower, upper = series.limits
-    process = control_limits(readings)
+    each, (lower, upper), process = series.characteristic, series.limits, control_limits(readings)
     indices = capability(process if len(readings) >= FEWEST_READINGS else None, lower, upper)
     outside = int(np.count_nonzero((readings < lower) | (readings > upper)))
-    skewed = (
-        indices.ppk is not None and anderson_darling(readings[spread_sample(len(readings), 2000)])[1] < _NOT_GAUSSIAN
-    )
+    gaussian = not anderson_darling(readings[spread_sample(len(readings), 2000)])[1] < _NOT_GAUSSIAN
+    study = Study(each, process, indices, gaussian)
     row: list[str | Cell] = [
-        Cell(series.characteristic.title + " †" * skewed, note=note),
-        series.characteristic.tolerance_text or "–",
+        Cell(each.title + " †" * (indices.ppk is not None and not gaussian), note=note),
+        each.tolerance_text or "–",
         f"{len(readings):,}",
-        Cell(f"{outside:,}", "bad" if outside else "") if series.characteristic.has_tolerance else "–",
-        *(rounded(process.sd, [process.mean, process.sd]) if process else "––"),
-        *("–" if each is None else f"{each:.2f}" for each in (indices.cp, indices.cpk, indices.pp, indices.ppk)),
-        "{:.2f} … {:.2f}".format(*indices.ppk_interval) if indices.ppk_interval else "–",
+        Cell(f"{outside:,}", "bad" if outside else "") if each.has_tolerance else "–",
+        *(capability_table.COLUMNS[name](study).text for name in _FIGURES),
     ]
     return row, math.inf if indices.ppk is None else indices.ppk
 

@@ -17,7 +17,7 @@ from qa_anomaly.core.readings import decimal_text, name_key
 from qa_anomaly.core.verdict import Kind
 from qa_anomaly.core.wording import verdict_lines
 from qa_anomaly.reports.evidence import Evidence, Run, blamed, reading_text
-from qa_anomaly.stats.arrays import Bools, blocks
+from qa_anomaly.stats.arrays import Bools, Floats, blocks
 
 NUMBER = r"^-?[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?$"
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S%.f"
@@ -187,7 +187,7 @@ def _entered(plan: Plan, inspections: Sequence[Inspection], column: int) -> pl.S
     return texts.replace("", None)
 
 
-def _shortest(values: np.ndarray) -> pl.Series:
+def _shortest(values: Floats) -> pl.Series:
     """The fewest digits that give the same number back."""
     return pl.Series(np.where(np.isfinite(values), values, np.nan), nan_to_null=True).cast(pl.String)
 

@@ -143,7 +143,9 @@ def _reading_row(
         fault = _RESULTS[Kind.INCOMPLETE]
     passed = "In tolerance" if each.has_tolerance else "No tolerance" if modelled else "Recorded only"
     tone = fault.tone if fault else ""
-    first_typed = attempt.entry.first_typed.get(each.name)
+    queried = ""
+    if (first := attempt.entry.first_typed.get(each.name)) is not None:
+        queried = "confirmed" if first == attempt.readings.get(each.name) else f"first {first[:20] or 'empty'}"
     if fault and each.has_tolerance and fault not in (_RESULTS[Kind.OUT_OF_TOLERANCE], _RESULTS[Kind.INCOMPLETE]):
         fault = Cell(fault.text, fault.tone, "In tolerance")
     position = _position(each, value)
@@ -151,7 +153,7 @@ def _reading_row(
         str(column + 1),
         Cell(each.name, note=f"= {each.formula}" if each.formula else ""),
         *(decimal_text(number) or "–" for number in (each.nominal, each.lower, each.upper)),
-        Cell(reading_text(plan, attempt, column) or "–", tone, f"first {first_typed}" if first_typed else ""),
+        Cell(reading_text(plan, attempt, column) or "–", tone, queried),
         each.uom,
         "" if position is None else Cell(tone=tone, position=position),
         fault or passed,

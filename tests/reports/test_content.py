@@ -5,10 +5,12 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
+from openpyxl import load_workbook
 from pypdf import PdfReader
 
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.plan import Characteristic
+from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.errors import InputError
 from qa_anomaly.reports import lot_report, printed_lists
 from qa_anomaly.reports.document import Charts, percentage
@@ -184,6 +186,25 @@ def test_a_model_record_says_how_the_model_came_about(example, tmp_path):
     assert "Afterwards" not in text
     assert summary(tmp_path / "model.xlsx")["Test"][4] == round(test.f1, 3)
     assert "Yearly review" in (tmp_path / "model.csv").read_text("utf-8-sig")
+
+
+@pytest.mark.parametrize("method", ["independent", "multivariate"])
+def test_a_model_record_gives_the_fitted_parameters_and_the_formula_behind_any_epsilon(project, tmp_path, method):
+    units = bores(project, ["A", "B"], 40)
+    readings = np.array([float(each.readings["B"]) for each in units if each.verdict == "OK"])
+    project.fit(FitSettings(method, epsilon=0.02))
+    project.reports.on_model().save(tmp_path / "model.xlsx")
+    rows = list(load_workbook(tmp_path / "model.xlsx")["Summary"].values)
+    fitted = next(row for row in rows if row[0] == "B (mm)")
+    assert fitted[2:4] == pytest.approx((readings.mean(), readings.std()), abs=1e-4)
+    assert f"n = {len(readings)}, d = 2 and rate =" in summary(tmp_path / "model.xlsx")["That follows from"][0]
+
+
+def test_a_histogram_hides_no_stray_reading(project):
+    bores(project, ["A"], 200)
+    project.inspect("typo", {"A": "100.1"})
+    (histogram,) = charts_of(project.reports.on_units())
+    assert histogram.note.endswith("1 off the scale")
 
 
 def test_a_share_is_never_rounded_to_all_or_none():

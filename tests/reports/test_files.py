@@ -104,7 +104,7 @@ def test_csv_is_written_as_excel_reads_it(small, tmp_path):
 
 def test_more_rows_than_excel_holds_are_refused(small, tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "MOST_ROWS", 3)
-    with pytest.raises(ExportError, match="cannot hold 3 units. Export CSV"):
+    with pytest.raises(ExportError, match=r"cannot hold 3 units. Export CSV"):
         small.reports.export(tmp_path / "lot.xlsx")
 
 
@@ -123,7 +123,7 @@ def test_a_full_disk_leaves_the_earlier_file(small, earlier):
     report, limits = small.reports.on_units(), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (300 if earlier.suffix == ".csv" else 7000, limits[1]))
     try:
-        with pytest.raises(ExportError, match="Cannot write .*lot.*: File too large"):
+        with pytest.raises(ExportError, match=r"Cannot write .*lot.*: File too large"):
             report.save(earlier)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)

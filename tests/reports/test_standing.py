@@ -14,7 +14,7 @@ def live(project, story, serial="U-1"):
         project.plans.put(Characteristic("Bore", "mm", lower="9.95", upper="10.05"))
     for step in story.split():
         if step in FINDINGS:
-            project.holds.dispose([serial], FINDINGS[step], step)
+            project.holds.dispose([serial], FINDINGS[step], step, amend=True)
         elif step == "mark":
             project.marks.add([-project.inspections.attempts(serial)[-1].id], "defective")
         elif step == "unchecked":
