@@ -56,9 +56,7 @@ class FitSettings:
 
     def with_rule(self, **choice: Any) -> "FitSettings":
         """Replaces the way in which epsilon is set. With no `choice`, by the default."""
-        return replace(
-            self, **{"epsilon": None, "log_epsilon": None, "workload": None, "epsilon_by": "default"} | choice
-        )
+        return replace(replace(self, epsilon=None, log_epsilon=None, workload=None, epsilon_by="default"), **choice)
 
     def for_another_fit(self) -> "FitSettings":
         """An epsilon chosen by hand is on one density's scale, and means nothing on another's."""

@@ -100,8 +100,8 @@ def _candidates(pool: Floats, characteristics: list[Characteristic]) -> list[Can
     if len(usable) < 2:
         return []
     first, second = np.triu_indices(len(usable), 1)
-    closest = np.argsort(-np.abs(np.corrcoef(pool[:, usable].T)[first, second]))[:_MOST_PAIRS]
-    can_divide = (pool > 0).all(axis=0) | (pool < 0).all(axis=0)
+    closest = np.argsort(-np.abs(np.atleast_2d(np.corrcoef(pool[:, usable].T))[first, second]))[:_MOST_PAIRS]
+    can_divide = np.sign(pool.min(axis=0)) * np.sign(pool.max(axis=0)) > 0
     candidates: list[Candidate] = []
     for a, b in zip(usable[first[closest]].tolist(), usable[second[closest]].tolist(), strict=True):
         candidates += [(top, "/", bottom) for top, bottom in ((a, b), (b, a)) if can_divide[bottom]]

@@ -24,4 +24,5 @@ def follow_formulas(model: Model, plan: Plan, trials: Floats, varied: Collection
 def spread_of(model: Model) -> Floats:
     """The standard deviation of each input among good units. One that never varied gets a small share of its value."""
     sigma = model.sample.std(axis=0)
-    return np.where(np.ptp(model.sample, axis=0) > 0, sigma, np.maximum(np.abs(model.sample[0]), 1) / 1000)
+    token = np.maximum(np.abs(model.sample[0]), 1) / 1000
+    return np.asarray(np.where(np.ptp(model.sample, axis=0) > 0, sigma, token))

@@ -55,7 +55,7 @@ class UnitMap(ContourPlot):
         self.cloud = cloud
         if cloud.haze is not None:
             pixels = np.empty((*cloud.haze.shape, 4), np.uint8)
-            pixels[...] = QColor(colours().muted).getRgb()
+            pixels[...] = pg.colorTuple(QColor(colours().muted))
             pixels[..., 3] = 230 * cloud.haze
             self.addItem(pg.ImageItem(pixels, levels=(0, 255), rect=extent(view)))
         self.add_good(cloud.points[cloud.good])

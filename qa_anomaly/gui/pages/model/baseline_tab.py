@@ -46,9 +46,11 @@ class BaselineTab(Tab):
         self._survey: _Survey | None = None
         self._filling = False
         self.by_date = QCheckBox("Only units measured in these days")
-        self.days = [QDateEdit(calendarPopup=True, displayFormat="yyyy-MM-dd") for _ in range(2)]
+        self.days = [QDateEdit(), QDateEdit()]
         for day, name in zip(self.days, ("First day", "Last day"), strict=True):
             day.setAccessibleName(name)
+            day.setCalendarPopup(True)
+            day.setDisplayFormat("yyyy-MM-dd")
             day.dateChanged.connect(self._choose)
         self.tag, self.values = choice("Tag", self._list_values), QListWidget()
         self.values.setAccessibleName("Values to learn from; with none ticked, all")
