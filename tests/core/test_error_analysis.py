@@ -93,7 +93,8 @@ def test_the_bold_line_parts_what_the_model_passes_from_what_it_flags(method):
     trials = np.column_stack([np.random.default_rng(1).uniform(-5, 5, (2000, 2)), np.ones(2000)])
     inside = np.sum([encloses(path, trials) for path in view.boundary(model.log_epsilon)], axis=0) % 2 == 1
     assert 0.1 < inside.mean() < 0.9
-    assert np.mean(inside == model.flags(trials)) < 0.03
+    misplaced, line = trials[inside == model.flags(trials), None, :2], np.vstack(view.boundary(model.log_epsilon))
+    assert (np.abs(misplaced - line).max(axis=2).min(axis=1) < 0.75 * np.diff(view.x)[0]).all()  # within a grid cell
 
 
 def encloses(path, points):

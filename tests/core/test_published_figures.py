@@ -79,16 +79,13 @@ def test_watsons_recipe_over_200_of_his_splits(wisconsin):
         cut = qa.tune_epsilon(model.log_density(shaped[validation]), defective[validation], "errors", candidates)
         flagged = model.log_density(shaped[test]) < cut.log_epsilon
         scores.append(2 * np.sum(flagged & defective[test]) / (flagged.sum() + defective[test].sum()))
-    print(np.mean(scores), np.std(scores))
     assert np.mean(scores) == pytest.approx(0.85, abs=0.03)
     assert np.std(scores) == pytest.approx(0.05, abs=0.015)
 
 
 def mean_test_f1(wisconsin, **settings):
     units = units_of(*wisconsin)
-    r= np.mean([fit_draft(units, qa.FitSettings(seed=seed, **settings)).record.test.f1 for seed in range(20)])
-    print(settings, r)
-    return r
+    return np.mean([fit_draft(units, qa.FitSettings(seed=seed, **settings)).record.test.f1 for seed in range(20)])
 
 
 @pytest.mark.parametrize("method", ["independent", "multivariate"])
