@@ -32,7 +32,7 @@ def advise(draft: Draft, units: Units) -> Advice:
     if changed := draft.model.changed_in(units.plan):
         return Advice(f"A refit is needed: {', '.join(changed)} changed in the plan.", _holds(units))
     good, defects = learnable(units, draft.record.settings.baseline)
-    changes = [*_plan_changes(draft, units.plan), *_unit_changes(draft, units, good, defects)]
+    changes = [*_plan_changes(draft, units), *_unit_changes(draft, units, good, defects)]
     refit = f"A refit is worthwhile. Since this fit: {'; '.join(changes)}." if changes else ""
     return Advice(refit, _holds(units), _supervised(draft.model, units, defects))
 
@@ -57,12 +57,13 @@ def cautions(model: Model, settings: FitSettings, plan: Plan) -> list[str]:
     return found
 
 
-def _plan_changes(draft: Draft, plan: Plan) -> list[str]:
-    if plan.version == draft.record.plan_version:
+def _plan_changes(draft: Draft, units: Units) -> list[str]:
+    if (plan := units.plan).version == draft.record.plan_version:
         return []
     columns = draft.model.columns_in(plan)
-    wanted = [i for i, each in enumerate(plan.characteristics) if each.in_model and not each.record_only]
-    if set(wanted) != set(columns):
+    filled = np.isfinite(units.values[spread_sample(len(units), 5000)]).mean(axis=0) >= 0.5
+    wanted = {i for i, each in enumerate(plan.characteristics) if each.is_modelled and (filled[i] or i in columns)}
+    if wanted != set(columns):
         return ["the plan asks for other characteristics in the model"]
     shaping, sample = shaping_for([plan.characteristics[column] for column in columns]), draft.model.sample
     return [] if np.array_equal(shaping(sample), draft.model.shaping(sample)) else ["a transform changed"]
@@ -84,10 +85,8 @@ def _unit_changes(draft: Draft, units: Units, good: Bools, defects: Bools) -> li
 
     (new_good, lost_good), (new_defects, lost_defects) = compared(good, was_good), compared(defects, was_defective)
     lost = lost_good + lost_defects
-    changes = [f"{counted(new_good, 'more good unit')}"] * (new_good >= len(was_good) / 4)
-    changes += [f"{counted(new_defects, 'more known defect')}"] * (
-        new_defects >= max(min(len(was_defective) / 4, 3), 1)
-    )
+    changes = [counted(new_good, "more good unit")] * (new_good >= len(was_good) / 4)
+    changes += [counted(new_defects, "more known defect")] * (new_defects >= max(min(len(was_defective) / 4, 3), 1))
     return changes + [f"{counted(lost, 'unit')} relabelled, excluded or replaced"] * (lost > 0)
 
 

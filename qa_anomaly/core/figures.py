@@ -41,6 +41,11 @@ def density_text(log_density: float, digits: int = 3) -> str:
     return f"{mantissa}×10{str(int(exponent) + int(carry)).translate(_SUPERSCRIPTS)}".removeprefix("1×")
 
 
+def number_text(value: float, style: str) -> str:
+    """With a real minus sign, and a dash for a missing value."""
+    return format(value, style).replace("-", "−") if math.isfinite(value) else "–"
+
+
 def counted(count: int, noun: str) -> str:
     """Such as "1 unit" or "1,200 units"."""
     return f"{count:,} {noun}{'s' * (count != 1)}"

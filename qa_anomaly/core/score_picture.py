@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from qa_anomaly.core.figures import number_text
 from qa_anomaly.core.tuning import Tuning
 from qa_anomaly.stats.arrays import Floats, spread_sample
 
@@ -31,7 +32,7 @@ class ScoreScale:
         for place in left + step * np.arange(0.5, 6):
             digits = -math.floor(math.log10(self.width * math.cosh(place) * step / 2))
             value = round(float(self.log_density(place)), digits) + 0.0
-            ticks[float(self.place(value))] = f"{value:,.{max(digits, 0)}f}".replace("-", "−")
+            ticks[float(self.place(value))] = number_text(value, f",.{max(digits, 0)}f")
         return list(ticks.items())
 
 

@@ -13,6 +13,7 @@ DEFAULT_FALSE_ALARM_RATE = 0.0027  # the three-sigma convention
 # "default" is the best F1, but never looser than the false-alarm rate.
 EpsilonBy = Literal["default", "f1", "errors", "rate"]
 EPSILON_BY: tuple[EpsilonBy, ...] = get_args(EpsilonBy)
+EPSILON_FIELDS = ("epsilon_by", "false_alarm_rate", "workload", "epsilon", "log_epsilon")  # need no new fit
 Rule = EpsilonBy | Literal["workload", "hand"]
 
 
@@ -57,6 +58,10 @@ class FitSettings:
     def with_rule(self, **choice: Any) -> "FitSettings":
         """Replaces the way in which epsilon is set. With no `choice`, by the default."""
         return replace(replace(self, epsilon=None, log_epsilon=None, workload=None, epsilon_by="default"), **choice)
+
+    def with_fit_of(self, other: "FitSettings") -> "FitSettings":
+        """This way of setting epsilon, with all else from `other`."""
+        return replace(other, **{name: getattr(self, name) for name in EPSILON_FIELDS})
 
     def for_another_fit(self) -> "FitSettings":
         """An epsilon chosen by hand is on one density's scale, and means nothing on another's."""

@@ -74,6 +74,7 @@ def _beyond_chance(
     if not misses.size or len(good) < 2:
         return []
     pool = units.values[np.concatenate([misses, good])][:, columns]
+    pool = np.where(np.isfinite(pool), pool, model.typical)
     characteristics = [units.plan.characteristics[column] for column in columns]
     if not (candidates := _candidates(pool, characteristics)):
         return []

@@ -13,7 +13,7 @@ from qa_anomaly.core.mistakes import Mistake, mistakes, usable_columns
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.rehearsal import Group, Rehearsal
-from qa_anomaly.core.settings import FitSettings
+from qa_anomaly.core.settings import EPSILON_FIELDS, FitSettings
 from qa_anomaly.core.suggestions import Suggestion, suggest
 from qa_anomaly.core.training import Draft
 from qa_anomaly.core.tuning import Tuning, fit_draft
@@ -39,7 +39,7 @@ class Workbench:
 
     def tune(self, version: int | None = None, **choice: Any) -> tuple[int, Draft]:
         """Stores the same fit with another epsilon as a new version. `choice` is fields of `FitSettings`."""
-        if unknown := set(choice) - {"epsilon_by", "false_alarm_rate", "workload", "epsilon", "log_epsilon"}:
+        if unknown := set(choice) - set(EPSILON_FIELDS):
             raise InputError(f"{', '.join(sorted(unknown))} does not set epsilon. Fit again to change anything else.")
         fitted = self.draft(version)
         draft = Tuning(fitted).draft_by(fitted.record.settings.with_rule(**choice))

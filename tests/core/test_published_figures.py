@@ -69,7 +69,9 @@ def test_every_cut(reference, name, f1, below):
 
 def test_watsons_recipe_over_200_of_his_splits(wisconsin):
     readings, defective = wisconsin
-    shaped = shaping_for([qa.Characteristic(f"x{i}", transform="log(0.1 x + 1.2), min-max") for i in range(9)])(readings)
+    shaped = shaping_for([qa.Characteristic(f"x{i}", transform="log(0.1 x + 1.2), min-max") for i in range(9)])(
+        readings
+    )
     candidates = (0.001 + 0.005 * np.arange(200)) * 10 / 9  # he divides the sum of nine densities by ten
     random, scores = np.random.default_rng(0), []
     for _ in range(200):

@@ -1,3 +1,4 @@
+from itertools import cycle
 from threading import Event
 
 import numpy as np
@@ -116,7 +117,9 @@ def test_approve_puts_in_force_exactly_what_is_on_screen(driver, fitted):
     driver.click("Approve")
     in_force = fitted.session.state.in_force
     assert (in_force.version, in_force.model.method) == (3, "auto")
-    assert in_force.model.log_epsilon == on_screen.log_epsilon != fitted.session.project.models.draft(1).model.log_epsilon
+    assert (
+        in_force.model.log_epsilon == on_screen.log_epsilon != fitted.session.project.models.draft(1).model.log_epsilon
+    )
     assert in_force.record.validation == fitted.bench.shown.tuning.counts(on_screen.log_epsilon)
     versions = show_tab(driver, fitted, "Versions")
     assert cells(versions.table)[0][-1] == "<b>tighter</b>"
@@ -207,15 +210,14 @@ def test_a_pair_named_by_another_page_is_shown(driver, fitted):
     assert fitted.contours.map.view.pair == (2, 0)
 
 
-@pytest.mark.parametrize(("width", "stuck"), [(1, 6), (2, 0)])
-def test_every_tab_works_for_every_method(driver, tmp_path, width, stuck):
+@pytest.mark.parametrize(("method", "width", "stuck"), list(zip(METHODS, cycle([1, 2, 8]), cycle([6, 0]))))
+def test_every_tab_works_whatever_the_method_the_width_and_the_labels(driver, tmp_path, method, width, stuck):
     page = open_fleet(driver, tmp_path, *servers(150, stuck, width=width))
-    for method in METHODS:
-        choose(driver, page.method, method)
-        driver.click("Fit")
-        tabs = {title: show_tab(driver, page, title) for title in map(page.tabs.tabText, range(page.tabs.count()))}
-        assert [row[0] for row in cells(tabs["Methods"].table)] == list(METHODS)
-        assert len(cells(tabs["Blind spots"].table)) == width
-        assert page.contours.map.view.is_curve == (width == 1)
-        assert page.contours.map.boundary
+    choose(driver, page.method, method)
+    driver.click("Fit")
+    tabs = {title: show_tab(driver, page, title) for title in map(page.tabs.tabText, range(page.tabs.count()))}
+    assert [row[0] for row in cells(tabs["Methods"].table)] == list(METHODS)
+    assert len(cells(tabs["Blind spots"].table)) == width
+    assert page.contours.map.view.is_curve == (width == 1)
+    assert page.contours.map.boundary
     assert driver.window.width() == 1366

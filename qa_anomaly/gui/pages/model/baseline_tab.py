@@ -149,7 +149,7 @@ class BaselineTab(Tab):
         def show(count: int) -> None:
             self._matching.setText(f"{count:,} of {np.count_nonzero(survey.good):,} good units are chosen.{tags}")
 
-        self.work(lambda _: int(np.count_nonzero(survey.good & chosen.matches(survey.units))), show)
+        self.session.threads.work("baseline", lambda _: int(np.sum(survey.good & chosen.matches(survey.units))), show)
 
     def _enable(self) -> None:
         for day in self.days:

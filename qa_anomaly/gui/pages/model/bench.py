@@ -30,7 +30,7 @@ class Shown:
 
     @property
     def is_stored(self) -> bool:
-        return self.model.log_epsilon == self.stored.model.log_epsilon
+        return abs(self.model.log_epsilon - self.stored.model.log_epsilon) < 1e-12  # a rule redone, to rounding
 
 
 class Bench(QObject):
@@ -133,6 +133,7 @@ class Bench(QObject):
 
     def _show(self, shown: Shown) -> None:
         self.shown = shown
+        self.wanted = shown.settings.with_fit_of(self.wanted)  # a rule chosen during the fit is not on screen
         self.changed.emit()
 
     def _write(self, action: Callable[[], Any], done: Callable[[Any], object]) -> None:

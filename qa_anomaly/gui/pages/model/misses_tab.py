@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from qa_anomaly.core.contours import Slice, best_pair, density_slice
-from qa_anomaly.core.figures import counted
+from qa_anomaly.core.figures import counted, number_text
 from qa_anomaly.core.mistakes import MOST_LISTED, Mistake, mistakes
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.suggestions import Suggestion, suggest
@@ -48,6 +48,7 @@ class MissesTab(Tab):
 
     def refresh(self, units: Units) -> None:
         shown, model = self.shown, self.shown.model
+        self.list.fill([])
         if self._suggested_for is not shown:
             clear(self._offers)
         if not (counts := shown.tuning.counts(model.log_epsilon)):
@@ -63,7 +64,7 @@ class MissesTab(Tab):
 
     def _list(self, found: list[Mistake]) -> None:
         self._mistakes = found
-        self.list.fill([(each.name, each.kind, f"{each.log_density:,.1f}".replace("-", "−")) for each in found])
+        self.list.fill([(each.name, each.kind, number_text(each.log_density, ",.1f")) for each in found])
         self.list.selectRow(0)
 
     def _show_unit(self) -> None:
@@ -78,8 +79,10 @@ class MissesTab(Tab):
             sigmas = (mistake.readings - model.sample.mean(axis=0)) / spread_of(model)
             titles = [plan[each.name].title for each in model.inputs]
             order = dict.fromkeys([*view.pair, *np.argsort(-np.abs(sigmas)).tolist()])
-            cells = ((titles[i], f"{mistake.readings[i]:.7g}", f"{sigmas[i]:+.1f}") for i in order)
-            self.readings.fill([(name, *(x.replace("-", "−") for x in figures)) for name, *figures in cells])
+            cells = (
+                (titles[i], number_text(mistake.readings[i], ".7g"), number_text(sigmas[i], "+.1f")) for i in order
+            )
+            self.readings.fill(list(cells))
             self.plot.draw(model, view, model.sample, model.sample[:0], mistake.readings)
             self._caption.setText(f"◆ {mistake.name}, where it stands out most. The bold line bounds OK for it.")
 

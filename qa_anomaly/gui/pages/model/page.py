@@ -1,13 +1,10 @@
 """The Model page: Fit and Approve, with the evidence for them one tab away."""
 
-from dataclasses import replace
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QTabWidget
 
 from qa_anomaly.core.advice import Advice, advise
 from qa_anomaly.core.figures import counted
-from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.gui.pages.model.baseline_tab import BaselineTab
 from qa_anomaly.gui.pages.model.bench import Bench
 from qa_anomaly.gui.pages.model.contours_tab import ContoursTab
@@ -123,7 +120,7 @@ class ModelPage(Page):
         if shown:
             name = f"Version {shown.version}" + " with another epsilon" * (not shown.is_stored)
             facts += [name, shown.model.method, f"from {shown.stored.record.baseline_count:,} units"]
-            if _of_the_fit(bench.wanted) != _of_the_fit(shown.settings) and not bench.is_busy:
+            if shown.settings.with_fit_of(bench.wanted) != shown.settings and not bench.is_busy:
                 notice = "The settings have changed. Press Fit to use them."
         if bench.is_in_force:
             facts.append("suspended" if state.suspended_by else "in force")
@@ -132,8 +129,3 @@ class ModelPage(Page):
         self._standing.setText("  " + " · ".join(facts))
         self._notice.setText(notice)
         self._notice.setVisible(bool(notice))
-
-
-def _of_the_fit(settings: FitSettings) -> FitSettings:
-    """Without what can be changed on a finished fit."""
-    return replace(settings.with_rule(), false_alarm_rate=0.5)

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 
 from qa_anomaly.core import blind_spots, comparison
+from qa_anomaly.core.figures import number_text
 from qa_anomaly.core.mistakes import unit_name
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.rehearsal import Group, Rehearsal
@@ -114,7 +115,7 @@ class RehearsalTab(Tab):
                     unit_name(group.units, each),
                     f"{time:%Y-%m-%d}" if time else "",
                     {True: "defective", False: "good", None: ""}[defective],
-                    f"{self._rehearsal.log_density[each]:,.1f}".replace("-", "−"),
+                    number_text(self._rehearsal.log_density[each], ",.1f"),
                 )
                 for each, (time, defective) in zip(rows, facts, strict=True)
             ]
