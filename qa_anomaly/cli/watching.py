@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from qa_anomaly.cli.common import Json, Operator, ProjectArgument, opened
+from qa_anomaly.cli.reading import reads_files
 from qa_anomaly.cli.verdicts import print_verdicts
 from qa_anomaly.errors import StorageError
+from qa_anomaly.importers.options import ReadOptions
 
 if TYPE_CHECKING:
     from qa_anomaly.project.watching import FolderWatch
@@ -20,6 +22,7 @@ _POLL_SECONDS = 0.5
 
 
 @commands.command()
+@reads_files
 def watch(
     target: ProjectArgument,
     folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Where result files are dropped.")],
@@ -28,6 +31,8 @@ def watch(
     once: Annotated[bool, typer.Option("--once", help="Judge what is there, then stop.")] = False,
     operator: Operator = None,
     json: Json = False,
+    *,
+    options: ReadOptions,
 ) -> int:
     """Judge and record each unit of a folder's files once, until Ctrl+C.
 
@@ -36,7 +41,7 @@ def watch(
     from qa_anomaly.project.watching import FolderWatch
 
     with opened(target, operator) as project:
-        return _follow(FolderWatch(project, folder, pattern, patience), once, json)
+        return _follow(FolderWatch(project, folder, pattern, patience, options), once, json)
 
 
 def _follow(watch: "FolderWatch", once: bool, as_json: bool) -> int:

@@ -45,6 +45,7 @@ class DroppedFile:
     signature: Signature
     changed_at: float
     patience: float
+    options: ReadOptions
     read_at: float
     queue: list[Entry] = field(default_factory=list)  # safe to judge, and not yet on record
     problem: str = ""
@@ -93,7 +94,7 @@ class DroppedFile:
         plan, problem = project.plans.current(), ""
 
         def entries(whole_lines: bool) -> list[Entry]:
-            return project.history.entries_from(self.path, ReadOptions(whole_lines=whole_lines))
+            return project.history.entries_from(self.path, replace(self.options, whole_lines=whole_lines))
 
         def is_incomplete(entry: Entry) -> bool:
             return sum(bool(text.strip()) for text in entry.readings.values()) < len(plan.measured)
@@ -163,7 +164,13 @@ def _keyed(plan: Plan, entries: list[Entry]) -> list[Entry]:
             for name, text in entry.readings.items()
             if text.strip()
         )
-        said = [name_key(entry.serial), entry.measured_at, sorted(entry.tags.values()), entry.failed_at_source, readings]
+        said = [
+            name_key(entry.serial),
+            entry.measured_at,
+            sorted(entry.tags.values()),
+            entry.failed_at_source,
+            readings,
+        ]
         digest = documents.checksum(documents.dump(said))
         times_seen[digest] += 1  # two equal rows of one file are two attempts
         keyed.append(replace(entry, key=f"{digest}-{times_seen[digest]}"))

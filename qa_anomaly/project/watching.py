@@ -12,6 +12,7 @@ import msgspec
 
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.errors import InputError
+from qa_anomaly.importers.options import ReadOptions
 from qa_anomaly.project import documents
 from qa_anomaly.project.database import SUFFIX
 from qa_anomaly.project.dropped_files import DroppedFile, Signature, recorded_keys, signature_of, unrecorded
@@ -60,12 +61,13 @@ class FolderWatch:
         folder: str | Path,
         pattern: str = "*",
         patience: float = PATIENCE,
+        options: ReadOptions | None = None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         if not 1 <= patience <= 3600:
             raise InputError("The wait for an unfinished file must be 1 to 3,600 seconds.")
         self.folder, self.pattern, self._patience = Path(folder).absolute(), pattern or "*", patience
-        self._project, self._clock = project, clock
+        self._project, self._options, self._clock = project, options or ReadOptions(), clock
         self._files: dict[Path, DroppedFile] = {}
         self._finished: _Finished | None = None
         self._unreachable: list[Problem] = []
@@ -121,7 +123,7 @@ class FolderWatch:
                 if path in self._files:
                     self._files[path].notice(signature, now)
                 elif finished.signatures.get(path.name) != signature:
-                    self._files[path] = DroppedFile(path, signature, now, self._patience, now)
+                    self._files[path] = DroppedFile(path, signature, now, self._patience, self._options, now)
         for path in self._files.keys() - set(paths):
             if not (file := self._files[path]).queue:
                 del self._files[path]

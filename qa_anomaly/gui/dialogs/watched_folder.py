@@ -16,6 +16,7 @@ class WatchedFolder:
     path: str = ""
     pattern: str = "*"
     patience: int = 10
+    ignored: tuple[str, ...] = ()  # columns
 
 
 class WatchedFolderDialog(QDialog):
@@ -36,19 +37,23 @@ class WatchedFolderDialog(QDialog):
         self.pattern.setToolTip("Such as *.csv;*.dfq. Any other file in the folder is left alone.")
         self.patience = QSpinBox(minimum=1, maximum=3600, value=start.patience, suffix=" s")
         self.patience.setToolTip("Make it longer than the longest pause of the machine while it writes one unit.")
+        self.ignored = QLineEdit("; ".join(start.ignored), placeholderText="None")
+        self.ignored.setToolTip("Columns of the files that are not in the plan, split by semicolons.")
         self._found = label(role="muted", wrap=True)
         self._watch = button("Watch", lambda: self._finish(self._typed()), "primary")
         stop, browse = button("Stop watching", lambda: self._finish(None)), button("Browse…", self._browse)
         form = QFormLayout()
         form.addRow("Folder", row(self.folder, browse))
         form.addRow("F&iles", self.pattern)
-        form.addRow("&Wait for an unfinished file", row(self.patience, None))
+        form.addRow("&Leave out columns", self.ignored)
+        form.addRow("&Wait for an unfinished file", self.patience)
+        self.patience.setFixedWidth(100)
         about = "Each unit in the result files that a CMM or test stand drops here is judged and recorded once."
         buttons = row(stop, None, self._watch, button("Cancel", self.reject))
         layout = column(label(about, wrap=True), form, self._found, None, buttons, spacing=12)
         layout.setContentsMargins(18, 16, 18, 16)
         self.setLayout(layout)
-        self.setMinimumSize(620, 270)
+        self.setMinimumSize(620, 300)
         stop.setVisible(now is not None)
         self._watch.setDefault(True)
         for field in (self.folder, self.pattern):
@@ -61,7 +66,10 @@ class WatchedFolderDialog(QDialog):
 
     def _typed(self) -> WatchedFolder:
         return WatchedFolder(
-            self.folder.text().strip().strip('"'), self.pattern.text().strip() or "*", self.patience.value()
+            self.folder.text().strip().strip('"'),
+            self.pattern.text().strip() or "*",
+            self.patience.value(),
+            tuple(filter(None, map(str.strip, self.ignored.text().split(";")))),
         )
 
     def _browse(self) -> None:

@@ -13,6 +13,7 @@ from qa_anomaly.gui.preferences import preferences
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.threads import Threads
 from qa_anomaly.gui.watch_bar import WatchBar
+from qa_anomaly.importers.options import ReadOptions, Role
 
 if TYPE_CHECKING:
     from qa_anomaly.gui.main_window import MainWindow
@@ -65,7 +66,8 @@ class WatchFlow(QObject):
         if session and folder:
             from qa_anomaly.project.watching import FolderWatch
 
-            self.watch = FolderWatch(session.project, folder.path, folder.pattern, folder.patience)
+            options = ReadOptions(roles=dict.fromkeys(folder.ignored, Role.IGNORE))
+            self.watch = FolderWatch(session.project, folder.path, folder.pattern, folder.patience, options)
             self._timer.start(0)
 
     def _look(self) -> None:

@@ -6,9 +6,9 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QPlainTextEdit, QTableView, QWidget
 
-from qa_anomaly.gui.pages.units.cells import Index
+from qa_anomaly.gui.pages.units.cells import PADDING, Index
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import column, label, row
+from qa_anomaly.gui.widgets import column, label, panel, row
 from qa_anomaly.project.audit import HEADINGS, Change
 
 _MOST = 5000
@@ -57,7 +57,9 @@ class AuditView(QWidget):
         self.table = self._table()
         self.before, self.after = _whole_text("Before"), _whole_text("After")
         texts = [column(label(each.accessibleName(), "heading"), each, spacing=4) for each in (self.before, self.after)]
-        self.setLayout(column(row(self.search, self.count, None, spacing=12), self.table, row(*texts, spacing=12)))
+        whole = panel(row(*texts, spacing=12))
+        whole.setFixedHeight(8 * self.fontMetrics().lineSpacing())
+        self.setLayout(column(row(self.search, self.count, None, spacing=12), self.table, whole))
         self.search.textChanged.connect(self._refresh)
         session.state_changed.connect(self._refresh)
         self.table.selectionModel().currentRowChanged.connect(self._show_current)
@@ -68,6 +70,7 @@ class AuditView(QWidget):
 
     def _table(self) -> QTableView:
         table = QTableView(showGrid=False, wordWrap=False)
+        table.setStyleSheet(PADDING)
         table.setAccessibleName("Audit log")
         table.setModel(self._changes)
         table.setAlternatingRowColors(True)
@@ -77,7 +80,7 @@ class AuditView(QWidget):
         table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         header = table.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        for place, digits in enumerate((21, 16, 15, 28)):
+        for place, digits in enumerate((22, 16, 15, 28)):
             table.setColumnWidth(place, self.fontMetrics().horizontalAdvance("0" * digits))
         for place in (4, 5):
             header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
@@ -104,5 +107,4 @@ class AuditView(QWidget):
 def _whole_text(name: str) -> QPlainTextEdit:
     text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
     text.setAccessibleName(name)
-    text.setFixedHeight(5 * text.fontMetrics().lineSpacing() + 12)
     return text

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QBrush, QColor
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.unit_listing import TIME_FORMAT, Field
@@ -24,6 +25,8 @@ _LEFT = (Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter).value
 _RIGHT = (Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter).value
 _ROLES = frozenset((_DISPLAY, _ALIGNMENT, _TIP, _INK, _PAPER))
 _ACROSS = Qt.Orientation.Horizontal
+_SELECTED = QStyle.StateFlag.State_Selected
+PADDING = "QTableView::item { padding: 0 5px; }"  # lines cells up with their headings
 _BLOCK = 64  # rows of a column that are put into words at a time
 _MOST_BLOCKS = 2000
 
@@ -36,6 +39,7 @@ class Shown:
     rows: Ints  # of `units`, from the top down
     fields: list[Field]
     decimals: dict[str, int]  # by characteristic
+    sorting: tuple[Field, bool] | None  # and whether it descends
 
 
 def decimals_of(units: Units) -> dict[str, int]:
@@ -89,11 +93,12 @@ class UnitCells(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
         if role not in _ROLES or orientation is not _ACROSS or not self.shown or section >= self._size[1]:
             return None
-        field, units = self.shown.fields[section], self.shown.units
-        title = field.title(units)
+        field, units, sorting = self.shown.fields[section], self.shown.units, self.shown.sorting
+        arrow = "" if not sorting or sorting[0] != field else "↓ " if sorting[1] else "↑ "
+        title = arrow + field.title(units)
         if field.kind == "reading":
             each = units.plan[field.name]
-            title = f"{each.name}\n{each.tolerance_text} {each.uom}".replace("\n ", "\n")
+            title = f"{arrow}{each.name}\n{f'{each.tolerance_text} {each.uom}'.strip()}"
         if role == _TIP:
             return tooltip(title.strip())
         return {_DISPLAY: title, _ALIGNMENT: _RIGHT if _is_number(field) else _LEFT}.get(role)
@@ -114,6 +119,17 @@ class UnitCells(QAbstractTableModel):
             values = field.of(shown.units, shown.rows[block * _BLOCK : (block + 1) * _BLOCK])
             self._blocks[block, column] = [_cell(value, field, shown) for value in values.to_list()]
         return self._blocks[block, column][place]
+
+
+class MarkedCells(QStyledItemDelegate):
+    """Tints selected rows itself, because Qt's highlight would paint over the marks of a cell."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        if option.state & _SELECTED:
+            option.state &= ~_SELECTED
+            if index.data(_PAPER) is None:
+                option.backgroundBrush = QBrush(QColor(theme.colours().accent_tint))
 
 
 def _is_number(field: Field) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar
 
+from qa_anomaly.core.figures import counted
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.unit_listing import Field, fields_of, in_order
 from qa_anomaly.core.units import Units
@@ -19,6 +20,7 @@ from qa_anomaly.gui.widgets import button, column, empty_state, label, panel, ro
 from qa_anomaly.stats.arrays import Ints
 
 _ALL, _HOLDS, _AUDIT = range(3)
+_MOST_SCANNED = 20_000
 _NOTHING = np.empty(0, np.int64)
 
 
@@ -75,7 +77,7 @@ class UnitsPage(Page):
             "A unit that is flagged INSPECT waits here until an engineer records a disposition.",
             button("Show all units", lambda: self.tabs.setCurrentIndex(_ALL)),
         )
-        wider = button("Clear filters", self.filters.clear, "primary")
+        wider = button("Show every unit", self.filters.clear, "primary")
         self._no_match = empty_state("No unit matches", "Change the search or the filters.", wider)
         self._split = QSplitter(childrenCollapsible=False, handleWidth=10)
         self._split.addWidget(self.table)
@@ -116,7 +118,7 @@ class UnitsPage(Page):
             self.table.select_ids(self._to_select)
             self._to_select = _NOTHING
         elif self._wants_first:
-            self.table.select_ids(units.ids[shown.rows[:1]])
+            self.table.select_ids(_best_match(shown, self.filters.where.search))
         elif held and shown.rows.size and self.table.currentIndex().row() < 0:  # on to the next hold
             self.table.select_ids(
                 units.ids[shown.rows[[0 if self._moved else min(max(place, 0), len(shown.rows) - 1)]]]
@@ -135,9 +137,10 @@ class UnitsPage(Page):
     def _count_text(self, shown: Shown) -> str:
         count, total = len(shown.rows), len(shown.units)
         if self.filters.where.held:
-            return f"Units on hold: {shown.units.hold_count:,}. Attempts shown: {count:,}."
+            held = counted(shown.units.hold_count, "unit")
+            return f"{held} on hold" + f"; {counted(count, 'attempt')} shown" * (count != shown.units.hold_count)
         chosen = ", chosen on another page" if self._only is not None else ""
-        return f"{count:,} of {total:,} units{chosen}" if count < total else f"{total:,} unit{'s' * (total != 1)}"
+        return f"{count:,} of {total:,} units{chosen}" if count < total else counted(total, "unit")
 
     def _selected(self) -> None:
         if shown := self.table.cells.shown:
@@ -157,6 +160,14 @@ class UnitsPage(Page):
         self._rearrange()
 
 
+def _best_match(shown: Shown, search: str) -> Ints:
+    """The id of the top unit whose whole serial was searched for, or else of the top unit."""
+    rows = shown.rows[:_MOST_SCANNED]
+    serials = shown.units.facts["serial"][rows].str.to_lowercase()
+    exact = rows[serials.eq_missing(search.strip().lower()).to_numpy()]
+    return shown.units.ids[(exact if exact.size else rows)[:1]]
+
+
 def _arranged(units: Units, where: UnitFilter, only: Ints | None, sorting: tuple[Field, bool] | None) -> Shown:
     """On the worker. Unsorted, the newest come first, but of holds the longest waiting."""
     chosen = where.matches(units)
@@ -167,4 +178,4 @@ def _arranged(units: Units, where: UnitFilter, only: Ints | None, sorting: tuple
     if sorting and sorting[0] in fields:
         rows = in_order(units, rows, *sorting)
     _ = units.ids, units.hold_count  # worked out here rather than on the window's thread
-    return Shown(units, rows, fields, decimals_of(units))
+    return Shown(units, rows, fields, decimals_of(units), sorting)

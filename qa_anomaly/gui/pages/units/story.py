@@ -15,16 +15,18 @@ _MOST_CHANGES = 6
 
 
 def inspected_story(record: UnitRecord, shown: Shown, row: int) -> str:
-    """The serial's attempts and dispositions as far as the table has them, then the selected attempt's readings."""
+    """The serial's attempts and dispositions as far as the table has them, the newest first; then the readings."""
     seen, selected = shown.units.seen, -int(shown.units.ids[row])
     attempts = [each for each in record.attempts if each.id <= seen.inspection]
     told = {each.id for each in attempts[-_MOST_ATTEMPTS:]} | {selected}
-    parts = [_muted(f"{len(attempts) - len(told):,} earlier attempts are in the table.")] * (len(attempts) > len(told))
-    for number, each in enumerate(attempts, 1):
+    parts = []
+    for number, each in reversed(list(enumerate(attempts, 1))):
         if each.id in told:
+            later = [one for one in record.dispositions if one.inspection_id == each.id and one.id <= seen.disposition]
+            parts += [_disposition(one, replaced=one is not later[-1]) for one in reversed(later)]
             parts.append(_attempt(each, number, len(attempts), attempts[number - 2] if number > 1 else None))
-            later = (one for one in record.dispositions if one.inspection_id == each.id and one.id <= seen.disposition)
-            parts += [_disposition(one, record.is_replaced(one)) for one in later]
+    if len(attempts) > len(told):
+        parts += [_heading("Earlier attempts"), _muted(f"{len(attempts) - len(told):,} more are in the table.")]
     number, attempt = next((number, each) for number, each in enumerate(attempts, 1) if each.id == selected)
     if similar := similar_lines(attempt):
         parts += [_heading("Similar units"), *map(_line, similar)]

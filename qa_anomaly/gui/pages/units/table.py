@@ -2,23 +2,25 @@
 
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QItemSelectionRange, Qt, Signal
-from PySide6.QtGui import QFont
+from PySide6.QtGui import QFont, QFontMetrics
 from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from qa_anomaly.core.unit_listing import Field
-from qa_anomaly.gui.pages.units.cells import Index, Shown, UnitCells
+from qa_anomaly.gui.pages.units.cells import PADDING, Index, MarkedCells, Shown, UnitCells
 from qa_anomaly.stats.arrays import Ints
 
 _MOST_RUNS = 1000  # Qt's selections slow down with the number of separate runs of rows
 _WIDEST = 300
 _UNSORTED = -1
-_ROOM_FOR = {Field("fact", "verdict"): "? NOT JUDGED", Field("fact", "status"): "Defective, rework"}
+_ROOM_FOR = {Field("fact", "verdict"): "✕ INSPECT", Field("fact", "status"): "Defective, rework"}
 
 
 class _Grid(QTableView):
     def __init__(self, cells: UnitCells, parent: QWidget | None = None) -> None:
         super().__init__(parent, showGrid=False, wordWrap=False)
         self.setModel(cells)
+        self.setItemDelegate(MarkedCells(self))
+        self.setStyleSheet(PADDING)
         self.setAlternatingRowColors(True)
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -31,8 +33,6 @@ class _Grid(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         header = self.horizontalHeader()
         header.setFixedHeight(2 * self.fontMetrics().height() + 14)
-        header.setTextElideMode(Qt.TextElideMode.ElideRight)
-        header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
         header.setSortIndicator(_UNSORTED, Qt.SortOrder.AscendingOrder)
         self.detach_headers()
@@ -87,8 +87,7 @@ class UnitTable(_Grid):
             index = self.cells.index(new_current, min(current.column(), len(shown.fields) - 1))
             self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
         self._select(places[2:])
-        if not old or old.fields != shown.fields or not len(old.rows):
-            self._size_columns(shown)
+        self._size_columns(shown, afresh=not old or old.fields != shown.fields or old.units.plan != shown.units.plan)
         self._show_sorting()
         self.doItemsLayout()
         self.verticalScrollBar().setValue((new_top if new_top >= 0 else top) if stay and top > 0 else 0)
@@ -130,7 +129,7 @@ class UnitTable(_Grid):
         grid.detach_headers()
         grid.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # a click on it then focuses the table beneath
         grid.setAutoScroll(False)
-        grid.setStyleSheet("QTableView { border: none; border-radius: 0; }")
+        grid.setStyleSheet(PADDING + "QTableView { border: none; border-radius: 0; }")
         grid.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         grid.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         grid.horizontalScrollBar().valueChanged.connect(lambda: grid.horizontalScrollBar().setValue(0))
@@ -158,17 +157,26 @@ class UnitTable(_Grid):
             selection.append(QItemSelectionRange(*corners))
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
-    def _size_columns(self, shown: Shown) -> None:
-        """From the headings and a few cells: Qt's own sizing would read every column's first thousand."""
-        header, metrics = self.horizontalHeader(), self.fontMetrics()
+    def _size_columns(self, shown: Shown, afresh: bool) -> None:
+        """From the headings and a few cells: Qt's own sizing reads a thousand. Unless `afresh`, they only widen."""
+        bold = self.font()
+        bold.setWeight(QFont.Weight.DemiBold)
+        metrics, heading_metrics = self.fontMetrics(), QFontMetrics(bold)
+        digits = dict(
+            zip(shown.units.plan.names, np.nan_to_num(shown.units.values[-64:]).max(0, initial=999), strict=True)
+        )
         for column, field in enumerate(shown.fields):
             if field.kind == "reading":
-                texts = ["▲ " + "0" * (shown.decimals[field.name] + 4)]
+                if not afresh:
+                    continue
+                texts = ["▲ " + "0" * (min(shown.decimals[field.name], 9) + 1) + f"{digits[field.name]:.0f}"[:12]]
             else:
                 texts = [self.cells.cell(row, column)[0] for row in range(min(len(shown.rows), 64))]
                 texts.append(_ROOM_FOR.get(field, ""))
-            fitting = max(header.sectionSizeHint(column), *(metrics.horizontalAdvance(each) + 20 for each in texts))
-            self.setColumnWidth(column, self._widths.get(field, min(fitting, _WIDEST)))
+            heading = f"↑ {self.cells.headerData(column, Qt.Orientation.Horizontal)}".splitlines()
+            fitting = 20 + max(*map(heading_metrics.horizontalAdvance, heading), *map(metrics.horizontalAdvance, texts))
+            width = max(min(fitting, _WIDEST), 0 if afresh else self.columnWidth(column))
+            self.setColumnWidth(column, self._widths.get(field, width))
 
     def _resized(self, column: int, _: int, width: int) -> None:
         if not self._updating and self.cells.shown:

@@ -1,0 +1,211 @@
+"""The watched folder, on real files and a clock that the test turns."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+import xlsxwriter
+
+from qa_anomaly import Characteristic, Project
+from qa_anomaly.project.watching import FolderWatch
+
+HEADER = "Serial,Bore,Length\n"
+
+
+class Stand:
+    """A machine that writes files, and the watch on its folder."""
+
+    def __init__(self, project, folder):
+        self.project, self.folder, self.now = project, folder, 0
+        folder.mkdir()
+        self.restart()
+
+    def restart(self):
+        self.watch = FolderWatch(self.project, self.folder, clock=lambda: self.now)
+
+    def write(self, text, name="results.csv", mode="w", encoding="utf-8"):
+        with (self.folder / name).open(mode, encoding=encoding, newline="") as file:
+            file.write(text)
+
+    def wait(self, seconds):
+        """The units that are judged meanwhile."""
+        judged = []
+        for _ in range(seconds):
+            judged += self.watch.poll()
+            self.now += 1
+        return [(each.serial, each.verdict) for each in judged]
+
+    @property
+    def problems(self):
+        return " ".join(each.line for each in self.watch.problems)
+
+
+@pytest.fixture
+def stand(tmp_path):
+    with Project.create(tmp_path / "part.qaproj") as project:
+        limits = [Characteristic("Bore", lower=9.9, upper=10.1), Characteristic("Length", lower=25, upper=25.4)]
+        project.plans.save(project.plans.current().with_characteristics(limits))
+        yield Stand(project, tmp_path / "drop")
+
+
+def test_each_unit_is_judged_once_as_a_file_grows_is_overwritten_and_is_copied(stand):
+    stand.write(HEADER + "A,10.0,25.2\n")
+    assert stand.wait(2) == [("A", "OK")]
+    stand.write("B,10.2,25.2\n", mode="a")
+    assert stand.wait(15) == [("B", "INSPECT")]
+    stand.write(HEADER + "C,10.0,25.2\nA,10.0,25.9\n")
+    assert stand.wait(15) == [("C", "OK"), ("A", "INSPECT")]
+    shutil.copy(stand.folder / "results.csv", stand.folder / "copy.csv")
+    assert (stand.wait(15), stand.problems, stand.watch.waiting) == ([], "", [])
+    assert stand.project.inspections.attempts("C")[0].entry.source == "results.csv"
+
+
+@pytest.mark.parametrize("seconds", [2, 15])
+def test_a_restart_repeats_nothing_and_misses_nothing(stand, seconds):
+    stand.write(HEADER + "A,10.0,25.2\n")
+    stand.write(HEADER + "B,10.0,25.2\n", "other.csv")
+    assert len(stand.wait(seconds)) == 2
+    stand.write("C,10.0,25.2\n", mode="a")
+    plan = stand.project.plans.current()
+    stand.project.plans.save(plan.with_characteristics([plan["Bore"].renamed("Diameter")]))
+    stand.restart()
+    assert stand.wait(15) == [("C", "OK")]
+
+
+def test_a_finished_file_is_not_read_after_a_restart_unless_the_project_has_lost_it(stand, tmp_path):
+    path, plan = stand.project.database.path, stand.project.plans.current()
+    stand.write(HEADER + "A,10.0,25.2\n")
+    stand.wait(15)
+    stand.restart()
+    stand.wait(1)
+    assert stand.watch.waiting == []
+    stand.project.close()
+    path.unlink()
+    with Project.create(path) as stand.project:
+        stand.project.plans.save(replace(plan, version=0))
+        stand.restart()
+        assert stand.wait(2) == [("A", "OK")]
+
+
+def test_equal_rows_and_rows_without_a_serial_are_each_a_unit(stand):
+    stand.write("Bore,Length\n10.0,25.2\n10.0,25.2\n", "bare.csv")
+    stand.write(HEADER + "A,10.0,25.2\nA,10.0,25.2\n")
+    assert len(stand.wait(2)) == 4
+    stand.write("10.0,25.2\n", "bare.csv", "a")
+    assert len(stand.wait(15)) == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_reading_that_is_cut_short_is_never_judged(stand, encoding):
+    stand.write(HEADER + "A,10.0,25.2\n", encoding=encoding)
+    assert stand.wait(15) == [("A", "OK")]
+    stand.write("B,10.0,25.2\nC,10.0,25.4", mode="a", encoding=encoding)
+    assert stand.wait(60) == [("B", "OK")]
+    assert "results.csv: Its last line is unfinished" in stand.problems
+    stand.write("7\n", mode="a", encoding=encoding)
+    assert (stand.wait(2), stand.problems) == ([("C", "INSPECT")], "")
+
+
+def test_a_line_cut_where_a_writer_s_buffer_ends_waits(stand):
+    stand.write((HEADER + "A,10.0,25.2\n").ljust(4096 - len("B,10.0,25.4"), "\n") + "B,10.0,25.4")
+    assert stand.wait(60) == [("A", "OK")]
+
+
+def test_a_whole_file_that_never_ends_its_last_line_is_judged_after_the_wait(stand):
+    stand.write(HEADER + "A,10.0,25.2")
+    assert (stand.wait(9), stand.watch.waiting) == ([], ["results.csv"])
+    assert (stand.wait(3), stand.problems) == ([("A", "OK")], "")
+
+
+def test_a_unit_written_a_line_at_a_time_waits_for_its_readings(stand):
+    stand.write("Serial,Characteristic,Value\nA,Bore,10.0\nA,Length,25.2\nB,Bore,10.0\n")
+    assert stand.wait(5) == [("A", "OK")]
+    stand.write("B,Length,25.2\nC,Bore,10.0\n", mode="a")
+    assert stand.wait(5) == [("B", "OK")]
+    assert stand.wait(10) == [("C", "INSPECT")]
+
+
+def test_a_log_that_never_rests_is_judged_as_it_goes(stand):
+    stand.write(HEADER + "first,10.0,25.2\ngap,,25.2\n")
+    judged = []
+    for number in range(30):
+        stand.write(f"N{number},10.0,25.2\n", mode="a")
+        judged += stand.wait(1)
+    assert len(judged) > 20
+    judged += stand.wait(2)
+    assert [serial for serial, _ in judged] == ["first", "gap", *(f"N{number}" for number in range(30))]
+
+
+def test_a_half_written_workbook_waits(stand, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "whole.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["Serial", "Bore", "Length"])
+        sheet.write_row(1, 0, ["A", 10.01, 25.2])
+    content = (tmp_path / "whole.xlsx").read_bytes()
+    (stand.folder / "a.xlsx").write_bytes(content[:2000])
+    assert (stand.wait(5), stand.problems) == ([], "")
+    (stand.folder / "a.xlsx").write_bytes(content)
+    assert (stand.wait(2), stand.problems) == ([("A", "OK")], "")
+
+
+def test_an_unreadable_file_is_shown_until_it_is_removed_and_stops_no_other(stand):
+    (stand.folder / "report.pdf").write_bytes(b"%PDF-1.7\n\x00\xff\xfe" * 20)
+    stand.write(HEADER + "A,10.0,25.2\n")
+    stand.write("half", "next.tmp")
+    assert stand.wait(15) == [("A", "OK")]
+    assert [each.file for each in stand.watch.problems] == ["report.pdf"]
+    stand.restart()
+    stand.wait(15)
+    assert "report.pdf" in stand.problems
+    (stand.folder / "report.pdf").unlink()
+    assert (stand.wait(1), stand.problems) == ([], "")
+
+
+def test_a_file_that_the_plan_does_not_fit_is_judged_once_the_plan_is_mended(stand):
+    stand.write("Serial,Bore,Length,Mass\nA,10.0,25.2,3.5\n")
+    assert stand.wait(15) == []
+    assert "Mass" in stand.problems
+    stand.project.plans.save(stand.project.plans.current().with_characteristics([Characteristic("Mass", upper=4)]))
+    assert (stand.wait(15), stand.problems) == ([("A", "OK")], "")
+
+
+def test_a_refused_unit_is_shown_and_the_others_are_judged(stand):
+    stand.write(HEADER + f"{'x' * 300},10.0,25.2\nB,10.0,25.2\n")
+    assert stand.wait(15) == [("B", "OK")]
+    assert "Unit 1 was not judged" in stand.problems
+
+
+@pytest.mark.parametrize("fate", ["overwritten", "removed"])
+def test_a_unit_that_goes_while_it_waits_is_not_lost_in_silence(stand, fate):
+    stand.write(HEADER + "A,10.0,25.2")
+    stand.wait(3)
+    stand.write(HEADER + "B,10.0,25.2\n") if fate == "overwritten" else (stand.folder / "results.csv").unlink()
+    stand.wait(15)
+    assert f"results.csv: It was {fate} before" in stand.problems
+
+
+def test_a_folder_that_drops_out_is_shown_and_taken_up_again(stand, tmp_path):
+    stand.write(HEADER + "A,10.0,25.2\n")
+    stand.folder.rename(tmp_path / "away")
+    assert stand.wait(2) == []
+    assert "cannot be read" in stand.problems
+    (tmp_path / "away").rename(stand.folder)
+    assert (stand.wait(2), stand.problems) == ([("A", "OK")], "")
+
+
+def test_units_come_again_until_they_are_on_record_and_a_backlog_comes_in_order(stand):
+    stand.write(HEADER + "".join(f"N{number},10.0,25.2\n" for number in range(450)))
+    stand.wait(1)
+    assert stand.watch.look() == stand.watch.look() != []
+    assert [serial for serial, _ in stand.wait(4)] == [f"N{number}" for number in range(450)]
+
+
+def test_two_watchers_of_one_folder_record_a_unit_once(stand):
+    other = FolderWatch(stand.project, stand.folder, clock=lambda: stand.now)
+    stand.write(HEADER + "A,10.0,25.2\n")
+    other.look()
+    stand.wait(1)
+    entries = other.look()
+    assert len(entries) == len(stand.wait(1)) == 1
+    stand.project.inspections.record(entries)
+    assert stand.project.state().inspection_count == 1
