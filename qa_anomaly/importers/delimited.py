@@ -4,10 +4,10 @@ import io
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import repeat
 from typing import BinaryIO
 
 import chardet
-import clevercsv
 import numpy as np
 import polars as pl
 
@@ -73,7 +73,7 @@ def delimited_grid(blocks: Iterator[str], job: Job) -> Grid:
         if gap:
             block = gap.sub("\t", re.sub(r"(?m)^[ \t]+", "", block))
         lines = block.split("\n")
-        width = max(width, max(line.count(mark) for line in lines) + 1)
+        width = max(width, max(map(str.count, lines, repeat(mark))) + 1)
         refuse_past(MOST_COLUMNS, width, "columns", job.source)
         refuse_past(MOST_UNITS + 1000, count + len(lines), "rows", job.source)
         refuse_past(MOST_CELLS, (count + len(lines)) * width, "cells", job.source)
@@ -106,8 +106,13 @@ def _separator(head: list[str]) -> str:
     spaced = [line for line in head if sum(map(is_number, line.split())) and len(line.split()) > 1]
     if 2 * len(spaced) >= len(head) and not any(re.search(r"[;\t|]|\D,|,\D|,\d+[,.]|\.\d+,", line) for line in spaced):
         return " "
-    dialect = clevercsv.Detector().detect(text, delimiters=[",", ";", "\t", "|"])
-    return str((dialect and dialect.delimiter) or max("\t;,|", key=lambda mark: sum(mark in line for line in head)))
+    marks = [mark for mark in "\t;,|" if mark in text]
+    if len(marks) < 2:
+        return "".join(marks)
+    import clevercsv  # slow to load
+
+    dialect = clevercsv.Detector().detect(text, delimiters=marks)
+    return str((dialect and dialect.delimiter) or max(marks, key=lambda mark: sum(mark in line for line in head)))
 
 
 def _gap(head: list[str]) -> re.Pattern[str]:

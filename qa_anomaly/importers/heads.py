@@ -124,7 +124,9 @@ def _header_row(rows: Sequence[Cells], full: list[int], numeric: list[int], grid
         names = sum(map(is_name, cells))
         planned = sum(job.plan.find(split_header(cell)[0]) is not None for cell in row if cell)
         amid_units = i - 1 in is_full and i + 1 in is_full and _alike(rows[i - 1], rows[i + 1])
-        if (planned or (names > count and 2 * names >= len(numeric) - 1) or not full) and not amid_units:
+        if (planned or (names > count and 2 * names >= len(numeric) - 1) or not full) and (
+            not amid_units or planned or any(map(words.is_heading, row))
+        ):
             distinct = len({row[column] for column in used if row[column] and not tolerance_in(row[column] or "")})
             heading = any(map(words.is_heading, row))
             titled = lead(row).startswith("#") or lead(row).endswith(":") or ": " in lead(row)

@@ -55,7 +55,6 @@ def interpret(table: Table, fingerprint: str, job: Job) -> Reading:
     refuse_past(MOST_CHARACTERISTICS, len(measured), "characteristics", job.source)
     shifted = "is in a row whose cells do not line up with the header, so all its readings count as missing"
     job.faults(table.columns[0], np.array(table.shifted, int), lambda _: shifted)
-    characteristics, values, texts = _readings([_less(each, table.shifted) for each in measured], table, job)
     nothing = pl.Series(dtype=pl.String).extend_constant(None, count)
     defective, doubtful = read_labels(by_role[Role.LABEL], count, job)
     facts = {
@@ -63,6 +62,7 @@ def interpret(table: Table, fingerprint: str, job: Job) -> Reading:
         "time": read_times(by_role[Role.TIME], job) if by_role[Role.TIME] else nothing.cast(pl.Datetime("us")),
         "defective": defective,
     }
+    characteristics, values, texts = _readings([_less(each, table.shifted) for each in measured], table, job)
     more = [f"There are {job.unlisted:,} more such problems."] * bool(job.unlisted)
     problems = sorted(job.problems, key=lambda each: each.row or 0)
     measurements = Measurements(

@@ -47,14 +47,15 @@ def naming_columns(table: Table, job: Job) -> list[int]:
         return sorted({*(strong or weak[:1]), *axes})
     if strong and _cycles(columns[strong[0]]):
         return strong
+    if job.options.layout != "long" and not (values and repeated):
+        return []
     texts = [
         i for i in free if _is_text(columns[i]) and not words.is_heading(columns[i].header) and _cycles(columns[i])
     ]
-    if job.options.layout == "long" or (values and repeated):
-        if not (strong or weak or texts) and job.options.layout:
-            raise InputError(f"{job.source} has no column of characteristics. Name it with --characteristic-column.")
-        return (strong or weak or [i for i in texts if not _is_uom_column(columns[i])])[:1]
-    return []
+    found = strong or weak or [i for i in texts if not _is_uom_column(columns[i])]
+    if not found and job.options.layout:
+        raise InputError(f"{job.source} has no column of characteristics. Name it with --characteristic-column.")
+    return found[:1]
 
 
 def _is_value(column: Column) -> bool:

@@ -83,7 +83,7 @@ def _guess(column: Column, sample: list[str], leading: bool, last: bool, has_bin
         return Role.TIME
     if timely and not described and _most([is_time_number(text) for text in sample]):
         return Role.TIME
-    if _most([text in words.GOOD or text in words.BAD for text in sample]):
+    if not numeric and _most([text in words.GOOD or text in words.BAD for text in sample]):
         return Role.LABEL
     if _is_label_name(header) and not (numeric and described) and whole and (not numeric or len(set(numbers)) <= 12):
         return Role.LABEL

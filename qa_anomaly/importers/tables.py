@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -39,11 +40,14 @@ class Column:
         return f"column {self.header}" if self.named else self.header
 
     def sample(self, size: int = 120) -> list[str]:
-        """Filled cells from all along the column."""
-        filled = self.cells.drop_nulls()
-        if len(filled) > size:
-            filled = filled.gather(np.linspace(0, len(filled) - 1, size).astype(int))
-        return filled.to_list()
+        """Up to `size` filled cells, from all along the column."""
+        return self._spread[:: len(self._spread) // size + 1]
+
+    @cached_property
+    def _spread(self) -> list[str]:
+        cells = self.cells if 2 * self.cells.null_count() < len(self.cells) else self.cells.drop_nulls()
+        step = len(cells) // 400 | 1  # odd, so that it does not keep time with a pattern of two
+        return list(filter(None, (cells.gather_every(step) if step > 1 else cells).to_list()))
 
 
 @dataclass(frozen=True, eq=False)

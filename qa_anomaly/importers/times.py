@@ -11,6 +11,7 @@ import polars as pl
 from qa_anomaly.importers.job import Job
 from qa_anomaly.importers.tables import Column
 from qa_anomaly.importers.vocabulary import MISSING_MARKS
+from qa_anomaly.stats.arrays import blocks
 
 _MONTHS = (
     "jan|ene feb|fév mar|mär|mrz apr|avr|abr may|mai jun|juin jul|juil aug|aoû|ago sep oct|okt nov dec|dez|déc|dic"
@@ -76,11 +77,18 @@ def _from_numbers(texts: pl.Series) -> pl.Series:
 
 
 def _from_texts(texts: pl.Series, header: str, job: Job) -> pl.Series:
-    parts = texts.str.normalize("NFKC").str.extract_groups(_MOMENT).struct.unnest()
+    numbers = pl.col("h", "m", "s").cast(pl.Int8, strict=False).fill_null(0)
+    found = []
+    for block in blocks(len(texts), 50_000):
+        job.report(0.6)
+        found.append(
+            texts[block].str.normalize("NFKC").str.extract_groups(_MOMENT).struct.unnest().with_columns(numbers)
+        )
+    parts = pl.concat(found)
     dates = parts["date"].drop_nulls().unique(maintain_order=True).to_list()
     order = _order(dates, header, job)
     day = pl.col("date").replace_strict({text: _day(text, order) for text in dates}, default=None, return_dtype=pl.Date)
-    hour, minute, second = (pl.col(name).cast(pl.Int64, strict=False).fill_null(0) for name in "hms")
+    hour, minute, second = (pl.col(name).cast(pl.Int64) for name in "hms")
     half = pl.col("half").str.to_lowercase()
     hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
     micros = pl.col("f").str.pad_end(6, "0").str.head(6).cast(pl.Int64, strict=False).fill_null(0)

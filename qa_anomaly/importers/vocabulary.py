@@ -9,6 +9,8 @@ from functools import lru_cache
 @lru_cache(maxsize=50_000)
 def word(text: str) -> str:
     """Without letter case, accents, spacing and punctuation. A sign at either end stays."""
+    if text.isascii() and text.isalnum():
+        return text.lower()
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.strip().casefold()))
     text = re.sub(r"^-(?=.)|(?<=.)-$|\(-\)", "−", text.replace("+/-", "±").replace("+-", "±"))
     return unicodedata.normalize("NFC", re.sub(r"[\s_.:/()\[\]'*-]", "", text))

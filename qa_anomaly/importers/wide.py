@@ -149,6 +149,8 @@ class _Sorter:
             )
 
     def _is_header(self, row: Cells, number: int) -> bool:
+        if 2 * self._numbers(row) > len(self._head.numeric):
+            return row in self._header
         cells = [words.word(cell or "") for cell in row]
         if any(cells == [words.word(cell or "") for cell in line] for line in self._header):
             return True
@@ -158,9 +160,10 @@ class _Sorter:
 
     def _is_unit(self, row: Cells, amid_units: bool) -> bool:
         """In doubt it is one: a unit with no readings is held, and one that is left out is never seen."""
-        text, numbers, numeric = lead(row), self._numbers(row), self._head.numeric
+        text, numeric = lead(row), self._head.numeric
         if self._is_like_a_serial(row) or is_number(text) or not numeric:
             return True
+        numbers = self._numbers(row)
         filled = [cell for cell in row if cell]
         remark = text.endswith(":") or (text.startswith("#") and not words.MISSING(text))
         sentence = " " in text and words.shape_of(text) not in self._head.shapes
