@@ -47,13 +47,13 @@ class DroppedFile:
     patience: float
     options: ReadOptions
     read_at: float
+    line_end: int = 0  # its size when it was last seen to end in a line break
     queue: list[Entry] = field(default_factory=list)  # safe to judge, and not yet on record
     problem: str = ""
     final: bool = False  # read in full after the patience ran out
     is_read: bool = False  # since it last changed
     last_key: str = ""
     unjudged: bytes | None = None  # its text, while some of that is held back
-    _ends_its_lines: bool = False
     _incomplete_since: dict[str, float] = field(default_factory=dict)
 
     @property
@@ -100,9 +100,10 @@ class DroppedFile:
             return sum(bool(text.strip()) for text in entry.readings.values()) < len(plan.measured)
 
         open_line = not content.startswith(_WORKBOOKS) and not content.endswith(_LINE_ENDS)
-        self._ends_its_lines |= not open_line
+        self.line_end = self.line_end if open_line else len(content)
         found = entries(whole_lines=not self.final)
-        cut_off = self._ends_its_lines or not len(content) % _BUFFER or any(map(is_incomplete, found[-1:]))
+        ends_its_lines = content[: self.line_end].endswith(_LINE_ENDS)
+        cut_off = ends_its_lines or not len(content) % _BUFFER or any(map(is_incomplete, found[-1:]))
         if self.final and open_line and cut_off and _readings(whole := entries(whole_lines=True)) != _readings(found):
             found, problem = whole, "Its last line is unfinished. That unit waits until the line is ended."
         busy = now - self.changed_at < SETTLING or signature_of(self.path) != self.signature

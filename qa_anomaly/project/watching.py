@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
@@ -122,8 +122,9 @@ class FolderWatch:
                 signature = signature_of(path)
                 if path in self._files:
                     self._files[path].notice(signature, now)
-                elif finished.signatures.get(path.name) != signature:
-                    self._files[path] = DroppedFile(path, signature, now, self._patience, self._options, now)
+                elif (note := finished.notes.get(path.name)) is None or note.signature != signature:
+                    line_end = note.line_end if note else 0
+                    self._files[path] = DroppedFile(path, signature, now, self._patience, self._options, now, line_end)
         for path in self._files.keys() - set(paths):
             if not (file := self._files[path]).queue:
                 del self._files[path]
@@ -132,25 +133,31 @@ class FolderWatch:
         return set(paths)
 
 
+class _Note(NamedTuple):
+    name: str
+    signature: Signature
+    line_end: int
+    last_key: str
+
+
 class _Finished:
     """The files that need no reading after a restart, noted on this computer.
 
-    It only saves time. A note counts while the project has that file's last unit, which a restored backup may not.
+    A note counts while the project has that file's last unit, which a restored backup may not.
     """
 
     def __init__(self, project: "Project", folder: Path) -> None:
         self._path = data_folder() / f"watched-{documents.checksum(project.database.location, str(folder))}.jsonl"
         notes = {}
         with suppress(OSError, msgspec.DecodeError):
-            lines = msgspec.json.Decoder(tuple[str, Signature, str]).decode_lines(self._path.read_bytes())
-            notes = {note[0]: note for note in lines}
-        known = recorded_keys(project, [key for *_, key in notes.values()])
-        valid = [note for note in notes.values() if note[2] in known]
-        self.signatures = {name: signature for name, signature, _ in valid}
+            lines = msgspec.json.Decoder(_Note).decode_lines(self._path.read_bytes())
+            notes = {note.name: note for note in lines}
+        known = recorded_keys(project, [note.last_key for note in notes.values()])
+        self.notes = {name: note for name, note in notes.items() if note.last_key in known}
         with suppress(OSError):
-            self._path.write_bytes(msgspec.json.Encoder().encode_lines(valid))
+            self._path.write_bytes(msgspec.json.Encoder().encode_lines(self.notes.values()))
 
     def add(self, file: DroppedFile) -> None:
-        self.signatures[file.path.name] = file.signature
+        note = self.notes[file.path.name] = _Note(file.path.name, file.signature, file.line_end, file.last_key)
         with suppress(OSError, UnicodeError), self._path.open("ab") as notes:
-            notes.write(msgspec.json.encode((file.path.name, file.signature, file.last_key)) + b"\n")
+            notes.write(msgspec.json.encode(note) + b"\n")

@@ -55,7 +55,8 @@ def _decimals(readings: Floats) -> int:
         return 0
     size = float(np.ptp(readings) or abs(readings[0]) or 1)
     most = max(4 - math.floor(math.log10(size)), 0)  # for computed values: five digits of their spread
-    return next((each for each in range(most) if (abs(readings.round(each) - readings) < 1e-9 * size).all()), most)
+    exact = (each for each in range(most + 3) if (abs(readings.round(each) - readings) < 1e-10 * size).all())
+    return next(exact, most)
 
 
 def reading_text(value: float, characteristic: Characteristic, decimals: int) -> tuple[str, bool]:
@@ -66,7 +67,7 @@ def reading_text(value: float, characteristic: Characteristic, decimals: int) ->
     lower = -math.inf if characteristic.lower is None else float(characteristic.lower)
     upper = math.inf if characteristic.upper is None else float(characteristic.upper)
     inside = lower <= value <= upper
-    typed_longer = float(text) != value and len(full) <= len(text) + 4
+    typed_longer = float(text) != value and len(full) <= 12 and not characteristic.formula
     if typed_longer or inside != (lower <= float(text) <= upper):
         text = full
     return (text, False) if inside else (f"{'▲' if value > upper else '▼'} {text}", True)
