@@ -14,6 +14,7 @@ from qa_anomaly.stats.gauges import gauge_steps
 from qa_anomaly.stats.moments import Moments, moments
 from qa_anomaly.stats.strays import Strays, find_strays
 from qa_anomaly.stats.transforms import Shaping
+from qa_anomaly.stats.value_limits import ValueLimits, fit_value_limits
 
 FEWEST_UNITS = 5
 
@@ -24,7 +25,8 @@ class Baseline:
 
     values: Floats
     moments: Moments
-    steps: Floats  # of the gauges
+    resolution: Floats  # of the gauges, or NaN
+    steps: Floats  # the same where that is given, else as the readings show it
 
     @cached_property
     def tested(self) -> Floats:
@@ -44,6 +46,33 @@ class Baseline:
     @property
     def bell_shaped(self) -> bool:
         return not self.doubtful.any()
+
+    def value_limits(self, rate: float) -> ValueLimits:
+        """Where the readings are not bell-shaped, the limits are tried on held-out units, and widened to fit them."""
+        limits = fit_value_limits(self.values, self.moments, self.steps, self.doubtful, rate)
+        if self.bell_shaped:
+            return limits
+        sample = self.values[spread_sample(len(self.values), 5000)]
+        fold_of = np.random.default_rng(0).permutation(len(sample)) % 5
+        reach, in_voids = np.zeros((2, len(sample))), 0
+        for fold in range(5):
+            part, left = _measured(sample[fold_of != fold], self.resolution), sample[fold_of == fold]
+            tried, mean = (
+                fit_value_limits(part.values, part.moments, part.steps, self.doubtful, rate),
+                part.moments.mean,
+            )
+            shares = np.maximum((left - mean) / (tried.upper - mean), (left - mean) / (tried.lower - mean))
+            reach[:, fold_of == fold] = np.where(part._kinds(self.doubtful)[:, None], shares, 0).max(axis=2)
+            in_voids += int((tried.outside(left) & (shares <= 1)).any(axis=1).sum())
+        allowed = max(2, round(4 * rate * len(sample)))
+        factors = np.sort(reach)[:, -min(allowed, len(sample) - 1) - 1]
+        factors = np.where(factors > 1, np.sort(reach)[:, -min(allowed, len(sample))], 1) - 1
+        return limits.widened(self.moments.mean, 1 + factors @ self._kinds(self.doubtful), in_voids <= allowed)
+
+    def _kinds(self, doubtful: Bools) -> Bools:
+        """(2, d): the constant columns, and the other doubtful ones. What one kind needs must not blind the other."""
+        constant = self.moments.least == self.moments.greatest
+        return np.array([constant, doubtful & ~constant])
 
     def shaped(self, shaping: Shaping) -> "Baseline":
         """Itself where `shaping` does nothing."""
@@ -79,7 +108,7 @@ def cleaned(
 def _measured(values: Floats, resolution: Floats) -> Baseline:
     whole = moments(values, resolution)
     steps = gauge_steps(values, whole.least, whole.greatest, resolution)
-    return Baseline(values, whole.with_steps(steps), steps)
+    return Baseline(values, whole.with_steps(steps), resolution, steps)
 
 
 def gap_policy(good: Ints, others: Ints, width: int) -> tuple[int, list[str]]:

@@ -11,6 +11,7 @@ from qa_anomaly.stats.arrays import Bools, Floats
 
 _MOST_VALUES = 10  # `unusual_value` reasons a unit; the last one names all the rest
 _MOST_SIMILAR = 3
+_NEARER = 0.8  # a wild reading is about as far from a defect as from a good unit, and resembles neither
 
 
 def model_reasons(
@@ -76,7 +77,7 @@ def most_similar(model: Model, units: Floats) -> list[Similar | None]:
         rows, distances = search.ranked(standard, min(_MOST_SIMILAR, len(serials)))
         found.append((np.array(serials, dtype=object)[rows].tolist(), distances))
     (good, good_distances), (defects, distances) = found
-    near = (distances <= good_distances[:, :1] + np.sqrt(units.shape[1]) / 4).sum(axis=1).tolist()
+    near = (distances <= _NEARER * good_distances[:, :1] + np.sqrt(units.shape[1]) / 4).sum(axis=1).tolist()
     complete = np.asarray(np.isfinite(units).all(axis=1))
     return [
         Similar(tuple(good[row]), tuple(defects[row][: near[row]])) if complete[row] else None

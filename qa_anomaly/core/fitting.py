@@ -28,7 +28,6 @@ from qa_anomaly.stats.likeness import FEWEST_DEFECTS
 from qa_anomaly.stats.mixture import fit_groups, plain_group
 from qa_anomaly.stats.neighbours import MOST_REFERENCE_UNITS, Neighbours
 from qa_anomaly.stats.strays import Strays
-from qa_anomaly.stats.value_limits import fit_value_limits
 
 _SAMPLE, _SAMPLE_READINGS = 2000, 250_000
 _MOST_CALIBRATED = 20_000
@@ -134,7 +133,7 @@ def fit_baseline(
         inputs=tuple(Input(plan.names[i], plan.characteristics[i].uom, plan.meanings[i]) for i in columns),
         shaping=shaping,
         density=recipe.density,
-        value_limits=fit_value_limits(raw.values, raw.moments, raw.steps, raw.doubtful, value_rate),
+        value_limits=raw.value_limits(value_rate),
         value_rate=value_rate,
         false_alarms=false_alarms,
         groups=_groups(recipe.density, raw, as_read=shaped is raw),

@@ -17,7 +17,7 @@ def gauge_steps(values: Floats, least: Floats, greatest: Floats, resolution: Flo
     usual = ordered[:, ordered.shape[1] // 2]
     # Readings are multiples of their step, so one 254 among many 25.4 shows none.
     slip = (seen > np.abs(usual) / 5) & (np.abs(usual / seen - np.round(usual / seen)) > 1e-6)
-    seen[slip & (np.count_nonzero(ordered != usual[:, None], axis=1) <= 2 + len(ordered.T) // 50)] = np.inf
+    seen[slip & (np.count_nonzero(ordered != usual[:, None], axis=1) <= max(len(ordered.T) // 100, 1) + 1)] = np.inf
     steps = np.where(np.isnan(resolution), seen, resolution)
     if np.isinf(steps).any():
         nearly_constant = ((ordered == usual[:, None]).mean(axis=1) > 0.8) & np.isfinite(seen)

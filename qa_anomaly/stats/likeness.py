@@ -11,7 +11,7 @@ FEWEST_DEFECTS = 3
 _LANDMARKS, _MOST_UNITS = 100, 1500  # of each class
 _PENALTY = 1e-4
 _ORDINARY = 0.97  # the share of good units at which radius and likeness are set level
-_WEIGHT = 0.45  # more catches more of the known kinds of defect, and fewer of the others
+_WEIGHT = 0.4  # more catches more of the known kinds of defect, and fewer of the others
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,7 @@ _FEWEST_UNITS = 12
 _SAMPLE = 5000
 _MAD = 1.4826  # sigmas in a median absolute deviation
 _STARTS = 40  # the farthest units, from which a group is looked for
-_REMOTE, _MOST_GROUPS = 4.25, 3  # sigmas; kinds of defect
+_REMOTE = 4.25  # sigmas
 _MISTAKES = 0.001  # the share of good units that may be lost to mistaken strays
 
 
@@ -49,11 +49,15 @@ def find_strays(values: Floats, least: Floats, greatest: Floats, steps: Floats, 
             free[rows] = False
             room -= len(rows)
 
-    for strays in _wild_readings(values, least, greatest, steps):
+    sample = values[spread_sample(len(values), 1000)].T
+    median = np.median(sample, axis=1)
+    spread = _MAD * np.median(np.abs(sample - median[:, None]), axis=1)
+    for strays in _wild_readings(values, median, spread, np.maximum(greatest - median, median - least), steps):
         take(strays)
     if len(values) >= 2 * len(steps) + 20:
         for strays in _remote_units(values, free.copy(), steps):
-            take(strays)
+            if spread[strays.column]:  # a column that mostly sits on one value has been judged by its readings
+                take(strays)
     return found
 
 
@@ -62,22 +66,20 @@ def _most_alike(count: int) -> int:
     return max(count // 100, min(count * 3 // 100, 8), 1)
 
 
-def _wild_readings(values: Floats, least: Floats, greatest: Floats, steps: Floats) -> list[Strays]:
+def _wild_readings(values: Floats, median: Floats, spread: Floats, farthest: Floats, steps: Floats) -> list[Strays]:
     """The wildest first."""
-    sample = values[spread_sample(len(values), 1000)].T
-    median = np.median(sample, axis=1)
-    sigma = np.maximum(_MAD * np.median(np.abs(sample - median[:, None]), axis=1), steps / 2)
-    reach = np.maximum(greatest - median, median - least) / sigma
+    sigma = np.maximum(spread, steps / 2)
+    reach = farthest / sigma
     found = []
     for column in np.argsort(-reach)[: np.count_nonzero(reach > 6)].tolist():
         distances = np.maximum(np.abs(values[:, column] - median[column]), steps[column])
         rows = _beyond_a_gap(distances, 6 * sigma[column], len(steps), steps[column])
         # A quantity that mostly sits at its least value, such as a count or a wait, is scattered when it is not.
-        steady = np.count_nonzero(distances > steps[column]) == len(rows) > 0
-        if not (
-            steady and (not median[column] or (distances[rows].max() > 2 * distances[rows].min() and len(rows) > 3))
-        ):
-            found.append(Strays("reading", rows, column))
+        if not spread[column] and rows.size:
+            scattered = len(rows) > 3 and distances[rows].max() > 2 * distances[rows].min()
+            if scattered or not median[column]:
+                continue
+        found.append(Strays("reading", rows, column))
     return found
 
 
@@ -106,20 +108,21 @@ def _remote_units(values: Floats, free: Bools, steps: Floats) -> Iterator[Strays
         if straighten and not unskewing.bends:
             return
         standard = unskewing(values[rows])
-        baseline = moments(standard, steps / unskewing.scale)
-        baseline = baseline.with_variance(baseline.variance + np.square(steps / unskewing.scale) / 12)
+        half_steps = steps / unskewing.scale / 2
+        baseline = moments(standard, 2 * half_steps)
+        baseline = baseline.with_variance(baseline.variance + np.square(half_steps) / 3)
         gaussian = fit_multivariate(baseline)
         white = gaussian.whitened(standard)
         if not straighten:
             for row in _beyond_a_gap(np.sqrt(squared_lengths(white)), 6, 1):
                 pull = gaussian.whitener @ white[row] / np.sqrt(squared_lengths(gaussian.whitener))
                 yield Strays("pattern", rows[[row]], int(np.abs(pull).argmax()))
-        for direction, cut in _remote_groups(white):
+        for direction, cut in (groups := _remote_groups(white, gaussian.whitener * half_steps[:, None])):
             weights = gaussian.whitener @ direction
             members = np.flatnonzero(_along(values, unskewing, weights) > cut + gaussian.mean @ weights)
             pull = weights / np.sqrt(squared_lengths(gaussian.whitener))
             yield Strays("group", members, int(np.abs(pull).argmax()))
-        if np.abs(departures(standard[:1000])[0]).max() < 3:
+        if groups or np.abs(departures(standard[:1000])[0]).max() < 3:
             return
 
 
@@ -127,8 +130,11 @@ def _along(values: Floats, unskewing: Unskewing, weights: Floats) -> Floats:
     return np.concatenate([unskewing(values[block]) @ weights for block in blocks(len(values))])
 
 
-def _remote_groups(white: Floats) -> list[tuple[Floats, float]]:
-    """Directions in which a few units form a bump of their own, each with the place where the bump begins."""
+def _remote_groups(white: Floats, half_steps: Floats) -> list[tuple[Floats, float]]:
+    """Directions in which a few units form a bump of their own, each with the place where the bump begins.
+
+    `half_steps` has half a gauge step of each column, whitened: no spread is taken to be less.
+    """
     taken = np.zeros(len(white), bool)
     starts = np.argsort(-squared_lengths(white))[:_STARTS]
     members = np.zeros((len(starts), len(white)), bool)
@@ -139,7 +145,8 @@ def _remote_groups(white: Floats) -> list[tuple[Floats, float]]:
         places = directions @ white.T
         some = places[:, spread_sample(len(white), 500)]
         median = np.median(some, axis=1, keepdims=True)
-        sigma = np.maximum(_MAD * np.median(np.abs(some - median), axis=1, keepdims=True), 0.05)
+        sigma = _MAD * np.median(np.abs(some - median), axis=1, keepdims=True)
+        sigma = np.maximum(sigma, np.abs(directions @ half_steps.T).max(axis=1, keepdims=True) + 1e-9)
         places = (places - median) / sigma
         farthest = (places * members).sum(axis=1, keepdims=True) / np.maximum(members.sum(axis=1, keepdims=True), 1)
         cuts = np.maximum(farthest / 2 + 0.75, 3.5)
@@ -147,7 +154,7 @@ def _remote_groups(white: Floats) -> list[tuple[Floats, float]]:
     sizes, bumps = members.sum(axis=1), []
     for start in np.argsort(-sizes, kind="stable"):
         group = members[start]
-        if 3 <= sizes[start] <= _most_alike(len(white)) + 2 and not (group & taken).any():
+        if 3 <= sizes[start] <= 1.25 * _most_alike(len(white)) and not (group & taken).any():
             # In many dimensions every unit is far out in its own direction, so each is placed by the others'.
             others = white[group].sum(axis=0) - white[group]
             placed = np.sum(others * white[group], axis=1) / np.sqrt(squared_lengths(others))
@@ -157,14 +164,15 @@ def _remote_groups(white: Floats) -> list[tuple[Floats, float]]:
     if not bumps:
         return []
     radii = np.sqrt(squared_lengths(white))
-    far = max(math.sqrt(white.shape[1]) + 3, 0.6 * float(np.median(radii[taken])))
+    far = max(math.sqrt(white.shape[1]) + 3, 0.5 * float(np.median(radii[taken])))
     elsewhere = np.count_nonzero(radii[~taken] > far)
     # Where units lie far out in many directions, that is how the process is.
-    return bumps if len(bumps) <= _MOST_GROUPS and elsewhere <= np.count_nonzero(taken) / 2 else []
+    return bumps if 4 * elsewhere <= np.count_nonzero(taken) <= 1.5 * _most_alike(len(white)) else []
 
 
 def _is_bump(group: Floats, rest: Floats) -> bool:
     """A tail thins out step by step. A bump is tight, and far from a rest that ends as a Gaussian does."""
     size, middle = len(group), float(np.median(group))
     gap, thinning = middle - rest[size], rest[size] - rest[min(4 * size + 3, len(rest) // 2)]
-    return bool(middle > _REMOTE and gap > 2.5 * thinning and np.quantile(group, 0.75) - middle < gap / 2)
+    tight = np.quantile(group, 0.75) - middle < gap / 2
+    return bool(middle > _REMOTE and tight and gap > 2.5 * thinning and rest[size // 2] < 3.75)

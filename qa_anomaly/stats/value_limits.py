@@ -40,6 +40,10 @@ class ValueLimits:
             unusual[:, void.column] |= (values[:, void.column] > void.lower) & (values[:, void.column] < void.upper)
         return unusual
 
+    def widened(self, centre: Floats, factors: Floats, keep_voids: bool) -> "ValueLimits":
+        lower, upper = (end + (factors - 1) * (end - centre) for end in (self.lower, self.upper))
+        return ValueLimits(lower, upper, self.voids if keep_voids else ())
+
 
 def fit_value_limits(values: Floats, whole: Moments, steps: Floats, doubtful: Bools, rate: float) -> ValueLimits:
     """`rate` is shared out over both ends of every column. Every limit lies beyond all good units.
@@ -87,7 +91,7 @@ def _voids(column: int, ordered: Floats, step: float) -> list[Void]:
         least = max(1.5 * step, (above[0] - below[-1]) / 5)
         lower = below[-1] + max(4 * np.mean(below[1:] - below[0]), least)
         upper = above[0] - max(4 * np.mean(above[-1] - above[:-1]), least)
-        if lower < upper:
+        if upper - lower > max((above[0] - below[-1]) / 8, (ordered[-1] - ordered[0]) / 50):
             voids.append(Void(column, float(lower), float(upper)))
     return voids
 
