@@ -19,7 +19,7 @@ from qa_anomaly.cli import (
     trends,
     workbench,
 )
-from qa_anomaly.errors import Cancelled, QaError
+from qa_anomaly.errors import Cancelled, LoginError, QaError
 from qa_anomaly.project.locations import without_passwords
 
 app = typer.Typer(
@@ -60,6 +60,8 @@ def run(arguments: list[str]) -> int:
         sys.stdout.flush()
     except typer.Exit as done:
         return done.exit_code
+    except LoginError as error:
+        return _failed(f"{error} Put it in libpq's password file or in PGPASSWORD.")
     except QaError as error:
         return _failed(str(error))
     except typer.TyperException as error:

@@ -161,6 +161,7 @@ class MainWindow(QMainWindow):
         preferences().setValue("geometry", self.saveGeometry())
         if self.session:
             self.session.close()
+        self.hide()  # the last writes may have to wait for a lost server
         self.threads.close()
 
     def _show_when_opened(self) -> None:

@@ -1,5 +1,6 @@
 """An open project as the window knows it. Pages read from here, and never wait for the database."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
@@ -8,14 +9,17 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.progress import Progress
-from qa_anomaly.errors import PassphraseError, QaError, UnreachableError
+from qa_anomaly.errors import PassphraseError, QaError, StorageError, UnreachableError
 from qa_anomaly.gui.threads import Threads
+from qa_anomaly.project.locations import is_url
 
 if TYPE_CHECKING:
     from qa_anomaly.core.units import Units
     from qa_anomaly.project.project import Project, State
 
 T = TypeVar("T")
+_OVERDUE = 3  # seconds after which a look that has no answer yet is reported
+_BUSY = "Waiting for the project file: another program is writing to it, or its drive is slow to answer."
 _POLL_MS = 500  # so that a change reaches every station well within two seconds
 
 
@@ -45,6 +49,7 @@ class Session(QObject):
         self.backup_problem = ""
         self._units_state: State | None = None
         self._polling = self._closed = False
+        self._looking_since: float | None = None  # written by the storage thread
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._poll)
         self._timer.start()
@@ -133,13 +138,19 @@ class Session(QObject):
         if not self._polling:
             self._polling = True
             self.threads.store(lambda _: self._look(), polled, polled)
+        elif not self.unreachable and (since := self._looking_since) and time.monotonic() - since > _OVERDUE:
+            is_server = is_url(self.project.database.location)
+            self._seen(UnreachableError("The server does not answer.") if is_server else StorageError(_BUSY))
 
     def _look(self) -> "State | QaError":
         """On the storage thread. A failure here must not hide a write that was committed just before."""
+        self._looking_since = time.monotonic()
         try:
             return self.project.state()
         except QaError as error:
             return error
+        finally:
+            self._looking_since = None
 
     def _seen(self, state: "State | QaError") -> None:
         if self._closed:

@@ -45,7 +45,7 @@ def backups_of(location: str) -> list[Backup]:
 
 def is_due(database: Database) -> bool:
     """For a file that has changed since a backup that is INTERVAL old. Servers have backups of their own."""
-    if is_url(database.location) or database.held_elsewhere():
+    if is_url(database.location) or database.held_elsewhere() or Path(database.location).with_name(_ORIGIN).exists():
         return False
     try:
         changed = datetime.fromtimestamp(Path(database.location).stat().st_mtime, UTC)
@@ -74,10 +74,13 @@ def back_up(database: Database, progress: Progress = quietly) -> Backup:
     except OSError as error:
         raise StorageError(f"Cannot make a backup in {folder}: {error.strerror}. Check that folder.") from error
     copy_database(database, path, progress)
+    with suppress(OSError):
+        path.chmod(path.stat().st_mode & ~0o222)  # whoever opens a backup must not work on in it
     backups = _backups_in(folder)
     made = next(each for each in backups if each.path == path)
     for old in set(backups) - _kept(backups) - {made}:
         with suppress(OSError):  # it may be open; the next rotation tries again
+            old.path.chmod(0o600)  # Windows deletes no read-only file
             old.path.unlink()
     return made
 

@@ -2,8 +2,8 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -101,14 +101,6 @@ class Database(ABC):
 
     @abstractmethod
     def _no_project(self) -> StorageError: ...
-
-
-@contextmanager
-def transaction(connection: Connection, begin: str) -> Iterator[Connection]:
-    """Both drivers run in autocommit, so that `begin` alone says how a transaction starts. Closes the connection."""
-    with connection, connection.begin():
-        connection.exec_driver_sql(begin)
-        yield connection
 
 
 def is_project(connection: Connection) -> bool:

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
-from sqlalchemy import Connection, NullPool, QueuePool, create_engine, exc
+from sqlalchemy import Connection, Engine, NullPool, QueuePool, create_engine, exc
 
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.errors import DamagedError, ReadOnlyError, StorageError
 from qa_anomaly.project import documents, guards, schema
-from qa_anomaly.project.database import PATIENCE, SUFFIX, Database, Fill, is_empty, transaction
+from qa_anomaly.project.database import PATIENCE, SUFFIX, Database, Fill, is_empty
 from qa_anomaly.project.file_lock import FileLock
 from qa_anomaly.project.new_files import new_file
 
@@ -27,6 +27,7 @@ _TROUBLES = {
     sqlite3.SQLITE_IOERR: "The disk is full or failing, or the network share is gone. Check it, then try again.",
     sqlite3.SQLITE_READONLY: "The file or its folder is read-only. Make it writable, or save a copy elsewhere.",
     sqlite3.SQLITE_CANTOPEN: "The file or its folder cannot be opened for that. Check their permissions.",
+    sqlite3.SQLITE_TOOBIG: "It is too large for one record. Split it up.",
     sqlite3.SQLITE_BUSY: f"Another program has kept it busy for {PATIENCE} s. Let that finish, then try again.",
 }
 
@@ -51,7 +52,7 @@ class FileDatabase(Database):
         database = cls(target)
         with new_file(database.path) as partial, database._explained(f"create {database.path.name}"):
             engine = create_engine("sqlite://", creator=lambda: _scratch(partial), poolclass=NullPool)
-            with transaction(engine.connect(), "BEGIN") as connection:
+            with _transaction(engine, "BEGIN") as connection:
                 schema.metadata.create_all(connection, checkfirst=False)
                 fill(connection)
                 guards.add_guards(connection)
@@ -78,7 +79,7 @@ class FileDatabase(Database):
                 self._is_writable()
                 self.lock.look()
             self._is_writable()
-            with transaction(self._readers.connect(), "BEGIN") as connection:
+            with _transaction(self._readers, "BEGIN") as connection:
                 yield connection
 
     @contextmanager
@@ -95,7 +96,7 @@ class FileDatabase(Database):
                 raise ReadOnlyError(self.held_elsewhere())
             if was_kept_out:
                 self._disconnect()
-            with transaction(self._writer.connect(), "BEGIN IMMEDIATE") as connection:
+            with _transaction(self._writer, "BEGIN IMMEDIATE") as connection:
                 yield connection
             self._is_writable()  # a commit into a file that was deleted meanwhile is none
             self.written = True
@@ -145,6 +146,7 @@ class FileDatabase(Database):
 
     def structure_problems(self, progress: Progress) -> list[str]:
         """SQLite's check is one long read, which would hold up verdicts, so it runs on a copy."""
+        self._disconnect()  # or cached pages would stand in for what is on the disk now
         with self.read() as connection:
             problems = guards.guard_problems(connection)
         with tempfile.TemporaryDirectory(prefix="qa-anomaly-") as folder:
@@ -228,6 +230,8 @@ class FileDatabase(Database):
             if code == sqlite3.SQLITE_CORRUPT:
                 self._damage = documents.damaged("the structure of its file is broken")
                 raise self._damage from error
+            if isinstance(cause, sqlite3.ProgrammingError):
+                raise
             if code in _TROUBLES or isinstance(cause, OSError):
                 trouble = _TROUBLES.get(code) or f"{getattr(cause, 'strerror', cause)}. Check the file and its folder."
                 raise StorageError(f"Cannot {doing}. {trouble}") from error
@@ -253,6 +257,13 @@ class FileDatabase(Database):
         with suppress(sqlite3.Error):
             self._readers.dispose()
             self._writer.dispose()
+
+
+@contextmanager
+def _transaction(engine: Engine, begin: str) -> Iterator[Connection]:
+    with engine.begin() as connection:
+        connection.exec_driver_sql(begin)
+        yield connection
 
 
 def _scratch(path: Path) -> sqlite3.Connection:

@@ -14,8 +14,9 @@ from sqlalchemy import Connection, create_engine, exc
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import InputError, LoginError, QaError, StorageError, UnconfirmedError, UnreachableError
 from qa_anomaly.project import documents, guards, schema
-from qa_anomaly.project.database import PATIENCE, Database, Fill, is_empty, is_project, transaction
+from qa_anomaly.project.database import PATIENCE, Database, Fill, is_empty, is_project
 from qa_anomaly.project.locations import URL_FORM, without_passwords
+from qa_anomaly.project.server_connection import GREETING_PATIENCE, ServerConnection
 
 _KEYRING_SERVICE = "QA Anomaly"
 # An advisory lock needs no rights on a table. Read committed, so that what follows sees the last holder's rows.
@@ -25,7 +26,7 @@ _BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 _DEFAULTS = {
     "application_name": "QA Anomaly",
     "client_encoding": "UTF8",
-    "connect_timeout": 5,
+    "connect_timeout": GREETING_PATIENCE,
     "keepalives_idle": 4,
     "keepalives_interval": 2,
     "keepalives_count": 3,
@@ -88,7 +89,7 @@ class ServerDatabase(Database):
     @contextmanager
     def read(self) -> Iterator[Connection]:
         try:
-            with transaction(self._engine.connect(), _BEGIN_READ) as connection:
+            with self._transaction(_BEGIN_READ) as connection:
                 yield connection
         except exc.DBAPIError as error:
             raise self._explained(error) from error
@@ -97,7 +98,7 @@ class ServerDatabase(Database):
     def write(self) -> Iterator[Connection]:
         committing = False
         try:
-            with transaction(self._engine.connect(), _BEGIN_WRITE) as connection:
+            with self._transaction(_BEGIN_WRITE) as connection:
                 yield connection
                 committing = True
         except exc.DBAPIError as error:
@@ -123,6 +124,19 @@ class ServerDatabase(Database):
             return False
         return True
 
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        connection = self._engine.connect()
+        driver: ServerConnection = connection.connection.driver_connection  # type: ignore[assignment]
+        with connection:
+            driver.patience = PATIENCE + GREETING_PATIENCE  # the server says nothing while it waits for the lock
+            try:
+                with connection.begin():
+                    connection.exec_driver_sql(begin)
+                    yield connection
+            finally:
+                driver.patience = GREETING_PATIENCE
+
     def _account(self) -> str:
         user = self._parameters.get("user") or os.environ.get("PGUSER") or getpass.getuser()
         return f"{user}@{self.server}:{self._parameters.get('port') or os.environ.get('PGPORT') or 5432}"
@@ -135,16 +149,16 @@ class ServerDatabase(Database):
         except keyring.errors.KeyringError:
             return None
 
-    def _connect(self) -> psycopg.Connection[Any]:
+    def _connect(self) -> ServerConnection:
         """libpq's own means come first: the URL, PGPASSWORD, the password file, Kerberos or a certificate."""
         parameters = dict(self._parameters)
         try:
-            connection = psycopg.connect(autocommit=True, **parameters)
+            connection = ServerConnection.connect(autocommit=True, **parameters)
         except psycopg.OperationalError as error:
             if not (error.pgconn and error.pgconn.needs_password and (password := self._remembered_password())):
                 raise
             parameters["password"] = password
-            connection = psycopg.connect(autocommit=True, **parameters)
+            connection = ServerConnection.connect(autocommit=True, **parameters)
         connection.execute(_SESSION)
         return connection
 
@@ -157,10 +171,7 @@ class ServerDatabase(Database):
         state, attempt = getattr(cause, "sqlstate", None) or "", getattr(cause, "pgconn", None)
         if attempt and (attempt.needs_password or (attempt.used_password and "password" in said.lower())):
             problem = "needs a password" if attempt.needs_password else "refused the user name or password"
-            return LoginError(
-                f"The server {self.server} {problem} for {self._account().rpartition('@')[0]}. Give it in "
-                "'Connect to server', in PGPASSWORD or in libpq's password file."
-            )
+            return LoginError(f"The server {self.server} {problem} for {self._account().rpartition('@')[0]}.")
         if isinstance(cause, errors.InsufficientPrivilege):
             return StorageError(
                 f"This login may not do that on {self.server} ({said}). A station's login only records inspections: "

@@ -1,5 +1,9 @@
 """Roles, passwords and a server that gets lost."""
 
+import os
+import signal
+import sys
+
 import psycopg
 import pytest
 
@@ -101,6 +105,19 @@ def test_a_lost_server_gives_no_verdict_and_is_found_again(cluster, example_url,
         with cluster.stopped(), pytest.raises(UnreachableError, match=r"127\.0\.0\.1"):
             project.inspect("B", usual_engine)
         assert project.inspect("B", usual_engine).id == 4
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot freeze a process by a signal")
+def test_a_frozen_connection_is_given_up_for_a_new_one(example_url, usual_engine, monkeypatch):
+    monkeypatch.setattr("qa_anomaly.project.server_database.GREETING_PATIENCE", 0.3)
+    with Project.open(example_url) as project:
+        with project.database.read() as connection:
+            backend = connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()
+        os.kill(backend, signal.SIGSTOP)
+        try:
+            assert project.inspect("A", usual_engine).id == 3
+        finally:
+            os.kill(backend, signal.SIGCONT)
 
 
 @pytest.mark.parametrize("committed", [True, False])

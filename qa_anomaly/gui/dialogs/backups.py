@@ -20,7 +20,7 @@ class BackupsDialog(QDialog):
         self._backups, self._restore = backups, restore
         self.list = QTreeWidget(rootIsDecorated=False, alternatingRowColors=True, allColumnsShowFocus=True)
         self.list.setAccessibleName("Backups")
-        self.list.setHeaderLabels(["Project", "Made", "Size", "Kept at"])
+        self.list.setHeaderLabels(["Project", "Made", "Size", "Backup of"])
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.setStyleSheet("QTreeView::item { padding: 4px 6px; }")
         for each in backups:
