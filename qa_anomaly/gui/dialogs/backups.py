@@ -18,7 +18,9 @@ class BackupsDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Restore a backup")
         self._backups, self._restore = backups, restore
-        self.list = QTreeWidget(rootIsDecorated=False, alternatingRowColors=True, allColumnsShowFocus=True)
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
+        self.list.setAllColumnsShowFocus(True)
         self.list.setAccessibleName("Backups")
         self.list.setHeaderLabels(["Project", "Made", "Size", "Backup of"])
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)

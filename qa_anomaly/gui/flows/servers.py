@@ -85,6 +85,10 @@ class ServerFlow:
 
             return ServerDatabase(url).remember_password()
 
+        def tried(kept: bool) -> None:
+            if not kept:
+                show_message(window, _NO_KEYRING)
+
         if dialog.remember.isChecked() and dialog.password.text():
-            window.threads.upkeep(remember, lambda kept: kept or show_message(window, _NO_KEYRING), shown=False)
+            window.threads.upkeep(remember, tried, shown=False)
         dialog.accept()
