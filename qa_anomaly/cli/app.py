@@ -11,12 +11,14 @@ from qa_anomaly.cli import (
     importing,
     inspecting,
     keeping,
+    listing,
     passphrase,
     planning,
     reporting,
     settling,
     starting,
     trends,
+    watching,
     workbench,
 )
 from qa_anomaly.errors import Cancelled, LoginError, QaError
@@ -29,19 +31,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (
-    starting,
-    importing,
-    planning,
-    fitting,
-    workbench,
-    inspecting,
-    settling,
-    reporting,
-    trends,
-    keeping,
-    passphrase,
-):
+_PREPARING = (starting, importing, planning, fitting, workbench)
+_INSPECTING = (inspecting, watching, settling, listing, reporting, trends)
+for module in (*_PREPARING, *_INSPECTING, keeping, passphrase):
     app.add_typer(module.commands)
 
 
