@@ -12,13 +12,13 @@ from sqlalchemy import select
 from qa_anomaly.core.blind_spots import blind_spots
 from qa_anomaly.core.figures import counted
 from qa_anomaly.core.filters import UnitFilter
-from qa_anomaly.core.holds import Seen
 from qa_anomaly.core.progress import Progress, part_of
-from qa_anomaly.core.units import FACTS, Units, key_of
+from qa_anomaly.core.readings import name_key
+from qa_anomaly.core.units import Units, key_of
 from qa_anomaly.errors import InputError
 from qa_anomaly.project import schema
-from qa_anomaly.project.database import newest_id
-from qa_anomaly.project.unit_status import FLAGGED, with_status
+from qa_anomaly.project.report_search import as_units, few_units
+from qa_anomaly.project.unit_status import FLAGGED
 from qa_anomaly.reports.evidence import Evidence, Run
 from qa_anomaly.reports.model_record import ModelEvidence
 from qa_anomaly.reports.standing import with_standing
@@ -29,28 +29,19 @@ if TYPE_CHECKING:
 
 
 def of_serial(project: "Project", serial: str, progress: Progress) -> Evidence | None:
-    """Every attempt at one unit, found by the index alone. None where it was never inspected."""
+    """Every attempt at one unit. None where it was never inspected."""
     if not (attempts := project.inspections.attempts(serial)):
         return None
-    with project.database.read() as connection:
-        seen = Seen(*(newest_id(connection, t) for t in (schema.inspections, schema.dispositions, schema.marks)))
-    rows = [
-        {"id": -each.id, "serial": each.serial, "time": each.time.replace(tzinfo=None), "verdict": str(each.verdict)}
-        | {"model_version": each.model_version, "operator": each.operator}
-        for each in attempts
-    ]
-    facts = with_status(project.database, pl.DataFrame(rows, FACTS), seen)
-    names = dict.fromkeys(name for each in attempts for name in each.entry.tags)
-    tags = pl.DataFrame([pl.Series(n, [each.entry.tags.get(n) for each in attempts], pl.String) for n in names])
-    units = Units(project.plans.current(), facts, tags, np.empty((len(facts), 0)))
-    return _gathered(project, units, np.ones(len(facts), bool), UnitFilter(serial), progress)
+    return _gathered(project, as_units(project, attempts), np.ones(len(attempts), bool), UnitFilter(serial), progress)
 
 
 def of_units(
     project: "Project", where: UnitFilter, history: bool, previous: Units | None, progress: Progress
 ) -> Evidence:
     """The matching inspections; and the matching history, if it is asked for or there is nothing else."""
-    units = project.units(previous, part_of(progress, 0, 0.6))
+    units = None if history or previous else few_units(project, where, part_of(progress, 0, 0.2))
+    if not units or not where.matches(units).any():
+        units = project.units(previous, part_of(progress, 0.2, 0.6))
     matching = where.matches(units)
     if not matching.any():
         if not len(units):
@@ -58,8 +49,7 @@ def of_units(
         raise InputError(f"No unit matches '{scope_text(where)}'. Check the spelling, or widen the choice.")
     inspected = matching & (units.ids < 0)
     chosen = matching if history or not inspected.any() else inspected
-    left_out = int(np.count_nonzero(matching & ~chosen))
-    return _gathered(project, units, chosen, where, part_of(progress, 0.6, 1), left_out)
+    return _gathered(project, units, chosen, where, part_of(progress, 0.6, 1))
 
 
 def of_model(project: "Project", version: int | None, progress: Progress) -> ModelEvidence:
@@ -85,11 +75,12 @@ def scope_text(where: UnitFilter) -> str:
         return f"{value:%Y-%m-%d}" if value.time() == time() else f"{value:%Y-%m-%d %H:%M}"
 
     until = where.before and (where.before - timedelta(days=where.before.time() == time()))
+    period = [f"{word} {moment(each)}" for word, each in (("from", where.since), ("to", until)) if each]
     parts = [
         where.serial and f"serial {where.serial}",
         where.search and f"serials with '{where.search}'",
         *(f"{tag} {value}" for tag, value in where.tags),
-        " ".join(f"{word} {moment(each)}" for word, each in (("from", where.since), ("to", until)) if each),
+        moment(until) if until and until == where.since else " ".join(period),
         where.verdicts and f"only the verdict {' or '.join(where.verdicts)}",
         where.held and "only open holds",
         where.label and f"only {where.label} units",
@@ -98,9 +89,7 @@ def scope_text(where: UnitFilter) -> str:
     return text[0].upper() + text[1:]
 
 
-def _gathered(
-    project: "Project", units: Units, chosen: Bools, where: UnitFilter, progress: Progress, left_out: int = 0
-) -> Evidence:
+def _gathered(project: "Project", units: Units, chosen: Bools, where: UnitFilter, progress: Progress) -> Evidence:
     """A unit's standing comes from all its attempts, also those that the filter leaves out."""
     dispositions = project.holds.dispositions(where.serial or None)
     keyed = units.facts.with_columns(key=pl.when(pl.col("id") < 0).then(key_of(pl.col("serial"))))
@@ -115,7 +104,7 @@ def _gathered(
     runs += _inspected(project, -ids[imported:], imported, part_of(progress, 0.2, 1))
     with project.database.read() as connection:
         models = {v: project.models.read(connection, v) for v in facts["model_version"].drop_nulls().unique().sort()}
-    tags = [each.filter(pl.Series(chosen)) for each in units.tags]
+    tags = [each.filter(pl.Series(chosen)) for each in sorted(units.tags, key=lambda tag: name_key(tag.name))]
     return Evidence(
         scope_text(where),
         facts,
@@ -126,7 +115,6 @@ def _gathered(
         models,
         project.models.approvals(),
         project.inspections.by_id,
-        left_out,
     )
 
 

@@ -37,7 +37,6 @@ class Evidence:
     models: Mapping[int, ModelVersion]
     approvals: Sequence[Approval]
     read: Callable[[Sequence[int]], Iterator[Inspection]]  # by ascending ids, a block at a time
-    history_left_out: int = 0
 
     @cached_property
     def inspected(self) -> pl.DataFrame:

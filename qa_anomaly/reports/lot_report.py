@@ -79,10 +79,8 @@ def _answer(evidence: Evidence, units: pl.DataFrame) -> Iterator[Block]:
         yield Paragraph(
             f"No model was in force for {counted(bare, 'attempt')}: only tolerances were checked.", "warning"
         )
-    if imported := evidence.history_left_out + len(evidence.facts) - len(evidence.inspected):
-        yield Paragraph(
-            f"Not counted: {counted(imported, 'imported unit')} in this scope, which were never judged.", "muted"
-        )
+    if imported := len(evidence.facts) - len(evidence.inspected):
+        yield Paragraph(f"Listed but not counted: {counted(imported, 'imported unit')}, never judged.", "muted")
     yield Heading("Where the units stand", "At the time of issue, by all their attempts, within this scope or not.")
     yield Table(
         [Column("Status"), Column("Units", numeric=True), Column("Share", numeric=True), Column("Meaning", 1)],

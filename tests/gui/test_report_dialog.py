@@ -41,7 +41,9 @@ def test_it_starts_from_the_filter_and_exports_what_it_previews(driver, opened, 
 
 def test_a_scanned_serial_is_previewed_and_a_later_hold_is_not_missed(driver, opened, example, usual_engine, tmp_path):
     dialog = opened()
-    driver.type("oo\tE-10200")
+    for _ in range(3):
+        driver.qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Down)
+    driver.type("\tE-10200")
     driver.qtbot.waitUntil(lambda: "No unit matches" in driver.texts())
     driver.type("1\n")
     driver.settle()
@@ -54,7 +56,7 @@ def test_a_scanned_serial_is_previewed_and_a_later_hold_is_not_missed(driver, op
 
 def test_the_newest_lot_is_offered(driver, opened):
     dialog = opened()
-    driver.type("o")
+    driver.qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Down)
     assert dialog.scope.scope().where.tags == (("Lot", "L-2621"),)
 
 
