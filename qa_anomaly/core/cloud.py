@@ -21,6 +21,7 @@ class Cloud:
     defects: Ints
     excluded: Ints
     doubtful: Ints  # neither good nor defective: held, out of tolerance, or wrongly measured
+    beyond: int  # how many units lie outside the slice
     haze: Floats | None  # where good units are too many for points: a 2-D histogram over the slice, from 0 to 1
 
     @property
@@ -36,15 +37,18 @@ class Cloud:
 
 def cloud_of(units: Units, columns: list[int], view: Slice) -> Cloud:
     """`columns` are the plan's columns of the slice's pair."""
-    points = np.array([units.values[:, column] for column in columns]).T
+    points = view.points(*(units.values[:, column] for column in columns))
     known = np.isfinite(points[:, 0]) & np.isfinite(points[:, 1])
     good, defects, excluded = units.good() & known, units.defects(), units.where(pl.col("excluded").is_not_null())
     doubtful, haze = ~(good | defects | excluded), None
     if np.count_nonzero(good) > _MOST_POINTS and not view.is_curve:
         haze, good = _binned(points, good, view)
+    outside = (points[:, 0] < view.x[0]) | (points[:, 0] > view.x[-1])
+    if not view.is_curve:
+        outside |= (points[:, 1] < view.y[0]) | (points[:, 1] > view.y[-1])
     kinds = (np.flatnonzero(kind & known) for kind in (good, defects, excluded, doubtful))
     drawn = [rows[spread_sample(len(rows), _MOST_POINTS)] for rows in kinds]
-    return Cloud(units, points, drawn[0], drawn[1], drawn[2], drawn[3], haze)
+    return Cloud(units, points, drawn[0], drawn[1], drawn[2], drawn[3], int(np.count_nonzero(outside)), haze)
 
 
 def _binned(points: Floats, good: Bools, view: Slice) -> tuple[Floats, Bools]:

@@ -9,9 +9,10 @@ import numpy as np
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.trials import follow_formulas, spread_of
-from qa_anomaly.stats.arrays import Floats
+from qa_anomaly.stats.arrays import Floats, Ints
 
 _STEPS, _CURVE_STEPS = 90, 400
+STRIP = (-0.17, -0.03)  # below a curve whose peak is 1
 _LOG_TEN = math.log(10)
 
 
@@ -29,6 +30,10 @@ class Slice:
     @property
     def is_curve(self) -> bool:
         return self.pair[0] == self.pair[1]
+
+    def points(self, across: Floats, up: Floats) -> Floats:
+        """(n, 2): where units with these readings are drawn. Under a curve they are scattered in a strip."""
+        return np.array([across, np.random.default_rng(0).uniform(*STRIP, len(up)) if self.is_curve else up]).T
 
     def lines(self, level: float) -> list[Floats]:
         """The contour at a log density, as (k, 2) paths."""
@@ -49,8 +54,9 @@ class Slice:
     def levels(self, log_epsilon: float) -> list[float]:
         """Log densities with round values, ascending, that would lie evenly on a Gaussian out to beyond epsilon."""
         peak = float(self.log_density.max())
-        depth = peak - log_epsilon if peak > log_epsilon else 6.0
-        rounded = (_one_digit(peak - depth * radius**2) for radius in (1.25, 0.8, 0.55, 0.3))
+        depth = min(peak - log_epsilon if peak > log_epsilon else 6.0, np.ptp(self.log_density) / 1.7)
+        digits = max(math.ceil(1.4 - math.log10(max(depth, 1e-4))), 1)  # a flat density needs more of them
+        rounded = (_rounded(peak - depth * radius**2, digits) for radius in (1.25, 0.8, 0.55, 0.3))
         return sorted({level for level in rounded if self.log_density.min() < level < peak})
 
     def _tracer(self, heights: Floats) -> Any:
@@ -73,6 +79,23 @@ def density_slice(
         x, y = _axis(model, others, pair[0], _CURVE_STEPS), np.array([0.0, 1.0])
     else:
         x, y = (_axis(model, others, column, _STEPS) for column in pair)
+    view = _on_grid(model, pair, unit, x, y, plan)
+    if view.is_curve:
+        return view
+    # Where the other readings pin the pair down, OK is a speck on this grid: more lines are drawn through it.
+    near = view.log_density >= min(model.log_epsilon, view.log_density.max())
+    finer = _refined(x, np.flatnonzero(near.any(axis=0))), _refined(y, np.flatnonzero(near.any(axis=1)))
+    return view if finer[0] is x and finer[1] is y else _on_grid(model, pair, unit, *finer, plan)
+
+
+def _refined(axis: Floats, places: Ints) -> Floats:
+    if np.ptp(places) > _STEPS / 5:
+        return axis
+    first, last = max(places[0] - 2, 0), min(places[-1] + 2, len(axis) - 1)
+    return np.concatenate([axis[:first], np.linspace(axis[first], axis[last], _STEPS * 2 // 3), axis[last + 1 :]])
+
+
+def _on_grid(model: Model, pair: tuple[int, int], unit: Floats, x: Floats, y: Floats, plan: Plan | None) -> Slice:
     trials = np.tile(unit, (len(y) * len(x), 1))
     trials[:, pair[1]] = np.repeat(y, len(x))
     trials[:, pair[0]] = np.tile(x, len(y))
@@ -114,7 +137,7 @@ def _axis(model: Model, others: Floats, column: int, steps: int) -> Floats:
     )
 
 
-def _one_digit(log_density: float) -> float:
-    """The log of the density rounded to one digit, which works where the density itself would underflow."""
+def _rounded(log_density: float, digits: int) -> float:
+    """The log of the density rounded to a few digits, which works where the density itself would underflow."""
     exponent, fraction = divmod(log_density / _LOG_TEN, 1)
-    return exponent * _LOG_TEN + math.log(round(10**fraction))
+    return exponent * _LOG_TEN + math.log(round(10**fraction, digits - 1))

@@ -34,11 +34,11 @@ def per_thousand(rate: float) -> str:
 
 def density_text(log_density: float, digits: int = 3) -> str:
     """Plain, or with a power of ten; also where the density itself would underflow."""
-    if -6.91 < log_density < 6.9:
+    if -6.91 < log_density < 11.5:
         return f"{float(f'{math.exp(log_density):.{digits}g}'):g}"
     exponent, fraction = divmod(log_density / math.log(10), 1)
     mantissa, carry = f"{10**fraction:.{digits - 1}e}".split("e")
-    return f"{mantissa}×10{str(int(exponent) + int(carry)).translate(_SUPERSCRIPTS)}".removeprefix("1×")
+    return f"{float(mantissa):g}×10{str(int(exponent) + int(carry)).translate(_SUPERSCRIPTS)}".removeprefix("1×")
 
 
 def number_text(value: float, style: str) -> str:

@@ -123,3 +123,12 @@ def test_many_defects_of_one_kind_bring_the_note_on_supervised_learning():
     notes = [advise(fit_draft(each, INDEPENDENT), each).supervised for each in (alike, scattered)]
     assert "supervised classifier" in notes[0]
     assert not notes[1]
+
+
+def test_an_ok_region_smaller_than_a_grid_cell_is_still_drawn():
+    random = np.random.default_rng(0)
+    pair = random.normal(size=(500, 2))
+    model = qa.fit(np.hstack([pair, pair + random.normal(0, 0.008, pair.shape)]), method="multivariate")
+    (edge,) = density_slice(model, (0, 1)).boundary(model.log_epsilon)
+    assert encloses(edge, model.typical[None])
+    assert np.ptp(edge, axis=0) == pytest.approx([2 * 4.1 * 0.008] * 2, rel=0.15)

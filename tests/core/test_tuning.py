@@ -113,4 +113,4 @@ def test_every_method_is_compared_on_the_same_validation_units():
 def test_figures_claim_no_more_than_was_seen():
     assert share_text(3, 3) == "3 of 3 (29% to 100%)"
     densities = [density_text(each) for each in (math.log(0.02), math.log(8.990853e-05), -2000, math.log(9.999e-5))]
-    assert densities == ["0.02", "8.99×10⁻⁵", "2.58×10⁻⁸⁶⁹", "1.00×10⁻⁴"]
+    assert densities == ["0.02", "8.99×10⁻⁵", "2.58×10⁻⁸⁶⁹", "10⁻⁴"]

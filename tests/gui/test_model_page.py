@@ -196,7 +196,7 @@ def test_a_unit_that_auto_set_aside_can_be_put_back(driver, tmp_path):
     values[7, 2] *= 10
     page = open_fleet(driver, tmp_path, values, defective)
     driver.click("Fit")
-    driver.click("1 unit set aside")
+    driver.click("Review 1 unit")
     assert cells(page.baseline.aside)[0][0] == "S0007"
     click_row(driver, page.baseline.aside, 0)
     driver.click("Put back")

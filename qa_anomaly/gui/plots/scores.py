@@ -65,26 +65,22 @@ class EpsilonPlot(Plot):
 class ScorePlot(EpsilonPlot):
     def __init__(self) -> None:
         super().__init__("Epsilon among the scores of good and defective units")
-        self.hideAxis("left")
+        self.getAxis("left").setStyle(tickLength=0)
+        self.getAxis("left").setWidth(66)
 
     def draw(self, picture: ScorePicture, counted: bool) -> None:
         """Heights are square roots, so that the few good units near epsilon can be seen."""
-        self.start(picture, 0, 1.65 if counted else 1.3)
+        self.start(picture, 0, 1.6 if counted else 1.1)
         self.set_titles("log p(x); left of the line is INSPECT")
         heights = np.sqrt(picture.good / (picture.good.max() or 1))
         bars = {"x0": picture.edges[:-1], "x1": picture.edges[1:], "height": heights}
         self.addItem(pg.BarGraphItem(**bars, pen=colours().surface, brush=faded(colours().muted, 0.55)))
-        for places, symbol, size in ((picture.defects, "x", 9), (picture.gross_defects, "d", 9)):
-            rows = 1.3 + 0.17 * np.sin(1e4 * places + np.arange(len(places)))
+        size = 9 if len(picture.defects) + len(picture.gross_defects) < 60 else 5
+        for places, symbol in ((picture.defects, "x"), (picture.gross_defects, "d")):
+            rows = np.random.default_rng(0).uniform(1.13, 1.47, len(places))
             self.addItem(pg.ScatterPlotItem(places, rows, symbol=symbol, size=size, pen=None, brush=colours().bad))
-        self._name("Good" if counted else "Good units, as expected", colours().muted, 1.02)
-        if counted:
-            self._name("Defective", colours().bad, 1.4)
-
-    def _name(self, text: str, colour: str, height: float) -> None:
-        item = pg.TextItem(text, colour, anchor=(1, 0.75))
-        item.setPos(self._span[1], height)
-        self.addItem(item, ignoreBounds=True)
+        names = [(0.45, "Good"), (1.3, "Defective")] if counted else [(0.45, "Good, as\nexpected")]
+        self.getAxis("left").setTicks([names])
 
 
 class F1Plot(EpsilonPlot):

@@ -79,7 +79,7 @@ class UnitMap(ContourPlot):
         box = self.getViewBox()
         if not (self.cloud and (rows := self.cloud.drawn).size and box.sceneBoundingRect().contains(scene_position)):
             return np.zeros(0, np.int64)
-        pixels = self.placed(self.cloud.points[rows]) - box.mapSceneToView(scene_position).toTuple()
+        pixels = self.cloud.points[rows] - box.mapSceneToView(scene_position).toTuple()
         distances = np.hypot(*(pixels / box.viewPixelSize()).T)
         return rows[[np.argmin(distances)] if distances.min() <= _REACH else []]
 
@@ -88,7 +88,7 @@ class UnitMap(ContourPlot):
         self.hint.setVisible(bool(rows.size))
         if self.cloud and rows.size:
             self.hint.setText(unit_name(self.cloud.units, rows[0]))
-            self.hint.setPos(*self.placed(self.cloud.points[rows])[0])
+            self.hint.setPos(*self.cloud.points[rows][0])
 
     def _clicked(self, event: Any) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -96,6 +96,5 @@ class UnitMap(ContourPlot):
 
     def _boxed(self, start: QPointF, end: QPointF) -> None:
         if self.cloud and self.view:
-            # Under a curve only the reading counts, and it is both coordinates.
-            corners = (np.array([each.x(), each.x() if self.view.is_curve else each.y()]) for each in (start, end))
-            self.chosen.emit(self.cloud.within(*corners))
+            heights = (-np.inf, np.inf) if self.view.is_curve else (start.y(), end.y())  # only the reading counts there
+            self.chosen.emit(self.cloud.within(*np.column_stack([(start.x(), end.x()), heights])))

@@ -107,6 +107,8 @@ class ContoursTab(Tab):
         if len(view.through) > len(set(view.pair)):
             others = f"those of {through}" if through else "typical"
             caption = f"A slice: the bold line bounds OK only for units whose other readings are {others}."
+        if cloud.beyond:
+            caption += f" Beyond the plot: {counted(cloud.beyond, 'unit')}."
         self._caption.setText(caption + " Labels give p(x)." * (not view.is_curve))
         kinds = (
             ("●", "good", colours().muted, cloud.good),

@@ -76,9 +76,9 @@ class FiguresCard(QFrame):
         why = button("Where does this limit come from?", self._toggle_formula, "link")
         self._keep = button("Keep this epsilon and show the test", bench.keep, "link")
         self._keep.setToolTip("Test figures are hidden while you tune, so that they cannot steer the choice")
-        self._evidence = scrolled(
-            column(why, self._formula, self._cautions, self.counts, row(None, self._keep), self._notes, None, spacing=6)
-        )
+        evidence = column(why, self._formula, self._cautions, self.counts, self._keep, self._notes, None, spacing=6)
+        evidence.setContentsMargins(0, 0, 4, 0)  # clear of the scroll bar
+        self._evidence = scrolled(evidence)
         self._evidence.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._headline = panel(row(self.rate, label("false alarms in 1,000 good units"), None))
         self._waiting = panel(column(label("Catches, misses and false alarms appear here.", "muted"), None))

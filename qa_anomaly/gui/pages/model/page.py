@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QLineEdit, QTabWidget
 
 from qa_anomaly.core.advice import Advice, advise
 from qa_anomaly.core.figures import counted
+from qa_anomaly.core.units import Units
 from qa_anomaly.gui.pages.model.baseline_tab import BaselineTab
-from qa_anomaly.gui.pages.model.bench import Bench
+from qa_anomaly.gui.pages.model.bench import Bench, Shown
 from qa_anomaly.gui.pages.model.contours_tab import ContoursTab
 from qa_anomaly.gui.pages.model.curves_tab import CurvesTab
 from qa_anomaly.gui.pages.model.figures_card import FiguresCard
@@ -92,16 +93,23 @@ class ModelPage(Page):
         shown, units = self.bench.shown, self.session.units
         self.method.setCurrentText(self.bench.wanted.method)
         aside = shown.stored.record.set_aside if shown else ()
-        self._aside.setText(f"{counted(len(aside), 'unit')} set aside")
+        self._aside.setText(f"Review {counted(len(aside), 'unit')}")
         self._aside.setVisible(bool(aside))
         self._summary.setText(shown.model.summary if shown else "")
         self._summary.setVisible(bool(self._summary.text()))
-        if shown and units and (subject := (shown, units.seen, units.imports, units.plan.version)) != self._advised:
-            if shown not in self._advised:
-                self._refit = ""
-            self._advised = subject
-            self.session.threads.work("advice", lambda _: advise(shown.tuning.draft, units), self._show_advice)
+        if shown and units:
+            self._advise(shown, units)
         self._show_standing()
+
+    def _advise(self, shown: Shown, units: Units) -> None:
+        """Not after each inspection: with many units that would keep the worker busy."""
+        growth = 100 * len(units) // len(shown.stored.scores)
+        labels = units.seen.disposition, units.seen.mark, units.hold_count
+        if (subject := (shown, units.imports, units.plan.version, labels, growth)) != self._advised:
+            if shown not in self._advised:
+                self._show_advice(Advice())
+            self._advised = subject
+            self.session.threads.work("advice", lambda _: advise(shown.stored, units), self._show_advice)
 
     def _show_advice(self, advice: Advice) -> None:
         self._refit = advice.refit

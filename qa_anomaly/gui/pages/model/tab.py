@@ -164,8 +164,6 @@ class TextTable(QTableWidget):
                 if len(text) > 16:
                     item.setToolTip(tooltip(text))
                 self.setItem(number, place, item)
-            if any("\n" in text for text in cells):
-                self.resizeRowToContents(number)
         for place in set(range(self.columnCount())) - {self._stretch}:
             self.resizeColumnToContents(place)
             self.setColumnWidth(place, min(self.columnWidth(place), 240))

@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QHeaderView
 
 from qa_anomaly.core import blind_spots, comparison
 from qa_anomaly.core.figures import number_text
@@ -158,6 +159,9 @@ class VersionsTab(Tab):
         super().__init__(bench)
         self._versions: list[Listed] = []
         self.table = TextTable("Model versions", Listed.HEADERS, numeric=[3], stretch=len(Listed.HEADERS) - 1)
+        self.table.setWordWrap(True)
+        self.table.verticalHeader().setMinimumSectionSize(30)
+        self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.table.activated.connect(self._open)
         caption = label("To go back, open a version and press Approve. No past verdict changes.", "muted", wrap=True)
         record = button("Model record…", lambda: self.session.action_wanted.emit("model_record"))
