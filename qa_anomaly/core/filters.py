@@ -51,21 +51,36 @@ class UnitFilter:
         ]
         chosen = [pl.col("id").is_not_null(), *(condition for is_set, condition in conditions if is_set)]
         if self.serial:
-            chosen.append(_spelt_like(units.facts["serial"], [self.serial], mostly_distinct=True))
+            chosen.append(
+                _spelt_like(_may_be(units.facts["serial"], self.serial), units.facts["serial"], [self.serial])
+            )
         for tag in {name_key(tag) for tag, _ in self.tags}:
-            chosen.append(_spelt_like(units.tag(tag), [value for name, value in self.tags if name_key(name) == tag]))
+            chosen.append(
+                _spelt_like(
+                    units.tag(tag).unique(),
+                    units.tag(tag),
+                    [value for name, value in self.tags if name_key(name) == tag],
+                )
+            )
         return units.where(pl.all_horizontal(chosen))
 
 
-def _spelt_like(column: "pl.Series", wanted: list[str], mostly_distinct: bool = False) -> "pl.Expr":
-    """Normalising is slow, so it is done once a spelling."""
+def _spelt_like(spellings: "pl.Series", column: "pl.Series", wanted: list[str]) -> "pl.Expr":
+    """Where `column` has a wanted name. Normalising is slow, so only the `spellings` are tried."""
     import polars as pl
 
     from qa_anomaly.core.units import key_of
 
-    spellings = column if mostly_distinct else column.unique()
     alike = pl.select(key_of(pl.lit(spellings)).is_in([name_key(each) for each in wanted])).to_series()
-    return pl.lit(alike if mostly_distinct else column.is_in(spellings.filter(alike).to_list()))
+    return pl.lit(column.is_in(spellings.filter(alike).to_list()))
+
+
+def _may_be(serials: "pl.Series", wanted: str) -> "pl.Series":
+    """Those that differ from it only in case and spacing, and all that are not plain ASCII."""
+    import polars as pl
+
+    loosely = r"\s*".join(map(pl.escape_regex, name_key(wanted)))
+    return serials.filter(serials.str.contains(rf"(?i:^\s*{loosely}\s*$)|[^[:ascii:]]"))
 
 
 def _on_the_clock(moment: datetime) -> datetime:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from string import digits
 
+import numpy as np
 import polars as pl
 
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import Units
 from qa_anomaly.errors import InputError
-from qa_anomaly.stats.arrays import Ints, blocks
+from qa_anomaly.stats.arrays import Floats, Ints, blocks
 
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S"
 _TITLES = {"log_density": "ln p(x)", "model_version": "Model"}
@@ -58,21 +60,35 @@ def field_named(units: Units, name: str) -> Field:
 def in_order(units: Units, rows: Ints, field: Field, descending: bool) -> Ints:
     """These rows sorted by a field. Blanks come last, and ties keep their order."""
     keys = field.of(units, rows)
-    if keys.dtype == pl.String:
-        keys = _sortable(keys)
-    return rows[keys.arg_sort(descending=descending, nulls_last=True).to_numpy()]
+    blank = keys.is_null().to_numpy()
+    if (found := _as_numbers(keys.drop_nulls())) is None:
+        return rows[keys.arg_sort(descending=descending, nulls_last=True).to_numpy()]
+    numbers = found.to_numpy()
+    order = np.argsort(-numbers if descending else numbers)
+    return np.concatenate([rows[~blank][_ties_in_place(order, numbers[order])], rows[blank]])
 
 
-def _sortable(texts: pl.Series) -> pl.Series:
-    """Numbers where all are whole numbers, so that 9 comes before 10; ranks where few differ, which sort faster."""
-    sample = texts.gather_every(len(texts) // 1000 + 1).drop_nulls()
-    if not sample.cast(pl.Int64, strict=False).has_nulls():
-        numbers = texts.cast(pl.Int64, strict=False)
-        if numbers.null_count() == texts.null_count():
-            return numbers
+def _ties_in_place(order: Ints, ordered: Floats) -> Ints:
+    """Makes a sort stable. numpy's quick sort and this take a third of the time of its stable one."""
+    group = np.zeros(len(order), np.int64)
+    np.cumsum(ordered[1:] != ordered[:-1], out=group[1:])
+    return np.sort(group << 32 | order) & 0xFFFFFFFF
+
+
+def _as_numbers(keys: pl.Series) -> pl.Series | None:
+    """Numbers sort fastest. Texts that differ only in a final number go by that, so SN9 comes before SN10."""
+    if keys.dtype != pl.String or keys.is_empty():
+        return keys.to_physical() if len(keys) else pl.Series(dtype=pl.Int64)
+    sample = keys.gather_every(len(keys) // 1000 + 1)
+    stem, count = sample.str.strip_chars_end(digits).value_counts(sort=True).row(0)
+    if count > 0.9 * len(sample):
+        numbers = keys.str.strip_prefix(stem).cast(pl.Int64, strict=False)
+        odd = (numbers.is_null() | ~keys.str.starts_with(stem)).arg_true()  # a master part, say: they come last
+        if len(odd) < len(keys) / 2:
+            return numbers.scatter(odd, keys[odd].rank("dense").cast(pl.Int64) + numbers.top_k(1)[0])
     if 2 * sample.n_unique() <= len(sample):
-        return texts.cast(pl.Enum(texts.unique().drop_nulls().sort())).to_physical()
-    return texts
+        return keys.cast(pl.Enum(keys.unique().sort())).to_physical().cast(pl.Int64)
+    return None
 
 
 def as_spreadsheet_text(units: Units, rows: Ints, fields: list[Field]) -> str:

@@ -10,6 +10,7 @@ from qa_anomaly.core.language import tr
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.gui.widgets import button, column, label, panel, row, tooltip
 
+_SEEN_KEY = "Ctrl+G"
 _MOST_PROBLEMS, _MOST_SERIALS, _LONGEST_PROBLEM = 2, 8, 300
 
 
@@ -26,10 +27,9 @@ class WatchBar(QToolBar):
         self._problems: list[str] = []
         self._doubtful: dict[str, None] = {}  # serials, until the operator has seen them
         self.state, self.trouble = label(role="muted"), label(role="notice", wrap=True)
-        self._seen = button(tr("Seen"), self._acknowledge)
+        self._seen = button(f"{tr('Seen')} ({_SEEN_KEY})", self._acknowledge)
         self._seen.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the scanner keeps typing into the Station
-        self._seen.setShortcut("F8")
-        self._seen.setToolTip("F8")
+        self._seen.setShortcut(_SEEN_KEY)
         for each in (self.state, self.trouble):
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         warning = row(self.trouble, self._seen)

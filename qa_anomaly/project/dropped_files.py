@@ -108,7 +108,7 @@ class DroppedFile:
             found, problem = whole, "Its last line is unfinished. That unit waits until the line is ended."
         busy = now - self.changed_at < SETTLING or signature_of(self.path) != self.signature
         if busy:
-            found = found[:-1]  # lines about the last unit may still follow
+            found, self.is_read = found[:-1], False  # lines about the last unit may still follow
         held_back = busy or (open_line and not self.final)
         usable, refusal = _accepted(plan, found)
         keyed = _keyed(plan, usable)

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -60,7 +62,7 @@ def load_units(database: Database, plans: Plans, previous: Units | None, progres
         known, imports = previous, []
     else:
         known = Units(plan, pl.DataFrame(schema=FACTS), pl.DataFrame(), np.empty((0, len(plan.names))))
-    values, filled, frames = _with_room(known.values, count), len(known), [pl.DataFrame(schema=FACTS)]
+    values, filled, frames = _with_room(known.values, count), len(known), []
     for part in chain(_history(database, imports), _inspected(database, plans, known.seen.inspection, seen.inspection)):
         progress(filled / count, "Loading the units")
         rows = values[filled : filled + len(part.values)]
@@ -69,8 +71,7 @@ def load_units(database: Database, plans: Plans, previous: Units | None, progres
         filled += len(part.values)
     if filled != count:
         raise documents.damaged(f"it should hold {count:,} units, and {filled:,} were found")
-    added = pl.concat(frames, how="diagonal").with_columns(held=FLAGGED, defective="source_label")
-    facts, tags = _appended(known, added)
+    facts, tags = _appended(known, _gathered(frames))
     if (seen.disposition, seen.mark) != (known.seen.disposition, known.seen.mark):
         facts = with_status(database, facts, seen)
     return Units(plan, facts, tags, values, import_ids, seen)
@@ -91,6 +92,19 @@ def _with_room(known: Floats, count: int) -> Floats:
         store = np.empty((count + count // 8 + 1024, known.shape[1]))  # spare rows cost no memory until written
         store[: len(known)] = known
     return store[:count]
+
+
+def _gathered(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """One frame, made a column at a time while the parts are let go. Blank columns of a type share their memory."""
+    stored = pl.concat([pl.DataFrame(schema={"id": pl.Int64}), *frames], how="diagonal").to_dict()
+    frames.clear()
+    count = len(stored["id"])
+    blank = cache(lambda dtype: pl.repeat(None, count, dtype=dtype, eager=True))
+    columns = [
+        (stored.pop(name).rechunk() if name in stored else blank(FACTS[name])).alias(name)
+        for name in dict.fromkeys([*FACTS, *stored])
+    ]
+    return pl.DataFrame(columns).with_columns(held=FLAGGED, defective="source_label")
 
 
 def _appended(known: Units, added: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -143,12 +157,15 @@ def _inspected(database: Database, plans: Plans, after: int, last: int) -> Itera
             found = connection.execute(
                 query.where(inspections.c.id.between(after + block.start + 1, after + block.stop))
             )
-            runs = [(plans.read(connection, v), list(rows)) for v, rows in groupby(found.all(), lambda row: row[0])]
+            found_rows = found.cursor.fetchall()  # plain tuples: wrapping a million rows takes a second
+            runs = [
+                (plans.read(connection, version), list(rows)) for version, rows in groupby(found_rows, itemgetter(0))
+            ]
         for plan, rows in runs:
             columns = dict(zip(_INSPECTION_COLUMNS, zip(*rows, strict=True), strict=True))
             values = np.frombuffer(b"".join(columns.pop("numbers")), "<f8")
             if values.size != len(rows) * len(plan.names):
-                raise documents.damaged(f"an inspection from number {rows[0].id} on has lost readings")
+                raise documents.damaged(f"an inspection from number {columns['id'][0]} on has lost readings")
             yield _Part(_inspection_facts(columns), plan.names, values.reshape(len(rows), -1))
 
 

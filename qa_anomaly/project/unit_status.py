@@ -1,7 +1,10 @@
 """What dispositions and marks say about each unit today."""
 
+from itertools import accumulate, pairwise
+
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
 from qa_anomaly.core.holds import Seen
@@ -10,7 +13,7 @@ from qa_anomaly.core.units import rows_of
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.project.database import Database, newest_id
 from qa_anomaly.project.schema import dispositions, inspections, marks
-from qa_anomaly.stats.arrays import Ints, blocks
+from qa_anomaly.stats.arrays import blocks
 
 _COVERED = pl.Schema(
     dict.fromkeys(("attempt", "settles"), pl.Int64)
@@ -33,14 +36,14 @@ def with_status(database: Database, facts: pl.DataFrame, seen: Seen | None = Non
     with database.read() as connection:
         marked = connection.execute(select(marks).where(marks.c.id <= seen.mark).order_by(marks.c.id)).all()
     # For each unit, the place of what is in force in `settled` or `marked`; -1 for nothing.
-    disposition, label, use = np.full((3, len(ids) + 1), -1)  # the spare slot takes withdrawn units
+    disposition, label, use = np.full((3, len(ids) + 1), -1, np.int32)  # the spare slot takes withdrawn units
     disposition[rows_of(ids, -settled["attempt"].to_numpy())] = np.arange(len(settled))
     marked_ids = [np.frombuffer(row.unit_ids, "<i8") for row in marked]
     marked_rows = rows_of(ids, np.concatenate([ids[:0], *marked_ids]))
     for place, rows in enumerate(np.split(marked_rows, np.cumsum([len(each) for each in marked_ids], dtype=int))[:-1]):
         (use if marked[place].mark in ("excluded", "included") else label)[rows] = place
 
-    def spread(values: pl.Series, places: Ints) -> pl.Expr:
+    def spread(values: pl.Series, places: NDArray[np.int32]) -> pl.Expr:
         return pl.lit(values.extend_constant(None, 1).gather(places[:-1]))
 
     labels = pl.Series([_LABELS.get(row.mark) for row in marked], dtype=pl.Boolean)
@@ -48,7 +51,7 @@ def with_status(database: Database, facts: pl.DataFrame, seen: Seen | None = Non
     marked_at = pl.Series([row.time for row in marked], dtype=pl.String)
     # The later word counts: a defect found in a unit once marked good makes it a defect.
     overruled = spread(_moments(settled["time"]), disposition) > spread(_moments(marked_at), label)
-    return facts.with_columns(
+    status = facts.select("verdict", "source_label").select(
         finding=spread(settled["finding"], disposition),
         decision=spread(settled["decision"], disposition),
         held=FLAGGED & pl.Series(disposition[:-1] < 0),
@@ -57,6 +60,9 @@ def with_status(database: Database, facts: pl.DataFrame, seen: Seen | None = Non
         .otherwise(pl.coalesce(spread(settled["label"], disposition), "source_label")),
         excluded=spread(reasons, use),
     )
+    # Piece by piece: polars copies a whole frame whose columns are cut at different rows.
+    ends = [0, *accumulate(facts["id"].chunk_lengths())]
+    return pl.concat([facts[start:end].with_columns(status[start:end]) for start, end in pairwise(ends)])
 
 
 def _moments(times: pl.Series) -> pl.Series:

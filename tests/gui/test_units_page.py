@@ -175,6 +175,7 @@ def test_holds_are_settled_one_after_another_by_keyboard(engineer, driver):
     assert (engineer.cells(), engineer.page.tabs.tabText(1)) == ([HELD, "B"], "Holds waiting (2)")
     for keys, following in (("ds", ["B"]), ("mr", [])):
         engineer.press(Qt.Key.Key_Return)
+        QApplication.activeModalWidget().activateWindow()
         driver.qtbot.waitUntil(lambda: QApplication.activeWindow() is QApplication.activeModalWidget())
         driver.type("\n")
         assert QApplication.activeModalWidget(), "a stray Enter records nothing"

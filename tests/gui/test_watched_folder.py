@@ -59,6 +59,6 @@ def test_in_station_mode_a_doubtful_unit_and_an_unreadable_file_stay_in_sight(dr
     assert "Not OK, set aside (1): W1" in driver.texts()
     assert QApplication.activeModalWidget() is None
     assert not isinstance(QApplication.focusWidget(), QPushButton)
-    driver.qtbot.keyClick(driver.window, Qt.Key.Key_F8)
+    driver.qtbot.keyClick(driver.window, Qt.Key.Key_G, Qt.KeyboardModifier.ControlModifier)
     driver.qtbot.waitUntil(lambda: "set aside (1)" not in driver.texts())
     assert "W3.csv" in driver.texts()
