@@ -1,6 +1,9 @@
 """The `inspect` command."""
 
+import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -36,7 +39,7 @@ def inspect(
     with opened(target, operator) as project:
         if file is None:
             return print_verdicts([project.inspect(serial or "", _pairs(readings), _pairs(tag))], json)
-        with progress_bar() as progress:
+        with progress_bar() as progress, _uncollected():
             entries, remarks = project.history.to_inspect(file, options, part_of(progress, 0, 0.2))
             if tags := _pairs(tag):
                 entries = [replace(each, tags={**each.tags, **tags}) for each in entries]
@@ -44,6 +47,18 @@ def inspect(
     for remark in remarks:
         print(remark, file=sys.stderr)
     return print_verdicts(inspections, json)
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """A large file makes many objects that all stay alive, and searching them for cycles is slow."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _pairs(arguments: list[str] | None) -> dict[str, str]:

@@ -159,6 +159,10 @@ def _numbered_header(rows: Sequence[Cells], full: list[int], numeric: list[int])
     """A header whose columns are numbered, such as `Characteristic, 1, 2, 3`."""
     for i in range(min(full[0] + 1, len(rows) - 1) if full else 0):
         row = rows[i]
+        counted = [row[column] for column in numeric if row[column]]
+        in_order = len(counted) > 2 and counted == list(map(str, range(len(counted))))  # as pandas numbers columns
+        if in_order and not any(all((rows[k][column] or "0").isdigit() for column in numeric) for k in full if k > i):
+            return i
         corner = row[0] is None and all(other[0] for other in rows[i + 1 : i + 4]) and 0 not in numeric
         headed = words.is_heading(lead(row)) and not any(lead(row) == lead(other) for other in rows[i + 1 :])
         if (corner or headed) and all(row[column] for column in numeric):

@@ -1,6 +1,7 @@
 """From a table of text to units and problems. Every format and layout ends here."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +25,7 @@ from qa_anomaly.importers.tolerances import characteristic_of, split_header
 from qa_anomaly.importers.vocabulary import Spec
 from qa_anomaly.stats.arrays import Floats
 
+_ROUNDED = r"^\d[.,]\d+[eE]\+\d\d$"
 _USUAL_CODES = (-200, -999, -999.9, -999.25, -9999, -99999, 999.9, 9999, 9999.9, 99999, 9.9e37, 9.91e37)
 
 
@@ -143,6 +145,9 @@ def _note_codes(column: Column, values: Floats, typical: float, job: Job) -> Non
 def _serials(column: Column, job: Job) -> pl.Series:
     if 0 < column.cells.null_count() < len(column.cells):
         job.faults(column, column.cells.is_null().arg_true().to_numpy(), lambda _: "the unit has no serial")
+    if any(map(re.compile(_ROUNDED).fullmatch, column.sample())):
+        rounded = column.cells.str.contains(_ROUNDED).fill_null(False).arg_true().to_numpy()
+        job.faults(column, rounded, lambda _: "looks like a serial that a spreadsheet has rounded")
     return column.cells
 
 

@@ -1,7 +1,7 @@
 """One reading of one table: what was said about it beforehand, and what turns up on the way."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress
@@ -46,7 +46,9 @@ class Job:
     questions: list[Ambiguous] = field(default_factory=list)
     unlisted: int = 0
     headers: dict[str, str] = field(default_factory=dict)  # every name that an option could use, by its key
-    lasting: dict[str, ReadOptions] = field(default_factory=dict)
+    shape: str = ""  # what the choices for this table are remembered under
+    guessed: dict[str, Role] = field(default_factory=dict)  # the columns of numbers that are no measurements
+    good_value: str | None = None  # the label that was taken for good, where only the defective one was named
     alternatives: dict[str, tuple[str, ...]] = field(default_factory=dict)
     chosen: list[str] = field(default_factory=list)  # among those; each is an import of its own
 
@@ -55,10 +57,18 @@ class Job:
 
     def recall(self, shape: str) -> None:
         """Adds the choices that were made for an earlier file of this shape."""
+        self.shape = shape
         if shape in self.remembered and not self.options.forget:
             self.options = self.options.over(self.remembered[shape])
-            self.notes.append("It is read with the choices that were made for an earlier file like it.")
-        self.lasting[shape] = self.options.lasting()
+            if self.remembered[shape].chosen != ReadOptions():
+                self.notes.append("It is read with the choices that were made for an earlier file like it.")
+
+    @property
+    def lasting(self) -> dict[str, ReadOptions]:
+        """What to remember for the next file of this shape."""
+        good_value = self.options.good_value or self.good_value
+        guessed = {**self.options.guessed, **self.guessed}
+        return {self.shape: replace(self.options.lasting(), guessed=guessed, good_value=good_value)}
 
     def report(self, share: float) -> None:
         self.progress(share, f"Reading {self.source}")

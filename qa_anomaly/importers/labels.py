@@ -29,6 +29,7 @@ def meanings(column: Column, job: Job) -> dict[str, bool | None]:
         others = [key for key in keys if key not in bad and key not in words.BAD and key not in words.UNSETTLED]
         alike = [key for key in others if _kind(key) in map(_kind, bad)]
         usual = [key for key in others if key in words.GOOD] or alike[:1]
+        job.good_value = next((text for text in labels if label_key(text) in usual and text not in words.GOOD), None)
         known = {key: True if key in bad or key in words.BAD else False if key in usual else None for key in keys}
     elif (open_keys := [key for key in keys if key not in words.UNSETTLED]) and set(known.values()) == {None}:
         choices = tuple(sorted(dict.fromkeys(text for text in labels if label_key(text) in open_keys))[:12])

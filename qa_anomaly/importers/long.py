@@ -1,5 +1,6 @@
 """From a table with a reading a row to one with a unit a row. A new unit starts when a characteristic repeats."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -118,24 +119,34 @@ def pivoted(table: Table, naming: Sequence[int], job: Job) -> Table:
         for each, role in zip(rest, roles, strict=True)
         if each not in measured and (fact := _per_unit(each, Role.SERIAL if each.cells is serial else role, units, job))
     ]
-    order = np.argsort(codes, kind="stable")
-    for title, rows in zip(titles, np.split(order, np.cumsum(np.bincount(codes))[:-1]), strict=False):
+    source = np.full((len(titles), count), np.nan)  # the row of each reading
+    source[codes, units] = np.arange(len(codes))
+    picks = pl.Series(source.ravel(), nan_to_null=True).cast(pl.Int64)
+    spread = [(each, each.cells.gather(picks), each.rows[picks.fill_null(0).to_numpy()]) for each in measured]
+    described = {
+        kind: cells for kind, cells in specs.items() if kind in (*NUMERIC_SPECS, Spec.UOM) and not measured[1:]
+    }
+    said = {kind: _distinct(cells, codes) for kind, cells in described.items()}
+    for code, title in enumerate(titles):
         job.report(0.55)
-        source = np.full(count, np.nan)
-        source[units[rows]] = rows
-        picks = pl.Series(source, nan_to_null=True).cast(pl.Int64)
-        for each in measured:
-            own_name, own_spec = split_header(each.header)
+        own = slice(code * count, (code + 1) * count)
+        for each, cells, rows in spread:
+            steady = {kind: texts[code][0] for kind, texts in said.items() if len(texts[code]) == 1}
+            spec = {**split_header(each.header)[1], **each.spec, **steady}
             header = f"{title} {each.header}" if measured[1:] else title
-            spec = {**each.spec, **own_spec} if own_name != each.header else each.spec
-            column = Column(
-                header, each.cells.gather(picks), each.rows[picks.fill_null(0).to_numpy()], spec, Role.MEASUREMENT
-            )
-            for kind, cells in specs.items() if not measured[1:] else ():
-                if kind in NUMERIC_SPECS or kind is Spec.UOM:
-                    column = with_spec(column, kind, cells.gather(picks), job)
+            column = Column(header, cells[own], rows[own], spec, Role.MEASUREMENT)
+            for kind in [kind for kind, texts in said.items() if len(texts[code]) > 1]:
+                column = with_spec(column, kind, described[kind].gather(picks[own]), job)
             columns.append(column)
     return Table(columns, "long", table.separator, np.unique(units[list(table.shifted)]).tolist())
+
+
+def _distinct(cells: pl.Series, codes: Ints) -> dict[int, list[str]]:
+    """For each characteristic, the different texts in its rows."""
+    found = defaultdict(list)
+    for code, text in pl.DataFrame({"code": codes, "text": cells}).drop_nulls().unique().iter_rows():
+        found[code].append(text)
+    return found
 
 
 def _names(naming: Sequence[Column], job: Job) -> pl.Series:

@@ -66,6 +66,7 @@ class ReadOptions:
     separator: str | None = None
     encoding: str | None = None
     skip_tolerances: bool = False
+    guessed: Mapping[str, Role] = field(default_factory=dict)  # for an earlier file; the plan and the user come first
     whole_lines: bool = False  # leaves out a last line that is still being written
     forget: bool = False  # leaves the choices that a project remembers unused
 
@@ -106,6 +107,11 @@ class ReadOptions:
             roles=self._roles_over(self.roles, self.named),
             **{name: getattr(self, name) for name in _LASTING},
         )
+
+    @property
+    def chosen(self) -> "ReadOptions":
+        """Less what was only guessed."""
+        return replace(self, guessed={})
 
     def _roles_over(self, old: Mapping[str, Role], new: Mapping[str, Role]) -> dict[str, Role]:
         taken = {*new.values(), *self.named.values()} & {Role.SERIAL, Role.CHARACTERISTIC}  # one column each

@@ -50,8 +50,13 @@ def roles_of(columns: Sequence[Column], job: Job) -> list[Role]:
             roles[max(ranks, key=lambda place: ranks[place])] = Role.SERIAL
     for place in free:
         header, numbers = columns[place].header, [text for text in samples[place] if is_number(text)]
-        by_name = header in words.TAG or header in words.COUNTER or header in words.ROW_NAME or words.IDENTIFIER(header)
-        if roles[place] in (Role.TAG, Role.IGNORE) and numbers and not by_name:
+        if roles[place] is not Role.MEASUREMENT and numbers:
+            job.guessed[header] = Role.TAG if roles[place] in (Role.SERIAL, Role.TIME) else roles[place]
+        if (
+            roles[place] in (Role.TAG, Role.IGNORE)
+            and numbers
+            and not (_is_code_name(header) or header in words.COUNTER)
+        ):
             fate = "kept as a tag" if roles[place] is Role.TAG else "left out"
             job.notes.append(f"The numbers in {columns[place].title} do not look like measurements, and are {fate}.")
     return roles
@@ -97,11 +102,10 @@ def _guess(column: Column, sample: list[str], leading: bool, last: bool, has_bin
         return Role.IGNORE if whole or header not in words.COUNTER else Role.MEASUREMENT
     if not whole:
         return Role.TAG if header in words.LOT else Role.MEASUREMENT
-    named_so = any(
-        header in each for each in (words.TAG, words.REMARK, words.UNIT_NAME, words.ROW_NAME, words.PART_TYPE)
-    )
-    if named_so or words.IDENTIFIER(header) or (has_bins and header in words.DIE_PLACE):
+    if _is_code_name(header) or (has_bins and header in words.DIE_PLACE):
         return Role.TAG
+    if header in job.options.guessed:  # a few rows do not show that it is a counter or a flag
+        return job.options.guessed[header]
     if not all(map(_CODE, numbers)):
         return Role.MEASUREMENT
     return _role_of_whole_numbers(column, numbers, leading, last)
@@ -113,13 +117,17 @@ def _role_of_whole_numbers(column: Column, sample: list[str], leading: bool, las
     if len(numbers) < 3 or (leading and last):
         return Role.MEASUREMENT
     steps = np.diff(numbers)
-    if (steps == 1).mean() >= 0.8 and (len(numbers) >= 8 or (leading and numbers[0] in (0, 1))):
+    if (steps == 1).mean() >= 0.8 and (
+        len(numbers) >= (5 if leading else 8) or (leading and numbers[0] in (0, 1) and not column.named)
+    ):
         return Role.IGNORE
     if leading and (_most([re.fullmatch(r"0\d+", text) for text in sample]) or _numbers_groups(numbers, steps)):
         return Role.TAG
+    if leading and not column.named and np.median(numbers) > 1e5 and np.median(np.abs(steps)) > 0:
+        return Role.TAG
     low, high = numbers.min(), numbers.max()
     if len(numbers) >= 20 and low < high and ((numbers == low) | (numbers == high)).all():
-        if last and not column.named:
+        if last and (not column.named or (low, high) == (0, 1)):
             return Role.LABEL
         if (low, high) == (0, 1):
             return Role.TAG
@@ -129,6 +137,11 @@ def _role_of_whole_numbers(column: Column, sample: list[str], leading: bool, las
 def _numbers_groups(numbers: np.ndarray, steps: np.ndarray) -> bool:
     """1, 1, 1, 2, 2, 2, 3 …"""
     return bool(len(numbers) >= 10 and numbers[0] == 1 < numbers[-1] and ((steps == 0) | (steps == 1)).all())
+
+
+def _is_code_name(header: str) -> bool:
+    kinds = (words.TAG, words.REMARK, words.UNIT_NAME, words.ROW_NAME, words.PART_TYPE)
+    return any(header in each for each in kinds) or bool(words.IDENTIFIER(header))
 
 
 def _is_label_name(header: str) -> bool:

@@ -25,6 +25,8 @@ def is_transposed(head: Head, job: Job) -> bool:
         return True
     if any(name in words.SERIAL for name in names[1:]):
         return False
+    if any(spec_of(lead(row)) in (Spec.LOWER, Spec.UPPER, Spec.NOMINAL) for row in head.rows[head.header.stop :]):
+        return False
     corner = names[0] if names else None
     described = any(name in words.CHARACTERISTIC or name in words.DESCRIPTION for name in names[:3])
     limits = any(spec_of(name) in (*NUMERIC_SPECS, Spec.UOM) for name in names[1:])

@@ -26,7 +26,7 @@ class Words:
 
 _NO = "(?:no|nr|nb|num|number|nummer|id|code|#)"
 SERIAL = Words(
-    rf"(?:unit|part|engine|device|dut|product|board)?(?:serial|sn|serno|serien|barcode|dmc){_NO}?",
+    rf"(?:unit|part|engine|device|dut|uut|product|board)?(?:serial|sn|serno|serien|barcode|dmc)(?:{_NO}|counter)?",
     r"(?:numero|no?)(?:de|di)?serie|matricola|シリアル(?:番号)?|製造番号|序列号|序號|일련번호|시리얼(?:번호)?",
 )
 UNIT_NAME = Words(  # a serial where it differs from row to row
@@ -60,7 +60,7 @@ FAILURE_FLAG = Words(  # 1 or true means defective
     r"(?:is|has|machine|test|part)?(?:defect(?:ive)?|defekt|fail(?:ed|ure)?|fault[y]?|reject(?:ed)?|scrap|bad|nok|nio"
     r"|ng|anomaly|anomalous|outlier|ausschuss|fehler)(?:flag)?|不良"
 )
-PASS_FLAG = Words(r"(?:is|test|part)?(?:pass(?:ed)?|ok|good|io|gut|accept(?:ed)?|conform(?:ing|s)?)(?:flag)?|合格")
+PASS_FLAG = Words(r"(?:is|test|part)?(?:pass(?:ed)?|ok|good|io|gut|accept(?:ed)?|conform(?:ing|s)?)(?:flag|fg)?|合格")
 BIN = Words(rf"(?:hard|soft|h|s|hw|sw)?bin{_NO}?")  # a tester's sorting: 1 is good
 
 GOOD = Words(r"ok|okay|io|pass|passed|good|gut|go|accept|accepted|conform|conforming|bueno|bon|合格|良品?|합격|[✓✔○]")
@@ -85,7 +85,7 @@ VALUE = Words(
 SAMPLE = Words(r"(?:device|dut|part|piece|unit|sample|specimen|sn|serial|teil|probe|shot|cavity)(?:no|nr|#)?\d+")
 
 
-ALSO_TAGS = Words(r"upper|lower|target|range|count|role|spec")  # like Max, these may start a unit's row
+ALSO_TAGS = Words(r"upper|lower|target|range|count|spec")  # like Max, these may start a unit's row
 
 
 class Spec(StrEnum):
@@ -112,14 +112,14 @@ _LIMIT = "(?:spec|specification|tol|tolerance)?(?:limit|lim)|spec"
 _TOL = "(?:tol|tolerance|toleranz|dev|deviation|allowance|abmass)"
 _SPECS = {
     Spec.LOWER: Words(
-        rf"lsl|usg|ugw|ltl|ll|lie|limitl|(?:lower|low|lo|min|l)(?:{_LIMIT})|(?:{_LIMIT})(?:lower|low|lo|min)|lower",
+        rf"lsl|usg|ugw|ltl|ll|lie|limitl|lowl|(?:lower|low|lo|min|l)(?:{_LIMIT})|(?:{_LIMIT})(?:lower|low|lo|min)|lower",
         r"untere(?:toleranz|spezifikations)?grenze|untergrenze|unterergrenzwert|limiteinferieure?|下限値?|하한|>=?|≥",
     ),
     Spec.UPPER: Words(
-        rf"usl|osg|ogw|utl|ul|lse|limitu|(?:upper|high|hi|max|u|h)(?:{_LIMIT})|(?:{_LIMIT})(?:upper|high|hi|max)|upper",
+        rf"usl|osg|ogw|utl|ul|lse|limitu|highl|(?:upper|high|hi|max|u|h)(?:{_LIMIT})|(?:{_LIMIT})(?:upper|high|hi|max)|upper",
         r"obere(?:toleranz|spezifikations)?grenze|obergrenze|oberergrenzwert|limitesuperieure?|上限値?|상한|<=?|≤",
     ),
-    Spec.NOMINAL: Words(r"(?:nominal|nom|target)(?:value)?|soll(?:wert|mass)?|nenn(?:mass|wert)|基準値|标称值"),
+    Spec.NOMINAL: Words(r"(?:nominal|nom|target|design)(?:value)?|soll(?:wert|mass)?|nenn(?:mass|wert)|基準値|标称值"),
     Spec.LOWER_TOLERANCE: Words(rf"(?:lower|low|lo|l|u(?=t$)|unteres?){_TOL}|{_TOL}(?:lower|low)|ut|utg"),
     Spec.UPPER_TOLERANCE: Words(rf"(?:upper|up|high|hi|o|oberes?){_TOL}|{_TOL}(?:upper|high)|ot|otg"),
     Spec.UPPER_OFFSET: Words(rf"(?:\+|plus){_TOL}|{_TOL}(?:\+|plus)"),
@@ -135,7 +135,7 @@ _SPECS = {
         r"|variance|[cp][pm]k?|[ul]cl|yield|samplesintol|numberofsamples|dev|deviation|abweichung|outtol|outoftol"
         r"|logdensity|平均値?|合計|合计|標準偏差"
     ),
-    Spec.SETTING: Words(rf"(?:bias|condition|cond|setting)\d*|test{_NO}|resolution|="),
+    Spec.SETTING: Words(rf"(?:bias|condition|cond|setting)\d*|tests?{_NO}|patterns?|resolution|="),
 }
 
 

@@ -78,9 +78,10 @@ class _Sorter:
             rows = {place: rows[place] for place in range(above.index(Spec.ROLE) + 1)}
         repeats = Counter(self._key(row) for row in rows.values())
         headers = 1 + sum(row in self._header for row in rows.values())
+        keys = sum(bool(spec_of(key)) for key in repeats)
         others, left_out = [], []
         for place, row in rows.items():
-            kind = self._kind(row, repeats[self._key(row)] > headers)
+            kind = self._kind(row, repeats[self._key(row)] > headers, keys)
             if kind in (Spec.MIN, Spec.MAX) and (place >= first or Spec.STATISTIC in above):
                 kind = Spec.STATISTIC
             if not kind and place < first and is_uom_row(row, self._head.numeric) and not self._is_like_a_serial(row):
@@ -134,12 +135,16 @@ class _Sorter:
     def _is_unit_in_full(self, row: Cells) -> bool:
         return not spec_of(self._key(row)) and self._numbers(row) > 0 and self._is_unit(row, False)
 
-    def _kind(self, row: Cells, repeated: bool) -> Spec | None:
-        kind = None if row in self._header else spec_of(key := self._key(row))
-        weak = kind and (kind in (Spec.MIN, Spec.MAX) or len(key) < 3 or key in words.ALSO_TAGS)
-        if kind is Spec.UOM and self._numbers(row):
-            return None
-        return None if kind and weak and (repeated or self._has_facts(row)) else kind
+    def _kind(self, row: Cells, repeated: bool, keys: int) -> Spec | None:
+        """`keys` counts the different words such as LSL and Mean that rows start with."""
+        key = self._key(row)
+        kind = None if row in self._header else spec_of(key)
+        if kind in (Spec.UOM, Spec.ROLE):
+            return None if self._numbers(row) else kind
+        if kind in (Spec.MIN, Spec.MAX) or len(key) < 3 or key in words.ALSO_TAGS:  # an operator may be called Max
+            alone_among_its_like = keys == 1 and words.shape_of(key) in self._head.shapes
+            return None if repeated or alone_among_its_like or self._has_facts(row) else kind
+        return kind
 
     def _take(self, kind: Spec, row: Cells, number: int) -> None:
         if list(self._specs.setdefault(kind, row)) != list(row) and not self._job.options.skip_tolerances:

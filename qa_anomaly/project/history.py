@@ -211,10 +211,11 @@ class History:
     def _remember(self, connection: Connection, choices: Mapping[str, ReadOptions]) -> None:
         before = _remembered(connection)
         after = {shape: options for shape, options in {**before, **choices}.items() if options != ReadOptions()}
-        if after != before:  # they decide how the stations read their files
-            self._access.require(connection, "Changing how files are read")
-            write_setting(connection, _CHOICES, after)
+        if any(options.chosen != before.get(shape, ReadOptions()).chosen for shape, options in choices.items()):
+            self._access.require(connection, "Changing how files are read")  # the stations read theirs the same way
             self._audit.record(connection, "import choices", "How files are read", after="changed")
+        if after != before:
+            write_setting(connection, _CHOICES, after)
 
 
 def _remembered(connection: Connection) -> dict[str, ReadOptions]:

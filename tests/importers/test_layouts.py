@@ -141,6 +141,20 @@ def test_an_operator_called_max_is_no_statistic(read):
     assert len(read("Side,Bore\nUpper,10.1\nLower,10.2\nUpper,10.3\nLower,10.4\n").values) == 4
 
 
+def test_a_serial_that_is_also_the_name_of_a_statistic_is_kept(read):
+    assert read("unit,Bore\nM,10.1\nN,10.2\nO,10.3\n").serials == ["M", "N", "O"]
+
+
+def test_columns_that_are_only_numbered_have_a_header(read):
+    assert read("0,1,2\n1.5,2.5,3.5\n1.6,2.6,3.6\n").names == ["0", "1", "2"]
+    assert len(read("0,1,2\n1,1,3\n").values) == 2
+
+
+def test_limit_rows_show_that_a_table_is_not_transposed(read):
+    found = read("Parameter,HBIN,Idd\nTests#,,100\nHighL,,5\nPID-1,1,3.5\nPID-2,7,5.5\n")
+    assert (found.serials, found.limits, found.defective) == (["PID-1", "PID-2"], [(None, 5)], [False, True])
+
+
 def test_rows_that_are_left_out_are_named(read):
     assert "5 (Mean)" in read(f"{HEADER}{ROWS}Mean,10,5.6\n").notes
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QDialog, QProgressBar, QTreeWidgetItem, QWidget
@@ -15,7 +16,9 @@ from qa_anomaly.gui.threads import Task, Threads
 from qa_anomaly.gui.widgets import button, clear, column, label, row, tooltip
 from qa_anomaly.importers.interpreting import Reading
 from qa_anomaly.importers.options import Ambiguous, ReadOptions, Role, Source
-from qa_anomaly.project.project import Project
+
+if TYPE_CHECKING:
+    from qa_anomaly.project.project import Project
 
 
 class ImportDialog(QDialog):
@@ -26,7 +29,7 @@ class ImportDialog(QDialog):
         parent: QWidget,
         threads: Threads,
         sources: Sequence[Source],
-        project: Project | None,
+        project: "Project | None",
         take: Callable[[list[Reading]], bool],
     ) -> None:
         super().__init__(parent)

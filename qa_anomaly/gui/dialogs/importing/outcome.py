@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -13,8 +14,10 @@ from qa_anomaly.importers.files import read_sources
 from qa_anomaly.importers.interpreting import Reading
 from qa_anomaly.importers.job import Problem, listed
 from qa_anomaly.importers.options import Ambiguous, ReadOptions, Role, Source
-from qa_anomaly.project.history import History
 from qa_anomaly.stats.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    from qa_anomaly.project.history import History
 
 _FIRST_UNITS = 200
 _MOST_LABELS = 30
@@ -51,7 +54,7 @@ class Outcome:
 
 
 def read_outcome(
-    sources: Sequence[Source], options: ReadOptions, history: History | None, progress: Progress
+    sources: Sequence[Source], options: ReadOptions, history: "History | None", progress: Progress
 ) -> Outcome:
     readings = history.read(sources, options, progress) if history else read_sources(sources, options, progress)
     files = [each.measurements for each in readings]

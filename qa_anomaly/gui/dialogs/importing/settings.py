@@ -115,7 +115,9 @@ class Settings(QFrame):
             super().keyPressEvent(event)
 
     def _chosen(self, option: str) -> None:
-        self._change(self._options.answered(option, self._choices[option].currentData()))
+        labels = ("defective_value", "good_value")  # either one settles both
+        options = replace(self._options, defective_value=None, good_value=None) if option in labels else self._options
+        self._change(options.answered(option, self._choices[option].currentData()))
 
     def _codes_typed(self) -> None:
         codes = tuple(filter(None, map(str.strip, re.split(r";|,\s|,(?=-)", self._missing.text()))))
