@@ -10,6 +10,7 @@ from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import InputError
 
 ALL = "all"  # as a sheet or a part: every one
+NAMESAKE = "A file of this name was imported before. If this one holds the same units, withdraw the earlier import."
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".dfq", ".dfd", ".dfx", ".dfb")
 CHOICES = {

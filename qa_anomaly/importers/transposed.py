@@ -6,6 +6,7 @@ from statistics import median
 
 import numpy as np
 
+from qa_anomaly.errors import InputError
 from qa_anomaly.importers import vocabulary as words
 from qa_anomaly.importers.heads import Head, is_name, lead
 from qa_anomaly.importers.job import Job, listed, shortened
@@ -52,7 +53,7 @@ def is_transposed(head: Head, job: Job) -> bool:
 def _unit_places(head: Head, width: int) -> list[int]:
     """The columns from the first one of numbers on, less those that describe the characteristics."""
     names = head.names
-    describing = [place for place, name in enumerate(names) if _is_naming(name) or spec_of(name)]
+    describing = [place for place, name in enumerate(names) if _is_naming(name) or _spec(name)]
     first = next((place for place in head.numeric if place not in describing and place > 0), width)
     while (
         first > 1
@@ -66,6 +67,10 @@ def _unit_places(head: Head, width: int) -> list[int]:
         for place in range(first, width)
         if place not in describing and (place in head.numeric or (names[place] and not _is_remark(names[place])))
     ]
+
+
+def _spec(name: str | None) -> Spec | None:
+    return spec_of(name) if name != "N" else None  # units may be lettered
 
 
 def _is_naming(name: str | None) -> bool:
@@ -112,6 +117,7 @@ def transposed_table(grid: Grid, head: Head, job: Job) -> Table:
         if row in [head.rows[line] for line in head.header]:
             continue
         if name and any(row[place] for place in (*units, *specs)) and spec_of(name) is not Spec.STATISTIC:
+            _check_alignment(row, number, head, grid, job)
             found.append((heading, name, number, row))
         elif name and job.plan.find(split_header(name)[0]) is not None:
             found.append(("", name, number, row))
@@ -139,6 +145,14 @@ def transposed_table(grid: Grid, head: Head, job: Job) -> Table:
             0, Column("Serial", serials, np.full(len(units), grid.rows[head.header.start]), role=Role.SERIAL)
         )
     return Table(columns, "transposed", grid.separator)
+
+
+def _check_alignment(row: Cells, number: int, head: Head, grid: Grid, job: Job) -> None:
+    """In a text file, a cell too many or too few would give each unit after it another's reading."""
+    if grid.separator is not None and any(head.names):
+        end = max(place for place, name in enumerate(head.names) if name)
+        if any(map(is_number, row[end + 1 :])) or (grid.separator == " " and not row[end] and any(map(is_number, row))):
+            raise InputError(f"{job.source}, row {number}: its cells do not line up with the header. Correct that row.")
 
 
 def _holds_readings(name: str, row: Cells, units: Sequence[int]) -> bool:

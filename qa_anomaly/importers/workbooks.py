@@ -58,6 +58,12 @@ def read_workbook(stream: BinaryIO, fingerprint: str, job: Job) -> list[Reading]
         raise job.no_measurements("none of its sheets has a table of numbers")
     if not wanted and len(outcomes) > 1:
         job.ask("it has several sheets with numbers. Which one is meant?", "sheet", (*{**readings, **outcomes}, ALL))
+    if not job.questions and wanted != ALL and book.visible[1:]:
+        said = (f"Of its {len(book.visible)} sheets, only {next(iter(readings))} is read.",)
+        readings = {
+            name: replace(each, measurements=replace(each.measurements, notes=each.measurements.notes + said))
+            for name, each in readings.items()
+        }
     elsewhere = {"sheet": (*book.sheets, ALL)} if book.sheets[1:] else {}
     lasting = {shape: ReadOptions(sheet=wanted)} if book.sheets[1:] else {}
     return [

@@ -13,7 +13,7 @@ from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import InputError
-from qa_anomaly.importers.options import ReadOptions, Source
+from qa_anomaly.importers.options import NAMESAKE, Pasted, ReadOptions, Source
 from qa_anomaly.project import documents
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
@@ -64,6 +64,7 @@ class Outlook:
     plan: Plan  # as it is now
     new_characteristics: tuple[str, ...]
     known: tuple[str, ...]  # the files that the project already has
+    namesakes: tuple[str, ...]  # those that differ from an earlier one of the same name, as a log does when it grows
 
 
 class History:
@@ -91,10 +92,10 @@ class History:
         """Raises what `add_readings` would, where a file contradicts the plan."""
         with self._context.database.read() as connection:
             before, new = self._plans.read(connection), _unknown(connection, files)
-            after = _planned(connection, before, new)
-        return Outlook(
-            before, after.names[len(before.names) :], tuple(each.source for each in files if each not in new)
-        )
+            after, namesakes = _planned(connection, before, new), _namesakes(connection, new)
+        fresh = set(new)
+        known = tuple(each.source for each in files if each not in fresh)
+        return Outlook(before, after.names[len(before.names) :], known, namesakes)
 
     def add(self, measurements: "Measurements", progress: Progress = quietly) -> Imported:
         return self._add([measurements], {}, progress)[0]
@@ -170,6 +171,7 @@ class History:
             before, new = self._plans.read(connection), _unknown(connection, files)
             plan = self._plans.write(connection, _planned(connection, before, new))
             self._remember(connection, choices)
+            fresh, namesakes = set(new), _namesakes(connection, new)
             tag_names = _tag_names(connection, new)
             for place, each in enumerate(new):
                 self._store(
@@ -183,9 +185,9 @@ class History:
                 False,
                 tuple(one.name for one in each.characteristics if before.find(one.name) is None),
                 each.problems,
-                each.notes,
+                each.notes + (NAMESAKE,) * (each.source in namesakes),
             )
-            if each in new
+            if each in fresh
             else Imported(each.source, 0, known=True)
             for each in files
         ]
@@ -230,6 +232,11 @@ def _unknown(connection: Connection, files: Sequence["Measurements"]) -> list["M
             seen.add(each.fingerprint)
             new.append(each)
     return new
+
+
+def _namesakes(connection: Connection, files: Sequence["Measurements"]) -> tuple[str, ...]:
+    earlier = set(connection.scalars(ACTIVE_IMPORTS.with_only_columns(imports.c.source))) - {Pasted.name}
+    return tuple(each.source for each in files if each.source in earlier)
 
 
 def _planned(connection: Connection, plan: Plan, files: Sequence["Measurements"]) -> Plan:

@@ -6,7 +6,8 @@ import pytest
 
 from qa_anomaly import Project
 
-GOOD = "Serial,Time,Bore [mm],Depth,Result\nLSL,,9.9,5,\nUSL,,10.1,6,\n007,2026-03-14 08:00,10.02,5.5,OK\n008,,oops,5.6,NOK\n"
+GOOD = "Serial,Time,Bore [mm],Depth,Result\nLSL,,9.9,5,\nUSL,,10.1,6,\n"
+GOOD += "007,2026-03-14 08:00,10.02,5.5,OK\n008,,oops,5.6,NOK\n"
 
 
 @pytest.fixture

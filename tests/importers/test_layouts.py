@@ -206,6 +206,7 @@ def test_several_part_types_are_asked_about(read):
         (f"{HEADER}LSL,11,\nUSL,9,\n{ROWS}", "lower limit 11 is above"),
         (HEADER + ROWS.replace(".", ","), "do not have as many cells"),
         (f'{HEADER}"S00,1.5,2.5\n{ROWS}S04",1.5,2.5\n', "row 2: a quote"),
+        ("Feature,S1,S2\nBore,10,02,9.98\nDepth,5.5,5.7\n", "row 2: its cells do not line up"),
         (f"S00,10.0,5.5\n\n{HEADER}{ROWS}", "row 1 looks like a unit"),
     ],
 )

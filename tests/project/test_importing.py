@@ -46,6 +46,12 @@ def test_a_files_tolerances_can_be_left_out_and_a_list_of_limits_fills_the_plan(
     ]
 
 
+def test_a_changed_file_of_an_earlier_name_is_pointed_out(project):
+    project.history.import_files(MARCH)
+    (grown,) = project.history.import_files(Pasted(MARCH.text + "A3,L1,10.0,4.2\n", MARCH.name))
+    assert "imported before" in grown.notes[0]
+
+
 def test_a_cancelled_import_leaves_nothing(project):
     def cancel_at_the_end(share, doing):
         if share == 1:
