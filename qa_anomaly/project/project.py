@@ -90,8 +90,8 @@ class Project:
         """Backs up a small file that was written to, if that is due. The window sees to files of any size."""
         with closing(self.database) as database, suppress(QaError, OSError):
             written = isinstance(database, FileDatabase) and database.written
-            if written and Path(database.location).stat().st_size < _QUICK_TO_BACK_UP and backups.is_due(database):
-                self.back_up()
+            if written and Path(database.location).stat().st_size < _QUICK_TO_BACK_UP:
+                self.back_up_if_due()
 
     def __enter__(self) -> Self:
         return self
@@ -158,6 +158,11 @@ class Project:
     def back_up(self, progress: Progress = quietly) -> backups.Backup:
         """Makes one of the rotating backups now."""
         return backups.back_up(self.database, progress)
+
+    def back_up_if_due(self, progress: Progress = quietly) -> None:
+        """For a program that keeps a project open: it makes one an hour at most, and none of an unchanged file."""
+        if backups.is_due(self.database):
+            self.back_up(progress)
 
     def clear_lock(self) -> None:
         """Takes the file from another computer, such as one that crashed."""

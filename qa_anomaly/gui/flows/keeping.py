@@ -54,17 +54,11 @@ class KeepingFlow(QObject):
         if not (session := self._window.session):
             return
 
-        def job(progress: Progress) -> None:
-            from qa_anomaly.project.backups import is_due
-
-            if is_due(session.project.database):
-                session.project.back_up(progress)
-
         def failed(error: QaError) -> None:
             session.note_backup(f"The automatic backup failed. {error}")
 
         self.backup_timer.start(_BACKUP_CHECK_MS)
-        self._window.threads.upkeep(job, lambda _: session.note_backup(""), failed)
+        self._window.threads.upkeep(session.project.back_up_if_due, lambda _: session.note_backup(""), failed)
 
     def _list_backups(self) -> None:
         def listed(_: Progress) -> "list[Backup]":
