@@ -15,10 +15,11 @@ from qa_anomaly.errors import StorageError
 from qa_anomaly.importers.options import ReadOptions
 
 if TYPE_CHECKING:
+    from qa_anomaly.project.project import Project
     from qa_anomaly.project.watching import FolderWatch
 
 commands = typer.Typer()
-_POLL_SECONDS = 0.5
+_POLL_SECONDS, _BACKUP_SECONDS = 0.5, 600
 
 
 @commands.command()
@@ -41,11 +42,11 @@ def watch(
     from qa_anomaly.project.watching import FolderWatch
 
     with opened(target, operator) as project:
-        return _follow(FolderWatch(project, folder, pattern, patience, options), once, json)
+        return _follow(project, FolderWatch(project, folder, pattern, patience, options), once, json)
 
 
-def _follow(watch: "FolderWatch", once: bool, as_json: bool) -> int:
-    code, told = 0, list[str]()
+def _follow(project: "Project", watch: "FolderWatch", once: bool, as_json: bool) -> int:
+    code, told, next_backup = 0, list[str](), time.monotonic() + _BACKUP_SECONDS
     with suppress(KeyboardInterrupt):
         while True:
             try:
@@ -61,5 +62,16 @@ def _follow(watch: "FolderWatch", once: bool, as_json: bool) -> int:
             told = troubles
             if once and not watch.waiting:
                 break
+            if time.monotonic() > next_backup and not watch.has_backlog:
+                next_backup = time.monotonic() + _BACKUP_SECONDS
+                _back_up(project)
             time.sleep(0 if watch.has_backlog and not troubles else _POLL_SECONDS)
     return 2 if told else code
+
+
+def _back_up(project: "Project") -> None:
+    """A watch runs for weeks, and may be the only program that has the project open."""
+    try:
+        project.back_up_if_due()
+    except StorageError as error:
+        print("Error:", error, file=sys.stderr, flush=True)

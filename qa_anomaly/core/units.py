@@ -65,6 +65,10 @@ class Units:
         return self.facts.select(condition.fill_null(False)).to_series().to_numpy()
 
     def out_of_tolerance(self) -> Bools:
+        return self._outside.copy()
+
+    @cached_property
+    def _outside(self) -> Bools:
         lower, upper = self.plan.limits
         outside = np.zeros(len(self), bool)
         for block in blocks(len(self)):
@@ -83,7 +87,7 @@ class Units:
         """Units labelled good, and those that nobody labelled or held and that are within tolerance."""
         unjudged = pl.col("defective").is_null() & pl.col("finding").is_null()
         presumed = self.where(unjudged & pl.col("verdict").ne_missing("INSPECT") & _USABLE)
-        return self.where(~pl.col("defective") & _USABLE) | (presumed & ~self.out_of_tolerance())
+        return self.where(~pl.col("defective") & _USABLE) | (presumed & ~self._outside)
 
 
 _USABLE = pl.col("excluded").is_null() & pl.col("finding").ne_missing("measurement error")

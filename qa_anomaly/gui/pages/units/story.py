@@ -1,7 +1,6 @@
 """What is known of one unit, as rich text. Every piece of users' text is escaped."""
 
 import math
-from collections.abc import Iterable
 from html import escape
 
 from qa_anomaly.core.holds import UnitRecord
@@ -12,6 +11,7 @@ from qa_anomaly.gui.pages.units.cells import Shown, reading_text
 
 _MOST_ATTEMPTS = 30  # a master part is measured every shift
 _MOST_CHANGES = 6
+_MOST_READINGS = 80  # laying out more makes the arrow keys lag
 
 
 def inspected_story(record: UnitRecord, shown: Shown, row: int) -> str:
@@ -82,9 +82,14 @@ def _exclusion(shown: Shown, row: int) -> str:
 
 
 def _readings(shown: Shown, row: int) -> str:
+    """Those that are out of tolerance or missing come first."""
     colours, lines = theme.colours(), []
-    for each, value in zip(shown.units.plan.characteristics, shown.units.values[row].tolist(), strict=True):
-        text, outside = ("none", False) if math.isnan(value) else reading_text(value, each, shown.decimals[each.name])
+    readings = [
+        (each, *(("none", True) if math.isnan(value) else reading_text(value, each, shown.decimals[each.name])))
+        for each, value in zip(shown.units.plan.characteristics, shown.units.values[row].tolist(), strict=True)
+    ]
+    more = len(readings) - _MOST_READINGS
+    for each, text, outside in sorted(readings, key=lambda each: (not each[2], each[1] == "none"))[:_MOST_READINGS]:
         look = f"color: {colours.bad}; font-weight: 600" if outside else ""
         cells = (
             f"<td>{escape(each.name)}</td>",
@@ -92,12 +97,10 @@ def _readings(shown: Shown, row: int) -> str:
             f"<td style='color: {colours.muted}'>{escape(each.uom)}</td>",
             f"<td align='right' style='white-space: pre; color: {colours.muted}'>{each.tolerance_text}</td>",
         )
-        lines.append(_joined("tr", cells))
-    return f"<table width='100%' cellspacing='0' cellpadding='2'>{''.join(lines)}</table>"
-
-
-def _joined(tag: str, parts: Iterable[str]) -> str:
-    return f"<{tag}>{''.join(parts)}</{tag}>"
+        lines.append(f"<tr>{''.join(cells)}</tr>")
+    return f"<table width='100%' cellspacing='0' cellpadding='2'>{''.join(lines)}</table>" + (
+        _muted(f"{more:,} more are in the table.") if more > 0 else ""
+    )
 
 
 def _heading(text: str, markup: str = "") -> str:

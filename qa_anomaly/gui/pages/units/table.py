@@ -72,17 +72,18 @@ class UnitTable(_Grid):
 
     def show_units(self, shown: Shown, stay: bool) -> None:
         """With `stay`, the unit at the top stays there, unless that is the top of the list, where new ones come."""
-        old, top, current, across = (
-            self.cells.shown,
-            self.rowAt(0),
-            self.currentIndex(),
-            self.horizontalScrollBar().value(),
-        )
-        selected = old.units.ids[self.selected_rows()] if old else np.empty(0, np.int64)
-        marks = [old.units.ids[old.rows[row]] if old and row >= 0 else 0 for row in (top, current.row())]
+        top, current, across = self.rowAt(0), self.currentIndex(), self.horizontalScrollBar().value()
+        old, kept = self.cells.shown, np.array([-1, -1])
+        if old:
+            kept = np.concatenate(
+                [[old.rows[row] if row >= 0 else -1 for row in (top, current.row())], self.selected_rows()]
+            )
+            if old.units.imports != shown.units.imports:  # else units were only appended, and keep their rows
+                kept = shown.units.rows_of(np.append(old.units.ids, 0)[kept])
         self._updating = True
         self.cells.show(shown)
-        new_top, new_current, *_ = places = self._places(np.concatenate([marks, selected]))
+        places = self._places(kept)
+        new_top, new_current = places[:2].tolist()
         if new_current >= 0:
             index = self.cells.index(new_current, min(current.column(), len(shown.fields) - 1))
             self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
@@ -96,7 +97,7 @@ class UnitTable(_Grid):
         self.selection_changed.emit()
 
     def select_ids(self, ids: Ints) -> None:
-        places = self._places(ids)
+        places = self._places(self.cells.shown.units.rows_of(ids) if self.cells.shown else ids)
         if (places >= 0).any():
             index = self.cells.index(int(places[places >= 0].min()), 0)
             self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
@@ -139,13 +140,13 @@ class UnitTable(_Grid):
         grid.activated.connect(self.activated)
         return grid
 
-    def _places(self, ids: Ints) -> Ints:
-        """Where these units are in the table, or -1."""
+    def _places(self, rows: Ints) -> Ints:
+        """Where these rows of the units are in the table, or -1."""
         if not (shown := self.cells.shown):
-            return np.full(len(ids), -1)
+            return np.full(len(rows), -1)
         places = np.full(len(shown.units) + 1, -1, np.int32)
         places[shown.rows] = np.arange(len(shown.rows), dtype=np.int32)
-        return places[shown.units.rows_of(ids)].astype(np.int64)
+        return places[rows].astype(np.int64)
 
     def _select(self, places: Ints) -> None:
         """A selection that has scattered into too many runs is let go whole, never in part."""
