@@ -14,7 +14,7 @@ from qa_anomaly.errors import InputError
 from qa_anomaly.stats.arrays import Floats, spread_sample
 from qa_anomaly.stats.counts import Counts
 
-CHANCE = 0.02  # the most often that misses which are just like good units may bring a suggestion
+CHANCE = 0.01  # the most often that misses which are just like good units may bring a suggestion
 _MOST_PAIRS, _MOST_GOOD, _MOST_MISSES, _MOST_REFITS, _SHUFFLES = 400, 2000, 200, 4, 999
 _MOST_SIGMAS = 8  # so that one wild unit does not outweigh several clear ones
 _OPERATIONS = {"/": np.divide, "-": np.subtract, "*": np.multiply}
@@ -40,7 +40,7 @@ class Suggestion:
 
 
 def suggest(tuning: Tuning, settings: FitSettings, units: Units, progress: Progress = quietly) -> list[Suggestion]:
-    """The best first. Each passed a permutation test and, in a real refit, raised the validation F1."""
+    """The best first. Each passed a permutation test and, in a real refit, raised F1 and lost no catch."""
     settings = settings.for_another_fit()
     found = _beyond_chance(tuning, settings, units, part_of(progress, 0, 0.2))[:_MOST_REFITS]
     if not found:
@@ -54,7 +54,7 @@ def suggest(tuning: Tuning, settings: FitSettings, units: Units, progress: Progr
             after = fit_draft(_with(units, characteristic), settings, step).record.validation
         except InputError:  # too long a formula, say
             continue
-        if before and after and after.defects == before.defects and after.f1 > before.f1:
+        if before and after and after.fn <= before.fn and after.tp >= before.tp and after.f1 > before.f1:
             suggestions.append(Suggestion(characteristic, before, after, chance))
     return sorted(suggestions, key=lambda each: -each.after.f1)
 

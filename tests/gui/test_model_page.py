@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
-from qa_anomaly import FitSettings, Project
+from qa_anomaly import Characteristic, FitSettings, Project
 from qa_anomaly.core.tuning import fit_draft
 from qa_anomaly.gui.pages.model import bench
 from qa_anomaly.stats.densities import METHODS
@@ -127,6 +127,26 @@ def test_approve_puts_in_force_exactly_what_is_on_screen(driver, fitted):
     driver.click("Open this version")
     driver.click("Approve")
     assert [row[1] for row in cells(versions.table)] == ["Earlier", "Draft", "In force"]
+
+
+def test_approving_asks_for_the_passphrase_and_stores_the_tuned_draft_once(driver, fitted):
+    project = fitted.session.project
+    project.access.set_passphrase("engineer")
+    project.access.lock()
+    driver.qtbot.keyClick(fitted.figures.plot, Qt.Key.Key_Right)
+    driver.click("Approve")
+    assert fitted.session.state.in_force is None
+    driver.qtbot.waitUntil(QApplication.activeModalWidget().isActiveWindow)
+    driver.type("engineer\n")
+    driver.settle()
+    assert (fitted.session.state.in_force.version, fitted.session.state.newest_model) == (2, 2)
+
+
+def test_a_changed_uom_blocks_the_approval_and_says_why(driver, fitted):
+    fitted.session.store(lambda project: project.plans.put(Characteristic("load", uom="kW")))
+    driver.settle()
+    assert not fitted.approve_button.isEnabled()
+    assert "A refit is needed: load changed in the plan" in driver.texts()
 
 
 def test_typed_rates_and_workloads_take_effect_and_nonsense_does_not(driver, fitted):

@@ -35,6 +35,7 @@ class Shown:
 
 class Bench(QObject):
     changed = Signal()  # the fit, the project or the settings for the next fit
+    fit_started = Signal()
     epsilon_moved = Signal()  # at every step of a drag
     epsilon_settled = Signal()
 
@@ -76,6 +77,7 @@ class Bench(QObject):
 
             self._write(lambda: project.models.save(shown.stored), stored)
 
+        self.fit_started.emit()
         self.session.threads.work("fit", job, fitted, shown=True)
 
     def open(self, version: int) -> None:

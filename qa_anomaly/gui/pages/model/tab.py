@@ -35,6 +35,7 @@ class Tab(QWidget):
         self._views.addWidget(panel(column(None, self._message, row(None, self._again, None), None)))
         self.setContentsMargins(6, 10, 6, 0)
         bench.changed.connect(self._update)
+        bench.fit_started.connect(self._give_way)
         bench.epsilon_settled.connect(self._update)
         bench.epsilon_moved.connect(self._epsilon_moved)
         self.session.threads.tasks_changed.connect(self._notice_cancelling)
@@ -121,6 +122,12 @@ class Tab(QWidget):
     def _drop_work(self) -> None:
         if self._task:
             self._task.stale, self._task = True, None
+
+    def _give_way(self) -> None:
+        """There is one worker, and a fit must not wait for figures that it will outdate."""
+        if self._task:
+            self._drop_work()
+            self.say("Stopped for the fit.", can_retry=True)
 
     def _notice_cancelling(self) -> None:
         if self._task and self._task not in self.session.threads.tasks:
