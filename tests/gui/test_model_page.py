@@ -100,6 +100,8 @@ def test_figures_and_contours_follow_the_line_while_it_is_dragged(driver, fitted
         return float(fitted.figures.rate.text()), int(counts["Validation"][2].text().split()[0]), -area
 
     before = seen()
+    driver.qtbot.mouseClick(plot.viewport(), LEFT)
+    assert seen() == before
     drag(driver, plot, (plot.line.value(), 0.5), (-0.6, 0.5), lambda: midway.extend(seen()))
     assert all(now > then for now, then in zip(midway, before, strict=True))
     assert fitted.figures.chooser.rule.currentText() == "By hand"

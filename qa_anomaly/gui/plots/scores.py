@@ -3,7 +3,7 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 
 from qa_anomaly.core.score_picture import ScorePicture, ScoreScale
 from qa_anomaly.gui.plots.plot import Plot, faded
@@ -11,7 +11,7 @@ from qa_anomaly.gui.theme import colours
 from qa_anomaly.stats.arrays import Floats
 from qa_anomaly.stats.counts import Counts
 
-_KEY_STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_PageDown: -10, Qt.Key.Key_PageUp: 10}
+_KEY_STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_PageDown: -10, Qt.Key.Key_PageUp: 10}
 _SHARES = [[(share, f"{share:g}") for share in (0, 0.25, 0.5, 0.75, 1)]]
 
 
@@ -26,40 +26,61 @@ class EpsilonPlot(Plot):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseEnabled(x=False, y=False)
         self._scale, self._span = ScoreScale(0, 1), (-1.0, 1.0)
-        self.line = pg.InfiniteLine(movable=True)
-        self.line.setCursor(Qt.CursorShape.SizeHorCursor)
+        self._dragging, self._pressed_at = False, 0.0
+        self.viewport().setCursor(Qt.CursorShape.SizeHorCursor)
+        self.line = pg.InfiniteLine()
         self.line.addMarker("<|>", 0.5, 9)
         self.line.setZValue(5)
-        self.line.sigDragged.connect(self._report)
-        self.line.sigPositionChangeFinished.connect(self.dropped)
         self._flagged = pg.LinearRegionItem(movable=False, pen=pg.mkPen(None))
 
     def show_epsilon(self, log_epsilon: float) -> None:
         self.line.setValue(float(self._scale.place(log_epsilon)))
         self._flagged.setRegion((self._span[0], self.line.value()))
 
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed_at = event.position().x()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        """A drag may start anywhere, so there is no thin line to hit. A click with a slight slip moves nothing."""
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            self._dragging |= abs(event.position().x() - self._pressed_at) > 3
+            if self._dragging:
+                self._move_to(self.getViewBox().mapSceneToView(self.mapToScene(event.position().toPoint())).x())
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._dragging:
+            self._dragging = False
+            self.dropped.emit()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if steps := _KEY_STEPS.get(Qt.Key(event.key())):
-            self.line.setValue(self.line.value() + steps * np.ptp(self._span) / 200)
-            self._report()
+        if steps := _KEY_STEPS.get(event.key()):
+            self._move_to(self.line.value() + steps * np.ptp(self._span) / 200)
             self.dropped.emit()
         else:
             event.ignore()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._colour_line()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._colour_line()
 
     def start(self, picture: ScorePicture, bottom: float, top: float) -> None:
         self.clear()
         self._scale, self._span = picture.scale, (picture.edges[0], picture.edges[-1])
         self.getAxis("bottom").setTicks([picture.scale.ticks(*self._span)])
-        self.line.setPen(pg.mkPen(colours().accent, width=3))
-        self.line.setHoverPen(pg.mkPen(colours().text, width=3))
+        self._colour_line()
         self.line.setBounds(self._span)
         self._flagged.setBrush(faded(colours().bad, 0.07))
         for item in (self._flagged, self.line):
             self.addItem(item, ignoreBounds=True)
         self.setRange(xRange=self._span, yRange=(bottom, top), padding=0)
 
-    def _report(self) -> None:
-        self.dragged.emit(float(self._scale.log_density(self.line.value())))
+    def _colour_line(self) -> None:
+        self.line.setPen(pg.mkPen(colours().accent, width=5 if self.hasFocus() else 3))
+
+    def _move_to(self, place: float) -> None:
+        self.dragged.emit(float(self._scale.log_density(np.clip(place, *self._span))))
 
 
 class ScorePlot(EpsilonPlot):
