@@ -12,12 +12,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from qa_anomaly import Project
-from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.main_window import MainWindow
 from qa_anomaly.gui.pages.station.panel import Panel
@@ -62,7 +61,7 @@ def main(count=300, width=7):
     application, painted, paint = QApplication([]), QEventLoop(), Panel.paintEvent
     Panel.paintEvent = lambda panel, event: (
         paint(panel, event),
-        isinstance(panel.notice.tone, Verdict) and painted.quit(),
+        panel.notice.tone != "quiet" and painted.quit(),
     )[0]
     theme.follow_system(application)
     gc.disable()
@@ -76,7 +75,7 @@ def main(count=300, width=7):
             pause(100)
         times = []
         for number, unit in enumerate(machined(count, width, 1), 1):
-            unit[0] += 0.06 * (number % 10 == 0)
+            unit[0] += 0.0555 * (number % 10 == 0)
             for key in "\r".join([f"S-{number}", *(f"{value:.3f}" for value in unit)]):
                 QTest.keyClick(application.focusWidget(), key)
             pause(0)
@@ -84,6 +83,10 @@ def main(count=300, width=7):
             QTest.keyClick(application.focusWidget(), "\r")
             painted.exec()
             times.append((time.perf_counter() - start[0], time.process_time() - start[1]))
+            if window.workspace.page("Station").desk.question:
+                times.pop()
+                QTest.keyClick(application.focusWidget(), Qt.Key.Key_F6)
+                painted.exec()
             if number % 20 == 0:
                 pause(200)
                 gc.collect(1)
@@ -91,9 +94,7 @@ def main(count=300, width=7):
                 gc.collect()
                 print(f"{number:7,} units: {resident_megabytes():.0f} MB", flush=True)
         for name, taken in zip(("wall", "processor"), 1000 * np.array(times).T, strict=True):
-            print(
-                f"Enter to painted verdict, {name}: median {np.median(taken):.1f} ms, 95% {np.quantile(taken, 0.95):.1f} ms"
-            )
+            print(f"Enter to verdict, {name}: median {np.median(taken):.1f} ms, 95% {np.quantile(taken, 0.95):.1f} ms")
         window.close()
 
 

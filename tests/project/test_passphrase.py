@@ -1,12 +1,10 @@
-from pathlib import Path
-
 import pytest
 
 from qa_anomaly import Characteristic, Project
 from qa_anomaly.errors import PassphraseError, StorageError
 
 
-def test_it_guards_plan_approval_and_release_but_not_inspection(example, usual_engine, monkeypatch):
+def test_it_guards_plan_approval_and_release_but_not_inspection(example, usual_engine):
     example.access.set_passphrase("sésame")
     example.access.lock()
     guarded = (
@@ -20,11 +18,16 @@ def test_it_guards_plan_approval_and_release_but_not_inspection(example, usual_e
         with pytest.raises(PassphraseError):
             action()
     assert example.inspect("E-1", usual_engine).verdict == "OK"
-    assert "sésame".encode() not in Path(example.database.location).read_bytes()
     example.access.unlock("se\u0301same")
     for action in guarded:
         action()
     assert not example.access.is_protected()
+
+
+def test_it_is_stored_as_a_hash(example_path):
+    with Project.open(example_path) as project:
+        project.access.set_passphrase("sesame")
+    assert b"sesame" not in example_path.read_bytes()
 
 
 def test_changing_it_elsewhere_ends_an_unlock_even_for_the_same_words(project):
