@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 import pytest
-from PySide6.QtCore import QLocale
+from PySide6.QtCore import QEvent, QLocale, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication
 
 from qa_anomaly.core.plan import Characteristic
@@ -140,6 +141,13 @@ def test_a_cleared_unit_can_be_brought_back(station):
     assert station.typed == BLANK
     station.press("F9")
     assert (station.typed[:2], station.cursor) == (["SN001", "612.0"], "Vibration")
+
+
+def test_a_line_feed_ends_a_scan_as_enter_does(station):
+    station.type("SN001")
+    line_feed = QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_J, Qt.KeyboardModifier.ControlModifier, "\n")
+    QApplication.sendEvent(QApplication.focusWidget(), line_feed)
+    assert (station.typed[0], station.cursor) == ("SN001", "Heat")
 
 
 def test_a_scanners_control_characters_erase_nothing(station):

@@ -80,7 +80,7 @@ def unseen(station):
 def test_keys_typed_during_a_slow_commit_are_kept_and_its_ok_stays_off_the_panel(station, storage):
     storage.open.clear()
     station.driver.type(station.keys_for("A"))
-    assert station.says == ("Saving…", "A")
+    station.driver.qtbot.waitUntil(lambda: station.says == ("Saving…", "A"))
     station.driver.type("B\n655\n2.3")
     storage.open.set()
     station.driver.settle()

@@ -14,7 +14,7 @@ from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.slips import Slip, find_slips
 from qa_anomaly.core.typed import TypedUnit, next_serial
 from qa_anomaly.core.verdict import Verdict
-from qa_anomaly.errors import QaError
+from qa_anomaly.errors import QaError, StorageError
 from qa_anomaly.gui.pages.station.board import Board
 from qa_anomaly.gui.pages.station.journal import Journal
 from qa_anomaly.gui.session import Session
@@ -58,11 +58,12 @@ class Desk(QObject):
         self.cleared: TypedUnit | None = None  # can be brought back until the next unit is begun
         self._blocked_by: Question | None = None  # about the first waiting unit
         self._earlier: tuple[str, list[Inspection]] = ("", [])  # the serial in the form, and its attempts
-        self._saving = False
+        self.is_saving = False
         if self.is_busy and self.work.operator:
             session.project.operator = self.work.operator
         self.work.operator = session.project.operator
         session.inspected.connect(self._inspected)
+        session.reachable_changed.connect(self._retry)
         session.store(lambda project: project.inspections.latest(self.board.recent.maxlen or 0), self._list, _ignore)
 
     @property
@@ -203,12 +204,12 @@ class Desk(QObject):
         self._changed()
 
     def _advance(self) -> None:
-        if self.work.waiting and not (self._saving or self._blocked_by or self.work.interrupted):
+        if self.work.waiting and not (self.is_saving or self._blocked_by or self.work.interrupted):
             unit, state = self.work.waiting[0], self._session.state
             if lacking := unit.follow(state.plan):
                 self._outcome(PlanChanged(lacking))
                 return
-            self._saving = True
+            self.is_saving = True
             entry, operator, questioned = unit.entry(), unit.operator, set(unit.questioned)
             self._session.store(
                 lambda project: _attempt(project, state, entry, operator, questioned), self._outcome, self._outcome
@@ -216,13 +217,18 @@ class Desk(QObject):
         self._changed()
 
     def _outcome(self, outcome: Inspection | Question | None) -> None:
-        self._saving = False
+        self.is_saving = False
         if isinstance(outcome, Inspection):
             self._session.inspected.emit(outcome)
         elif outcome:
             self._blocked_by = outcome
             self._ask()
         self._advance()
+
+    def _retry(self) -> None:
+        """The unit's key makes it safe to send again as soon as the project is back."""
+        if isinstance(self._blocked_by, StorageError) and not self._session.unreachable:
+            self.go_on()
 
     def _ask(self) -> None:
         if self.question:

@@ -35,7 +35,7 @@ class Field(QLineEdit):
         self.textEdited.connect(self._edited)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) or event.text() in ("\r", "\n"):  # or a line feed
             self._form.enter(self)
         elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
             self._form.step(self, 1 if event.key() == Qt.Key.Key_Down else -1)

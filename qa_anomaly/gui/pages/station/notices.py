@@ -9,7 +9,7 @@ from qa_anomaly.core.language import tr
 from qa_anomaly.core.slips import Cause, Slip
 from qa_anomaly.core.typed import TypedUnit
 from qa_anomaly.core.verdict import Verdict
-from qa_anomaly.core.wording import verdict_lines
+from qa_anomaly.core.wording import similar_lines, verdict_lines
 from qa_anomaly.gui.pages.station.desk import Desk, PlanChanged, Question, SeenBefore, Slipped
 from qa_anomaly.gui.theme import VERDICT_SYMBOLS
 
@@ -36,12 +36,14 @@ def tag_title(name: str) -> str:
     return {"Lot": tr("Lot"), "Machine": tr("Machine"), "Cavity": tr("Cavity"), "Gauge": tr("Gauge")}.get(name, name)
 
 
-def notice_for(desk: Desk) -> Notice:
+def notice_for(desk: Desk, read_only: str) -> Notice:
     work = desk.work
     if question := desk.question:
         return _asking(desk, *question)
     if desk.board.shown:
         return _verdict(desk.board.shown)
+    if read_only:
+        return Notice("failure", "⚠ " + tr("Cannot record here"), lines=(read_only,), advice=tr("Call the engineer."))
     if work.form.is_begun:
         lacking = [name for name, text in work.form.readings.items() if name in work.form.questioned and not text]
         lines = (tr("Measure {names} again.", names=", ".join(lacking)),) if lacking else ()
@@ -60,9 +62,9 @@ def _verdict(inspection: Inspection) -> Notice:
         Verdict.INSPECT: tr("Tag the unit and set it aside for the engineer."),
         Verdict.NOT_JUDGED: tr("Keep the unit back and call the engineer."),
     }
-    lines = verdict_lines(inspection)
+    lines = [*verdict_lines(inspection), *similar_lines(inspection)]
     if source := inspection.entry.source:
-        lines = [*lines, tr("From the file {name}.", name=source)]
+        lines.append(tr("From the file {name}.", name=source))
     verdict = inspection.verdict
     return Notice(verdict, verdict_word(verdict), inspection.serial, tuple(lines), advice[verdict])
 

@@ -33,6 +33,7 @@ class Screen(QWidget):
         super().__init__()
         self._session, self._desk, self._plan = session, desk, session.state.plan
         self.form, self.message = Form(self._plan), label(role="notice", wrap=True)
+        self._echoed: object = None  # the unit whose text stands faintly in the empty form
         self.header = Header(session, desk, self._key_button)
         self._clear = self._key_button("F9", tr("Clear"), desk.clear)
         self._incomplete = self._key_button("F12", tr("Record incomplete"), self.form.submit)
@@ -99,6 +100,7 @@ class Screen(QWidget):
     def _connect(self) -> None:
         desk, form = self._desk, self.form
         desk.changed.connect(self._present)
+        self._session.state_changed.connect(self._details.start)
         desk.form_replaced.connect(self._load)
         desk.journal.failed.connect(self._journal_failed)
         form.typed.connect(desk.type)
@@ -125,6 +127,7 @@ class Screen(QWidget):
     def _load(self) -> None:
         self._desk.work.form.follow(self._plan)  # the session's may be newer while the page is hidden
         self.form.load(self._desk.work.form)
+        self._echoed = None
         self.message.hide()
 
     def _serial_entered(self, text: str) -> None:
@@ -144,18 +147,26 @@ class Screen(QWidget):
 
     def _present(self) -> None:
         desk, unit, shown = self._desk, self._desk.work.form, self._desk.board.shown
-        self.panel.present(notice_for(desk))
+        # A quick commit goes straight from "Measuring" to the verdict: a frame in between would only delay it.
+        if not (desk.is_saving and self.panel.notice.tone == "quiet" and not unit.is_begun):
+            self._present_notice()
         self.unseen.present([serial for _, serial in islice(desk.board.unseen, 4)], len(desk.board.unseen))
-        self._tag.setVisible(self.panel.notice.tone in (Verdict.INSPECT, Verdict.NOT_JUDGED))
         echoed = None if unit.is_begun or unit.serial else desk.work.waiting[0] if desk.work.waiting else shown
-        self.form.echo(echoed.serial if echoed else "", echoed.readings if echoed else {})
+        if echoed is not self._echoed:
+            self._echoed = echoed
+            self.form.echo(echoed.serial if echoed else "", echoed.readings if echoed else {})
         undoing = desk.cleared is not None and not unit.is_begun
         _caption(self._clear, tr("Bring back") if undoing else tr("Clear"))
         self._clear.setEnabled(undoing or (unit.is_begun and not unit.questioned))
         self._incomplete.setEnabled(bool(unit.serial.strip()))
         self._details.start()
 
+    def _present_notice(self) -> None:
+        self.panel.present(notice_for(self._desk, self._session.state.read_only))
+        self._tag.setVisible(self.panel.notice.tone in (Verdict.INSPECT, Verdict.NOT_JUDGED))
+
     def _present_details(self) -> None:
+        self._present_notice()
         self.recent.present(self._desk.board.recent)
         if (shown := self._desk.board.shown) or self._desk.question:
             self.explanation.present(shown)
