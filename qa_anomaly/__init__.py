@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from qa_anomaly.core.plan import Characteristic as Characteristic
     from qa_anomaly.core.settings import FitSettings as FitSettings
     from qa_anomaly.errors import QaError as QaError
+    from qa_anomaly.importers.options import ReadOptions as ReadOptions
     from qa_anomaly.project.project import Project as Project
+    from qa_anomaly.reports.style import ReportStyle as ReportStyle
     from qa_anomaly.stats.epsilon import tune_epsilon as tune_epsilon
 
 # Loaded on first use, so that a command pays only for the libraries that it needs.
@@ -20,11 +22,13 @@ _MODULES = {
     "Model": "core.model",
     "Project": "project.project",
     "QaError": "errors",
+    "ReadOptions": "importers.options",
+    "ReportStyle": "reports.style",
     "UnitFilter": "core.filters",
     "fit": "core.fitting",
     "tune_epsilon": "stats.epsilon",
 }
-__all__ = ["Characteristic", "FitSettings", "Model", "Project", "QaError", "UnitFilter", "fit", "tune_epsilon"]
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> object:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QBuffer, QEvent, Qt
 from PySide6.QtGui import QColor, QContextMenuEvent, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication, QMenu
@@ -45,16 +45,18 @@ class Plot(pg.PlotWidget):
 
     def save(self, target: Path) -> None:
         """As SVG or, by any other name, PNG."""
+        picture = QBuffer()  # Qt would not tell of a full disk
+        if target.suffix.lower() == ".svg":
+            generator = QSvgGenerator()
+            generator.setOutputDevice(picture)
+            generator.setSize(self.size())
+            generator.setViewBox(self.rect())
+            with QPainter(generator) as painter:
+                self.render(painter)
+        else:
+            self.grab().save(picture, "PNG")
         with replacing(target) as path:
-            if target.suffix.lower() == ".svg":
-                generator = QSvgGenerator()
-                generator.setFileName(str(path))
-                generator.setSize(self.size())
-                generator.setViewBox(self.rect())
-                with QPainter(generator) as painter:
-                    self.render(painter)
-            else:
-                self.grab().save(str(path), "PNG")
+            path.write_bytes(picture.data().data())
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         menu = QMenu(self)
