@@ -42,8 +42,10 @@ class _Axis:
 def histogram_chart(readings: Floats, characteristic: Characteristic, note: str, unit: float | None = None) -> Chart:
     """Always shows the tolerance limits, and the one unit's reading if that is given."""
     bins = histogram(readings)
-    wanted = (characteristic.lower, characteristic.upper, unit)
-    x, y = _Axis(*bins.span(*(float(each) for each in wanted if each is not None))), _Axis(0, 1.08 * bins.top)
+    wanted = [float(each) for each in (characteristic.lower, characteristic.upper, unit) if each is not None]
+    low, high = bins.span(*wanted)
+    close = bins.far[np.abs(bins.far - (low + high) / 2) < high - low]  # farther ones would squeeze the rest
+    x, y = _Axis(*bins.span(*wanted, *close[:1], *close[-1:])), _Axis(0, 1.08 * bins.top)
     width, far = bins.edges[1] - bins.edges[0], bins.far[(bins.far > x.low) & (bins.far < x.high)]
     places, counts = np.unique((far - bins.edges[0]) // width, return_counts=True)
     bars = zip([*bins.edges[:-1], *(bins.edges[0] + width * places)], [*bins.counts, *counts], strict=True)

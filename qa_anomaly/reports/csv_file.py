@@ -2,14 +2,13 @@
 
 import csv
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
 
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.reports.document import Document
-from qa_anomaly.reports.spreadsheet import SheetCell, summary_rows
+from qa_anomaly.reports.spreadsheet import SheetCell, sheets
 from qa_anomaly.reports.style import ReportStyle
 from qa_anomaly.reports.unit_list import NUMBER, Field, UnitList
 
@@ -19,10 +18,11 @@ _FORMULA = r"^('*[=+\-@\t\r])"  # gets an apostrophe in front, which the importe
 def write_csv(document: Document, units: UnitList | None, style: ReportStyle, path: Path, progress: Progress) -> None:
     """The unit list, or the whole document where there is none."""
     separator, mark = (";", ",") if style.decimal_comma else (",", ".")
-    rows: Iterable[list[SheetCell]] = summary_rows(document, style.company)
     if units:
         rows = [[SheetCell(each.header) for each in units.fields]]
         rows += [[SheetCell(text, numeric=True) for text in row] for row in units.preamble()]
+    else:
+        rows = [row for sheet in sheets(document, style.company).values() for row in (*sheet, [])]
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file, delimiter=separator).writerows([_safe(cell, mark) for cell in row] for row in rows)
         for block in units.blocks(progress) if units else ():

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from qa_anomaly.core.figures import counted
-from qa_anomaly.core.holds import covering
+from qa_anomaly.core.holds import covering, in_force
 from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.core.verdict import Kind, Reason
@@ -179,7 +179,7 @@ def _held_row(evidence: Evidence, serial: str, status: str, flagged: Sequence[In
     dispositions = evidence.dispositions_of(serial)
     newest = max([each.id for each in flagged] + [each.inspection_id for each in dispositions], default=0)
     decision = Cell("None yet" if status == Status.HELD else "None", "muted")
-    if decided := covering(dispositions, newest) or (status == Status.SCRAPPED and dispositions[-1]):
+    if decided := covering(dispositions, newest) or (status == Status.SCRAPPED and in_force(dispositions)):
         decision = Cell(
             decided.text[0].upper() + decided.text[1:], note=f"{decided.decided_by}, {time_text(decided.time)}"
         )

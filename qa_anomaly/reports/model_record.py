@@ -85,7 +85,7 @@ def models_used(models: Iterable[ModelVersion], approvals: Sequence[Approval]) -
     """Where each limit came from."""
     for place, each in enumerate(models):
         if not place:
-            yield Heading("How the limits were set", f"Tolerances are inclusive and come from the plan. {_RULE}")
+            yield Heading("How the limits were set", _RULE)
         approved = next((one for one in approvals if one.model_version == each.version), None)
         origin = f"Method {each.model.method}, fitted to {counted(each.record.baseline_count, 'good unit')}"
         approval = f"; approved by {approved.approved_by}, {time_text(approved.approved_at)}" if approved else ""
@@ -148,7 +148,7 @@ def _exclusions(evidence: ModelEvidence) -> Iterator[Block]:
     if not rows:
         yield Paragraph("No other unit was excluded or set aside.")
         return
-    yield Table([Column("Units", 1), Column("Reason", 2), Column("Left out by", 1)], rows[:MOST_EXCLUSIONS])
+    yield Table([Column("Units", 1), Column("Reason", 3.4), Column("Left out by", 1)], rows[:MOST_EXCLUSIONS])
     if len(rows) > MOST_EXCLUSIONS:
         yield Paragraph(f"{len(rows) - MOST_EXCLUSIONS:,} more are not listed. The Model page has them.", "warning")
 

@@ -33,7 +33,7 @@ def printed_lists(evidence: Evidence, progress: Progress) -> list[Block]:
     if (count := len(units) * len(units.readings)) > MOST_READINGS:
         too_many = f"The {count:,} readings are more than the {MOST_READINGS:,} that a PDF lists."
         return [listing[0], Paragraph(f"{too_many} They are all in the workbook (XLSX).", "warning"), *listing[1:]]
-    return [*listing, *_readings(rows, units, evidence)]
+    return [*listing, *_readings(rows, units)]
 
 
 def _attempts(texts: pl.DataFrame) -> Iterator[Block]:
@@ -78,30 +78,22 @@ def _history(texts: pl.DataFrame, units: UnitList) -> Iterator[Block]:
     )
 
 
-def _readings(rows: Rows, units: UnitList, evidence: Evidence) -> Iterator[Block]:
+def _readings(rows: Rows, units: UnitList) -> Iterator[Block]:
     """In tables of a few characteristics each, so that any number of them stays legible."""
     fields, serials = units.readings, rows.texts["Serial"].fill_null("–").to_list()
     longest = max(len(text) for each in fields for text in rows.texts[each.key].fill_null(""))
-    across = _ACROSS if longest < 9 else 5 if longest < 15 else 3
-    tolerances = [
-        {
-            plan.characteristics[plan.meanings.index(meaning)].tolerance_text
-            for plan in evidence.plans.values()
-            if meaning in plan.meanings
-        }
-        for meaning in (each.key.removeprefix("reading:") for each in fields)
-    ]
+    wordy = any(len(word) > 12 for each in fields for word in each.header.split())
+    serial_width = 1.5 if max(map(len, serials)) < 15 else 2.5
+    across = (3 if longest > 14 else 5 if longest > 8 else 6 if wordy else _ACROSS) - (serial_width > 2)
     for group in blocks(len(fields), math.ceil(len(fields) / math.ceil(len(fields) / across))):
         part = f", {group.start + 1} to {group.stop} of {len(fields)}" if len(fields) > across else ""
         yield Heading(
             f"Readings{part}", "✕ Out of tolerance.  * Unusual or unusable.  Rows are those of the unit list."
         )
-        columns = [
-            _column(each.characteristic, texts) for each, texts in zip(fields[group], tolerances[group], strict=True)
-        ]
+        columns = [_column(each.characteristic, each.tolerance_varies) for each in fields[group] if each.characteristic]
         texts = rows.texts.select(pl.lit(rows.texts[each.key]) for each in fields[group]).fill_null("–").rows()
         yield Table(
-            [Column("Row", numeric=True), Column("Serial", 1.5), *columns],
+            [Column("Row", numeric=True), Column("Serial", serial_width), *columns],
             [
                 [str(row + 1), serial, *map(_marked, texts[row], rows.outside[row, group], rows.unusual[row, group])]
                 for row, serial in enumerate(serials)
@@ -110,10 +102,9 @@ def _readings(rows: Rows, units: UnitList, evidence: Evidence) -> Iterator[Block
         )
 
 
-def _column(each: Characteristic | None, tolerances: set[str]) -> Column:
-    assert each
-    tolerance = "limits by plan" if len(tolerances) > 1 else "".join(tolerances)
-    return Column(each.name, 1, numeric=True, note=f"{each.uom or ' '}\n{tolerance or 'no tolerance'}")
+def _column(each: Characteristic, tolerance_varies: bool) -> Column:
+    tolerance = "limits by plan" if tolerance_varies else each.tolerance_text or "no tolerance"
+    return Column(each.name, 1, numeric=True, note=f"{each.uom or ' '}\n{tolerance}")
 
 
 def _marked(text: str, outside: bool, unusual: bool) -> str | Cell:

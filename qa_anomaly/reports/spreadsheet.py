@@ -12,13 +12,22 @@ class SheetCell(NamedTuple):
     numeric: bool = False  # a number, wherever the text is one
 
 
-def summary_rows(document: Document, company: str) -> Iterator[list[SheetCell]]:
-    yield [SheetCell(document.title, "title")]
-    yield from ([SheetCell(line)] for line in (company, document.subject, document.issued) if line)
+def sheets(document: Document, company: str) -> dict[str, list[list[SheetCell]]]:
+    """By name. A section with a table has a sheet of its own, so that its columns can have their own widths."""
+    sections: list[list[Block]] = [[]]
     for block in document.blocks:
-        if rows := list(_rows(block)):
-            yield []
-            yield from rows
+        sections += [[]] if isinstance(block, Heading) else []
+        sections[-1].append(block)
+    head = [[SheetCell(line)] for line in (company, document.subject, document.issued) if line]
+    found = {"Summary": [[SheetCell(document.title, "title")], *head]}
+    for section in sections:
+        heading = section[0]
+        has_table = any(isinstance(block, Table) for block in section)
+        rows = found.setdefault(heading.text if has_table and isinstance(heading, Heading) else "Summary", [])
+        for block in section:
+            if added := list(_rows(block)):
+                rows += [[], *added] if rows else added
+    return found
 
 
 def _rows(block: Block) -> Iterator[list[SheetCell]]:

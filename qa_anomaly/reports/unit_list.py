@@ -35,7 +35,8 @@ class Field:
     header: str
     kind: Literal["text", "number", "time"] = "text"
     role: str = "tag"  # what the importer is to make of it
-    characteristic: Characteristic | None = None
+    characteristic: Characteristic | None = None  # as the newest plan has it
+    tolerance_varies: bool = False  # between the plans
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +68,11 @@ class UnitList:
                     role = "ignore" if each.formula else "measurement"
                     fields[meaning] = Field(f"reading:{meaning}", header, "number", role, replace(each, name=name))
                     names.add(name_key(name))
+                elif (newer := fields[meaning].characteristic) and (newer.lower, newer.upper) != (
+                    each.lower,
+                    each.upper,
+                ):
+                    fields[meaning] = replace(fields[meaning], tolerance_varies=True)
         return list(fields.values())
 
     @cached_property

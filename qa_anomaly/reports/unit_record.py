@@ -24,6 +24,7 @@ from qa_anomaly.reports.document import (
     Column,
     Document,
     Heading,
+    Paragraph,
     Signatures,
     Table,
     facts,
@@ -34,6 +35,7 @@ from qa_anomaly.reports.model_record import models_used
 from qa_anomaly.reports.standing import MEANINGS, Status, tone_of, verdict_cell
 from qa_anomaly.stats.arrays import Floats
 
+MOST_ATTEMPTS = 50
 _MOST_CHARTS = 4
 _COLUMNS = (
     Column("No.", numeric=True),
@@ -77,7 +79,12 @@ def unit_record(evidence: Evidence, issued: str) -> Document:
         ),
         *_dispositions(attempts, dispositions),
     ]
-    for number, attempt in enumerate(attempts, 1):
+    numbered = list(enumerate(attempts, 1))
+    if len(attempts) > MOST_ATTEMPTS:
+        numbered = [numbered[0], *numbered[1 - MOST_ATTEMPTS :]]
+        cut = f"The first attempt and the last {MOST_ATTEMPTS - 1} follow. The full list is in the workbook (XLSX)."
+        blocks.append(Paragraph(cut, "warning"))
+    for number, attempt in numbered:
         blocks += _attempt(evidence, attempt, f"Attempt {number} of {len(attempts)}" if attempts[1:] else "Inspection")
     blocks += [*models_used(evidence.models.values(), evidence.approvals), Signatures(["Inspected by", "Reviewed by"])]
     return Document("Unit record", f"{latest.serial} · {part_text([plan])}", issued, blocks)

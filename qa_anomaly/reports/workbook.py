@@ -2,7 +2,6 @@
 
 import io
 import re
-from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,13 +14,14 @@ from xlsxwriter.exceptions import FileCreateError
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.errors import ExportError
 from qa_anomaly.reports.document import Document
-from qa_anomaly.reports.spreadsheet import SheetCell, summary_rows
+from qa_anomaly.reports.spreadsheet import SheetCell, sheets
 from qa_anomaly.reports.standing import Status, tone_of
 from qa_anomaly.reports.style import ReportStyle
 from qa_anomaly.reports.unit_list import NUMBER, UnitList
 
 MOST_ROWS = 1_048_576  # Excel's limits
 _LONGEST_TEXT = 32_767
+_WIDEST = 70  # letters in a column
 _IS_NUMBER = re.compile(NUMBER).match
 _DAY_ZERO, _FIRST_DAY, _DAY = datetime(1899, 12, 30), datetime(1900, 3, 1), timedelta(days=1)
 _LOOKS: dict[str, dict[str, object]] = {
@@ -36,7 +36,10 @@ _LOOKS: dict[str, dict[str, object]] = {
 }
 
 
-def check_size(rows: int) -> None:
+_LAYOUTS: dict[str, dict[str, object]] = {"": {}, "right": {"align": "right"}, "wrapped": {"text_wrap": True}}
+
+
+def _check_size(rows: int) -> None:
     """Before any long work: xlsxwriter would drop the rest without a word."""
     if rows + 5 > MOST_ROWS:
         raise ExportError(f"An Excel sheet cannot hold {rows:,} units. Export CSV, or choose a lot or a range of days.")
@@ -45,14 +48,15 @@ def check_size(rows: int) -> None:
 def write_workbook(
     document: Document, units: UnitList | None, style: ReportStyle, path: Path, progress: Progress
 ) -> None:
-    check_size(len(units or ()))
+    _check_size(len(units or ()))
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, _Watched(path, progress) as file:
         book = Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         book.set_properties({"title": document.title, "company": style.company})
         try:
-            _write_summary(_Sheet(book, "Summary", style), summary_rows(document, style.company))
-            if units:
-                _write_units(_Sheet(book, "Units", style), units, part_of(progress, 0, 0.9))
+            for name, rows in sheets(document, style.company).items():
+                _write_section(_Sheet(book, name, style), rows)
+                if units and name == "Summary":
+                    _write_units(_Sheet(book, "Units", style), units, part_of(progress, 0, 0.9))
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None
@@ -101,23 +105,23 @@ class _Sheet:
 
     def __init__(self, book: Any, name: str, style: ReportStyle) -> None:
         self._book, self.sheet = book, book.add_worksheet(name)
-        self._formats: dict[tuple[str, str, bool], Any] = {}
+        self._formats: dict[tuple[str, str, str], Any] = {}
         self.sheet.set_paper(9 if style.paper == "A4" else 1)
         self.sheet.set_landscape()
         self.sheet.fit_to_pages(1, 0)
 
-    def text(self, row: int, column: int, text: str, look: str = "", right: bool = False) -> None:
+    def text(self, row: int, column: int, text: str, look: str = "", layout: str = "") -> None:
         if len(text) > _LONGEST_TEXT:
             text = text[: _LONGEST_TEXT - 30] + "… (cut at Excel's limit)"
         if text.startswith("<r>") and text.endswith("</r>"):  # xlsxwriter would take it for its own markup
-            self.sheet.write_rich_string(row, column, text[0], text[1], text[2:], self._format(look, "@", right))
+            self.sheet.write_rich_string(row, column, text[0], text[1], text[2:], self._format(look, "@", layout))
         else:
-            self.sheet.write_string(row, column, text, self._format(look, "@" if len(text) < 256 else "", right))
+            self.sheet.write_string(row, column, text, self._format(look, "@" if len(text) < 256 else "", layout))
 
     def number(self, row: int, column: int, text: str, look: str = "") -> None:
         """With as many decimals as it was written with."""
         if not _IS_NUMBER(text):
-            return self.text(row, column, text, look, right=True)
+            return self.text(row, column, text, look, "right")
         decimals = len(text.partition(".")[2])
         pattern = "" if "e" in text or decimals > 12 else f"0.{'0' * decimals}" if decimals else "0"
         value = float(text) if len(text) < 17 else _Exact(text)
@@ -134,26 +138,28 @@ class _Sheet:
             days = _Exact((time - _DAY_ZERO) / _DAY)
             self.sheet.write_number(row, column, days, self._format(look, "yyyy-mm-dd hh:mm:ss"))
 
-    def _format(self, look: str, pattern: str, right: bool = False) -> Any:
-        if (key := (look, pattern, right)) not in self._formats:
-            options = {**_LOOKS[look], "num_format": pattern or "General"} | ({"align": "right"} if right else {})
+    def _format(self, look: str, pattern: str, layout: str = "") -> Any:
+        if (key := (look, pattern, layout)) not in self._formats:
+            options = {**_LOOKS[look], **_LAYOUTS[layout], "num_format": pattern or "General", "valign": "top"}
             self._formats[key] = self._book.add_format(options)
         return self._formats[key]
 
 
-def _write_summary(summary: _Sheet, rows: Iterable[list[SheetCell]]) -> None:
-    summary.sheet.hide_gridlines(2)
-    summary.sheet.set_column(0, 0, 34)
-    summary.sheet.set_column(1, 12, 17)
+def _write_section(section: _Sheet, rows: list[list[SheetCell]]) -> None:
+    """A row of one cell runs on across the sheet; the others set the columns' widths, and wrap."""
+    section.sheet.hide_gridlines(2)
+    for column in range(max(map(len, rows))):
+        lengths = [len(row[column].text) for row in rows if len(row) > max(column, 1)]
+        section.sheet.set_column(column, column, min(max(lengths, default=0) + 4, _WIDEST))
     for row, cells in enumerate(rows):
         for column, (text, look, numeric) in enumerate(cells):
             plain = text.replace(",", "").replace("−", "-").removeprefix("+")
             if numeric and re.fullmatch(r"\d+\.\d%", text):
-                summary.percentage(row, column, text, look)
+                section.percentage(row, column, text, look)
             elif numeric:
-                summary.number(row, column, plain if _IS_NUMBER(plain) else text, look)
+                section.number(row, column, plain if _IS_NUMBER(plain) else text, look)
             elif text:
-                summary.text(row, column, text, look)
+                section.text(row, column, text, look, "wrapped" if cells[1:] else "")
 
 
 def _write_units(listing: _Sheet, units: UnitList, progress: Progress) -> None:

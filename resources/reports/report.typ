@@ -12,10 +12,11 @@
 
 #set document(title: report.title + ": " + report.subject, author: report.company, date: datetime.today())
 #set text(9pt, font: fonts, fill: ink, number-width: "tabular", ligatures: false)
-#set par(leading: 0.55em, spacing: 7pt)
+#set text(top-edge: 0.71em, bottom-edge: 0em) // or a letter from another font would move its line
+#set par(leading: 0.55em, spacing: 9pt)
 #set page(
   paper: (A4: "a4", Letter: "us-letter").at(report.paper),
-  margin: (x: 17mm, top: 21mm, bottom: 21mm),
+  margin: (x: 17mm, top: 20mm, bottom: 19mm),
   header: context if here().page() > 1 {
     set text(7.5pt, fill: tones.muted)
     grid(
@@ -94,7 +95,8 @@
     let longest = part.columns.map(column => if column.width == 0 { 22 } else {
       calc.max(8, int(calc.max(if part.dense { 92 } else { 82 } - 9 * fixed, 22) * column.width / shares))
     })
-    block(above: 8pt, below: 9pt, table(
+    let short = part.rows.len() <= 13 and json.encode(part.rows, pretty: false).len() < 1300
+    block(above: 8pt, below: 9pt, breakable: not short, table(
       columns: part.columns.map(column => if column.width == 0 { auto } else { column.width * 1fr }),
       align: part.columns.map(column => if column.numeric { right } else { left }),
       inset: (x: 4.5pt, y: if part.dense { 3.2pt } else { 4.6pt }),
@@ -131,7 +133,7 @@
   context {
     let logo = if report.logo.len() > 0 {
       let size = measure(image(bytes(report.logo)))
-      image(bytes(report.logo), width: calc.min(50mm, 13mm * (size.width / size.height)))
+      image(bytes(report.logo), width: calc.min(50mm, 11mm * (size.width / size.height)))
     }
     let name = text(9.5pt, weight: "bold", fill: accent, plain(report.company))
     let named = if report.company != "" { box(width: calc.min(measure(name).width + 1pt, 62mm), name) }

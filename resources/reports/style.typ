@@ -12,7 +12,7 @@
 
 // Users' text. A word longer than `longest` letters, such as a serial, may break instead of leaving its cell.
 #let plain(words, longest: 22) = if words.len() <= longest { words } else {
-  let long = regex("[\\p{Latin}\\p{Cyrillic}!-~]{" + str(longest + 1) + ",}")
+  let long = regex("[\\p{Latin}\\p{Cyrillic}\\p{Greek}!-~]{" + str(longest + 1) + ",}")
   if not words.contains(long) { return words }
   show long: word => word.text.clusters().map(box).join()
   words

@@ -32,5 +32,6 @@ def sheet_rows(path):
 
 
 def summary(path):
-    """The summary sheet's rows, by their first cells."""
-    return {row[0]: row[1:] for row in load_workbook(path)["Summary"].iter_rows(values_only=True)}
+    """The rows of all sheets but the unit list, by their first cells; of two alike, the earlier."""
+    rows = [row for sheet in load_workbook(path) if sheet.title != "Units" for row in sheet.values]
+    return {row[0]: row[1:] for row in reversed(rows)}

@@ -5,14 +5,13 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
-from openpyxl import load_workbook
 from pypdf import PdfReader
 
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.errors import InputError
-from qa_anomaly.reports import lot_report, printed_lists
+from qa_anomaly.reports import lot_report, printed_lists, unit_record
 from qa_anomaly.reports.document import Charts, percentage
 from tests.reports.plant import bores, engines
 from tests.reports.reading import csv_rows, pdf_pages, pdf_text, says, sheet_rows, summary
@@ -134,6 +133,15 @@ def test_past_its_size_a_pdf_says_where_the_rest_is(example, tmp_path, monkeypat
     assert len(sheet_rows(tmp_path / "lot.xlsx")) == 32
 
 
+def test_a_unit_record_says_when_it_leaves_attempts_out(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(unit_record, "MOST_ATTEMPTS", 3)
+    bores(project, ["A"], 5, serial="same")
+    project.reports.export(tmp_path / "unit.pdf", UnitFilter("same"))
+    text = pdf_text(tmp_path / "unit.pdf")
+    assert [number for number in range(1, 6) if says(text, f"Attempt {number} of 5")] == [1, 4, 5]
+    assert says(text, "The full list is in the workbook")
+
+
 def test_sixty_characteristics_are_all_there(project, tmp_path):
     (unit,) = bores(project, [f"Bore {number}" for number in range(1, 61)], 1)
     project.reports.export(tmp_path / "unit.pdf", UnitFilter(unit.serial))
@@ -208,9 +216,7 @@ def test_a_model_record_gives_the_fitted_parameters_and_the_formula_behind_any_e
     readings = np.array([float(each.readings["B"]) for each in units if each.verdict == "OK"])
     project.fit(FitSettings(method, epsilon=0.02))
     project.reports.on_model().save(tmp_path / "model.xlsx")
-    rows = list(load_workbook(tmp_path / "model.xlsx")["Summary"].values)
-    fitted = next(row for row in rows if row[0] == "B (mm)")
-    assert fitted[2:4] == pytest.approx((readings.mean(), readings.std()), abs=1e-4)
+    assert summary(tmp_path / "model.xlsx")["B (mm)"][1:3] == pytest.approx((readings.mean(), readings.std()), abs=1e-4)
     assert f"n = {len(readings)}, d = 2 and rate =" in summary(tmp_path / "model.xlsx")["That follows from"][0]
 
 
