@@ -1,11 +1,10 @@
 """Writes XLSX a row at a time: a summary sheet, and the unit list with real numbers and dates."""
 
-import io
 import re
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from xlsxwriter import Workbook
@@ -49,8 +48,8 @@ def write_workbook(
     document: Document, units: UnitList | None, style: ReportStyle, path: Path, progress: Progress
 ) -> None:
     _check_size(len(units or ()))
-    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, _Watched(path, progress) as file:
-        book = Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, path.open("wb") as file:
+        book = Workbook(_Watched(file, progress), {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         book.set_properties({"title": document.title, "company": style.company})
         try:
             for name, rows in sheets(document, style.company).items():
@@ -65,32 +64,32 @@ def write_workbook(
                 sheet.row_data_fh.close()
 
 
-class _Watched(io.FileIO):
-    """Lets the long last step, in which xlsxwriter packs its sheets, be cancelled."""
+class _Watched:
+    """The workbook's file, through which the long last step of packing the sheets can be cancelled.
 
-    def __init__(self, path: Path, progress: Progress) -> None:
-        super().__init__(path, "w")
-        self._progress: Progress | None = progress
+    After a failure the abandoned archive still writes its index, when the file is closed. That goes nowhere.
+    """
 
-    def write(self, data: Any, /) -> int:
-        progress, self._progress = self._progress, None
-        if not progress:  # after a failure, the archive's clean-up has nothing to save
-            return len(data)
-        progress(0.95, "Packing the workbook")
-        written = 0
-        while written < len(data):
-            written += super().write(data[written:])
-        self._progress = progress
-        return written
+    def __init__(self, file: BinaryIO, progress: Progress) -> None:
+        self._file, self._progress, self._position = file, progress, 0
 
-    def seek(self, *place: int) -> int:
-        return super().seek(*place) if self._progress else 0
+    def write(self, data: bytes) -> int:
+        if not self._file.closed:
+            self._progress(0.95, "Packing the workbook")
+            self._file.write(data)
+        self._position += len(data)
+        return len(data)
+
+    def seek(self, position: int) -> None:
+        self._position = position
+        if not self._file.closed:
+            self._file.seek(position)
 
     def tell(self) -> int:
-        return super().tell() if self._progress else 0
+        return self._position
 
     def flush(self) -> None:
-        """There is no buffer."""
+        """Closing the file does that."""
 
 
 class _Exact(float):
