@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers import vocabulary as words
 from qa_anomaly.importers.job import Job
 from qa_anomaly.importers.numbers import is_number
-from qa_anomaly.importers.tables import Cells, Grid
+from qa_anomaly.importers.tables import Cells, Grid, text_series
 from qa_anomaly.importers.times import is_date
 from qa_anomaly.importers.tolerances import split_header, tolerance_in
 
@@ -32,7 +31,7 @@ class Head:
             return [None] * len(self.rows[0])
         parts = [self.rows[row] for row in self.header]
         if len(parts) == 2:
-            groups = accumulate((cell or "" for cell in parts[0]), lambda group, cell: cell or group)
+            groups = text_series(parts[0]).forward_fill()
             parts[0] = [group if lower else own for group, own, lower in zip(groups, *parts, strict=True)]
         return [
             " ".join(" ".join(dict.fromkeys(filter(None, cells))).split()) or None for cells in zip(*parts, strict=True)

@@ -139,7 +139,7 @@ def read_numbers(column: Column, uom: str, thousands: str, job: Job) -> tuple[Fl
     if numbers.null_count() > texts.null_count():
         numbers = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     values = numbers.to_numpy(writable=True)
-    odd = ~(np.abs(values) < 1e100)
+    odd = ~(np.abs(values) < 1e100) | texts.str.contains(r"[eE][+-]?[0-9]{5}").fill_null(False).to_numpy()
     if texts.null_count():
         odd &= texts.is_not_null().to_numpy()
     grouped = np.zeros(len(texts), bool)

@@ -58,17 +58,14 @@ def read_workbook(stream: BinaryIO, fingerprint: str, job: Job) -> list[Reading]
         raise job.no_measurements("none of its sheets has a table of numbers")
     if not wanted and len(outcomes) > 1:
         job.ask("it has several sheets with numbers. Which one is meant?", "sheet", (*{**readings, **outcomes}, ALL))
-    if not job.questions and wanted != ALL and book.visible[1:]:
-        said = (f"Of its {len(book.visible)} sheets, only {next(iter(readings))} is read.",)
-        readings = {
-            name: replace(each, measurements=replace(each.measurements, notes=each.measurements.notes + said))
-            for name, each in readings.items()
-        }
+    one_of_several = not job.questions and wanted != ALL and bool(book.visible[1:])
+    notes = (f"Of its {len(book.visible)} sheets, only {next(iter(readings))} is read.",) * one_of_several
     elsewhere = {"sheet": (*book.sheets, ALL)} if book.sheets[1:] else {}
     lasting = {shape: ReadOptions(sheet=wanted)} if book.sheets[1:] else {}
     return [
         replace(
             each,
+            measurements=replace(each.measurements, notes=each.measurements.notes + notes),
             questions=[*job.questions, *each.questions],
             options=replace(each.options, sheet=wanted),
             lasting={**each.lasting, **lasting},

@@ -68,9 +68,8 @@ class Outlook:
 
 
 class History:
-    def __init__(self, context: Context, audit: Audit, plans: Plans, access: Access | None = None) -> None:
-        self._context, self._audit, self._plans = context, audit, plans
-        self._access = access or plans._access
+    def __init__(self, context: Context, audit: Audit, plans: Plans, access: Access) -> None:
+        self._context, self._audit, self._plans, self._access = context, audit, plans, access
 
     def import_files(
         self, *sources: Source, options: ReadOptions | None = None, progress: Progress = quietly
