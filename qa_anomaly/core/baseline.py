@@ -8,7 +8,7 @@ import numpy as np
 
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.errors import FitError
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, spread_sample
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, sample_of
 from qa_anomaly.stats.bell_shape import departures, doubtful_columns
 from qa_anomaly.stats.gauges import gauge_steps
 from qa_anomaly.stats.moments import Moments, moments
@@ -32,7 +32,7 @@ class Baseline:
     def tested(self) -> Floats:
         """The units whose shape is tested."""
         count = len(self.values)
-        return self.values[spread_sample(count, min(max(2000, count // 20), 20_000))]
+        return sample_of(self.values, min(max(2000, count // 20), 20_000))
 
     @cached_property
     def departures(self) -> Floats:
@@ -52,7 +52,7 @@ class Baseline:
         limits = fit_value_limits(self.values, self.moments, self.steps, self.doubtful, rate)
         if self.bell_shaped:
             return limits
-        sample = self.values[spread_sample(len(self.values), 5000)]
+        sample = sample_of(self.values, 5000)
         fold_of = np.random.default_rng(0).permutation(len(sample)) % 5
         reach, in_voids = np.zeros((2, len(sample))), 0
         for fold in range(5):
@@ -85,24 +85,25 @@ class Baseline:
 
 def cleaned(
     values: Floats, characteristics: Sequence[Characteristic], put_back: Bools | None, set_aside: bool
-) -> tuple[Baseline, list[Strays], slice | Bools]:
+) -> tuple[Baseline, list[Strays], Bools]:
     """The baseline, what was set aside, and the rows that were kept."""
     if len(values) < FEWEST_UNITS:
         raise FitError(
             f"A model needs at least {FEWEST_UNITS} complete good units, and there are {len(values)}. Add more."
         )
     resolution = np.array([float(each.resolution or "nan") for each in characteristics])
-    baseline = _measured(values, resolution)
+    with np.errstate(all="ignore"):
+        baseline = _measured(values, resolution)
     whole, kept = baseline.moments, np.ones(len(values), bool)
-    if (extreme := ~(np.maximum(whole.greatest, -whole.least) < 1e100) | ~(whole.variance > 1e-200)).any():
+    if (extreme := ~(np.maximum(whole.greatest, -whole.least) <= 1e100) | ~(whole.variance > 1e-200)).any():
         name = characteristics[int(extreme.argmax())].name
         raise FitError(f"{name} has readings too large or too small to work with. Correct them, or change its uom.")
     keep = ~kept if put_back is None else put_back
     strays = find_strays(values, whole.least, whole.greatest, baseline.steps, keep) if set_aside else []
     if not strays:
-        return baseline, strays, slice(None)
+        return baseline, strays, kept
     kept[np.concatenate([each.rows for each in strays])] = False
-    return _measured(values[kept], resolution), strays, kept
+    return _measured(values.compress(kept, axis=0), resolution), strays, kept
 
 
 def _measured(values: Floats, resolution: Floats) -> Baseline:

@@ -16,7 +16,7 @@ from qa_anomaly.core.settings import DEFAULT_FALSE_ALARM_RATE, FitSettings
 from qa_anomaly.core.shaping import shaping_for
 from qa_anomaly.core.thresholds import tuned
 from qa_anomaly.errors import FitError
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, spread_sample
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, sample_of, spread_sample
 from qa_anomaly.stats.bell_shape import has_gaussian_tails
 from qa_anomaly.stats.blame import Groups
 from qa_anomaly.stats.densities import Density, Method, Recipe, Unskewed, fit_density
@@ -31,6 +31,7 @@ from qa_anomaly.stats.strays import Strays
 
 _SAMPLE, _SAMPLE_READINGS = 2000, 250_000
 _MOST_CALIBRATED = 20_000
+MOST_SCORED = 40_000  # good units for validation, and as many for the test
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +67,18 @@ def fit(
     model = replace(fitted.model, notes=(*fitted.model.notes, *notes)) if notes else fitted.model
     scores = np.zeros(len(values))
     if defective.any() and epsilon is None:
-        scores = model.log_density(values)
+        scores = _quick_scores(model, values, defective)
         scores[defective] = fitted.defect_scores
     return tuned(model, settings, scores, defective)
+
+
+def _quick_scores(model: Model, values: Floats, defective: Bools) -> Floats:
+    """Where scoring is slow, a sample of the good units stands in for them all, in their full number."""
+    if len(values) <= MOST_SCORED or not isinstance(model.density, Neighbours):
+        return model.log_density(values)
+    scores, good = np.zeros(len(values)), np.flatnonzero(~defective)
+    scores[good] = np.resize(model.log_density(values[good[spread_sample(len(good), MOST_SCORED)]]), len(good))
+    return scores
 
 
 def _is_complete(values: Floats) -> bool:
@@ -117,7 +127,7 @@ def fit_baseline(
 
     @cache
     def held_out(most: int) -> tuple[Floats, Floats]:
-        units = shaped.values[spread_sample(len(shaped.values), most)]
+        units = sample_of(shaped.values, most)
         lessons = taught if learnt else taught[:0]
         return cross_fitted(recipe, units, lessons, lambda share: progress(0.3 + share / 2, "Estimating false alarms"))
 
@@ -126,7 +136,7 @@ def fit_baseline(
     progress(0.8, "Preparing explanations")
     value_rate = settings.false_alarm_rate * VALUE_SHARE
     pattern_rate = settings.false_alarm_rate - value_rate
-    sample = spread_sample(len(raw.values), max(min(_SAMPLE, _SAMPLE_READINGS // len(columns)), 100))
+    sampled = max(min(_SAMPLE, _SAMPLE_READINGS // len(columns)), 100)
     names = [each.name for each in characteristics]
     model = Model(
         method=settings.method,
@@ -137,7 +147,7 @@ def fit_baseline(
         value_rate=value_rate,
         false_alarms=false_alarms,
         groups=_groups(recipe.density, raw, as_read=shaped is raw),
-        sample=np.array(raw.values[sample], order="C"),
+        sample=sample_of(raw.values, sampled).copy(),
         log_epsilon=false_alarms.log_epsilon(pattern_rate),
         epsilon_basis=false_alarms.formula(pattern_rate),
         summary=summary_of(settings.method, recipe.density, shaped, names, len(taught) * learnt, strays),
@@ -150,7 +160,8 @@ def fit_baseline(
         return scores
 
     defect_scores = held_out(calibrated)[1] if learnt else model.log_density(known)
-    return Fitted(model, strays, np.arange(len(baseline))[kept][sample], held_out_scores, defect_scores)
+    rows = np.flatnonzero(kept) if strays else np.arange(len(baseline))
+    return Fitted(model, strays, rows[spread_sample(len(rows), sampled)], held_out_scores, defect_scores)
 
 
 def _false_alarm_limit(recipe: Recipe, baseline: Baseline, held_out_scores: Callable[[], Floats]) -> FalseAlarmLimit:
@@ -158,13 +169,14 @@ def _false_alarm_limit(recipe: Recipe, baseline: Baseline, held_out_scores: Call
     density, count = recipe.density, len(baseline.values)
     gaussian = baseline.bell_shaped
     if gaussian and isinstance(density, Multivariate) and not density.shrinkage:
-        if has_gaussian_tails(density.whitened(baseline.tested)):
+        varied = baseline.moments.least < baseline.moments.greatest
+        if has_gaussian_tails(density.whitened(baseline.tested).compress(varied, axis=1)):
             return HotellingLimit(count, density.width, density.log_peak)
         gaussian = False
     if isinstance(density, Neighbours):  # its score is the log of a distance already
         return quantile_limit(held_out_scores(), density.log_peak, density.width, heavy=False)
     if count >= max(5000, 500 * density.width):  # no one unit moves such a fit
-        scores = density.log_density(baseline.values[spread_sample(count, _MOST_CALIBRATED)])
+        scores = density.log_density(sample_of(baseline.values, _MOST_CALIBRATED))
     else:
         scores = held_out_scores()
     return quantile_limit(scores, density.log_peak, density.width, heavy=not gaussian)
@@ -175,5 +187,5 @@ def _groups(density: Density, raw: Baseline, as_read: bool) -> Groups:
     independent = isinstance(density, Independent | Average)
     if as_read and not isinstance(density, Neighbours | Unskewed):
         return plain_group(raw.moments, raw.steps, density if isinstance(density, Multivariate) else None)
-    sample = raw.values[spread_sample(len(raw.values), MOST_REFERENCE_UNITS)]
+    sample = sample_of(raw.values, MOST_REFERENCE_UNITS)
     return fit_groups(sample, raw.steps, several=isinstance(density, Neighbours), independent=independent)

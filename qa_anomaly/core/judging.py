@@ -53,7 +53,9 @@ def values_of(plan: Plan, entries: Sequence[Entry]) -> Floats:
     values = np.empty((len(entries), len(plan.characteristics)))
     for column, each in enumerate(plan.characteristics):
         if not each.formula:
-            values[:, column] = [value_of(entry.readings.get(each.name, ""), each.uom) for entry in entries]
+            texts = [entry.readings.get(each.name, "") for entry in entries]
+            parsed = {text: value_of(text, each.uom) for text in set(texts)}  # a gauge repeats itself
+            values[:, column] = [parsed[text] for text in texts]
     plan.derive(values)
     return values
 

@@ -6,10 +6,12 @@ import numpy as np
 import polars as pl
 
 from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.fitting import MOST_SCORED
 from qa_anomaly.core.units import Units, key_of
 from qa_anomaly.stats.arrays import Bools, Ints
 
 FEWEST_DEFECTS_FOR_A_TEST = 6
+_AMPLE_DEFECTS = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +37,21 @@ def learnable(units: Units, baseline: UnitFilter | None) -> tuple[Bools, Bools]:
 
 
 def split_units(good: Bools, defects: Bools, width: int, seed: int) -> Split:
-    """Good units go 60/20/20 and defects half and half, as far as their numbers allow."""
+    """Good units go 60/20/20 and defects half and half, as far as their numbers allow.
+
+    Past 200,000 good units the baseline takes the rest: more would slow the fit and hardly move its figures.
+    """
     good_rows, defect_rows, none = np.flatnonzero(good), np.flatnonzero(defects), np.zeros(0, np.int64)
     if not defect_rows.size:
         return Split(good_rows, none, none)
     if 0.6 * len(good_rows) < max(50, 3 * width):
         return Split(good_rows, defect_rows, none, cross_fitted=True)
     random = np.random.default_rng(seed)
-    baseline, spare = np.split(random.permutation(good_rows), [round(0.6 * len(good_rows))])
+    spared = len(good_rows) - round(0.6 * len(good_rows))
+    if (share := 2 * MOST_SCORED / spared) < 1:  # defects are thinned alike, for F1 depends on how common they are
+        spared, kept = 2 * MOST_SCORED, max(round(share * len(defect_rows)), _AMPLE_DEFECTS)
+        defect_rows = random.permutation(defect_rows)[:kept]
+    baseline, spare = np.split(random.permutation(good_rows), [len(good_rows) - spared])
     if len(defect_rows) < FEWEST_DEFECTS_FOR_A_TEST:
         return Split(np.sort(baseline), np.sort(np.concatenate([spare, defect_rows])), none)
     halves = zip(np.array_split(spare, 2), np.array_split(random.permutation(defect_rows), 2), strict=True)

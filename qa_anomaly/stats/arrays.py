@@ -1,6 +1,7 @@
 """Array types, the blocks in which long arrays are worked, and the check of a stored array."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 import numpy.typing as npt
@@ -17,6 +18,7 @@ def blocks(rows: int, size: int = 2048) -> Iterator[slice]:
     return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
 
 
+@lru_cache(maxsize=32)
 def spread_sample(rows: int, most: int) -> slice | Ints:
     """At most `most` ascending rows, always the same ones: one by chance from each of `most` equal stretches.
 
@@ -25,7 +27,15 @@ def spread_sample(rows: int, most: int) -> slice | Ints:
     if rows <= most:
         return slice(0, rows)
     edges = np.arange(most + 1) * rows // most
-    return edges[:-1] + (np.random.default_rng(0).random(most) * np.diff(edges)).astype(np.int64)
+    chosen = edges[:-1] + (np.random.default_rng(0).random(most) * np.diff(edges)).astype(np.int64)
+    chosen.flags.writeable = False
+    return chosen
+
+
+def sample_of(units: Floats, most: int) -> Floats:
+    """The units of `spread_sample`."""
+    rows = spread_sample(len(units), most)
+    return units if isinstance(rows, slice) else units.take(rows, axis=0)
 
 
 def squared_lengths(rows: Floats) -> Floats:
@@ -45,5 +55,5 @@ def require(sound: object, what: str) -> None:
         raise FitError(f"The model is unusable: there are impossible numbers in its {what}.")
 
 
-def all_finite(shape: tuple[int, ...], *arrays: Floats | float) -> bool:
-    return all(np.shape(each) == shape and np.isfinite(each).all() for each in arrays)
+def all_finite(shape: tuple[int, ...], *arrays: Floats) -> bool:
+    return all(each.shape == shape for each in arrays) and bool(np.isfinite(np.concatenate(arrays, axis=None)).all())

@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Bools, Floats, spread_sample, squared_lengths
+from qa_anomaly.stats.arrays import Bools, Floats, sample_of, squared_lengths
+
+_MOST_AXES = 40  # the widest ones are searched for curves, at a cost of their number cubed
 
 
 def departures(values: Floats) -> Floats:
@@ -55,7 +57,7 @@ def has_gaussian_tails(white: Floats) -> bool:
 
 def is_one_cloud(standard: Floats) -> bool:
     """Whether one Gaussian describes these standardised units well enough; only a plain departure says no."""
-    sample = standard[spread_sample(len(standard), max(1000, 3 * standard.shape[1]))]
+    sample = sample_of(standard, max(1000, 3 * standard.shape[1]))
     sample = sample - sample.mean(axis=0)
     count, width = sample.shape
     bound = math.sqrt(2 * math.log(width) + 16)  # 4 sigma for one column, and as rare for the worst of many
@@ -66,7 +68,8 @@ def is_one_cloud(standard: Floats) -> bool:
     if count < 2 * width + 10 or not varied.any():
         return True
     white = sample @ (axes[:, varied] / np.sqrt(variances[varied]))
-    return bool(np.abs(departures(white)).max() < bound) and max(_mardia_kurtosis(white), _mardia_skewness(white)) < 4
+    curved = _mardia_skewness(white[:, -_MOST_AXES:]) > 4
+    return bool(np.abs(departures(white)).max() < bound) and _mardia_kurtosis(white) < 4 and not curved
 
 
 def _level(count: int) -> float:
@@ -85,8 +88,7 @@ def _mardia_kurtosis(white: Floats) -> float:
 def _mardia_skewness(white: Floats) -> float:
     """As a standard normal score, by Wilson and Hilferty's cube root. It sees curves that no single column shows."""
     n, d = white.shape
-    products = white @ white.T
-    skewness = float(np.vdot(products * products, products)) / n**2
+    skewness = sum(float(squared_lengths(((white.T * each) @ white).ravel())) for each in white.T) / n**2
     expected = d * (d + 2) * ((n + 1) * (d + 1) - 6) / ((n + 1) * (n + 3))
     variance = 4 / (3 * d * (d + 1) * (d + 2))
     return (math.cbrt(skewness / expected) - 1 + variance) / math.sqrt(variance)

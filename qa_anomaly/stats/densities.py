@@ -7,11 +7,12 @@ from typing import Literal, get_args
 import numpy as np
 from msgspec import Struct
 
-from qa_anomaly.stats.arrays import Floats, require, spread_sample
+from qa_anomaly.stats.arrays import Floats, require, sample_of
 from qa_anomaly.stats.bell_shape import is_one_cloud
-from qa_anomaly.stats.gaussian import Average, Independent, Multivariate, fit_multivariate, held_out_shrinkage
+from qa_anomaly.stats.gaussian import Average, Independent, Multivariate, fit_multivariate
 from qa_anomaly.stats.moments import Moments, moments
 from qa_anomaly.stats.neighbours import MOST_REFERENCE_UNITS, Neighbours, fit_neighbours
+from qa_anomaly.stats.shrinkage import held_out_shrinkage
 from qa_anomaly.stats.unskewing import Unskewing, fit_unskewing
 
 Method = Literal["auto", "independent", "multivariate", "average", "neighbours"]
@@ -72,7 +73,7 @@ def fit_density(
 
 
 def _auto(good: Floats, whole: Moments, steps: Floats, defects: Floats, bell_shaped: bool) -> Recipe:
-    sample = good[spread_sample(len(good), max(MOST_REFERENCE_UNITS, _AMPLE * len(steps)))]
+    sample = sample_of(good, max(MOST_REFERENCE_UNITS, _AMPLE * len(steps)))
     unskewing = fit_unskewing(sample, steps, straighten=not bell_shaped)
     standard = unskewing(sample)
     if not is_one_cloud(standard):
@@ -85,7 +86,7 @@ def _auto(good: Floats, whole: Moments, steps: Floats, defects: Floats, bell_sha
         return fit_multivariate(baseline.with_variance(np.maximum(baseline.variance, step**2 / 4)), shrinkage)
 
     def unskewed(units: Floats, _: Floats) -> Density:
-        units = units[spread_sample(len(units), _MOST_TO_UNSKEW)]
+        units = sample_of(units, _MOST_TO_UNSKEW)
         unskewing = fit_unskewing(units, steps)
         step = steps / unskewing.scale
         return Unskewed(unskewing, gaussian(moments(unskewing(units), step), step))
@@ -97,7 +98,7 @@ def _auto(good: Floats, whole: Moments, steps: Floats, defects: Floats, bell_sha
 
 def _neighbours(good: Floats, steps: Floats, defects: Floats, straighten: bool) -> Recipe:
     def fit(units: Floats, known: Floats) -> Density:
-        units = units[spread_sample(len(units), MOST_REFERENCE_UNITS)]
+        units = sample_of(units, MOST_REFERENCE_UNITS)
         return fit_neighbours(units, fit_unskewing(units, steps, straighten), steps, known[: len(defects)])
 
     return Recipe(fit(good, defects), fit)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Floats, blocks, spread_sample
+from qa_anomaly.stats.arrays import Floats, blocks, sample_of
 from qa_anomaly.stats.gaussian import Multivariate, fit_multivariate
 from qa_anomaly.stats.moments import moments
 
@@ -17,7 +17,7 @@ class GapFiller:
 
     def __init__(self, baseline: Floats) -> None:
         """Learns by stochastic EM. Every column of `baseline` needs some readings."""
-        sample = baseline[spread_sample(len(baseline), max(5000, 10 * baseline.shape[1]))]
+        sample = sample_of(baseline, max(5000, 10 * baseline.shape[1]))
         self._seen = [np.unique(column[np.isfinite(column)]) for column in sample.T]
         self._random = np.random.default_rng(0)
         filled = np.where(np.isfinite(sample), sample, [np.median(seen) for seen in self._seen])

@@ -5,12 +5,12 @@ from decimal import Decimal
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Floats, spread_sample
+from qa_anomaly.stats.arrays import Floats, sample_of
 
 
 def gauge_steps(values: Floats, least: Floats, greatest: Floats, resolution: Floats) -> Floats:
     """`resolution` where that is given, else the smallest difference between readings."""
-    ordered = np.sort(np.vstack([values[spread_sample(len(values), 500)], least, greatest]).T, axis=1)
+    ordered = np.sort(np.vstack([sample_of(values, 300), least, greatest]).T, axis=1)
     spacings = np.diff(ordered, axis=1)
     noise = 1e-13 * np.abs(ordered[:, 1:])  # what a formula leaves in the last bits is no step
     seen = np.where(spacings > noise, spacings, np.inf).min(axis=1)

@@ -7,11 +7,10 @@ from msgspec import Struct
 
 from qa_anomaly.stats.arrays import Floats, all_finite, require, squared_lengths
 from qa_anomaly.stats.moments import Moments
+from qa_anomaly.stats.shrinkage import LEAST_SHRINKAGE, oas_shrinkage, shrunk, whitener_of
 
 LOG_TWO_PI = math.log(2 * math.pi)
 _SINGULAR = 1e-11  # least share of a column's variance that the other columns may leave unexplained
-_LEAST_SHRINKAGE = 1e-4
-_SHRINKAGES = np.array([1e-4, 1e-3, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.75, 1])
 
 
 class _ByColumn(Struct, frozen=True, eq=False):
@@ -55,7 +54,7 @@ class Multivariate(Struct, frozen=True, eq=False, tag="multivariate"):
 
     mean: Floats
     whitener: Floats  # triangular; (values - mean) @ whitener has the identity as its covariance
-    shrinkage: float  # share of the identity mixed into the correlation matrix
+    shrinkage: float  # see `shrunk`
 
     def __post_init__(self) -> None:
         require(all_finite((self.width,), self.mean) and is_whitener(self.whitener, self.width), "density")
@@ -81,40 +80,11 @@ def is_whitener(matrix: Floats, width: int) -> bool:
 
 def fit_multivariate(baseline: Moments, shrinkage: float = 0.0) -> Multivariate:
     """A singular covariance is shrunk even where no `shrinkage` is asked for."""
-    scale, correlation = _standardised(baseline)
-    if not shrinkage and baseline.count <= len(scale) + 1:
-        shrinkage = max(oas_shrinkage(correlation, baseline.count), _LEAST_SHRINKAGE)
-    elif not shrinkage and np.linalg.eigvalsh(correlation)[0] < _SINGULAR:
-        shrinkage = _LEAST_SHRINKAGE
-    return Multivariate(baseline.mean, whitener_of(correlation, shrinkage) / scale[:, None], shrinkage)
-
-
-def whitener_of(covariance: Floats, shrinkage: float = 0.0) -> Floats:
-    """The inverse Cholesky factor, after mixing in that share of the identity."""
-    factor = np.linalg.cholesky((1 - shrinkage) * covariance + shrinkage * np.eye(len(covariance)))
-    return np.asarray(np.linalg.inv(factor).T, dtype=float, order="C")
-
-
-def oas_shrinkage(correlation: Floats, count: int) -> float:
-    """Oracle approximating shrinkage (Chen, Wiesel, Eldar and Hero, 2010) of a matrix whose diagonal averages 1."""
-    mean_square = float(np.mean(np.square(correlation)))
-    excess = (count + 1) * (mean_square - 1 / len(correlation))
-    return 1.0 if excess <= 0 else min((mean_square + 1) / excess, 1.0)
-
-
-def held_out_shrinkage(standard: Floats) -> float:
-    """The shrinkage under which each fifth of these standardised units is likeliest, given the others."""
-    costs = np.zeros(len(_SHRINKAGES))
-    fold_of = np.random.default_rng(0).permutation(len(standard)) % 5
-    for fold in range(5):
-        kept, left = standard[fold_of != fold], standard[fold_of == fold]
-        centre = kept.mean(axis=0)
-        variances, axes = np.linalg.eigh((kept - centre).T @ (kept - centre) / len(kept))
-        shrunk = np.outer(1 - _SHRINKAGES, np.maximum(variances, 0)) + _SHRINKAGES[:, None]
-        costs += (np.square((left - centre) @ axes).sum(axis=0) / shrunk + len(left) * np.log(shrunk)).sum(axis=1)
-    return float(_SHRINKAGES[np.argmin(costs)])
-
-
-def _standardised(baseline: Moments) -> tuple[Floats, Floats]:
     scale = np.sqrt(baseline.variance)
-    return scale, baseline.covariance / np.outer(scale, scale)
+    correlation = baseline.covariance / np.outer(scale, scale)
+    if not shrinkage and baseline.count <= len(scale) + 1:
+        shrinkage = max(oas_shrinkage(correlation, baseline.count), LEAST_SHRINKAGE)
+    elif not shrinkage and np.linalg.eigvalsh(correlation)[0] < _SINGULAR:
+        shrinkage = LEAST_SHRINKAGE
+    whitener = whitener_of(shrunk(correlation, baseline.count, shrinkage))
+    return Multivariate(baseline.mean, whitener / scale[:, None], shrinkage)

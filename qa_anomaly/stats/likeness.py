@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Floats, all_finite, require, spread_sample, squared_distances
+from qa_anomaly.stats.arrays import Floats, all_finite, require, sample_of, squared_distances
 
 FEWEST_DEFECTS = 3
 _LANDMARKS, _MOST_UNITS = 100, 1500  # of each class
@@ -34,8 +34,8 @@ class Likeness:
 
 def fit_likeness(good: Floats, defects: Floats, probes: Floats, log_radius: Floats) -> Likeness:
     """All units are standardised; `log_radius` is of the good `probes`. The two classes weigh the same."""
-    classes = [each[spread_sample(len(each), _MOST_UNITS)] for each in (good, defects)]
-    landmarks = np.vstack([each[spread_sample(len(each), _LANDMARKS)] for each in classes])
+    classes = [sample_of(each, _MOST_UNITS) for each in (good, defects)]
+    landmarks = np.vstack([sample_of(each, _LANDMARKS) for each in classes])
     variances, axes = np.linalg.eigh(_kernel(landmarks, landmarks))
     basis = axes[:, variances > 1e-5] / np.sqrt(variances[variances > 1e-5])  # Nystroem's approximation
     features = _kernel(np.vstack(classes), landmarks) @ basis

@@ -6,8 +6,9 @@ import numpy as np
 
 from qa_anomaly.stats.arrays import Floats, squared_distances, squared_lengths
 from qa_anomaly.stats.blame import Groups
-from qa_anomaly.stats.gaussian import Multivariate, held_out_shrinkage, whitener_of
+from qa_anomaly.stats.gaussian import Multivariate
 from qa_anomaly.stats.moments import Moments
+from qa_anomaly.stats.shrinkage import held_out_shrinkage, shrunk, whitener_of
 from qa_anomaly.stats.unskewing import Unskewing, fit_unskewing, standardising
 
 _LEAST_GAIN = 0.02  # in log-likelihood a unit
@@ -63,7 +64,8 @@ def _mixture(units: Floats, size: int, floor: Floats, shrinkage: float) -> tuple
         means = shares @ units / sizes[:, None]
         scatters = np.array([(units - m).T * share @ (units - m) for m, share in zip(means, shares, strict=True)])
         pooled = scatters.sum(axis=0) / count
-        pooled = (1 - shrinkage) * pooled + np.diag(shrinkage * pooled.diagonal() + floor)
+        scales = np.sqrt(np.outer(*[pooled.diagonal() + floor] * 2))
+        pooled = shrunk((pooled + np.diag(floor)) / scales, count, shrinkage) * scales
         leaning = (scatters + width * pooled) / (sizes + width)[:, None, None] if size > 1 else pooled[None]
         whiteners = np.array([whitener_of(each + np.diag(floor) * (size > 1)) for each in leaning])
         log_weights = np.log(sizes / count) + np.log(whiteners.diagonal(axis1=1, axis2=2)).sum(axis=1)

@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
-from qa_anomaly.stats.arrays import Floats, all_finite, blocks, require, spread_sample
-from qa_anomaly.stats.gaussian import is_whitener, oas_shrinkage, whitener_of
+from qa_anomaly.stats.arrays import Floats, all_finite, blocks, require, sample_of, spread_sample
+from qa_anomaly.stats.gaussian import is_whitener
 from qa_anomaly.stats.likeness import Likeness, fit_likeness
 from qa_anomaly.stats.search import Search
+from qa_anomaly.stats.shrinkage import oas_shrinkage, shrunk, whitener_of
 from qa_anomaly.stats.unskewing import Unskewing
 
 MOST_REFERENCE_UNITS = 3000
@@ -62,7 +63,7 @@ class Neighbours(Struct, frozen=True, eq=False, dict=True, tag="neighbours"):
 
 
 def fit_neighbours(good: Floats, unskewing: Unskewing, steps: Floats, defects: Floats) -> Neighbours:
-    standard = unskewing(good[spread_sample(len(good), MOST_REFERENCE_UNITS)])
+    standard = unskewing(sample_of(good, MOST_REFERENCE_UNITS))
     count, width = standard.shape
     rounding = np.diag(np.square(steps / unskewing.scale) / 12)
     probes = np.arange(count)[spread_sample(count, max(800, 3 * width))]
@@ -70,7 +71,7 @@ def fit_neighbours(good: Floats, unskewing: Unskewing, steps: Floats, defects: F
     residuals = standard[probes] - sum(standard[rows] for rows in around) / len(around)
     scatter = residuals.T @ residuals / len(probes) + rounding + 1e-12 * np.eye(width)
     scatter /= scatter.diagonal().mean()
-    whitener = whitener_of(scatter, max(oas_shrinkage(scatter, len(probes)), _LEAST_SHRINKAGE))
+    whitener = whitener_of(shrunk(scatter, len(probes), max(oas_shrinkage(scatter, len(probes)), _LEAST_SHRINKAGE)))
     whitener /= math.sqrt(max(float(np.mean(np.square(standard @ whitener))), 1))
     reference = standard @ whitener
     floor = math.sqrt(_ROUNDING * float(np.sum(rounding @ whitener * whitener)) + _LEAST_RADIUS**2)

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks, spread_sample, squared_lengths
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks, sample_of, spread_sample, squared_lengths
 from qa_anomaly.stats.bell_shape import departures
 from qa_anomaly.stats.false_alarms import tail_reach
 from qa_anomaly.stats.gaussian import fit_multivariate
@@ -49,7 +49,7 @@ def find_strays(values: Floats, least: Floats, greatest: Floats, steps: Floats, 
             free[rows] = False
             room -= len(rows)
 
-    sample = values[spread_sample(len(values), 1000)].T
+    sample = sample_of(values, 1000).T
     median = np.median(sample, axis=1)
     spread = _MAD * np.median(np.abs(sample - median[:, None]), axis=1)
     for strays in _wild_readings(values, median, spread, np.maximum(greatest - median, median - least), steps):
@@ -94,7 +94,7 @@ def _beyond_a_gap(distances: Floats, nearest: float, tries: int, step: float = 0
     for size in np.flatnonzero(-np.diff(logs[: most + 1]) >= math.log(2))[::-1] + 1:
         spacings = -np.diff(logs[size - 1 : size + tail + 1]) * np.arange(size, size + tail + 1)  # alike under that law
         thinning = max(spacings[1:].sum(), tail * math.log1p(step / (distances[rows[size]] + 1e-300)))  # ties hide it
-        if distances[rows[size - 1]] > nearest and spacings[0] > thinning * tail_reach(tail, chance):
+        if distances[rows[size - 1]] > nearest and spacings[0] > thinning * tail_reach(tail, chance / size**2):
             return np.sort(rows[:size])
     return rows[:0]
 
@@ -175,4 +175,5 @@ def _is_bump(group: Floats, rest: Floats) -> bool:
     size, middle = len(group), float(np.median(group))
     gap, thinning = middle - rest[size], rest[size] - rest[min(4 * size + 3, len(rest) // 2)]
     tight = np.quantile(group, 0.75) - middle < gap / 2
-    return bool(middle > _REMOTE and tight and gap > 2.5 * thinning and rest[size // 2] < 3.75)
+    evidence = size * (middle**2 / 2 - math.log(len(rest) / size) - 1)  # a log-likelihood ratio; chance gives up to 8
+    return bool(middle > _REMOTE and evidence > 12 and tight and gap > 2.5 * thinning and rest[size // 2] < 3.75)

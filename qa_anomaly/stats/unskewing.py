@@ -1,11 +1,12 @@
 """Standardises each column, and straightens a skewed one by a Yeo-Johnson power."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Floats, all_finite, require, spread_sample
+from qa_anomaly.stats.arrays import Floats, all_finite, require, sample_of
+from qa_anomaly.stats.bell_shape import departures
 
 _POWERS = np.arange(-1, 3.5, 0.5)
 _LEAST_GAIN, _FEWEST_LEVELS = 5, 8  # in log-likelihood, and distinct readings
@@ -67,16 +68,22 @@ def fit_unskewing(values: Floats, steps: Floats, straighten: bool = True) -> Uns
     plain = standardising(mean, scale, values.min(axis=0), values.max(axis=0))
     if not straighten:
         return plain
-    sample = plain(values[spread_sample(len(values), 1000)])
-    logs = np.copysign(np.log1p(np.abs(sample)), sample).sum(axis=0)
-    variances = np.array([_yeo_johnson(sample, np.full(len(mean), power)).var(axis=0) for power in _POWERS])
-    likelihoods = np.outer(_POWERS - 1, logs) - len(sample) / 2 * np.log(variances + 1e-300)
+    sample = plain(sample_of(values, 1000))
+    power, centre, spread = np.ones(len(mean)), np.zeros(len(mean)), np.ones(len(mean))
+    skewed = np.abs(departures(sample)[0]) > 1.5  # no other could gain enough
+    power[skewed] = _likeliest_powers(sample[:, skewed])
+    straight = _yeo_johnson(plain(values)[:, power != 1], power[power != 1])
+    centre[power != 1], spread[power != 1] = straight.mean(axis=0), straight.std(axis=0)
+    return replace(plain, power=power, centre=centre, spread=spread)
+
+
+def _likeliest_powers(standard: Floats) -> Floats:
+    logs = np.copysign(np.log1p(np.abs(standard)), standard).sum(axis=0)
+    variances = np.array([_yeo_johnson(standard, power).var(axis=0) for power in _POWERS])
+    likelihoods = np.outer(_POWERS - 1, logs) - len(standard) / 2 * np.log(variances + 1e-300)
     gains = likelihoods.max(axis=0) - likelihoods[_POWERS == 1][0]
-    levels = 1 + np.count_nonzero(np.diff(np.sort(sample, axis=0), axis=0), axis=0)
-    power = np.where((gains > _LEAST_GAIN) & (levels >= _FEWEST_LEVELS), _POWERS[likelihoods.argmax(axis=0)], 1.0)
-    straight = _yeo_johnson(plain(values), power)
-    spread = np.where(power == 1, 1.0, straight.std(axis=0))
-    return Unskewing(mean, scale, power, plain.least, plain.greatest, straight.mean(axis=0), spread)
+    levels = 1 + np.count_nonzero(np.diff(np.sort(standard, axis=0), axis=0), axis=0)
+    return np.where((gains > _LEAST_GAIN) & (levels >= _FEWEST_LEVELS), _POWERS[likelihoods.argmax(axis=0)], 1.0)
 
 
 def _yeo_johnson(standard: Floats, power: Floats) -> Floats:

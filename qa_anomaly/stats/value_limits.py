@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Bools, Floats, all_finite, require, spread_sample
+from qa_anomaly.stats.arrays import Bools, Floats, all_finite, require, sample_of
 from qa_anomaly.stats.false_alarms import tail_reach
 from qa_anomaly.stats.moments import Moments
 
@@ -59,7 +59,7 @@ def fit_value_limits(values: Floats, whole: Moments, steps: Floats, doubtful: Bo
     lower, upper, voids = whole.mean - reach, whole.mean + reach, []
     # Two or three gauge steps have no tail to speak of.
     if tailed := np.flatnonzero(doubtful & (whole.greatest - whole.least > 2.5 * steps)).tolist():
-        sample = values[spread_sample(count, _MOST_UNITS)]
+        sample = sample_of(values, _MOST_UNITS)
         for column in tailed:
             ordered, step = np.sort(sample[:, column]), steps[column]
             lower[column], upper[column] = -_far_end(-ordered[::-1], step, end_rate), _far_end(ordered, step, end_rate)
@@ -86,7 +86,8 @@ def _voids(column: int, ordered: Floats, step: float) -> list[Void]:
     edge = 10
     spacings = np.diff(ordered)[edge : len(ordered) - edge - 1]
     voids = []
-    for place in (np.argsort(-spacings)[:_MOST_VOIDS] + edge).tolist():
+    wide = np.flatnonzero(spacings > (ordered[-1] - ordered[0]) / 20)
+    for place in (wide[np.argsort(-spacings[wide])[:_MOST_VOIDS]] + edge).tolist():
         below, above = ordered[place - edge : place + 1], ordered[place + 1 : place + edge + 2]
         least = max(1.5 * step, (above[0] - below[-1]) / 5)
         lower = below[-1] + max(4 * np.mean(below[1:] - below[0]), least)
