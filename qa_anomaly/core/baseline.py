@@ -8,7 +8,7 @@ import numpy as np
 
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.errors import FitError
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, sample_of
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, folds_of, sample_of
 from qa_anomaly.stats.bell_shape import departures, doubtful_columns
 from qa_anomaly.stats.gauges import gauge_steps
 from qa_anomaly.stats.moments import Moments, moments
@@ -53,7 +53,7 @@ class Baseline:
         if self.bell_shaped:
             return limits
         sample = sample_of(self.values, 5000)
-        fold_of = np.random.default_rng(0).permutation(len(sample)) % 5
+        fold_of = folds_of(len(sample), 5)
         reach, in_voids = np.zeros((2, len(sample))), 0
         for fold in range(5):
             part, left = _measured(sample[fold_of != fold], self.resolution), sample[fold_of == fold]

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 import numpy as np
 import numpy.typing as npt
 
-from qa_anomaly.core.baseline import Baseline, cleaned, gap_policy
+from qa_anomaly.core.baseline import FEWEST_UNITS, Baseline, cleaned, gap_policy
 from qa_anomaly.core.fit_wording import notes_on, summary_of
 from qa_anomaly.core.model import VALUE_SHARE, Input, Model, as_units
 from qa_anomaly.core.plan import Characteristic, Plan
@@ -93,7 +93,7 @@ def _without_gaps(baseline: Floats, values: Floats, defective: Bools) -> tuple[F
     gaps = [np.count_nonzero(~np.isfinite(each), axis=1) for each in (baseline, values)]
     most, notes = gap_policy(gaps[0], gaps[1], baseline.shape[1])
     baseline, values, defective = baseline[gaps[0] <= most], values[gaps[1] <= most], defective[gaps[1] <= most]
-    if not most:
+    if not most or len(baseline) < FEWEST_UNITS:
         return baseline, values, defective, notes
     fill = GapFiller(baseline)
     return fill(baseline), fill(values), defective, notes

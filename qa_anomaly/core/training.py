@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core.baseline import gap_policy
+from qa_anomaly.core.baseline import FEWEST_UNITS, gap_policy
 from qa_anomaly.core.fit_wording import why_set_aside
 from qa_anomaly.core.fitting import Fitted, fit_baseline
 from qa_anomaly.core.model import Model
@@ -66,7 +66,7 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
     def as_read(rows: Ints) -> Floats:
         return units.values[rows] if every else units.values[rows].take(columns, axis=1)
 
-    fill = GapFiller(as_read(split.baseline)) if most and split.baseline.size else lambda values: values
+    fill = GapFiller(as_read(split.baseline)) if most and len(split.baseline) >= FEWEST_UNITS else lambda values: values
     taught = split.validation[defects[split.validation]]
     put_back = np.isin(units.ids[split.baseline], settings.put_back)
     baseline, known = fill(as_read(split.baseline)), fill(as_read(taught))

@@ -38,6 +38,11 @@ def sample_of(units: Floats, most: int) -> Floats:
     return units if isinstance(rows, slice) else units.take(rows, axis=0)
 
 
+def folds_of(rows: int, folds: int) -> Ints:
+    """Each row's fold: by chance, but always the same."""
+    return np.random.default_rng(0).permutation(rows) % folds
+
+
 def squared_lengths(rows: Floats) -> Floats:
     """Along the last axis."""
     lengths: Floats = np.einsum("...i,...i->...", rows, rows)

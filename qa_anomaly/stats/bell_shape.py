@@ -91,4 +91,4 @@ def _mardia_skewness(white: Floats) -> float:
     skewness = sum(float(squared_lengths(((white.T * each) @ white).ravel())) for each in white.T) / n**2
     expected = d * (d + 2) * ((n + 1) * (d + 1) - 6) / ((n + 1) * (n + 3))
     variance = 4 / (3 * d * (d + 1) * (d + 2))
-    return (math.cbrt(skewness / expected) - 1 + variance) / math.sqrt(variance)
+    return float(math.cbrt(skewness / expected) - 1 + variance) / math.sqrt(variance)

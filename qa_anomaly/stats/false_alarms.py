@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from msgspec import Struct
 
-from qa_anomaly.stats.arrays import Floats, all_finite, require
+from qa_anomaly.stats.arrays import Floats, all_finite, folds_of, require
 from qa_anomaly.stats.densities import Recipe
 
 _TAIL = 20  # the scores that the tail is fitted to
@@ -119,8 +119,7 @@ def cross_fitted(
 ) -> tuple[Floats, Floats]:
     """Each unit's log density under a fit that left it out, moved to the peak of the full fit."""
     folds = 5 if good.size > 5000 else min(10, len(good))
-    random = np.random.default_rng(0)
-    good_fold, defect_fold = (random.permutation(len(units)) % folds for units in (good, defects))
+    good_fold, defect_fold = folds_of(len(good), folds), folds_of(len(defects), folds)
     good_scores, defect_scores = np.empty(len(good)), np.empty(len(defects))
     for fold in range(folds):
         fitting(fold / folds)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Floats, squared_distances, squared_lengths
+from qa_anomaly.stats.arrays import Floats, folds_of, squared_distances, squared_lengths
 from qa_anomaly.stats.blame import Groups
 from qa_anomaly.stats.gaussian import Multivariate
 from qa_anomaly.stats.moments import Moments
@@ -33,7 +33,7 @@ def fit_groups(good: Floats, steps: Floats, several: bool, independent: bool) ->
     count, width = standard.shape
     floor = np.square(steps / unskewing.scale) / 12 + 1e-6
     shrinkage = held_out_shrinkage(standard) if count < 10 * width else 0.0
-    held = np.random.default_rng(0).permutation(count) % 4 == 0
+    held = folds_of(count, 4) == 0
     sizes = [size for size in (2, 4, 8, 16) if several and 2 * size * (width + 10) <= count and size * width <= 800]
     best, likeliest = 1, -math.inf
     for size in [1, *sizes] if sizes else []:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Floats
+from qa_anomaly.stats.arrays import Floats, folds_of
 
 LEAST_SHRINKAGE = 1e-4
 _SHRINKAGES = np.array([LEAST_SHRINKAGE, 1e-3, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.75, 1])
@@ -54,7 +54,7 @@ def held_out_shrinkage(standard: Floats) -> float:
     if not varied.size:
         return 1.0
     costs = np.zeros(len(_SHRINKAGES))
-    fold_of = np.random.default_rng(0).permutation(len(varied)) % 5
+    fold_of = folds_of(len(varied), 5)
     for fold in range(5 if varied.size < 100_000 else 1):
         kept, left = varied[fold_of != fold], varied[fold_of == fold]
         centre = kept.mean(axis=0)
