@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from qa_anomaly.core.units import Units
 
-LABELS = ("good", "defective", "unlabelled", "excluded")
+LABELS: tuple[str, ...] = ("good", "defective", "unlabelled", "excluded")
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,12 @@ class UnitFilter:
     label: str = ""  # one of LABELS
 
     def __post_init__(self) -> None:
-        for word, choices in (*((each.upper(), list(Verdict)) for each in self.verdicts), (self.label, ["", *LABELS])):
+        given = [(each.upper(), tuple(map(str, Verdict))) for each in self.verdicts] + [(self.label, LABELS)] * bool(
+            self.label
+        )
+        for word, choices in given:
             if word not in choices:
-                raise InputError(f"Cannot filter by '{word}'. Choose one of: {', '.join(filter(None, choices))}.")
+                raise InputError(f"Cannot filter by '{word}'. Choose one of: {', '.join(choices)}.")
 
     def matches(self, units: "Units") -> Bools:
         import polars as pl

@@ -62,7 +62,7 @@ def in_order(units: Units, rows: Ints, field: Field, descending: bool) -> Ints:
     keys = field.of(units, rows)
     blank = keys.is_null().to_numpy()
     if (found := _as_numbers(keys.drop_nulls())) is None:
-        return rows[keys.arg_sort(descending=descending, nulls_last=True).to_numpy()]
+        return rows.take(np.asarray(keys.arg_sort(descending=descending, nulls_last=True), np.int64))
     numbers = found.to_numpy()
     order = np.argsort(-numbers if descending else numbers)
     return np.concatenate([rows[~blank][_ties_in_place(order, numbers[order])], rows[blank]])

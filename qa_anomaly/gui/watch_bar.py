@@ -3,26 +3,22 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QApplication, QSizePolicy, QToolBar
+from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.language import tr
 from qa_anomaly.core.verdict import Verdict
-from qa_anomaly.gui.widgets import button, column, label, panel, row, tooltip
+from qa_anomaly.gui.widgets import button, column, label, row, tooltip
 
 _SEEN_KEY = "Ctrl+G"
 _MOST_PROBLEMS, _MOST_SERIALS, _LONGEST_PROBLEM = 2, 8, 300
 
 
-class WatchBar(QToolBar):
+class WatchBar(QWidget):
     acknowledged = Signal()
 
     def __init__(self) -> None:
-        super().__init__(movable=False, floatable=False)
-        self.setObjectName("watch_bar")
-        self.toggleViewAction().setVisible(False)  # no menu may hide it
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
-        self.setStyleSheet("QToolBar { border: none; padding: 0; }")
+        super().__init__()
         self._folder, self._judged = "", 0
         self._problems: list[str] = []
         self._doubtful: dict[str, None] = {}  # serials, until the operator has seen them
@@ -34,10 +30,8 @@ class WatchBar(QToolBar):
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         warning = row(self.trouble, self._seen)
         warning.setStretch(0, 1)
-        content = panel(column(warning, self.state, spacing=4))
-        content.setContentsMargins(12, 2, 12, 4)
-        content.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.addWidget(content)
+        self.setLayout(column(warning, self.state, spacing=4))
+        self.setContentsMargins(16, 4, 16, 6)
 
     def follow(self, folder: str | None) -> None:
         self._folder, self._judged, self._doubtful = folder or "", 0, {}

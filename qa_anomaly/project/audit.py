@@ -11,7 +11,7 @@ from qa_anomaly.project.database import newest_id
 from qa_anomaly.project.schema import audit_log
 
 HEADINGS = ["When", "Who", "What", "Subject", "Before", "After"]
-_TEXTS = ("id", "action", "subject", "before", "after", "author")
+_AS_STORED = ("id", "action", "subject", "before", "after", "author")
 
 
 @dataclass(frozen=True)
@@ -58,4 +58,6 @@ class Audit:
             )
         with self._context.database.read() as connection:
             rows = connection.execute(query).mappings().all()
-        return [Change(*(row[name] for name in _TEXTS), datetime.fromisoformat(row["time"])) for row in rows]
+        return [
+            Change(**{name: row[name] for name in _AS_STORED}, time=datetime.fromisoformat(row["time"])) for row in rows
+        ]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Row, exists, func, select
 
 from qa_anomaly.core.holds import Seen, UnitRecord, checked, covering, in_force
 from qa_anomaly.core.inspection import Decision, Disposition, Finding, disposition_text
@@ -115,7 +115,7 @@ class Holds:
         """
         with self._context.database.write() as connection:
             self._admit(connection, len(inspection_ids))
-            picked = []
+            picked: list[Row[int, str, str]] = []
             for block in blocks(len(inspection_ids)):
                 query = select(*inspections.c["id", "serial", "serial_key"]).order_by(inspections.c.id)
                 picked += connection.execute(query.where(inspections.c.id.in_(inspection_ids[block]))).all()
@@ -189,7 +189,7 @@ def _latest(
     query = select(inspections.c.serial_key, func.max(inspections.c.id)).where(*conditions).group_by("serial_key")
     if up_to is not None:
         query = query.where(inspections.c.id <= up_to)
-    keys, latest = list(serial_keys), {}
+    keys, latest = list(serial_keys), dict[str, int]()
     for block in blocks(len(keys)):
         latest |= dict(connection.execute(query.where(inspections.c.serial_key.in_(keys[block]))).all())
     return latest

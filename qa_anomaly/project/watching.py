@@ -92,7 +92,7 @@ class FolderWatch:
 
     def look(self) -> list[Entry]:
         """The next units to record, the oldest first. They come again until they are on record."""
-        now, ready, files_read = self._clock(), {}, 0
+        now, ready, files_read = self._clock(), dict[str, Entry](), 0
         finished = self._finished = self._finished or _Finished(self._project, self.folder)
         present = self._list(finished, now)
         self.has_backlog = False

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QTableView
 
 from qa_anomaly import Characteristic, Project, UnitFilter
 from qa_anomaly.core.inspection import Entry
@@ -112,6 +112,14 @@ def test_a_heading_sorts_up_down_and_back_and_the_selection_follows(engineer):
         assert engineer.selected() == ["E-102001"]
 
 
+def test_the_pinned_serials_select_and_take_the_keys_without_scrolling_back(engineer):
+    table = engineer.table
+    table.horizontalScrollBar().setValue(200)
+    engineer.click_on(table.findChild(QTableView).viewport(), QPoint(20, 10))
+    engineer.press(Qt.Key.Key_Down)
+    assert (engineer.selected(), table.horizontalScrollBar().value()) == (["E-102001"], 200)
+
+
 def test_gauge_7_since_monday_is_one_query_and_the_report_starts_from_it(engineer, usual_engine, driver):
     entries = [Entry(f"G{gauge}", usual_engine, {"Gauge": gauge}) for gauge in ("7", "71")]
     engineer.meanwhile(lambda project: project.inspections.record(entries))
@@ -175,7 +183,6 @@ def test_holds_are_settled_one_after_another_by_keyboard(engineer, driver):
     assert (engineer.cells(), engineer.page.tabs.tabText(1)) == ([HELD, "B"], "Holds waiting (2)")
     for keys, following in (("ds", ["B"]), ("mr", [])):
         engineer.press(Qt.Key.Key_Return)
-        QApplication.activeModalWidget().activateWindow()
         driver.qtbot.waitUntil(lambda: QApplication.activeWindow() is QApplication.activeModalWidget())
         driver.type("\n")
         assert QApplication.activeModalWidget(), "a stray Enter records nothing"

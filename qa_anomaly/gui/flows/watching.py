@@ -4,7 +4,7 @@ from hashlib import sha256
 from typing import TYPE_CHECKING
 
 import msgspec
-from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtCore import QObject, QTimer
 
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.errors import QaError
@@ -36,8 +36,6 @@ class WatchFlow(QObject):
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._look)
         self.bar = WatchBar()
-        window.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.bar)
-        self.bar.hide()
         window.add_command("watch", "Station", "&Watch a folder…", self._ask)
         window.session_changed.connect(self._resume)
         self.bar.acknowledged.connect(self._forget_lost)
@@ -52,16 +50,20 @@ class WatchFlow(QObject):
             self.watch.lost.clear()
 
     def _ask(self) -> None:
+        if not (session := self._window.session):
+            return
+
         def chosen(folder: WatchedFolder | None) -> None:
             preferences().setValue(_setting(session), msgspec.json.encode(folder).decode())
             self._resume()
 
-        if session := self._window.session:
-            WatchedFolderDialog(self._window, _remembered(session), self._threads, chosen).open()
+        WatchedFolderDialog(self._window, _remembered(session), self._threads, chosen).open()
 
     def _resume(self) -> None:
         session, self.watch = self._window.session, None
         folder = _remembered(session) if session else None
+        if not self.bar.parent() and (layout := self._window.centralWidget().layout()):
+            layout.addWidget(self.bar)
         self.bar.follow(folder.path if folder else None)
         if session and folder:
             from qa_anomaly.project.watching import FolderWatch

@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QTextBrowser, QWidget
 
 from qa_anomaly.core.holds import UnitRecord
@@ -39,6 +40,7 @@ class Details(QWidget):
         self.story.setAccessibleName("About the selected units")
         self.story.setFrameShape(QFrame.Shape.NoFrame)
         self.story.setStyleSheet("QTextBrowser { border: none; }")
+        self.story.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.story.document().setDocumentMargin(0)
         self._dispose = button("Disposition…", actions.dispose.trigger, "primary")
         self._dispose.setToolTip("Record what was found and decided (Ctrl+D)")

@@ -29,7 +29,7 @@ class UnitsPage(Page):
         super().__init__(session)
         self._only: Ints | None = None  # the ids that another page pointed at
         self._to_select = _NOTHING
-        self._moved = self._outdated = self._wants_first = False
+        self._moved = self._outdated = self._wants_first = self._wants_focus = False
         self.tabs = QTabBar(drawBase=False, expanding=False)
         self.tabs.setAccessibleName("What to show")
         for title in ("All units", "Holds waiting", "Audit log"):
@@ -63,8 +63,8 @@ class UnitsPage(Page):
         ids = _NOTHING if isinstance(subject, UnitFilter) else np.atleast_1d(np.asarray(subject, np.int64))
         self.tabs.setCurrentIndex(_HOLDS if where.held else _ALL)
         self._only, self._to_select = ids if ids.size > 1 else None, ids
+        self._wants_focus = True
         self.filters.set_filter(where)
-        self.table.setFocus()
 
     def _lay_out(self) -> None:
         def ask(action: str) -> None:
@@ -119,7 +119,7 @@ class UnitsPage(Page):
             self._to_select = _NOTHING
         elif self._wants_first:
             self.table.select_ids(_best_match(shown, self.filters.where.search))
-        elif held and shown.rows.size and self.table.currentIndex().row() < 0:  # on to the next hold
+        elif held and shown.rows.size and not self.table.selectionModel().hasSelection():  # on to the next hold
             self.table.select_ids(
                 units.ids[shown.rows[[0 if self._moved else min(max(place, 0), len(shown.rows) - 1)]]]
             )
@@ -131,6 +131,9 @@ class UnitsPage(Page):
             empty = self._no_holds if held and not units.hold_count else self._no_match
             self._body.setCurrentWidget(self._split if shown.rows.size else empty if units else self._no_units)
             self.filters.setVisible(bool(units))
+        if self._wants_focus:  # only now is the table there to take it
+            self._wants_focus = False
+            self.table.setFocus()
         if self._outdated:
             self.refresh()
 

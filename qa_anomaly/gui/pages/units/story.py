@@ -98,7 +98,7 @@ def _readings(shown: Shown, row: int) -> str:
             f"<td align='right' style='white-space: pre; color: {colours.muted}'>{each.tolerance_text}</td>",
         )
         lines.append(f"<tr>{''.join(cells)}</tr>")
-    return f"<table width='100%' cellspacing='0' cellpadding='2'>{''.join(lines)}</table>" + (
+    return f"<table width='98%' cellspacing='0' cellpadding='2'>{''.join(lines)}</table>" + (
         _muted(f"{more:,} more are in the table.") if more > 0 else ""
     )
 

@@ -66,7 +66,8 @@ class UnitTable(_Grid):
         if not (shown := self.cells.shown):
             return np.empty(0, np.int64)
         chosen = np.zeros(len(shown.rows), bool)
-        for run in self.selectionModel().selection():
+        selection = self.selectionModel().selection()
+        for run in map(selection.at, range(selection.count())):
             chosen[run.top() : run.bottom() + 1] = True
         return shown.rows[chosen]
 
@@ -138,6 +139,8 @@ class UnitTable(_Grid):
         grid.verticalScrollBar().valueChanged.connect(self.verticalScrollBar().setValue)
         self.verticalScrollBar().valueChanged.connect(grid.verticalScrollBar().setValue)
         grid.activated.connect(self.activated)
+        grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        grid.customContextMenuRequested.connect(self.customContextMenuRequested)
         return grid
 
     def _places(self, rows: Ints) -> Ints:
