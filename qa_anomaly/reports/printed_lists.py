@@ -88,7 +88,7 @@ def _readings(rows: Rows, units: UnitList) -> Iterator[Block]:
     for group in blocks(len(fields), math.ceil(len(fields) / math.ceil(len(fields) / across))):
         part = f", {group.start + 1} to {group.stop} of {len(fields)}" if len(fields) > across else ""
         yield Heading(
-            f"Readings{part}", "✕ Out of tolerance.  * Unusual or unusable.  Rows are those of the unit list."
+            f"Readings{part}", "× Out of tolerance.  * Unusual or unusable.  Rows are those of the unit list."
         )
         columns = [_column(each.characteristic, each.tolerance_varies) for each in fields[group] if each.characteristic]
         texts = rows.texts.select(pl.lit(rows.texts[each.key]) for each in fields[group]).fill_null("–").rows()
@@ -108,4 +108,4 @@ def _column(each: Characteristic, tolerance_varies: bool) -> Column:
 
 
 def _marked(text: str, outside: bool, unusual: bool) -> str | Cell:
-    return Cell(f"✕\u00a0{text}", "bad") if outside else Cell(f"*\u00a0{text}", "warning") if unusual else text
+    return Cell(f"×\u00a0{text}", "bad") if outside else Cell(f"*\u00a0{text}", "warning") if unusual else text

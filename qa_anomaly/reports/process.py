@@ -22,7 +22,7 @@ from qa_anomaly.stats.control_charts import control_limits
 from qa_anomaly.stats.normality import anderson_darling
 
 FEWEST_READINGS = 8
-MOST_HISTOGRAMS = 90
+MOST_HISTOGRAMS = 60
 _NOT_GAUSSIAN = 0.01  # the p-value below which the indices get a warning
 _FIGURES = ("Mean", "sd", "Cp", "Cpk", "Pp", "Ppk", "Ppk 95%")
 _COLUMNS = (
@@ -107,9 +107,16 @@ def _capability_row(series: _Series, readings: Floats, note: str) -> tuple[list[
         each.tolerance_text or "–",
         f"{len(readings):,}",
         Cell(f"{outside:,}", "bad" if outside else "") if each.has_tolerance else "–",
-        *(capability_table.COLUMNS[name](study).text for name in _FIGURES),
+        *(_short(capability_table.COLUMNS[name](study)) for name in _FIGURES),
     ]
     return row, math.inf if indices.ppk is None else indices.ppk
+
+
+def _short(figure: capability_table.Cell) -> str:
+    """A gauge's overload code, such as 9.9e37, must not push the other columns off the page."""
+    if len(figure.text) <= 16 or figure.number is None:
+        return figure.text
+    return "–" if "…" in figure.text else f"{figure.number:.4g}"
 
 
 def _histograms(charts: list[tuple[float, Chart]]) -> list[Block]:

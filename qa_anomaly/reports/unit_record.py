@@ -155,12 +155,14 @@ def _reading_row(
         queried = "confirmed" if first == attempt.readings.get(each.name) else f"first {first[:20] or 'empty'}"
     if fault and each.has_tolerance and fault not in (_RESULTS[Kind.OUT_OF_TOLERANCE], _RESULTS[Kind.INCOMPLETE]):
         fault = Cell(fault.text, fault.tone, "In tolerance")
-    position = _position(each, value)
+    position, reading = _position(each, value), reading_text(plan, attempt, column)
+    if not np.isfinite(value) and len(reading) > 12:  # the reason gives it in full
+        reading = f"{reading[:11]}…"
     return [
         str(column + 1),
         Cell(each.name, note=f"= {each.formula}" if each.formula else ""),
         *(decimal_text(number) or "–" for number in (each.nominal, each.lower, each.upper)),
-        Cell(reading_text(plan, attempt, column) or "–", tone, queried),
+        Cell(reading or "–", tone, queried),
         each.uom,
         "" if position is None else Cell(tone=tone, position=position),
         fault or passed,

@@ -12,7 +12,7 @@ from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.errors import InputError
 from qa_anomaly.reports import lot_report, printed_lists, unit_record
-from qa_anomaly.reports.document import Charts, percentage
+from qa_anomaly.reports.document import Charts, Table, percentage
 from tests.reports.plant import bores, engines
 from tests.reports.reading import csv_rows, pdf_pages, pdf_text, says, sheet_rows, summary
 
@@ -222,8 +222,11 @@ def test_a_model_record_gives_the_fitted_parameters_and_the_formula_behind_any_e
 
 def test_a_histogram_hides_no_stray_reading(project):
     bores(project, ["A"], 200)
-    project.inspect("typo", {"A": "100.1"})
-    (histogram,) = charts_of(project.reports.on_units())
+    project.inspect("typo", {"A": "9.9e37"})
+    report = project.reports.on_units()
+    (histogram,) = charts_of(report)
+    capability = next(each for each in report.document.blocks if isinstance(each, Table) and each.dense)
+    assert capability.rows[0][4] == "4.925e+35"
     assert histogram.note.endswith("1 off the scale")
 
 
