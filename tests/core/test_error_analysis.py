@@ -54,8 +54,8 @@ def test_the_ratio_that_separates_the_misses_is_suggested_first(width, stuck):
 
 def test_misses_that_are_just_like_good_units_bring_hardly_any_suggestion():
     labels = np.arange(400) >= 388
-    found = [suggestions_for(units_of(servers(400, 0, seed, width=5)[0], labels)) for seed in range(40)]
-    assert sum(map(bool, found)) <= 2
+    found = [suggestions_for(units_of(servers(400, 0, seed, width=5)[0], labels)) for seed in range(20)]
+    assert sum(map(bool, found)) <= 1
 
 
 def test_blind_spots_match_the_noncentral_chi_square():

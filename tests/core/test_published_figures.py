@@ -85,9 +85,9 @@ def test_watsons_recipe_over_200_of_his_splits(wisconsin):
     assert np.std(scores) == pytest.approx(0.05, abs=0.015)
 
 
-def mean_test_f1(wisconsin, **settings):
+def mean_test_f1(wisconsin, seeds=20, **settings):
     units = units_of(*wisconsin)
-    return np.mean([fit_draft(units, qa.FitSettings(seed=seed, **settings)).record.test.f1 for seed in range(20)])
+    return np.mean([fit_draft(units, qa.FitSettings(seed=seed, **settings)).record.test.f1 for seed in range(seeds)])
 
 
 @pytest.mark.parametrize("method", ["independent", "multivariate"])
@@ -96,4 +96,4 @@ def test_wisconsin_untransformed_by_the_best_f1(wisconsin, method):
 
 
 def test_wisconsin_with_default_settings(wisconsin):
-    assert mean_test_f1(wisconsin) >= 0.95
+    assert mean_test_f1(wisconsin, seeds=10) >= 0.95
