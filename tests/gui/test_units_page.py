@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication, QTableView
+from PySide6.QtWidgets import QApplication, QPushButton, QTableView
 
 from qa_anomaly import Characteristic, Project, UnitFilter
 from qa_anomaly.core.inspection import Entry
@@ -188,6 +188,8 @@ def test_holds_are_settled_one_after_another_by_keyboard(engineer, driver):
         assert QApplication.activeModalWidget(), "a stray Enter records nothing"
         for key in f"{keys}n":
             engineer.press(key, Qt.KeyboardModifier.AltModifier)
+        record = next(each for each in QApplication.activeModalWidget().findChildren(QPushButton) if each.isDefault())
+        driver.qtbot.waitUntil(record.isEnabled)  # Qt shows a press by shortcut for a moment before it takes effect
         driver.type("Seen\n")
         driver.settle()
         driver.window.activateWindow()
