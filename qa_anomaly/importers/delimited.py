@@ -75,7 +75,7 @@ def delimited_grid(blocks: Iterator[str], job: Job) -> Grid:
         lines = block.split("\n")
         width = max(width, max(map(str.count, lines, repeat(mark))) + 1)
         refuse_past(MOST_COLUMNS, width, "columns", job.source)
-        refuse_past(MOST_UNITS + 1000, count + len(lines), "rows", job.source)
+        refuse_past(MOST_UNITS, count + len(lines) - 1000, "rows", job.source)  # less room for a header
         refuse_past(MOST_CELLS, (count + len(lines)) * width, "cells", job.source)
         frame = _parsed(block, mark, width, job)
         if len(frame) < len(lines) - 1:

@@ -172,7 +172,8 @@ class Preview(QFrame):
         self._models = columns, units
         measure = self.fontMetrics().horizontalAdvance
         for place, header in enumerate(excerpt.headers):
-            first = [units.text(0, place)] if place < 30 and len(excerpt.units) else []
+            first = [units.text(row, place) for row in range(min(len(excerpt.units), 3) * (place < 30))]
+            first += ["NOK → defective"] * (excerpt.roles[place] is Role.LABEL)
             needed = max(
                 measure(excerpt.roles[place].value) + 30,
                 measure(header) * 1.12,
@@ -210,6 +211,7 @@ class Preview(QFrame):
         for item, role in enumerate(Role):
             choice.setItemData(item, _ROLE_TIPS[role], _TIP)
         choice.choose(excerpt.roles[place].value)
+        choice.view().setMinimumWidth(self.fontMetrics().horizontalAdvance("Characteristic") + 40)
         choice.currentIndexChanged.connect(lambda: self.role_chosen.emit(header, choice.currentData()))
         self.strip.setIndexWidget(self.strip.model().index(0, place), choice)
         earlier = max((other for other in self._choices if other < place), default=None)
