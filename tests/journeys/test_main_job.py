@@ -99,7 +99,7 @@ def test_the_window_and_the_commands_give_the_same_verdicts_on_real_data(driver,
     driver.click("New from a file")
     if labelled:
         boxes = QApplication.activeModalWidget().findChildren(QComboBox)
-        choose(driver, next(box for box in boxes if box.accessibleName() == "Which is it?" and box.isVisible()), "4")
+        choose(driver, next(box for box in boxes if "means defective" in box.accessibleName() and box.isVisible()), "4")
     driver.click("Import")
     driver.go_to("Model")
     driver.click("Fit")
@@ -126,7 +126,11 @@ def test_the_demo_runs_without_a_display_and_again_in_the_same_folder(command, t
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(None, "Cannot read"), (bytes(range(256)) * 9, "table"), (b"name,colour\na,red\nb,blue\n", "measurement")],
+    [
+        (None, "Cannot read"),
+        (bytes(range(256)) * 9, "neither text nor a workbook"),
+        (b"name,colour\na,red\nb,blue\n", "measurement"),
+    ],
 )
 def test_a_bad_file_gets_one_line_and_changes_nothing(command, example_path, tmp_path, content, cause):
     if content:

@@ -1,0 +1,101 @@
+"""The manual, read offline from docs/."""
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QImage, QTextDocument
+from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
+
+from qa_anomaly.assets import DOCS
+from qa_anomaly.gui.theme import colours
+from qa_anomaly.gui.widgets import column, row
+
+PAGES = (
+    "first-project",
+    "station",
+    "holds",
+    "importing",
+    "characteristics",
+    "models",
+    "auto",
+    "reports",
+    "trends",
+    "sharing",
+    "installing",
+    "commands",
+    "format",
+    "benchmarks",
+    "architecture",
+)
+_PICTURE_WIDTH = 720
+
+
+class _Reader(QTextBrowser):
+    def loadResource(self, kind: int, name: QUrl | str) -> object:
+        if kind != QTextDocument.ResourceType.ImageResource.value:
+            return None
+        ratio = self.devicePixelRatioF()
+        picture = QImage(str(DOCS / QUrl(name).path()))
+        picture = picture.scaledToWidth(round(_PICTURE_WIDTH * ratio), Qt.TransformationMode.SmoothTransformation)
+        picture.setDevicePixelRatio(ratio)
+        return picture
+
+
+class Manual(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Manual – QA Anomaly")
+        self.resize(1040, 680)
+        self._texts = [(DOCS / f"{page}.md").read_text("utf-8") for page in PAGES]
+        self.contents = QListWidget()
+        self.contents.setAccessibleName("Contents")
+        self.contents.addItems([text.partition("\n")[0].lstrip("# ") for text in self._texts])
+        self.contents.currentRowChanged.connect(self._render)
+        self.search = QLineEdit(placeholderText="Search the manual", clearButtonEnabled=True)
+        self.search.setAccessibleName("Search the manual")
+        self.search.textChanged.connect(self._narrow)
+        self.search.returnPressed.connect(self._find_next)
+        self.reader = _Reader(openLinks=False)
+        self.reader.setAccessibleName("Page of the manual")
+        self.reader.document().setDocumentMargin(18)
+        self.reader.anchorClicked.connect(self._follow)
+        for widget in (self.search, self.contents):
+            widget.setFixedWidth(230)
+        layout = row(column(self.search, self.contents), self.reader, spacing=12)
+        layout.setContentsMargins(12, 12, 12, 12)
+        self.setLayout(layout)
+
+    def show_page(self, page: str) -> None:
+        self.search.clear()
+        self.contents.setCurrentRow(PAGES.index(page))
+        self.show()
+        self.activateWindow()
+        self.reader.setFocus()
+
+    def _render(self, place: int) -> None:
+        from markdown_it import MarkdownIt
+
+        scheme = colours()
+        self.reader.document().setDefaultStyleSheet(
+            f"p, li {{ line-height: 115% }} h2 {{ margin-top: 22px }} pre, th {{ background: {scheme.window} }}"
+            "table { border-collapse: collapse; margin: 8px 0 } pre { white-space: pre-wrap }"
+            f"td, th {{ border: 1px solid {scheme.border}; padding: 4px 8px; text-align: left }}"
+        )
+        self.reader.setHtml(MarkdownIt().enable("table").render(self._texts[place]))
+        self.reader.find(self.search.text())
+
+    def _narrow(self, words: str) -> None:
+        found = [place for place, text in enumerate(self._texts) if words.casefold() in text.casefold()]
+        for place in range(len(PAGES)):
+            self.contents.setRowHidden(place, place not in found)
+        if words and found:
+            self.contents.setCurrentRow(self.contents.currentRow() if self.contents.currentRow() in found else found[0])
+            self._render(self.contents.currentRow())
+
+    def _find_next(self) -> None:
+        if not self.reader.find(self.search.text()):
+            self._render(self.contents.currentRow())
+
+    def _follow(self, link: QUrl) -> None:
+        if (page := link.fileName().removesuffix(".md")) in PAGES and link.isRelative():
+            self.show_page(page)
+        elif link.scheme() == "https":
+            QDesktopServices.openUrl(link)
