@@ -1,17 +1,15 @@
-"""The strip under every page that says what the watched folder is doing, and what an operator must see."""
+"""The strip under every page that says what the watched folder is doing, and names the files that it cannot judge."""
 
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
-from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.language import tr
-from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.gui.widgets import button, column, label, row, tooltip
 
 _SEEN_KEY = "Ctrl+G"
-_MOST_PROBLEMS, _MOST_SERIALS, _LONGEST_PROBLEM = 2, 8, 300
+_MOST_PROBLEMS, _LONGEST_PROBLEM = 2, 300
 
 
 class WatchBar(QWidget):
@@ -19,11 +17,10 @@ class WatchBar(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._folder, self._judged = "", 0
+        self._folder, self.judged = "", 0
         self._problems: list[str] = []
-        self._doubtful: dict[str, None] = {}  # serials, until the operator has seen them
         self.state, self.trouble = label(role="muted"), label(role="notice", wrap=True)
-        self._seen = button(f"{tr('Seen')} ({_SEEN_KEY})", self._acknowledge)
+        self._seen = button(f"{tr('Seen')} ({_SEEN_KEY})", self.acknowledged.emit)
         self._seen.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the scanner keeps typing into the Station
         self._seen.setShortcut(_SEEN_KEY)
         for each in (self.state, self.trouble):
@@ -34,17 +31,12 @@ class WatchBar(QWidget):
         self.setContentsMargins(16, 4, 16, 6)
 
     def follow(self, folder: str | None) -> None:
-        self._folder, self._judged, self._doubtful = folder or "", 0, {}
+        self._folder, self.judged = folder or "", 0
         self.setVisible(bool(folder))
         self.show_state([], [], False)
 
-    def count(self, inspections: Sequence[Inspection]) -> None:
-        """A later OK replaces a verdict on the Station, so those that were not OK stay listed here."""
-        self._judged += len(inspections)
-        self._doubtful |= {each.serial: None for each in inspections if each.verdict is not Verdict.OK}
-
     def show_state(self, waiting: Sequence[str], problems: list[str], any_lost: bool) -> None:
-        state = [tr("Watching {folder}", folder=self._folder), tr("Units judged: {count}", count=f"{self._judged:,}")]
+        state = [tr("Watching {folder}", folder=self._folder), tr("Units judged: {count}", count=f"{self.judged:,}")]
         if waiting:
             state.append(tr("Waiting for {file} to be finished.", file=waiting[0]))
         self.state.setText("   ·   ".join(state))
@@ -54,15 +46,7 @@ class WatchBar(QWidget):
         lines = [f"⚠ {each[:_LONGEST_PROBLEM]}" for each in problems[:_MOST_PROBLEMS]]
         if len(problems) > _MOST_PROBLEMS:
             lines.append(tr("More files that could not be judged: {count}", count=len(problems) - _MOST_PROBLEMS))
-        if self._doubtful:
-            serials = ", ".join(list(self._doubtful)[-_MOST_SERIALS:]) + ", …" * (len(self._doubtful) > _MOST_SERIALS)
-            text = tr("Not OK, set aside ({count}): {serials}", count=len(self._doubtful), serials=serials)
-            lines.append(f"✕ {text}")
         self.trouble.setText("\n".join(lines))
         self.trouble.setToolTip(tooltip("\n".join(problems[:30])) if problems else "")
         self.trouble.setVisible(bool(lines))
-        self._seen.setVisible(bool(self._doubtful) or any_lost)
-
-    def _acknowledge(self) -> None:
-        self._doubtful = {}
-        self.acknowledged.emit()
+        self._seen.setVisible(any_lost)

@@ -20,7 +20,7 @@ from qa_anomaly.project.inspection_rows import inspection_of
 from qa_anomaly.project.schema import dispositions, inspections
 from qa_anomaly.stats.arrays import blocks
 
-MOST_AT_ONCE = 100_000  # the write lock is held meanwhile, and stations wait for it
+MOST_AT_ONCE = 20_000  # the write lock is held meanwhile, and stations wait for it
 _FLAGGED = inspections.c.verdict == Verdict.INSPECT.value
 _DISPOSITIONS = select(dispositions, inspections.c.serial).join(inspections).order_by(dispositions.c.id)
 

@@ -4,6 +4,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QPushButton
 
+from qa_anomaly.gui.flows.watching import WatchFlow
+from qa_anomaly.project.watching import Problem
+
 
 @pytest.fixture
 def drop(driver, example_path, usual_engine, tmp_path):
@@ -48,17 +51,16 @@ def test_units_are_judged_on_any_page_and_after_a_restart(driver, drop, example_
     assert "Watching" not in driver.texts()
 
 
-def test_in_station_mode_a_doubtful_unit_and_an_unreadable_file_stay_in_sight(driver, drop):
+def test_in_station_mode_an_unreadable_file_and_a_lost_one_stay_in_sight(driver, drop):
     driver.window.commands["station_mode"].trigger()
     drop("W1", Heat="700")
-    drop("W2")
     drop("W3", Unknown="2.5")
-    shows(driver, "Units judged: 2")
-    shows(driver, "W3.csv")
-    shows(driver, "Unknown")
-    assert "Not OK, set aside (1): W1" in driver.texts()
+    for text in ("INSPECT", "Units judged: 1", "W3.csv has readings of Unknown"):
+        shows(driver, text)
     assert QApplication.activeModalWidget() is None
+    driver.window.findChild(WatchFlow).watch.lost.append(Problem("gone.csv", "It was removed."))
+    shows(driver, "gone.csv")
     assert not isinstance(QApplication.focusWidget(), QPushButton)
     driver.qtbot.keyClick(driver.window, Qt.Key.Key_G, Qt.KeyboardModifier.ControlModifier)
-    driver.qtbot.waitUntil(lambda: "set aside (1)" not in driver.texts())
+    driver.qtbot.waitUntil(lambda: "gone.csv" not in driver.texts())
     assert "W3.csv" in driver.texts()

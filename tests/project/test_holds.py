@@ -143,7 +143,7 @@ def test_a_unit_with_several_attempts_gives_one_label(example, measure, finding,
         ([HELD], "fine", "release", "'fine' is no finding"),
         ([HELD], "good", "ship", "'ship' is no decision"),
         ([HELD], "defective", "release", "concession"),
-        ([], "good", "release", "1 to 100,000"),
+        ([], "good", "release", "1 to 20,000"),
     ],
 )
 def test_a_refused_disposition_records_nothing(example, serials, finding, decision, message):

@@ -84,7 +84,7 @@ class WatchFlow(QObject):
                 rest()
 
         def recorded(inspections: list[Inspection]) -> None:
-            self.bar.count(inspections)
+            self.bar.judged += len(inspections)
             rest()
             for each in inspections:
                 session.inspected.emit(each)
