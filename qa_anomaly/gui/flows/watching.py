@@ -62,7 +62,7 @@ class WatchFlow(QObject):
     def _resume(self) -> None:
         session, self.watch = self._window.session, None
         folder = _remembered(session) if session else None
-        if not self.bar.parent() and (layout := self._window.centralWidget().layout()):
+        if not self.bar.parent() and (central := self._window.centralWidget()) and (layout := central.layout()):
             layout.addWidget(self.bar)
         self.bar.follow(folder.path if folder else None)
         if session and folder:
