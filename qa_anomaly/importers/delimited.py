@@ -54,7 +54,7 @@ def _encoding(stream: BinaryIO, job: Job) -> str:
             telling += block.translate(_AQDEF_SEPARATORS)
     encoding = chardet.detect(telling, max_bytes=len(telling) or 1, include_encodings=_ENCODINGS)["encoding"]
     if not encoding:
-        raise job.no_measurements("it is neither text nor a workbook. Save it as CSV or XLSX")
+        raise job.no_measurements("it is neither a table of text nor a workbook. Save it as CSV or XLSX")
     return encoding
 
 

@@ -1,6 +1,5 @@
 """From a table of text to units and problems. Every format and layout ends here."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -16,7 +15,7 @@ from qa_anomaly.importers import vocabulary as words
 from qa_anomaly.importers.bounds import MOST_UNITS, refuse_past
 from qa_anomaly.importers.job import Job, Problem
 from qa_anomaly.importers.labels import read_labels
-from qa_anomaly.importers.numbers import NumberStyle, decimal_marks, read_numbers, uom_in_cells
+from qa_anomaly.importers.numbers import NumberStyle, decimal_marks, read_numbers, typical_of, uom_in_cells
 from qa_anomaly.importers.options import Ambiguous, ReadOptions, Role
 from qa_anomaly.importers.roles import roles_of
 from qa_anomaly.importers.tables import Column, Table
@@ -111,11 +110,10 @@ def _readings(columns: list[Column], table: Table, job: Job) -> tuple[tuple[Char
         spec = {**split_header(column.twin_of or column.header)[1], **column.spec}
         uom = spec.get(Spec.UOM, "").strip("[]()-") or uom_in_cells(sample)
         thousands = style.thousands(column, sample, job)
-        values[:, place], cells = read_numbers(column, uom, thousands, job)
-        found = values[:: len(table) // 500 + 1, place]
-        found = found[np.abs(found) > 0]
-        typical = float(np.median(found)) if found.size else math.nan
-        characteristics.append(characteristic_of(name, {**spec, Spec.UOM: uom}, typical, thousands, job))
+        typical = typical_of(sample[:: len(sample) // 30 + 1], thousands)
+        characteristics.append(found := characteristic_of(name, {**spec, Spec.UOM: uom}, typical, thousands, job))
+        planned = "" if job.plan.find(name) is None else job.plan[name].uom
+        values[:, place], cells = read_numbers(column, found.uom or planned, thousands, job)
         texts.append(cells.alias(str(place)))
         _note_codes(column, values[:, place], typical, job)
     return tuple(characteristics), values, pl.DataFrame(texts)

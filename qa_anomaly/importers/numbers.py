@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from statistics import median_low
 
 import numpy as np
 import polars as pl
@@ -130,6 +131,12 @@ class NumberStyle:
 
 def decimal_of_text(text: str, thousands: str) -> Decimal:
     return decimal_of((split_number(text) or ("0",))[0], thousands)
+
+
+def typical_of(sample: Sequence[str], thousands: str) -> float:
+    """The median of the numbers other than 0; NaN where there is none."""
+    numbers = [number for text in sample if is_number(text) and (number := float(decimal_of_text(text, thousands)))]
+    return median_low(numbers) if numbers else math.nan
 
 
 def read_numbers(column: Column, uom: str, thousands: str, job: Job) -> tuple[Floats, pl.Series]:

@@ -100,6 +100,11 @@ def test_the_readings_show_whether_a_limit_is_in_their_uom(read, reading, uom, u
     assert (found.uoms, found.limits) == ([uom], [(None, upper)])
 
 
+def test_a_cell_may_end_in_the_uom_that_only_the_limits_name(read):
+    found = read("No,Drop\nUSL,0.9V\n1,0.71\n2,720 mV\n3,0.73\n")
+    assert (found.values, found.problems) == ([[0.71], [0.72], [0.73]], [])
+
+
 def test_uoms_are_not_taken_for_missing_marks_or_brackets_for_uoms(read):
     found = read("Torque [Nm],Leak [nA],CO(GT),x[0],Gap (left) []\n1.5,2.5,3.5,4.5,5.5\n")
     assert found.names == ["Torque", "Leak", "CO(GT)", "x[0]", "Gap (left)"]

@@ -133,9 +133,12 @@ class ImportDialog(QDialog):
             self._ask(question)
 
     def _ask(self, question: Ambiguous) -> None:
-        answer = Choice(question.question, items_of(question.option, question.choices, "Choose…"))
+        answer = Choice("Which is it?", items_of(question.option, question.choices, "Choose…"))
         answer.setFixedWidth(self.settings.width())
-        answer.activated.connect(lambda: self.read(self._options.answered(question.option, answer.currentData())))
+        answer.setAccessibleDescription(question.question)
+        answer.currentIndexChanged.connect(
+            lambda: self.read(self._options.answered(question.option, answer.currentData()))
+        )
         self._questions.insertLayout(0, line := row(label(question.question, "notice", wrap=True), answer, spacing=10))
         line.setStretch(0, 1)
         answer.setFocus()
