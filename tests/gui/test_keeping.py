@@ -170,8 +170,7 @@ def test_a_lost_server_gives_no_verdict_keeps_the_readings_and_comes_back(driver
         assert not verdicts and "does not answer" in driver.texts()
         assert QApplication.activeModalWidget() is None
     driver.qtbot.waitUntil(driver.window.notice.isHidden)
-    if not verdicts:
-        driver.click("F5   Try again")
+    driver.qtbot.waitUntil(lambda: bool(verdicts))
     assert [(each.id, dict(each.readings)) for each in verdicts] == [(3, usual_engine)]
 
 
