@@ -1,14 +1,15 @@
 """The main window: menus, the welcome page or an open project, and the status bar."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, Signal
+from PySide6.QtCore import QByteArray, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from qa_anomaly.core.progress import Progress
-from qa_anomaly.errors import LoginError, QaError
+from qa_anomaly.errors import LoginError, QaError, UnreachableError
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.dialogs.passphrase import ask_passphrase
 from qa_anomaly.gui.flows import exporting, holds, importing, keeping, projects, servers, station_mode
@@ -23,6 +24,8 @@ from qa_anomaly.gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from qa_anomaly.project.project import Project, State
+
+_RETRY_MS = 2000
 
 
 class MainWindow(QMainWindow):
@@ -87,8 +90,22 @@ class MainWindow(QMainWindow):
         return action
 
     def start_with(self, location: str, then: Callable[[Session], object]) -> None:
-        """Nothing else can be chosen until the project has opened, or failed to."""
-        self._opening = self.open_project(location, then)
+        """Nothing else can be chosen until the project has opened, or failed to. A server is waited for."""
+
+        def failed(error: QaError) -> None:
+            if not isinstance(error, UnreachableError):
+                self._refused(location, then, error)
+            elif not self.session:  # after a power cut, a station is up before its server
+                self.notice.announce(f"{error} The project opens as soon as it answers.")
+                QTimer.singleShot(_RETRY_MS, self, retry)
+
+        def retry() -> None:
+            if not self.session and not self.threads.shown():
+                self.open_project(location, then, failed)
+            elif not self.session:
+                QTimer.singleShot(_RETRY_MS, self, retry)
+
+        self._opening = self.open_project(location, then, failed)
         self._stack.hide()
         self.menuBar().setEnabled(False)
 
@@ -105,10 +122,7 @@ class MainWindow(QMainWindow):
 
             return Project.open(location)
 
-        def refused(error: QaError) -> None:
-            self.servers.connect(location, error, then) if isinstance(error, LoginError) else self.show_error(error)
-
-        return self.load(opened, then, failed or refused)
+        return self.load(opened, then, failed or partial(self._refused, location, then))
 
     def load(
         self,
@@ -163,6 +177,9 @@ class MainWindow(QMainWindow):
             self.session.close()
         self.hide()  # the last writes may have to wait for a lost server
         self.threads.close()
+
+    def _refused(self, location: str, then: Callable[[Session], object] | None, error: QaError) -> None:
+        self.servers.connect(location, error, then) if isinstance(error, LoginError) else self.show_error(error)
 
     def _show_when_opened(self) -> None:
         if self._opening and self._opening not in self.threads.tasks:

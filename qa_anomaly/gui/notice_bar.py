@@ -37,6 +37,10 @@ class NoticeBar(QWidget):
             )
         elif session:
             notice = str(session.unreachable or "") or session.state.read_only or session.backup_problem
+        self.announce(notice)
+
+    def announce(self, notice: str) -> None:
+        """Until the session next changes."""
         self.text.setText(f"⚠  {notice}")
-        self._unlock.setVisible(bool(session and notice and notice == session.state.read_only))
+        self._unlock.setVisible(bool(self._session and notice == self._session.state.read_only))
         self.setVisible(bool(notice))

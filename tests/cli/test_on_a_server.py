@@ -17,7 +17,7 @@ stats --json
 report unit.csv --serial E-102002
 """
 FOR_AN_ENGINEER = """
-plan Heat --upper 655
+plan Heat --resolution 0.1
 dispose E-102002 --finding good --decision release
 dispose E-102002 --finding defective --decision rework --note Leak --amend
 dispositions

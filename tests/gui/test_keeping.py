@@ -174,6 +174,17 @@ def test_a_lost_server_gives_no_verdict_keeps_the_readings_and_comes_back(driver
     assert [(each.id, dict(each.readings)) for each in verdicts] == [(3, usual_engine)]
 
 
+def test_a_station_that_starts_before_its_server_waits_for_it(driver, cluster, example_url, monkeypatch):
+    monkeypatch.setattr("qa_anomaly.gui.main_window._RETRY_MS", 50)
+    opened = []
+    with cluster.stopped():
+        driver.window.start_with(example_url, opened.append)
+        assert "Recent projects" not in driver.texts()
+        driver.qtbot.waitUntil(lambda: "as soon as it answers" in driver.texts())
+    driver.qtbot.waitUntil(lambda: bool(opened), timeout=20_000)
+    assert driver.window.notice.isHidden()
+
+
 @pytest.mark.qt_no_exception_capture
 def test_an_unexpected_error_is_logged_and_shown_once_and_the_window_lives_on(
     driver, example_path, usual_engine, monkeypatch
