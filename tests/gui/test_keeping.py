@@ -35,7 +35,9 @@ def dialog(driver):
 def test_verify_says_intact_or_lists_the_damage(driver, example_path):
     driver.open(example_path)
     run(driver, "verify")
-    assert "intact" in driver.dismiss_message()
+    assert "intact" in driver.texts() and QApplication.activeModalWidget() is None  # the Station keeps the keys
+    driver.click("OK")
+    driver.go_to("Units")
     example_path.write_bytes(example_path.read_bytes().replace(b'"626.4"', b'"616.4"'))
     run(driver, "verify")
     driver.click("Copy details")
@@ -59,6 +61,7 @@ def test_a_verdict_does_not_wait_for_verify_which_can_be_cancelled(driver, examp
 
 def test_save_a_copy_verifies_it_and_overwrites_nothing(driver, example_path, tmp_path):
     driver.open(example_path)
+    driver.go_to("Units")
     driver.chosen_files = [tmp_path / "copy.qaproj", example_path]
     run(driver, "save_copy")
     assert "copy.qaproj has been verified" in driver.dismiss_message()
@@ -141,7 +144,7 @@ def test_a_file_is_copied_to_a_server(driver, example_path, server_url):
     dialog(driver)
     driver.type(f"{server_url}\n")
     driver.settle()
-    assert "verified" in driver.dismiss_message()
+    assert "verified" in driver.texts()
     assert Project.exists(server_url)
 
 
@@ -172,6 +175,16 @@ def test_a_lost_server_gives_no_verdict_keeps_the_readings_and_comes_back(driver
     driver.qtbot.waitUntil(driver.window.notice.isHidden)
     driver.qtbot.waitUntil(lambda: bool(verdicts))
     assert [(each.id, dict(each.readings)) for each in verdicts] == [(3, usual_engine)]
+
+
+def test_a_launch_into_station_mode_offers_nothing_else_and_takes_keys_at_once(driver, example_path, usual_engine):
+    window = driver.window
+    window.start_with(str(example_path), lambda _: window.commands["station_mode"].trigger())
+    assert not window.menuBar().isEnabled()
+    driver.settle()
+    assert window.isFullScreen() and not window.commands["open"].isEnabled()
+    enter(driver, "A", usual_engine)
+    assert window.session.state.inspection_count == 3
 
 
 def test_a_station_that_starts_before_its_server_waits_for_it(driver, cluster, example_url, monkeypatch):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QDialog, QMessageBox
 
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import QaError
@@ -36,7 +36,7 @@ class KeepingFlow(QObject):
 
     def _verify(self) -> None:
         if session := self._window.session:
-            name = session.project.database.name
+            name = f"The project {session.project.database.name}"
             self._window.threads.upkeep(session.project.verify, lambda found: show_verified(self._window, name, found))
 
     def _save_copy(self) -> None:
@@ -100,6 +100,12 @@ def show_verified(window: "MainWindow", subject: str, found: "Verification") -> 
         box = QMessageBox(QMessageBox.Icon.Information, "QA Anomaly", text, parent=window)
         box.setTextFormat(Qt.TextFormat.PlainText)
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.open()
+        dialog: QDialog = box
     else:
-        DetailsDialog(window, f"{subject} fails verification", found.summary, "\n".join(found.problems)).open()
+        dialog = DetailsDialog(window, f"{subject} fails verification", found.summary, "\n".join(found.problems))
+    if window.workspace and window.workspace.title == "Station":  # it must not take the keys from a half-typed reading
+        dialog.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
+        dialog.setModal(False)
+        dialog.show()
+    else:
+        dialog.open()
