@@ -2,9 +2,11 @@
 
 import multiprocessing
 import random
+import socket
 import time
 from collections import Counter
 from dataclasses import dataclass, replace
+from unittest import mock
 
 from qa_anomaly import Project
 from qa_anomaly.core.inspection import Entry
@@ -134,3 +136,11 @@ def _outcome(location, folder, faults, felt, seconds):
     shown = dict(line.split("\t") for line in lines)
     problems += [f"{serial} is lost." for serial, verdict in shown.items() if stored.get(serial) != verdict]
     return Outcome(len(shown), len(rows), faults, felt, problems, seconds)
+
+
+def leave_lock(computer, path):
+    """Leaves the lock of a program that ended without closing the project."""
+    with mock.patch.object(socket, "gethostname", lambda: computer), Project.open(path) as project:
+        lock = project.database.lock.path
+        left = lock.read_bytes()
+    lock.write_bytes(left)

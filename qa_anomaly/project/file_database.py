@@ -221,6 +221,8 @@ class FileDatabase(Database):
     def _explained(self, doing: str) -> Iterator[None]:
         try:
             yield
+        except UnicodeDecodeError as error:  # SQLite's own message quotes the damaged bytes
+            raise documents.damaged("the definition of its tables is broken") from error
         except (exc.DBAPIError, sqlite3.Error, OSError) as error:
             self._disconnect()  # a handle from before the trouble stays read-only or stale
             cause = error.orig if isinstance(error, exc.DBAPIError) else error

@@ -2,12 +2,12 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 
 from qa_anomaly import Project
 from qa_anomaly.project.home import log_error, log_path
+from tests.faults import leave_lock
 
 
 def flip_a_reading(path):
@@ -49,13 +49,8 @@ def test_a_backup_is_found_and_restored_after_the_project_is_gone(command, examp
     assert command("copy", made, example_path)[0] == 0
 
 
-def test_unlock_takes_the_file_from_another_computer(command, example_path, monkeypatch):
-    lock = example_path.with_name("engines.qaproj.lock")
-    with monkeypatch.context() as patch:
-        patch.setattr(socket, "gethostname", lambda: "LINE-1")
-        with Project.open(example_path):
-            left = lock.read_bytes()
-    lock.write_bytes(left)
+def test_unlock_takes_the_file_from_another_computer(command, example_path):
+    leave_lock("LINE-1", example_path)
     code, _, err = command("plan", example_path, "Heat", "--upper", "650")
     assert (code, "LINE-1" in err) == (2, True)
     assert "cleared" in command("unlock", example_path)[1]

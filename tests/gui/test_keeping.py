@@ -1,6 +1,5 @@
 """Verify, copies, backups, the lock, a server and unexpected errors, in the window."""
 
-import socket
 import sys
 import threading
 from dataclasses import replace
@@ -13,6 +12,7 @@ from qa_anomaly.gui.preferences import data_folder, recent_projects
 from qa_anomaly.gui.unexpected import UnexpectedErrors
 from qa_anomaly.project import backups
 from qa_anomaly.project.home import log_path
+from tests.faults import leave_lock
 
 
 def run(driver, command):
@@ -98,13 +98,8 @@ def test_a_backup_that_fails_is_shown_without_a_dialog(driver, example_path):
     assert QApplication.activeModalWidget() is None
 
 
-def test_a_second_computer_is_told_who_has_the_file_and_can_clear_the_lock(driver, example_path, monkeypatch):
-    lock = example_path.with_name("engines.qaproj.lock")
-    with monkeypatch.context() as patch:
-        patch.setattr(socket, "gethostname", lambda: "LINE-1")
-        with Project.open(example_path):
-            left = lock.read_bytes()
-    lock.write_bytes(left)
+def test_a_second_computer_is_told_who_has_the_file_and_can_clear_the_lock(driver, example_path):
+    leave_lock("LINE-1", example_path)
     driver.open(example_path)
     assert "on LINE-1" in driver.texts() and "PostgreSQL" in driver.texts()
     driver.click("Clear the lock…")

@@ -134,13 +134,19 @@ def test_a_file_cut_short_is_reported_and_left_alone(example_path):
         [
             "DROP TABLE plans",
             "CREATE VIEW plans AS WITH RECURSIVE n(version) AS (SELECT 1 UNION ALL SELECT version + 1 FROM n) SELECT version, 1 plan, 1 author, 1 time, 1 checksum FROM n",
-        ],  # noqa: E501
+        ],
         ["ALTER TABLE inspections ADD COLUMN extra"],
     ],
 )
 def test_a_file_with_logic_of_its_own_is_refused(example_path, statements):
     for each in statements:
         run_sql(example_path, each)
+    with pytest.raises(DamagedError):
+        Project.open(example_path)
+
+
+def test_a_damaged_table_definition_is_reported(example_path):
+    example_path.write_bytes(example_path.read_bytes().replace(b"BEFORE DELETE", b"BEFORE D\xc5LETE"))
     with pytest.raises(DamagedError):
         Project.open(example_path)
 
