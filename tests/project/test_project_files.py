@@ -133,7 +133,8 @@ def test_a_file_cut_short_is_reported_and_left_alone(example_path):
         ["DROP TABLE marks", "CREATE VIEW marks AS SELECT 1 AS id"],
         [
             "DROP TABLE plans",
-            "CREATE VIEW plans AS WITH RECURSIVE n(version) AS (SELECT 1 UNION ALL SELECT version + 1 FROM n) SELECT version, 1 plan, 1 author, 1 time, 1 checksum FROM n",
+            "CREATE VIEW plans AS WITH RECURSIVE n(version) AS (SELECT 1 UNION ALL SELECT version + 1 FROM n) "
+            "SELECT version, 1 plan, 1 author, 1 time, 1 checksum FROM n",
         ],
         ["ALTER TABLE inspections ADD COLUMN extra"],
     ],
