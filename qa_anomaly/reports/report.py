@@ -13,7 +13,6 @@ from qa_anomaly.reports.pdf import as_images, as_pdf
 from qa_anomaly.reports.saving import replacing
 from qa_anomaly.reports.style import ReportStyle
 from qa_anomaly.reports.unit_list import UnitList
-from qa_anomaly.reports.workbook import write_workbook
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +29,12 @@ class Report:
             if kind == ".pdf":
                 progress(0.2, "Typesetting the report")
                 written.write_bytes(as_pdf(self.document, self.style))
+            elif kind == ".csv":
+                write_csv(self.document, self.units, self.style, written, progress)
             else:
-                write = write_workbook if kind == ".xlsx" else write_csv
-                write(self.document, self.units, self.style, written, progress)
+                from qa_anomaly.reports.workbook import write_workbook
+
+                write_workbook(self.document, self.units, self.style, written, progress)
             progress(1, "Saving the report")
 
     def pages(self, pixels_an_inch: float = 96, lists: bool = True) -> list[bytes]:

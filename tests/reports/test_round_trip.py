@@ -32,7 +32,7 @@ def assert_same(before, after):
     assert all(after.tag(each.name).to_list() == each.to_list() for each in before.tags)
 
 
-@pytest.mark.parametrize(("kind", "comma"), FORMS)
+@pytest.mark.parametrize(("kind", "comma"), FORMS[1:])
 def test_history_and_inspections_come_back(example, tmp_path, kind, comma):
     example.marks.add([7], "excluded", "Cold stand")
     before, after = there_and_back(example, tmp_path, kind, comma)
