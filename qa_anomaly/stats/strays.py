@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks, sample_of, spread_sample, squared_lengths
-from qa_anomaly.stats.bell_shape import departures
+from qa_anomaly.stats.bell_shape import departures, has_gaussian_tails
 from qa_anomaly.stats.false_alarms import tail_reach
 from qa_anomaly.stats.gaussian import fit_multivariate
 from qa_anomaly.stats.moments import moments
@@ -71,9 +71,11 @@ def _wild_readings(values: Floats, median: Floats, spread: Floats, farthest: Flo
     sigma = np.maximum(spread, steps / 2)
     reach = farthest / sigma
     found = []
-    for column in np.argsort(-reach)[: np.count_nonzero(reach > 6)].tolist():
+    for column in np.argsort(-reach)[: np.count_nonzero(reach > _beyond_chance(values.size, 1) - 0.5)].tolist():
         distances = np.maximum(np.abs(values[:, column] - median[column]), steps[column])
         rows = _beyond_a_gap(distances, 6 * sigma[column], len(steps), steps[column])
+        if not rows.size and spread[column]:
+            rows = _beyond_a_bell(values[:, [column]], distances > _REMOTE * sigma[column], len(steps))
         # A quantity that mostly sits at its least value, such as a count or a wait, is scattered when it is not.
         if not spread[column] and rows.size:
             scattered = len(rows) > 3 and distances[rows].max() > 2 * distances[rows].min()
@@ -99,6 +101,31 @@ def _beyond_a_gap(distances: Floats, nearest: float, tries: int, step: float = 0
     return rows[:0]
 
 
+def _beyond_a_bell(values: Floats, suspects: Bools, tries: int) -> Ints:
+    """Those of a few `suspects` that the other units, if they are plainly Gaussian, could not have given."""
+    rows = np.flatnonzero(suspects)
+    count, width = values.shape
+    if count < 80 or not 0 < len(rows) <= _most_alike(count):
+        return rows[:0]
+    others = np.flatnonzero(~suspects)
+    rest = values[others[spread_sample(len(others), _SAMPLE)]]
+    gaussian = fit_multivariate(moments(rest, np.full(width, np.nan)))
+    if np.abs(departures(rest)).max() > math.sqrt(2 * math.log(width) + 6) or not has_gaussian_tails(
+        gaussian.whitened(rest)
+    ):
+        return rows[:0]
+    allowance = math.sqrt((count + 12) / (count - width))  # for the error of the fit
+    radii = np.sqrt(squared_lengths(gaussian.whitened(values[rows])))
+    return rows[radii > allowance * _beyond_chance(count * tries, width)]
+
+
+def _beyond_chance(count: int, width: int) -> float:
+    """The radius that the farthest of `count` Gaussian units passes in one baseline of a hundred."""
+    from scipy.special import chdtri
+
+    return math.sqrt(chdtri(width, 0.01 / max(count, 1)))
+
+
 def _remote_units(values: Floats, free: Bools, steps: Floats) -> Iterator[Strays]:
     """Looks in a sample, as read and then unskewed, and names the like units of the whole baseline."""
     rows = np.flatnonzero(free)
@@ -113,11 +140,16 @@ def _remote_units(values: Floats, free: Bools, steps: Floats) -> Iterator[Strays
         baseline = baseline.with_variance(baseline.variance + np.square(half_steps) / 3)
         gaussian = fit_multivariate(baseline)
         white = gaussian.whitened(standard)
+        groups = _remote_groups(white, gaussian.whitener * half_steps[:, None])
         if not straighten:
-            for row in _beyond_a_gap(np.sqrt(squared_lengths(white)), 6, 1):
+            radii = np.sqrt(squared_lengths(white))
+            lone = _beyond_a_gap(radii, 6, 1)
+            if not lone.size and not groups:
+                lone = _beyond_a_bell(standard, radii > _beyond_chance(len(rows) // 20, len(steps)), 1)
+            for row in lone:
                 pull = gaussian.whitener @ white[row] / np.sqrt(squared_lengths(gaussian.whitener))
                 yield Strays("pattern", rows[[row]], int(np.abs(pull).argmax()))
-        for direction, cut in (groups := _remote_groups(white, gaussian.whitener * half_steps[:, None])):
+        for direction, cut in groups:
             weights = gaussian.whitener @ direction
             members = np.flatnonzero(_along(values, unskewing, weights) > cut + gaussian.mean @ weights)
             pull = weights / np.sqrt(squared_lengths(gaussian.whitener))

@@ -40,7 +40,7 @@ def simulated(method, repeats):
     ):
         for name, draw in processes.items():
             for count, width in sizes:
-                share = false_alarms(draw, count, width, method, repeats * (4 if count <= 100 else 1))
+                share = false_alarms(draw, count, width, method, repeats * min(max(200 // count, 1), 15))
                 bound = 0.0054 if processes is GAUSSIAN or count >= 1000 else 0.015
                 yield report(f"{name}: {count} x {width}", share, bound)
 
@@ -56,7 +56,7 @@ def caught(method, repeats):
                 shares.append(qa.fit(baseline, labelled(good, good[:3] + 40), method).flags(new).mean())
             yield report(f"6.5 sigma in one of 25, {name}: {count}", np.mean(shares), 0.99, at_most=False)
     for name, draw in (*GAUSSIAN.items(), ("four cavities", cavities)) if method == "auto" else ():
-        for count, hidden, shift in ((2000, 10, 5.5), (2000, 15, 8), (300, 5, 8)):
+        for count, hidden, shift in ((2000, 10, 5.5), (2000, 15, 8), (500, 2, 6.5), (300, 5, 8), (100, 3, 8)):
             clean, spoilt = [], []
             for seed in range(repeats):
                 values = draw(np.random.default_rng(seed), count + hidden + 500, 10)
