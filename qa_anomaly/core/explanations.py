@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -91,5 +92,9 @@ def range_text(lower: float, upper: float) -> tuple[str, str]:
         return (np.format_float_positional(upper + 0.0, precision=10, fractional=False, trim="-"),) * 2
     digits = max(1 - math.floor(math.log10(upper - lower)), 0)
     scale = 10.0**digits
-    lower, upper = math.ceil(lower * scale - 1e-6) / scale, math.floor(upper * scale + 1e-6) / scale
-    return f"{lower:.{digits}f}", f"{upper:.{digits}f}"
+    return _decimal(math.ceil(lower * scale - 1e-6), digits), _decimal(math.floor(upper * scale + 1e-6), digits)
+
+
+@lru_cache(maxsize=20_000)
+def _decimal(count: int, digits: int) -> str:
+    return f"{count / 10**digits:.{digits}f}"

@@ -77,9 +77,9 @@ def notes_on(
 def why_set_aside(strays: Strays, name: str, reading: str) -> str:
     match strays.cause:
         case "reading":
-            return f"{name} {reading} is far from all other units."
+            return f"{name} = {reading} is far from all other units."
         case "pattern":
-            return f"{name} {reading} does not fit its other readings at all."
+            return f"{name} = {reading} does not fit its other readings at all."
         case "group":
             return f"One of {len(strays.rows):,} alike that lie apart from the rest, mainly in {name} ({reading})."
 

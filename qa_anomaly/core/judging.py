@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import lru_cache
 
 import numpy as np
 
@@ -154,7 +155,7 @@ def _check_model(
             value, limits = units[row, model_input], model.value_limits
             digits = 3 - math.floor(math.log10(limits.upper[model_input] - limits.lower[model_input] or 1))
             return f"{value:.{max(digits, 0)}f}"
-        return decimal_text(exact_value(plan, entries[row], column))
+        return _as_shown(entries[row].readings[names[model_input]], plan.characteristics[column].uom)
 
     if flagged:
         for row, found in zip(
@@ -166,6 +167,11 @@ def _check_model(
         for row, similar in zip(doubted, most_similar(model, units[doubted]), strict=True):
             reasons[row][0] = replace(reasons[row][0], similar=similar)
     return scores
+
+
+@lru_cache(maxsize=20_000)
+def _as_shown(text: str, uom: str) -> str:
+    return decimal_text(parse_reading(text, uom))
 
 
 def _unchecked(plan: Plan, model: Model | None) -> list[Reason]:

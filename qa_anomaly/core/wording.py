@@ -116,7 +116,7 @@ def _usual(figure: Figure) -> str:
 
 
 def _reading(name: str, figure: Figure) -> str:
-    return f"{name} {figure.reading} {figure.uom}".rstrip()
+    return f"{name} = {figure.reading} {figure.uom}".rstrip()
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -43,8 +43,8 @@ def test_a_broken_correlation_names_both(method, width):
     good[:, 1] = 0.95 * good[:, 0] + np.sqrt(1 - 0.95**2) * good[:, 1]
     ((reason,),) = explained(qa.fit(good, method=method), [[2, -2] + [0.5] * (width - 2)])
     assert sorted(reason.characteristics) == ["x1", "x2"]
-    assert "x1 2 is high for the other readings" in reason_text(reason)
-    assert "x2 -2 is low for the other readings" in reason_text(reason)
+    assert "x1 = 2 is high for the other readings" in reason_text(reason)
+    assert "x2 = -2 is low for the other readings" in reason_text(reason)
 
 
 def test_the_usual_range_is_two_conditional_sigmas_either_way():
@@ -77,7 +77,7 @@ def test_a_wild_reading_is_told_once_and_blames_no_other(example, usual_engine):
     inspection = example.inspect("1", usual_engine | {"Oil pressure": "3.6"})
     assert [reason.characteristics for reason in inspection.reasons] == [("Oil pressure",)] * 2
     (line,) = verdict_lines(inspection)
-    assert line.startswith("Oil pressure 3.6 bar is lower than any good unit; 4.")
+    assert line.startswith("Oil pressure = 3.6 bar is lower than any good unit; 4.")
 
 
 def test_an_inspection_points_to_similar_good_units_and_known_defects(example, usual_engine):

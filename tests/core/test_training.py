@@ -28,7 +28,7 @@ def test_strays_are_listed_with_their_reading_and_can_be_put_back():
     units = units_of(values, defective)
     draft = train(units, FitSettings())
     assert [(each.unit_id, each.why) for each in draft.record.set_aside] == [
-        (42, "memory 300 is far from all other units.")
+        (42, "memory = 300 is far from all other units.")
     ]
     assert draft.record.baseline_count == 199
     kept = train(units, FitSettings(put_back=(42,)))
