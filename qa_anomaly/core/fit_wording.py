@@ -32,11 +32,11 @@ def summary_of(
         odd = [names[column] for column in np.argsort(-worst).tolist() if worst[column] > 4]
         why = f"(see the shape of {_listed(odd)})" if odd else "(they form groups or follow a curve)"
         choice = f"compares each unit with its nearest good units, because they are not one bell-shaped cloud {why}"
+    elif len(baseline.values) < 2 * len(names) + 10:
+        choice = "chose one Gaussian, because there are too few good units to show any other shape"
     elif isinstance(density, Unskewed):
         skewed = _listed([names[column] for column in np.flatnonzero(density.unskewing.power != 1).tolist()])
         choice = f"chose one Gaussian, because the good units form one bell-shaped cloud after unskewing {skewed}"
-    elif len(baseline.values) < 2 * len(names) + 10:
-        choice = "chose one Gaussian, because there are too few good units to show any other shape"
     else:
         choice = "chose one Gaussian, because the good units form one bell-shaped cloud"
     count = sum(len(each.rows) for each in strays)
@@ -54,7 +54,7 @@ def notes_on(
     strays: list[Strays],
 ) -> tuple[str, ...]:
     notes, whole = [], baseline.moments
-    if short := max(limit.units_short(settings.false_alarm_rate), 0):
+    if short := limit.units_short(settings.false_alarm_rate):
         more = f"about {short:,} more in the baseline" if whole.count < 20_000 else "a higher rate"
         notes.append(
             f"The false-alarm rate is an estimate: {whole.count:,} good units are too few to promise "

@@ -12,16 +12,14 @@ import numpy as np
 
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks, sample_of, spread_sample, squared_lengths
 from qa_anomaly.stats.bell_shape import departures, has_gaussian_tails
+from qa_anomaly.stats.bumps import MAD, REMOTE, most_alike, remote_groups
 from qa_anomaly.stats.false_alarms import tail_reach
-from qa_anomaly.stats.gaussian import fit_multivariate
+from qa_anomaly.stats.gaussian import Multivariate, fit_multivariate
 from qa_anomaly.stats.moments import moments
 from qa_anomaly.stats.unskewing import Unskewing, fit_unskewing
 
 _FEWEST_UNITS = 12
 _SAMPLE = 5000
-_MAD = 1.4826  # sigmas in a median absolute deviation
-_STARTS = 40  # the farthest units, from which a group is looked for
-_REMOTE = 4.25  # sigmas
 _MISTAKES = 0.001  # the share of good units that may be lost to mistaken strays
 
 
@@ -51,7 +49,7 @@ def find_strays(values: Floats, least: Floats, greatest: Floats, steps: Floats, 
 
     sample = sample_of(values, 1000).T
     median = np.median(sample, axis=1)
-    spread = _MAD * np.median(np.abs(sample - median[:, None]), axis=1)
+    spread = MAD * np.median(np.abs(sample - median[:, None]), axis=1)
     for strays in _wild_readings(values, median, spread, np.maximum(greatest - median, median - least), steps):
         take(strays)
     if len(values) >= 2 * len(steps) + 20:
@@ -59,11 +57,6 @@ def find_strays(values: Floats, least: Floats, greatest: Floats, steps: Floats, 
             if spread[strays.column]:  # a column that mostly sits on one value has been judged by its readings
                 take(strays)
     return found
-
-
-def _most_alike(count: int) -> int:
-    """More units of one kind than this are a part of the process."""
-    return max(count // 100, min(count * 3 // 100, 8), 1)
 
 
 def _wild_readings(values: Floats, median: Floats, spread: Floats, farthest: Floats, steps: Floats) -> list[Strays]:
@@ -75,7 +68,7 @@ def _wild_readings(values: Floats, median: Floats, spread: Floats, farthest: Flo
         distances = np.maximum(np.abs(values[:, column] - median[column]), steps[column])
         rows = _beyond_a_gap(distances, 6 * sigma[column], len(steps), steps[column])
         if not rows.size and spread[column]:
-            rows = _beyond_a_bell(values[:, [column]], distances > _REMOTE * sigma[column], len(steps))
+            rows = _beyond_a_bell(values[:, [column]], distances > REMOTE * sigma[column], len(steps))
         # A quantity that mostly sits at its least value, such as a count or a wait, is scattered when it is not.
         if not spread[column] and rows.size:
             scattered = len(rows) > 3 and distances[rows].max() > 2 * distances[rows].min()
@@ -88,7 +81,7 @@ def _wild_readings(values: Floats, median: Floats, spread: Floats, farthest: Flo
 def _beyond_a_gap(distances: Floats, nearest: float, tries: int, step: float = 0) -> Ints:
     """The units beyond `nearest` that are twice as far out as the rest, and too far for even a power-law tail."""
     count = len(distances)
-    most, tail = _most_alike(count), min(max(count // 10, 8), 30)
+    most, tail = most_alike(count), min(max(count // 10, 8), 30)
     rows = np.argpartition(-distances, most + tail)[: most + tail + 1]
     rows = rows[np.argsort(-distances[rows])]
     logs = np.log(distances[rows] + 1e-300)
@@ -105,14 +98,13 @@ def _beyond_a_bell(values: Floats, suspects: Bools, tries: int) -> Ints:
     """Those of a few `suspects` that the other units, if they are plainly Gaussian, could not have given."""
     rows = np.flatnonzero(suspects)
     count, width = values.shape
-    if count < 80 or not 0 < len(rows) <= _most_alike(count):
+    if count < 80 or not 0 < len(rows) <= most_alike(count):
         return rows[:0]
     others = np.flatnonzero(~suspects)
     rest = values[others[spread_sample(len(others), _SAMPLE)]]
     gaussian = fit_multivariate(moments(rest, np.full(width, np.nan)))
-    if np.abs(departures(rest)).max() > math.sqrt(2 * math.log(width) + 6) or not has_gaussian_tails(
-        gaussian.whitened(rest)
-    ):
+    bell_shaped = np.abs(departures(rest)).max() <= math.sqrt(2 * math.log(width) + 6)
+    if not bell_shaped or not has_gaussian_tails(gaussian.whitened(rest)):
         return rows[:0]
     allowance = math.sqrt((count + 12) / (count - width))  # for the error of the fit
     radii = np.sqrt(squared_lengths(gaussian.whitened(values[rows])))
@@ -140,72 +132,26 @@ def _remote_units(values: Floats, free: Bools, steps: Floats) -> Iterator[Strays
         baseline = baseline.with_variance(baseline.variance + np.square(half_steps) / 3)
         gaussian = fit_multivariate(baseline)
         white = gaussian.whitened(standard)
-        groups = _remote_groups(white, gaussian.whitener * half_steps[:, None])
+        groups = remote_groups(white, gaussian.whitener * half_steps[:, None])
         if not straighten:
             radii = np.sqrt(squared_lengths(white))
             lone = _beyond_a_gap(radii, 6, 1)
             if not lone.size and not groups:
                 lone = _beyond_a_bell(standard, radii > _beyond_chance(len(rows) // 20, len(steps)), 1)
             for row in lone:
-                pull = gaussian.whitener @ white[row] / np.sqrt(squared_lengths(gaussian.whitener))
-                yield Strays("pattern", rows[[row]], int(np.abs(pull).argmax()))
+                yield Strays("pattern", rows[[row]], _main_column(gaussian, white[row]))
         for direction, cut in groups:
             weights = gaussian.whitener @ direction
             members = np.flatnonzero(_along(values, unskewing, weights) > cut + gaussian.mean @ weights)
-            pull = weights / np.sqrt(squared_lengths(gaussian.whitener))
-            yield Strays("group", members, int(np.abs(pull).argmax()))
+            yield Strays("group", members, _main_column(gaussian, direction))
         if groups or np.abs(departures(standard[:1000])[0]).max() < 3:
             return
 
 
+def _main_column(gaussian: Multivariate, white: Floats) -> int:
+    """The one that is farthest from what the others lead one to expect."""
+    return int(np.argmax(np.square(gaussian.whitener @ white) / squared_lengths(gaussian.whitener)))
+
+
 def _along(values: Floats, unskewing: Unskewing, weights: Floats) -> Floats:
     return np.concatenate([unskewing(values[block]) @ weights for block in blocks(len(values))])
-
-
-def _remote_groups(white: Floats, half_steps: Floats) -> list[tuple[Floats, float]]:
-    """Directions in which a few units form a bump of their own, each with the place where the bump begins.
-
-    `half_steps` has half a gauge step of each column, whitened: no spread is taken to be less.
-    """
-    taken = np.zeros(len(white), bool)
-    starts = np.argsort(-squared_lengths(white))[:_STARTS]
-    members = np.zeros((len(starts), len(white)), bool)
-    members[np.arange(len(starts)), starts] = True
-    for _ in range(3):  # each start turns toward the units that lie far out in its direction
-        totals = members @ white
-        directions = totals / np.sqrt(squared_lengths(totals) + 1e-300)[:, None]
-        places = directions @ white.T
-        some = places[:, spread_sample(len(white), 500)]
-        median = np.median(some, axis=1, keepdims=True)
-        sigma = _MAD * np.median(np.abs(some - median), axis=1, keepdims=True)
-        sigma = np.maximum(sigma, np.abs(directions @ half_steps.T).max(axis=1, keepdims=True) + 1e-9)
-        places = (places - median) / sigma
-        farthest = (places * members).sum(axis=1, keepdims=True) / np.maximum(members.sum(axis=1, keepdims=True), 1)
-        cuts = np.maximum(farthest / 2 + 0.75, 3.5)
-        members = places > cuts
-    sizes, bumps = members.sum(axis=1), []
-    for start in np.argsort(-sizes, kind="stable"):
-        group = members[start]
-        if 3 <= sizes[start] <= 1.25 * _most_alike(len(white)) and not (group & taken).any():
-            # In many dimensions every unit is far out in its own direction, so each is placed by the others'.
-            others = white[group].sum(axis=0) - white[group]
-            placed = np.sum(others * white[group], axis=1) / np.sqrt(squared_lengths(others))
-            if _is_bump((placed - median[start]) / sigma[start], np.sort(places[start, ~group])[::-1]):
-                taken |= group
-                bumps.append((directions[start], float(median[start, 0] + cuts[start, 0] * sigma[start, 0])))
-    if not bumps:
-        return []
-    radii = np.sqrt(squared_lengths(white))
-    far = max(math.sqrt(white.shape[1]) + 3, 0.5 * float(np.median(radii[taken])))
-    elsewhere = np.count_nonzero(radii[~taken] > far)
-    # Where units lie far out in many directions, that is how the process is.
-    return bumps if 4 * elsewhere <= np.count_nonzero(taken) <= 1.5 * _most_alike(len(white)) else []
-
-
-def _is_bump(group: Floats, rest: Floats) -> bool:
-    """A tail thins out step by step. A bump is tight, and far from a rest that ends as a Gaussian does."""
-    size, middle = len(group), float(np.median(group))
-    gap, thinning = middle - rest[size], rest[size] - rest[min(4 * size + 3, len(rest) // 2)]
-    tight = np.quantile(group, 0.75) - middle < gap / 2
-    evidence = size * (middle**2 / 2 - math.log(len(rest) / size) - 1)  # a log-likelihood ratio; chance gives up to 8
-    return bool(middle > _REMOTE and evidence > 12 and tight and gap > 2.5 * thinning and rest[size // 2] < 3.75)

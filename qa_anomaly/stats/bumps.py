@@ -1,0 +1,65 @@
+"""Finds small tight groups of units that lie clear of a Gaussian-tailed rest."""
+
+import math
+
+import numpy as np
+
+from qa_anomaly.stats.arrays import Floats, spread_sample, squared_lengths
+
+MAD = 1.4826  # sigmas in a median absolute deviation
+REMOTE = 4.25  # sigmas
+_STARTS = 40  # the farthest units, from which a group is looked for
+
+
+def most_alike(count: int) -> int:
+    """More units of one kind than this are a part of the process."""
+    return max(count // 100, min(count * 3 // 100, 8), 1)
+
+
+def remote_groups(white: Floats, half_steps: Floats) -> list[tuple[Floats, float]]:
+    """Directions in which a few units form a bump of their own, each with the place where the bump begins.
+
+    `half_steps` has half a gauge step of each column, whitened: no spread is taken to be less.
+    """
+    taken = np.zeros(len(white), bool)
+    starts = np.argsort(-squared_lengths(white))[:_STARTS]
+    members = np.zeros((len(starts), len(white)), bool)
+    members[np.arange(len(starts)), starts] = True
+    for _ in range(3):  # each start turns toward the units that lie far out in its direction
+        totals = members @ white
+        directions = totals / np.sqrt(squared_lengths(totals) + 1e-300)[:, None]
+        places = directions @ white.T
+        some = places[:, spread_sample(len(white), 500)]
+        median = np.median(some, axis=1, keepdims=True)
+        sigma = MAD * np.median(np.abs(some - median), axis=1, keepdims=True)
+        sigma = np.maximum(sigma, np.abs(directions @ half_steps.T).max(axis=1, keepdims=True) + 1e-9)
+        places = (places - median) / sigma
+        farthest = (places * members).sum(axis=1, keepdims=True) / np.maximum(members.sum(axis=1, keepdims=True), 1)
+        cuts = np.maximum(farthest / 2 + 0.75, 3.5)
+        members = places > cuts
+    sizes, bumps = members.sum(axis=1), []
+    for start in np.argsort(-sizes, kind="stable"):
+        group = members[start]
+        if 3 <= sizes[start] <= 1.25 * most_alike(len(white)) and not (group & taken).any():
+            # In many dimensions every unit is far out in its own direction, so each is placed by the others'.
+            others = white[group].sum(axis=0) - white[group]
+            placed = np.sum(others * white[group], axis=1) / np.sqrt(squared_lengths(others))
+            if _is_bump((placed - median[start]) / sigma[start], np.sort(places[start, ~group])[::-1]):
+                taken |= group
+                bumps.append((directions[start], float(median[start, 0] + cuts[start, 0] * sigma[start, 0])))
+    if not bumps:
+        return []
+    radii = np.sqrt(squared_lengths(white))
+    far = max(math.sqrt(white.shape[1]) + 3, 0.5 * float(np.median(radii[taken])))
+    elsewhere = np.count_nonzero(radii[~taken] > far)
+    # Where units lie far out in many directions, that is how the process is.
+    return bumps if 4 * elsewhere <= np.count_nonzero(taken) <= 1.5 * most_alike(len(white)) else []
+
+
+def _is_bump(group: Floats, rest: Floats) -> bool:
+    """A tail thins out step by step. A bump is tight, and far from a rest that ends as a Gaussian does."""
+    size, middle = len(group), float(np.median(group))
+    gap, thinning = middle - rest[size], rest[size] - rest[min(4 * size + 3, len(rest) // 2)]
+    tight = np.quantile(group, 0.75) - middle < gap / 2
+    evidence = size * (middle**2 / 2 - math.log(len(rest) / size) - 1)  # a log-likelihood ratio; chance gives up to 8
+    return bool(middle > REMOTE and evidence > 12 and tight and gap > 2.5 * thinning and rest[size // 2] < 3.75)
