@@ -17,7 +17,7 @@ from qa_anomaly.stats.transforms import Shaping
 from qa_anomaly.stats.value_limits import ValueLimits, fit_value_limits
 
 FEWEST_UNITS = 5
-_WIDEST = np.inf, 3  # by kind of column: a few typos must not stretch the limits of every skewed one
+_WIDEST = np.inf, 3, 2  # by kind of column: a few typos must not stretch every limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,29 +50,30 @@ class Baseline:
 
     def value_limits(self, rate: float) -> ValueLimits:
         """Where the readings are not bell-shaped, the limits are tried on held-out units, and widened to fit them."""
-        limits = self._limits(self.doubtful, rate)
+        limits = self._limits(rate)
         if self.bell_shaped:
             return limits
         sample = sample_of(self.values, 5000)
-        fold_of, reach, in_voids = folds_of(len(sample), 5), np.zeros((2, len(sample))), 0
+        fold_of, reach, in_voids = folds_of(len(sample), 5), np.zeros((3, len(sample))), 0
         for fold in range(5):
             part, left = _measured(sample[fold_of != fold], self.resolution), sample[fold_of == fold]
-            tried, mean = part._limits(self.doubtful, rate), part.moments.mean
+            tried, mean = part._limits(rate), part.moments.mean
             shares = np.maximum((left - mean) / (tried.upper - mean), (left - mean) / (tried.lower - mean))
-            reach[:, fold_of == fold] = np.where(part._kinds(self.doubtful)[:, None], shares, 0).max(axis=2)
+            reach[:, fold_of == fold] = np.where(part._kinds[:, None], shares, 0).max(axis=2)
             in_voids += int((tried.outside(left) & (shares <= 1)).any(axis=1).sum())
         allowed = max(2, round(4 * rate * len(sample)))  # so many may be outside by chance
         farthest = -np.sort(-reach)
-        factors = np.where(farthest[:, allowed] > 1, np.minimum(farthest[:, allowed - 1], _WIDEST), 1)
-        return limits.widened(self.moments.mean, 1 + (factors - 1) @ self._kinds(self.doubtful), in_voids <= allowed)
+        factors = np.where(farthest[:, allowed] > 1, np.minimum(farthest[:, allowed // 3], _WIDEST), 1)
+        return limits.widened(self.moments.mean, 1 + (factors - 1) @ self._kinds, in_voids <= allowed)
 
-    def _limits(self, doubtful: Bools, rate: float) -> ValueLimits:
-        return fit_value_limits(self.values, self.moments, self.steps, doubtful, rate)
+    def _limits(self, rate: float) -> ValueLimits:
+        return fit_value_limits(self.values, self.moments, self.steps, self.doubtful, rate)
 
-    def _kinds(self, doubtful: Bools) -> Bools:
-        """(2, d): the constant columns, and the other doubtful ones. What one kind needs must not blind the other."""
-        constant = self.moments.least == self.moments.greatest
-        return np.array([constant, doubtful & ~constant])
+    @property
+    def _kinds(self) -> Bools:
+        """(3, d): constant columns, doubtful ones and the rest. What one kind needs must not blind another."""
+        steady = self.moments.least == self.moments.greatest
+        return np.array([steady, self.doubtful & ~steady, ~self.doubtful & ~steady])
 
     def shaped(self, shaping: Shaping) -> "Baseline":
         """Itself where `shaping` does nothing."""

@@ -32,6 +32,7 @@ class Draft:
     record: FitRecord
     # A row for each use of a unit: id, role ("baseline", "validation", "test"), defective, and outside the
     # baseline log_density and unusual_value. Where good units are few, they are baseline and cross-fitted validation.
+    # In a long history some defects are "spare", and not scored.
     scores: pl.DataFrame
 
     def with_model(self, model: Model) -> "Draft":
@@ -88,10 +89,12 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
             progress(start + 0.2 * block.start / len(rows), "Scoring the labelled units")
             values = fill(as_read(rows[block]))
             parts.append(scored(rows[block], role, values, model.log_density(values)))
+    usable = np.flatnonzero(defects & (gaps <= most))
+    parts.append(_rows(units, usable[~np.isin(usable, np.concatenate([taught, split.test]))], "spare", defects))
     scores = pl.concat(parts)
     validation = scores.filter(pl.col("role") == "validation")
     model = tuned(model, settings, validation["log_density"].to_numpy(), validation["defective"].to_numpy())
-    pointed_to = np.flatnonzero(defects & (gaps <= most))[-_MOST_DEFECTS:]
+    pointed_to = usable[-_MOST_DEFECTS:]
     model = replace(
         model,
         notes=(*model.notes, *notes, *gap_notes, *_split_notes(split)),

@@ -11,7 +11,7 @@ FEWEST_DEFECTS = 3
 _LANDMARKS, _MOST_UNITS = 100, 1500  # of each class
 _PENALTY = 1e-4
 _ORDINARY = 0.97  # the share of good units at which radius and likeness are set level
-_WEIGHT = 0.4  # more catches more of the known kinds of defect, and fewer of the others
+_LEAST_SLOPE, _GREATEST_SLOPE = 0.05, 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,16 +20,17 @@ class Likeness:
 
     landmarks: Floats
     weights: Floats
+    slope: float
     offset: float
 
     def __post_init__(self) -> None:
         shape = (self.weights.size, self.landmarks.size // max(self.weights.size, 1))
         sound = all_finite(shape, self.landmarks) and all_finite(shape[:1], self.weights)
-        require(sound and math.isfinite(self.offset), "known defects")
+        require(sound and math.isfinite(self.slope + self.offset), "known defects")
 
     def __call__(self, standard: Floats, log_radius: Floats) -> Floats:
         log_odds = _kernel(standard, self.landmarks) @ self.weights
-        return np.maximum(log_radius, _WEIGHT * (log_radius + log_odds) + self.offset)
+        return np.maximum(log_radius, self.slope * (log_radius + log_odds) + self.offset)
 
 
 def fit_likeness(good: Floats, defects: Floats, probes: Floats, log_radius: Floats) -> Likeness:
@@ -42,8 +43,17 @@ def fit_likeness(good: Floats, defects: Floats, probes: Floats, log_radius: Floa
     sizes = [len(each) for each in classes]
     coefficients = _logistic(features, np.repeat([0.0, 1.0], sizes), np.repeat(0.5 / np.array(sizes), sizes))
     weights = basis @ coefficients
-    opinion = _WEIGHT * (log_radius + _kernel(probes, landmarks) @ weights)
-    return Likeness(landmarks, weights, float(np.quantile(log_radius, _ORDINARY) - np.quantile(opinion, _ORDINARY)))
+    opinion = log_radius + _kernel(probes, landmarks) @ weights
+    # With tails alike, each gets about half of the false alarms at any rate, and new kinds of defect keep theirs.
+    slope = min(max(_tail(log_radius) / (_tail(opinion) + 1e-9), _LEAST_SLOPE), _GREATEST_SLOPE)
+    offset = np.quantile(log_radius, _ORDINARY) - slope * np.quantile(opinion, _ORDINARY)
+    return Likeness(landmarks, weights, slope, float(offset))
+
+
+def _tail(scores: Floats) -> float:
+    """The mean excess of the highest tenth."""
+    start = np.quantile(scores, 0.9)
+    return float(np.mean(scores[scores >= start] - start))
 
 
 def _kernel(standard: Floats, landmarks: Floats) -> Floats:

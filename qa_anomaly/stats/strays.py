@@ -107,8 +107,10 @@ def _beyond_a_bell(values: Floats, suspects: Bools, tries: int) -> Ints:
     if not bell_shaped or not has_gaussian_tails(gaussian.whitened(rest)):
         return rows[:0]
     allowance = math.sqrt((count + 12) / (count - width))  # for the error of the fit
-    radii = np.sqrt(squared_lengths(gaussian.whitened(values[rows])))
-    return rows[radii > allowance * _beyond_chance(count * tries, width)]
+    beyond = np.sqrt(squared_lengths(gaussian.whitened(values[rows]))) > allowance * _beyond_chance(
+        count * tries, width
+    )
+    return rows if beyond.mean() > 0.5 else rows[beyond]  # of one kind of defect, some lie nearer
 
 
 def _beyond_chance(count: int, width: int) -> float:

@@ -32,7 +32,7 @@ def false_alarms(draw, count, width, method, repeats):
 
 
 def simulated(method, repeats):
-    """Small baselines differ most from each other, and are quick, so they are repeated more."""
+    """Small baselines differ most from each other, so they are repeated more."""
     gaussian_sizes = (8, 2), (30, 10), (30, 60), (100, 25), (1000, 10), (5000, 30)
     for processes, sizes in (
         (GAUSSIAN, gaussian_sizes),

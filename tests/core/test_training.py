@@ -63,7 +63,7 @@ def test_500_characteristics_with_gaps_in_nearly_every_unit_are_fitted():
     draft = train(units_of(values, defective), FitSettings())
     assert draft.record.baseline_count == 400
     assert any("were estimated from each unit's other readings" in note for note in draft.model.notes)
-    new, _ = servers(500, 0, seed=1, width=500)
+    new, _ = servers(3000, 0, seed=1, width=500)
     assert draft.model.flags(new).mean() < 0.01
     assert draft.model.flags(values[np.isnan(values).any(axis=1)]).all()
 
