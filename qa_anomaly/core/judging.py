@@ -152,15 +152,13 @@ def _check_model(
     def reading(place: int, model_input: int) -> str:
         row, column = flagged[place], columns[model_input]
         if column in plan.formulas:
-            value, limits = units[row, model_input], model.value_limits
-            digits = 3 - math.floor(math.log10(limits.upper[model_input] - limits.lower[model_input] or 1))
-            return f"{value:.{max(digits, 0)}f}"
+            digits = 2 - math.floor(math.log10(model.groups.unskewing.scale[model_input]))  # a hundredth of a sigma
+            return f"{units[row, model_input]:.{max(digits, 0)}f}"
         return _as_shown(entries[row].readings[names[model_input]], plan.characteristics[column].uom)
 
     if flagged:
-        for row, found in zip(
-            flagged, model_reasons(model, units[flagged], scores[flagged], names, reading), strict=True
-        ):
+        explained = model_reasons(model, units[flagged], scores[flagged], names, reading)
+        for row, found in zip(flagged, explained, strict=True):
             # The flag stands even where no explanation is found.
             reasons[row] += found or ([] if reasons[row] else [Reason(Kind.UNUSUAL_PATTERN)])
     if doubted := [row for row, found in enumerate(reasons) if found]:

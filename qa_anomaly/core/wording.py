@@ -79,7 +79,7 @@ def _unusual_value(names: str, reason: Reason) -> str:
         return tr(
             "{reading} lies between two groups of good units; {usual} would be usual.", reading=reading, usual=usual
         )
-    if _side(figure) > 0:
+    if Decimal(figure.reading) >= Decimal(figure.upper):
         return tr("{reading} is higher than any good unit; {usual} would be usual.", reading=reading, usual=usual)
     return tr("{reading} is lower than any good unit; {usual} would be usual.", reading=reading, usual=usual)
 

@@ -91,3 +91,11 @@ def test_an_inspection_points_to_similar_good_units_and_known_defects(example, u
         assert not set(units.facts["serial"][defects]) & set(good.rstrip(".").split(": ")[1].split(", "))
     assert len(similar_lines(example.inspect("typo", usual_engine | {"Heat": "6120"}))) == 1
     assert similar_lines(example.inspect("usual", usual_engine)) == []
+
+
+def test_a_derived_characteristic_is_blamed_with_digits_that_show_it(example, usual_engine):
+    example.plans.put(qa.Characteristic("Thirst", formula="1000 + Fuel flow / Power"))
+    example.approve(example.fit(qa.FitSettings("independent"))[0])
+    (line,) = verdict_lines(example.inspect("1", usual_engine | {"Fuel flow": "19.2", "Power": "71.5"}))
+    assert line.startswith("Thirst = 1000.2685")
+    assert "is higher than any good unit; 1000.24" in line
