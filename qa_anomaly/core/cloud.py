@@ -7,9 +7,10 @@ import polars as pl
 
 from qa_anomaly.core.contours import Slice
 from qa_anomaly.core.units import Units
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, spread_sample
+from qa_anomaly.stats.arrays import Floats, Ints, blocks, spread_sample
 
 _MOST_POINTS, _CELLS, _SPARSE = 4000, 160, 3
+_BEYOND, _UNKNOWN = _CELLS**2, _CELLS**2 + 1  # stand in for a cell: outside the grid, or with a missing reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,29 +38,26 @@ class Cloud:
 
 def cloud_of(units: Units, columns: list[int], view: Slice) -> Cloud:
     """`columns` are the plan's columns of the slice's pair."""
-    points = view.points(*(units.values[:, column] for column in columns))
-    known = np.isfinite(points[:, 0]) & np.isfinite(points[:, 1])
+    points, cells = np.empty((len(units), 2)), np.empty(len(units), np.int32)
+    for block in blocks(len(units), 16_384):
+        points[block] = view.points(*(units.values[block, column] for column in columns))
+        cells[block] = _cells(points[block], view)
+    known = cells != _UNKNOWN
     good, defects, excluded = units.good() & known, units.defects(), units.where(pl.col("excluded").is_not_null())
     doubtful, haze = ~(good | defects | excluded), None
     if np.count_nonzero(good) > _MOST_POINTS and not view.is_curve:
-        haze, good = _binned(points, good, view)
-    outside = (points[:, 0] < view.x[0]) | (points[:, 0] > view.x[-1])
-    if not view.is_curve:
-        outside |= (points[:, 1] < view.y[0]) | (points[:, 1] > view.y[-1])
+        counts = np.bincount(cells[good], minlength=_UNKNOWN + 1)
+        haze = np.log1p(counts[:_BEYOND].reshape(_CELLS, _CELLS)) / np.log1p(max(counts[:_BEYOND].max(), 1))
+        counts[_BEYOND] = 0
+        good &= (counts < _SPARSE)[cells]  # those that lie apart are still worth a point each
     kinds = (np.flatnonzero(kind & known) for kind in (good, defects, excluded, doubtful))
     drawn = [rows[spread_sample(len(rows), _MOST_POINTS)] for rows in kinds]
-    return Cloud(units, points, drawn[0], drawn[1], drawn[2], drawn[3], int(np.count_nonzero(outside)), haze)
+    return Cloud(units, points, drawn[0], drawn[1], drawn[2], drawn[3], int(np.count_nonzero(cells == _BEYOND)), haze)
 
 
-def _binned(points: Floats, good: Bools, view: Slice) -> tuple[Floats, Bools]:
-    """The histogram, and the good units that lie apart and so are still worth a point each."""
-    x, y = (
-        np.floor((points[good, place] - axis[0]) * (_CELLS / np.ptp(axis))).clip(-1, _CELLS).astype(np.int32) + 1
-        for place, axis in enumerate((view.x, view.y))
-    )
-    cells = y * (_CELLS + 2) + x
-    counts = np.bincount(cells, minlength=(_CELLS + 2) ** 2)
-    inner = counts.reshape(_CELLS + 2, -1)[1:-1, 1:-1]  # the rim holds the units beyond the slice
-    apart = np.zeros(len(points), bool)
-    apart[good] = (counts[cells] < _SPARSE) | (np.minimum(x, y) == 0) | (np.maximum(x, y) > _CELLS)
-    return np.log1p(inner) / np.log1p(max(inner.max(), 1)), apart
+def _cells(points: Floats, view: Slice) -> Floats:
+    """The number of each point's cell in a grid over the slice."""
+    x = np.floor((points[:, 0] - view.x[0]) * (_CELLS / np.ptp(view.x)))
+    y = np.zeros_like(x) if view.is_curve else np.floor((points[:, 1] - view.y[0]) * (_CELLS / np.ptp(view.y)))
+    least, greatest = np.minimum(x, y), np.maximum(x, y)
+    return np.where((least >= 0) & (greatest < _CELLS), y * _CELLS + x, np.where(np.isnan(least), _UNKNOWN, _BEYOND))

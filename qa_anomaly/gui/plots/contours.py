@@ -16,7 +16,7 @@ from qa_anomaly.stats.arrays import Floats
 
 _CURVE_HEIGHTS = (sum(STRIP), 1.06)
 _LABEL_SIZE = (0.12, 0.06)  # as shares of the plot
-_CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache  # so that moving the boundary repaints nothing else
+CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache  # so that moving epsilon repaints nothing else
 
 
 class ContourPlot(Plot):
@@ -84,7 +84,7 @@ class ContourPlot(Plot):
     def add_points(self, points: Floats, **style: object) -> Any:
         """As `Slice.points` gives them."""
         item = pg.ScatterPlotItem(pos=points[np.isfinite(points).all(axis=1)], **style)
-        item.setCacheMode(_CACHED)
+        item.setCacheMode(CACHED)
         item.setZValue(1)
         self.addItem(item)
         return item
@@ -97,7 +97,7 @@ class ContourPlot(Plot):
         lines = view.lines(level)
         line = pg.PlotCurveItem(*_joined(lines).T, pen=faded(colours().accent, 0.45), connect="finite")
         for item in (shade, line):
-            item.setCacheMode(_CACHED)
+            item.setCacheMode(CACHED)
             self.addItem(item)
         return lines
 

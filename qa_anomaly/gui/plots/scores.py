@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 
 from qa_anomaly.core.score_picture import ScorePicture, ScoreScale
+from qa_anomaly.gui.plots.contours import CACHED
 from qa_anomaly.gui.plots.plot import Plot, faded
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.stats.arrays import Floats
@@ -95,11 +96,14 @@ class ScorePlot(EpsilonPlot):
         self.set_titles("log p(x); left of the line is INSPECT")
         heights = np.sqrt(picture.good / (picture.good.max() or 1))
         bars = {"x0": picture.edges[:-1], "x1": picture.edges[1:], "height": heights}
-        self.addItem(pg.BarGraphItem(**bars, pen=colours().surface, brush=faded(colours().muted, 0.55)))
+        items = [pg.BarGraphItem(**bars, pen=colours().surface, brush=faded(colours().muted, 0.55))]
         size = 9 if len(picture.defects) + len(picture.gross_defects) < 60 else 5
         for places, symbol in ((picture.defects, "x"), (picture.gross_defects, "d")):
             rows = np.random.default_rng(0).uniform(1.13, 1.47, len(places))
-            self.addItem(pg.ScatterPlotItem(places, rows, symbol=symbol, size=size, pen=None, brush=colours().bad))
+            items.append(pg.ScatterPlotItem(places, rows, symbol=symbol, size=size, pen=None, brush=colours().bad))
+        for item in items:
+            item.setCacheMode(CACHED)
+            self.addItem(item)
         names = [(0.45, "Good"), (1.3, "Defective")] if counted else [(0.45, "Good, as\nexpected")]
         self.getAxis("left").setTicks([names])
 
@@ -119,7 +123,8 @@ class F1Plot(EpsilonPlot):
             ("Precision", precision, pg.mkPen(colours().muted, width=1.4, style=Qt.PenStyle.DotLine)),
             ("Recall", recall, pg.mkPen(colours().bad, width=1.4, style=Qt.PenStyle.DashLine)),
         ):
-            self.plot(picture.scale.place(picture.cuts), heights, pen=pen, name=name, connect="finite")
+            line = self.plot(picture.scale.place(picture.cuts), heights, pen=pen, name=name, connect="finite")
+            line.curve.setCacheMode(CACHED)
 
 
 class PrecisionRecallPlot(Plot):
@@ -133,7 +138,7 @@ class PrecisionRecallPlot(Plot):
     def draw(self, precision: Floats, recall: Floats) -> None:
         self.clear()
         self.set_titles("Recall: the share of defects caught", "Precision")
-        self.plot(recall, precision, pen=pg.mkPen(colours().text, width=2.2), connect="finite")
+        self.plot(recall, precision, pen=pg.mkPen(colours().text, width=2.2), connect="finite").curve.setCacheMode(CACHED)
         self.addItem(self.marker)
         self.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.04)
 
