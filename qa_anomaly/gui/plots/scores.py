@@ -138,7 +138,9 @@ class PrecisionRecallPlot(Plot):
     def draw(self, precision: Floats, recall: Floats) -> None:
         self.clear()
         self.set_titles("Recall: the share of defects caught", "Precision")
-        self.plot(recall, precision, pen=pg.mkPen(colours().text, width=2.2), connect="finite").curve.setCacheMode(CACHED)
+        self.plot(recall, precision, pen=pg.mkPen(colours().text, width=2.2), connect="finite").curve.setCacheMode(
+            CACHED
+        )
         self.addItem(self.marker)
         self.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.04)
 
