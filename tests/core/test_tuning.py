@@ -6,7 +6,8 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 from qa_anomaly import FitSettings, QaError
-from qa_anomaly.core.advice import cautions
+from qa_anomaly.core import splitting
+from qa_anomaly.core.advice import advise, cautions
 from qa_anomaly.core.comparison import compare_methods
 from qa_anomaly.core.figures import density_text, share_text
 from qa_anomaly.core.tuning import Tuning, fit_draft
@@ -114,3 +115,12 @@ def test_figures_claim_no_more_than_was_seen():
     assert share_text(3, 3) == "3 of 3 (29% to 100%)"
     densities = [density_text(each) for each in (math.log(0.02), math.log(8.990853e-05), -2000, math.log(9.999e-5))]
     assert densities == ["0.02", "8.99×10⁻⁵", "2.58×10⁻⁸⁶⁹", "10⁻⁴"]
+
+
+def test_defects_left_out_of_a_long_historys_split_still_count_as_known(monkeypatch):
+    monkeypatch.setattr(splitting, "MOST_SCORED", 500)
+    units = shifted(5, defects=1000, good=9000)
+    draft = fit_draft(units, FitSettings("multivariate"))
+    assert draft.record.validation.defects < 500
+    assert Tuning(draft).defect_share == 0.1
+    assert not advise(draft, units).refit
