@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication
 
 from qa_anomaly.core.plan import Characteristic
+from qa_anomaly.gui.preferences import preferences
 from tests.operating import Operator
 
 BLANK = [""] * 8
@@ -170,6 +171,10 @@ def test_tags_and_operator_stay_from_unit_to_unit_and_serials_count_up(station):
     station.type("\n" + station.keys_for("").lstrip())
     (counted,) = station.attempts("E-0100")
     assert (counted.operator, counted.entry.tags) == ("Ana Ruiz", {"Lot": "L-7", "Gauge": "G7", "Shift": "late"})
+    station.press("Up")
+    station.type("E-102001\n")
+    station.press("F7")
+    station.type(station.keys_for("").lstrip())
     station.restart()
     assert station.typed[0] == "E-0101"
     assert "Lot L-7" in station.driver.texts()
@@ -194,6 +199,16 @@ def test_a_serial_stays_text_on_the_screen_and_on_the_hold_tag(station, tmp_path
     text = "".join(page.extract_text().split())
     assert all(part in text for part in ("HOLD", "<b>x</b>{0}", "<i>7", "655.5", "650"))
     assert tag.name in station.driver.texts()
+
+
+def test_the_beep_is_for_what_needs_attention_and_can_be_turned_off(station, monkeypatch):
+    beeps = []
+    monkeypatch.setattr(QApplication, "beep", lambda: beeps.append(station.says[1]))
+    for serial, heat, sound in (("A", "612", True), ("B", "655", True), ("C", "655", False)):
+        preferences().setValue("sound", sound)
+        station.enter(serial, Heat=heat)
+        station.driver.qtbot.wait(60)
+    assert beeps == ["B"]
 
 
 def test_the_unit_is_plotted_on_the_pair_that_its_reasons_name(station):

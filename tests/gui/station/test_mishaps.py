@@ -108,6 +108,14 @@ def test_an_inspect_that_was_on_the_panel_long_enough_goes_with_the_next_scan(st
     assert unseen(station) == "B"
 
 
+def test_an_inspect_that_came_while_the_next_unit_was_typed_is_not_dismissed_by_a_scan(station):
+    station.type(station.keys_for("A", Heat="655") + "B\n")
+    assert station.says == ("INSPECT", "A")
+    station.look()
+    station.type(station.keys_for("").lstrip() + "C")
+    assert unseen(station) == "A"
+
+
 @pytest.mark.parametrize("when", ["before", "after"])
 def test_a_failed_commit_gives_no_verdict_and_keeps_this_unit_and_the_next(station, storage, when):
     station.enter("A")
@@ -115,7 +123,7 @@ def test_a_failed_commit_gives_no_verdict_and_keeps_this_unit_and_the_next(stati
     station.type(station.keys_for("B", Heat="613.5") + station.keys_for("C") + "D\n614\n\n")
     assert station.says == ("NOT SAVED", "B")
     assert "The disk is full." in station.notice.lines
-    assert "Heat 613.5" in station.notice.lines[-1]
+    assert "Heat = 613.5" in station.notice.lines[-1]
     assert station.typed[:2] == ["D", "614"]
     storage.fails = ""
     station.press("F5")
@@ -239,3 +247,6 @@ def test_a_verdict_from_a_file_takes_an_idle_panel_but_hides_no_inspect(station)
     from_a_file(station, "F2", Heat="655")
     from_a_file(station, "F3")
     assert station.says == ("INSPECT", "F2")
+    station.look()
+    station.type("B")
+    assert unseen(station) == "F2"

@@ -1,6 +1,7 @@
 """Which verdict may stand on the panel. An OK never stands beside another unit, and no other verdict goes unseen."""
 
 from collections import deque
+from math import inf
 from time import monotonic
 
 from qa_anomaly.core.inspection import Inspection
@@ -23,14 +24,15 @@ class Board:
             self.recent.appendleft(inspection)
         doubtful = inspection.verdict is not Verdict.OK
         if (doubtful or not busy) if typed_here else not (busy or self._is_doubtful):
-            self.show(inspection)
+            self._show(inspection)
+            self._since = monotonic() if typed_here and not busy else inf  # else nobody is waiting to read it
         elif doubtful:
             self.unseen.append((inspection.id, inspection.serial))
 
-    def show(self, inspection: Inspection) -> None:
+    def _show(self, inspection: Inspection) -> None:
         if self.shown and self.shown.id != inspection.id:
             self.withdraw()
-        self.shown, self._since = inspection, monotonic()
+        self.shown = inspection
 
     def withdraw(self) -> None:
         """The panel is needed for something else, whether or not anyone has looked at it."""

@@ -104,7 +104,8 @@ class Desk(QObject):
             if self.work.form is not form or form.serial != serial:
                 return
             if recorded := [each for each in attempts if each.entry.key == form.key]:  # just before a crash
-                self._take_form(serial)
+                self.work.last_serial = serial
+                self._take_form()
                 self.board.post(recorded[0], typed_here=True, busy=self.is_busy)
                 self._advance()
             elif attempts:
@@ -117,13 +118,16 @@ class Desk(QObject):
 
     def submit(self) -> None:
         work, unit = self.work, self.work.form
+        overtaken = work.interrupted and (work.waiting or work.interrupted.is_begun)
+        if not (unit.repeat or overtaken):
+            work.last_serial = unit.serial
         if work.interrupted:
             work.waiting.insert(0, unit)
         else:
             unit.tags = {name: value for name, value in work.tags.items() if value}
             unit.operator = self._session.project.operator
             work.waiting.append(unit)
-        self._take_form(unit.serial)
+        self._take_form()
         self._advance()
 
     def clear(self) -> None:
@@ -135,10 +139,7 @@ class Desk(QObject):
             self.cleared = None
         elif form.is_begun and not form.questioned:
             self.cleared = form
-            if form.counted and not self.work.interrupted:
-                self._put_in_form(TypedUnit(form.serial, counted=True))
-            else:
-                self._take_form("")
+            self._take_form()
         self._advance()
 
     def answer_repeat(self, unit: TypedUnit, why: str) -> None:
@@ -175,8 +176,8 @@ class Desk(QObject):
 
     def count_serials(self, counting: bool) -> None:
         self.work.counting = counting
-        if self.work.form.counted and not (counting or self.work.form.is_begun):
-            self._put_in_form(TypedUnit())
+        if not (self.work.form.is_begun or self.work.interrupted):
+            self._take_form()
 
     def dismiss_unseen(self) -> None:
         self.board.unseen.clear()
@@ -190,9 +191,9 @@ class Desk(QObject):
 
         self._session.store(lambda project: list(project.inspections.by_id([inspection_id])), found)
 
-    def _take_form(self, after: str) -> None:
+    def _take_form(self) -> None:
         """Gives the form to the unit that was interrupted, or to a new one."""
-        serial = next_serial(after) if self.work.counting else ""
+        serial = next_serial(self.work.last_serial) if self.work.counting else ""
         unit, self.work.interrupted = self.work.interrupted, None
         self._put_in_form(unit if unit and unit.is_begun else TypedUnit(serial, counted=bool(serial)))
 

@@ -77,11 +77,15 @@ class Explanation(QFrame):
         self.plot.draw(model, view, good, good[:0], unit)
         self.plot.show()
         self._caption.setAlignment(Qt.AlignmentFlag.AlignLeft)
-        self._caption.setText(
-            tr("◆ is {serial}. Usual for its other readings: inside the bold line.", serial=inspection.serial)
-            if len(model.inputs) > 2
-            else tr("◆ is {serial}. Usual: inside the bold line.", serial=inspection.serial)
-        )
+        self._caption.setText(_caption(inspection.serial, len(model.inputs), bool(self.plot.boundary)))
+
+
+def _caption(serial: str, width: int, has_boundary: bool) -> str:
+    if not has_boundary:
+        return tr("◆ is {serial}, among good units. Its other readings are unusual too.", serial=serial)
+    if width > 2:
+        return tr("◆ is {serial}. Usual for its other readings: inside the bold line.", serial=serial)
+    return tr("◆ is {serial}. Usual: inside the bold line.", serial=serial)
 
 
 def _slice(plan: Plan, model: Model, inspection: Inspection) -> tuple[Slice, Floats]:

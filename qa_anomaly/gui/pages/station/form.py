@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from time import monotonic
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QApplication, QGridLayout, QLabel, QLineEdit, QWidget
 
 from qa_anomaly.core.judging import LONGEST_TEXT
@@ -129,6 +129,9 @@ class Form(QWidget):
             if not was.hasSelectedText():
                 field.setCursorPosition(was.cursorPosition())
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        QTimer.singleShot(0, self, self._scroll_to_cursor)  # once the fields are laid out
+
     def take_focus(self) -> None:
         self._current.setFocus()
 
@@ -211,10 +214,13 @@ class Form(QWidget):
         field.setModified(False)
         if self.isVisible():
             field.setFocus()
-        self._scroll.ensureWidgetVisible(self._order[max(field.position, 1)], 0, 90)
+        self._scroll_to_cursor()
         filled = sum(bool(each.text().strip()) for each in self.fields.values())
         progress = tr("Readings: {filled} of {count}", filled=filled, count=len(self.fields))
         self._progress.setText(progress if filled else "")
+
+    def _scroll_to_cursor(self) -> None:
+        self._scroll.ensureWidgetVisible(self._order[max(self._current.position, 1)], 0, 90)
 
     def _mark(self, field: Field) -> None:
         side = ""

@@ -29,6 +29,7 @@ class Work:
     tags: dict[str, str] = field(default_factory=dict)
     operator: str = ""
     counting: bool = False
+    last_serial: str = ""  # of the newest unit that was no repeat; counting goes on from it
 
 
 class Journal(QObject):

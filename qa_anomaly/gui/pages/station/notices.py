@@ -94,7 +94,7 @@ def _asking(desk: Desk, unit: TypedUnit, question: Question) -> Notice:
             lines = [tr("This unit now needs a reading of {names}.", names=", ".join(names))]
             answers = [(tr("Measure now"), desk.take_back), (tr("Record incomplete"), desk.go_on)]
         case error:
-            typed = ", ".join(f"{name} {text}" for name, text in unit.readings.items() if text)
+            typed = ", ".join(f"{name} = {text}" for name, text in unit.readings.items() if text)
             lines = [tr("This unit has no verdict. Keep it back. Its readings are kept."), str(error), typed]
             answers = [(tr("Try again"), desk.go_on), (tr("Back to the form"), desk.take_back)]
             return Notice("failure", "⚠ " + tr("NOT SAVED"), unit.serial, tuple(lines), advice, tuple(answers))
@@ -119,7 +119,7 @@ def _history(attempts: list[Inspection]) -> list[str]:
 
 def _doubt(unit: TypedUnit, slip: Slip) -> str:
     """Names the kind of slip, never the number that would pass."""
-    reading, *other = (f"{name} {unit.readings[name].strip()}" for name in slip.names)
+    reading, *other = (f"{name} = {unit.readings[name].strip()}" for name in slip.names)
     match slip.cause:
         case Cause.DECIMAL_MARK:
             return tr("{reading} is far from usual. Did the decimal mark slip?", reading=reading)

@@ -1,5 +1,6 @@
 """The Station: a serial and readings in, a verdict out."""
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -23,7 +24,9 @@ class StationPage(Page):
         super().__init__(session)
         speak_chosen_language()
         self.desk = Desk(session, self)
-        self.desk.attention_needed.connect(self._beep)
+        beep_soon = QTimer(self, singleShot=True, interval=30)  # once for a file's many verdicts
+        beep_soon.timeout.connect(self._beep)
+        self.desk.attention_needed.connect(beep_soon.start)
         self._drift = DriftNotice(session)
         self.view: QWidget | None = None
         self._plan_version = -1

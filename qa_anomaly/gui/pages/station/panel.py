@@ -39,7 +39,7 @@ class _Line(QLabel):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        font, size = self.font(), round(self.height() * 0.86)
+        font, size = self.font(), round(self.height() * 0.78)
         font.setBold(True)
         font.setPixelSize(size)
         width = QFontMetrics(font).horizontalAdvance(self.text()) + 4
@@ -73,6 +73,7 @@ class Panel(QWidget):
         layout.setContentsMargins(22, 10, 22, 14)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.recolour()
 
     def present(self, notice: Notice) -> None:
         before, self.notice = self.notice, notice
@@ -124,8 +125,8 @@ class Panel(QWidget):
     def _fit(self) -> None:
         """Everything grows with the screen."""
         height = max(min(self.height(), self.width() * 0.6), 240)
-        self._headline.setFixedHeight(round(height * (0.36 if isinstance(self.notice.tone, Verdict) else 0.18)))
-        self._serial.setFixedHeight(round(height * 0.11))
+        self._headline.setFixedHeight(round(height * (0.37 if isinstance(self.notice.tone, Verdict) else 0.19)))
+        self._serial.setFixedHeight(round(height * 0.12))
         for each in (self._lines, self._advice):
             font = each.font()
             font.setPixelSize(round(height * 0.052))
