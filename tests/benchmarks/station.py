@@ -1,7 +1,7 @@
-"""Times the Station and watches its memory: `python -m tests.benchmarks.station [UNITS] [CHARACTERISTICS]`.
+"""Measures the Station: `python -m tests.benchmarks.station time|memory [UNITS] [CHARACTERISTICS]`.
 
-The time runs from the last Enter to the end of the paint that shows the verdict, the commit included.
-Memory is the resident size on Linux. Every twentieth unit waits for its plot.
+Time runs from the last Enter to the end of the paint that shows the verdict, the commit included. Memory is the
+resident size on Linux, over units typed in bursts of 50 with the plot drawn after each. One unit in ten is INSPECT.
 """
 
 import gc
@@ -57,46 +57,71 @@ def resident_megabytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
-def main(count=300, width=7):
-    application, painted, paint = QApplication([]), QEventLoop(), Panel.paintEvent
-    Panel.paintEvent = lambda panel, event: (
-        paint(panel, event),
-        panel.notice.tone != "quiet" and painted.quit(),
-    )[0]
+def type_unit(number, unit):
+    """All but its last Enter."""
+    texts = [f"{value:.3f}" for value in unit]
+    for key in "\r".join([f"S-{number}", *texts[:-1], texts[-1] if number % 10 else f"{unit[-1] + 0.777:.3f}"]):
+        QTest.keyClick(QApplication.focusWidget(), key)
+
+
+def settle(window):
+    desk = window.workspace.page("Station").desk
+    while desk.work.waiting:
+        pause(20)
+        if desk.question:
+            QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_F6)
+    pause(120)
+    gc.collect(1)
+
+
+def measure_time(window, units):
+    painted, paint, times = QEventLoop(), Panel.paintEvent, []
+
+    def watched(panel, event):
+        paint(panel, event)
+        if panel.notice.tone != "quiet":
+            painted.quit()
+
+    Panel.paintEvent = watched
+    for number, unit in enumerate(units, 1):
+        type_unit(number, unit)
+        pause(20)
+        start = time.perf_counter(), time.process_time()
+        QTest.keyClick(QApplication.focusWidget(), "\r")
+        painted.exec()
+        times.append((time.perf_counter() - start[0], time.process_time() - start[1]))
+        if number % 10 == 0 or window.workspace.page("Station").desk.question:
+            settle(window)
+    for name, taken in zip(("wall", "processor"), 1000 * np.array(times).T, strict=True):
+        print(f"{name}: median {np.median(taken):.1f} ms, 95% within {np.quantile(taken, 0.95):.1f} ms")
+
+
+def measure_memory(window, units):
+    for number, unit in enumerate(units, 1):
+        type_unit(number, unit)
+        QTest.keyClick(QApplication.focusWidget(), "\r")
+        if number % 50 == 0:
+            settle(window)
+        if number % 1000 == 0:
+            gc.collect()
+            print(f"{window.session.state.inspection_count:7,} units: {resident_megabytes():.0f} MB", flush=True)
+
+
+def main(what="time", count=300, width=7):
+    application = QApplication([])
     theme.follow_system(application)
-    gc.disable()
+    gc.disable()  # as in the application
     sys.setswitchinterval(0.0005)
     with TemporaryDirectory() as folder:
         os.environ["QA_ANOMALY_HOME"] = folder
         window = MainWindow()
         window.show()
-        window.open_project(str(build(Path(folder), width)))
+        window.open_project(str(build(Path(folder), int(width))))
         while window.threads.tasks or not application.focusWidget():
             pause(100)
-        times = []
-        for number, unit in enumerate(machined(count, width, 1), 1):
-            unit[0] += 0.0555 * (number % 10 == 0)
-            for key in "\r".join([f"S-{number}", *(f"{value:.3f}" for value in unit)]):
-                QTest.keyClick(application.focusWidget(), key)
-            pause(0)
-            start = time.perf_counter(), time.process_time()
-            QTest.keyClick(application.focusWidget(), "\r")
-            painted.exec()
-            times.append((time.perf_counter() - start[0], time.process_time() - start[1]))
-            if window.workspace.page("Station").desk.question:
-                times.pop()
-                QTest.keyClick(application.focusWidget(), Qt.Key.Key_F6)
-                painted.exec()
-            if number % 20 == 0:
-                pause(200)
-                gc.collect(1)
-            if number % max(count // 10, 1) == 0 and sys.platform == "linux":
-                gc.collect()
-                print(f"{number:7,} units: {resident_megabytes():.0f} MB", flush=True)
-        for name, taken in zip(("wall", "processor"), 1000 * np.array(times).T, strict=True):
-            print(f"Enter to verdict, {name}: median {np.median(taken):.1f} ms, 95% {np.quantile(taken, 0.95):.1f} ms")
+        {"time": measure_time, "memory": measure_memory}[what](window, machined(int(count), int(width), 1))
         window.close()
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

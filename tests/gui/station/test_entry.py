@@ -136,6 +136,14 @@ def test_a_pasted_row_that_does_not_fit_changes_nothing(shaft):
     assert "4 cells" in shaft.driver.texts()
 
 
+def test_a_long_plan_takes_a_burst_before_all_its_rows_are_laid_out(driver, project):
+    project.plans.put(*(Characteristic(f"c{number}", upper=100) for number in range(80)))
+    driver.open(project.database.location)
+    station = Operator(driver, {f"c{number}": str(number) for number in range(80)})
+    station.enter("A")
+    assert station.attempts("A")[0].readings == station.usual
+
+
 def test_a_cleared_unit_can_be_brought_back(station):
     station.type("SN001\n612.0\n")
     station.press("F9")

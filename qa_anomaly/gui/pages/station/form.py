@@ -5,7 +5,7 @@ from time import monotonic
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QApplication, QGridLayout, QLabel, QLineEdit, QWidget
+from PySide6.QtWidgets import QApplication, QGridLayout, QLineEdit, QWidget
 
 from qa_anomaly.core.judging import LONGEST_TEXT
 from qa_anomaly.core.language import tr
@@ -15,6 +15,8 @@ from qa_anomaly.core.typed import TypedUnit, pasted_cells
 from qa_anomaly.errors import InputError, ReadingError
 from qa_anomaly.gui.widgets import column, label, restyle, row, scrolled
 
+_ROWS_AT_ONCE = 16
+_SHORT_NAME = 12  # characters; wrapping is slow to lay out
 _SCAN_GAP = 0.1  # seconds; a scanner's keys follow each other faster than this
 # Scanners send control characters as Ctrl and a letter, which on some desktops would erase the field.
 _ERASING = (QKeySequence.StandardKey.DeleteCompleteLine, QKeySequence.StandardKey.DeleteEndOfLine)
@@ -32,6 +34,7 @@ class Field(QLineEdit):
         self.setAccessibleName(name)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setAcceptDrops(False)
+        self.setProperty("problem", False)
         self.textEdited.connect(self._edited)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -69,23 +72,14 @@ class Form(QWidget):
         self.serial = Field(self, 0, tr("Serial"))
         self.fields = {each.name: Field(self, place, each.title) for place, each in enumerate(plan.measured, 1)}
         self._order = [self.serial, *self.fields.values()]
-        self._marks: dict[str, QLabel] = {}
+        self._marks = {each.name: label(role="muted") for each in plan.measured}
         self._current, self._last_key = self.serial, 0.0
         self._progress = label(role="muted")
-        grid = QGridLayout()
-        grid.setVerticalSpacing(6)
-        for place, each in enumerate(plan.measured):
-            field, mark = self.fields[each.name], self._marks.setdefault(each.name, label(role="muted"))
-            field.setAlignment(Qt.AlignmentFlag.AlignRight)
-            field.setAccessibleDescription(each.tolerance_text)
-            name = label(each.name, "heading", wrap=True)
-            name.setMinimumWidth(1)  # a long name must not push the field out of sight
-            grid.addLayout(column(name, mark, spacing=0), place, 0, Qt.AlignmentFlag.AlignVCenter)
-            grid.addWidget(field, place, 1)
-            grid.addWidget(label(each.uom), place, 2)
-        grid.setColumnStretch(0, 1)
-        grid.setColumnStretch(1, 1)
-        readings = column(grid, None)
+        self._grid, self._rows = QGridLayout(), 0
+        self._grid.setVerticalSpacing(6)
+        self._grid.setColumnStretch(0, 1)
+        self._grid.setColumnStretch(1, 1)
+        readings = column(self._grid, None)
         readings.setContentsMargins(0, 0, 6, 0)
         self._scroll = scrolled(readings)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -93,6 +87,7 @@ class Form(QWidget):
         self.setLayout(column(column(heading, self.serial, spacing=2), self._scroll, spacing=10))
         few = len(plan.measured) <= 4
         self.setStyleSheet(_STYLE.format(field=28 if few else 19, name=15 if few else 12))
+        self._add_next_rows()
 
     @property
     def is_mid_scan(self) -> bool:
@@ -181,6 +176,25 @@ class Form(QWidget):
         if all(self._accepts(self._order[position]) for position in cells):
             self._focus(self._next_empty(-1) or self._order[-1])
 
+    def _add_next_rows(self) -> None:
+        """A few at a time, so that a long plan does not hold up the window."""
+        self._add_rows(self._rows + _ROWS_AT_ONCE)
+        if self._rows < len(self._measured):
+            QTimer.singleShot(30, self, self._add_next_rows)
+
+    def _add_rows(self, count: int) -> None:
+        for each in self._measured[self._rows : count]:
+            field, name = self.fields[each.name], label(each.name, "heading", wrap=len(each.name) > _SHORT_NAME)
+            field.setAlignment(Qt.AlignmentFlag.AlignRight)
+            field.setAccessibleDescription(each.tolerance_text)
+            name.setMinimumWidth(1)  # a long name must not push the field out of sight
+            title = column(name, self._marks[each.name], spacing=0)
+            self._grid.addLayout(title, self._rows, 0, Qt.AlignmentFlag.AlignVCenter)
+            self._grid.addWidget(field, self._rows, 1)
+            self._grid.addWidget(label(each.uom), self._rows, 2)
+            field.show()  # at once, or it could not take the focus
+            self._rows += 1
+
     def _accepts(self, field: Field) -> bool:
         """Refused text is selected, so that the gauge's next reading replaces it."""
         if not (problem := self._problem(field)):
@@ -210,6 +224,9 @@ class Form(QWidget):
 
     def _focus(self, field: Field) -> None:
         self._current = field
+        if field.position > self._rows:
+            self._add_rows(field.position)
+            QTimer.singleShot(0, self, self._scroll_to_cursor)
         field.selectAll()
         field.setModified(False)
         if self.isVisible():

@@ -68,7 +68,7 @@ class Panel(QWidget):
             grid.addWidget(each, *divmod(place, 2))
         footer = row(self._advice, tag)
         footer.setStretch(0, 1)
-        layout = column(self._headline, self._serial, self._scroll, footer, grid, spacing=4)
+        layout = self._layout = column(self._headline, self._serial, self._scroll, footer, grid, spacing=4)
         layout.setStretch(2, 1)
         layout.setContentsMargins(22, 10, 22, 14)
         self.setLayout(layout)
@@ -91,6 +91,8 @@ class Panel(QWidget):
         if before.tone != notice.tone:
             self.recolour()
             self._fit()
+        if notice.lines:
+            self._fit_lines()
         if notice.tone != "quiet":
             self._scroll.verticalScrollBar().setValue(0)
             spoken = " ".join([notice.headline, notice.serial, *notice.lines])
@@ -117,21 +119,38 @@ class Panel(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
+        self._fit_lines()
 
     @property
     def _colours(self) -> tuple[str, str]:
         return _TONES.get(self.notice.tone, (colours().surface, colours().muted))
 
+    @property
+    def _scale(self) -> float:
+        return max(min(self.height(), self.width() * 0.6), 240)
+
     def _fit(self) -> None:
         """Everything grows with the screen."""
-        height = max(min(self.height(), self.width() * 0.6), 240)
+        height = self._scale
         self._headline.setFixedHeight(round(height * (0.37 if isinstance(self.notice.tone, Verdict) else 0.19)))
         self._serial.setFixedHeight(round(height * 0.12))
-        for each in (self._lines, self._advice):
-            font = each.font()
-            font.setPixelSize(round(height * 0.052))
-            font.setBold(each is self._advice)
-            each.setFont(font)
+        font = self._advice.font()
+        font.setPixelSize(round(height * 0.048))
+        font.setBold(True)
+        self._advice.setFont(font)
+
+    def _fit_lines(self) -> None:
+        """Long reasons get smaller type before they get a scroll bar."""
+        self._layout.activate()
+        font, room = self._lines.font(), self._scroll.rect().adjusted(0, 0, -16, 0)
+        for share in (0.054, 0.047, 0.04):
+            font.setPixelSize(max(round(self._scale * share), 14))
+            if (
+                QFontMetrics(font).boundingRect(room, Qt.TextFlag.TextWordWrap, self._lines.text()).height()
+                <= room.height()
+            ):
+                break
+        self._lines.setFont(font)
 
 
 class UnseenBar(QFrame):

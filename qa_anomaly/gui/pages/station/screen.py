@@ -162,8 +162,9 @@ class Screen(QWidget):
         self._details.start()
 
     def _present_notice(self) -> None:
-        self.panel.present(notice_for(self._desk, self._session.state.read_only))
-        self._tag.setVisible(self.panel.notice.tone in (Verdict.INSPECT, Verdict.NOT_JUDGED))
+        notice = notice_for(self._desk, self._session.state.read_only)
+        self._tag.setVisible(notice.tone in (Verdict.INSPECT, Verdict.NOT_JUDGED))
+        self.panel.present(notice)
 
     def _present_details(self) -> None:
         self._present_notice()
