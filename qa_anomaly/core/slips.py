@@ -46,9 +46,9 @@ def find_slips(plan: Plan, model: Model | None, entry: Entry) -> tuple[Slip, ...
     """The slips whose mending would make the unit usual; none where the part itself is the likelier cause."""
     model = None if model is None or model.changed_in(plan) else model
     values = values_of(plan, [entry])[0]
-    least, greatest = _usual_ranges(plan, model)
+    least, centre, greatest = _usual_ranges(plan, model)
     few = max(_MANY / len(model.sample), 1) if model else 1  # few units span less of what is usual
-    is_wild = _is_far_outside(values, least, greatest, _MARGIN * few**0.4)
+    is_wild = _is_far_outside(values, least, centre, greatest, _MARGIN * few**0.4)
     wild = [column for column in np.flatnonzero(is_wild) if column not in plan.formulas]
     if not 0 < len(wild) <= _MOST_WILD:
         return ()
@@ -77,13 +77,15 @@ def _passes(plan: Plan, model: Model | None, units: Floats) -> Bools:
     return ~failed
 
 
-def _usual_ranges(plan: Plan, model: Model | None) -> tuple[Floats, Floats]:
-    """By column: what good units read, else the tolerance, else NaN."""
+def _usual_ranges(plan: Plan, model: Model | None) -> tuple[Floats, Floats, Floats]:
+    """Least, centre and greatest by column: what good units read, else the tolerance, else NaN."""
     least, greatest = np.array([_tolerance_range(each) for each in plan.characteristics]).T
+    centre = (least + greatest) / 2
     if model:
         columns = model.columns_in(plan)
         least[columns], greatest[columns] = model.sample.min(axis=0), model.sample.max(axis=0)
-    return least, greatest
+        centre[columns] = model.sample.mean(axis=0)
+    return least, centre, greatest
 
 
 def _tolerance_range(characteristic: Characteristic) -> tuple[float, float]:
@@ -95,11 +97,11 @@ def _tolerance_range(characteristic: Characteristic) -> tuple[float, float]:
     return lower, upper
 
 
-def _is_far_outside(values: Floats, least: Floats, greatest: Floats, share: float) -> Bools:
+def _is_far_outside(values: Floats, least: Floats, centre: Floats, greatest: Floats, share: float) -> Bools:
     margin = share * (greatest - least)
     with np.errstate(all="ignore"):  # a quantity that is never negative ends near 0, so its margin is a ratio there
         floor = np.where(least > 0, least * (least / greatest) ** share, least - margin)
-    return (values < floor) | (values > greatest + margin)
+    return (values < floor) | (values > greatest + np.maximum(margin, 2 * share * (greatest - centre)))  # a long tail
 
 
 def _mends(plan: Plan, entry: Entry, values: Floats, column: int, least: Floats, greatest: Floats) -> Iterator[_Mend]:

@@ -5,7 +5,7 @@ from time import monotonic
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QApplication, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QApplication, QGridLayout, QLineEdit, QSizePolicy, QWidget
 
 from qa_anomaly.core.judging import LONGEST_TEXT
 from qa_anomaly.core.language import tr
@@ -16,7 +16,7 @@ from qa_anomaly.errors import InputError, ReadingError
 from qa_anomaly.gui.widgets import column, label, restyle, row, scrolled
 
 _ROWS_AT_ONCE = 16
-_SHORT_NAME = 12  # characters; wrapping is slow to lay out
+_SHORT_NAME = 14  # characters that need no wrapping
 _SCAN_GAP = 0.1  # seconds; a scanner's keys follow each other faster than this
 # Scanners send control characters as Ctrl and a letter, which on some desktops would erase the field.
 _ERASING = (QKeySequence.StandardKey.DeleteCompleteLine, QKeySequence.StandardKey.DeleteEndOfLine)
@@ -187,7 +187,7 @@ class Form(QWidget):
             field, name = self.fields[each.name], label(each.name, "heading", wrap=len(each.name) > _SHORT_NAME)
             field.setAlignment(Qt.AlignmentFlag.AlignRight)
             field.setAccessibleDescription(each.tolerance_text)
-            name.setMinimumWidth(1)  # a long name must not push the field out of sight
+            name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # no push on the field's width
             title = column(name, self._marks[each.name], spacing=0)
             self._grid.addLayout(title, self._rows, 0, Qt.AlignmentFlag.AlignVCenter)
             self._grid.addWidget(field, self._rows, 1)
