@@ -79,7 +79,7 @@ class Form(QWidget):
         self._grid.setVerticalSpacing(6)
         self._grid.setColumnStretch(0, 1)
         self._grid.setColumnStretch(1, 1)
-        readings = column(self._grid, None)
+        readings = self._readings = column(self._grid, None)
         readings.setContentsMargins(0, 0, 6, 0)
         self._scroll = scrolled(readings)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -183,6 +183,7 @@ class Form(QWidget):
             QTimer.singleShot(30, self, self._add_next_rows)
 
     def _add_rows(self, count: int) -> None:
+        added = []
         for each in self._measured[self._rows : count]:
             field, name = self.fields[each.name], label(each.name, "heading", wrap=len(each.name) > _SHORT_NAME)
             field.setAlignment(Qt.AlignmentFlag.AlignRight)
@@ -191,9 +192,14 @@ class Form(QWidget):
             title = column(name, self._marks[each.name], spacing=0)
             self._grid.addLayout(title, self._rows, 0, Qt.AlignmentFlag.AlignVCenter)
             self._grid.addWidget(field, self._rows, 1)
-            self._grid.addWidget(label(each.uom), self._rows, 2)
-            field.show()  # at once, or it could not take the focus
+            self._grid.addWidget(uom := label(each.uom), self._rows, 2)
+            added += [name, self._marks[each.name], field, uom]
             self._rows += 1
+        self._readings.setEnabled(False)  # or showing each widget would lay all the rows out again
+        for widget in added:
+            widget.show()
+        self._readings.setEnabled(True)
+        self._readings.invalidate()
 
     def _accepts(self, field: Field) -> bool:
         """Refused text is selected, so that the gauge's next reading replaces it."""
@@ -225,7 +231,7 @@ class Form(QWidget):
     def _focus(self, field: Field) -> None:
         self._current = field
         if field.position > self._rows:
-            self._add_rows(field.position)
+            self._add_rows(field.position + _ROWS_AT_ONCE)
             QTimer.singleShot(0, self, self._scroll_to_cursor)
         field.selectAll()
         field.setModified(False)

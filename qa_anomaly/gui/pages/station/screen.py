@@ -70,6 +70,7 @@ class Screen(QWidget):
 
     def detach(self) -> None:
         self._desk.changed.disconnect(self._present)
+        self._session.state_changed.disconnect(self._present)
         self._desk.form_replaced.disconnect(self._load)
         self.explanation.present(None)
 
@@ -100,7 +101,7 @@ class Screen(QWidget):
     def _connect(self) -> None:
         desk, form = self._desk, self.form
         desk.changed.connect(self._present)
-        self._session.state_changed.connect(self._details.start)
+        self._session.state_changed.connect(self._present)
         desk.form_replaced.connect(self._load)
         desk.journal.failed.connect(self._journal_failed)
         form.typed.connect(desk.type)
