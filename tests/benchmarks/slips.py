@@ -1,7 +1,7 @@
 """Measures the typo check: `python -m tests.benchmarks.slips`.
 
 Each set is fitted on its baseline with the default settings. New good units are then entered as they are, and again
-with one slip each. Sets from QA_ANOMALY_REFERENCE_DATA are real readings; the others are simulated.
+with one slip each. Sets from QA_ANOMALY_REFERENCE_DATA are public data; the others are simulated here.
 """
 
 import os
@@ -19,8 +19,8 @@ from qa_anomaly.core.slips import find_slips
 from qa_anomaly.importers.files import read_file
 from qa_anomaly.project.example import HISTORY
 
-REAL = ("ai4i2020.csv", "piece_dimensions.csv")
-REAL_SPC = ("philips.csv", "pistonrings.csv", "mech.csv")
+PUBLIC = ("ai4i2020.csv", "piece_dimensions.csv")
+PUBLIC_SPC = ("philips.csv", "pistonrings.csv", "mech.csv")
 
 
 def modelled(baseline):
@@ -82,7 +82,7 @@ def simulated(random):
 def from_files(random):
     paths = [HISTORY]
     if folder := os.environ.get("QA_ANOMALY_REFERENCE_DATA"):
-        paths += [Path(folder, "files", name) for name in REAL] + [Path(folder, "spc", name) for name in REAL_SPC]
+        paths += [Path(folder, "files", name) for name in PUBLIC] + [Path(folder, "spc", name) for name in PUBLIC_SPC]
     for path in paths:
         read = read_file(path)
         good = read.values[~read.facts["defective"].fill_null(False).to_numpy()]
