@@ -1,0 +1,106 @@
+"""Times QA Anomaly against its targets and its peers, and prints Markdown. docs/benchmarks.md has the methods."""
+
+import argparse
+import json
+import os
+import platform
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from importlib import import_module
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from tests.benchmarks.speed import tables
+from tests.benchmarks.speed.cases import MILLIONS, SIZES, TENTHS, USUAL, Case
+from tests.benchmarks.speed.measuring import FIGURES
+
+_FILES = ("small", "medium", "wide", "history")
+# Each group's function, the cases that the targets need, and all of its cases.
+GROUPS = {
+    "fit": ("library.fit", ("medium", "history"), ("medium", "history")),
+    "flags": ("library.flags", ("medium",), ("medium",)),
+    "station": ("window.station", MILLIONS, USUAL),
+    "launch": ("commands.launch", ("small",), ("small",)),
+    "open": ("window.opening", MILLIONS, USUAL),
+    "import": ("commands.importing", ("history",), (*_FILES, "history-tenth")),
+    "inspect": ("commands.inspect", MILLIONS, USUAL + TENTHS),
+    "inspect-file": ("commands.inspect_file", MILLIONS, USUAL),
+    "units": ("window.units", MILLIONS, USUAL),
+    "plots": ("window.plots", MILLIONS, USUAL),
+    "import-dialog": ("window.import_dialog", ("history",), _FILES),
+    "jobs": ("window.jobs", MILLIONS, USUAL),
+    "analyses": ("window.analyses", (), USUAL),
+    "cli": ("commands.cli", (), USUAL + TENTHS),
+    "api": ("library.api", (), USUAL),
+    "flat": ("window.flat", (), ("small",)),
+}
+_WITHOUT_PROJECT = ("fit", "flags", "launch")
+_PROCESSES = {"open": 3}  # only the first opening in a process loads the libraries
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.benchmarks.speed", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS, metavar="GROUP", help=", ".join(GROUPS))
+    parser.add_argument("--cases", nargs="+", choices=SIZES, default=SIZES, metavar="CASE", help=", ".join(SIZES))
+    parser.add_argument("--targets", action="store_true", help="only what the table of targets needs")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the generated projects here, and reuse them")
+    parser.add_argument("--scale", type=float, default=1, help="shrinks every count above 10,000; try 0.01")
+    parser.add_argument("--patience", type=float, default=15, help="seconds for verify, back up and export all")
+    parser.add_argument("--child", nargs=2, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.child:
+        module, function = options.child[0].split(".")
+        case = Case(options.child[1], options.scale, options.patience, options.keep)
+        return getattr(import_module(f"{__package__}.{module}"), function)(case)
+    with TemporaryDirectory() as temporary:
+        keep = (options.keep or Path(temporary)).resolve()
+        keep.mkdir(parents=True, exist_ok=True)
+        cases = {name: Case(name, options.scale, options.patience, keep) for name in SIZES}
+        return _measure(options, cases)
+
+
+def _measure(options, cases):
+    figures, failures, start, loads = {}, [], time.perf_counter(), []
+    for group in options.only:
+        function, needed, every = GROUPS[group]
+        for case in (cases[name] for name in (needed if options.targets else every) if name in options.cases):
+            found = defaultdict(list)
+            if group not in _WITHOUT_PROJECT and not case.folder.exists():
+                _in_process("generate", "data.generate", case, found)
+            for _ in range(_PROCESSES.get(group, 1)):
+                _in_process(group, function, case, found)
+            loads.append(os.getloadavg()[0])
+            for name, taken in found.items():
+                texts = [each for each in taken if isinstance(each, str)]
+                figures[case.name, name] = texts[0] if texts else median(taken)
+                failures += [f"{case.title}, {name}: {text}" for text in texts[:1] if text.startswith("failed")]
+    print(
+        f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores, "
+        f"Qt on {os.environ.get('QT_QPA_PLATFORM', 'the display')}; scale {options.scale:g}; "
+        f"{(time.perf_counter() - start) / 60:.1f} minutes at a median load of {median(loads or [0]):.1f}.\n"
+    )
+    tables.print_all(figures, cases)
+    print(*(f"- {' '.join(each.split())}" for each in failures), sep="\n")
+    return int(bool(failures))
+
+
+def _in_process(group, function, case, found):
+    """In a folder and a home of its own, so that nothing that it writes meets another group."""
+    start = time.perf_counter()
+    with TemporaryDirectory(dir=case.keep) as folder:
+        settings = [f"--{name}={getattr(case, name)}" for name in ("scale", "patience", "keep")]
+        command = [sys.executable, "-m", __package__, "--child", function, case.name, *settings]
+        home = {"QA_ANOMALY_HOME": f"{folder}/home", "PYTHONPATH": str(Path(__file__).resolve().parents[3])}
+        (written := Path(folder, FIGURES)).touch()
+        if code := subprocess.call(command, cwd=folder, env=os.environ | home, stdout=sys.stderr):
+            found[f"group {group}"].append(f"failed: exit code {code}")
+        for name, figure in map(json.loads, written.read_text().splitlines()):
+            found[name].append(figure)
+    print(f"{group}, {case.title}: {time.perf_counter() - start:.0f} s", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,56 @@
+"""What a group's process uses to take its figures and hand them over."""
+
+import json
+import time
+import traceback
+from collections import defaultdict
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+FIGURES = "figures.jsonl"
+
+
+class TooLong(Exception):
+    """Work was stopped after this many seconds."""
+
+
+def note(name, figure):
+    """Seconds or bytes, or a text that says why there is no figure."""
+    with Path(FIGURES).open("a") as file:
+        print(json.dumps([name, figure]), file=file)
+
+
+@contextmanager
+def attempt(*names):
+    """A failure stands in for these figures, and the group goes on."""
+    try:
+        yield
+    except TooLong as stopped:
+        note(names[0], f"over {stopped.args[0]:g} s")
+    except Exception as error:  # noqa: BLE001
+        traceback.print_exc()
+        for name in names:
+            note(name, f"failed: {type(error).__name__}: {error}")
+
+
+def seconds(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def interleaved(rounds, timers):
+    """Each timer returns seconds. They take turns, so that a slow spell of the machine hits them alike."""
+    taken = defaultdict(list)
+    for _ in range(rounds):
+        for name, timer in timers.items():
+            taken[name].append(timer())
+    for name, times in taken.items():
+        note(name, median(times))
+
+
+def memory(kind="VmHWM"):
+    """Of this process, in bytes: its peak, or "VmRSS" for now."""
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(1024 * int(line.split()[1]) for line in lines if line.startswith(kind))
