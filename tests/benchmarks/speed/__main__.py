@@ -93,9 +93,10 @@ def _in_process(group, function, case, found):
     with TemporaryDirectory(dir=case.keep) as folder:
         settings = [f"--{name}={getattr(case, name)}" for name in ("scale", "patience", "keep")]
         command = [sys.executable, "-m", __package__, "--child", function, case.name, *settings]
-        home = {"QA_ANOMALY_HOME": f"{folder}/home", "PYTHONPATH": str(Path(__file__).resolve().parents[3])}
+        variables = {"QA_ANOMALY_HOME": f"{folder}/home", "PYTHONPATH": str(Path(__file__).resolve().parents[3])}
+        variables["QT_LOGGING_RULES"] = "default.warning=false"  # the offscreen platform warns of every dialog
         (written := Path(folder, FIGURES)).touch()
-        if code := subprocess.call(command, cwd=folder, env=os.environ | home, stdout=sys.stderr):
+        if code := subprocess.call(command, cwd=folder, env=os.environ | variables, stdout=sys.stderr):
             found[f"group {group}"].append(f"failed: exit code {code}")
         for name, figure in map(json.loads, written.read_text().splitlines()):
             found[name].append(figure)

@@ -119,6 +119,8 @@ class Driver(QObject):
             action()
             self.wait(lambda: self._wanted is None, 30)
             return time.perf_counter() - start
+        except TooLong:
+            raise RuntimeError("It was never painted.") from None
         finally:
             widget.removeEventFilter(self)
 

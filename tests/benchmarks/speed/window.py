@@ -5,7 +5,8 @@ import time
 from functools import partial
 from statistics import median, quantiles
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton
 
@@ -170,19 +171,28 @@ def _enter(case, driver, count):
 
 
 def _drag(driver, name, kind):
-    """The median of 30 moves of the mouse, each until the plot is painted."""
+    """The median of 30 moves of the mouse, each until the plot is painted with its view or its line moved."""
     with attempt(f"window: frame: {name}"):
         driver.settle()
-        plots = (each for each in QApplication.allWidgets() if type(each).__name__ == kind and each.isVisible())
-        view, times = next(plots).viewport(), []
-        start = view.rect().center()
-        QTest.mouseMove(view, start)
-        QTest.mousePress(view, LEFT, pos=start)
-        for move in range(32):
+        plot = next(each for each in QApplication.allWidgets() if type(each).__name__ == kind and each.isVisible())
+        view, box, times, pans = plot.viewport(), plot.getViewBox(), [], name.startswith("pan")
+        keys = Qt.KeyboardModifier.ShiftModifier if pans else Qt.KeyboardModifier.NoModifier
+        place = (lambda: box.viewRange()[0][0]) if pans else plot.line.value
+        if pans:
+            box.scaleBy(x=0.7)  # a control chart that shows everything has nowhere to go
+
+        def send(kind, left, button=Qt.MouseButton.NoButton):
+            at = QPointF(view.rect().center()) - QPointF(left, 0)
+            held = Qt.MouseButton.NoButton if kind == QEvent.Type.MouseButtonRelease else LEFT
+            QApplication.sendEvent(view, QMouseEvent(kind, at, view.mapToGlobal(at), button, held, keys))
+
+        send(QEvent.Type.MouseButtonPress, 0, LEFT)
+        for left in range(12, 72, 2):
             driver.pause(0.015)  # pyqtgraph drops moves that come faster
-            times.append(driver.until_painted(view, partial(QTest.mouseMove, view, start - QPoint(12 + 2 * move, 0))))
-        QTest.mouseRelease(view, LEFT, pos=start - QPoint(74, 0))
-        note(f"window: frame: {name}", median(times[2:]))
+            move = partial(send, QEvent.Type.MouseMove, left)
+            times.append(driver.until_painted(view, move, partial(lambda before: place() != before, place())))
+        send(QEvent.Type.MouseButtonRelease, left, LEFT)
+        note(f"window: frame: {name}", median(times))
 
 
 def _tabs(driver, title, names):
