@@ -19,6 +19,12 @@ def data_folder() -> Path:
     return folder
 
 
+def version() -> str:
+    from importlib import metadata
+
+    return next((each.version for each in metadata.distributions(name="qa-anomaly")), "from source")
+
+
 def log_path() -> Path:
     return data_folder() / "errors.log"
 
@@ -27,11 +33,9 @@ def log_error(error: BaseException) -> str:
     """Returns the entry, as details for the user to pass on."""
     import logging.handlers
     import platform
-    from importlib import metadata
 
-    version = next((each.version for each in metadata.distributions(name="qa-anomaly")), "from source")
     time = datetime.now().astimezone().isoformat(timespec="seconds")
-    heading = f"{time} QA Anomaly {version}, Python {platform.python_version()}, {platform.platform()}\n"
+    heading = f"{time} QA Anomaly {version()}, Python {platform.python_version()}, {platform.platform()}\n"
     entry = heading + without_passwords("".join(traceback.format_exception(error)))
     with suppress(OSError):  # the error is still shown
         log = logging.handlers.RotatingFileHandler(
