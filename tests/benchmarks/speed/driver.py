@@ -30,7 +30,8 @@ def in_window(script):
                 script(case, Driver(window))
                 note(f"memory of window: {script.__name__}", memory())
             finally:
-                window.threads.close()
+                window.may_close = lambda: True
+                window.close()
 
         with patch.object(QApplication, "exec", work):
             run_window(None)
