@@ -10,16 +10,26 @@ from typing import Literal
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks, sample_of, spread_sample, squared_lengths
+from qa_anomaly.stats.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    blocks,
+    sample_of,
+    spread_sample,
+    squared_distances,
+    squared_lengths,
+)
 from qa_anomaly.stats.bell_shape import departures, has_gaussian_tails
 from qa_anomaly.stats.bumps import MAD, REMOTE, most_alike, remote_groups
 from qa_anomaly.stats.false_alarms import tail_reach
 from qa_anomaly.stats.gaussian import Multivariate, fit_multivariate
+from qa_anomaly.stats.mixture import fit_groups
 from qa_anomaly.stats.moments import moments
 from qa_anomaly.stats.unskewing import Unskewing, fit_unskewing
 
 _FEWEST_UNITS = 12
-_SAMPLE = 5000
+_SAMPLE, _MOST_GROUPED = 5000, 1500
 _MISTAKES = 0.001  # the share of good units that may be lost to mistaken strays
 
 
@@ -140,6 +150,8 @@ def _remote_units(values: Floats, free: Bools, steps: Floats) -> Iterator[Strays
             lone = _beyond_a_gap(radii, 6, 1)
             if not lone.size and not groups:
                 lone = _beyond_a_bell(standard, radii > _beyond_chance(len(rows) // 20, len(steps)), 1)
+            if not lone.size and not groups:
+                yield from _apart_from_their_cavity(values[rows], rows, steps)
             for row in lone:
                 yield Strays("pattern", rows[[row]], _main_column(gaussian, white[row]))
         for direction, cut in groups:
@@ -148,6 +160,21 @@ def _remote_units(values: Floats, free: Bools, steps: Floats) -> Iterator[Strays
             yield Strays("group", members, _main_column(gaussian, direction))
         if groups or np.abs(departures(standard[:1000])[0]).max() < 3:
             return
+
+
+def _apart_from_their_cavity(units: Floats, rows: Ints, steps: Floats) -> Iterator[Strays]:
+    """Where the units form Gaussian groups, the spread between those hides one or two that are off their own."""
+    if not 80 <= len(units) <= _MOST_GROUPED or np.abs(departures(units)).max() < 3:
+        return
+    groups = fit_groups(units, steps, several=True, independent=False)
+    if len(groups.means) == 1:
+        return
+    shares = np.eye(len(groups.means))[squared_distances(groups.standard(units), groups.means).argmin(axis=1)]
+    offsets = units - shares @ (shares.T @ units / np.maximum(shares.sum(axis=0), 1)[:, None])
+    gaussian = fit_multivariate(moments(offsets, steps))
+    white = gaussian.whitened(offsets)
+    for row in _beyond_a_bell(offsets, squared_lengths(white) > _beyond_chance(len(units) // 20, len(steps)) ** 2, 1):
+        yield Strays("pattern", rows[[row]], _main_column(gaussian, white[row]))
 
 
 def _main_column(gaussian: Multivariate, white: Floats) -> int:

@@ -216,3 +216,12 @@ def test_the_defaults_reach_an_f1_of_095_on_the_wisconsin_data(reference):
         values, defective = parts.test()
         scores.append(f1_score(defective, qa.fit(parts.baseline, parts.validation()).flags(values)))
     assert np.mean(scores) >= 0.95
+
+
+def test_two_mild_defects_among_cavities_do_not_hide_the_next_one(random):
+    history, new = two_cavities(random, 500, 6), two_cavities(random, 200, 6)
+    history[:2, 0] += [7.5, -7.5]  # each toward the other cavity's readings
+    new[:, 0] += np.tile([7.5, -7.5], 100)
+    model = qa.fit(history)
+    assert "set 2 stray units aside" in model.summary
+    assert model.flags(new).mean() > 0.95
