@@ -16,6 +16,7 @@ from qa_anomaly.cli import (
     planning,
     reporting,
     settling,
+    shortcut,
     starting,
     trends,
     watching,
@@ -33,7 +34,7 @@ app = typer.Typer(
 )
 _PREPARING = (starting, importing, planning, fitting, workbench)
 _INSPECTING = (inspecting, watching, settling, listing, reporting, trends)
-for module in (*_PREPARING, *_INSPECTING, keeping, passphrase):
+for module in (*_PREPARING, *_INSPECTING, keeping, passphrase, shortcut):
     app.add_typer(module.commands)
 
 

@@ -12,7 +12,7 @@ from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import LoginError, QaError, UnreachableError
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.dialogs.passphrase import ask_passphrase
-from qa_anomaly.gui.flows import exporting, holds, importing, keeping, projects, servers, station_mode
+from qa_anomaly.gui.flows import exporting, helping, holds, importing, keeping, projects, servers, station_mode
 from qa_anomaly.gui.notice_bar import NoticeBar
 from qa_anomaly.gui.preferences import preferences, remember_project
 from qa_anomaly.gui.session import PassphraseRequest, Session
@@ -53,6 +53,7 @@ class MainWindow(QMainWindow):
             exporting.ExportFlow(self),
             holds.HoldsFlow(self),
             station_mode.StationMode(self),
+            helping.HelpFlow(self),
         ]
         self._arrange("File", "open connect restore | save_copy copy_to_server | close")
         self._arrange("Project", "verify clear_lock")

@@ -50,7 +50,7 @@ def test_a_file_becomes_a_model_a_verdict_and_a_report_that_outlast_the_window(d
     assert operator.says == ("OK", "E-1")
     operator.enter("E-2", Heat="630.0")
     assert operator.says == ("INSPECT", "E-2")
-    assert "Heat 630.0 °C is high" in driver.texts()
+    assert "Heat = 630.0 °C is high" in driver.texts()
     recorded = operator.project.inspections.latest(5)
     assert "E-2" in export_report(driver, tmp_path / "report.pdf")
     driver.stop()
