@@ -1,4 +1,4 @@
-"""The threads: storage, which never drops a task; the worker, whose results can go stale; and upkeep."""
+"""The threads: storage, which never drops a task; the workers, whose results can go stale; and upkeep."""
 
 import threading
 import time
@@ -46,6 +46,7 @@ class Threads(QObject):
         super().__init__(parent)
         self._storage = ThreadPoolExecutor(1, "storage")
         self._worker = ThreadPoolExecutor(1, "worker")
+        self._quick = ThreadPoolExecutor(1, "quick")
         self._upkeep = ThreadPoolExecutor(1, "upkeep")
         self._storage_idle = threading.Event()
         self._storage_idle.set()
@@ -98,11 +99,14 @@ class Threads(QObject):
         failed: Callable[[QaError], object] | None = None,
         shown: bool = False,
     ) -> Task:
-        """Supersedes the last task of this name: that one stops, and its result is dropped."""
+        """Supersedes the last task of this name: that one stops, and its result is dropped.
+
+        Work that is too short to be `shown` has a thread of its own, so that a sort never waits behind a fit.
+        """
         if name in self._latest:
             self._latest[name].stale = True
         self._latest[name] = Task(done, failed, shown)
-        return self._start(self._worker, job, self._latest[name])
+        return self._start(self._worker if shown else self._quick, job, self._latest[name])
 
     def is_working(self, name: str) -> bool:
         return name in self._latest
@@ -125,9 +129,8 @@ class Threads(QObject):
         self.drop_work()
         for task in self.tasks:
             task.stale = task.stale or task.minor
-        self._upkeep.shutdown()
-        self._worker.shutdown()
-        self._storage.shutdown()
+        for thread in (self._upkeep, self._worker, self._quick, self._storage):
+            thread.shutdown()
 
     def _start(self, thread: ThreadPoolExecutor, job: Callable[[Progress], Any], task: Task) -> Task:
         def run() -> Any:
