@@ -53,11 +53,7 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
     progress(0, "Choosing the baseline")
     good, defects = learnable(units, settings.baseline)
     if not good.any():
-        raise FitError(
-            "No good unit matches the baseline filter. Widen it, or clear it."
-            if settings.baseline and units.good().any()
-            else "There are no good units to learn from. Import a file of measurements first."
-        )
+        raise FitError(_why_none_is_good(units))
     columns, notes = _modelled_columns(units, good)
     gaps = _gaps(units, columns)
     most, gap_notes = gap_policy(gaps[good], gaps[defects], len(columns))
@@ -104,6 +100,22 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
     )
     record = FitRecord(settings, units.plan.version, len(split.baseline) - len(set_aside), set_aside=set_aside)
     return Draft(model, record, scores).with_model(model)
+
+
+def _why_none_is_good(units: Units) -> str:
+    if not len(units):
+        return "There are no good units to learn from. Import a file of measurements first."
+    if units.good().any():
+        return "No good unit matches the baseline filter. Widen it, or clear it."
+    lower, upper = units.plan.limits
+    misses = np.count_nonzero((units.values < lower) | (units.values > upper), axis=0)
+    if not misses.any():
+        return "There are no good units to learn from: all are defective, held or excluded. Label or import good ones."
+    return (
+        f"There are no good units to learn from: {np.count_nonzero(units.out_of_tolerance()):,} of {len(units):,} "
+        f"miss a tolerance, most often that of {units.plan.names[misses.argmax()]} ({misses.max():,}). Check the "
+        "tolerances on the Characteristics page, or label units good on the Units page."
+    )
 
 
 def _modelled_columns(units: Units, good: Bools) -> tuple[list[int], list[str]]:

@@ -5,6 +5,7 @@ from base64 import b64decode, b64encode
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 
 from qa_anomaly import Characteristic, FitSettings, Model, UnitFilter
@@ -82,6 +83,14 @@ def test_a_given_resolution_is_a_constants_step():
     plan = [Characteristic("load"), Characteristic("bore", resolution="0.002")]
     model = train(units_of(values, np.zeros(100, bool), plan), FitSettings()).model
     assert model.flags([[50, 25.402], [50, 25.404]]).tolist() == [False, True]
+
+
+def test_a_history_that_is_all_out_of_tolerance_names_the_tolerance():
+    plan = [Characteristic("load"), Characteristic("traffic"), Characteristic("memory", upper=1)]
+    units = units_of(*servers(50, 0), plan)
+    units = replace(units, facts=units.facts.with_columns(defective=pl.lit(None, pl.Boolean)))
+    with pytest.raises(FitError, match=r"50 of 50 miss a tolerance, most often that of memory \(50\)"):
+        train(units, FitSettings())
 
 
 def test_a_filter_that_matches_nothing_is_named():
