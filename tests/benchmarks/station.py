@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -74,15 +74,18 @@ def settle(window):
     gc.collect(1)
 
 
+class UntilVerdict(QEventLoop):
+    """Ends with the frame in which the panel is painted with a verdict or a question."""
+
+    def eventFilter(self, panel, event):
+        if event.type() == QEvent.Type.Paint and panel.notice.tone != "quiet":
+            self.quit()
+        return False
+
+
 def measure_time(window, units):
-    painted, paint, times = QEventLoop(), Panel.paintEvent, []
-
-    def watched(panel, event):
-        paint(panel, event)
-        if panel.notice.tone != "quiet":
-            painted.quit()
-
-    Panel.paintEvent = watched
+    painted, times = UntilVerdict(), []
+    window.findChild(Panel).installEventFilter(painted)
     for number, unit in enumerate(units, 1):
         type_unit(number, unit)
         pause(20)
@@ -92,6 +95,7 @@ def measure_time(window, units):
         times.append((time.perf_counter() - start[0], time.process_time() - start[1]))
         if number % 10 == 0 or window.workspace.page("Station").desk.question:
             settle(window)
+    window.findChild(Panel).removeEventFilter(painted)
     for name, taken in zip(("wall", "processor"), 1000 * np.array(times).T, strict=True):
         print(f"{name}: median {np.median(taken):.1f} ms, 95% within {np.quantile(taken, 0.95):.1f} ms")
 
