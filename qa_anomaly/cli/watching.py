@@ -29,6 +29,7 @@ def watch(
     folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Where result files are dropped.")],
     pattern: Annotated[str, typer.Option(help="Which files, such as '*.csv;*.dfq'.")] = "*",
     patience: Annotated[float, typer.Option(help="Seconds to wait for a file that looks unfinished.")] = 10,
+    unended: Annotated[bool, typer.Option("--unended", help="The machine never ends a file's last line.")] = False,
     once: Annotated[bool, typer.Option("--once", help="Judge what is there, then stop.")] = False,
     operator: Operator = None,
     json: Json = False,
@@ -42,7 +43,7 @@ def watch(
     from qa_anomaly.project.watching import FolderWatch
 
     with opened(target, operator) as project:
-        return _follow(project, FolderWatch(project, folder, pattern, patience, options), once, json)
+        return _follow(project, FolderWatch(project, folder, pattern, patience, options, unended=unended), once, json)
 
 
 def _follow(project: "Project", watch: "FolderWatch", once: bool, as_json: bool) -> int:
@@ -57,6 +58,8 @@ def _follow(project: "Project", watch: "FolderWatch", once: bool, as_json: bool)
                     raise
                 troubles = [str(error)]
             sys.stdout.flush()
+            while watch.remarks:
+                print(watch.remarks.pop(0), file=sys.stderr, flush=True)
             for trouble in set(troubles) - set(told):
                 print("Error:", trouble, file=sys.stderr, flush=True)
             told = troubles

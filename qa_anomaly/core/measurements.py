@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -34,6 +35,13 @@ class Measurements:
     @property
     def summary(self) -> str:
         return summary_of([self])
+
+    def after(self, count: int) -> "Measurements":
+        """Less its first `count` units."""
+        columns = {name: getattr(self, name) for name in ("facts", "tags", "values", "texts", "doubtful", "excluded")}
+        rest: dict[str, Any] = {name: column[count:] for name, column in columns.items() if column is not None}
+        note = f"Its first {count:,} units are left out, because they were imported from an earlier file of this name."
+        return replace(self, **rest, notes=(*self.notes, note)) if count else self
 
     def entries(self) -> Iterator[Entry]:
         """The units as attempts to be judged. A doubtful label counts against a unit."""

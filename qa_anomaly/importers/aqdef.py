@@ -19,7 +19,8 @@ from qa_anomaly.importers.vocabulary import Spec
 
 _FIELD = re.compile(r"K(\d{4})(?:/(\d{1,9}))?(?:/(\d{1,9}))?(?:/\d+)*(?:[ \t](.*))?", re.DOTALL).fullmatch
 _IN_LINE = (1, 2, 4, 5, 6, 7, 8, 10, 11, 12)  # the keys of a value line's fields
-_VALUE, _ATTRIBUTE, _TIME, _BATCH, _SERIAL, _SUBGROUP_SIZE = 1, 2, 4, 6, 14, 20
+_COUNTED_IN_LINE = (20, 21, -1, *_IN_LINE[1:])  # of a characteristic that counts defects; the third is unused
+_VALUE, _ATTRIBUTE, _TIME, _BATCH, _SERIAL, _SUBGROUP_SIZE, _DEFECTS = 1, 2, 4, 6, 14, 20, 21
 _TAGS = {_BATCH: "Lot", 7: "Cavity", 8: "Operator", 10: "Machine", 12: "Gauge", 53: "Order"}
 _DUMMY = ("255", "256")  # attributes of a number that only holds a place
 _SPECS = {
@@ -119,12 +120,17 @@ class _Parser:
             )
         pairs = zip(sorted(indexes), portions, strict=False)
         self._latest = {
-            index: dict(zip((_LINE, *_IN_LINE), (str(number), *each), strict=False)) for index, each in pairs
+            index: dict(zip((_LINE, *self._keys(index, each)), (str(number), *each), strict=False))
+            for index, each in pairs
         }
         self._in_line = True
         for part in self.parts.values() or [self._part]:
             if not self._latest.keys().isdisjoint(part.indexes):
                 part.lines.append(self._latest)
+
+    def _keys(self, index: int, portion: list[str]) -> tuple[int, ...]:
+        counts = self.described[index].get(2004) == "1" and portion[1:] and portion[0].endswith("000")
+        return _COUNTED_IN_LINE if counts else _IN_LINE
 
     def every_part(self) -> list[_Part]:
         return [part for part in self.parts.values() or [self._part] if part.indexes]
@@ -226,8 +232,11 @@ def _value_columns(
             None if each.get(_ATTRIBUTE, "").strip() in _DUMMY else each.get(_VALUE, "").strip() or None
             for each in readings
         ]
+        defects = ["NOK" if each.get(_DEFECTS, "").strip("0., ") else None for each in readings]
+        if any(defects):
+            yield Column(names[index], text_series(defects), rows, role=Role.LABEL)
         if not any(cells) and (not _is_measured(fields) or (fields.get(2008) or "0") != "0"):
-            continue  # a count of defects, or the head of a group
+            continue  # a count, or the head of a group
         if not _is_measured(fields):
             job.notes.append(f"{names[index]} is kept as a tag, because the file says that it is not measured.")
         yield Column(

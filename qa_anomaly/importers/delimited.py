@@ -40,7 +40,8 @@ def text_blocks(stream: BinaryIO, job: Job) -> Iterator[str]:
                     break
             if job.options.whole_lines:
                 block = block[: block.rfind("\n") + 1]
-            yield block.lstrip("\ufeff").rstrip("\x1a\x00")
+            block = block.lstrip("\ufeff").rstrip("\x1a\x00")
+            yield block if block.endswith("\n") else block + job.options.appended
     except (UnicodeError, LookupError) as error:
         raise InputError(f"{job.source} is not text in {encoding}. Name its encoding with --encoding.") from error
 
@@ -69,6 +70,7 @@ def delimited_grid(blocks: Iterator[str], job: Job) -> Grid:
             head = _head(block)
             separator = separator or _separator(head)
             gap = _gap(head) if separator == " " else None
+            block = _with_corner(block, head, separator)
         mark = "\t" if gap else separator if separator and separator.isascii() else "\x1f"
         if gap:
             block = gap.sub("\t", re.sub(r"(?m)^[ \t]+", "", block))
@@ -113,6 +115,15 @@ def _separator(head: list[str]) -> str:
 
     dialect = clevercsv.Detector().detect(text, delimiters=marks)
     return str((dialect and dialect.delimiter) or max(marks, key=lambda mark: sum(mark in line for line in head)))
+
+
+def _with_corner(block: str, head: list[str], separator: str) -> str:
+    """R quotes the names of its rows, and leaves out the header's cell above them."""
+    if separator and head[1:] and all(line.startswith('"') for line in head):
+        widths = [re.sub(r'"[^"]*"', "", line).count(separator) for line in head]
+        if head[0].count('"') == 2 * widths[0] + 2 and set(widths[1:]) == {widths[0] + 1}:
+            return block.replace(head[0], f'""{separator}{head[0]}', 1)
+    return block
 
 
 def _gap(head: list[str]) -> re.Pattern[str]:

@@ -44,16 +44,18 @@ class Head:
 
     @cached_property
     def preamble(self) -> dict[str, str]:
-        """Pairs above the header, written as `Lot, 7` or as `Lot: 7`."""
-        pairs = {}
-        for row in self.rows[: self.header.start]:
-            cells = [cell for cell in row if cell]
-            if len(cells) == 1:
-                cells = re.split(r"\s*[:=]\s*", cells[0].lstrip("# "), maxsplit=1)
-            pairs.update(
-                {key.rstrip(": "): value for key, value in zip(cells[::2], cells[1::2], strict=False) if value}
-            )
-        return pairs
+        return pairs_in(self.rows[: self.header.start])
+
+
+def pairs_in(rows: Sequence[Cells]) -> dict[str, str]:
+    """Those that are written as `Lot, 7` or as `Lot: 7`."""
+    pairs = {}
+    for row in rows:
+        cells = [cell for cell in row if cell]
+        if len(cells) == 1:
+            cells = re.split(r"\s*[:=]\s*", cells[0].lstrip("# "), maxsplit=1)
+        pairs.update({key.rstrip(": "): value for key, value in zip(cells[::2], cells[1::2], strict=False) if value})
+    return pairs
 
 
 def lead(row: Cells) -> str:

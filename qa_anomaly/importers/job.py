@@ -7,7 +7,7 @@ from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import InputError
-from qa_anomaly.importers.options import Ambiguous, ReadOptions, Role, Unreadable
+from qa_anomaly.importers.options import REMEMBERED, Ambiguous, ReadOptions, Role, Unreadable
 from qa_anomaly.importers.tables import Column
 from qa_anomaly.stats.arrays import Ints
 
@@ -61,7 +61,7 @@ class Job:
         if shape in self.remembered and not self.options.forget:
             self.options = self.options.over(self.remembered[shape])
             if self.remembered[shape].chosen != ReadOptions():
-                self.notes.append("It is read with the choices that were made for an earlier file like it.")
+                self.notes.append(REMEMBERED)
 
     @property
     def lasting(self) -> dict[str, ReadOptions]:

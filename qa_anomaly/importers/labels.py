@@ -6,8 +6,10 @@ from collections.abc import Sequence
 import polars as pl
 
 from qa_anomaly.importers import vocabulary as words
-from qa_anomaly.importers.job import Job
+from qa_anomaly.importers.job import Job, listed
 from qa_anomaly.importers.tables import Column
+
+_MANY = 20  # units; a check that all of them fail tells none from another
 
 
 def label_key(text: str) -> str:
@@ -16,10 +18,32 @@ def label_key(text: str) -> str:
     return str(int(whole[1])).replace("-", "−") if whole else words.word(text) or text
 
 
+def labels_in(column: Column) -> list[str]:
+    """The different texts that say something, the commonest first."""
+    counted = column.cells.drop_nulls().alias("label").value_counts().sort("count", "label", descending=[True, False])
+    blank = r"[-–_./]+|n[./]?a\.?|nan|null" if column.header in words.FAULT else rf"(?!.*\?)(?:{words.MISSING_MARKS})"
+    return [text for text in counted["label"] if not re.fullmatch(blank, text) and text not in words.SILENT]
+
+
+def is_label_name(header: str) -> bool:
+    return any(header in each for each in (words.LABEL, words.FAILURE_FLAG, words.PASS_FLAG, words.BIN))
+
+
+def is_check(column: Column, sample: Sequence[str]) -> bool:
+    """Whether it holds the outcomes of one check, as `PassBore` does with TRUE and FALSE."""
+    named = words.yes_means_defective(column.header) is not None or column.header.split()[-1] in words.LABEL
+    keys = set(map(label_key, sample))
+    if not named or not keys:
+        return False
+    answers = words.yes_means_defective(column.header) is not None and all(
+        k in words.YES or k in words.NO for k in keys
+    )
+    return answers or keys <= {"p", "f"}
+
+
 def meanings(column: Column, job: Job) -> dict[str, bool | None]:
     """For each label, the commonest first: True for defective, False for good, None for doubtful."""
-    counted = column.cells.drop_nulls().alias("label").value_counts().sort("count", "label", descending=[True, False])
-    labels = [text for text in counted["label"] if "?" in text or not words.MISSING(text)]
+    labels = labels_in(column)
     keys = list(dict.fromkeys(map(label_key, labels)))
     known = {key: _usual_meaning(key, column.header, keys) for key in keys}
     good, bad = (_keys(given) for given in (job.options.good_value, job.options.defective_value))
@@ -52,12 +76,14 @@ def _kind(key: str) -> bool:
 def _usual_meaning(key: str, header: str, keys: Sequence[str]) -> bool | None:
     if key in words.GOOD or key in words.BAD:
         return key in words.BAD
+    if header in words.FAULT:
+        return key not in words.NO_FAULT and key not in words.NO
     if header in words.BIN and _kind(key):
         return key != "1"
     if key in ("p", "f") and "t" not in keys and header not in words.FAILURE_FLAG:
         return key == "f"
-    if (key in words.YES or key in words.NO) and (header in words.FAILURE_FLAG or header in words.PASS_FLAG):
-        return (key in words.YES) == (header in words.FAILURE_FLAG)
+    if (key in words.YES or key in words.NO) and (yes := words.yes_means_defective(header)) is not None:
+        return (key in words.YES) == yes
     return None
 
 
@@ -73,4 +99,10 @@ def read_labels(columns: Sequence[Column], count: int, job: Job) -> tuple[pl.Ser
             unclear = column.cells.is_in(unknown).fill_null(False)
             doubtful |= unclear
             job.faults(column, unclear.arg_true().to_numpy(), lambda _: "says neither good nor defective")
+    checks = [each.header for each in columns if is_check(each, each.sample()) and not is_label_name(each.header)]
+    if count >= _MANY and len(checks) == len(columns) and defective.sum() == count:
+        job.notes.append(
+            f"Every unit fails one of {listed(checks, 4)}, so these do not label them. If judged, each is INSPECT."
+        )
+        return defective.clear(count), defective
     return defective.set(doubtful & ~defective.fill_null(False), None), doubtful

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from qa_anomaly.importers import vocabulary as words
-from qa_anomaly.importers.heads import Head, find_head, lead
+from qa_anomaly.importers.heads import Head, find_head, lead, pairs_in
 from qa_anomaly.importers.job import Job
 from qa_anomaly.importers.limit_columns import with_limit_columns
 from qa_anomaly.importers.long import naming_columns, pivoted
 from qa_anomaly.importers.options import ALL, ReadOptions, Role
-from qa_anomaly.importers.tables import Column, Grid, Table
+from qa_anomaly.importers.tables import Column, Grid, Table, text_series
 from qa_anomaly.importers.times import is_clock, is_date
 from qa_anomaly.importers.transposed import is_transposed, transposed_table
 from qa_anomaly.importers.wide import wide_table
@@ -29,13 +29,13 @@ def table_of(grid: Grid, job: Job) -> Table:
     else:
         head = find_head(grid, job)
     job.report(0.5)
-    layout = job.options.layout
-    if layout == "transposed":
-        return _with_preamble(transposed_table(grid, head, job), head)
-    has_values = any(name in words.VALUE for name in head.names if name not in words.DESCRIPTION)
-    if not layout and not job.options.characteristic_column and not has_values and is_transposed(head, job):
-        return _with_preamble(transposed_table(grid, head, job), head)
-    return _with_preamble(a_unit_a_row(wide_table(grid, head, job), job), head)
+    has_values = any(head.names[place] in words.VALUE for place in head.numeric)
+    may_be_transposed = not (job.options.layout or job.options.characteristic_column or has_values)
+    if job.options.layout == "transposed" or (may_be_transposed and is_transposed(head, job)):
+        table = transposed_table(grid, head, job)
+    else:
+        table = a_unit_a_row(wide_table(grid, head, job), job)
+    return _with_outcome(_with_preamble(table, head), grid, head, job)
 
 
 def a_unit_a_row(table: Table, job: Job) -> Table:
@@ -82,6 +82,18 @@ def _of_one_part(table: Table, job: Job) -> Table:
             columns = [replace(each, cells=each.cells.filter(keep), rows=each.rows[keep]) for each in table.columns]
             shifted = np.flatnonzero(np.isin(np.flatnonzero(keep), table.shifted)).tolist()
             return replace(table, columns=columns, shifted=shifted)
+    return table
+
+
+def _with_outcome(table: Table, grid: Grid, head: Head, job: Job) -> Table:
+    """A result above or below the table speaks of its one unit. Of several, it does not say which failed."""
+    footer = [row for row in grid.cells[head.header.stop :].tail(20).rows() if sum(map(bool, row)) <= 2]
+    for key, text in (head.preamble | pairs_in(footer)).items():
+        if key.split()[-1:] and key.split()[-1] in words.LABEL and (text in words.BAD or text in words.UNSETTLED):
+            if len(table) == 1:
+                outcome = Column(key, text_series([text]), np.zeros(1, int), role=Role.LABEL)
+                return replace(table, columns=[*table.columns, outcome])
+            job.notes.append(f"The file says '{key}: {text}', but not of which unit.")
     return table
 
 

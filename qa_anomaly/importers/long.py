@@ -37,6 +37,7 @@ def naming_columns(table: Table, job: Job) -> list[int]:
     values = [i for i, each in enumerate(columns) if _is_value(each)]
     strong = [i for i in free if columns[i].header in words.CHARACTERISTIC]
     weak = [i for i in free if columns[i].header in words.DESCRIPTION and i not in values and _is_text(columns[i])]
+    qualifiers = [i for i in free if columns[i].header in words.QUALIFIER]
     serial = next((each for each in columns if each.header in words.SERIAL or each.header in words.UNIT_NAME), None)
     serials = serial.cells.head(2000) if serial and not _is_uom_column(serial) else None
     repeated = serials is not None and 3 * serials.n_unique() <= 2 * len(serials)
@@ -44,10 +45,16 @@ def naming_columns(table: Table, job: Job) -> list[int]:
     if values and job.plan.find(split_header(columns[values[0]].header)[0]) is not None and not job.options.layout:
         return []
     if (strong and (values or repeated)) or (weak and values and (repeated or (limits and serials is None))):
-        axes = [i for i in free if words.word(columns[i].header) in ("axis", "ax")]
-        return sorted({*(strong or weak[:1]), *axes})
+        return sorted({*(strong or weak[:1]), *qualifiers})
     if strong and _cycles(columns[strong[0]]):
         return strong
+    if values and serials is None and _limits_vary(columns):
+        if distinct := [i for i in free if _names_each_row(columns[i])]:
+            return distinct[:1]
+        raise InputError(
+            f"{job.source} has other limits in each row, but no column that names each row's characteristic. "
+            "Name one with --characteristic-column, or export the results as a table."
+        )
     if job.options.layout != "long" and not (values and repeated):
         return []
     texts = [
@@ -57,6 +64,16 @@ def naming_columns(table: Table, job: Job) -> list[int]:
     if not found and job.options.layout:
         raise InputError(f"{job.source} has no column of characteristics. Name it with --characteristic-column.")
     return found[:1]
+
+
+def _limits_vary(columns: Sequence[Column]) -> bool:
+    limits = [each for each in columns if spec_of(each.header) in NUMERIC_SPECS - {Spec.MIN, Spec.MAX}]
+    return len(limits) > 1 and any(len(set(filter(is_number, each.sample()))) > 1 for each in limits)
+
+
+def _names_each_row(column: Column) -> bool:
+    distinct = column.cells.n_unique() == len(column.cells)
+    return distinct and all(map(is_name, column.sample())) and not words.is_heading(column.header)
 
 
 def _is_value(column: Column) -> bool:
@@ -87,13 +104,17 @@ def pivoted(table: Table, naming: Sequence[int], job: Job) -> Table:
         kind = _FORMAT_SPECS.get(column.header) if column.role is Role.IGNORE else spec_of(column.header)
         if place in naming:
             continue
-        if kind is Spec.UOM and not _is_uom_column(column):
+        if (kind is Spec.UOM and not _is_uom_column(column)) or column.header in words.FAULT:
             kind = None
         if kind and (column.role or not settled_role(column, job)):
             specs[kind] = column.cells
         else:
             rest.append(replace(column, role=column.role or (Role.MEASUREMENT if _is_value(column) else None)))
     roles = roles_of(rest, job)
+    for place, each in enumerate(rest):  # where no two rows share a number, it counts the readings and not the units
+        counts_rows = each.header in words.NUMBERING and each.cells.n_unique() == len(each.cells) > 1
+        if counts_rows and not job.role_given(each.header):
+            roles[place] = Role.IGNORE
     measured = [each for each, role in zip(rest, roles, strict=True) if role is Role.MEASUREMENT]
     measured = [each for each in measured if each.role or job.role_given(each.header)] or measured
     if not measured:
@@ -103,8 +124,9 @@ def pivoted(table: Table, naming: Sequence[int], job: Job) -> Table:
         serial = next(
             (
                 each.cells
-                for each in rest
-                if each.header in words.UNIT_NAME or (each.header in words.ROW_NAME and _cycles(each))
+                for each, role in zip(rest, roles, strict=True)
+                if role is not Role.LABEL
+                and (each.header in words.UNIT_NAME or (each.header in words.ROW_NAME and _cycles(each)))
             ),
             None,
         )
@@ -137,7 +159,8 @@ def pivoted(table: Table, naming: Sequence[int], job: Job) -> Table:
             column = Column(header, cells[own], rows[own], spec, Role.MEASUREMENT)
             for kind in [kind for kind, texts in said.items() if len(texts[code]) > 1]:
                 column = with_spec(column, kind, described[kind].gather(picks[own]), job)
-            columns.append(column)
+            only_judged = Role.LABEL in roles and not column.cells.count() and not column.spec  # a pass/fail step
+            columns += [] if only_judged and job.plan.find(header) is None else [column]
     return Table(columns, "long", table.separator, np.unique(units[list(table.shifted)]).tolist())
 
 

@@ -10,7 +10,7 @@ from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import InputError
 
 ALL = "all"  # as a sheet or a part: every one
-NAMESAKE = "A file of this name was imported before. If this one holds the same units, withdraw the earlier import."
+REMEMBERED = "It is read with the choices that were made for an earlier file like it."
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".dfq", ".dfd", ".dfx", ".dfb")
 CHOICES = {
@@ -69,6 +69,7 @@ class ReadOptions:
     skip_tolerances: bool = False
     guessed: Mapping[str, Role] = field(default_factory=dict)  # for an earlier file; the plan and the user come first
     whole_lines: bool = False  # leaves out a last line that is still being written
+    appended: str = ""  # reads such a line as it would be with this at its end
     forget: bool = False  # leaves the choices that a project remembers unused
 
     def __post_init__(self) -> None:

@@ -8,7 +8,7 @@ import polars as pl
 
 from qa_anomaly.importers import vocabulary as words
 from qa_anomaly.importers.job import Job
-from qa_anomaly.importers.labels import label_key
+from qa_anomaly.importers.labels import is_check, is_label_name, label_key, labels_in
 from qa_anomaly.importers.numbers import is_number
 from qa_anomaly.importers.options import Role
 from qa_anomaly.importers.tables import Column
@@ -42,7 +42,7 @@ def roles_of(columns: Sequence[Column], job: Job) -> list[Role]:
         leading = Role.MEASUREMENT not in roles
         roles.append(role or _guess(column, sample, leading, place == len(columns) - 1, has_bins, job))
     free = [place for place, role in enumerate(settled) if role is None]
-    _keep_clear_labels(roles, free, columns, samples, Role.LABEL in settled)
+    _keep_clear_labels(roles, free, columns, Role.LABEL in settled)
     _keep_one_time(roles, free, samples, Role.TIME in settled)
     if Role.SERIAL not in settled:
         ranks = {place: _serial_rank(columns[place], roles[place], place) for place in free}
@@ -76,8 +76,10 @@ def _guess(column: Column, sample: list[str], leading: bool, last: bool, has_bin
     described = bool(in_header or column.spec.keys() - {Spec.ROLE})
     if words.word(header) == "excluded" and not any(map(is_number, sample)):
         return Role.EXCLUDED
+    if header in words.FAULT and not described:
+        return Role.LABEL
     if not sample:
-        empty = Role.LABEL if _is_label_name(header) else Role.TAG if words.is_heading(header) else Role.IGNORE
+        empty = Role.LABEL if is_label_name(header) else Role.TAG if words.is_heading(header) else Role.IGNORE
         gaps = column.named and len(column.cells) > column.cells.null_count() and empty is Role.IGNORE
         return Role.MEASUREMENT if described or gaps else empty
     numbers = [text for text in sample if is_number(text)]
@@ -90,7 +92,9 @@ def _guess(column: Column, sample: list[str], leading: bool, last: bool, has_bin
         return Role.TIME
     if not numeric and _most([text in words.GOOD or text in words.BAD for text in sample]):
         return Role.LABEL
-    if _is_label_name(header) and not (numeric and described) and whole and (not numeric or len(set(numbers)) <= 12):
+    if is_check(column, sample) and not described:
+        return Role.LABEL
+    if is_label_name(header) and not (numeric and described) and whole and (not numeric or len(set(numbers)) <= 12):
         return Role.LABEL
     if header in words.SERIAL or (not numeric and not (described and numbers)):
         if timely:
@@ -144,24 +148,21 @@ def _is_code_name(header: str) -> bool:
     return any(header in each for each in kinds) or bool(words.IDENTIFIER(header))
 
 
-def _is_label_name(header: str) -> bool:
-    return any(header in each for each in (words.LABEL, words.FAILURE_FLAG, words.PASS_FLAG, words.BIN))
-
-
-def _keep_clear_labels(
-    roles: list[Role], free: list[int], columns: Sequence[Column], samples: list[list[str]], given: bool
-) -> None:
-    """Beside a column whose meaning is clear, one such as Class or Status is a tag."""
+def _keep_clear_labels(roles: list[Role], free: list[int], columns: Sequence[Column], given: bool) -> None:
+    """Beside a column whose meaning is clear, one such as Class or Error code is a tag."""
 
     def is_clear(place: int) -> bool:
-        header, keys = columns[place].header, list(map(label_key, samples[place]))
-        flag = header in words.FAILURE_FLAG or header in words.PASS_FLAG
+        header, keys = columns[place].header, said[place]
+        flag = words.yes_means_defective(header) is not None
         answers = flag and _most([key in words.YES or key in words.NO for key in keys])
-        return answers or header in words.BIN or any(key in words.GOOD or key in words.BAD for key in keys)
+        known = any(key in words.GOOD or key in words.BAD for key in keys) or is_check(columns[place], keys)
+        return header not in words.FAULT and (answers or known or header in words.BIN)
 
-    guessed = [place for place in free if roles[place] is Role.LABEL]
-    kept = [] if given else [place for place in guessed if is_clear(place)] or [p for p in guessed if samples[p]][:1]
-    for place in set(guessed) - set(kept):
+    said = {place: list(map(label_key, labels_in(columns[place]))) for place in free if roles[place] is Role.LABEL}
+    faults = [place for place in said if columns[place].header in words.FAULT]
+    stopped = [place for place, keys in said.items() if keys and all(key in words.UNSETTLED for key in keys)]
+    kept = list(filter(is_clear, said)) or faults or [place for place in said if said[place]][:1]
+    for place in said.keys() - ({*kept, *stopped} if not given else set()):
         roles[place] = Role.TAG
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import UTC, date, timedelta
 
 import numpy as np
 import polars as pl
@@ -24,7 +24,7 @@ _DATE = (
 )
 _CLOCK = (
     r"(?P<h>\d\d?)[:.-]?(?P<m>\d\d)(?:[:.-]?(?P<s>\d\d)(?:[.,](?P<f>\d+))?)?\s*(?P<half>[AaPp])?\.?(?:[Mm]\.?)?"
-    r"\s*(?:Z|UTC|GMT|Uhr|[A-Z]{2,3}T)?\s*(?:[+-]\d\d(?::?\d\d)?)?"
+    r"\s*(?P<zone>(?:Z|UTC|GMT|Uhr|[A-Z]{2,3}T)?\s*(?:[+-]\d\d(?::?\d\d)?)?)"
 )
 _MOMENT = rf"^(?:{_NAME},? )??(?P<date>{_DATE})(?:[\sT/._,-]*{_CLOCK})?$"
 _IS_MOMENT = re.compile(_MOMENT).match
@@ -73,7 +73,8 @@ def _from_numbers(texts: pl.Series) -> pl.Series:
     for low, high, step, zero in _EPOCHS:
         inside = (low < numbers) & (numbers < high)
         micros[inside] = np.round(numbers[inside] * step + zero, -6 if zero else -3)
-    return pl.Series(micros).fill_nan(None).cast(pl.Int64).cast(pl.Datetime("us"))
+    times = pl.Series(micros).fill_nan(None).cast(pl.Int64).cast(pl.Datetime("us"))
+    return _on_this_clock(times) if (numbers > _EPOCHS[1][0]).any() else times
 
 
 def _from_texts(texts: pl.Series, header: str, job: Job) -> pl.Series:
@@ -94,7 +95,17 @@ def _from_texts(texts: pl.Series, header: str, job: Job) -> pl.Series:
     micros = pl.col("f").str.pad_end(6, "0").str.head(6).cast(pl.Int64, strict=False).fill_null(0)
     since_midnight = pl.duration(hours=hour, minutes=minute, seconds=second, microseconds=micros)
     valid = (hour <= 24) & (minute < 60) & (second <= 60)
-    return parts.select(pl.when(valid).then(day.cast(pl.Datetime("us")) + since_midnight)).to_series()
+    times = parts.select(pl.when(valid).then(day.cast(pl.Datetime("us")) + since_midnight)).to_series()
+    in_utc = parts["zone"].str.contains(r"^(?:Z|UTC|(?:UTC|GMT)?\s*[+-]00(?::?00)?)$")
+    return _on_this_clock(times).zip_with(in_utc, times) if in_utc.any() else times
+
+
+def _on_this_clock(times: pl.Series) -> pl.Series:
+    """From UTC. Any other offset is the plant's own, so such a time stays as it is written."""
+    hours = times.dt.truncate("1h")
+    since_1970 = hours.filter(hours.dt.year() > 1970).unique()  # Windows knows no offsets before
+    offsets = {hour: hour.replace(tzinfo=UTC).astimezone().utcoffset() for hour in since_1970}
+    return times + hours.replace_strict(offsets, default=timedelta(0), return_dtype=pl.Duration("us"))
 
 
 def _order(dates: Sequence[str], header: str, job: Job) -> str:

@@ -144,6 +144,11 @@ def transposed_table(grid: Grid, head: Head, job: Job) -> Table:
         columns.insert(
             0, Column("Serial", serials, np.full(len(units), grid.rows[head.header.start]), role=Role.SERIAL)
         )
+    for place in [place for place, name in enumerate(names) if name in words.LABEL and place not in units]:
+        failed = [(number, row[place]) for *_, number, row in found if row[place] in words.BAD]
+        if failed and len(units) == 1:
+            number, text = failed[0]
+            columns.append(Column(names[place] or "", text_series([text]), np.array([number]), role=Role.LABEL))
     return Table(columns, "transposed", grid.separator)
 
 

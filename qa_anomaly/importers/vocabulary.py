@@ -12,6 +12,7 @@ def word(text: str) -> str:
     if text.isascii() and text.isalnum():
         return text.lower()
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.strip().casefold()))
+    text = re.sub(r"\s*[-=]{2,}>$", "", text)  # as in `Upper Limit ---->`
     text = re.sub(r"^-(?=.)|(?<=.)-$|\(-\)", "−", text.replace("+/-", "±").replace("+-", "±"))
     return unicodedata.normalize("NFC", re.sub(r"[\s_.:/()\[\]'*-]", "", text))
 
@@ -54,36 +55,46 @@ TIME = Words(
 )
 LABEL = Words(
     r"(?:test|final|overall|total|inspection|qc|gesamt|pruf)?(?:result|status|verdict|judge?ment|outcome|ergebnis)",
-    r"label|class|quality|bewertung|urteil|resultat|resultado|pass[+|]?fail|pf|okn(?:ok|g)|ionio|判定|结果|結果|판정",
+    r"label|class|quality|evaluation|bewertung|urteil|resultat|resultado|pf|okn(?:ok|g)|ionio",
+    r".*pass[+|]?fail.*|(?:総合|综合)?(?:判定|判[断斷]|结果|結果)|판정",
 )
 FAILURE_FLAG = Words(  # 1 or true means defective
     r"(?:is|has|machine|test|part)?(?:defect(?:ive)?|defekt|fail(?:ed|ure)?|fault[y]?|reject(?:ed)?|scrap|bad|nok|nio"
     r"|ng|anomaly|anomalous|outlier|ausschuss|fehler)(?:flag)?|不良"
 )
 PASS_FLAG = Words(r"(?:is|test|part)?(?:pass(?:ed)?|ok|good|io|gut|accept(?:ed)?|conform(?:ing|s)?)(?:flag|fg)?|合格")
+FAULT = Words(  # anything in it but 0 or a word for "none" means defective
+    r"(?:error|fail(?:ure)?|fault|defect|reject|fehler)(?:code|reason|mode|type|item)s?|(?:listof)?fail(?:ing|ed)tests",
+    r"oot|out(?:of)?(?:tol|tolerance|spec)",
+)
+NO_FAULT = Words(r"0+|none|no(?:error|fail(?:ure)?|fault|defect)s?|keine?r?")
 BIN = Words(rf"(?:hard|soft|h|s|hw|sw)?bin{_NO}?")  # a tester's sorting: 1 is good
 
-GOOD = Words(r"ok|okay|io|pass|passed|good|gut|go|accept|accepted|conform|conforming|bueno|bon|合格|良品?|합격|[✓✔○]")
+GOOD = Words(
+    r"ok|okay|io|pass|passed|good|gut|go|accept|accepted|conform|conforming|in(?:tol|tolerance|spec)"
+    r"|bueno|bon|合格|良品?|합격|[✓✔○]"
+)
 BAD = Words(
-    r"nok|notok|nio|ng|nogo|nogood|ko|fail|failed|failure|bad|defect|defective|defekt|faulty|reject|rejected|scrap"
-    r"|schlecht|ausschuss|nonconform(?:ing)?|malo|不合格|不良品?|불합격|[✗✘×]"
+    r"nok|notok|nio|[+−]?ng|nogo|nogood|ko|fail(?!safe).*|bad|defect|defective|defekt|faulty|reject|rejected|scrap|oo[ts]"
+    r"|out(?:of)?(?:tol|tolerance|spec)|schlecht|ausschuss|nonconform(?:ing)?|malo|不合格|不良品?|불합격|[✗✘×]"
 )
 UNSETTLED = Words(r"\?+|pending|(?:on)?hold|rework|retest|inspect|notjudged|unknown|open|abort(?:ed)?|error|tbd")
+SILENT = Words(r"done|completed?|finished|skip(?:ped)?|nottested|info")  # such a label says nothing of quality
 YES = Words(r"1|true|yes|y|t|ja|wahr|oui|vrai|si|verdadero")
 NO = Words(r"0|false|no|n|f|nein|falsch|non|faux|falso")
 
 CHARACTERISTIC = Words(
     r"(?:characteristics?|char|features?|parameters?|param|merkmals?|prufmerkmal|dimensions?|variable)(?:name)?",
-    r"(?:test|measurement|meas|signal|step)(?:name|item)|messgrosse|項目|测量项目|项目|항목",
+    r"(?:test|measurement|meas|signal|step)(?:name|item)|messgrosse|(?:測定|測量|测量|测试)?(?:項目|项目|專案)|항목",
 )
 DESCRIPTION = Words(r"description|desc|name|bezeichnung|test|measurement|measure|item|signal|sensor|metric|property")
+QUALIFIER = Words(r"axis|ax|control|element|pin")  # tells the rows of one feature apart
 NUMBERING = Words(rf"(?:test|char|characteristic|feature|dim|item|balloon|merkmals?)?{_NO}|pos|balloon|axis|ax")
 VALUE = Words(
-    r"(?:measured|meas|actual|test)?(?:value|val)|actual|measured|meas|reading|measurement|result",
-    r"(?:mess|ist)?wert|ist|istmass|valor|valeur|測定値|测量值|측정값",
+    r"(?:measured|measurement|meas|mes|actual|test)?(?:value|val)|actual|measured|meas|reading|measurement|result",
+    r"(?:mess|ist)?wert|ist|istmass|valor|valeur|(?:測定|実測|實測|实测|测量|測量)[値值]|측정값",
 )
 SAMPLE = Words(r"(?:device|dut|part|piece|unit|sample|specimen|sn|serial|teil|probe|shot|cavity)(?:no|nr|#)?\d+")
-
 
 ALSO_TAGS = Words(r"upper|lower|target|range|count|spec")  # like Max, these may start a unit's row
 
@@ -119,15 +130,18 @@ _SPECS = {
         rf"usl|osg|ogw|utl|ul|lse|limitu|highl|(?:upper|high|hi|max|u|h)(?:{_LIMIT})|(?:{_LIMIT})(?:upper|high|hi|max)|upper",
         r"obere(?:toleranz|spezifikations)?grenze|obergrenze|oberergrenzwert|limitesuperieure?|上限値?|상한|<=?|≤",
     ),
-    Spec.NOMINAL: Words(r"(?:nominal|nom|target|design)(?:value)?|soll(?:wert|mass)?|nenn(?:mass|wert)|基準値|标称值"),
-    Spec.LOWER_TOLERANCE: Words(rf"(?:lower|low|lo|l|u(?=t$)|unteres?){_TOL}|{_TOL}(?:lower|low)|ut|utg"),
-    Spec.UPPER_TOLERANCE: Words(rf"(?:upper|up|high|hi|o|oberes?){_TOL}|{_TOL}(?:upper|high)|ot|otg"),
+    Spec.NOMINAL: Words(
+        r"(?:nominal|nom|target|design)(?:value|val)?|soll(?:wert|mass)?|nenn(?:mass|wert)",
+        r"(?:基準|設計|设计|标称|標準|标准)[値值]",
+    ),
+    Spec.LOWER_TOLERANCE: Words(rf"(?:lower|low|lo|l|u(?=t$)|unteres?){_TOL}|{_TOL}(?:lower|low)|ut|utg|下限?公差"),
+    Spec.UPPER_TOLERANCE: Words(rf"(?:upper|up|high|hi|o|oberes?){_TOL}|{_TOL}(?:upper|high)|ot|otg|上限?公差"),
     Spec.UPPER_OFFSET: Words(rf"(?:\+|plus){_TOL}|{_TOL}(?:\+|plus)"),
     Spec.MINUS: Words(rf"(?:−|minus){_TOL}|{_TOL}(?:−|minus)"),
     Spec.TOLERANCE: Words(r"±?(?:tol|tolerances?|toleranz)±?|±|specs?|specification|limits|speclimits|公差|規格"),
     Spec.MIN: Words(r"min|minimum|low|最小値?"),
     Spec.MAX: Words(r"max|maximum|high|最大値?"),
-    Spec.UOM: Words(r"units?|uom|unitofmeasure(?:ment)?|einheit|unite|unidad|単位|单位|단위"),
+    Spec.UOM: Words(r"(?:measurement)?units?|uom|unitofmeasure(?:ment)?|einheit|unite|unidad|[単单單]位|단위"),
     Spec.ROLE: Words(r"role"),
     Spec.STATISTIC: Words(
         r"mean|average|avg|xbar|median|mittelwert|mittel|durchschnitt|(?:grand|sub)?totals?|sum|summe|gesamt|count"
@@ -135,13 +149,24 @@ _SPECS = {
         r"|variance|[cp][pm]k?|[ul]cl|yield|samplesintol|numberofsamples|dev|deviation|abweichung|outtol|outoftol"
         r"|logdensity|平均値?|合計|合计|標準偏差"
     ),
-    Spec.SETTING: Words(rf"(?:bias|condition|cond|setting)\d*|tests?{_NO}|patterns?|resolution|="),
+    Spec.SETTING: Words(
+        rf"(?:bias|condition|cond|setting)\d*|tests?{_NO}|patterns?|resolution|displayname|\w*priority|="
+    ),
 }
 
 
 @lru_cache(maxsize=50_000)
 def spec_of(text: str | None) -> Spec | None:
     return next((spec for spec, words in _SPECS.items() if text in words), None)
+
+
+@lru_cache(maxsize=50_000)
+def yes_means_defective(header: str) -> bool | None:
+    """For a flag of the whole unit or of one check, such as `Failed`, `PassBore` or `Leak OK`. None for any other."""
+    parts = [header, *re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", header)]
+    found = {part in FAILURE_FLAG for part in parts if part in FAILURE_FLAG or part in PASS_FLAG}
+    negated = any(word(part) in ("no", "not", "non", "nicht") for part in parts)
+    return found.pop() if len(found) == 1 and not negated else None
 
 
 def is_heading(text: str | None) -> bool:

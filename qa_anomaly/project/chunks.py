@@ -1,15 +1,16 @@
 """Imported readings as immutable, checksummed chunks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
-from sqlalchemy import Row
+from sqlalchemy import Connection, Row, select
 
 from qa_anomaly.core.measurements import Measurements
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.project import documents
+from qa_anomaly.project.schema import chunks
 from qa_anomaly.stats.arrays import Floats, blocks
 
 TAG_PREFIX = "tag:"
@@ -41,6 +42,25 @@ def exclusions(measurements: Measurements, first_unit: int) -> Iterator[tuple[st
         reasons = measurements.excluded.to_frame("reason").with_row_index("id", first_unit).drop_nulls()
         for (reason,), units in reasons.group_by("reason", maintain_order=True):
             yield reason, units["id"].to_numpy().astype("<i8").tobytes()
+
+
+def units_repeated(connection: Connection, file: Measurements, earlier: Sequence[Row[Any]]) -> int:
+    """How many of its first units are just those of these imports in turn, as in a log that has grown."""
+    count, width = 0, len(file.characteristics)
+    for each in earlier:
+        if len(documents.load(list[str], each.characteristics)) != width or count + each.unit_count > len(file):
+            continue
+        start = count
+        for first in sorted(connection.scalars(select(chunks.c.first_unit).where(chunks.c.import_id == each.id))):
+            row = connection.execute(select(chunks).where(chunks.c.first_unit == first)).one()
+            facts, values = decode_chunk(row, width)
+            own, start = slice(start, start + len(values)), start + len(values)
+            same = np.array_equal(values, file.values[own], equal_nan=True)
+            if not same or not facts.select(file.facts.columns).equals(file.facts[own]):
+                break
+        else:
+            count = start
+    return count
 
 
 def decode_chunk(row: Row[Any], width: int) -> tuple[pl.DataFrame, Floats]:

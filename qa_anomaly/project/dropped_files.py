@@ -1,6 +1,7 @@
 """Which units of a result file are safe to judge, while its writer may still be at work."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -10,11 +11,12 @@ from typing import TYPE_CHECKING
 from sqlalchemy import select
 
 from qa_anomaly.core.inspection import Entry
-from qa_anomaly.core.judging import accepted
+from qa_anomaly.core.judging import accepted, judge, values_of
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import name_key, value_of
+from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.errors import InputError
-from qa_anomaly.importers.options import ReadOptions
+from qa_anomaly.importers.options import REMEMBERED, ReadOptions
 from qa_anomaly.project import documents
 from qa_anomaly.project.schema import inspections
 from qa_anomaly.stats.arrays import blocks
@@ -30,6 +32,10 @@ _MOST_REFUSALS = 100
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _LINE_ENDS = (b"\n", b"\r", b"\n\0", b"\r\0")
 _BUFFER = 512  # a writer that has not flushed leaves a multiple of this many bytes
+_UNFINISHED = (
+    "Its last line is unfinished, so that unit waits. If this machine never ends its last line, say so in the "
+    "folder's settings or with --unended."
+)
 
 
 def signature_of(path: Path) -> Signature:
@@ -47,9 +53,11 @@ class DroppedFile:
     patience: float
     options: ReadOptions
     read_at: float
+    unended: bool  # its writer is known to put no line break after the last line
     line_end: int = 0  # its size when it was last seen to end in a line break
     queue: list[Entry] = field(default_factory=list)  # safe to judge, and not yet on record
     problem: str = ""
+    remarks: list[str] = field(default_factory=list)  # on how it was last read
     final: bool = False  # read in full after the patience ran out
     is_read: bool = False  # since it last changed
     last_key: str = ""
@@ -93,19 +101,36 @@ class DroppedFile:
     def _take(self, project: "Project", content: bytes, now: float) -> str:
         plan, problem = project.plans.current(), ""
 
-        def entries(whole_lines: bool) -> list[Entry]:
-            return project.history.entries_from(self.path, replace(self.options, whole_lines=whole_lines))
+        def entries(whole_lines: bool, appended: str = "") -> tuple[list[Entry], list[str]]:
+            options = replace(self.options, whole_lines=whole_lines, appended=appended)
+            return project.history.to_inspect(self.path, options)
+
+        def may_be_cut_off(last: Entry) -> bool:
+            if content[: self.line_end].endswith(_LINE_ENDS) or not len(content) % _BUFFER or is_incomplete(last):
+                return True
+            *_, previous, line = [b"", *content.replace(b"\0", b"").splitlines()]
+            if _is_shorter(line, previous):
+                return True
+            if re.search(rb"(?:[A-Za-z\"]|[eE][+-]\d\d+)$", line):  # a word or a whole exponent takes no more digits
+                return False
+            try:
+                return _is_ok(project, last) and not _is_ok(project, entries(False, "999")[0][-1])
+            except InputError:
+                return True
 
         def is_incomplete(entry: Entry) -> bool:
             return sum(bool(text.strip()) for text in entry.readings.values()) < len(plan.measured)
 
         open_line = not content.startswith(_WORKBOOKS) and not content.endswith(_LINE_ENDS)
         self.line_end = self.line_end if open_line else len(content)
-        found = entries(whole_lines=not self.final)
-        ends_its_lines = content[: self.line_end].endswith(_LINE_ENDS)
-        cut_off = ends_its_lines or not len(content) % _BUFFER or any(map(is_incomplete, found[-1:]))
-        if self.final and open_line and cut_off and _readings(whole := entries(whole_lines=True)) != _readings(found):
-            found, problem = whole, "Its last line is unfinished. That unit waits until the line is ended."
+        found, remarks = entries(whole_lines=not self.final)
+        if self.final and open_line and not self.unended and may_be_cut_off(found[-1]):
+            try:
+                whole, remarks = entries(whole_lines=True)
+            except InputError:  # that line held its only unit
+                whole, remarks = [], []
+            if _said(whole) != _said(found):
+                found, problem = whole[: len(found) - 1], _UNFINISHED
         busy = now - self.changed_at < SETTLING or signature_of(self.path) != self.signature
         if busy:
             found, self.is_read = found[:-1], False  # lines about the last unit may still follow
@@ -114,6 +139,7 @@ class DroppedFile:
         keyed = _keyed(plan, usable)
         self.last_key = keyed[-1].key if keyed else ""
         self.queue = unrecorded(project, keyed)
+        self.remarks = [each for each in remarks if self.queue and not each.endswith(REMEMBERED)]
         if not self.final:
             since = {each.key: self._incomplete_since.get(each.key, now) for each in self.queue if is_incomplete(each)}
             doubted = (at for at, each in enumerate(self.queue) if now - since.get(each.key, -math.inf) < self.patience)
@@ -125,8 +151,25 @@ class DroppedFile:
         return refusal or problem
 
 
-def _readings(entries: list[Entry]) -> list[object]:
-    return [each.readings for each in entries]
+def _said(entries: list[Entry]) -> list[object]:
+    return [(each.readings, each.failed_at_source) for each in entries]
+
+
+def _is_shorter(line: bytes, previous: bytes) -> bool:
+    """Whether it lacks a cell or the exponent that the line before it has. An AQDEF field is a line by itself."""
+    mark = next((each for each in (b"\x0f", b"\t", b";", b",") if each in previous), b"\n")
+    exponents = [bool(re.search(rb"\d[eE][+-]\d\d+$", each)) for each in (line, previous)]
+    return not re.match(rb"K\d{4}|END$", line) and (
+        line.count(mark) < previous.count(mark) or exponents == [False, True]
+    )
+
+
+def _is_ok(project: "Project", entry: Entry) -> bool:
+    with project.database.read() as connection:
+        plan, in_force = project.plans.read(connection), project.models.read_in_force(connection)
+    entries = [accepted(plan, entry)]
+    (judgement,) = judge(plan, in_force.model if in_force else None, entries, values_of(plan, entries), {})
+    return judgement.verdict is not Verdict.INSPECT
 
 
 def unrecorded(project: "Project", entries: list[Entry]) -> list[Entry]:

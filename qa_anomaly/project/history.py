@@ -1,7 +1,8 @@
 """Imported units, which are history to learn from: reading files for a project, adding them, and withdrawing them."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import InputError
-from qa_anomaly.importers.options import NAMESAKE, Pasted, ReadOptions, Source
+from qa_anomaly.importers.options import Pasted, ReadOptions, Source
 from qa_anomaly.project import documents
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 ACTIVE_IMPORTS = select(imports).where(imports.c.id.not_in(select(withdrawals.c.import_id))).order_by(imports.c.id)
 _CHOICES, _TAG_NAMES = "import choices", "imported tag names"
+_NAMESAKE = "A file of this name was imported before. If this one holds the same units, withdraw the earlier import."
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Outlook:
     plan: Plan  # as it is now
     new_characteristics: tuple[str, ...]
     known: tuple[str, ...]  # the files that the project already has
-    namesakes: tuple[str, ...]  # those that differ from an earlier one of the same name, as a log does when it grows
+    notes: tuple[str, ...]  # on files that have the name of an earlier one
 
 
 class History:
@@ -91,10 +93,10 @@ class History:
         """Raises what `add_readings` would, where a file contradicts the plan."""
         with self._context.database.read() as connection:
             before, new = self._plans.read(connection), _unknown(connection, files)
-            after, namesakes = _planned(connection, before, new), _namesakes(connection, new)
-        fresh = set(new)
-        known = tuple(each.source for each in files if each not in fresh)
-        return Outlook(before, after.names[len(before.names) :], known, namesakes)
+            after = _planned(connection, before, list(new.values()))
+        known = tuple(each.source for each in files if each not in new)
+        notes = dict.fromkeys(rest.notes[-1] for whole, rest in new.items() if rest is not whole)
+        return Outlook(before, after.names[len(before.names) :], known, tuple(notes))
 
     def add(self, measurements: "Measurements", progress: Progress = quietly) -> Imported:
         return self._add([measurements], {}, progress)[0]
@@ -167,10 +169,10 @@ class History:
         self, files: Sequence["Measurements"], choices: Mapping[str, ReadOptions], progress: Progress
     ) -> list[Imported]:
         with self._context.database.write() as connection:
-            before, new = self._plans.read(connection), _unknown(connection, files)
+            before, fresh = self._plans.read(connection), _unknown(connection, files)
+            new = list(fresh.values())
             plan = self._plans.write(connection, _planned(connection, before, new))
             self._remember(connection, choices)
-            fresh, namesakes = set(new), _namesakes(connection, new)
             tag_names = _tag_names(connection, new)
             for place, each in enumerate(new):
                 self._store(
@@ -180,11 +182,11 @@ class History:
         return [
             Imported(
                 each.source,
-                len(each),
+                len(fresh[each]),
                 False,
                 tuple(one.name for one in each.characteristics if before.find(one.name) is None),
                 each.problems,
-                each.notes + (NAMESAKE,) * (each.source in namesakes),
+                fresh[each].notes,
             )
             if each in fresh
             else Imported(each.source, 0, known=True)
@@ -223,19 +225,25 @@ def _remembered(connection: Connection) -> dict[str, ReadOptions]:
     return read_setting(connection, _CHOICES, dict[str, ReadOptions]) or {}
 
 
-def _unknown(connection: Connection, files: Sequence["Measurements"]) -> list["Measurements"]:
-    """Those that the project does not have, each once."""
-    seen, new = set(connection.scalars(ACTIVE_IMPORTS.with_only_columns(imports.c.fingerprint))), []
+def _unknown(connection: Connection, files: Sequence["Measurements"]) -> dict["Measurements", "Measurements"]:
+    """Those that the project does not have, each once, and what is new in each."""
+    from qa_anomaly.project.chunks import units_repeated
+
+    seen, namesakes, new = set(), defaultdict(list), {}
+    for row in connection.execute(ACTIVE_IMPORTS):
+        seen.add(row.fingerprint)
+        namesakes[row.source] += [row] * (row.source != Pasted.name and row.unit_count > 0)
+    sources = Counter(each.source for each in files)  # a name that many files share is not that of a log
     for each in files:
         if each.fingerprint not in seen:
             seen.add(each.fingerprint)
-            new.append(each)
+            if not (earlier := namesakes[each.source]):
+                new[each] = each
+            elif not (repeated := units_repeated(connection, each, earlier * (sources[each.source] == 1))):
+                new[each] = replace(each, notes=(*each.notes, _NAMESAKE))
+            elif repeated < len(each):
+                new[each] = each.after(repeated)
     return new
-
-
-def _namesakes(connection: Connection, files: Sequence["Measurements"]) -> tuple[str, ...]:
-    earlier = set(connection.scalars(ACTIVE_IMPORTS.with_only_columns(imports.c.source))) - {Pasted.name}
-    return tuple(each.source for each in files if each.source in earlier)
 
 
 def _planned(connection: Connection, plan: Plan, files: Sequence["Measurements"]) -> Plan:

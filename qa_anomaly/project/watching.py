@@ -1,5 +1,6 @@
 """A watched folder: each unit of the result files that are dropped there is judged and recorded once."""
 
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -53,6 +54,7 @@ class FolderWatch:
     """Call `poll` about once a second, from one thread at a time.
 
     `patience` is for how many seconds a file must stay unchanged before what looks unfinished is taken as it is.
+    `unended` says that the machine puts no line break after a file's last line.
     """
 
     def __init__(
@@ -63,6 +65,7 @@ class FolderWatch:
         patience: float = PATIENCE,
         options: ReadOptions | None = None,
         clock: Callable[[], float] = time.monotonic,
+        unended: bool = False,
     ) -> None:
         if not 1 <= patience <= 3600:
             raise InputError("The wait for an unfinished file must be 1 to 3,600 seconds.")
@@ -72,7 +75,9 @@ class FolderWatch:
         self._finished: _Finished | None = None
         self._unreachable: list[Problem] = []
         self.lost: list[Problem] = []  # files that went before they could be judged; the caller may empty it
-        self.has_backlog = False
+        self.remarks: list[str] = []  # on how files were read, each kind once; the caller may empty it
+        self._remarked: set[str] = set()
+        self._unended, self.has_backlog = unended, False
 
     @property
     def problems(self) -> list[Problem]:
@@ -105,11 +110,19 @@ class FolderWatch:
                 files_read += 1
                 if file.read(self._project, now):
                     self.lost.append(Problem(file.path.name, "It was overwritten before all of it could be judged."))
+                self._remark_on(file)
             ready |= {each.key: each for each in file.queue[: _MOST_UNITS - len(ready)]}
             self.has_backlog |= len(ready) >= _MOST_UNITS
             if file.final and file.unjudged is None and not file.queue and not file.problem:
                 finished.add(self._files.pop(file.path))
         return list(ready.values())
+
+    def _remark_on(self, file: DroppedFile) -> None:
+        """A machine that writes a file a unit would otherwise earn the same remark with each."""
+        for remark in file.remarks:
+            if (kind := re.sub(r"'.*?'|[\d,.]+", "", remark.removeprefix(file.path.name))) not in self._remarked:
+                self._remarked.add(kind)
+                self.remarks.append(remark)
 
     def _list(self, finished: "_Finished", now: float) -> set[Path]:
         try:
@@ -123,8 +136,8 @@ class FolderWatch:
                 if path in self._files:
                     self._files[path].notice(signature, now)
                 elif (note := finished.notes.get(path.name)) is None or note.signature != signature:
-                    line_end = note.line_end if note else 0
-                    self._files[path] = DroppedFile(path, signature, now, self._patience, self._options, now, line_end)
+                    file = DroppedFile(path, signature, now, self._patience, self._options, now, self._unended)
+                    self._files[path], file.line_end = file, note.line_end if note else 0
         for path in self._files.keys() - set(paths):
             if not (file := self._files[path]).queue:
                 del self._files[path]

@@ -73,3 +73,7 @@ def test_the_textbook_tables_have_serials_and_tags(read, reference):
             "unit" in header.split(","),
             "phase" in header,
         )
+
+
+def test_the_sensor_s_own_failed_checks_count_against_its_units(read, reference):
+    assert all(each.failed_at_source for each in read(reference / "files" / "gocator_raw.csv").whole.entries())

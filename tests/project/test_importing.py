@@ -46,12 +46,6 @@ def test_a_files_tolerances_can_be_left_out_and_a_list_of_limits_fills_the_plan(
     ]
 
 
-def test_a_changed_file_of_an_earlier_name_is_pointed_out(project):
-    project.history.import_files(MARCH)
-    (grown,) = project.history.import_files(Pasted(MARCH.text + "A3,L1,10.0,4.2\n", MARCH.name))
-    assert "imported before" in grown.notes[0]
-
-
 def test_a_cancelled_import_leaves_nothing(project):
     def cancel_at_the_end(share, doing):
         if share == 1:
@@ -108,3 +102,18 @@ def test_the_plan_names_measurements_that_do_not_look_like_any_and_derives_its_o
     project.plans.put(Characteristic("Shift"), Characteristic("Bore"), Characteristic("Twice", formula="2 * Bore"))
     (entry,) = project.history.entries_from(Pasted("Serial,Shift,Bore,Twice\nA1,1,OVER,3\n"))
     assert entry.readings == {"Shift": "1", "Bore": "OVER"}
+
+
+def test_a_log_that_has_grown_adds_only_its_new_units(project, tmp_path):
+    log, rows = tmp_path / "log.csv", ["Serial,Bore", *(f"S{number},1.{number}" for number in range(6))]
+    log.write_text("Serial,Bore\nYesterday,1.5\n")
+    project.history.import_files(log)
+    for end, added in ((3, 2), (5, 2), (7, 2)):
+        log.write_text("\n".join(rows[:end]))
+        assert project.history.import_files(log)[0].units == added
+    log.write_text("\n".join(rows) + "\n\n")
+    assert project.history.import_files(log)[0].known
+    assert project.units().facts["serial"].to_list()[1:] == [f"S{number}" for number in range(6)]
+    log.write_text("\n".join(rows).replace("1.1", "1.9"))
+    (changed,) = project.history.import_files(log)
+    assert (changed.units, "withdraw the earlier import" in changed.notes[-1]) == (6, True)

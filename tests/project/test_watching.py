@@ -20,8 +20,8 @@ class Stand:
         folder.mkdir()
         self.restart()
 
-    def restart(self):
-        self.watch = FolderWatch(self.project, self.folder, clock=lambda: self.now)
+    def restart(self, **settings):
+        self.watch = FolderWatch(self.project, self.folder, clock=lambda: self.now, **settings)
 
     def write(self, text, name="results.csv", mode="w", encoding="utf-8"):
         with (self.folder / name).open(mode, encoding=encoding, newline="") as file:
@@ -115,6 +115,37 @@ def test_a_whole_file_that_never_ends_its_last_line_is_judged_after_the_wait(sta
     stand.write(HEADER + "A,10.0,25.2")
     assert (stand.wait(9), stand.watch.waiting) == ([], ["results.csv"])
     assert (stand.wait(3), stand.problems) == ([("A", "OK")], "")
+
+
+@pytest.mark.parametrize(
+    ("start", "rest"),
+    [
+        (HEADER + "A,10.0,25.4", "7\n"),
+        (HEADER + "A,10.0,25", "2\n"),
+        ("Serial,Bore,Length,Result\nA,10.0,25.213", ",FAIL\n"),
+        ("Serial,Bore,Length,Result\nA,10.0,25.213,", "FAIL\n"),
+        ("Serial,Characteristic,Value\nA,Bore,10.0\nA,Length,25.4", "7\n"),
+    ],
+)
+def test_a_writer_that_stalls_in_its_first_unit_earns_no_ok(stand, start, rest):
+    stand.write(start)
+    assert stand.wait(30) == []
+    assert "Its last line is unfinished" in stand.problems
+    stand.write(rest, mode="a")
+    assert (stand.wait(2), stand.problems) == ([("A", "INSPECT")], "")
+
+
+def test_a_machine_that_is_known_not_to_end_its_lines_is_believed(stand):
+    stand.restart(unended=True)
+    stand.write(HEADER + "A,10.0,25.4")
+    assert (stand.wait(12), stand.problems) == ([("A", "OK")], "")
+
+
+def test_each_kind_of_remark_on_the_reading_is_made_once(stand):
+    for serial in ("A1", "A2"):
+        stand.write(HEADER + f"{serial},10.0,25.2\nMean,10.0,25.2\n", f"{serial}.csv")
+    assert len(stand.wait(2)) == 2
+    assert stand.watch.remarks == ["A1.csv: These rows are no units, and are left out: 3 (Mean)."]
 
 
 def test_a_unit_written_a_line_at_a_time_waits_for_its_readings(stand):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from qa_anomaly.gui.threads import Threads
 from qa_anomaly.gui.widgets import button, column, label, row
@@ -17,6 +17,7 @@ class WatchedFolder:
     pattern: str = "*"
     patience: int = 10
     ignored: tuple[str, ...] = ()  # columns
+    unended: bool = False
 
 
 class WatchedFolderDialog(QDialog):
@@ -39,6 +40,9 @@ class WatchedFolderDialog(QDialog):
         self.patience.setToolTip("Make it longer than the longest pause of the machine while it writes one unit.")
         self.ignored = QLineEdit("; ".join(start.ignored), placeholderText="None")
         self.ignored.setToolTip("Columns of the files that are not in the plan, split by semicolons.")
+        self.unended = QCheckBox("The machine &never ends a file's last line")
+        self.unended.setChecked(start.unended)
+        self.unended.setToolTip("After the wait, a last line without a line break is then judged as it is.")
         self._found = label(role="muted", wrap=True)
         self._watch = button("Watch", lambda: self._finish(self._typed()), "primary")
         stop, browse = button("Stop watching", lambda: self._finish(None)), button("Browse…", self._browse)
@@ -47,6 +51,7 @@ class WatchedFolderDialog(QDialog):
         form.addRow("F&iles", self.pattern)
         form.addRow("&Leave out columns", self.ignored)
         form.addRow("&Wait for an unfinished file", self.patience)
+        form.addRow("", self.unended)
         self.patience.setFixedWidth(100)
         about = "Each unit in the result files that a CMM or test stand drops here is judged and recorded once."
         buttons = row(stop, None, self._watch, button("Cancel", self.reject))
@@ -70,6 +75,7 @@ class WatchedFolderDialog(QDialog):
             self.pattern.text().strip() or "*",
             self.patience.value(),
             tuple(filter(None, map(str.strip, self.ignored.text().split(";")))),
+            self.unended.isChecked(),
         )
 
     def _browse(self) -> None:

@@ -48,6 +48,7 @@ class WatchFlow(QObject):
     def _forget_lost(self) -> None:
         if self.watch:
             self.watch.lost.clear()
+            self.watch.remarks.clear()
 
     def _ask(self) -> None:
         if not (session := self._window.session):
@@ -69,7 +70,9 @@ class WatchFlow(QObject):
             from qa_anomaly.project.watching import FolderWatch
 
             options = ReadOptions(roles=dict.fromkeys(folder.ignored, Role.IGNORE))
-            self.watch = FolderWatch(session.project, folder.path, folder.pattern, folder.patience, options)
+            self.watch = FolderWatch(
+                session.project, folder.path, folder.pattern, folder.patience, options, unended=folder.unended
+            )
             self._timer.start(0)
 
     def _look(self) -> None:
@@ -91,8 +94,8 @@ class WatchFlow(QObject):
 
         def rest(error: QaError | None = None) -> None:
             if watch is self.watch:
-                problems = [str(error)] * bool(error) + [each.line for each in watch.problems]
-                self.bar.show_state(watch.waiting, problems, bool(watch.lost))
+                problems = [str(error)] * bool(error) + [each.line for each in watch.problems] + watch.remarks
+                self.bar.show_state(watch.waiting, problems, bool(watch.lost or watch.remarks))
                 self._timer.start(0 if watch.has_backlog and not error else _POLL_MS)
 
         self._threads.work("look", lambda _: watch.look(), found, rest)

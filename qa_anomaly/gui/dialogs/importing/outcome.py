@@ -13,7 +13,7 @@ from qa_anomaly.errors import InputError
 from qa_anomaly.importers.files import read_sources
 from qa_anomaly.importers.interpreting import Reading
 from qa_anomaly.importers.job import Problem, listed
-from qa_anomaly.importers.options import NAMESAKE, Ambiguous, ReadOptions, Role, Source
+from qa_anomaly.importers.options import Ambiguous, ReadOptions, Role, Source
 from qa_anomaly.stats.arrays import Floats, Ints
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def read_outcome(
             new = outlook.new_characteristics if outlook.plan.names else ()
             said = {"New in the plan": new, "In the plan but not here": absent, "Already imported": outlook.known}
             notices = [f"{what}: {listed(names, 4)}." for what, names in said.items() if names]
-            notices += [NAMESAKE] * bool(outlook.namesakes)
+            notices += outlook.notes[:2]
     except InputError as error:
         refusal = str(error)
     summary = f"{len(files):,} tables: " * (len(files) > 1) + summary_of(files)

@@ -1,0 +1,102 @@
+"""Results as testers and measuring machines write them. All the samples here are made up."""
+
+import time
+from datetime import datetime
+
+import pytest
+
+from qa_anomaly.errors import InputError
+
+COUNTED = "K0100 2\nK1001 P\nK2002/1 Bore\nK2002/2 Scratch\nK2004/2 1\n"
+SECOND_FAILS = {
+    "a flag for each reading": "Serial,Bore,PassBore\nA1,1.5,TRUE\nA2,1.5,FALSE\n",
+    "a flag of 0 and 1": "Serial,Bore,Leak_OK\nA1,1.5,1\nA2,1.5,0\n",
+    "a flag for failure": "Serial,Bore,Leak fail\nA1,1.5,0\nA2,1.5,1\n",
+    "initials": "Serial,Bore,Bore P/F\nA1,1.5,P\nA2,1.5,F\n",
+    "a flag in a long table": "Serial,Characteristic,Value,PassTP\nA1,Bore,1.5,TRUE\nA2,Bore,1.5,FALSE\n",
+    "an error code": "Serial,Bore,Error code\nA1,1.5,0\nA2,1.5,17\n",
+    "a failure with its cause": "Serial,Bore,Test Pass/Fail Status\nA1,1.5,PASS\nA2,1.5,FAIL: leak\n",
+    "an aborted run": "Serial,Bore,Result,Status\nA1,1.5,PASS,Done\nA2,1.5,PASS,Aborted\n",
+    "out of tolerance in words": "Serial,Bore,Evaluation\nA1,1.5,In Tol\nA2,1.5,Out of Tol\n",
+    "a star": "Serial,Characteristic,Value,OOT\nA1,Bore,1.5,\nA2,Bore,1.5,*\n",
+    "a step with no reading": "Serial,Step Name,Status,Measurement\nA1,Bore,Passed,1.5\nA1,Boot,Passed,\n"
+    "A2,Bore,Passed,1.5\nA2,Boot,Failed,\n",
+    "a defect in a value line": COUNTED + "1.5\x140\x0f1000\x140\x140\x140\n1.5\x140\x0f1000\x141\x140\x140\n",
+    "a defect in a field": COUNTED + "K0001/1 1.5\nK0020/2 1000\nK0021/2 0\nK0001/1 1.5\nK0020/2 1000\nK0021/2 1\n",
+}
+
+
+def failed(found):
+    return [each.failed_at_source for each in found.whole.entries()]
+
+
+@pytest.mark.parametrize("text", SECOND_FAILS.values(), ids=SECOND_FAILS)
+def test_a_unit_that_its_file_marks_as_failed_is_failed_at_source(read, text):
+    found = read(text)
+    assert (found.names, found.values, failed(found)) == (["Bore"], [[1.5], [1.5]], [False, True])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Result: {}\n\nTest,Value,Min,Max\nVbat,4.1,3.9,4.3\nIbat,100,90,110\n",
+        "Test,Value,Min,Max\nVbat,4.1,3.9,4.3\nIbat,100,90,110\n\nOverall Result: {}\n",
+        "Characteristic,LSL,USL,SN1,Result\nVbat,3.9,4.3,4.1,PASS\nIbat,90,110,100,{}\n",
+    ],
+)
+def test_the_result_of_a_file_s_one_unit_counts_wherever_it_stands(read, text):
+    assert (read(text.format("FAIL")).values, failed(read(text.format("FAIL")))) == ([[4.1, 100]], [True])
+    assert failed(read(text.format("PASS"))) == [False]
+
+
+def test_a_check_that_every_unit_fails_labels_none_and_passes_none(read):
+    found = read("Serial,Bore,PassBore\n" + "".join(f"A{number},1.5,FALSE\n" for number in range(20)))
+    assert (set(found.defective), set(failed(found))) == ({None}, {True})
+    assert "Every unit fails one of PassBore" in found.notes
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name,Control,Nom,Meas,Tol,Dev,Test,Out Tol\nc1,D,10,10.02,±0.1,0.02,Pass,\nc1,X,5,5.22,±0.1,0.22,Fail,0.12\n",
+        "No;Element;Characteristic;Nominal;Upper Tol.;Lower Tol.;Actual;Out of spec\n"
+        "1;c1;D;10;0,1;-0,1;10,02;\n2;c2;D;5;0,1;-0,1;5,22;0,12\n",
+        "No,測定項目,測定値,単位,設計値,上限公差,下限公差,判定\n"
+        "1,幅,10.02,mm,10,0.1,-0.1,OK\n2,径,5.22,mm,5,0.1,-0.1,NG\n",
+        "Callout,Nominal,+Tol,-Tol,Actual,Status\nBore,10,0.1,0.1,10.02,OK\nSlot,5,0.1,0.1,5.22,NOK\n",
+    ],
+)
+def test_a_list_of_characteristics_is_one_unit(read, text):
+    found = read(text)
+    assert (found.values, found.limits, found.defective) == ([[10.02, 5.22]], [(9.9, 10.1), (4.9, 5.1)], [True])
+
+
+def test_a_list_whose_rows_have_no_names_of_their_own_is_refused(read):
+    with pytest.raises(InputError, match="no column that names each row's characteristic"):
+        read("AX,NOMINAL,+TOL,-TOL,MEAS\nX,10,0.1,0.1,10.01\nD,8,0.1,0.1,8.01\nX,30,0.1,0.1,30.01\n")
+
+
+def test_limit_rows_may_end_in_an_arrow(read):
+    found = read(
+        "Site,SerialNumber,Vbat\nDisplay Name ----->,,\nPriority ----->,,0\nUpper Limit ----->,,4.3\n"
+        "Lower Limit ----->,,3.9\nMeasurement Unit ----->,,V\nS1,C01,4.11\nS1,C02,4.12\n"
+    )
+    assert (found.serials, found.limits, found.uoms) == (["C01", "C02"], [(3.9, 4.3)], ["V"])
+
+
+@pytest.mark.parametrize("mark", " \t;")
+def test_row_names_need_no_header(read, mark):
+    found = read('"Bore" "Length"\n"A1" 10.01 25.2\n"A2" 10.02 25.3\n'.replace(" ", mark))
+    assert (found.names, found.serials, found.values[0]) == (["Bore", "Length"], ["A1", "A2"], [10.01, 25.2])
+
+
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="The zone cannot be set on Windows")
+def test_times_in_utc_are_put_on_the_plant_s_clock(read, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+        time.tzset()
+        written = read("Time,Bore\n2026-01-14T08:00:00Z,1.5\n2026-07-14 08:00+00:00,1.5\n2026-07-14T08:00-05:00,1.5\n")
+        counted = read("Time,Bore\n1768377600,1.5\n")
+    time.tzset()
+    assert written.times == [datetime(2026, 1, 14, 9), datetime(2026, 7, 14, 10), datetime(2026, 7, 14, 8)]
+    assert counted.times == written.times[:1]
