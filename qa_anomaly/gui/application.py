@@ -11,6 +11,7 @@ from qa_anomaly.gui.main_window import MainWindow
 from qa_anomaly.gui.unexpected import UnexpectedErrors
 
 _SWITCH_INTERVAL = 0.0005  # seconds. A verdict takes the interpreter back dozens of times from a busy worker.
+_SETTLED_MS = 400
 
 
 def run_window(location: str | None, station: bool = False) -> int:
@@ -28,6 +29,7 @@ def run_window(location: str | None, station: bool = False) -> int:
     if location:
         window.start_with(location, lambda _: window.commands["station_mode"].trigger() if station else None)
     window.show()
+    QTimer.singleShot(_SETTLED_MS, window, window.load_libraries)
     return application.exec()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QTimer, Signal
@@ -27,6 +28,16 @@ if TYPE_CHECKING:
 
 _RETRY_MS = 2000
 
+# Commands that are not named here stay at the top of their menu. A '|' is a separator.
+_MENU_ORDER = {
+    "File": "new_from_file new_from_drawing | open connect restore | save_copy copy_to_server | close | quit",
+    "Project": "| report model_record export_units | holds audit | verify clear_lock",
+    "Station": "station_mode passphrase",
+    "Help": "manual example | about",
+}
+# Loaded in the background once the window shows, or the first visit to a page would stall on them.
+_LIBRARIES = ("qa_anomaly.project.project", "qa_anomaly.gui.plots.plot", "polars", "scipy.special")
+
 
 class MainWindow(QMainWindow):
     session_changed = Signal()
@@ -38,7 +49,7 @@ class MainWindow(QMainWindow):
         self.session: Session | None = None
         self.workspace: Workspace | None = None
         self.commands: dict[str, QAction] = {}
-        self.menus = {name: self.menuBar().addMenu(f"&{name}") for name in ("File", "Project", "Station", "Help")}
+        self.menus = {name: self.menuBar().addMenu(f"&{name}") for name in _MENU_ORDER}
         self.may_close: Callable[[], bool] = lambda: True
         self._opening: Task | None = None
         self._project_commands: list[QAction] = []
@@ -55,10 +66,8 @@ class MainWindow(QMainWindow):
             station_mode.StationMode(self),
             helping.HelpFlow(self),
         ]
-        self._arrange("File", "open connect restore | save_copy copy_to_server | close")
-        self._arrange("Project", "verify clear_lock")
-        self.menus["File"].addSeparator()
         self.add_command("quit", "File", "&Quit", self.close, QKeySequence.StandardKey.Quit, needs_project=False)
+        self._arrange_menus()
         self._stack = QStackedWidget()
         self._stack.addWidget(Welcome(self))
         self.notice = NoticeBar(self.commands["clear_lock"])
@@ -143,14 +152,11 @@ class MainWindow(QMainWindow):
                 raise
 
         def adopt(loaded: "tuple[Project, State]") -> None:
-            session = Session(*loaded, self.threads)
-            self.set_session(session)
-            if then:
-                then(session)
+            self.set_session(Session(*loaded, self.threads), then)
 
         return self.threads.store(job, adopt, failed, shown=True)
 
-    def set_session(self, session: Session | None) -> None:
+    def set_session(self, session: Session | None, then: Callable[[Session], object] | None = None) -> None:
         if self.session and self.workspace:
             self.session.close()
             self._stack.removeWidget(self.workspace)
@@ -160,10 +166,17 @@ class MainWindow(QMainWindow):
             session.passphrase_needed.connect(self._ask_passphrase)
             session.action_wanted.connect(self._trigger)
             self._stack.setCurrentIndex(self._stack.addWidget(self.workspace))
-            self.workspace.show_page("Station" if session.state.plan.measured else "Characteristics")
+            self.workspace.page("Station")  # it keeps track of verdicts from now on, whichever page shows
             remember_project(session.project.database.location)
         self._show_session()
         self.session_changed.emit()
+        if session and then:
+            then(session)
+        if session and self.workspace and not self.workspace.title:
+            self.workspace.show_page("Station" if session.state.plan.measured else "Characteristics")
+
+    def load_libraries(self) -> None:
+        self.threads.upkeep(lambda _: [import_module(name) for name in _LIBRARIES], shown=False)
 
     def show_error(self, error: QaError) -> None:
         show_message(self, str(error))
@@ -188,10 +201,10 @@ class MainWindow(QMainWindow):
             self._stack.show()
             self.menuBar().setEnabled(True)
 
-    def _arrange(self, menu: str, names: str) -> None:
-        """Moves commands to the end of a menu, after a separator. A '|' is another one."""
-        for name in ["|", *names.split()]:
-            self.menus[menu].addSeparator() if name == "|" else self.menus[menu].addAction(self.commands[name])
+    def _arrange_menus(self) -> None:
+        for title, menu in self.menus.items():
+            for name in _MENU_ORDER[title].split():
+                menu.addSeparator() if name == "|" else menu.addAction(self.commands[name])
 
     def _show_session(self) -> None:
         self.setWindowTitle(f"{self.session.project.database.name} – QA Anomaly" if self.session else "QA Anomaly")

@@ -19,6 +19,7 @@ class Workspace(QWidget):
         self._session = session
         self._pages: dict[str, Page] = {}
         self._stack = QStackedWidget()
+        self._stack.addWidget(QWidget())  # so that a page is not shown by being the first that is built
         self.buttons = {title: self._rail_button(title, number) for number, title in enumerate(TITLES, 1)}
         self.rail = QFrame()
         self.rail.setObjectName("rail")
@@ -30,8 +31,8 @@ class Workspace(QWidget):
 
     @property
     def title(self) -> str:
-        """Of the page that is showing."""
-        return next(title for title, each in self.buttons.items() if each.isChecked())
+        """Of the page that is showing; empty until one is."""
+        return next((title for title, each in self.buttons.items() if each.isChecked()), "")
 
     def page(self, title: str) -> Page:
         """Built, and its libraries loaded, when it is first wanted."""

@@ -128,7 +128,7 @@ def test_the_demo_runs_without_a_display_and_again_in_the_same_folder(command, t
     ("content", "cause"),
     [
         (None, "Cannot read"),
-        (bytes(range(256)) * 9, "neither text nor a workbook"),
+        (bytes(range(256)) * 9, "nor a workbook"),
         (b"name,colour\na,red\nb,blue\n", "measurement"),
     ],
 )

@@ -1,7 +1,7 @@
 """The manual, read offline from docs/."""
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QImage, QTextDocument
+from PySide6.QtGui import QImage, QTextDocument
 from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
 
 from qa_anomaly.assets import DOCS
@@ -97,5 +97,3 @@ class Manual(QDialog):
     def _follow(self, link: QUrl) -> None:
         if (page := link.fileName().removesuffix(".md")) in PAGES and link.isRelative():
             self.show_page(page)
-        elif link.scheme() == "https":
-            QDesktopServices.openUrl(link)
