@@ -34,20 +34,20 @@ def _reading(study: Study, field: str) -> Cell:
 
 COLUMNS: dict[str, Callable[[Study], Cell]] = {
     "Characteristic": lambda study: Cell(study.characteristic.title),
-    "Note": lambda study: Cell("" if study.gaussian else "⚠ Not Gaussian"),
     "Tolerance": lambda study: Cell(study.characteristic.tolerance_text or "none"),
+    "Cp": lambda study: _index(study.capability.cp),
+    "Cpk": lambda study: _index(study.capability.cpk),
+    "Pp": lambda study: _index(study.capability.pp),
+    "Ppk": lambda study: _index(study.capability.ppk),
+    "ppm": lambda study: _ppm(study.capability.ppm),
+    "Note": lambda study: Cell("" if study.gaussian else "⚠ Not Gaussian"),
     "Units": lambda study: Cell(f"{study.limits.count:,}", study.limits.count) if study.limits else Cell("0", 0),
     "Mean": lambda study: _reading(study, "mean"),
     "σ within": lambda study: _reading(study, "sigma_within"),
     "sd": lambda study: _reading(study, "sd"),
     "LCL": lambda study: _reading(study, "lcl"),
     "UCL": lambda study: _reading(study, "ucl"),
-    "Cp": lambda study: _index(study.capability.cp),
-    "Cpk": lambda study: _index(study.capability.cpk),
-    "Pp": lambda study: _index(study.capability.pp),
     "Pp 95%": lambda study: _interval(study.capability.pp_interval),
-    "Ppk": lambda study: _index(study.capability.ppk),
     "Ppk 95%": lambda study: _interval(study.capability.ppk_interval),
-    "ppm": lambda study: _ppm(study.capability.ppm),
 }
 NOT_GAUSSIAN = "Where readings are not Gaussian, the indices and the expected ppm can be far from the truth."

@@ -2,9 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.process import Process
@@ -26,9 +29,21 @@ class Chart:
     signals: dict[str, Bools]  # by what they signal
     events: dict[int, str] = field(default_factory=dict)  # by the place of the first unit after them
 
-    @property
+    @cached_property
     def flagged(self) -> Bools:
         return np.asarray(np.any([np.zeros(len(self.values), bool), *self.signals.values()], axis=0))
+
+
+def outline(values: Floats, most: int) -> Ints:
+    """About `most` ascending places that lose no outlier: of each stretch, its least and its greatest value."""
+    if len(values) <= most:
+        return np.flatnonzero(np.isfinite(values))
+    size = 2 * len(values) // most
+    whole = len(values) // size * size
+    stretches = values[:whole].reshape(-1, size)
+    ends = [(stretches == end.reduce(stretches, axis=1)[:, None]).argmax(axis=1) for end in (np.fmin, np.fmax)]
+    places = np.union1d(np.arange(0, whole, size) + ends, np.arange(whole, len(values)))
+    return places[np.isfinite(values[places])]
 
 
 def characteristic_charts(
@@ -41,8 +56,8 @@ def characteristic_charts(
     if limits is None or not present.any():
         return [Chart(title, readings[-shown:], {}, {})]
 
-    def by_unit(by_reading: Floats | Bools) -> Floats:
-        spread = np.full(len(readings), np.nan)
+    def by_unit(by_reading: NDArray[Any]) -> NDArray[Any]:
+        spread = np.full(len(readings), False if by_reading.dtype == bool else np.nan)
         spread[present] = by_reading
         return spread[-shown:]
 
@@ -54,7 +69,7 @@ def characteristic_charts(
             title,
             readings[-shown:],
             {"UCL": limits.ucl, "Mean": limits.mean, "LCL": limits.lcl},
-            {f"Rule {rule}: {RULES[rule]}": by_unit(breaks_rule(rule, values, limits)) == 1 for rule in sorted(rules)},
+            {f"Rule {rule}: {RULES[rule]}": by_unit(breaks_rule(rule, values, limits)) for rule in sorted(rules)},
         ),
         Chart(
             "Moving range",
@@ -76,7 +91,7 @@ def t_squared_chart(units: Units, rows: Ints, process: Process) -> Chart | None:
     if process.t_squared is None or not set(process.t_squared_inputs) <= set(meanings):
         return None
     columns = [meanings.index(each) for each in process.t_squared_inputs]
-    parts = [process.t_squared(units.values[rows[block]][:, columns]) for block in blocks(len(rows), 20_000)]
+    parts = [process.t_squared(_readings(units, rows[block], columns)) for block in blocks(len(rows), 4096)]
     values, limit = np.concatenate([np.zeros(0), *parts]), process.t_squared.limit()
     return Chart("Hotelling T²", values, {"UCL": limit}, {_BEYOND: values > limit})
 
@@ -101,5 +116,10 @@ def _scores(units: Units, rows: Ints, model: Model, progress: Progress) -> Float
     scores, columns = np.empty(len(rows)), model.columns_in(units.plan)
     for block in blocks(len(rows), 10_000):
         progress(block.start / len(rows), "Scoring the history")
-        scores[block] = model.log_density(units.values[rows[block]][:, columns])
+        scores[block] = model.log_density(_readings(units, rows[block], columns))
     return np.where(np.isfinite(scores), scores, np.nan)
+
+
+def _readings(units: Units, rows: Ints, columns: list[int]) -> Floats:
+    chosen = units.values.take(rows, axis=0)
+    return chosen if columns == list(range(chosen.shape[1])) else chosen.take(columns, axis=1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core.contours import Slice
+from qa_anomaly.core.contours import Plane
 from qa_anomaly.core.units import Units
 from qa_anomaly.stats.arrays import Floats, Ints, blocks, spread_sample
 
@@ -16,14 +16,15 @@ _BEYOND, _UNKNOWN = _CELLS**2, _CELLS**2 + 1  # stand in for a cell: outside the
 @dataclass(frozen=True, eq=False)
 class Cloud:
     units: Units
+    columns: list[int]  # of the plan: across and up
     points: Floats  # (n, 2), of every unit
     # The rows that are drawn as points.
     good: Ints
     defects: Ints
     excluded: Ints
     doubtful: Ints  # neither good nor defective: held, out of tolerance, or wrongly measured
-    beyond: int  # how many units lie outside the slice
-    haze: Floats | None  # where good units are too many for points: a 2-D histogram over the slice, from 0 to 1
+    beyond: int  # how many units lie outside the plane
+    haze: Floats | None  # where good units are too many for points: a 2-D histogram over the plane, from 0 to 1
 
     @property
     def drawn(self) -> Ints:
@@ -36,9 +37,8 @@ class Cloud:
         return np.flatnonzero((x >= left) & (x <= right) & (y >= bottom) & (y <= top))
 
 
-def cloud_of(units: Units, columns: list[int], view: Slice) -> Cloud:
-    """`columns` are the plan's columns of the slice's pair."""
-    points, cells = np.empty((len(units), 2)), np.empty(len(units), np.int32)
+def cloud_of(units: Units, columns: list[int], view: Plane) -> Cloud:
+    points, cells = np.empty((2, len(units))).T, np.empty(len(units), np.intp)
     for block in blocks(len(units), 16_384):
         points[block] = view.points(*(units.values[block, column] for column in columns))
         cells[block] = _cells(points[block], view)
@@ -52,11 +52,12 @@ def cloud_of(units: Units, columns: list[int], view: Slice) -> Cloud:
         good &= (counts < _SPARSE)[cells]  # those that lie apart are still worth a point each
     kinds = (np.flatnonzero(kind & known) for kind in (good, defects, excluded, doubtful))
     drawn = [rows[spread_sample(len(rows), _MOST_POINTS)] for rows in kinds]
-    return Cloud(units, points, drawn[0], drawn[1], drawn[2], drawn[3], int(np.count_nonzero(cells == _BEYOND)), haze)
+    beyond = int(np.count_nonzero(cells == _BEYOND))
+    return Cloud(units, columns, points, drawn[0], drawn[1], drawn[2], drawn[3], beyond, haze)
 
 
-def _cells(points: Floats, view: Slice) -> Floats:
-    """The number of each point's cell in a grid over the slice."""
+def _cells(points: Floats, view: Plane) -> Floats:
+    """The number of each point's cell in a grid over the plane."""
     x = np.floor((points[:, 0] - view.x[0]) * (_CELLS / np.ptp(view.x)))
     y = np.zeros_like(x) if view.is_curve else np.floor((points[:, 1] - view.y[0]) * (_CELLS / np.ptp(view.y)))
     least, greatest = np.minimum(x, y), np.maximum(x, y)

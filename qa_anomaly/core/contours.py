@@ -9,23 +9,23 @@ import numpy as np
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.trials import follow_formulas, spread_of
-from qa_anomaly.stats.arrays import Floats, Ints
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, sample_of
+from qa_anomaly.stats.bulk import bulk_of
 
 _STEPS, _CURVE_STEPS = 90, 400
 STRIP = (-0.17, -0.03)  # below a curve whose peak is 1
+_MOST_WIDENINGS, _MOST_DISTANCES = 5, 1_000_000
+_FAR_OUT = 16  # squared sigmas, past which a defect counts no more
 _LOG_TEN = math.log(10)
 
 
 @dataclass(frozen=True, eq=False)
-class Slice:
-    """With more than two characteristics the OK boundary depends on the other readings: these are `through`'s."""
+class Plane:
+    """What a plot of two characteristics takes in."""
 
-    pair: tuple[int, int]  # model inputs; the same one twice gives a curve, with two equal rows at y = 0 and 1
-    through: Floats
+    pair: tuple[int, int]  # the same one twice gives a curve, with y from 0 to 1
     x: Floats
     y: Floats
-    log_density: Floats  # (len(y), len(x)), finite
-    usual: Floats  # the same shape: 1 where no single reading is unusual, else 0
 
     @property
     def is_curve(self) -> bool:
@@ -34,6 +34,22 @@ class Slice:
     def points(self, across: Floats, up: Floats) -> Floats:
         """(n, 2): where units with these readings are drawn. Under a curve they are scattered in a strip."""
         return np.array([across, np.random.default_rng(0).uniform(*STRIP, len(up)) if self.is_curve else up]).T
+
+
+@dataclass(frozen=True, eq=False)
+class Slice(Plane):
+    """Of a pair of model inputs. With more than two, the OK boundary depends on the other readings: `through`'s."""
+
+    through: Floats
+    log_density: Floats  # (len(y), len(x)), finite
+    usual: Bools  # the same shape: where no single reading is unusual
+
+    def scores_of(self, model: Model, units: Floats, plan: Plan) -> Floats:
+        """(2, n) log densities: with the units' own other readings, and with the slice's. -inf for an unusual value."""
+        moved = np.tile(self.through, (len(units), 1))
+        moved[:, self.pair] = units[:, self.pair]
+        follow_formulas(model, plan, moved, self.pair)
+        return np.array([np.where(model.unusual_values(x), -np.inf, model.log_density(x)) for x in (units, moved)])
 
     def lines(self, level: float) -> list[Floats]:
         """The contour at a log density, as (k, 2) paths."""
@@ -48,7 +64,7 @@ class Slice:
         """The edge of what the model passes."""
         margin = self.log_density - log_epsilon
         # Mirrored, so that the edge at a value limit falls midway between two grid lines and runs straight.
-        heights = np.where(self.usual > 0, margin, -np.abs(margin))
+        heights = np.where(self.usual, margin, -np.abs(margin))
         return [np.asarray(path) for path in self._tracer(heights).lines(0)]
 
     def levels(self, log_epsilon: float) -> list[float]:
@@ -75,27 +91,49 @@ def density_slice(
     typical = model.typical
     unit = typical if through is None else np.where(np.isfinite(through), through, typical)
     others = np.vstack([unit, *shown])
-    if pair[0] == pair[1]:
-        x, y = _axis(model, others, pair[0], _CURVE_STEPS), np.array([0.0, 1.0])
-    else:
-        x, y = (_axis(model, others, column, _STEPS) for column in pair)
-    view = _on_grid(model, pair, unit, x, y, plan)
-    if view.is_curve:
-        return view
-    # Where the other readings pin the pair down, OK is a speck on this grid: more lines are drawn through it.
+    plane = _plane(model.sample, others, pair)
+    view = _on_grid(model, plane, unit, plan)
+    for _ in range(_MOST_WIDENINGS):  # a model from few units can pass all that lies near them
+        if not (view.usual & (view.log_density >= model.log_epsilon)).all():
+            break
+        plane = Plane(pair, _widened(plane.x), plane.y if plane.is_curve else _widened(plane.y))
+        view = _on_grid(model, plane, unit, plan)
+    # Where the pair is pinned down or never varies, OK is a speck on this grid: more lines are drawn through it.
     near = view.log_density >= min(model.log_epsilon, view.log_density.max())
-    finer = _refined(x, np.flatnonzero(near.any(axis=0))), _refined(y, np.flatnonzero(near.any(axis=1)))
-    return view if finer[0] is x and finer[1] is y else _on_grid(model, pair, unit, *finer, plan)
+    x = _refined(view.x, np.flatnonzero(near.any(axis=0)), unit[pair[0]])
+    y = view.y if view.is_curve else _refined(view.y, np.flatnonzero(near.any(axis=1)), unit[pair[1]])
+    return view if x is view.x and y is view.y else _on_grid(model, Plane(pair, x, y), unit, plan)
 
 
-def _refined(axis: Floats, places: Ints) -> Floats:
+def plane_around(units: Floats, pair: tuple[int, int]) -> Plane:
+    """Without a model. Gross strays are left beyond it."""
+    bulk = units.copy()
+    for column in pair:
+        if (kept := bulk_of(units[:, column]).kept).size:
+            bulk[:, column] = np.nan_to_num(units[:, column], nan=kept[0]).clip(kept[0], kept[-1])
+    return _plane(np.nan_to_num(bulk), bulk[:0], pair)
+
+
+def _plane(good: Floats, others: Floats, pair: tuple[int, int]) -> Plane:
+    if pair[0] == pair[1]:
+        return Plane(pair, _axis(good[:, pair[0]], others[:, pair[0]], _CURVE_STEPS), np.array([0.0, 1.0]))
+    return Plane(pair, *(_axis(good[:, column], others[:, column], _STEPS) for column in pair))
+
+
+def _widened(axis: Floats) -> Floats:
+    return np.linspace(axis[0] - np.ptp(axis) / 2, axis[-1] + np.ptp(axis) / 2, len(axis))
+
+
+def _refined(axis: Floats, places: Ints, reading: float) -> Floats:
     if np.ptp(places) > _STEPS / 5:
         return axis
     first, last = max(places[0] - 2, 0), min(places[-1] + 2, len(axis) - 1)
-    return np.concatenate([axis[:first], np.linspace(axis[first], axis[last], _STEPS * 2 // 3), axis[last + 1 :]])
+    finer = np.append(np.linspace(axis[first], axis[last], _STEPS * 2 // 3), reading)
+    return np.unique(np.concatenate([axis[:first], finer, axis[last + 1 :]]))
 
 
-def _on_grid(model: Model, pair: tuple[int, int], unit: Floats, x: Floats, y: Floats, plan: Plan | None) -> Slice:
+def _on_grid(model: Model, plane: Plane, unit: Floats, plan: Plan | None) -> Slice:
+    pair, x, y = plane.pair, plane.x, plane.y
     trials = np.tile(unit, (len(y) * len(x), 1))
     trials[:, pair[1]] = np.repeat(y, len(x))
     trials[:, pair[0]] = np.tile(x, len(y))
@@ -104,19 +142,37 @@ def _on_grid(model: Model, pair: tuple[int, int], unit: Floats, x: Floats, y: Fl
     scores = model.log_density(trials).reshape(len(y), len(x))
     floor = scores[np.isfinite(scores)].min(initial=model.log_epsilon - 1)
     usual = ~model.unusual_values(trials).reshape(scores.shape)
-    return Slice(pair, unit, x, y, np.maximum(scores, floor), usual.astype(float))
+    return Slice(pair, x, y, unit, np.maximum(scores, floor), usual)
 
 
 def best_pair(model: Model, unit: Floats) -> tuple[int, int]:
     """The two inputs on whose plot the unit lies farthest from the good units, by Mahalanobis distance."""
-    if len(model.inputs) == 1:
-        return 0, 0
-    mean, sigma = model.sample.mean(axis=0), spread_of(model)
-    standard, z = (model.sample - mean) / sigma, np.nan_to_num((unit - mean) / sigma).clip(-1e6, 1e6)
-    correlation = (standard.T @ standard / len(standard)).clip(-0.9999, 0.9999)
-    distances = (z[:, None] ** 2 + z**2 - 2 * correlation * np.outer(z, z)) / (1 - correlation**2)
-    first, second = np.triu_indices(len(z), 1)
-    best = np.argmax(distances[first, second])
+    return _greatest(_pair_distances(model, unit[None])[0])
+
+
+def telling_pair(model: Model) -> tuple[int, int]:
+    """The plot to show first: where the known defects stand out most or, without any, the closest correlation."""
+    defects = sample_of(model.defects.reshape(-1, len(model.inputs)), _MOST_DISTANCES // len(model.inputs) ** 2 + 1)
+    if not len(defects):
+        return _greatest(np.abs(_correlations(model)))
+    return _greatest(_pair_distances(model, defects).clip(max=_FAR_OUT).sum(axis=0))
+
+
+def _pair_distances(model: Model, units: Floats) -> Floats:
+    """(n, d, d), squared."""
+    z, r = np.nan_to_num((units - model.sample.mean(axis=0)) / spread_of(model)).clip(-1e6, 1e6), _correlations(model)
+    across, up = z[:, :, None], z[:, None, :]
+    return np.asarray((across**2 + up**2 - 2 * r * across * up) / (1 - r**2))
+
+
+def _correlations(model: Model) -> Floats:
+    standard = (model.sample - model.sample.mean(axis=0)) / spread_of(model)
+    return np.asarray((standard.T @ standard / len(standard)).clip(-0.9999, 0.9999))
+
+
+def _greatest(by_pair: Floats) -> tuple[int, int]:
+    first, second = np.triu_indices(len(by_pair), min(len(by_pair) - 1, 1))
+    best = np.argmax(by_pair[first, second])
     return int(first[best]), int(second[best])
 
 
@@ -126,11 +182,10 @@ def nearby(model: Model, units: Floats, pair: tuple[int, int]) -> Floats:
     return np.asarray(units[(np.abs(units[:, pair] - good.mean(axis=0)) <= 2.5 * np.ptp(good, axis=0)).all(axis=1)])
 
 
-def _axis(model: Model, others: Floats, column: int, steps: int) -> Floats:
-    good = model.sample[:, column]
-    room = 0.3 if len(good) > 200 else 0.7  # few units fill less of what the model passes
+def _axis(good: Floats, others: Floats, steps: int) -> Floats:
+    room = 0.2 if len(good) > 200 else 0.7  # few units fill less of what the model passes
     margin = room * np.ptp(good) or abs(good[0]) / 20 or 1.0
-    readings = np.concatenate([good, others[np.isfinite(others[:, column]), column]])
+    readings = np.concatenate([good, others[np.isfinite(others)]])
     edge = 0.06 * np.ptp(readings)
     return np.linspace(
         min(good.min() - margin, readings.min() - edge), max(good.max() + margin, readings.max() + edge), steps

@@ -13,7 +13,7 @@ from qa_anomaly.errors import InputError
 from qa_anomaly.stats.arrays import Floats, Ints, blocks
 
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S"
-_TITLES = {"log_density": "ln p(x)", "model_version": "Model"}
+_TITLES = {"log_density": "log p(x)", "model_version": "Model"}
 _LABEL = pl.when(pl.col("defective")).then(pl.lit("defective")).when(~pl.col("defective")).then(pl.lit("good"))
 _WORDS = (
     pl.when(pl.col("held")).then(pl.lit("on hold")),

@@ -1,11 +1,13 @@
 """Small building blocks that give every page the same look. Labels show users' text as plain text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from html import escape
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QDate, Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
+    QDateEdit,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -13,6 +15,8 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QPushButton,
     QScrollArea,
+    QStackedWidget,
+    QTabBar,
     QVBoxLayout,
     QWidget,
 )
@@ -27,11 +31,61 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return widget
 
 
+def show_text(widget: QLabel | QPushButton, text: str) -> None:
+    """Without a text it takes no room."""
+    widget.setText(text)
+    widget.setVisible(bool(text))
+
+
+def key_text(marks: Iterable[tuple[str, str, str]], between: str = " &nbsp; ") -> str:
+    """A plot's key as rich text, from each mark's colour, sign and name."""
+    keys = (f"<span style='color: {colour}'>{sign}</span>&nbsp;{escape(name)}" for colour, sign, name in marks)
+    return between.join(keys)
+
+
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
     widget = QPushButton(text)
     widget.setProperty("role", role)
     widget.clicked.connect(lambda: clicked())
     return widget
+
+
+def choice(name: str, options: Iterable[str] = (), chosen: Callable[[], object] | None = None) -> QComboBox:
+    """`chosen` is called for the user's choices only."""
+    box = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+    box.setAccessibleName(name)
+    box.setToolTip(name)
+    box.setMaximumWidth(240)
+    box.addItems(list(options))
+    if chosen:
+        box.activated.connect(lambda: chosen())
+    return box
+
+
+def day_edit(name: str, changed: Callable[[], object], from_today: int = 0) -> QDateEdit:
+    edit = QDateEdit(QDate.currentDate().addDays(from_today))
+    edit.setAccessibleName(name)
+    edit.setCalendarPopup(True)
+    edit.setDisplayFormat("yyyy-MM-dd")
+    edit.setMaximumDate(QDate(2999, 12, 31))
+    edit.dateChanged.connect(lambda: changed())
+    return edit
+
+
+class Tabs(QTabBar):
+    """Tabs that can stand beside a page's title, apart from the `views` that they switch."""
+
+    def __init__(self, views: dict[str, QWidget]) -> None:
+        super().__init__(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.setAccessibleName("What to show")
+        self.views = QStackedWidget()
+        for title, view in views.items():
+            self.addTab(title)
+            self.views.addWidget(view)
+        self.currentChanged.connect(lambda place: self.views.setCurrentWidget(list(views.values())[place]))
+
+    def show_view(self, view: QWidget) -> None:
+        self.setCurrentIndex(self.views.indexOf(view))
 
 
 def tooltip(text: str) -> str:
@@ -48,6 +102,13 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
 
 def row(*items: Item, spacing: int = 8) -> QBoxLayout:
     return _filled(QHBoxLayout(), items, spacing)
+
+
+def text_row(text: QLabel, *items: Item) -> QBoxLayout:
+    """The text takes all the room that the others leave."""
+    layout = row(text, *items)
+    layout.setStretch(0, 1)
+    return layout
 
 
 def column(*items: Item, spacing: int = 8) -> QBoxLayout:

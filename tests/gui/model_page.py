@@ -17,11 +17,11 @@ def open_fleet(driver, folder, values, defective):
 
 
 def show_tab(driver, page, title):
-    bar = page.tabs.tabBar()
+    bar = page.tabs
     place = [bar.tabText(i) for i in range(bar.count())].index(title)
     driver.qtbot.mouseClick(bar, LEFT, pos=bar.tabRect(place).center())
     driver.settle()
-    return page.tabs.currentWidget()
+    return page.tabs.views.currentWidget()
 
 
 def choose(driver, box, text):
@@ -59,9 +59,10 @@ def drag(driver, plot, start, end, midway=lambda: None):
 
 
 def click_row(driver, table, row):
-    driver.qtbot.mouseClick(table.viewport(), LEFT, pos=table.visualItemRect(table.item(row, 0)).center())
+    driver.qtbot.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.model().index(row, 0)).center())
     driver.settle()
 
 
 def cells(table):
-    return [[table.item(row, i).text() for i in range(table.columnCount())] for row in range(table.rowCount())]
+    rows = table.model()
+    return [[rows.index(row, i).data() for i in range(rows.columnCount())] for row in range(rows.rowCount())]

@@ -49,7 +49,7 @@ def answer(driver, text):
 
 
 def open_tab(driver, page, index):
-    bar = page.tabs.tabBar()
+    bar = page.tabs
     driver.qtbot.mouseClick(bar, Qt.MouseButton.LeftButton, pos=bar.tabRect(index).center())
     driver.settle()
 

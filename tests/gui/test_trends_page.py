@@ -1,6 +1,7 @@
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 
 from qa_anomaly.core.inspection import Entry
+from tests.gui.model_page import LEFT
 
 
 def choose_next(driver, widget):
@@ -49,10 +50,12 @@ def test_capability_sorts_by_number_and_warns_of_skew(driver, example_path):
     driver.open(example_path)
     page = driver.go_to("Trends")
     page.tabs.setCurrentIndex(1)
+    driver.settle()
     rows = page.table.model()
-    page.table.sortByColumn(13, Qt.SortOrder.AscendingOrder)
-    ppk = [float(rows.index(row, 13).data().lstrip("▼ ")) for row in range(7)]
-    notes = {rows.index(row, 0).data(): rows.index(row, 1).data() for row in range(7)}
+    header = page.table.horizontalHeader()
+    driver.qtbot.mouseClick(header.viewport(), LEFT, pos=QPoint(header.sectionViewportPosition(5) + 20, 10))
+    ppk = [float(rows.index(row, 5).data().lstrip("▼ ")) for row in range(7)]
+    notes = {rows.index(row, 0).data(): rows.index(row, 7).data() for row in range(7)}
     assert ppk == sorted(ppk)
     assert (notes["Exhaust CO (%)"], notes["Heat (°C)"]) == ("⚠ Not Gaussian", "")
 

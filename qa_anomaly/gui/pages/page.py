@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QStackedLayout, QWidget
+from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
 
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import button, empty_state
+from qa_anomaly.gui.widgets import Item, button, empty_state, label, row
 
 
 class Page(QWidget):
@@ -34,6 +34,12 @@ class Page(QWidget):
         if self._views.indexOf(view) < 0:
             self._views.addWidget(view)
         self._views.setCurrentWidget(view)
+
+    def asking_for_units(
+        self, heading: str, advice: str = "Import a file, or inspect units at the Station."
+    ) -> QWidget:
+        importing = button("Import measurements…", lambda: self.session.action_wanted.emit("import"), "primary")
+        return empty_state(heading, advice, importing)
 
     def showEvent(self, event: QShowEvent) -> None:
         if self._stale:
@@ -66,3 +72,10 @@ class Page(QWidget):
         self._stale = not (ready and self.isVisible())
         if not self._stale:
             self.refresh()
+
+
+def heading(title: str, beside: QWidget, *tools: Item) -> QLayout:
+    """The top line of a page."""
+    layout = row(row(label(title, "title"), beside, spacing=18), None, *tools)
+    layout.addStrut(beside.fontMetrics().height() + 20)  # so that the title stays put from page to page
+    return layout

@@ -1,19 +1,21 @@
 """A control chart: units in time order, limit lines, and signals marked by shape as well as colour."""
 
+import math
 from collections.abc import Callable
 from html import escape
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtWidgets import QToolTip
 
-from qa_anomaly.core.charts import Chart
-from qa_anomaly.gui.plots.plot import Plot, faded
+from qa_anomaly.core.charts import Chart, outline
+from qa_anomaly.core.figures import number_text
+from qa_anomaly.gui.plots.plot import CACHED, Plot, faded
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import tooltip
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, spread_sample
+from qa_anomaly.stats.arrays import Floats, Ints, spread_sample
 
 # Colours that colour-blind people can tell apart (after Okabe and Ito), each with its own shape and that as text.
 GROUP_STYLES = (
@@ -25,7 +27,7 @@ GROUP_STYLES = (
     ("#d55e00", "star", "★"),
     ("#8c8c8c", "+", "+"),
 )
-_MOST_POINTS = 3000
+_MOST_POINTS, _MOST_SIGNALS = 2000, 500  # at a time; zooming in brings the rest
 _REACH = 9  # pixels
 
 
@@ -35,10 +37,14 @@ class _UnitAxis(pg.AxisItem):
     def __init__(self) -> None:
         super().__init__("bottom")
         self.label_at: Callable[[int], str] = str
-        self.setTickDensity(0.6)
+
+    def tickSpacing(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, float]]:
+        least = max((maxVal - minVal) * 135 / max(size, 1), 1)  # pixels for a date
+        power = 10 ** math.floor(math.log10(least))
+        return [(next(each * power for each in (1, 2, 3, 5, 10) if each * power >= least), 0)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [self.label_at(int(value)) if value == int(value) else "" for value in values]
+        return [self.label_at(round(value)) for value in values]
 
 
 class ControlChart(Plot):
@@ -47,34 +53,62 @@ class ControlChart(Plot):
     def __init__(self) -> None:
         super().__init__("Control chart", axisItems={"bottom": _UnitAxis(), "right": pg.AxisItem("right")})
         self.setMouseEnabled(True, False)
-        self.getAxis("left").setWidth(52)
-        self.getAxis("right").setWidth(96)
+        self.getAxis("left").setWidth(60)
+        self.getAxis("right").setWidth(104)
         self.getAxis("right").setStyle(tickLength=0)
         self.chart: Chart | None = None
         self._name_at: Callable[[int], str] = str
+        self._groups: Ints = np.zeros(0, np.int64)
+        self._traces: list[tuple[Floats, Any]] = []  # values, and their pen
+        self._details: list[Any] = []
+        self._detailed = slice(0, 0)
+        self._at_rest = QTimer(self, singleShot=True, interval=120)
+        self._at_rest.timeout.connect(self.draw_details)
+        self.getViewBox().sigXRangeChanged.connect(lambda: self._at_rest.start())
         self.scene().sigMouseMoved.connect(self._hover)
         self.scene().sigMouseClicked.connect(self._click)
 
     def draw(self, chart: Chart, groups: Ints, tick_at: Callable[[int], str], name_at: Callable[[int], str]) -> None:
-        """`groups` is each unit's place in GROUP_STYLES."""
+        """`groups` is each unit's place in GROUP_STYLES. `draw_details` must follow, once the view is set."""
         self.clear()
-        self.chart, self._name_at = chart, name_at
+        self.chart, self._groups, self._name_at = chart, groups, name_at
+        self._traces, self._details, self._detailed = [(chart.values, faded(colours().muted, 0.45))], [], slice(0, 0)
         self.setAccessibleName(chart.title)
         self.setTitle(f"<b>{escape(chart.title)}</b>", color=colours().text, size="10pt", justify="left")
         self.getAxis("bottom").label_at = tick_at
-        present, flagged = np.isfinite(chart.values), chart.flagged
-        self._trace(chart.values, pg.mkPen(faded(colours().muted, 0.45)))
-        for group in np.flatnonzero(np.bincount(groups)).tolist():
-            colour, symbol, _ = GROUP_STYLES[group]
-            self._mark(present & (groups == group), symbol=symbol, size=5 if len(groups) < 600 else 3, brush=colour)
-        self._mark(flagged, symbol="x", size=11, brush=colours().bad)
         levels = self._draw_lines(chart)
         for place, name in chart.events.items():
             self.add_limit(place - 0.5, name, vertical=True, colour=colours().muted, along=0.08)
-        extremes = [np.nanmin(chart.values), np.nanmax(chart.values)] if present.any() else []
-        self.setLimits(xMin=-1 - len(present) / 100, xMax=1.01 * len(present), minXRange=min(5, len(present)))
-        self.setXRange(-1, len(present), padding=0.01)
-        self.setYRange(min(levels + extremes, default=0), max(levels + extremes, default=1), padding=0.08)
+        levels += _extremes(chart.values)
+        low, high, count = min(levels, default=0), max(levels, default=1), len(chart.values)
+        room, edge = 0.08 * (high - low) or abs(low) / 100 or 1, 0.5 + count / 100
+        self.setLimits(xMin=-edge, xMax=count - 1 + edge, minXRange=min(5, count))
+        self.frame((-edge, count - 1 + edge), (low - room, high + room))
+
+    def draw_details(self) -> None:
+        """The units in view and some to each side, so that a pan only shifts a picture."""
+        left, right = self.viewRange()[0]
+        side = (right - left) / 2
+        first, end = max(int(left - side), 0), min(int(right + side) + 2, len(self._groups))
+        if not (chart := self.chart) or (near := slice(first, end)) == self._detailed:
+            return
+        for item in self._details:
+            self.removeItem(item)
+        self._details, self._detailed = [], near
+        for values, pen in self._traces:
+            places, few = first + outline(values[near], _MOST_POINTS), end - first <= _MOST_POINTS
+            trace = pg.PlotCurveItem(places, values[places], pen=pen, antialias=few, skipFiniteCheck=True)
+            trace.setCacheMode(CACHED)
+            self.addItem(trace, ignoreBounds=True)
+            self._details.append(trace)
+        places = first + np.r_[spread_sample(end - first, _MOST_POINTS)]
+        for group in np.unique(self._groups[places]).tolist():
+            colour, symbol, _ = GROUP_STYLES[group]
+            size = 5 if right - left < 600 else 3
+            self._mark(chart, places[self._groups[places] == group], symbol=symbol, size=size, brush=colour)
+        signals = first + np.flatnonzero(chart.flagged[near])
+        signals = signals[outline(chart.values[signals], _MOST_SIGNALS)]
+        self._mark(chart, signals, symbol="x", size=11 if len(signals) < 100 else 6, brush=colours().bad)
 
     def place_at(self, position: QPointF) -> int | None:
         """The unit that is drawn nearest to a point of the scene, if any is within reach."""
@@ -92,37 +126,27 @@ class ControlChart(Plot):
         ticks, levels = [], []
         for name, line in chart.lines.items():
             each = np.atleast_1d(line)
-            if not (known := each[np.isfinite(each)]).size:
+            if not (extremes := _extremes(each)):
                 continue
             centre = name == "Mean"
             style = Qt.PenStyle.SolidLine if centre else Qt.PenStyle.DashLine
             pen = pg.mkPen(colours().good if centre else colours().bad, style=style)
-            if known.min() < known.max():
-                self._trace(each, pen)
+            if extremes[0] < extremes[1]:
+                self._traces.append((each, pen))
             else:
-                self.addItem(pg.InfiniteLine(known[0], 0, pen), ignoreBounds=True)
-            ticks.append((known[-1], name))
-            levels += [known.min(), known.max()]
+                self.addItem(pg.InfiniteLine(extremes[0], 0, pen), ignoreBounds=True)
+            ticks.append((each[-1 - np.isfinite(each[::-1]).argmax()], name))
+            levels += extremes
         spread = np.ptp(levels) if len(ticks) > 1 else 0
         digits = max(2 - int(np.floor(np.log10(spread))), 0) if spread else 2
-        self.getAxis("right").setTicks([[(level, f"{name} {level:.{digits}f}") for level, name in ticks]])
+        named = [(level, f"{name} {number_text(level, f'.{digits}f')}") for level, name in ticks]
+        self.getAxis("right").setTicks([named[:1], named[2:], named[1:2]])  # by rank, where they would overlap
         self.getAxis("right").setPen(None)
         self.getAxis("right").setTextPen(colours().muted)
         return levels
 
-    def _trace(self, values: Floats, pen: Any) -> None:
-        places = np.flatnonzero(np.isfinite(values))
-        long = len(places) > _MOST_POINTS
-        trace = self.plot(places, values[places], pen=pen, antialias=not long, skipFiniteCheck=True)
-        if long:  # each pixel's least and greatest, so that no outlier is lost
-            trace.setDownsampling(auto=True, method="peak")
-            trace.setClipToView(True)
-
-    def _mark(self, chosen: Bools, **style: object) -> None:
-        if self.chart:
-            places = np.flatnonzero(chosen)
-            places = places[spread_sample(len(places), _MOST_POINTS)]
-            self.addItem(pg.ScatterPlotItem(places, self.chart.values[places], pen=None, **style))
+    def _mark(self, chart: Chart, places: Ints, **style: object) -> None:
+        self._details.append(self.add_points(np.column_stack([places, chart.values[places]]), pen=None, **style))
 
     def _hover(self, position: QPointF) -> None:
         place = self.place_at(position)
@@ -137,3 +161,9 @@ class ControlChart(Plot):
     def _click(self, event: Any) -> None:
         if event.button() == Qt.MouseButton.LeftButton and (place := self.place_at(event.scenePos())) is not None:
             self.picked.emit(place)
+
+
+def _extremes(values: Floats) -> list[float]:
+    """The least and the greatest; none where all are missing."""
+    least, greatest = (float(each.reduce(values, initial=np.nan)) for each in (np.fmin, np.fmax))
+    return [least, greatest] if math.isfinite(greatest - least) else []

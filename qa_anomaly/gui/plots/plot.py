@@ -1,22 +1,26 @@
 """The plot that all others build on: the window's colours, plain-text labels, and copy and save."""
 
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QEvent, Qt
 from PySide6.QtGui import QColor, QContextMenuEvent, QPainter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtWidgets import QApplication, QGraphicsItem, QMenu
 
 from qa_anomaly.errors import ExportError
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import show_message
 from qa_anomaly.reports.saving import replacing
+from qa_anomaly.stats.arrays import Floats
 
 pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
+CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache  # so that panning or moving epsilon repaints nothing else
 
 
 class Plot(pg.PlotWidget):
@@ -25,11 +29,29 @@ class Plot(pg.PlotWidget):
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plotItem.hideButtons()
+        self.disableAutoRange()
         self.plotItem.setContentsMargins(2, 6, 10, 2)
         for side in ("left", "bottom"):
             self.getAxis(side).enableAutoSIPrefix(False)  # or mm becomes mmm
             self.getAxis(side).setStyle(maxTickLevel=1, tickLength=4)
+        self._whole: dict[str, Any] = {}
         self._recolour()
+
+    def frame(self, x: Sequence[float] | Floats, y: Sequence[float] | Floats, padding: float = 0) -> None:
+        """Sets the whole view, to which "Show all" returns."""
+        self._whole = {"xRange": (x[0], x[-1]), "yRange": (y[0], y[-1]), "padding": padding}
+        self.show_all()
+
+    def show_all(self) -> None:
+        self.setRange(**self._whole)
+
+    def add_points(self, points: Floats, **style: object) -> Any:
+        """From an (n, 2) array, in which NaN is left out."""
+        item = pg.ScatterPlotItem(pos=points[np.isfinite(points).all(axis=1)], **style)
+        item.setCacheMode(CACHED)
+        item.setZValue(1)
+        self.addItem(item, ignoreBounds=True)
+        return item
 
     def set_titles(self, x: str, y: str = "") -> None:
         for side, title in (("bottom", x), ("left", y)):
@@ -63,7 +85,8 @@ class Plot(pg.PlotWidget):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("Copy picture", lambda: QApplication.clipboard().setPixmap(self.grab()))
         menu.addAction("Save as PNG or SVG…", self._ask_to_save)
-        menu.addAction("Show all", self.plotItem.autoRange)
+        if self._whole and any(self.getViewBox().mouseEnabled()):
+            menu.addAction("Show all", self.show_all)
         menu.popup(event.globalPos())
 
     def changeEvent(self, event: QEvent) -> None:

@@ -6,8 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 
 from qa_anomaly.core.score_picture import ScorePicture, ScoreScale
-from qa_anomaly.gui.plots.contours import CACHED
-from qa_anomaly.gui.plots.plot import Plot, faded
+from qa_anomaly.gui.plots.plot import CACHED, Plot, faded
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.stats.arrays import Floats
 from qa_anomaly.stats.counts import Counts

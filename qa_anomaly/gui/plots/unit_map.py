@@ -4,19 +4,23 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor
 
 from qa_anomaly.core.cloud import Cloud
-from qa_anomaly.core.contours import Slice
+from qa_anomaly.core.contours import Plane, Slice
+from qa_anomaly.core.figures import density_text
 from qa_anomaly.core.mistakes import unit_name
 from qa_anomaly.core.model import Model
-from qa_anomaly.gui.plots.contours import ContourPlot, extent
+from qa_anomaly.core.readings import decimal_text
+from qa_anomaly.gui.plots.contours import SHADE, ContourPlot
 from qa_anomaly.gui.plots.plot import faded
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.stats.arrays import Ints, spread_sample
+from qa_anomaly.gui.widgets import key_text
+from qa_anomaly.stats.arrays import Floats, Ints, spread_sample
 
 _REACH = 8  # pixels
+_PALE = 0.4
 
 
 class _BoxingView(pg.ViewBox):
@@ -41,31 +45,65 @@ class UnitMap(ContourPlot):
     chosen = Signal(object)  # rows of the cloud's units; none after a click on nothing
 
     def __init__(self) -> None:
-        super().__init__(labelled=True, viewBox=_BoxingView(enableMenu=False))
+        super().__init__(viewBox=_BoxingView(enableMenu=False))
         self.cloud: Cloud | None = None
         self.hint = pg.TextItem(anchor=(0.5, 1.3))
         self.hint.setZValue(10)
         self._rings = pg.ScatterPlotItem()
+        self._plane: Plane | None = None
+        self._defect_scores: Floats | None = None
+        self._defects: list[Any] = []
+        self.key = pg.LabelItem(justify="left")  # beside the plot, where it hides no unit
+        self.plotItem.layout.addItem(self.key, 2, 3, Qt.AlignmentFlag.AlignTop)
+        self.plotItem.layout.setColumnFixedWidth(3, 7.8 * self.fontMetrics().height())
         self.getViewBox().boxed.connect(self._boxed)
         self.scene().sigMouseMoved.connect(self._hovered)
         self.scene().sigMouseClicked.connect(self._clicked)
 
-    def draw_cloud(self, model: Model, view: Slice, cloud: Cloud) -> None:
-        self.draw_density(model, view)
-        self.cloud = cloud
+    def draw_cloud(self, model: Model | None, view: Plane, cloud: Cloud, defect_scores: Floats | None) -> None:
+        """`defect_scores` are from `Slice.scores_of`. The zoom stays if the plane is the same."""
+        whole, zoom, same_pair = self._whole, self.viewRect(), self.cloud and self.cloud.columns == cloud.columns
+        self.cloud, self._plane, self._defect_scores, self._defects = cloud, view, defect_scores, []
+        across, up = (cloud.units.plan.characteristics[column] for column in cloud.columns)
+        if model and isinstance(view, Slice):
+            self.draw_density(model, view)
+        else:
+            self.clear()
+            self.view, self.boundary, self.levels = None, [], []
+            self.show_plane(view, across.title, up.title)
+        if same_pair and whole == self._whole:
+            self.setRange(zoom, padding=0)
+        for each, vertical in ((across, True), (up, False))[: 2 - view.is_curve]:
+            for limit in {each.lower, each.upper}:
+                if limit is not None:
+                    self.add_limit(float(limit), decimal_text(limit), vertical)
         if cloud.haze is not None:
             pixels = np.empty((*cloud.haze.shape, 4), np.uint8)
             pixels[...] = pg.colorTuple(QColor(colours().muted))
             pixels[..., 3] = 230 * cloud.haze
-            self.addItem(pg.ImageItem(pixels, levels=(0, 255), rect=extent(view)))
+            extent = QRectF(view.x[0], view.y[0], np.ptp(view.x), np.ptp(view.y))
+            self.addItem(pg.ImageItem(pixels, levels=(0, 255), rect=extent))
         self.add_good(cloud.points[cloud.good])
         self.add_points(cloud.points[cloud.excluded], size=8, symbol="s", pen=colours().muted, brush=None)
         self.add_points(cloud.points[cloud.doubtful], size=9, symbol="t1", pen=None, brush=colours().warning)
-        self.add_defects(cloud.points[cloud.defects])
+        self.show_defects(model.log_epsilon if model else 0)
         self.hint.setColor(colours().surface)
         self.hint.fill = pg.mkBrush(colours().text)
         self.hint.hide()
         self.addItem(self.hint, ignoreBounds=True)
+
+    def show_defects(self, log_epsilon: float) -> bool:
+        """Returns whether any are pale: inside the bold line, but given away by their other readings."""
+        if not (cloud := self.cloud):
+            return False
+        own, on_slice = np.zeros((2, len(cloud.defects))) if self._defect_scores is None else self._defect_scores
+        elsewhere = (own < log_epsilon) & (on_slice >= log_epsilon)
+        for item in self._defects:
+            self.removeItem(item)
+        points = cloud.points[cloud.defects]
+        self._defects = [self.add_defects(points[elsewhere], _PALE), self.add_defects(points[~elsewhere])]
+        self._show_key(cloud, has_pale := bool(elsewhere.any()))
+        return has_pale
 
     def ring(self, rows: Ints) -> None:
         """Marks the chosen units."""
@@ -73,6 +111,28 @@ class UnitMap(ContourPlot):
             self.removeItem(self._rings)
             points = self.cloud.points[rows[spread_sample(len(rows), 1500)]]
             self._rings = self.add_points(points, size=13, pen=pg.mkPen(colours().text, width=1.2), brush=None)
+
+    def _show_key(self, cloud: Cloud, has_pale: bool) -> None:
+        def tint(colour: str, opacity: float) -> str:
+            return faded(colour, opacity).name(QColor.NameFormat.HexArgb)
+
+        ink = colours()
+        kinds = (
+            (ink.muted, "●", "good", cloud.good.size or cloud.haze is not None),
+            (ink.bad, "✕", "defective", cloud.defects.size),
+            (tint(ink.bad, _PALE), "✕", "caught elsewhere", has_pale),
+            (ink.warning, "▲", "doubtful", cloud.doubtful.size),
+            (ink.muted, "□", "excluded", cloud.excluded.size),
+            (ink.accent, "━", "edge of OK", self.view),
+        )
+        text = key_text((kind[:3] for kind in kinds if kind[3]), "<br>")
+        shades = [
+            (tint(ink.accent, 1 - (1 - SHADE) ** depth), "██", density_text(level, 6))
+            for depth, level in enumerate(self.levels, 1)
+        ]
+        text += f"<br><br>p(x) above<br>{key_text(reversed(shades), '<br>')}" * bool(shades)
+        self.key.item.setTextWidth(self.plotItem.layout.columnMaximumWidth(3))
+        self.key.setText(f"<div style='margin-left: 8px; color: {ink.muted}'>{text}</div>", size="9pt")
 
     def _nearest(self, scene_position: QPointF) -> Ints:
         """The row of the unit under the pointer, or none."""
@@ -95,6 +155,6 @@ class UnitMap(ContourPlot):
             self.chosen.emit(self._nearest(event.scenePos()))
 
     def _boxed(self, start: QPointF, end: QPointF) -> None:
-        if self.cloud and self.view:
-            heights = (-np.inf, np.inf) if self.view.is_curve else (start.y(), end.y())  # only the reading counts there
+        if self.cloud and self._plane:  # under a curve only the reading counts
+            heights = (-np.inf, np.inf) if self._plane.is_curve else (start.y(), end.y())
             self.chosen.emit(self.cloud.within(*np.column_stack([(start.x(), end.x()), heights])))

@@ -19,15 +19,14 @@ from PySide6.QtWidgets import (
 
 from qa_anomaly.core.survey import Survey
 from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
-from qa_anomaly.gui.pages.characteristics.table import Index
 from qa_anomaly.gui.plots.plot import faded
+from qa_anomaly.gui.tables import Index, Role
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import column, label, panel, row, tooltip
 from qa_anomaly.stats.arrays import Floats
 from qa_anomaly.stats.correlation import strongest_pairs
 
 _STRONGEST = 30
-_ROLE = Qt.ItemDataRole
 _TOP = QModelIndex()
 _Found = tuple[tuple[str, ...], Floats, list[tuple[int, int]]]
 
@@ -54,9 +53,9 @@ class CorrelationsTab(QWidget):
         for header in (self.cells.horizontalHeader(), self.cells.verticalHeader()):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
             header.setMinimumSectionSize(1)
-            header.setTextElideMode(Qt.TextElideMode.ElideRight)
+            header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.cells.verticalHeader().setMaximumWidth(11 * self.fontMetrics().height())
-        self.strongest = QListWidget()
+        self.strongest = QListWidget(wordWrap=True)
         self.strongest.setAccessibleName("Strongest pairs")
         self.strongest.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for chosen in (self.cells.clicked, self.cells.activated):
@@ -135,25 +134,25 @@ class _Matrix(QAbstractTableModel):
     def columnCount(self, parent: Index = _TOP) -> int:
         return self.rowCount(parent)
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _ROLE.DisplayRole) -> Any:
-        if role == _ROLE.DisplayRole:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if role == Role.DisplayRole:
             name = self.names[section]
             numbered = f"{section + 1}  {name}" if orientation == Qt.Orientation.Vertical else str(section + 1)
             return name if self._named_columns else numbered
-        return tooltip(self.names[section]) if role == _ROLE.ToolTipRole else None
+        return tooltip(self.names[section]) if role == Role.ToolTipRole else None
 
-    def data(self, index: Index, role: int = _ROLE.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         r = float(self.r[index.row(), index.column()])
-        if role in (_ROLE.ToolTipRole, _ROLE.AccessibleTextRole):
+        if role in (Role.ToolTipRole, Role.AccessibleTextRole):
             figure = "too few readings, or one never varies" if math.isnan(r) else f"r = {_signed(r)}"
             text = f"{self.names[index.row()]} and {self.names[index.column()]}: {figure}"
-            return tooltip(text) if role == _ROLE.ToolTipRole else text
-        return r if role == _ROLE.UserRole else None
+            return tooltip(text) if role == Role.ToolTipRole else text
+        return r if role == Role.UserRole else None
 
 
 class _Shading(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        r, area = index.data(_ROLE.UserRole), option.rect.adjusted(1, 1, 0, 0)
+        r, area = index.data(Role.UserRole), option.rect.adjusted(1, 1, 0, 0)
         painter.save()
         if index.row() == index.column():
             painter.fillRect(area, QColor(colours().grid))

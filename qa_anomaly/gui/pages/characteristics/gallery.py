@@ -10,9 +10,10 @@ from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.readings import decimal_text
 from qa_anomaly.core.survey import Glance
 from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
-from qa_anomaly.gui.pages.characteristics.table import Index, PlanTable
+from qa_anomaly.gui.pages.characteristics.table import PlanTable
 from qa_anomaly.gui.plots.histogram import marks
 from qa_anomaly.gui.plots.plot import faded
+from qa_anomaly.gui.tables import Index
 from qa_anomaly.gui.theme import colours
 
 _ALIGN = Qt.AlignmentFlag
@@ -92,11 +93,14 @@ class Gallery(GlanceList):
         painter.setBrush(QColor(colours().surface))
         painter.drawRoundedRect(area.adjusted(0.5, 0.5, -7.5, -7.5), 8, 8)
         inner, line = area.adjusted(10, 7, -18, -11), self.fontMetrics().height()
-        taken = _write(painter, inner.adjusted(0, 0, -inner.width() * 0.3, 0), each.title, colours().text, bold=True)
+        taken = _write(painter, inner, each.title, colours().text, bold=True) + 8
         if glance:
-            beside = inner.adjusted(taken + 8, 1, 0, 0)
-            _write(painter, beside, glance.caption, _caption_colour(glance), _ALIGN.AlignRight, small=True)
-            _paint_histogram(painter, inner.adjusted(0, line + 4, 0, -line), each, glance)
+            below = line * (taken + 0.9 * self.fontMetrics().horizontalAdvance(glance.caption) > inner.width())
+            side = _ALIGN.AlignLeft if below else _ALIGN.AlignRight
+            _write(
+                painter, inner.adjusted(0, below or 1, 0, 0), glance.caption, _caption_colour(glance), side, small=True
+            )
+            _paint_histogram(painter, inner.adjusted(0, below + line + 4, 0, -line), each, glance)
 
 
 class _Painting(QStyledItemDelegate):
@@ -188,7 +192,7 @@ def _write(
     font.setPointSizeF(font.pointSizeF() * (0.88 if small else 1))
     painter.setFont(font)
     painter.setPen(QColor(colour))
-    fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(area.width()))
+    fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, int(area.width()))
     painter.drawText(area, alignment, fitted)
     width = painter.fontMetrics().horizontalAdvance(fitted)
     painter.restore()

@@ -22,13 +22,15 @@ from qa_anomaly.core.survey import formula_results
 from qa_anomaly.errors import InputError
 from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
 from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
-from qa_anomaly.gui.pages.characteristics.table import COLUMNS, HINTS, Index, PlanTable
+from qa_anomaly.gui.pages.characteristics.table import COLUMNS, HINTS, PlanTable
+from qa_anomaly.gui.tables import Index
 from qa_anomaly.gui.widgets import restyle
 from qa_anomaly.stats.transforms import is_auto
 
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _TABS = (Qt.Key.Key_Tab, Qt.Key.Key_Backtab)
-_DIGITS_WIDE = {"uom": 9, "nominal": 13, "lower": 10, "upper": 10, "formula": 22, "transform": 15, "checks": 18}
+_DIGITS_WIDE = {"uom": 8, "lower": 10, "upper": 10, "formula": 16, "transform": 12}  # at least
+_WIDEST = 30
 
 
 class PlanGrid(QTableView):
@@ -42,19 +44,19 @@ class PlanGrid(QTableView):
         self.setItemDelegate(_CellEditing(self))
         self.setAccessibleName("Characteristics")
         self.setWordWrap(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setStyleSheet(
-            "QTableView { outline: none; } QTableView::item { padding: 0 5px; }"
+            "QTableView { outline: none; }"
             "QTableView::item:focus { border: 2px solid palette(highlight); padding: 0 3px; }"
         )
         self.setSelectionMode(self.SelectionMode.ContiguousSelection)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
-        header, digit = self.horizontalHeader(), self.fontMetrics().horizontalAdvance("0")
-        header.setHighlightSections(False)
-        for column, field in enumerate(COLUMNS):
-            header.resizeSection(column, max(header.sectionSizeHint(column), digit * _DIGITS_WIDE.get(field, 0)))
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self._widths: dict[int, int] = {}
+        table.dataChanged.connect(self._fit_columns)
         self.commands = {
             text: self._command(text, keys, run)
             for text, keys, run in (
@@ -114,6 +116,17 @@ class PlanGrid(QTableView):
         if hint == QStyledItemDelegate.EndEditHint.RevertModelCache:  # Escape
             self.give_hint()
         super().closeEditor(editor, hint)
+
+    def _fit_columns(self) -> None:
+        """No limit is ever cut short. A width that was set by hand stays until the texts need another."""
+        header, digit = self.horizontalHeader(), self.fontMetrics().horizontalAdvance("0")
+        for column, field in list(enumerate(COLUMNS))[1:]:
+            longest = max((self.table.text(row, field) for row in range(self.table.rowCount())), key=len)
+            needed = min(self.fontMetrics().horizontalAdvance(longest) + 20, _WIDEST * digit)
+            width = max(header.sectionSizeHint(column), digit * _DIGITS_WIDE.get(field, 0), needed)
+            if self._widths.get(column) != width:
+                self._widths[column] = width
+                header.resizeSection(column, width)
 
     def _command(self, text: str, keys: QKeySequence.StandardKey | str, run: Callable[[], object]) -> QAction:
         action = QAction(text, self, shortcutContext=Qt.ShortcutContext.WidgetShortcut)

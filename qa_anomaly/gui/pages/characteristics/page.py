@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QPushButton, QSplitter, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QLineEdit, QPushButton, QSplitter, QStackedWidget, QWidget
 
 from qa_anomaly.core.plan_edits import with_drawing
 from qa_anomaly.gui.pages.characteristics.correlations import CorrelationsTab
@@ -14,9 +14,9 @@ from qa_anomaly.gui.pages.characteristics.grid import PlanGrid
 from qa_anomaly.gui.pages.characteristics.shape import ShapeTab
 from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
 from qa_anomaly.gui.pages.characteristics.table import HINTS, PlanTable
-from qa_anomaly.gui.pages.page import Page
+from qa_anomaly.gui.pages.page import Page, heading
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import button, column, empty_state, label, panel, restyle, row
+from qa_anomaly.gui.widgets import Tabs, button, column, label, panel, restyle, show_text, text_row
 from qa_anomaly.project.planning import coverage_note, modelled_columns
 
 _NATIVE = QKeySequence.SequenceFormat.NativeText
@@ -29,24 +29,19 @@ class CharacteristicsPage(Page):
         super().__init__(session)
         self.editor, self.table = PlanEditor(session, self), PlanTable()
         self.surveyor = Surveyor(session, self.editor)
-        self.part, self.revision = self._drawing_field("part", 16), self._drawing_field("revision", 4)
+        self.part, self.revision = self._drawing_field("part", 12), self._drawing_field("revision", 4)
         self._undo = self._history_button("Undo", QKeySequence.StandardKey.Undo, self.editor.undo)
         self._redo = self._history_button("Redo", QKeySequence.StandardKey.Redo, self.editor.redo)
         self.notice, self.hint = label(role="notice", wrap=True), label(HINTS["name"], "muted", wrap=True)
         self.grid, self.gallery = PlanGrid(self.editor, self.surveyor, self.table), Gallery(self.surveyor, self.table)
         self.shape = ShapeTab(self.editor, self.surveyor, self.table)
         self.correlations = CorrelationsTab(self.surveyor)
-        self.tabs = QTabWidget()
-        for tab, title in (
-            (self._plan_tab(), "Plan"),
-            (self.shape, "Shape and transform"),
-            (self.correlations, "Correlations"),
-        ):
-            tab.setContentsMargins(0, 10, 0, 0)
-            self.tabs.addTab(tab, title)
+        self.tabs = Tabs(
+            {"Plan": self._plan_tab(), "Shape and transform": self.shape, "Correlations": self.correlations}
+        )
         drawing = (label("Part", "muted"), self.part, label("Revision", "muted"), self.revision)
-        header = row(label("Characteristics", "title"), None, *drawing, self._undo, self._redo)
-        self._content = panel(column(header, self.tabs, self.notice, spacing=6))  # above, it would shift the grid
+        header = heading("Characteristics", self.tabs, *drawing, self._undo, self._redo)
+        self._content = panel(column(header, self.tabs.views, self.notice))  # above, it would shift the grid
         self.show_view(self._content)
         self.setFocusProxy(self.grid)
         self._connect()
@@ -60,8 +55,7 @@ class CharacteristicsPage(Page):
                 field.setText(text)
         self._undo.setEnabled(bool(self.editor.done))
         self._redo.setEnabled(bool(self.editor.undone))
-        self.notice.setText(coverage_note(self.session.state, plan))
-        self.notice.setVisible(bool(self.notice.text()) and self.tabs.currentIndex() == 0)
+        show_text(self.notice, coverage_note(self.session.state, plan) if self.tabs.currentIndex() == 0 else "")
         has_readings = bool(plan.names) and (units is None or len(units) > 0)
         self._below.setCurrentIndex(0 if has_readings else 1)
         self.tabs.setTabEnabled(1, has_readings)
@@ -100,13 +94,11 @@ class CharacteristicsPage(Page):
             return made
 
         paste, self._row_buttons = command("Paste"), [command(text) for text in ("Move up", "Move down", "Remove")]
-        tools = row(self.hint, paste, *self._row_buttons)
-        tools.setStretch(0, 1)
+        tools = text_row(self.hint, paste, *self._row_buttons)
         self._below = QStackedWidget()
         self._below.addWidget(self.gallery)
-        importing = button("Import measurements…", lambda: self.session.action_wanted.emit("import"))
         advice = "Type the drawing's characteristics above. Histograms appear as units are imported or inspected."
-        self._below.addWidget(empty_state("No readings yet", advice, importing))
+        self._below.addWidget(self.asking_for_units("No readings yet", advice))
         self._top, self._split_by_hand = panel(column(self.grid, tools, spacing=6)), False
         self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=8)
         self._splitter.addWidget(self._top)

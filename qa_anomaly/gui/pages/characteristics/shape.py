@@ -17,7 +17,7 @@ from qa_anomaly.gui.pages.characteristics.table import PlanTable
 from qa_anomaly.gui.plots.histogram import HistogramPlot
 from qa_anomaly.gui.plots.probability import ProbabilityPlot
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import button, card, column, label, restyle, row
+from qa_anomaly.gui.widgets import button, card, column, label, restyle, row, show_text
 from qa_anomaly.stats.transforms import Transform, is_auto, parse_transform, split_transform, with_min_max
 
 _KEY = "× known defect    ▲ far reading    Dashed: the tolerance, and the band that holds 19 in 20 Gaussian points."
@@ -130,8 +130,7 @@ class ShapeTab(QWidget):
         if self._asked is None:  # what was typed since is no transform
             return
         each, self._suggestion = study.characteristic, study.suggestion
-        self._suggest.setText(f"Suggested: {study.suggestion}")
-        self._suggest.setVisible(bool(study.suggestion))
+        show_text(self._suggest, study.suggestion and f"Suggested: {study.suggestion}")
         self.before.draw("As measured" if study.after else each.name, each, study.before)
         self.after.setVisible(study.after is not None)
         if study.after:

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QColor
 
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.plan_rows import FIELDS, HEADINGS, field_text
 from qa_anomaly.core.tolerances import EXAMPLES
+from qa_anomaly.gui.tables import LEFT, RIGHT, Index, Role
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import tooltip
 
-Index = QModelIndex | QPersistentModelIndex
 COLUMNS = (*FIELDS, "checks")
 FLAGS = ("in_model", "record_only")
 HINTS = {
@@ -28,7 +28,7 @@ HINTS = {
     "checks": "What checks it at the station today.",
 }
 _NUMBERS = ("nominal", "lower", "upper", "resolution")
-_ROLE, _FLAG, _ALIGN = Qt.ItemDataRole, Qt.ItemFlag, Qt.AlignmentFlag
+_FLAG = Qt.ItemFlag
 _TOP = QModelIndex()
 
 
@@ -68,19 +68,13 @@ class PlanTable(QAbstractTableModel):
     def columnCount(self, parent: Index = _TOP) -> int:
         return 0 if parent.isValid() else len(COLUMNS)
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _ROLE.DisplayRole) -> Any:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Vertical:
             return None
         field = COLUMNS[section]
-        if role == _ROLE.DisplayRole:
-            return (HEADINGS | {"nominal": "Nominal ±", "checks": "Checked by"})[field]
-        return (
-            HINTS[field]
-            if role == _ROLE.ToolTipRole
-            else _alignment(field)
-            if role == _ROLE.TextAlignmentRole
-            else None
-        )
+        heading = (HEADINGS | {"nominal": "Nominal ±", "checks": "Checked by"})[field]
+        by_role = {Role.DisplayRole: heading, Role.ToolTipRole: HINTS[field], Role.TextAlignmentRole: _alignment(field)}
+        return by_role.get(Role(role))
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         field, flags = COLUMNS[index.column()], _FLAG.ItemIsEnabled | _FLAG.ItemIsSelectable
@@ -88,30 +82,30 @@ class PlanTable(QAbstractTableModel):
             return flags
         return flags | (_FLAG.ItemIsUserCheckable if field in FLAGS else _FLAG.ItemIsEditable)
 
-    def data(self, index: Index, role: int = _ROLE.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         row, field = index.row(), COLUMNS[index.column()]
         if row == len(self.plan.names):
-            prompt = {_ROLE.DisplayRole: "Add a characteristic…", _ROLE.ForegroundRole: QColor(colours().muted)}
-            return prompt.get(_ROLE(role)) if field == "name" else None
+            prompt = {Role.DisplayRole: "Add a characteristic…", Role.ForegroundRole: QColor(colours().muted)}
+            return prompt.get(Role(role)) if field == "name" else None
         if field in FLAGS:
             ticked = Qt.CheckState.Checked if self.text(row, field) == "yes" else Qt.CheckState.Unchecked
-            return ticked if role == _ROLE.CheckStateRole else None
+            return ticked if role == Role.CheckStateRole else None
         match role:
-            case _ROLE.DisplayRole:
+            case Role.DisplayRole:
                 return self.text(row, field)
-            case _ROLE.TextAlignmentRole:
+            case Role.TextAlignmentRole:
                 return _alignment(field)
-            case _ROLE.ToolTipRole if text := self.text(row, field):
+            case Role.ToolTipRole if text := self.text(row, field):
                 return tooltip(text)
-            case _ROLE.ForegroundRole if field == "checks":
+            case Role.ForegroundRole if field == "checks":
                 return QColor(colours().warning if self.plan.names[row] in self._unchecked else colours().muted)
         return None
 
-    def setData(self, index: Index, value: Any, role: int = _ROLE.EditRole) -> bool:
-        if role == _ROLE.CheckStateRole:
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        if role == Role.CheckStateRole:
             self.switched.emit(self.index(index.row(), index.column()))
-        return role == _ROLE.CheckStateRole
+        return role == Role.CheckStateRole
 
 
 def _alignment(field: str) -> Qt.AlignmentFlag:
-    return _ALIGN.AlignVCenter | (_ALIGN.AlignRight if field in _NUMBERS else _ALIGN.AlignLeft)
+    return RIGHT if field in _NUMBERS else LEFT

@@ -7,15 +7,16 @@ from typing import cast
 import numpy as np
 import polars as pl
 from PySide6.QtCore import QDate, Qt
-from PySide6.QtWidgets import QCheckBox, QDateEdit, QListWidget, QListWidgetItem, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QSpinBox
 
 from qa_anomaly.core.figures import counted
 from qa_anomaly.core.filters import UnitFilter, day_end, day_start
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import Units
 from qa_anomaly.gui.pages.model.bench import Bench
-from qa_anomaly.gui.pages.model.tab import Tab, TextTable, choice
-from qa_anomaly.gui.widgets import button, column, label, panel, row
+from qa_anomaly.gui.pages.model.tab import Tab
+from qa_anomaly.gui.tables import TextRows, TextTable
+from qa_anomaly.gui.widgets import button, choice, column, day_edit, label, panel, row, show_text
 from qa_anomaly.stats.arrays import Bools, Ints
 
 _MOST_LISTED = 1000
@@ -46,19 +47,15 @@ class BaselineTab(Tab):
         self._survey: _Survey | None = None
         self._filling = False
         self.by_date = QCheckBox("Only units measured in these days")
-        self.days = [QDateEdit(), QDateEdit()]
-        for day, name in zip(self.days, ("First day", "Last day"), strict=True):
-            day.setAccessibleName(name)
-            day.setCalendarPopup(True)
-            day.setDisplayFormat("yyyy-MM-dd")
-            day.dateChanged.connect(self._choose)
-        self.tag, self.values = choice("Tag", self._list_values), QListWidget()
+        self.days = [day_edit(name, self._choose) for name in ("First day", "Last day")]
+        self.tag, self.values = choice("Tag", chosen=self._list_values), QListWidget()
         self.values.setAccessibleName("Values to learn from; with none ticked, all")
         self.values.itemChanged.connect(self._choose)
         self.learn = QCheckBox("Let Auto learn from the known defects")
         self.learn.setToolTip("It catches more like them, and a little less of new kinds")
         self.seed = QSpinBox(maximum=2**31 - 1)
         self.seed.setAccessibleName("Seed of the split")
+        self.seed.setToolTip("Another number deals the units out afresh to baseline, validation and test")
         for signal in (self.by_date.toggled, self.learn.toggled, self.seed.valueChanged):
             signal.connect(self._choose)
         self._matching = label(role="muted", wrap=True)
@@ -67,7 +64,7 @@ class BaselineTab(Tab):
                 label("Learn from", "heading"),
                 self.by_date,
                 row(self.days[0], label("to"), self.days[1], None),
-                row(label("Only those ticked of"), self.tag, None),
+                row(label("Only the ticked values of"), self.tag, None),
                 self.values,
                 self._matching,
                 self.learn,
@@ -75,11 +72,11 @@ class BaselineTab(Tab):
             )
         )
         left.setFixedWidth(300)
-        self.aside = TextTable("Units that Auto set aside", ("Serial", "Why"), stretch=1)
-        self.excluded = TextTable("Excluded units", ("Reason", "Units"), numeric=[1])
+        self.aside = TextTable("Units that Auto set aside", TextRows(("Serial", "Why")), stretch=[1])
+        self.excluded = TextTable("Excluded units", TextRows(("Reason", "Units"), numeric=[1]))
         for table in (self.aside, self.excluded):
             table.setSelectionMode(TextTable.SelectionMode.ExtendedSelection)
-            table.itemSelectionChanged.connect(self._enable)
+            table.selectionModel().selectionChanged.connect(self._enable)
         self._put_back, self._include = button("Put back", self._put_units_back), button("Include", self._include_units)
         self._put_back.setToolTip("Keeps the chosen units in the baseline, and fits again")
         self._forget = button("", lambda: self._fit_with(()), "link")
@@ -109,8 +106,7 @@ class BaselineTab(Tab):
         aside = self.bench.shown.stored.record.set_aside[:_MOST_LISTED] if self.bench.shown else ()
         self.aside.fill([(each.serial or f"Unit {each.unit_id}", each.why) for each in aside])
         self.excluded.fill([(reason, f"{len(ids):,}") for reason, ids in survey.exclusions])
-        self._forget.setText(f"Undo: {counted(len(wanted.put_back), 'unit')} put back")
-        self._forget.setVisible(bool(wanted.put_back))
+        show_text(self._forget, f"Undo: {counted(len(wanted.put_back), 'unit')} put back" * bool(wanted.put_back))
         self._list_values()
         self._count()
 

@@ -10,7 +10,7 @@ from qa_anomaly.gui.pages.model.bench import Bench
 from qa_anomaly.gui.pages.model.rule_chooser import RuleChooser
 from qa_anomaly.gui.plots.scores import ScorePlot
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import button, column, label, panel, row, scrolled, tooltip
+from qa_anomaly.gui.widgets import button, column, label, panel, row, scrolled, show_text, tooltip
 from qa_anomaly.stats.counts import Counts
 
 _INTERVAL = "   95% interval"
@@ -122,8 +122,7 @@ class FiguresCard(QFrame):
         self.counts.show_counts("Test", record.test if shown.is_stored else None)
         self._keep.setVisible(record.test is not None and not shown.is_stored)
         warnings = cautions(model, shown.settings, self._bench.session.state.plan)
-        self._cautions.setText("\n".join(warnings))
-        self._cautions.setVisible(bool(warnings))
+        show_text(self._cautions, "\n".join(warnings))
         lines = [f"ε = {density_text(model.log_epsilon)}, log ε = {model.log_epsilon:.4f}. {model.epsilon_basis}"]
         if (formula := limit_formula(model, model.log_epsilon)) not in model.epsilon_basis:
             lines.append(f"Its false-alarm rate: {formula}")

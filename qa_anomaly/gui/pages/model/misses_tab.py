@@ -12,9 +12,10 @@ from qa_anomaly.core.suggestions import Suggestion, suggest
 from qa_anomaly.core.trials import spread_of
 from qa_anomaly.core.units import Units
 from qa_anomaly.gui.pages.model.bench import Bench, Shown
-from qa_anomaly.gui.pages.model.tab import NO_DEFECTS, Tab, TextTable
+from qa_anomaly.gui.pages.model.tab import NO_DEFECTS, Tab
 from qa_anomaly.gui.plots.contours import ContourPlot
-from qa_anomaly.gui.widgets import button, clear, column, confirm, label, panel, row
+from qa_anomaly.gui.tables import TextRows, TextTable
+from qa_anomaly.gui.widgets import button, clear, column, confirm, label, panel, row, text_row
 
 _MOST_OFFERED = 3
 
@@ -25,20 +26,18 @@ class MissesTab(Tab):
         self._mistakes: list[Mistake] = []
         self._suggested_for: Shown | None = None
         self._heading, self._caption = label(wrap=True), label(role="muted", wrap=True)
-        self.list = TextTable("Missed defects and false alarms", ("Serial", "Outcome", "log p"), numeric=[2])
-        self.list.itemSelectionChanged.connect(self._show_unit)
+        self.list = TextTable("Missed defects and false alarms", TextRows(("Serial", "Outcome", "log p"), [2]))
+        self.list.selectionModel().selectionChanged.connect(self._show_unit)
         self.list.activated.connect(self._show_in_units)
-        self.readings = TextTable("Its readings", ("Characteristic", "Reading", "Sigmas"), numeric=[1, 2])
-        self.plot = ContourPlot(labelled=True)
+        self.readings = TextTable("Its readings", TextRows(("Characteristic", "Reading", "Sigmas"), [1, 2]))
+        self.plot = ContourPlot()
         self._suggest = button("Suggest formulas", self._look_for_formulas)
         self._suggest.setToolTip("Tries ratios, differences and products on the validation units")
         self._offers = column(spacing=4)
         lists = panel(column(self.list, self.readings))
         lists.setFixedWidth(320)
-        about = row(self._caption, button("Show in Units", self._show_in_units, "link"))
-        about.setStretch(0, 1)
-        heading = row(self._heading, self._suggest)
-        heading.setStretch(0, 1)
+        about = text_row(self._caption, button("Show in Units", self._show_in_units, "link"))
+        heading = text_row(self._heading, self._suggest)
         content = column(heading, self._offers, row(lists, column(self.plot, about, spacing=0)))
         content.setStretch(2, 1)
         self.set_content(content)

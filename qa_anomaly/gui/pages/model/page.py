@@ -1,7 +1,7 @@
 """The Model page: Fit and Approve, with the evidence for them one tab away."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QTabWidget
+from PySide6.QtWidgets import QLineEdit
 
 from qa_anomaly.core.advice import Advice, advise
 from qa_anomaly.core.figures import counted
@@ -12,11 +12,22 @@ from qa_anomaly.gui.pages.model.contours_tab import ContoursTab
 from qa_anomaly.gui.pages.model.curves_tab import CurvesTab
 from qa_anomaly.gui.pages.model.figures_card import FiguresCard
 from qa_anomaly.gui.pages.model.misses_tab import MissesTab
-from qa_anomaly.gui.pages.model.tab import choice
 from qa_anomaly.gui.pages.model.table_tabs import BlindSpotsTab, MethodsTab, RehearsalTab, VersionsTab
-from qa_anomaly.gui.pages.page import Page
+from qa_anomaly.gui.pages.page import Page, heading
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import button, card, column, empty_state, label, panel, restyle, row
+from qa_anomaly.gui.widgets import (
+    Tabs,
+    button,
+    card,
+    choice,
+    column,
+    label,
+    panel,
+    restyle,
+    row,
+    show_text,
+    text_row,
+)
 from qa_anomaly.stats.densities import METHODS
 
 _METHOD_HELP = {
@@ -35,9 +46,8 @@ class ModelPage(Page):
         self._opened = False
         self._advised: tuple[object, ...] = ()
         self._refit = ""
-        self.method = choice("Method", lambda: bench.want(method=self.method.currentText()))
+        self.method = choice("Method", METHODS, lambda: bench.want(method=self.method.currentText()))
         for place, method in enumerate(METHODS):
-            self.method.addItem(method)
             self.method.setItemData(place, _METHOD_HELP.get(method), Qt.ItemDataRole.ToolTipRole)
         self.fit_button = button("Fit", bench.fit, "primary")
         self.fit_button.setToolTip("Learns from the good units. The result is a draft")
@@ -49,28 +59,26 @@ class ModelPage(Page):
         self._standing, self._summary = label(role="muted"), label(wrap=True)
         self._notice = label(role="notice", wrap=True)
         self.contours, self.baseline = ContoursTab(bench), BaselineTab(bench)
-        self.tabs = QTabWidget()
-        for title, tab in (
-            ("Contours", self.contours),
-            ("Curves", CurvesTab(bench)),
-            ("Misses", MissesTab(bench)),
-            ("Baseline", self.baseline),
-            ("Methods", MethodsTab(bench)),
-            ("Rehearsal", RehearsalTab(bench)),
-            ("Blind spots", BlindSpotsTab(bench)),
-            ("Versions", VersionsTab(bench)),
-        ):
-            self.tabs.addTab(tab, title)
-        self._aside = button("", lambda: self.tabs.setCurrentWidget(self.baseline), "link")
+        self.tabs = Tabs(
+            {
+                "Contours": self.contours,
+                "Curves": CurvesTab(bench),
+                "Misses": MissesTab(bench),
+                "Baseline": self.baseline,
+                "Methods": MethodsTab(bench),
+                "Rehearsal": RehearsalTab(bench),
+                "Blind spots": BlindSpotsTab(bench),
+                "Versions": VersionsTab(bench),
+            }
+        )
+        self._aside = button("", lambda: self.tabs.show_view(self.baseline), "link")
         self.figures = FiguresCard(bench)
-        fitting = (self.method, self.fit_button, self.reason, self.approve_button)
-        summary = row(self._summary, self._aside)
-        summary.setStretch(0, 1)
-        body = row(card(summary, self._notice, self.tabs), self.figures, spacing=12)
-        self._content = panel(column(row(label("Model", "title"), self._standing, None, *fitting), body))
-        importing = button("Import measurements…", lambda: session.action_wanted.emit("import"), "primary")
+        fitting = (label("Method", "muted"), self.method, self.fit_button, self.reason, self.approve_button)
+        evidence = card(text_row(self._summary, self._aside), self._notice, row(self.tabs, None), self.tabs.views)
+        body = row(evidence, self.figures, spacing=12)
+        self._content = panel(column(heading("Model", self._standing, *fitting), body))
         advice = "A model learns from good units. Import a file of them, or inspect some at the Station."
-        self._empty = empty_state("Nothing to learn from yet", advice, importing)
+        self._empty = self.asking_for_units("Nothing to learn from yet", advice)
         bench.changed.connect(self._changed_on_bench)
         for signal in (bench.epsilon_moved, session.threads.tasks_changed):
             signal.connect(self._show_standing)
@@ -87,16 +95,14 @@ class ModelPage(Page):
         """A pair of characteristics, by name."""
         if isinstance(subject, tuple):
             self.contours.show_pair(subject)
-            self.tabs.setCurrentWidget(self.contours)
+            self.tabs.show_view(self.contours)
 
     def _changed_on_bench(self) -> None:
         shown, units = self.bench.shown, self.session.units
         self.method.setCurrentText(self.bench.wanted.method)
         aside = shown.stored.record.set_aside if shown else ()
-        self._aside.setText(f"Review {counted(len(aside), 'unit')}")
-        self._aside.setVisible(bool(aside))
-        self._summary.setText(shown.model.summary if shown else "")
-        self._summary.setVisible(bool(self._summary.text()))
+        show_text(self._aside, f"Review {counted(len(aside), 'unit')}" * bool(aside))
+        show_text(self._summary, shown.model.summary if shown else "")
         if shown and units:
             self._advise(shown, units)
         self._show_standing()
@@ -134,6 +140,5 @@ class ModelPage(Page):
             facts.append("suspended" if state.suspended_by else "in force")
         elif shown:
             facts.append(f"not in force (version {in_force.version} is)" if in_force else "a draft")
-        self._standing.setText("  " + " · ".join(facts))
-        self._notice.setText(notice)
-        self._notice.setVisible(bool(notice))
+        self._standing.setText(" · ".join(facts))
+        show_text(self._notice, notice)

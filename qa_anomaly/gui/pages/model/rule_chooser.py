@@ -9,8 +9,7 @@ from qa_anomaly.core.readings import parse_reading
 from qa_anomaly.core.settings import Rule
 from qa_anomaly.errors import InputError
 from qa_anomaly.gui.pages.model.bench import Bench
-from qa_anomaly.gui.pages.model.tab import choice
-from qa_anomaly.gui.widgets import column, label, panel, restyle, row
+from qa_anomaly.gui.widgets import choice, column, label, panel, restyle, row, show_text
 
 RULES: dict[Rule, str] = {
     "default": "Best F1, no looser than",
@@ -26,7 +25,7 @@ class RuleChooser(QWidget):
     def __init__(self, bench: Bench) -> None:
         super().__init__()
         self._bench, self._applying = bench, False
-        self.rule = choice("How epsilon is set", self._apply)
+        self.rule = choice("How epsilon is set", chosen=self._apply)
         for rule, title in RULES.items():
             self.rule.addItem(title, rule)
         self.rate = self._field("False-alarm rate in percent; the default rule is never looser", 64)
@@ -84,8 +83,7 @@ class RuleChooser(QWidget):
         return {"epsilon_by": rule}
 
     def _show_problem(self, problem: str) -> None:
-        self._problem.setText(problem)
-        self._problem.setVisible(bool(problem))
+        show_text(self._problem, problem)
         for rules, fields in self._fields.items():
             fields.setVisible(self.rule.currentData() in rules)
             for field in fields.findChildren(QLineEdit):

@@ -1,11 +1,11 @@
 """What the Model page's tabs share: they work only while they can be seen."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QHeaderView, QLayout, QStackedLayout, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
 
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.units import Units
@@ -13,10 +13,10 @@ from qa_anomaly.errors import QaError
 from qa_anomaly.gui.pages.model.bench import Bench, Shown
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.threads import Task
-from qa_anomaly.gui.widgets import button, column, label, panel, row, tooltip
+from qa_anomaly.gui.widgets import button, column, label, panel, row
 
 T = TypeVar("T")
-NO_FIT = "Press Fit to learn what good units measure like.\nNothing changes at the Station until you press Approve."
+NO_FIT = "Press Fit to learn what good units measure like. Nothing changes at the Station until you press Approve."
 NO_DEFECTS = "No unit is labelled defective, so there is nothing to count.\nLabel units under Contours, and fit again."
 
 
@@ -33,7 +33,7 @@ class Tab(QWidget):
         self._message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._views = QStackedLayout(self)
         self._views.addWidget(panel(column(None, self._message, row(None, self._again, None), None)))
-        self.setContentsMargins(6, 10, 6, 0)
+        self.setContentsMargins(4, 2, 4, 0)
         bench.changed.connect(self._update)
         bench.fit_started.connect(self._give_way)
         bench.epsilon_settled.connect(self._update)
@@ -133,56 +133,3 @@ class Tab(QWidget):
         if self._task and self._task not in self.session.threads.tasks:
             self._task = None
             self.say("Cancelled.", can_retry=True)
-
-
-class TextTable(QTableWidget):
-    """A short, read-only table. Numbers are aligned right."""
-
-    def __init__(self, name: str, headers: Sequence[str], numeric: Collection[int] = (), stretch: int = 0) -> None:
-        super().__init__(0, len(headers))
-        self.setAccessibleName(name)
-        self.setHorizontalHeaderLabels(list(headers))
-        sides = (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
-        self._alignments = [sides[place in numeric] | Qt.AlignmentFlag.AlignVCenter for place in range(len(headers))]
-        for place, alignment in enumerate(self._alignments):
-            if header := self.horizontalHeaderItem(place):
-                header.setTextAlignment(alignment)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setStyleSheet("QTableView::item { padding: 0 5px; }")
-        self.setAlternatingRowColors(True)
-        self.setTabKeyNavigation(False)
-        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
-        self.verticalHeader().hide()
-        self.horizontalHeader().setHighlightSections(False)
-        self.horizontalHeader().setResizeContentsPrecision(50)
-        self.horizontalHeader().setSectionResizeMode(stretch, QHeaderView.ResizeMode.Stretch)
-        self._stretch = stretch
-
-    def fill(self, rows: Sequence[Sequence[str]]) -> None:
-        self.setRowCount(0)
-        self.setRowCount(len(rows))
-        for number, cells in enumerate(rows):
-            for place, text in enumerate(cells):
-                item = QTableWidgetItem(text)
-                item.setTextAlignment(self._alignments[place])
-                if len(text) > 16:
-                    item.setToolTip(tooltip(text))
-                self.setItem(number, place, item)
-        for place in set(range(self.columnCount())) - {self._stretch}:
-            self.resizeColumnToContents(place)
-            self.setColumnWidth(place, min(self.columnWidth(place), 240))
-
-    def chosen_rows(self) -> list[int]:
-        return sorted(index.row() for index in self.selectionModel().selectedRows())
-
-
-def choice(name: str, activated: Callable[[], object]) -> QComboBox:
-    box = QComboBox()
-    box.setAccessibleName(name)
-    box.setToolTip(name)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-    box.activated.connect(lambda: activated())
-    return box

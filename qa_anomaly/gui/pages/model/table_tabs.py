@@ -12,27 +12,22 @@ from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.rehearsal import Group, Rehearsal
 from qa_anomaly.core.units import Units
 from qa_anomaly.gui.pages.model.bench import Bench
-from qa_anomaly.gui.pages.model.tab import NO_FIT, Tab, TextTable
-from qa_anomaly.gui.widgets import Item, button, column, label, row
+from qa_anomaly.gui.pages.model.tab import NO_FIT, Tab
+from qa_anomaly.gui.tables import TextRows, TextTable
+from qa_anomaly.gui.widgets import button, column, label, row, text_row
 from qa_anomaly.project.models import Listed
 
 _MOST_LISTED = 300
-
-
-def _footer(text: Item, *buttons: Item) -> Item:
-    footer = row(text, *buttons)
-    footer.setStretch(0, 1)
-    return footer
 
 
 class MethodsTab(Tab):
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
         self._contenders: list[comparison.Contender] = []
-        self.table = TextTable("Methods", comparison.HEADERS, numeric=range(1, 6))
+        self.table = TextTable("Methods", TextRows(comparison.HEADERS, numeric=range(1, 6)))
         self.table.activated.connect(self._use)
         self._caption = label(role="muted", wrap=True)
-        self.set_content(column(self.table, _footer(self._caption, button("Fit this method", self._use))))
+        self.set_content(column(self.table, text_row(self._caption, button("Fit this method", self._use))))
 
     def rests_on(self) -> tuple[object, ...]:
         return (self.bench.shown and self.bench.shown.settings.for_another_fit(),)
@@ -64,13 +59,13 @@ class RehearsalTab(Tab):
         self._rehearsal: Rehearsal | None = None
         self._groups: list[Group] = []
         self._heading, self._caption = label(wrap=True), label(role="muted", wrap=True)
-        self.groups = TextTable("What would change", ("If this model judged the past", "Units"), numeric=[1])
-        self.groups.itemSelectionChanged.connect(self._list_units)
-        self.units = TextTable("Those units", ("Serial", "Measured", "Label", "log p"), numeric=[3])
+        self.groups = TextTable("What would change", TextRows(("If this model judged the past", "Units"), [1]))
+        self.groups.selectionModel().selectionChanged.connect(self._list_units)
+        self.units = TextTable("Those units", TextRows(("Serial", "Measured", "Label", "log p"), [3]))
         self.units.activated.connect(self._show_one)
         self._all = button("Show in Units", self._show_all)
         tables = row(self.groups, self.units)
-        self.set_content(column(self._heading, tables, _footer(self._caption, self._all)))
+        self.set_content(column(self._heading, tables, text_row(self._caption, self._all)))
         bench.epsilon_settled.connect(self._group)
         self._grouped_at: float | None = None
 
@@ -127,7 +122,7 @@ class RehearsalTab(Tab):
 
     def _show_one(self) -> None:
         group = self._groups[self.groups.chosen_rows()[0]]
-        self.session.page_wanted.emit("Units", int(group.ids[self.units.currentRow()]))
+        self.session.page_wanted.emit("Units", int(group.ids[self.units.currentIndex().row()]))
 
     def _show_all(self) -> None:
         if chosen := self.groups.chosen_rows():
@@ -137,7 +132,7 @@ class RehearsalTab(Tab):
 class BlindSpotsTab(Tab):
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
-        self.table = TextTable("Blind spots", blind_spots.HEADERS, numeric=range(1, 6))
+        self.table = TextTable("Blind spots", TextRows(blind_spots.HEADERS, numeric=range(1, 6)))
         heading = (
             "The smallest shift in one characteristic that the model catches 9 times in 10. Smaller ones may pass."
         )
@@ -158,14 +153,14 @@ class VersionsTab(Tab):
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
         self._versions: list[Listed] = []
-        self.table = TextTable("Model versions", Listed.HEADERS, numeric=[3], stretch=len(Listed.HEADERS) - 1)
+        self.table = TextTable("Model versions", TextRows(Listed.HEADERS, [3]), stretch=[len(Listed.HEADERS) - 1])
         self.table.setWordWrap(True)
         self.table.verticalHeader().setMinimumSectionSize(30)
         self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.table.activated.connect(self._open)
         caption = label("To go back, open a version and press Approve. No past verdict changes.", "muted", wrap=True)
         record = button("Model record…", lambda: self.session.action_wanted.emit("model_record"))
-        self.set_content(column(self.table, _footer(caption, record, button("Open this version", self._open))))
+        self.set_content(column(self.table, text_row(caption, record, button("Open this version", self._open))))
 
     def rests_on(self) -> tuple[object, ...]:
         return (self.session.state.change_count,)

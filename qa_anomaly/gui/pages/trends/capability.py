@@ -2,18 +2,16 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QTableView
 
 from qa_anomaly.core.capability_table import COLUMNS, Cell
 from qa_anomaly.core.process_study import Study
+from qa_anomaly.gui.tables import Index, Role, TextRows, TextTable
 from qa_anomaly.gui.theme import colours
 
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
-_TITLES = list(COLUMNS)
 _CAPABLE = 1.33
+_WORDS = ("Characteristic", "Tolerance", "Note")
 _EXPLAINED = {
     "σ within": "Short-term spread: the mean moving range / 1.128. It gives the control limits, Cp and Cpk.",
     "sd": "Overall standard deviation. It gives Pp, Ppk and the expected ppm.",
@@ -27,80 +25,48 @@ _EXPLAINED = {
     "Ppk 95%": "95% confidence interval of Ppk.",
     "ppm": "Units in a million expected out of tolerance, for a Gaussian with this mean and sd.",
 }
-LEGEND = f"▼ marks a Cpk or Ppk below {_CAPABLE}."
+LEGEND = f"▼ marks a Cpk or Ppk below {_CAPABLE}. Double-click a row for its charts."
 
 
-class _Rows(QAbstractTableModel):
-    def __init__(self) -> None:
-        super().__init__()
-        self.rows: list[tuple[int, list[Cell]]] = []  # a characteristic's column in the plan, and its cells
-
-    def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.rows)
-
-    def columnCount(self, parent: Index | None = None) -> int:
-        return len(_TITLES)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        match role if orientation == Qt.Orientation.Horizontal else None:
-            case Role.DisplayRole:
-                return _TITLES[section]
-            case Role.ToolTipRole:
-                return _EXPLAINED.get(_TITLES[section])
-            case Role.TextAlignmentRole:
-                return _alignment(section)
-        return None
-
+class _Marked(TextRows):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        title, cell = _TITLES[index.column()], self.rows[index.row()][1][index.column()]
-        low = title in ("Cpk", "Ppk") and cell.number is not None and cell.number < _CAPABLE
-        match role:
-            case Role.DisplayRole:
-                return f"▼ {cell.text}" if low else cell.text
-            case Role.TextAlignmentRole:
-                return _alignment(index.column())
-            case Role.ForegroundRole if low or title == "Note":
-                return QColor(colours().bad if low else colours().warning)
-        return None
-
-    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
-        """Rows without a figure come last either way. Column -1 is the plan's order."""
-        self.beginResetModel()
-        self.rows.sort(key=lambda row: row[0])
-        if column >= 0:
-            down = order == Qt.SortOrder.DescendingOrder
-            self.rows.sort(key=lambda row: (row[1][column].number or 0, row[1][column].text.casefold()), reverse=down)
-            self.rows.sort(key=lambda row: row[1][column].number is None)
-        self.endResetModel()
+        if role != Role.ForegroundRole:
+            return super().data(index, role)
+        colour = {"▼": colours().bad, "⚠": colours().warning}.get(self.rows[index.row()][index.column()][:1])
+        return colour and QColor(colour)
 
 
-def _alignment(column: int) -> Qt.AlignmentFlag:
-    is_text = _TITLES[column] in ("Characteristic", "Tolerance", "Note")
-    return Qt.AlignmentFlag.AlignVCenter | (Qt.AlignmentFlag.AlignLeft if is_text else Qt.AlignmentFlag.AlignRight)
-
-
-class CapabilityTable(QTableView):
+class CapabilityTable(TextTable):
     def __init__(self) -> None:
-        super().__init__(showGrid=False, wordWrap=False)
-        self._rows = _Rows()
-        self.setModel(self._rows)
-        self.setAccessibleName("Capability")
-        self.setAlternatingRowColors(True)
-        self.setTabKeyNavigation(False)
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.verticalHeader().hide()
+        numeric = [place for place, title in enumerate(COLUMNS) if title not in _WORDS]
+        super().__init__("Capability", _Marked(list(COLUMNS), numeric, _EXPLAINED), stretch=())
+        self._cells: list[list[Cell]] = []  # in the plan's order
+        self._order: list[int] = []
         header = self.horizontalHeader()
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        header.setResizeContentsPrecision(40)
-        header.setStretchLastSection(True)
-        self.setSortingEnabled(True)
+        header.setSortIndicatorClearable(True)
+        header.setSortIndicatorShown(True)
+        header.sortIndicatorChanged.connect(self._sort)
 
     def show_studies(self, studies: list[Study]) -> None:
-        self._rows.rows = [(i, [cell(study) for cell in COLUMNS.values()]) for i, study in enumerate(studies)]
-        self._rows.sort(self.horizontalHeader().sortIndicatorSection(), self.horizontalHeader().sortIndicatorOrder())
-        metrics = self.fontMetrics()
-        for column, title in enumerate(_TITLES):  # Qt's own fit keeps room for a sort arrow in every column
-            self.setColumnWidth(column, max(self.sizeHintForColumn(column) + 6, metrics.horizontalAdvance(title) + 24))
+        cells = [[_marked(title, cell(study)) for title, cell in COLUMNS.items()] for study in studies]
+        if cells != self._cells:  # else a new inspection would reset what is being looked at
+            self._cells = cells
+            self._sort()
 
     def plan_column(self, index: QModelIndex) -> int:
-        return self._rows.rows[index.row()][0]
+        return self._order[index.row()]
+
+    def _sort(self) -> None:
+        """Rows without a figure come last either way."""
+        header, self._order = self.horizontalHeader(), list(range(len(self._cells)))
+        if (column := header.sortIndicatorSection()) >= 0:
+            cells, down = [row[column] for row in self._cells], header.sortIndicatorOrder().value == 1
+            self._order.sort(key=lambda row: (cells[row].number or 0, cells[row].text.casefold()), reverse=down)
+            self._order.sort(key=lambda row: cells[row].number is None)
+        self.fill([[cell.text for cell in self._cells[row]] for row in self._order])
+
+
+def _marked(title: str, cell: Cell) -> Cell:
+    low = title in ("Cpk", "Ppk") and cell.number is not None and cell.number < _CAPABLE
+    return Cell(f"▼ {cell.text}", cell.number) if low else cell

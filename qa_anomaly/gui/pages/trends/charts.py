@@ -1,7 +1,6 @@
 """A stack of control charts over the same units, with the key to their colours."""
 
 from dataclasses import dataclass
-from html import escape
 
 import numpy as np
 import polars as pl
@@ -12,7 +11,7 @@ from qa_anomaly.core.charts import Chart
 from qa_anomaly.core.units import Units
 from qa_anomaly.gui.plots.control_chart import GROUP_STYLES, ControlChart
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import column, label
+from qa_anomaly.gui.widgets import column, key_text, label
 from qa_anomaly.stats.arrays import Ints
 
 
@@ -20,19 +19,23 @@ from qa_anomaly.stats.arrays import Ints
 class Drawing:
     units: Units
     rows: Ints
+    earlier: int  # how many units come before these
     charts: list[Chart]
     groups: Ints  # of each row
     group_names: list[str]
 
 
-def drawing(units: Units, rows: Ints, charts: list[Chart], tag: str | None) -> Drawing:
+def drawing(units: Units, rows: Ints, earlier: int, charts: list[Chart], tag: str | None) -> Drawing:
     """The latest values of the tag get a style each, and the others share the last."""
+    _ = [chart.flagged for chart in charts]  # worked out here rather than on the window's thread
     if tag is None:
-        return Drawing(units, rows, charts, np.zeros(len(rows), np.int64), [])
+        return Drawing(units, rows, earlier, charts, np.zeros(len(rows), np.int64), [])
     values, others = units.tag(tag).gather(rows), len(GROUP_STYLES) - 1
     names = sorted(values.drop_nulls().reverse().unique(maintain_order=True)[:others])
     groups = values.replace_strict(names, range(len(names)), default=others, return_dtype=pl.Int64).to_numpy()
-    return Drawing(units, rows, charts, groups, [*names, *[""] * (others - len(names)), "other" * (others in groups)])
+    return Drawing(
+        units, rows, earlier, charts, groups, [*names, *[""] * (others - len(names)), "other" * (others in groups)]
+    )
 
 
 class ChartStack(QWidget):
@@ -53,15 +56,26 @@ class ChartStack(QWidget):
         self.setLayout(layout)
 
     def draw(self, shown: Drawing) -> None:
-        self._drawing = shown
+        """A zoom stays on the same units, through new inspections and from chart to chart."""
+        before, self._drawing = self._drawing, shown
+        zoom = np.array(self.plots[0].viewRange()[0])
         for place, plot in enumerate(self.plots):
             plot.setVisible(place < len(shown.charts))
-        for plot, chart in zip(self.plots, shown.charts, strict=False):
+            plot.getAxis("bottom").setStyle(showValues=place == len(shown.charts) - 1)
+            plot.setLimits(xMin=None, xMax=None)  # or a linked plot would hold the others to its old span
+        drawn = self.plots[: len(shown.charts)]
+        for plot, chart in zip(drawn, shown.charts, strict=True):
             plot.draw(chart, shown.groups, self._tick_at, self._name_at)
+        if before and np.ptp(zoom) < len(before.rows) - 1:
+            self.plots[0].setXRange(*(zoom + before.earlier - shown.earlier), padding=0)
+        for plot in drawn:
+            plot.draw_details()
         styles = zip(GROUP_STYLES, shown.group_names, strict=False)
         keys = [(colour, shape, name) for (colour, _, shape), name in styles if name] + [(colours().bad, "✕", "signal")]
-        marks = (f"<span style='color:{colour}'>{shape}</span>&nbsp;{escape(name)}" for colour, shape, name in keys)
-        self._key.setText(f"{' &nbsp; '.join(marks)} &nbsp;·&nbsp; Click a point to open its unit. Scroll to zoom.")
+        self._key.setText(f"{key_text(keys)} &nbsp;·&nbsp; Click a point to open its unit. The wheel zooms.")
+
+    def forget_zoom(self) -> None:
+        self.plots[0].show_all()
 
     def _fact(self, place: int, name: str) -> object:
         shown = self._drawing
@@ -69,13 +83,13 @@ class ChartStack(QWidget):
 
     def _tick_at(self, place: int) -> str:
         if time := self._fact(place, "time"):
-            return f"{time:%d %b %H:%M}"
-        return "" if self._fact(place, "id") is None else str(self._fact(place, "serial") or place + 1)
+            return f"{time:%Y-%m-%d %H:%M}"
+        return f"{self._drawing.earlier + place + 1:,}" if self._drawing and self._fact(place, "id") else ""
 
     def _name_at(self, place: int) -> str:
         time = self._fact(place, "time")
         parts = (self._fact(place, "serial"), time and f"{time:%Y-%m-%d %H:%M}", self._fact(place, "verdict"))
-        return " · ".join(str(each) for each in parts if each) or f"Unit {place + 1}"
+        return " · ".join(str(each) for each in parts if each) or f"Unit {self._fact(place, 'id')}"
 
     def _pick(self, place: int) -> None:
         self.picked.emit(self._fact(place, "id"))

@@ -1,11 +1,10 @@
 """The Trends page."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QListWidget, QMenu, QPushButton, QTabWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QPushButton
 
 from qa_anomaly.core.capability_table import NOT_GAUSSIAN
 from qa_anomaly.core.charts import characteristic_charts, score_chart, t_squared_chart
@@ -14,17 +13,27 @@ from qa_anomaly.core.process import Drift, Process
 from qa_anomaly.core.process_study import Study, drifts_in, in_time_order, studies_in, studies_of
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.units import Units
-from qa_anomaly.gui.pages.page import Page
+from qa_anomaly.gui.pages.page import Page, heading
 from qa_anomaly.gui.pages.trends.capability import LEGEND, CapabilityTable
 from qa_anomaly.gui.pages.trends.charts import ChartStack, Drawing, drawing
 from qa_anomaly.gui.preferences import preferences
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import button, card, column, empty_state, label, panel, row
+from qa_anomaly.gui.widgets import (
+    Tabs,
+    card,
+    choice,
+    column,
+    label,
+    panel,
+    row,
+    show_text,
+    tooltip,
+)
 from qa_anomaly.stats.arrays import Ints
 from qa_anomaly.stats.control_charts import RULES
 
 _SPANS = {"Last 100 units": 100, "Last 300 units": 300, "Last 2,000 units": 2000, "All units": 10**9}
-_LIMIT_SETTING = "Units behind the limits"
+_LIMIT_SETTING = "Units that set the control limits"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,33 +52,30 @@ class TrendsPage(Page):
         self._drift.hide()
         self.subjects = QListWidget()
         self.subjects.setAccessibleName("Chart of")
-        self.subjects.setFixedWidth(190)
+        self.subjects.setFixedWidth(200)
+        self.subjects.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.subjects.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.subjects.currentRowChanged.connect(self._draw)
-        self.span = _choice("Units to chart", list(_SPANS), self._draw)
+        self.span = choice("Units to chart", _SPANS, self._span_chosen)
         self.span.setCurrentIndex(1)
-        self.colouring = _choice("Colour by", ["One colour"], self._draw)
+        self.colouring = choice("Colour by", ["One colour"], self._draw)
         self._rules_button = QPushButton("Run rules")
         self._rules_button.setMenu(menu := QMenu(self))
         self.rules = {rule: self._rule_action(menu, rule) for rule in RULES}
         self.stack = ChartStack()
         self.stack.picked.connect(lambda unit_id: session.page_wanted.emit("Units", unit_id))
         self._no_scores = label("The anomaly score is charted here once a model is approved.", "muted")
-        self.scope = _choice("Units to study", [_LIMIT_SETTING, *_SPANS], self._tabulate)
+        self.scope = choice("Units to study", [_LIMIT_SETTING, *_SPANS], self._tabulate)
         self.table = CapabilityTable()
         self.table.activated.connect(self._chart_row)
         self._footnote = label(role="muted", wrap=True)
         tools = row(self.span, self.colouring, self._rules_button, None, self._no_scores)
-        self.tabs = QTabWidget()
-        for title, layout in (
-            ("Control charts", row(self.subjects, card(tools, self.stack), spacing=12)),
-            ("Capability", column(row(self.scope, None), self.table, self._footnote)),
-        ):
-            layout.setContentsMargins(0, 10, 0, 0)
-            self.tabs.addTab(panel(layout), title)
-        self._content = panel(column(row(label("Trends", "title"), None, self._basis), self._drift, self.tabs))
-        importing = button("Import measurements…", lambda: session.action_wanted.emit("import"), "primary")
-        self._empty = empty_state("No trends yet", "Import a file, or inspect units at the Station.", importing)
+        charts = panel(row(self.subjects, card(tools, self.stack), spacing=12))
+        capability = panel(column(row(self.scope, None), self.table, self._footnote))
+        self.tabs = Tabs({"Control charts": charts, "Capability": capability})
+        self.tabs.currentChanged.connect(self._show_tab)
+        self._content = panel(column(heading("Trends", self.tabs, self._basis), self._drift, self.tabs.views))
+        self._empty = self.asking_for_units("No trends yet")
 
     def refresh(self) -> None:
         units, trends = self.session.units, self.session.project.trends
@@ -85,8 +91,7 @@ class TrendsPage(Page):
 
     def _show(self, survey: _Survey) -> None:
         self._survey, in_force = None, self.session.state.in_force  # nothing is drawn while the lists are refilled
-        self._drift.setText("\n".join(drift_lines(survey.drifts)))
-        self._drift.setVisible(bool(survey.drifts))
+        show_text(self._drift, "\n".join(drift_lines(survey.drifts)))
         self._basis.setText(
             f"Limits were frozen when model {in_force.version} was approved."
             if in_force
@@ -97,14 +102,21 @@ class TrendsPage(Page):
         if names != [self.subjects.item(i).text() for i in range(self.subjects.count())]:
             chosen = self.subjects.currentRow()
             self.subjects.clear()
-            self.subjects.addItems(names)
+            for name in names:
+                QListWidgetItem(name, self.subjects).setToolTip(tooltip(name))
             self.subjects.setCurrentRow(min(chosen if chosen >= 0 else int(not in_force), len(names) - 1))
         for tag in survey.units.tags.columns:
             if self.colouring.findData(tag) < 0:
                 self.colouring.addItem(f"Colour by {tag}", tag)
         self._survey = survey
+        self._show_tab()
+
+    def _show_tab(self) -> None:
+        (self._draw, self._tabulate)[self.tabs.currentIndex()]()
+
+    def _span_chosen(self) -> None:
+        self.stack.forget_zoom()
         self._draw()
-        self._tabulate()
 
     def _draw(self) -> None:
         if not (survey := self._survey):
@@ -123,7 +135,7 @@ class TrendsPage(Page):
             else:
                 scores = score_chart(units, rows, trends.epsilons(), in_force, progress) if in_force else None
                 charts = [each for each in (scores, t_squared_chart(units, rows, survey.process)) if each]
-            return drawing(units, rows, charts, tag)
+            return drawing(units, rows, len(survey.order) - len(rows), charts, tag)
 
         self._no_scores.setVisible(column < 0 and not in_force)
         self.session.threads.work("charts", drawn, self.stack.draw, shown=True)
@@ -157,11 +169,3 @@ class TrendsPage(Page):
         action.setChecked(bool(preferences().value(f"rules/{rule}", rule <= 2, bool)))
         action.toggled.connect(toggled)
         return action
-
-
-def _choice(name: str, options: list[str], changed: Callable[[], None]) -> QComboBox:
-    box = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
-    box.setAccessibleName(name)
-    box.addItems(options)
-    box.activated.connect(lambda: changed())
-    return box

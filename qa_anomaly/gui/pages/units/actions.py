@@ -10,21 +10,22 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from qa_anomaly.core.unit_listing import as_spreadsheet_text
 from qa_anomaly.core.units import key_of
-from qa_anomaly.gui.pages.units.dialogs import DispositionDialog, ExclusionDialog
+from qa_anomaly.gui.dialogs.recording import DispositionDialog
+from qa_anomaly.gui.flows.marking import Marker
 from qa_anomaly.gui.pages.units.table import UnitTable
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import show_message
 from qa_anomaly.project.holds import MOST_AT_ONCE, Disposed
-from qa_anomaly.project.marks import Mark, Marking
+from qa_anomaly.project.marks import Mark
 from qa_anomaly.stats.arrays import Ints
 
 _MOST_COPIED = 2_000_000  # cells
-_MARKS: dict[Mark, tuple[str, str]] = {
-    "good": ("Label as &good", "Labelled as good"),
-    "defective": ("Label as &defective", "Labelled as defective"),
-    "unlabelled": ("&Remove the label", "Label removed"),
-    "excluded": ("&Exclude from fits…", "Excluded from fits"),
-    "included": ("&Include in fits again", "Included in fits again"),
+_MARKS: dict[Mark, str] = {
+    "good": "Label as &good",
+    "defective": "Label as &defective",
+    "unlabelled": "&Remove the label",
+    "excluded": "&Exclude from fits…",
+    "included": "&Include in fits again",
 }
 
 
@@ -37,9 +38,11 @@ class UnitActions(QObject):
         super().__init__(page)
         self._session, self._table, self._page, self._filter_by = session, table, page, filter_by
         self.dispose = self._action("Dis&position…", self._dispose, page, "Ctrl+D")
-        self.marks = [self._action(text, partial(self._mark, mark), page) for mark, (text, _) in _MARKS.items()]
-        self.undo = self._action("&Undo the last of these", self._undo, page, QKeySequence.StandardKey.Undo)
-        self._offer_undo([])
+        self.marks = [self._action(text, partial(self._mark, mark), page) for mark, text in _MARKS.items()]
+        self._marker = Marker(session, page)
+        self.undo = self._action("&Undo the last of these", self._marker.undo, page, QKeySequence.StandardKey.Undo)
+        self.undo.setEnabled(False)
+        self._marker.changed.connect(lambda: self.undo.setEnabled(bool(self._marker.last)))
         self.copy = self._action("&Copy rows", self._copy, table, QKeySequence.StandardKey.Copy)
         self._sort = self._action("&Sort by this column", table.sort_by_current, table, "Alt+Down")
         table.activated.connect(self.dispose.trigger)
@@ -99,37 +102,8 @@ class UnitActions(QObject):
         DispositionDialog(self._page, heading, _warnings(facts, len(selected)), record).open()
 
     def _mark(self, mark: Mark) -> None:
-        if not (shown := self._table.cells.shown):
-            return
-        ids = shown.units.ids[self._table.selected_rows()]
-        count = f"{len(ids):,} units" if len(ids) > 1 else "1 unit"
-
-        def store(dialog: ExclusionDialog | None = None) -> None:
-            def stored(undoing: list[Marking]) -> None:
-                if dialog:
-                    dialog.accept()
-                self._offer_undo(undoing)
-                self._session.said.emit(f"{_MARKS[mark][1]}: {count}. Ctrl+Z undoes it.")
-
-            reason, failed = (dialog.note.text(), dialog.refuse) if dialog else ("", None)
-            self._session.store(lambda project: project.marks.add(ids, mark, reason, shown.units), stored, failed)
-
-        if mark == "excluded":
-            ExclusionDialog(self._page, f"Exclude {count} from fits", store).open()
-        else:
-            store()
-
-    def _offer_undo(self, undoing: list[Marking]) -> None:
-        self._undoing = undoing
-        self.undo.setEnabled(bool(undoing))
-
-    def _undo(self) -> None:
-        def undone(_: object) -> None:
-            self._offer_undo([])
-            self._session.said.emit("The labels and exclusions are as they were.")
-
-        undoing, units = self._undoing, self._session.units
-        self._session.store(lambda project: project.marks.apply(undoing, units), undone)
+        if shown := self._table.cells.shown:
+            self._marker.mark(shown.units.ids[self._table.selected_rows()], mark)
 
     def _copy(self) -> None:
         if not (shown := self._table.cells.shown):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtGui import QBrush, QColor
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -13,20 +13,17 @@ from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.unit_listing import TIME_FORMAT, Field
 from qa_anomaly.core.units import Units
 from qa_anomaly.gui import theme
+from qa_anomaly.gui.tables import LEFT, RIGHT, Index, Role
 from qa_anomaly.gui.widgets import tooltip
 from qa_anomaly.stats.arrays import Floats, Ints
 
-Index = QModelIndex | QPersistentModelIndex
 # Looking up an enum's member is slow, and `data` is called thousands of times a paint.
-_ROLE = Qt.ItemDataRole
-_DISPLAY, _ALIGNMENT, _TIP = _ROLE.DisplayRole.value, _ROLE.TextAlignmentRole.value, _ROLE.ToolTipRole.value
-_INK, _PAPER = _ROLE.ForegroundRole.value, _ROLE.BackgroundRole.value
-_LEFT = (Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter).value
-_RIGHT = (Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter).value
+_DISPLAY, _ALIGNMENT, _TIP = Role.DisplayRole.value, Role.TextAlignmentRole.value, Role.ToolTipRole.value
+_INK, _PAPER = Role.ForegroundRole.value, Role.BackgroundRole.value
+_LEFT, _RIGHT = LEFT.value, RIGHT.value
 _ROLES = frozenset((_DISPLAY, _ALIGNMENT, _TIP, _INK, _PAPER))
 _ACROSS = Qt.Orientation.Horizontal
 _SELECTED = QStyle.StateFlag.State_Selected
-PADDING = "QTableView::item { padding: 0 5px; }"  # lines cells up with their headings
 _BLOCK = 64  # rows of a column that are put into words at a time
 _MOST_BLOCKS = 2000
 

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import partial
+from typing import cast
 
-from PySide6.QtCore import QDate, Qt, Signal
-from PySide6.QtWidgets import QComboBox, QCompleter, QDateEdit, QLineEdit, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit, QWidget
 
 from qa_anomaly.core.filters import LABELS, UnitFilter, day_end, day_start
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import button, clear, column, label, panel, row
+from qa_anomaly.gui.widgets import button, choice, clear, column, day_edit, label, panel, row
 
 _PERIODS: dict[str, Callable[[date], date]] = {
     "Today": lambda today: today,
@@ -35,15 +36,16 @@ class FilterBar(QWidget):
         self.search.setToolTip("Any part of a serial (Ctrl+F)")
         self.search.setMaximumWidth(220)
         self.search.textChanged.connect(lambda text: self._change(replace(self.where, search=text)))
-        self.verdict = _choice("Verdict", "Any verdict", *Verdict)
+        self.verdict = choice("Verdict", ["Any verdict", *map(str, Verdict)])
         self.verdict.activated.connect(lambda: self._change(replace(self.where, verdicts=_chosen(self.verdict))))
-        self.label = _choice("Label", "Any label", *(each.capitalize() for each in LABELS))
+        self.label = choice("Label", ["Any label", *map(str.capitalize, LABELS)])
         self.label.activated.connect(lambda at: self._change(replace(self.where, label=("", *LABELS)[at])))
-        self.period = _choice("Period", "Any time", *_PERIODS, _BETWEEN)
-        self.first_day, self.last_day = self._day("First day", -7), self._day("Last day", 0)
+        self.period = choice("Period", ["Any time", *_PERIODS, _BETWEEN], self._period_chosen)
+        self.first_day = day_edit("First day", self._period_chosen, from_today=-7)
+        self.last_day = day_edit("Last day", self._period_chosen)
         self._days = panel(row(self.first_day, label("to"), self.last_day))
-        self.period.activated.connect(self._period_chosen)
-        self.tag, self.value = _choice("Tag"), _choice("Value of the tag")
+        self.tag, self.value = choice("Tag"), choice("Value of the tag")
+        self.tag.setMaximumWidth(180)
         self.tag.currentTextChanged.connect(self._offer_values)
         self._make_value_editable()
         self._tagging = panel(row(self.tag, self.value, spacing=4))
@@ -113,19 +115,10 @@ class FilterBar(QWidget):
         since: datetime | None = day_start(_PERIODS[period](date.today())) if period in _PERIODS else None
         before = None
         if period == _BETWEEN:
-            first, last = sorted(date(*_parts(each.date())) for each in (self.first_day, self.last_day))
+            first, last = sorted(cast(date, each.date().toPython()) for each in (self.first_day, self.last_day))
             since, before = day_start(first), day_end(last)
         self._days.setVisible(period == _BETWEEN)
         self._change(replace(self.where, since=since, before=before))
-
-    def _day(self, name: str, from_today: int) -> QDateEdit:
-        edit = QDateEdit(QDate.currentDate().addDays(from_today))
-        edit.setAccessibleName(name)
-        edit.setCalendarPopup(True)
-        edit.setDisplayFormat("yyyy-MM-dd")
-        edit.setMaximumDate(QDate(2999, 12, 31))
-        edit.dateChanged.connect(self._period_chosen)
-        return edit
 
     def _make_value_editable(self) -> None:
         def take() -> None:
@@ -159,18 +152,5 @@ class FilterBar(QWidget):
         self._session.threads.work("tag values", newest, offer)
 
 
-def _choice(name: str, *choices: str) -> QComboBox:
-    box = QComboBox()
-    box.setAccessibleName(name)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-    box.setMaximumWidth(180)
-    box.addItems([str(each) for each in choices])
-    return box
-
-
 def _chosen(box: QComboBox) -> tuple[str, ...]:
     return (box.currentText(),) if box.currentIndex() else ()
-
-
-def _parts(day: QDate) -> tuple[int, int, int]:
-    return day.year(), day.month(), day.day()

@@ -2,13 +2,13 @@
 
 import numpy as np
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QSplitter, QStackedWidget
 
 from qa_anomaly.core.figures import counted
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.unit_listing import Field, fields_of, in_order
 from qa_anomaly.core.units import Units
-from qa_anomaly.gui.pages.page import Page
+from qa_anomaly.gui.pages.page import Page, heading
 from qa_anomaly.gui.pages.units.actions import UnitActions
 from qa_anomaly.gui.pages.units.audit_view import AuditView
 from qa_anomaly.gui.pages.units.cells import Shown, decimals_of
@@ -16,7 +16,7 @@ from qa_anomaly.gui.pages.units.details import Details
 from qa_anomaly.gui.pages.units.filter_bar import FilterBar
 from qa_anomaly.gui.pages.units.table import UnitTable
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import button, column, empty_state, label, panel, row
+from qa_anomaly.gui.widgets import Tabs, button, column, empty_state, panel
 from qa_anomaly.stats.arrays import Ints
 
 _ALL, _HOLDS, _AUDIT = range(3)
@@ -30,10 +30,6 @@ class UnitsPage(Page):
         self._only: Ints | None = None  # the ids that another page pointed at
         self._to_select = _NOTHING
         self._moved = self._outdated = self._wants_first = self._wants_focus = False
-        self.tabs = QTabBar(drawBase=False, expanding=False)
-        self.tabs.setAccessibleName("What to show")
-        for title in ("All units", "Holds waiting", "Audit log"):
-            self.tabs.addTab(title)
         self.filters, self.table, self.audit = FilterBar(session), UnitTable(), AuditView(session)
         self.unit_actions = UnitActions(session, self.table, self, self.filters.add_tag)
         self.details = Details(session, self.unit_actions)
@@ -67,11 +63,7 @@ class UnitsPage(Page):
         self.filters.set_filter(where)
 
     def _lay_out(self) -> None:
-        def ask(action: str) -> None:
-            self.session.action_wanted.emit(action)
-
-        importing = button("Import measurements…", lambda: ask("import"), "primary")
-        self._no_units = empty_state("No units yet", "Import a file, or inspect units at the Station.", importing)
+        self._no_units = self.asking_for_units("No units yet")
         self._no_holds = empty_state(
             "No holds waiting",
             "A unit that is flagged INSPECT waits here until an engineer records a disposition.",
@@ -86,19 +78,17 @@ class UnitsPage(Page):
         self._split.setSizes([860, 380])
         self.details.hide()
         self._body = QStackedWidget()
-        for each in (self._split, self._no_units, self._no_holds, self._no_match, self.audit):
+        for each in (self._split, self._no_units, self._no_holds, self._no_match):
             self._body.addWidget(each)
-        report = button("Report…", lambda: ask("report"))
+        listing = panel(column(self.filters, self._body))
+        self.tabs = Tabs({"All units": listing, "Holds waiting": listing, "Audit log": self.audit})
+        report = button("Report…", lambda: self.session.action_wanted.emit("report"))
         report.setToolTip("Export the inspections that the filters show")
-        top = row(label("Units", "title"), self.tabs, None, self._everything, report, spacing=18)
-        self._content = panel(column(top, self.filters, self._body))
+        self._content = panel(column(heading("Units", self.tabs, self._everything, report), self.tabs.views))
         self._everything.hide()
 
     def _tab_chosen(self, tab: int) -> None:
-        self.filters.setVisible(tab != _AUDIT)
-        if tab == _AUDIT:
-            self._body.setCurrentWidget(self.audit)
-        else:
+        if tab != _AUDIT:
             self._only = None
             self.filters.set_held(tab == _HOLDS)
 
@@ -127,10 +117,9 @@ class UnitsPage(Page):
         self.tabs.setTabText(_HOLDS, f"Holds waiting ({units.hold_count:,})")
         self.filters.count.setText(self._count_text(shown))
         self._everything.setVisible(self._only is not None)
-        if self.tabs.currentIndex() != _AUDIT:
-            empty = self._no_holds if held and not units.hold_count else self._no_match
-            self._body.setCurrentWidget(self._split if shown.rows.size else empty if units else self._no_units)
-            self.filters.setVisible(bool(units))
+        empty = self._no_holds if held and not units.hold_count else self._no_match
+        self._body.setCurrentWidget(self._split if shown.rows.size else empty if units else self._no_units)
+        self.filters.setVisible(bool(units))
         if self._wants_focus:  # only now is the table there to take it
             self._wants_focus = False
             self.table.setFocus()

@@ -2,35 +2,23 @@
 
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QItemSelectionRange, Qt, Signal
-from PySide6.QtGui import QFont, QFontMetrics
 from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from qa_anomaly.core.unit_listing import Field
-from qa_anomaly.gui.pages.units.cells import PADDING, Index, MarkedCells, Shown, UnitCells
+from qa_anomaly.gui.pages.units.cells import MarkedCells, Shown, UnitCells
+from qa_anomaly.gui.tables import Index, Table
 from qa_anomaly.stats.arrays import Ints
 
 _MOST_RUNS = 1000  # Qt's selections slow down with the number of separate runs of rows
-_WIDEST = 300
 _UNSORTED = -1
 _ROOM_FOR = {Field("fact", "verdict"): "✕ INSPECT", Field("fact", "status"): "Defective, rework"}
 
 
-class _Grid(QTableView):
-    def __init__(self, cells: UnitCells, parent: QWidget | None = None) -> None:
-        super().__init__(parent, showGrid=False, wordWrap=False)
-        self.setModel(cells)
+class _Grid(Table):
+    def __init__(self, name: str, cells: UnitCells, parent: QWidget | None = None) -> None:
+        super().__init__(name, cells, parent)
         self.setItemDelegate(MarkedCells(self))
-        self.setStyleSheet(PADDING)
-        self.setAlternatingRowColors(True)
-        self.setTabKeyNavigation(False)
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
-        font = self.font()
-        font.setFeature(QFont.Tag("tnum"), 1)  # digits of one width
-        self.setFont(font)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         header = self.horizontalHeader()
         header.setFixedHeight(2 * self.fontMetrics().height() + 14)
         header.setSortIndicatorClearable(True)
@@ -50,8 +38,7 @@ class UnitTable(_Grid):
     def __init__(self) -> None:
         self.cells = UnitCells()
         self._serials: _Grid | None = None
-        super().__init__(self.cells)
-        self.setAccessibleName("Units")
+        super().__init__("Units", self.cells)
         self.sorting: tuple[Field, bool] | None = None  # and whether it descends
         self._widths: dict[Field, int] = {}
         self._updating = False
@@ -126,12 +113,12 @@ class UnitTable(_Grid):
 
     def _pinned_serials(self) -> _Grid:
         """A second view that lies over the first column, so that serials stay in sight among many characteristics."""
-        grid = _Grid(self.cells, self)
+        grid = _Grid("Serials", self.cells, self)
         grid.setSelectionModel(self.selectionModel())
         grid.detach_headers()
         grid.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # a click on it then focuses the table beneath
         grid.setAutoScroll(False)
-        grid.setStyleSheet(PADDING + "QTableView { border: none; border-radius: 0; }")
+        grid.setStyleSheet("QTableView { border: none; border-radius: 0; }")
         grid.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         grid.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         grid.horizontalScrollBar().valueChanged.connect(lambda: grid.horizontalScrollBar().setValue(0))
@@ -162,10 +149,7 @@ class UnitTable(_Grid):
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
     def _size_columns(self, shown: Shown, afresh: bool) -> None:
-        """From the headings and a few cells: Qt's own sizing reads a thousand. Unless `afresh`, they only widen."""
-        bold = self.font()
-        bold.setWeight(QFont.Weight.DemiBold)
-        metrics, heading_metrics = self.fontMetrics(), QFontMetrics(bold)
+        """From the headings and a few cells. Unless `afresh`, they only widen."""
         digits = dict(
             zip(shown.units.plan.names, np.nan_to_num(shown.units.values[-64:]).max(0, initial=999), strict=True)
         )
@@ -177,9 +161,8 @@ class UnitTable(_Grid):
             else:
                 texts = [self.cells.cell(row, column)[0] for row in range(min(len(shown.rows), 64))]
                 texts.append(_ROOM_FOR.get(field, ""))
-            heading = f"↑ {self.cells.headerData(column, Qt.Orientation.Horizontal)}".splitlines()
-            fitting = 20 + max(*map(heading_metrics.horizontalAdvance, heading), *map(metrics.horizontalAdvance, texts))
-            width = max(min(fitting, _WIDEST), 0 if afresh else self.columnWidth(column))
+            heading = f"↑ {self.cells.headerData(column, Qt.Orientation.Horizontal)}"
+            width = max(self.width_for(heading, texts), 0 if afresh else self.columnWidth(column))
             self.setColumnWidth(column, self._widths.get(field, width))
 
     def _resized(self, column: int, _: int, width: int) -> None:

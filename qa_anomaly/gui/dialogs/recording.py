@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QButtonGroup, QDialog, QLayout, QLineEdit, QRadioB
 
 from qa_anomaly.core.inspection import Decision, Finding
 from qa_anomaly.errors import ConflictError, QaError
-from qa_anomaly.gui.widgets import Item, button, card, column, label, row
+from qa_anomaly.gui.widgets import Item, button, card, column, label, row, show_text
 
 _FINDINGS = {
     Finding.GOOD: ("&Good", "Nothing is wrong with the unit. The next fit learns it as good."),
@@ -37,8 +37,7 @@ class _Recording(QDialog):
 
     def refuse(self, error: QaError) -> None:
         self._waiting = False
-        self._problem.setText(str(error))
-        self._problem.show()
+        show_text(self._problem, str(error))
         self._go.setEnabled(not isinstance(error, ConflictError))  # the engineer has to look again first
 
     def reject(self) -> None:
@@ -46,7 +45,7 @@ class _Recording(QDialog):
             super().reject()
 
     def _lay_out(self, heading: str, *items: Item) -> None:
-        buttons = row(None, self._go, self._cancel)
+        buttons = row(None, self._cancel, self._go)
         layout = column(label(heading, "heading", wrap=True), *items, self._problem, buttons, spacing=12)
         layout.setContentsMargins(18, 16, 18, 16)
         layout.addStrut(500)

@@ -1,0 +1,123 @@
+"""The look and the keys that all read-only tables share."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QFont, QFontMetrics, QResizeEvent
+from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
+
+from qa_anomaly.gui.widgets import tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_MEASURED = 64  # rows that set the width of a column
+_WIDEST = 300
+
+
+class Table(QTableView):
+    """Whole rows are selected, and Tab leaves it."""
+
+    def __init__(self, name: str, model: QAbstractTableModel, parent: QWidget | None = None) -> None:
+        super().__init__(parent, showGrid=False, wordWrap=False)
+        self.setModel(model)
+        self.setAccessibleName(name)
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        font = self.font()
+        font.setFeature(QFont.Tag("tnum"), 1)  # digits of one width
+        self.setFont(font)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
+        self.horizontalHeader().setHighlightSections(False)
+
+    def width_for(self, heading: str, texts: Sequence[str]) -> int:
+        """Of a column. Qt's own sizing reads a thousand rows, and keeps room for a sort arrow in every heading."""
+        bold = self.font()
+        bold.setWeight(QFont.Weight.DemiBold)
+        headings = map(QFontMetrics(bold).horizontalAdvance, heading.splitlines())
+        return min(18 + max(0, *headings, *map(self.fontMetrics().horizontalAdvance, texts)), _WIDEST)
+
+
+class TextRows(QAbstractTableModel):
+    """Numbers are aligned right."""
+
+    def __init__(self, headings: Sequence[str], numeric: Collection[int] = (), tips: Mapping[str, str] = {}) -> None:
+        super().__init__()
+        self.headings, self._numeric, self._tips = list(headings), numeric, tips
+        self.rows: Sequence[Sequence[str]] = []
+
+    def show(self, rows: Sequence[Sequence[str]]) -> None:
+        """Rows that only came in at the top leave the selection as it is."""
+        added = len(rows) - len(self.rows)
+        if self.rows and added > 0 and rows[added:] == self.rows:
+            self.beginInsertRows(QModelIndex(), 0, added - 1)
+            self.rows = rows
+            self.endInsertRows()
+        else:
+            self.beginResetModel()
+            self.rows = rows
+            self.endResetModel()
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.headings)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation == Qt.Orientation.Vertical:
+            return None
+        heading = self.headings[section]
+        return self._tips.get(heading) if role == Role.ToolTipRole else self._shown(heading, section, role)
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        return self._shown(self.rows[index.row()][index.column()], index.column(), role)
+
+    def _shown(self, text: str, column: int, role: int) -> Any:
+        match role:
+            case Role.DisplayRole:
+                return " ".join(text[:300].split())
+            case Role.TextAlignmentRole:
+                return RIGHT if column in self._numeric else LEFT
+            case Role.ToolTipRole if len(text) > 16:
+                return tooltip(text[:2000])
+        return None
+
+
+class TextTable(Table):
+    """Columns fit their texts. Those in `stretch` share the rest of the room or, if there are none, all do."""
+
+    def __init__(self, name: str, texts: TextRows, stretch: Collection[int] = (0,)) -> None:
+        super().__init__(name, texts)
+        self.texts, self._stretch = texts, stretch
+        self._widths: dict[int, int] = {}
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # names and serials often differ only at their ends
+        for place in stretch:
+            self.horizontalHeader().setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
+
+    def fill(self, rows: Sequence[Sequence[str]]) -> None:
+        self.texts.show(rows)
+        self._widths = {
+            place: self.width_for(heading, [cells[place] for cells in rows[:_MEASURED]])
+            for place, heading in enumerate(self.texts.headings)
+            if place not in self._stretch
+        }
+        self._share_width()
+
+    def chosen_rows(self) -> list[int]:
+        return sorted(index.row() for index in self.selectionModel().selectedRows())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._share_width()
+
+    def _share_width(self) -> None:
+        spare = 0 if self._stretch else max(self.viewport().width() - sum(self._widths.values()), 0)
+        for place, width in self._widths.items():
+            self.setColumnWidth(place, width + spare // len(self._widths))
