@@ -55,7 +55,8 @@ class CorrelationsTab(QWidget):
             header.setMinimumSectionSize(1)
             header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.cells.verticalHeader().setMaximumWidth(11 * self.fontMetrics().height())
-        self.strongest = QListWidget(wordWrap=True)
+        self.strongest = QListWidget()
+        self.strongest.setWordWrap(True)
         self.strongest.setAccessibleName("Strongest pairs")
         self.strongest.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for chosen in (self.cells.clicked, self.cells.activated):

@@ -78,7 +78,7 @@ class ContoursTab(Tab):
             axis.addItems(cloud.units.plan.names)
             axis.setCurrentIndex(place)
         self._pairing.setVisible(len(cloud.units.plan.names) > 1)
-        self.map.draw_cloud(self.bench.shown and self.shown.model, view, cloud, defect_scores)
+        self.map.draw_cloud(self.shown.model if self.bench.shown else None, view, cloud, defect_scores)
         self._describe()
         self._show_chosen()
 
