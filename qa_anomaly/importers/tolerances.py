@@ -13,6 +13,7 @@ from qa_anomaly.importers.numbers import NUMBER, converted, decimal_of, plain_ty
 from qa_anomaly.importers.vocabulary import ELECTRIC, MISSING, Spec, is_uom, spec_of
 
 _N = rf"({NUMBER})"
+_LONE_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?").fullmatch
 _FORMS = {
     rf"(?:[Øø⌀R]? ?{_N} ?)?(?:±|\+/?-) ?{_N}": (Spec.NOMINAL, Spec.TOLERANCE),
     rf"[Øø⌀R]? ?{_N} ?(?=[+-]){_N}(?: ?/ ?| |(?=[+-]))(?=[+-]|0){_N}": (
@@ -35,6 +36,8 @@ NUMERIC_SPECS = frozenset(Spec) - {Spec.UOM, Spec.ROLE, Spec.STATISTIC, Spec.SET
 
 def tolerance_in(text: str) -> dict[Spec, str]:
     """What a text such as `10 ±0.1 mm`, `9.9 … 10.1`, `max 0.05` or `lsl=1 usl=2` says; nothing for any other."""
+    if not re.search(r"\d", text) or _LONE_NUMBER(text):
+        return {}
     text = " ".join(plain_typography(text).split())
     pairs = {spec_of(key): number for key, number in _PAIR.findall(text)}
     if pairs and pairs.keys() <= NUMERIC_SPECS:

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row, select
 
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.merging import check_uoms, contradicts, merged_plan
@@ -229,7 +229,7 @@ def _unknown(connection: Connection, files: Sequence["Measurements"]) -> dict["M
     """Those that the project does not have, each once, and what is new in each."""
     from qa_anomaly.project.chunks import units_repeated
 
-    seen, namesakes, new = set(), defaultdict(list), {}
+    seen, namesakes, new = set(), defaultdict[str, list[Row[Any]]](list), {}
     for row in connection.execute(ACTIVE_IMPORTS):
         seen.add(row.fingerprint)
         namesakes[row.source] += [row] * (row.source != Pasted.name and row.unit_count > 0)

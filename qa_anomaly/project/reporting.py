@@ -58,7 +58,7 @@ class Reports:
         inspected = len(evidence.inspected)
         counts = ((inspected, "inspection"), (len(evidence.facts) - inspected, "imported unit"))
         contents = " and ".join(counted(*each) for each in counts if each[0])
-        return Report(document, UnitList(evidence), self.style(), contents)
+        return Report(document, UnitList(evidence, history), self.style(), contents)
 
     def on_model(self, version: int | None = None, progress: Progress = quietly) -> Report:
         """The record of a model version; of the newest by default."""

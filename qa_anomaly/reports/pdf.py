@@ -14,6 +14,9 @@ from qa_anomaly.reports.document import Document
 from qa_anomaly.reports.style import ReportStyle
 
 _INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\ufeff]")
+_FOREIGN = re.compile("[^\x00-\xff…–−†≤≥]").search  # Typst's own fonts have the rest
+# A word in Hebrew or Arabic would draw the number after it to its left. A left-to-right mark keeps that in place.
+_RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc](?=[ :,(=]+[-+−]?[0-9])")
 _NO_GLYPH = re.compile(r'the text `"(.+?)"` could not be displayed')
 _SPELLED_OUT = "[U+…] is the Unicode number of a character that no font on the issuing computer could print."
 
@@ -48,8 +51,10 @@ def _printable(content: dict[str, Any]) -> dict[str, Any]:
     """Spells out what Typst would refuse in PDF/A, draw as an empty box in an image, or drop without a word."""
     texts: set[str] = set()
     _each_text(content, texts.add)
-    words = {word for text in texts if not text.isascii() for word in text.split(" ") if not word.isascii()}
-    missing = sorted(_without_glyphs(words), key=len, reverse=True)
+    words = {word for text in filter(_FOREIGN, texts) for word in filter(_FOREIGN, text.split(" "))}
+    missing = sorted(_without_glyphs(words) if words else (), key=len, reverse=True)
+    if any(map(_RIGHT_TO_LEFT.search, texts)):
+        content = _each_text(content, lambda text: _RIGHT_TO_LEFT.sub("\\g<0>\u200e", text))
     unprintable = re.compile("|".join([*map(re.escape, missing), _INVISIBLE.pattern]))
     if not any(map(unprintable.search, texts)):
         return content | {"caveat": ""}

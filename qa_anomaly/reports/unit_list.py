@@ -1,6 +1,6 @@
 """Every row of a report as text, a block at a time, for the workbook, the CSV file and the PDF's lists."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -21,8 +21,8 @@ from qa_anomaly.stats.arrays import Bools, Floats, blocks
 
 NUMBER = r"^-?[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?$"
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S%.f"
-_PLAIN = r"^(-?(0|[1-9][0-9]{0,11})(\.[0-9]{1,11})?)?$"  # what `reading_text` would leave as it is
-_CELLS = 60_000  # a block; small enough that no step holds up the window's thread
+_PLAIN = r"^-?(0|[1-9][0-9]{0,11})(\.[0-9]{1,11})?$"  # what `reading_text` would leave as it is
+_CELLS = 30_000  # a block; small enough that no step holds up the window's thread
 _FROM_INSPECTIONS = (
     *("Reasons", "Note", "Decided by", "Operator", "Station", "UTC offset"),
     *("Source", "Measured", "Plan version", "Model version", "Log density"),
@@ -47,9 +47,11 @@ class Rows:
 
 
 class UnitList:
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, to_import: bool = False) -> None:
+        """`to_import` asks for all that lets the list be imported again as it was. History always has that."""
         self._evidence = evidence
         self.has_history = len(evidence.inspected) < len(evidence.facts)
+        self._to_import = to_import or self.has_history
 
     def __len__(self) -> int:
         return len(self._evidence.facts)
@@ -103,8 +105,8 @@ class UnitList:
         return [*first, *verdicts, *tags, *self.readings, *decisions, *labels]
 
     def preamble(self) -> list[list[str]]:
-        """The rows under the header that let an export of history be imported again as it was."""
-        if not self.has_history:
+        """The rows under the header that give the importer each column's limits and role."""
+        if not self._to_import:
             return []
         limits = [
             [name, *(decimal_text(getattr(each.characteristic, limit, None)) for each in self.fields[1:])]
@@ -121,11 +123,13 @@ class UnitList:
 
     def _rows(self, run: Run) -> Rows:
         facts, plan = self._evidence.facts[run.rows], run.plan
+        if not self._to_import:  # Excel shows a time with a fraction of a second as minutes and seconds alone
+            facts = facts.with_columns(pl.col("time").dt.truncate("1s"))
         keys = [f"reading:{meaning}" for meaning in plan.meanings]
         if run.inspected:
             inspections = list(self._evidence.read((-facts["id"]).to_list()))
-            readings = [_entered(plan, inspections, column) for column in range(len(keys))]
-            details = pl.DataFrame(map(self._details, inspections), dict.fromkeys(_FROM_INSPECTIONS, str), orient="row")
+            readings = list(_entered(plan, inspections))
+            details = _text_frame(_FROM_INSPECTIONS, map(self._details, inspections))
             outside = _named(plan, inspections, Kind.OUT_OF_TOLERANCE)
             unusual = _named(plan, inspections, Kind.UNUSUAL_VALUE, Kind.UNUSUAL_PATTERN, Kind.INCOMPLETE)
         else:
@@ -145,7 +149,8 @@ class UnitList:
 
     def _details(self, each: Inspection) -> tuple[str | None, ...]:
         """Under `_FROM_INSPECTIONS`."""
-        decided = covering(self._evidence.dispositions_of(each.serial), each.id)
+        dispositions = self._evidence.dispositions_of(each.serial)
+        decided = covering(dispositions, each.id) if dispositions else None
         measured = each.entry.measured_at
         return (
             " ".join(verdict_lines(each)),
@@ -175,7 +180,7 @@ _DOUBTFUL = pl.coalesce(
 )
 _FROM_FACTS = {
     "Serial": pl.col("serial"),
-    "Time": pl.when(pl.col("id") < 0).then(pl.col("time").dt.truncate("1s")).otherwise("time").dt.strftime(TIME_FORMAT),
+    "Time": pl.col("time").dt.strftime(TIME_FORMAT),
     "Status": pl.col("status").fill_null("Imported"),
     "Verdict": pl.col("verdict"),
     "Finding": pl.col("finding"),
@@ -185,12 +190,19 @@ _FROM_FACTS = {
 }
 
 
-def _entered(plan: Plan, inspections: Sequence[Inspection], column: int) -> pl.Series:
-    each = plan.characteristics[column]
-    texts = pl.Series([one.readings.get(each.name, "") for one in inspections], dtype=pl.String)
-    if odd := list(range(len(texts))) if each.formula else (~texts.str.contains(_PLAIN)).arg_true().to_list():
-        texts.scatter(odd, [reading_text(plan, inspections[row], column) for row in odd])
-    return texts.replace("", None)
+def _text_frame(names: Sequence[str], rows: Iterable[Iterable[str | None]]) -> pl.DataFrame:
+    return pl.DataFrame(dict(zip(names, zip(*rows, strict=True), strict=True)), dict.fromkeys(names, pl.String))
+
+
+def _entered(plan: Plan, inspections: Sequence[Inspection]) -> Iterator[pl.Series]:
+    """A column a characteristic."""
+    keys = list(map(str, range(len(plan.names))))
+    typed = _text_frame(keys, (map(each.readings.get, plan.names) for each in inspections))
+    plain = typed.select(pl.all().str.contains(_PLAIN).fill_null(True)).to_numpy()
+    for column, (each, texts) in enumerate(zip(plan.characteristics, typed, strict=True)):
+        if odd := np.flatnonzero(~plain[:, column] | bool(each.formula)).tolist():
+            texts.scatter(odd, [reading_text(plan, inspections[row], column) or None for row in odd])
+        yield texts
 
 
 def _shortest(values: Floats) -> pl.Series:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
@@ -99,12 +100,22 @@ class _Exact(float):
         return repr(float(self))
 
 
+@lru_cache(maxsize=50_000)  # a gauge repeats itself
+def _number(text: str) -> tuple[float, str] | None:
+    """With the pattern that shows as many decimals as it was written with."""
+    if not _IS_NUMBER(text):
+        return None
+    decimals = len(text.partition(".")[2])
+    pattern = "" if "e" in text or decimals > 12 else f"0.{'0' * decimals}" if decimals else "0"
+    return float(text) if len(text) < 17 else _Exact(text), pattern
+
+
 class _Sheet:
     """Writes each kind of cell by its own method, because `write` would turn text into formulas and links."""
 
     def __init__(self, book: Any, name: str, style: ReportStyle) -> None:
-        self._book, self.sheet = book, book.add_worksheet(name)
-        self._formats: dict[tuple[str, str, str], Any] = {}
+        self.sheet = book.add_worksheet(name)
+        self._format = cache(partial(_added_format, book))
         self.sheet.set_paper(9 if style.paper == "A4" else 1)
         self.sheet.set_landscape()
         self.sheet.fit_to_pages(1, 0)
@@ -118,14 +129,10 @@ class _Sheet:
             self.sheet.write_string(row, column, text, self._format(look, "@" if len(text) < 256 else "", layout))
 
     def number(self, row: int, column: int, text: str, look: str = "") -> None:
-        """With as many decimals as it was written with."""
-        if not _IS_NUMBER(text):
-            return self.text(row, column, text, look, "right")
-        decimals = len(text.partition(".")[2])
-        pattern = "" if "e" in text or decimals > 12 else f"0.{'0' * decimals}" if decimals else "0"
-        value = float(text) if len(text) < 17 else _Exact(text)
-        self.sheet.write_number(row, column, value, self._format(look, pattern))
-        return None
+        if number := _number(text):
+            self.sheet.write_number(row, column, number[0], self._format(look, number[1]))
+        else:
+            self.text(row, column, text, look, "right")
 
     def percentage(self, row: int, column: int, text: str, look: str) -> None:
         self.sheet.write_number(row, column, float(text[:-1]) / 100, self._format(look, "0.0%"))
@@ -137,11 +144,9 @@ class _Sheet:
             days = _Exact((time - _DAY_ZERO) / _DAY)
             self.sheet.write_number(row, column, days, self._format(look, "yyyy-mm-dd hh:mm:ss"))
 
-    def _format(self, look: str, pattern: str, layout: str = "") -> Any:
-        if (key := (look, pattern, layout)) not in self._formats:
-            options = {**_LOOKS[look], **_LAYOUTS[layout], "num_format": pattern or "General", "valign": "top"}
-            self._formats[key] = self._book.add_format(options)
-        return self._formats[key]
+
+def _added_format(book: Any, look: str, pattern: str, layout: str = "") -> Any:
+    return book.add_format({**_LOOKS[look], **_LAYOUTS[layout], "num_format": pattern or "General", "valign": "top"})
 
 
 def _write_section(section: _Sheet, rows: list[list[SheetCell]]) -> None:

@@ -107,6 +107,7 @@
           + if column.note != "" [\ #text(6.5pt, fill: tones.muted, plain(column.note, longest: most))],
       ))),
       ..part.rows.map(row => row.zip(longest).map(((value, most)) => {
+        if type(value) == str and value.len() <= most and "\n" not in value { return value } // most cells
         // A row stays on one page, unless it might be taller than that.
         let length = if type(value) == str { value.len() } else { value.at("text", default: "").len() }
         if length > 300 { table.cell(breakable: true, cell(value, most)) } else { cell(value, most) }

@@ -2,6 +2,7 @@
 
 import zipfile
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 import xlsxwriter
@@ -54,6 +55,12 @@ def test_an_opendocument_sheet_is_read(read, tmp_path):
             "</table:table></office:spreadsheet></office:body></office:document-content>",
         )
     assert read(tmp_path / "a.ods").values == [[10.02]]
+
+
+def test_an_excel_97_workbook_is_read(read):
+    found = read(Path(__file__).with_name("simulated.xls"))
+    assert (found.serials, found.values, found.uoms) == (["007", "8"], [[1.23e-10], [1.5]], ["Pa"])
+    assert found.times == [datetime(2026, 3, 14, 8), None]
 
 
 def test_a_text_file_named_xls_is_read_as_text(read):

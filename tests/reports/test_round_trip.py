@@ -21,13 +21,15 @@ def there_and_back(project, folder, kind, comma):
         return project.units(), again.units()
 
 
-def assert_same(before, after):
+def assert_same(before, after, kind):
     def drawing(plan):
         return [(each.name, each.uom, each.lower, each.nominal, each.upper) for each in plan.characteristics]
 
     assert drawing(after.plan) == drawing(before.plan)
     np.testing.assert_array_equal(after.values, before.values)
-    facts = ["serial", pl.col("time").dt.truncate("1s"), "defective"]
+    times = [each.facts["time"].cast(pl.Int64).fill_null(0).to_numpy() for each in (before, after)]
+    np.testing.assert_allclose(*times, rtol=0, atol=1000 if kind == "xlsx" else 0)  # Excel keeps milliseconds
+    facts = ["serial", "defective"]
     assert after.facts.select(facts).rows() == before.facts.select(facts).rows()
     assert all(after.tag(each.name).to_list() == each.to_list() for each in before.tags)
 
@@ -36,7 +38,7 @@ def assert_same(before, after):
 def test_history_and_inspections_come_back(example, tmp_path, kind, comma):
     example.marks.add([7], "excluded", "Cold stand")
     before, after = there_and_back(example, tmp_path, kind, comma)
-    assert_same(before, after)
+    assert_same(before, after, kind)
     assert after.tag("Verdict").to_list()[-2:] == ["OK", "INSPECT"]
     np.testing.assert_array_equal(after.good(), before.good())  # the held and the excluded unit are not learnt from
 
@@ -56,4 +58,11 @@ def test_awkward_names_and_numbers_come_back(project, tmp_path, kind, comma):
     facts = pl.DataFrame(facts, schema_overrides={"time": pl.Datetime("us")})
     tags = pl.DataFrame({"Oven": ["3", "04", None] * 3, "Status": ["new\nline", "@x", "FAIL"] * 3})
     project.history.add(Measurements("made.csv", "1", characteristics, facts, tags, values, pl.DataFrame()))
-    assert_same(*there_and_back(project, tmp_path, kind, comma))
+    assert_same(*there_and_back(project, tmp_path, kind, comma), kind)
+
+
+def test_a_project_of_inspections_alone_comes_back_with_its_tolerances(project, tmp_path):
+    project.plans.save(project.plans.current().with_characteristics([Characteristic("Bore", "mm", 10, "9.9", "10.1")]))
+    for serial, bore in (("A1", "10.01"), ("A2", "10.20"), ("A3", "")):
+        project.inspect(serial, {"Bore": bore})
+    assert_same(*there_and_back(project, tmp_path, "csv", False), "csv")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,10 +33,9 @@ class ImportFlow(QObject):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
         self._window = window
-        new = window.add_command(
+        window.add_command(
             "new_from_file", "File", "&New from a file…", lambda: self._choose(None), needs_project=False
         )
-        window.menus["File"].insertAction(window.commands["new_from_drawing"], new)
         window.add_command("import", "Project", "&Import measurements…", lambda: self._choose(window.session), "Ctrl+I")
         window.add_command("import_folder", "Project", "Import a &folder…", self._choose_folder, needs_project=False)
         window.add_command("paste", "Project", "Paste measure&ments…", self._paste, "Ctrl+Shift+V", needs_project=False)
@@ -62,6 +62,7 @@ class ImportFlow(QObject):
 
         def read(progress: Progress) -> "Outcome | InputError":
             progress(0, "Reading")
+            import_module("qa_anomaly.gui.dialogs.importing.dialog")  # here, so that the window does not wait for it
             from qa_anomaly.gui.dialogs.importing.outcome import read_outcome
 
             try:
