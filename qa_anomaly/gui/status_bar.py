@@ -1,11 +1,13 @@
 """The status bar: project, model in force, operator, and progress with Cancel."""
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.threads import Threads
 from qa_anomaly.gui.widgets import button, label, panel, row
+
+_WORTH_A_MODEL = 20  # units
 
 
 class StatusBar(QStatusBar):
@@ -21,7 +23,10 @@ class StatusBar(QStatusBar):
         self._progress = panel(row(self._doing, self._bar, self.cancel))
         self._progress.hide()
         self.addPermanentWidget(self._progress)
+        self.next_step = button("", self._take_next_step, "link")
+        self.next_step.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # a scanner's Enter must not press it
         self.addPermanentWidget(self.facts)
+        self.addPermanentWidget(self.next_step)
         self.setMinimumHeight(30)
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(self._show_progress)
@@ -54,6 +59,7 @@ class StatusBar(QStatusBar):
     def _show_facts(self) -> None:
         if not (session := self._session):
             self.facts.clear()
+            self.next_step.hide()
             return
         state = session.state
         model = f"Model {state.in_force.version}" if state.in_force else "No model"
@@ -61,3 +67,11 @@ class StatusBar(QStatusBar):
         facts = [session.project.database.name, f"{model} {standing}", f"Operator: {session.project.operator}"]
         trouble = ["⚠ Project unreachable"] if session.unreachable else ["Read-only"] if state.read_only else []
         self.facts.setText("   ·   ".join(trouble + facts))
+        can_learn = len(session.units or ()) >= _WORTH_A_MODEL and not self.window().isFullScreen()
+        self.next_step.setVisible(can_learn and (not state.in_force or bool(state.suspended_by)))
+        is_fitted = state.newest_model and not state.in_force
+        self.next_step.setText("Next: approve the model" if is_fitted else "Next: fit a model")
+
+    def _take_next_step(self) -> None:
+        if self._session:
+            self._session.page_wanted.emit("Model", None)

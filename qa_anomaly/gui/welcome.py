@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from qa_anomaly.gui.main_window import MainWindow
 
 _STARTS = {
-    "new_from_file": ("New from a file", "Learn from measurements that you already have."),
+    "new_from_file": ("New from a file", "Learn from measurements that you have: CSV, Excel, Q-DAS or Calypso."),
     "new_from_drawing": ("New from a drawing", "Type the characteristics and tolerances, and start inspecting."),
     "example": ("Try the example", "2,000 simulated engines, with a model ready to use."),
 }
@@ -47,7 +47,12 @@ class Welcome(QWidget):
         cards = row(*starts, spacing=12)
         for place in range(len(starts)):
             cards.setStretch(place, 1)
-        content = panel(column(row(logo, heading, None, spacing=16), cards, card(opening, self._recent), spacing=20))
+        hint = label(
+            "You can also drop a file of measurements, or a project, on this window. F1 opens the manual.", "muted"
+        )
+        content = panel(
+            column(row(logo, heading, None, spacing=16), cards, card(opening, self._recent), hint, spacing=20)
+        )
         content.setFixedWidth(780)
         self.setLayout(row(None, column(None, content, None, None), None))
 

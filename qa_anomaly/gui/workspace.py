@@ -44,6 +44,8 @@ class Workspace(QWidget):
 
     def show_page(self, title: str, subject: object = None) -> None:
         self.buttons[title].setChecked(True)
+        if any(each.hasFocus() for each in self.buttons.values()):
+            self.buttons[title].setFocus()
         self._stack.setCurrentWidget(self.page(title))
         if subject is not None:
             self.page(title).reveal(subject)

@@ -40,7 +40,7 @@ def test_a_file_becomes_a_model_a_verdict_and_a_report_that_outlast_the_window(d
     driver.click("Import")
     assert driver.go_to("Units").table.model().rowCount() == 2000
     assert driver.go_to("Characteristics").table.index(0, 0).data() == "Heat"
-    driver.go_to("Model")
+    driver.click("Next: fit a model")
     driver.click("Fit")
     assert all(figure in driver.texts() for figure in ("Validation", "Test", "Precision", "Recall", "F1"))
     driver.click("Approve")
