@@ -1,6 +1,7 @@
 """Drives the real window with keys and clicks."""
 
 import gc
+import time
 from pathlib import Path
 
 import pytest
@@ -32,10 +33,12 @@ class Driver:
         self.qtbot.wait(1)
 
     def settle(self):
-        """Waits until both threads are idle and their results are shown."""
-        self.qtbot.wait(1)
-        self.qtbot.waitUntil(lambda: not self.window.threads.tasks, timeout=60_000)
-        self.qtbot.wait(1)
+        """Waits until its threads are idle and their results are shown."""
+        deadline, quiet_turns = time.monotonic() + 60, 0
+        while quiet_turns < 3:  # a result can start more work, and widgets show a turn after they are added
+            self.qtbot.wait(1)
+            quiet_turns = 0 if self.window.threads.tasks else quiet_turns + 1
+            assert time.monotonic() < deadline, "the window's threads never came to rest"
 
     def open(self, path):
         self.window.open_project(str(path))

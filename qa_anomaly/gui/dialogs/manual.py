@@ -47,6 +47,8 @@ class Manual(QDialog):
         self._texts = [(DOCS / f"{page}.md").read_text("utf-8") for page in PAGES]
         self.contents = QListWidget()
         self.contents.setAccessibleName("Contents")
+        self.contents.setWordWrap(True)
+        self.contents.ensurePolished()  # or its rows are measured without the style's padding
         self.contents.addItems([text.partition("\n")[0].lstrip("# ") for text in self._texts])
         self.contents.currentRowChanged.connect(self._render)
         self.search = QLineEdit(placeholderText="Search the manual", clearButtonEnabled=True)
