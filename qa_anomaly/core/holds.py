@@ -15,6 +15,7 @@ class Seen:
     inspection: int = 0
     disposition: int = 0
     mark: int = 0
+    correction: int = 0  # an inspection that corrects the one before it
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from uuid import uuid4
+from secrets import token_hex
+from time import time_ns
 
 from qa_anomaly.core.verdict import Reason, Verdict
+
+
+def new_key() -> str:
+    """It starts with the time, so that new keys are neighbours in the database's index."""
+    return f"{time_ns():016x}{token_hex(8)}"
 
 
 @dataclass(frozen=True)
@@ -16,7 +22,7 @@ class Entry:
     serial: str
     readings: Mapping[str, str]  # as typed
     tags: Mapping[str, str] = field(default_factory=dict)
-    key: str = field(default_factory=lambda: uuid4().hex)  # a retry with the same key is recorded once
+    key: str = field(default_factory=new_key)  # a retry with the same key is recorded once
     repeat: str = ""  # why a known serial is entered again: "correction", "re-measurement" or "rework"
     first_typed: Mapping[str, str] = field(default_factory=dict)  # readings that were questioned, before the retry
     source: str = ""  # the file that it came from; empty where it was typed

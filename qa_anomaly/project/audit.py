@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection, or_, select
 
 from qa_anomaly.project.context import Context
-from qa_anomaly.project.database import newest_id
+from qa_anomaly.project.database import append_many
 from qa_anomaly.project.schema import audit_log
 
 HEADINGS = ["When", "Who", "What", "Subject", "Before", "After"]
@@ -41,11 +41,8 @@ class Audit:
     def record_many(self, connection: Connection, action: str, changes: Sequence[tuple[str, str, str]]) -> None:
         """A row for each subject, before and after."""
         shared = {"action": action, **self._context.stamp()}
-        rows = [
-            {"id": row_id, "subject": subject, "before": before, "after": after, **shared}
-            for row_id, (subject, before, after) in enumerate(changes, newest_id(connection, audit_log) + 1)
-        ]
-        connection.execute(audit_log.insert(), rows)
+        rows = [{"subject": subject, "before": before, "after": after, **shared} for subject, before, after in changes]
+        append_many(connection, audit_log, rows)
 
     def changes(self, search: str = "", limit: int | None = None) -> list[Change]:
         """The newest first. `search` is looked for in every column."""

@@ -23,7 +23,9 @@ def copy_database(source: Database, target: str | Path, progress: Progress) -> N
         return
 
     def fill(connection: Connection) -> None:
-        for table, rows in Snapshot(source).rows(schema.TABLES, progress, "Copying the project"):
-            insert_rows(connection, table, [tuple(row) for row in rows])
+        snapshot = Snapshot(source)
+        insert_rows(connection, schema.tallies, list(snapshot.tallies.items()))
+        for table, rows in snapshot.rows(schema.TABLES, progress, "Copying the project"):
+            insert_rows(connection, table, rows)
 
     engine_for(target).create(target, fill).close()

@@ -2,21 +2,33 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
+from itertools import chain
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-from sqlalchemy import Connection, Select, Table, func, inspect, select
+from sqlalchemy import Connection, Select, Table, func, inspect, literal_column, select
 
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import StorageError
 from qa_anomaly.project import documents, schema
+from qa_anomaly.stats.arrays import blocks
 
 SUFFIX = ".qaproj"
 PATIENCE = 30  # seconds that a transaction waits for another's lock
 Fill = Callable[[Connection], object]
+
+
+class Standing(NamedTuple):
+    """How far the record has come, and what is in force. One query reads it."""
+
+    changes: int  # of everything but inspections
+    inspections: int
+    plan_version: int  # 0 for none
+    newest_model: int  # 0 for none
+    model_version: int | None  # in force
 
 
 class Database(ABC):
@@ -71,14 +83,14 @@ class Database(ABC):
         """Why this computer may only read, or '' if it may write."""
         return ""
 
-    def count_changes(self, connection: Connection) -> int:
-        """Of everything but inspections. Call it first in a transaction, before any cached version is trusted."""
-        seen, count = self._changes_seen, newest_id(connection, schema.audit_log)
-        if count < seen:
+    def standing(self, connection: Connection) -> Standing:
+        """Call it first in a transaction, before any cached version is trusted."""
+        seen, standing = self._changes_seen, Standing(*connection.execute(_STANDING).one())
+        if standing.changes < seen:
             self._changes_seen = sys.maxsize  # its version numbers will be given out again, to other plans and models
             raise StorageError(f"{self.name} has been put back to an older state. Open the project again.")
-        self._changes_seen = max(self._changes_seen, count)
-        return count
+        self._changes_seen = max(self._changes_seen, standing.changes)
+        return standing
 
     def _check(self, connection: Connection) -> None:
         """Quick at any size. What decides the next verdict is checked now, and the rest when it is read."""
@@ -92,8 +104,8 @@ class Database(ABC):
         self._check_tables(connection)
         for table in (schema.project_format, schema.plans, schema.approvals):
             (key,) = table.primary_key
-            for row in connection.execute(select(table).order_by(key.desc()).limit(1)).mappings():
-                if not schema.is_intact(table, row):
+            for row in connection.execute(select(table).order_by(key.desc()).limit(1)):
+                if not schema.is_intact(row):
                     raise documents.damaged(f"the newest row of {table.name} fails its checksum")
 
     def _check_tables(self, connection: Connection) -> None:  # noqa: B027 - a server's tables are its owner's
@@ -113,28 +125,49 @@ def is_empty(connection: Connection) -> bool:
 
 def start_project(connection: Connection) -> None:
     """The `Fill` of an empty project."""
-    connection.execute(schema.project_format.insert(), {"version": schema.FORMAT_VERSION})
+    append(connection, schema.project_format, version=schema.FORMAT_VERSION)
+    insert_rows(
+        connection, schema.tallies, [(table.name, int(table is schema.project_format)) for table in schema.TABLES]
+    )
 
 
 @cache
 def _newest(table: Table) -> Select[Any]:
-    return select(func.max(*table.primary_key))
+    return select(func.coalesce(func.max(*table.primary_key), literal_column("0")))
+
+
+_STANDING = select(
+    *(_newest(each).scalar_subquery() for each in (schema.audit_log, schema.inspections, schema.plans, schema.models)),
+    select(schema.approvals.c.model_version).order_by(schema.approvals.c.id.desc()).limit(1).scalar_subquery(),
+)
 
 
 def newest_id(connection: Connection, table: Table) -> int:
     """0 for an empty table."""
-    return connection.scalar(_newest(table)) or 0
+    return int(connection.execute(_newest(table)).scalar_one())
 
 
 def append(connection: Connection, table: Table, **values: Any) -> int:
     """Inserts a row under the next id, and returns that."""
-    (key,) = table.primary_key
-    row_id = newest_id(connection, table) + 1
-    connection.execute(table.insert(), {key.name: row_id, **values})
-    return row_id
+    return append_many(connection, table, [values])
 
 
-def insert_rows(connection: Connection, table: Table, rows: list[tuple[Any, ...]]) -> None:
-    """Whole rows, straight to the driver, which takes half the time of `table.insert()`."""
+def append_many(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> int:
+    """Returns the first of their ids. A row that brings its own key keeps it."""
+    key, *others, _ = table.columns.keys()
+    first_id = newest_id(connection, table) + 1
+    whole = [
+        schema.with_checksum(row.get(key, row_id), *(row[name] for name in others))
+        for row_id, row in enumerate(rows, first_id)
+    ]
+    insert_rows(connection, table, whole)
+    return first_id
+
+
+def insert_rows(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
+    """Whole rows, straight to the driver and many a statement, which is far quicker than `table.insert()`."""
     place = "?" if connection.dialect.paramstyle == "qmark" else "%s"
-    connection.exec_driver_sql(f"INSERT INTO {table.name} VALUES ({', '.join([place] * len(table.columns))})", rows)
+    one = f"({', '.join([place] * len(table.columns))})"
+    for block in blocks(len(rows), 128):
+        statement = f"INSERT INTO {table.name} VALUES {', '.join([one] * len(rows[block]))}"
+        connection.exec_driver_sql(statement, tuple(chain.from_iterable(rows[block])))

@@ -72,7 +72,7 @@ def load_frame(parquet: bytes) -> "pl.DataFrame":
 def checksum(*parts: bytes | str) -> str:
     digest = sha256()
     for part in parts:
-        digest.update(part.encode() if isinstance(part, str) else part)
+        digest.update(part if isinstance(part, bytes) else str(part).encode())
     return digest.hexdigest()[:32]
 
 

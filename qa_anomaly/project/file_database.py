@@ -183,7 +183,7 @@ class FileDatabase(Database):
             if kind == "trigger" and sql != guards.SQLITE_TRIGGERS.get(name):
                 raise documents.damaged(f"it has a trigger, {name!r}, that QA Anomaly did not make")
         definitions = {name: " ".join(str(sql).upper().split()) for name, _, sql in found}
-        for table in schema.TABLES:
+        for table in schema.metadata.tables.values():
             columns = connection.exec_driver_sql(f"SELECT name FROM pragma_table_info('{table.name}')").scalars().all()
             definition = definitions.get(table.name, "")
             plain = definition.startswith("CREATE TABLE") and "CONFLICT" not in definition

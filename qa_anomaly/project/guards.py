@@ -1,4 +1,4 @@
-"""The triggers with which the database itself refuses to change or delete a row."""
+"""The triggers with which the database itself refuses to change or delete a row, and counts those added."""
 
 from sqlalchemy import Connection
 
@@ -19,24 +19,38 @@ def _sqlite_triggers() -> dict[str, str]:
                 f"CREATE TRIGGER {name} BEFORE {event.upper()} ON {table.name}{condition} "
                 f"BEGIN SELECT RAISE(ABORT, '{_REFUSAL}'); END"
             )
+        triggers[f"count_{table.name}"] = (
+            f"CREATE TRIGGER count_{table.name} AFTER INSERT ON {table.name} "
+            f"BEGIN UPDATE tallies SET added = added + 1 WHERE name = '{table.name}'; END"
+        )
     return triggers
 
 
 SQLITE_TRIGGERS = _sqlite_triggers()  # their text is part of the format: a file with any other trigger is refused
-SERVER_FUNCTION = "qa_anomaly_refuse"
+SERVER_FUNCTIONS = "qa_anomaly_refuse, qa_anomaly_count"
+_SERVER_FUNCTIONS = [
+    "CREATE OR REPLACE FUNCTION qa_anomaly_refuse() RETURNS trigger LANGUAGE plpgsql "
+    f"AS $$ BEGIN RAISE EXCEPTION '{_REFUSAL}'; END $$",
+    # With its owner's rights, so that no login needs any on the tallies.
+    "CREATE OR REPLACE FUNCTION qa_anomaly_count() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER "
+    "SET search_path = pg_catalog, pg_temp AS $$ BEGIN EXECUTE 'UPDATE ' || quote_ident(TG_TABLE_SCHEMA) || "
+    "'.tallies SET added = added + $1 WHERE name = $2' USING (SELECT count(*) FROM new_rows), TG_TABLE_NAME; "
+    "RETURN NULL; END $$",
+    "REVOKE ALL ON FUNCTION qa_anomaly_count FROM PUBLIC",
+]
 _SERVER_TRIGGERS = {
-    f"guard_{table.name}": f"CREATE TRIGGER guard_{table.name} BEFORE UPDATE OR DELETE OR TRUNCATE ON {table.name} "
-    f"FOR EACH STATEMENT EXECUTE FUNCTION {SERVER_FUNCTION}()"
+    f"{kind}_{table.name}": f"CREATE TRIGGER {kind}_{table.name} {when} FOR EACH STATEMENT EXECUTE FUNCTION {call}"
     for table in TABLES
+    for kind, when, call in (
+        ("guard", f"BEFORE UPDATE OR DELETE OR TRUNCATE ON {table.name}", "qa_anomaly_refuse()"),
+        ("count", f"AFTER INSERT ON {table.name} REFERENCING NEW TABLE AS new_rows", "qa_anomaly_count()"),
+    )
 }
 
 
 def add_guards(connection: Connection) -> None:
-    statements = list(SQLITE_TRIGGERS.values())
-    if connection.dialect.name != "sqlite":
-        body = f"$$ BEGIN RAISE EXCEPTION '{_REFUSAL}'; END $$"
-        function = f"CREATE OR REPLACE FUNCTION {SERVER_FUNCTION}() RETURNS trigger LANGUAGE plpgsql AS {body}"
-        statements = [function, *_SERVER_TRIGGERS.values()]
+    on_file = connection.dialect.name == "sqlite"
+    statements = SQLITE_TRIGGERS.values() if on_file else [*_SERVER_FUNCTIONS, *_SERVER_TRIGGERS.values()]
     for statement in statements:
         connection.exec_driver_sql(statement)
 

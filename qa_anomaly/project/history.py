@@ -127,7 +127,7 @@ class History:
                 if (row := active.get(import_id)) is None:
                     raise InputError(f"There is no import {import_id}, or it is withdrawn already. List the imports.")
                 stamp = self._context.stamp()
-                connection.execute(withdrawals.insert(), {"import_id": import_id, "reason": reason.strip(), **stamp})
+                append(connection, withdrawals, import_id=import_id, reason=reason.strip(), **stamp)
                 self._audit.record(connection, "withdrawal", row.source, f"{row.unit_count:,} units", reason.strip())
                 count += row.unit_count
         return count

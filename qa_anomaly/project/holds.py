@@ -10,18 +10,17 @@ from sqlalchemy import ColumnElement, Connection, Row, exists, func, select
 from qa_anomaly.core.holds import Seen, UnitRecord, checked, covering, in_force
 from qa_anomaly.core.inspection import Decision, Disposition, Finding, disposition_text
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.core.verdict import Kind, Reason, Verdict
+from qa_anomaly.core.verdict import Kind, Reason
 from qa_anomaly.errors import ConflictError, InputError
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
-from qa_anomaly.project.database import newest_id
+from qa_anomaly.project.database import append_many, newest_id
 from qa_anomaly.project.inspection_rows import inspection_of
-from qa_anomaly.project.schema import dispositions, inspections
+from qa_anomaly.project.schema import IS_FLAGGED, dispositions, inspections
 from qa_anomaly.stats.arrays import blocks
 
 MOST_AT_ONCE = 20_000  # the write lock is held meanwhile, and stations wait for it
-_FLAGGED = inspections.c.verdict == Verdict.INSPECT.value
 _DISPOSITIONS = select(dispositions, inspections.c.serial).join(inspections).order_by(dispositions.c.id)
 
 
@@ -52,10 +51,10 @@ class Holds:
         keys: list[str] = []
         with self._context.database.read() as connection:
             last = newest_id(connection, inspections)
-        for block in blocks(last, 16_384):  # short transactions, so that no verdict waits
+        for block in blocks(last, 65_536):  # short transactions, so that no verdict waits
             held = select(inspections.c.serial_key).where(inspections.c.id.between(block.start + 1, block.stop))
             with self._context.database.read() as connection:
-                keys += connection.scalars(held.where(_FLAGGED, ~settled).order_by(inspections.c.id))
+                keys += connection.scalars(held.where(IS_FLAGGED, ~settled).order_by(inspections.c.id))
         return [each for each in self.records(keys) if each.held_by]
 
     def records(self, serials: Sequence[str]) -> list[UnitRecord]:
@@ -64,10 +63,10 @@ class Holds:
         for block in blocks(len(keys), 512):
             query = select(inspections).where(inspections.c.serial_key.in_(keys[block])).order_by(inspections.c.id)
             with self._context.database.read() as connection:
-                rows, decided = connection.execute(query).mappings().all(), _by_serial(connection, keys[block])
+                rows, decided = connection.execute(query).all(), _by_serial(connection, keys[block])
             attempts = defaultdict(list)
             for row in rows:
-                attempts[row["serial_key"]].append(inspection_of(row))
+                attempts[row.serial_key].append(inspection_of(row))
             records += [UnitRecord(tuple(attempts[key]), tuple(decided[key])) for key in keys[block] if key in attempts]
         return records
 
@@ -147,12 +146,11 @@ class Holds:
         }
         shared["after_inspection"] = newest_id(connection, inspections)
         rows = [
-            {"id": row_id, "inspection_id": each.inspection_id, "serial_key": name_key(each.serial), **shared}
-            for row_id, each in enumerate(targets, newest_id(connection, dispositions) + 1)
+            {"inspection_id": each.inspection_id, "serial_key": name_key(each.serial), **shared} for each in targets
         ]
         keys = {name_key(each.serial): each.serial for each in targets}
         held_before = _waiting(connection, keys)
-        connection.execute(dispositions.insert(), rows)
+        append_many(connection, dispositions, rows)
 
         def before(target: _Target) -> str:
             held = name_key(target.serial) in held_before
@@ -167,7 +165,7 @@ def open_holds(connection: Connection, serial_keys: Collection[str], before: int
     """The `open_hold` reason of each of these serials that has one now, or had when inspection `before` was judged."""
     holds = {}
     decided = _by_serial(connection, serial_keys, *([dispositions.c.after_inspection < before] if before else []))
-    flagged = _latest(connection, serial_keys, before - 1 if before else None, _FLAGGED)
+    flagged = _latest(connection, serial_keys, before - 1 if before else None, IS_FLAGGED)
     for key in {*flagged, *decided}:
         last = in_force(decided[key])
         if last and last.decision is Decision.SCRAP:
@@ -179,7 +177,9 @@ def open_holds(connection: Connection, serial_keys: Collection[str], before: int
 
 def _waiting(connection: Connection, keys: Collection[str]) -> set[str]:
     decided = _by_serial(connection, keys)
-    return {key for key, last in _latest(connection, keys, None, _FLAGGED).items() if not covering(decided[key], last)}
+    return {
+        key for key, last in _latest(connection, keys, None, IS_FLAGGED).items() if not covering(decided[key], last)
+    }
 
 
 def _latest(

@@ -2,26 +2,45 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, Select, bindparam, select
+from sqlalchemy import Connection, Select, bindparam, exists, select
 
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.judging import accepted, judge, values_of
+from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
-from qa_anomaly.core.progress import Progress, quietly
+from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
+from qa_anomaly.core.verdict import Judgement, Kind, Reason, Verdict
 from qa_anomaly.errors import ConflictError, UnconfirmedError, UnreachableError
 from qa_anomaly.project.context import Context, now
-from qa_anomaly.project.database import insert_rows, newest_id
+from qa_anomaly.project.database import Standing, insert_rows
 from qa_anomaly.project.holds import open_holds
-from qa_anomaly.project.inspection_rows import inspection_of, row_of
+from qa_anomaly.project.inspection_chunks import BLOCK, store_chunks
+from qa_anomaly.project.inspection_rows import inspection_of, rows_of
 from qa_anomaly.project.models import Models
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.schema import inspections
-from qa_anomaly.stats.arrays import blocks
+from qa_anomaly.stats.arrays import Floats, blocks
 
-_BY_KEYS = select(inspections).where(inspections.c.key.in_(bindparam("keys", expanding=True)))
+_HAS_KEY = inspections.c.key.in_(bindparam("keys", expanding=True))
+_ANY_KNOWN = select(exists().where(_HAS_KEY | inspections.c.serial_key.in_(bindparam("serials", expanding=True))))
+_FEW = 100  # units, which are judged while the write lock is held
 _WAIT_FOR_SERVER = 10  # seconds, after a commit that it did not confirm
+
+_Judged = list[tuple[Sequence[Entry], Floats, list[Judgement]]]  # in blocks
+
+
+@dataclass(frozen=True)
+class _Basis:
+    """All that the verdicts on some entries depend on."""
+
+    plan: Plan
+    model_version: int | None
+    model: Model | None = field(compare=False)
+    recorded: dict[str, Inspection] = field(default_factory=dict)  # under the same keys
+    holds: dict[str, Reason] = field(default_factory=dict)
 
 
 class Inspections:
@@ -40,23 +59,14 @@ class Inspections:
 
         `plan_version` is that of the form in which they were typed: another plan may give the numbers other meanings.
         """
-
-        def attempt() -> list[Inspection]:
-            recorded = []
-            with self._context.database.write() as connection:
-                self._context.database.count_changes(connection)
-                for block in blocks(len(entries)):
-                    progress(block.start / len(entries), "Judging the units")
-                    recorded += self._record(connection, entries[block], operator, plan_version)
-            return recorded
-
+        operator = operator or self._context.operator
         try:
-            return attempt()
+            return self._record(entries, progress, operator, plan_version)
         except UnconfirmedError:  # the keys make it safe to ask again
             deadline = time.monotonic() + _WAIT_FOR_SERVER
             while time.monotonic() < deadline:
                 try:
-                    return attempt()
+                    return self._record(entries, progress, operator, plan_version)
                 except UnreachableError:
                     time.sleep(0.2)
             raise
@@ -76,44 +86,85 @@ class Inspections:
 
     def _read(self, query: Select[*tuple[object, ...]]) -> list[Inspection]:
         with self._context.database.read() as connection:
-            rows = connection.execute(query).mappings().all()
+            rows = connection.execute(query).all()
         return [inspection_of(row) for row in rows]
 
     def _record(
-        self, connection: Connection, entries: Sequence[Entry], operator: str | None, plan_version: int | None
+        self, entries: Sequence[Entry], progress: Progress, operator: str, typed_under: int | None
     ) -> list[Inspection]:
-        retried = connection.execute(_BY_KEYS, {"keys": [each.key for each in entries]})
-        by_key = {row["key"]: inspection_of(row) for row in retried.mappings()}
-        plan, in_force = self._plans.read(connection), self._models.read_in_force(connection)
-        firsts = {key: each.entry for key, each in by_key.items()}
-        for entry in entries:
-            first = firsts.setdefault(entry.key, entry)
-            if first is not entry and _attempt(plan, first) != _attempt(plan, entry):
-                raise ConflictError(f"{first.serial} was recorded under this key with other readings. Enter it anew.")
-        if plan_version not in (None, plan.version) and any(each.key not in by_key for each in entries):
-            raise ConflictError("The plan has just been changed. Check the readings against it, then enter them again.")
-        new = list({each.key: accepted(plan, each) for each in entries if each.key not in by_key}.values())
-        if new:
-            values = values_of(plan, new)
-            holds = open_holds(connection, {name_key(each.serial) for each in new})
-            judgements = judge(plan, in_force.model if in_force else None, new, values, holds)
-            first_id, moment = newest_id(connection, inspections) + 1, now()
-            for place, (entry, judgement) in enumerate(zip(new, judgements, strict=True)):
-                by_key[entry.key] = Inspection(
-                    first_id + place,
-                    entry,
-                    judgement.verdict,
-                    judgement.reasons,
-                    judgement.log_density,
-                    plan.version,
-                    in_force.version if in_force else None,
-                    operator or self._context.operator,
-                    self._context.station,
-                    moment,
-                )
-            rows = [row_of(by_key[entry.key], numbers) for entry, numbers in zip(new, values, strict=True)]
-            insert_rows(connection, inspections, rows)
+        """Many are judged before the write lock is taken, and again under it only if their basis has changed."""
+        database, judging = self._context.database, part_of(progress, 0, 0.5)
+        earlier, basis, judged = None, None, _Judged()
+        if len(entries) > _FEW:
+            with database.read() as connection:
+                earlier = database.standing(connection)
+                basis = self._basis(connection, earlier, entries)
+            judged = _judge(basis, entries, typed_under, judging)
+        with database.write() as connection:
+            standing = database.standing(connection)
+            current = basis if basis and standing == earlier else self._basis(connection, standing, entries)
+            if current != basis:
+                judged = _judge(current, entries, typed_under, judging)
+            by_key = current.recorded | self._append(connection, standing, judged, operator, part_of(progress, 0.5, 1))
         return [by_key[each.key] for each in entries]
+
+    def _basis(self, connection: Connection, standing: Standing, entries: Sequence[Entry]) -> _Basis:
+        model = self._models.read(connection, standing.model_version).model if standing.model_version else None
+        basis = _Basis(self._plans.read(connection, standing.plan_version), standing.model_version, model)
+        for block in blocks(len(entries)):
+            keys, serials = [each.key for each in entries[block]], [name_key(each.serial) for each in entries[block]]
+            if connection.scalar(_ANY_KNOWN, {"keys": keys, "serials": serials}):
+                retried = connection.execute(select(inspections).where(_HAS_KEY), {"keys": keys})
+                basis.recorded.update({row.key: inspection_of(row) for row in retried})
+                basis.holds.update(open_holds(connection, serials))
+        return basis
+
+    def _append(
+        self, connection: Connection, standing: Standing, judged: _Judged, operator: str, progress: Progress
+    ) -> dict[str, Inspection]:
+        shared = (standing.plan_version, standing.model_version, operator, self._context.station, now())
+        appended: dict[str, Inspection] = {}
+        for place, (entries, values, judgements) in enumerate(judged):
+            first_id = standing.inspections + len(appended) + 1
+            batch = [
+                Inspection(row_id, entry, judgement.verdict, judgement.reasons, judgement.log_density, *shared)
+                for row_id, (entry, judgement) in enumerate(zip(entries, judgements, strict=True), first_id)
+            ]
+            rows = list(rows_of(batch, values))
+            insert_rows(connection, inspections, rows)
+            store_chunks(connection, rows)
+            appended.update({each.entry.key: each for each in batch})
+            progress((place + 1) / len(judged), "Storing the verdicts")
+        return appended
+
+
+def _judge(basis: _Basis, entries: Sequence[Entry], typed_under: int | None, progress: Progress) -> _Judged:
+    """Those that are not on record yet."""
+    plan = basis.plan
+    new = _unrecorded(plan, entries, basis.recorded)
+    if new and typed_under not in (None, plan.version):
+        raise ConflictError("The plan has just been changed. Check the readings against it, then enter them again.")
+    holds, judged = dict(basis.holds), _Judged()
+    for block in blocks(len(new), 4 * BLOCK):
+        progress(block.start / len(new), "Judging the units")
+        batch = [accepted(plan, each) for each in new[block]]
+        values = values_of(plan, batch)
+        judgements = judge(plan, basis.model, batch, values, holds)
+        for entry, judgement in zip(batch, judgements, strict=True):
+            if judgement.verdict is Verdict.INSPECT:
+                holds.setdefault(name_key(entry.serial), Reason(Kind.OPEN_HOLD))
+        judged.append((batch, values, judgements))
+    return judged
+
+
+def _unrecorded(plan: Plan, entries: Sequence[Entry], recorded: dict[str, Inspection]) -> list[Entry]:
+    """Each key once."""
+    firsts = {key: each.entry for key, each in recorded.items()}
+    for entry in entries:
+        first = firsts.setdefault(entry.key, entry)
+        if first is not entry and _attempt(plan, first) != _attempt(plan, entry):
+            raise ConflictError(f"{first.serial} was recorded under this key with other readings. Enter it anew.")
+    return [entry for key, entry in firsts.items() if key not in recorded]
 
 
 def _attempt(plan: Plan, entry: Entry) -> object:

@@ -13,11 +13,11 @@ from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.records import ModelVersion
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.errors import InputError, QaError
-from qa_anomaly.project import backups, schema
+from qa_anomaly.project import backups
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
-from qa_anomaly.project.database import Database, newest_id, start_project
+from qa_anomaly.project.database import Database, start_project
 from qa_anomaly.project.file_database import FileDatabase
 from qa_anomaly.project.history import History
 from qa_anomaly.project.holds import Holds
@@ -112,10 +112,10 @@ class Project:
 
     def state(self) -> State:
         with self.database.read() as connection:
-            changes = self.database.count_changes(connection)
-            models, inspections = newest_id(connection, schema.models), newest_id(connection, schema.inspections)
-            plan, in_force = self.plans.read(connection), self.models.read_in_force(connection)
-        return State(plan, in_force, models, inspections, changes, self.database.held_elsewhere())
+            now = self.database.standing(connection)
+            plan = self.plans.read(connection, now.plan_version)
+            in_force = self.models.read(connection, now.model_version) if now.model_version else None
+        return State(plan, in_force, now.newest_model, now.inspections, now.changes, self.database.held_elsewhere())
 
     def inspect(
         self, serial: str, readings: Mapping[str, object], tags: Mapping[str, str] | None = None, key: str | None = None

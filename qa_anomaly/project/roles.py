@@ -19,7 +19,8 @@ GRANT CONNECT ON DATABASE {database} TO {station}, {engineer};
 GRANT USAGE ON SCHEMA {schema} TO {station}, {engineer};
 GRANT SELECT, INSERT ON {tables} TO {engineer};
 GRANT SELECT ON {tables} TO {station};
-GRANT INSERT ON inspections TO {station}
+GRANT SELECT ON tallies TO {station}, {engineer};
+GRANT INSERT ON inspections, inspection_chunks TO {station}
 """
 _ABOVE_ROLES = text(
     "SELECT pg_has_role(:login, relowner, 'MEMBER') FROM pg_class WHERE oid = CAST('inspections' AS regclass)"

@@ -4,12 +4,23 @@ Rows are only ever appended. Ids are given out under the write lock, so their or
 A `Text` column that holds a JSON document names its type; `documents` writes and checks them.
 """
 
-from collections.abc import Callable, Mapping
-from functools import cache
-from operator import itemgetter
+from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Double, ForeignKey, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    DDL,
+    BigInteger,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    event,
+    literal_column,
+)
 
 from qa_anomaly.project import documents
 
@@ -28,28 +39,17 @@ def _stamp() -> list[Column[str]]:
 
 
 def _checksum(name: str = "checksum") -> Column[str]:
-    """A table's last column. It covers all the others, and fills itself on insert."""
-
-    def of_new_row(context: Any) -> str:
-        return row_checksum(column.table, context.get_current_parameters())
-
-    column = Column(name, Text, nullable=False, default=of_new_row)
-    return column
+    """A table's last column. It covers all the others."""
+    return Column(name, Text, nullable=False)
 
 
-@cache
-def _layout(table: Table) -> tuple[Callable[[Mapping[Any, Any]], Any], str]:
-    """What picks the covered values from a row, and the name of the checksum."""
-    *covered, checksum = table.columns.keys()
-    return itemgetter(*covered), checksum
+def with_checksum(*values: object) -> tuple[object, ...]:
+    """A whole row, from its other columns."""
+    return *values, documents.checksum_of_values(values)
 
 
-def row_checksum(table: Table, row: Mapping[Any, Any]) -> str:
-    return documents.checksum_of_values(_layout(table)[0](row))
-
-
-def is_intact(table: Table, row: Mapping[Any, Any]) -> bool:
-    return bool(row[_layout(table)[1]] == row_checksum(table, row))
+def is_intact(row: Sequence[Any]) -> bool:
+    return bool(row[-1] == documents.checksum_of_values(row[:-1]))
 
 
 project_format = Table("project_format", metadata, _key("version"), _checksum())
@@ -137,11 +137,30 @@ inspections = Table(
     Column("model_version", _Id, ForeignKey("models.version")),
     Column("operator", Text, nullable=False),
     Column("station", Text, nullable=False),
+    Column("repeat", Text, nullable=False),  # why a known serial was entered again
     Column("tags", Text, nullable=False),
     Column("numbers", LargeBinary, nullable=False),  # the readings as little-endian float64, in that plan's order
     Column("reasons", Text, nullable=False),  # Reason, each
     Column("entry", Text, nullable=False),  # Entry: everything as it was typed
     _checksum(),
+)
+
+# Written out, as a partial index serves only a query that has the same text.
+IS_FLAGGED = inspections.c.verdict == literal_column("'INSPECT'")
+IS_CORRECTION = inspections.c.repeat == literal_column("'correction'")
+for _name, _rows in (("flagged_inspections", IS_FLAGGED), ("corrections", IS_CORRECTION)):
+    # Not an `Index`, whose options would load the dialects of both engines at every start.
+    event.listen(
+        inspections, "after_create", DDL(f"CREATE INDEX {_name} ON inspections (id, serial_key) WHERE {_rows}")
+    )  # type: ignore[no-untyped-call]
+
+inspection_chunks = Table(
+    "inspection_chunks",
+    metadata,
+    _key(),
+    Column("facts", Text, nullable=False),  # Run, each
+    Column("numbers", LargeBinary, nullable=False),
+    Column("checksum", Text, nullable=False),  # of facts and numbers
 )
 
 dispositions = Table(
@@ -184,3 +203,8 @@ audit_log = Table(
 )
 
 TABLES = metadata.sorted_tables  # each after those that it refers to
+
+# No record, and the one table that changes: triggers count the rows of the others, so that a cut-off end shows.
+tallies = Table(
+    "tallies", metadata, Column("name", Text, primary_key=True), Column("added", BigInteger, nullable=False)
+)

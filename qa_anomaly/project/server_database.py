@@ -83,7 +83,7 @@ class ServerDatabase(Database):
         with self.write() as connection:
             if is_empty(connection):
                 schema.metadata.drop_all(connection, checkfirst=False)
-                connection.exec_driver_sql(f"DROP FUNCTION {guards.SERVER_FUNCTION}")
+                connection.exec_driver_sql(f"DROP FUNCTION {guards.SERVER_FUNCTIONS}")
         self.close()
 
     @contextmanager

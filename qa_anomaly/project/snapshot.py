@@ -1,5 +1,6 @@
 """All rows of a project as it stood at one moment, without a long transaction."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,8 +10,8 @@ from qa_anomaly.core.progress import Progress
 from qa_anomaly.project import schema
 from qa_anomaly.project.database import Database, newest_id
 
-_ROWS_A_BLOCK = 512
-_LARGE_ROWS = (schema.chunks, schema.models, schema.marks, schema.plans, schema.approvals)
+_ROWS_A_BLOCK = 1024
+_LARGE_ROWS = (schema.chunks, schema.inspection_chunks, schema.models, schema.marks, schema.plans, schema.approvals)
 
 
 class Snapshot:
@@ -18,9 +19,10 @@ class Snapshot:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self.missing: dict[Table, int] = {}  # gaps in the keys of the tables read so far
+        self.found: Counter[str] = Counter()  # the rows read so far, by table
         with database.read() as connection:
             self._newest = {table: newest_id(connection, table) for table in schema.TABLES}
+            self.tallies: dict[str, int] = dict(connection.execute(select(schema.tallies)).all())
             # The one table whose keys are another's, and come in any order.
             self._withdrawals = connection.execute(select(schema.withdrawals)).all()
 
@@ -31,14 +33,11 @@ class Snapshot:
         weights = {table: 0.02 if table is schema.chunks else 1 for table in tables}  # a chunk's key counts units
         done, total = 0.0, sum(self._newest[table] * weights[table] for table in tables) or 1
         for table in tables:
-            count = 0
             for reached, rows in self._blocks(table):
                 progress((done + reached * weights[table]) / total, doing)
-                count += len(rows)
+                self.found[table.name] += len(rows)
                 yield table, rows
             done += self._newest[table] * weights[table]
-            if table not in (schema.chunks, schema.withdrawals, schema.project_format) and count < self._newest[table]:
-                self.missing[table] = self._newest[table] - count
 
     def _blocks(self, table: Table) -> Iterator[tuple[int, Sequence[Row[Any]]]]:
         if table is schema.withdrawals:

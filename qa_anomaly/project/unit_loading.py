@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from itertools import chain, groupby
-from operator import itemgetter
-from typing import Any, TypeVar
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,31 +16,15 @@ from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import FACTS, Units
-from qa_anomaly.core.verdict import Reason
 from qa_anomaly.project import documents
 from qa_anomaly.project.chunks import TAG_PREFIX, decode_chunk
 from qa_anomaly.project.database import Database
 from qa_anomaly.project.history import ACTIVE_IMPORTS
+from qa_anomaly.project.inspection_chunks import Run, read_columns
 from qa_anomaly.project.plans import Plans
-from qa_anomaly.project.schema import chunks, inspections
+from qa_anomaly.project.schema import chunks
 from qa_anomaly.project.unit_status import FLAGGED, read_seen, with_status
-from qa_anomaly.stats.arrays import Floats, blocks
-
-T = TypeVar("T")
-_INSPECTION_COLUMNS = {
-    "plan_version": pl.Int64,
-    "id": pl.Int64,
-    "serial": pl.String,
-    "time": pl.Int64,
-    "utc_offset": pl.Int64,
-    "verdict": pl.String,
-    "log_density": pl.Float64,
-    "model_version": pl.Int64,
-    "operator": pl.String,
-    "tags": pl.String,
-    "reasons": pl.String,
-    "numbers": pl.Binary,
-}
+from qa_anomaly.stats.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -72,7 +55,7 @@ def load_units(database: Database, plans: Plans, previous: Units | None, progres
     if filled != count:
         raise documents.damaged(f"it should hold {count:,} units, and {filled:,} were found")
     facts, tags = _appended(known, _gathered(frames))
-    if (seen.disposition, seen.mark) != (known.seen.disposition, known.seen.mark):
+    if replace(seen, inspection=0) != replace(known.seen, inspection=0):
         facts = with_status(database, facts, seen)
     return Units(plan, facts, tags, values, import_ids, seen)
 
@@ -151,38 +134,28 @@ def _history(database: Database, imports: Sequence[Row[Any]]) -> Iterator[_Part]
 
 
 def _inspected(database: Database, plans: Plans, after: int, last: int) -> Iterator[_Part]:
-    query = select(*inspections.c[tuple(_INSPECTION_COLUMNS)]).order_by(inspections.c.id)
-    for block in blocks(last - after, 4096):
-        with database.read() as connection:
-            found = connection.execute(
-                query.where(inspections.c.id.between(after + block.start + 1, after + block.stop))
-            )
-            found_rows = found.cursor.fetchall()  # plain tuples: wrapping a million rows takes a second
-            runs = [
-                (plans.read(connection, version), list(rows)) for version, rows in groupby(found_rows, itemgetter(0))
-            ]
-        for plan, rows in runs:
-            columns = dict(zip(_INSPECTION_COLUMNS, zip(*rows, strict=True), strict=True))
-            values = np.frombuffer(b"".join(columns.pop("numbers")), "<f8")
-            if values.size != len(rows) * len(plan.names):
-                raise documents.damaged(f"an inspection from number {columns['id'][0]} on has lost readings")
-            yield _Part(_inspection_facts(columns), plan.names, values.reshape(len(rows), -1))
+    plan_of = cache(plans.version)
+    for runs, numbers in read_columns(database, after, last):
+        sizes = [len(run.serials) * len(plan_of(run.plan_version).names) for run in runs]
+        if len(numbers) != 8 * sum(sizes):
+            raise documents.damaged(f"an inspection from number {runs[0].first_id} on has lost readings")
+        for run, values in zip(runs, np.split(np.frombuffer(numbers, "<f8"), np.cumsum(sizes)[:-1]), strict=True):
+            yield _Part(_facts(run), plan_of(run.plan_version).names, values.reshape(len(run.serials), -1))
 
 
-def _inspection_facts(columns: dict[str, tuple[Any, ...]]) -> pl.DataFrame:
-    tags, tags_of = _distinct(list[dict[str, str]], columns.pop("tags"))
-    reasons, reasons_of = _distinct(list[list[Reason]], columns.pop("reasons"))
-    names = dict.fromkeys(name for each in tags for name in each)
-    frame = pl.DataFrame([pl.Series(name, column, _INSPECTION_COLUMNS[name]) for name, column in columns.items()])
-    return frame.with_columns(
-        *(pl.Series(TAG_PREFIX + name, [each.get(name) for each in tags], pl.String).gather(tags_of) for name in names),
-        reason=pl.Series([gist(each[0]) if each else None for each in reasons], dtype=pl.String).gather(reasons_of),
-        id=-pl.col("id"),
-        time=(pl.col("time") + pl.col("utc_offset") * 1_000_000).cast(pl.Datetime("us")),
-    ).drop("plan_version", "utc_offset")
-
-
-def _distinct(kind: type[T], column: Sequence[str]) -> tuple[T, pl.Series]:
-    """Most rows share their document, so each is decoded once. Returns them, and which one each row has."""
-    places = {document: place for place, document in enumerate(dict.fromkeys(column))}
-    return documents.load(kind, f"[{','.join(places)}]"), pl.Series(list(map(places.get, column)), dtype=pl.UInt32)
+def _facts(run: Run) -> pl.DataFrame:
+    verdicts, model_versions, operators, tags, reasons = zip(*run.shared, strict=True)
+    shared = {"verdict": verdicts, "model_version": model_versions, "operator": operators}
+    shared["reason"] = tuple(each and gist(each) for each in reasons)
+    for name in dict.fromkeys(chain.from_iterable(tags)):
+        shared[TAG_PREFIX + name] = tuple(each.get(name) for each in tags)
+    places = pl.Series(run.places, dtype=pl.UInt32)
+    return pl.DataFrame(
+        [
+            pl.Series("id", -np.arange(run.first_id, run.first_id + len(places))),
+            pl.Series("serial", run.serials, pl.String),
+            pl.Series("time", run.clocks, pl.Int64).cast(FACTS["time"]),
+            pl.Series("log_density", run.log_densities, pl.Float64),
+            *(pl.Series(name, column, FACTS.get(name, pl.String))[places] for name, column in shared.items()),
+        ]
+    )

@@ -1,18 +1,18 @@
-"""What dispositions and marks say about each unit today."""
+"""What dispositions, marks and corrections say about each unit today."""
 
 from itertools import accumulate, pairwise
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from qa_anomaly.core.holds import Seen
 from qa_anomaly.core.inspection import Finding
 from qa_anomaly.core.units import rows_of
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.project.database import Database, newest_id
-from qa_anomaly.project.schema import dispositions, inspections, marks
+from qa_anomaly.project.schema import IS_CORRECTION, dispositions, inspections, marks
 from qa_anomaly.stats.arrays import blocks
 
 _COVERED = pl.Schema(
@@ -24,7 +24,8 @@ FLAGGED = pl.col("verdict").eq_missing(Verdict.INSPECT.value)
 
 
 def read_seen(connection: Connection) -> Seen:
-    return Seen(*(newest_id(connection, table) for table in (inspections, dispositions, marks)))
+    correction = connection.scalar(select(func.max(inspections.c.id)).where(IS_CORRECTION)) or 0
+    return Seen(*(newest_id(connection, table) for table in (inspections, dispositions, marks)), correction)
 
 
 def with_status(database: Database, facts: pl.DataFrame, seen: Seen | None = None) -> pl.DataFrame:
@@ -35,6 +36,7 @@ def with_status(database: Database, facts: pl.DataFrame, seen: Seen | None = Non
     ids, settled = facts["id"].to_numpy(), _settled(database, seen)
     with database.read() as connection:
         marked = connection.execute(select(marks).where(marks.c.id <= seen.mark).order_by(marks.c.id)).all()
+        corrected = np.isin(-ids, _corrected(connection, seen))
     # For each unit, the place of what is in force in `settled` or `marked`; -1 for nothing.
     disposition, label, use = np.full((3, len(ids) + 1), -1, np.int32)  # the spare slot takes withdrawn units
     disposition[rows_of(ids, -settled["attempt"].to_numpy())] = np.arange(len(settled))
@@ -59,10 +61,24 @@ def with_status(database: Database, facts: pl.DataFrame, seen: Seen | None = Non
         .then(spread(labels, label))
         .otherwise(pl.coalesce(spread(settled["label"], disposition), "source_label")),
         excluded=spread(reasons, use),
+        mistyped=~FLAGGED & pl.Series(corrected & (use[:-1] < 0)),
     )
+    # Readings that the operator took back are not learnt as good, unless the engineer says so.
+    taken_back = pl.when(pl.col("mistyped") & pl.col("defective").is_null()).then(pl.lit("Corrected by a later entry"))
+    status = status.with_columns(excluded=taken_back.otherwise("excluded")).drop("mistyped")
     # Piece by piece: polars copies a whole frame whose columns are cut at different rows.
     ends = [0, *accumulate(facts["id"].chunk_lengths())]
     return pl.concat([facts[start:end].with_columns(status[start:end]) for start, end in pairwise(ends)])
+
+
+def _corrected(connection: Connection, seen: Seen) -> list[int]:
+    """The attempt before each correction."""
+    earlier = inspections.alias()
+    before = select(func.max(earlier.c.id)).where(
+        earlier.c.serial_key == inspections.c.serial_key, earlier.c.id < inspections.c.id
+    )
+    query = select(before.scalar_subquery()).select_from(inspections)
+    return list(filter(None, connection.scalars(query.where(IS_CORRECTION, inspections.c.id <= seen.correction))))
 
 
 def _moments(times: pl.Series) -> pl.Series:

@@ -3,13 +3,13 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sqlalchemy import RowMapping, Table
+from sqlalchemy import Table
 
 from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.judging import judge, values_of
@@ -21,6 +21,7 @@ from qa_anomaly.errors import DamagedError, InputError
 from qa_anomaly.project import documents, schema
 from qa_anomaly.project.chunks import decode_chunk
 from qa_anomaly.project.holds import open_holds
+from qa_anomaly.project.inspection_chunks import BLOCK, Columns, columns_of, read_chunk
 from qa_anomaly.project.inspection_rows import inspection_of
 from qa_anomaly.project.snapshot import Snapshot
 
@@ -66,6 +67,7 @@ class _Verifier:
         self._widths: dict[int, int] = {}  # by import
         self._units_missing: dict[int, int] = {}  # by import
         self._decided_after: list[int] = []  # the inspections after which the open holds changed
+        self._block: list[Any] = []  # the sound inspections since the end of the last chunk
 
     def run(self, progress: Progress) -> Verification:
         with self._noting("The project cannot be read to its end"):
@@ -76,8 +78,12 @@ class _Verifier:
             tables = sorted(schema.TABLES, key=lambda table: table is schema.inspections)
             for table, rows in snapshot.rows(tables, part_of(progress, 0.1, 1), "Checking the records"):
                 self._check(table, rows)
-            for table, missing in snapshot.missing.items():
-                self._note(f"Rows have been deleted from {table.name}: {missing:,}.")
+            for table in tables:
+                added, found = snapshot.tallies.get(table.name), snapshot.found[table.name]
+                if isinstance(added, int) and found < added:
+                    self._note(f"Rows have been deleted from {table.name}: {added - found:,}.")
+                elif found != added:
+                    self._note(f"The rows of {table.name} do not match their tally: {found:,} against {added}.")
             for import_id, missing in self._units_missing.items():
                 if missing:
                     self._note(f"Import {import_id} lacks {missing:,} of its units.")
@@ -88,10 +94,12 @@ class _Verifier:
         for row in rows:
             try:
                 if table is schema.inspections:
-                    sound.append((inspection_of(row._mapping), row._mapping))
+                    sound.append((inspection_of(row), row))
                 elif table is schema.chunks:
                     self._check_chunk(row)
-                elif schema.is_intact(table, row._mapping):
+                elif table is schema.inspection_chunks:
+                    self._read_chunk(row.id)
+                elif schema.is_intact(row):
                     self._check_content(table, row)
                 else:
                     self._note(f"Row {row._mapping[key]} of {table.name} fails its checksum.")
@@ -100,6 +108,20 @@ class _Verifier:
         for (plan_version, model_version, _), run in groupby(sound, lambda each: self._circumstances(each[0])):
             with self._noting(f"Inspections of plan {plan_version} cannot be judged again"):
                 self._judge_again(plan_version, model_version, list(run))
+        for inspection, row in sound:
+            self._block.append(row)
+            if inspection.id % BLOCK == 0:
+                self._compare_chunk(inspection.id // BLOCK)
+
+    def _read_chunk(self, number: int) -> Columns | None:
+        with self._database.read() as connection:
+            return read_chunk(connection, number)
+
+    def _compare_chunk(self, number: int) -> None:
+        rows, self._block = self._block, []
+        with suppress(DamagedError):  # noted already, as is a missing row
+            if len(rows) == BLOCK and self._read_chunk(number) not in (None, columns_of(rows)):
+                self._note(f"The columns of inspections {rows[0].id:,} to {rows[-1].id:,} differ from their rows.")
 
     def _check_content(self, table: Table, row: Any) -> None:
         if table is schema.plans:
@@ -127,9 +149,7 @@ class _Verifier:
         """Inspections that share these can be judged as one batch."""
         return each.plan_version, each.model_version, bisect_left(self._decided_after, each.id)
 
-    def _judge_again(
-        self, plan_version: int, model_version: int | None, run: list[tuple[Inspection, RowMapping]]
-    ) -> None:
+    def _judge_again(self, plan_version: int, model_version: int | None, run: list[tuple[Inspection, Any]]) -> None:
         entries = [each.entry for each, _ in run]
         with self._database.read() as connection:
             plan = self._fresh.plans.read(connection, plan_version)
@@ -137,7 +157,7 @@ class _Verifier:
             holds = open_holds(connection, {name_key(each.serial) for each in entries}, before=run[0][0].id)
         values = values_of(plan, entries)
         width = values[0].nbytes
-        numbers = b"".join(row["numbers"] if len(row["numbers"]) == width else bytes(width) for _, row in run)
+        numbers = b"".join(each if len(each := row.numbers) == width else bytes(width) for _, row in run)
         stored = np.frombuffer(numbers, "<f8").reshape(values.shape)
         same_numbers = np.isclose(stored, values, rtol=1e-9, atol=0, equal_nan=True).all(axis=1).tolist()
         for (each, _), again, same in zip(run, judge(plan, model, entries, values, holds), same_numbers, strict=True):

@@ -12,6 +12,7 @@ import numpy as np
 
 from qa_anomaly import FitSettings, Project, UnitFilter
 from qa_anomaly.core.inspection import Entry
+from qa_anomaly.project.inspection_chunks import BLOCK
 from qa_anomaly.project.schema import FORMAT_VERSION
 from qa_anomaly.reports.style import ReportStyle
 from qa_anomaly.stats.densities import METHODS
@@ -42,6 +43,7 @@ def fill(project, scratch):
     project.planning.set_part("Bush (simulated)", "B")
     project.planning.rename("Length", "Depth")
     project.planning.edit("Bore", nominal="25", lower="24.95", upper="25.05", resolution="0.0001")
+    project.inspections.record([Entry(f"B{n}", USUAL, key=str(n)) for n in range(BLOCK)])
     project.inspect("before any model", USUAL)
     project.marks.add([3], "excluded", "Set-up part")
     project.marks.add([4], "good")
@@ -76,7 +78,7 @@ def contents(project):
         "capability": len(project.trends.capability()),
         "inspections": [
             [each.serial, dict(each.readings), each.verdict, [r.kind for r in each.reasons], each.time.isoformat()]
-            for each in project.inspections.latest(100)
+            for each in project.inspections.latest(20)
         ],
         "dispositions": [[each.serial, each.text] for each in project.holds.dispositions()],
         "held": len(project.holds.waiting()),

@@ -15,3 +15,10 @@ def project(new_location):
 def example(example_location):
     with Project.open(example_location) as project:
         yield project
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """A chunk for every eight inspections."""
+    for module in ("inspection_chunks", "verification"):
+        monkeypatch.setattr(f"qa_anomaly.project.{module}.BLOCK", 8)

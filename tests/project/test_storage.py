@@ -40,6 +40,31 @@ def test_a_cancelled_batch_records_none_of_its_units(example, usual_engine):
     assert example.state().inspection_count == 2
 
 
+@pytest.mark.parametrize("meanwhile", ["another unit", "a hold", "a tolerance", "the same key"])
+def test_a_station_works_on_while_a_batch_is_judged_and_the_batch_heeds_it(example, usual_engine, meanwhile):
+    entries = [Entry(f"B-{n}", usual_engine) for n in range(150)]
+    with Project.open(example.database.location) as other:
+        pending = [
+            {
+                "another unit": lambda: other.inspect("C", usual_engine),
+                "a hold": lambda: other.inspect("b-7", {}),
+                "a tolerance": lambda: other.plans.put(replace(other.plans.current()["Heat"], upper=600)),
+                "the same key": lambda: other.inspections.record([entries[7]]),
+            }[meanwhile]
+        ]
+        recorded = example.inspections.record(entries, lambda *_: pending and pending.pop()())
+    held = [n for n, each in enumerate(recorded) if each.verdict == "INSPECT"]
+    assert held == {"a hold": [7], "a tolerance": list(range(150))}.get(meanwhile, [])
+    assert example.state().inspection_count == 152 + (meanwhile in ("another unit", "a hold"))
+    assert example.verify().ok
+
+
+def test_a_hold_raised_early_in_a_large_batch_stands_at_its_end(project):
+    project.plans.put(Characteristic("a", upper=1))
+    entries = [Entry(str(n % 8200), {"a": "2" if n == 0 else "0"}) for n in range(8202)]
+    assert [each.verdict for each in project.inspections.record(entries)[-2:]] == ["INSPECT", "OK"]
+
+
 def test_a_retry_is_recorded_once_and_its_key_serves_no_other_readings(example, usual_engine):
     first = example.inspect("R-1", usual_engine, key="k")
     assert example.inspect("R-1", usual_engine, key="k") == first

@@ -24,17 +24,18 @@ def edit(project, *characteristics):
     project.plans.save(project.plans.current().with_characteristics(characteristics))
 
 
-def test_adding_to_an_earlier_result_equals_loading_afresh(example, usual_engine):
+def test_adding_to_an_earlier_result_equals_loading_afresh(example, usual_engine, small_blocks):
     steps = [
         lambda: example.inspect("A", usual_engine | {"Heat": "700"}, {"Gauge": "7"}),
         lambda: example.marks.add([1, 2, -1], "excluded", "Trial run"),
         lambda: example.inspect("B", usual_engine, {"gauge": "8", "LOT": "L-1"}),
         lambda: example.holds.dispose(["A"], "defective", "scrap"),
         lambda: example.inspect("A", usual_engine),
+        lambda: example.inspections.record([Entry("B", usual_engine, repeat="correction")]),
         lambda: example.marks.add([2], "included"),
         lambda: edit(example, replace(example.plans.current()["Heat"], upper=615)),
         lambda: edit(example, Characteristic("Double", formula="2 * Heat")),
-        lambda: example.inspections.record([Entry(f"N{number}", usual_engine) for number in range(1500)]),
+        lambda: example.inspections.record([Entry(f"N{number}", usual_engine) for number in range(1300)]),
         lambda: edit(example, Characteristic("Double", formula="3 * Heat")),
     ]
     units = example.units()
@@ -48,6 +49,17 @@ def test_adding_to_an_earlier_result_equals_loading_afresh(example, usual_engine
     assert units.facts["excluded"].head(3).to_list() == ["Trial run", None, None]
     assert units.tag("gauge").drop_nulls().to_list() == ["7", "8"]
     assert units.tag("Lot")[2003] == "L-1"
+
+
+def test_a_corrected_attempt_is_not_learnt_as_good_unless_the_engineer_says_so(example, usual_engine):
+    mistyped = example.inspect("A", usual_engine | {"Heat": "613"})
+    example.inspect("B", usual_engine)
+    again = [Entry("a", usual_engine, repeat="correction"), Entry("B", usual_engine, repeat="re-measurement")]
+    example.inspections.record(again)
+    assert mistyped.verdict == "OK"
+    assert example.units().good()[-4:].tolist() == [False, True, True, True]
+    example.marks.add([-mistyped.id], "included")
+    assert example.units().good()[-4:].all()
 
 
 def test_a_new_inspection_copies_no_earlier_reading(example, usual_engine):

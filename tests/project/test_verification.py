@@ -7,8 +7,9 @@ import pytest
 from sqlalchemy import select
 
 from qa_anomaly import Project, QaError
+from qa_anomaly.core.inspection import Entry
 from qa_anomaly.errors import Cancelled, DamagedError
-from qa_anomaly.project import schema
+from qa_anomaly.project import documents, schema
 from qa_anomaly.project.guards import SQLITE_TRIGGERS
 from tests.servers import run_sql
 
@@ -32,7 +33,7 @@ def forge(project, inspection_id, column, value):
     """An edit whose checksum is right."""
     with project.database.read() as connection:
         row = connection.execute(select(schema.inspections).filter_by(id=inspection_id)).mappings().one()
-    checksum = schema.row_checksum(schema.inspections, {**row, column: value})
+    checksum = schema.with_checksum(*list({**row, column: value}.values())[:-1])[-1]
     statement = f"UPDATE inspections SET {column} = ?, checksum = ? WHERE id = ?"
     tamper(project, "inspections", statement, value, checksum, inspection_id)
 
@@ -82,6 +83,34 @@ def test_deleted_rows_and_removed_guards_are_found(example, engine):
     run_sql(example.database.location, f"DROP TRIGGER {guard}")
     said = "\n".join(example.verify().problems)
     assert "deleted from inspections: 1" in said and "lacks 2,000" in said and "guard_plans" in said
+
+
+def test_cutting_off_the_newest_rows_is_found_in_a_copy_too(example, tmp_path):
+    tamper(example, "inspections", "DELETE FROM inspections WHERE id = 2")
+    assert example.verify().problems == ("Rows have been deleted from inspections: 1.",)
+    assert example.copy_to(tmp_path / "copy.qaproj").problems == example.verify().problems
+
+
+def test_columns_that_differ_from_their_rows_are_found(example, usual_engine, small_blocks):
+    example.inspections.record([Entry(f"N{n}", usual_engine) for n in range(9)])
+    assert example.verify().ok
+    ((facts, numbers),) = run_sql(example.database.location, "SELECT facts, numbers FROM inspection_chunks")
+    facts = facts.replace("INSPECT", "OK")
+    tamper(example, "inspection_chunks", "UPDATE inspection_chunks SET facts = ?", facts)
+    assert example.verify().problems == ("The columns of inspections 1 to 8 fail their checksum.",)
+    with pytest.raises(DamagedError, match="1 to 8"):
+        example.units()
+    tamper(
+        example, "inspection_chunks", "UPDATE inspection_chunks SET checksum = ?", documents.checksum(facts, numbers)
+    )
+    assert example.verify().problems == ("The columns of inspections 1 to 8 differ from their rows.",)
+
+
+def test_an_edited_row_is_never_listed_and_does_not_stop_the_line(example, usual_engine, small_blocks):
+    tamper(example, "inspections", "UPDATE inspections SET verdict = 'OK' WHERE id = 2")
+    assert len(example.inspections.record([Entry(f"N{n}", usual_engine) for n in range(9)])) == 9
+    with pytest.raises(DamagedError, match="E-102002"):
+        example.units()
 
 
 def test_an_edited_tolerance_judges_nothing(example):
