@@ -78,7 +78,7 @@ def _holds(kind: Spec, column: Column, names_owner: bool) -> bool:
     if kind is Spec.UOM:
         return bool(sample) and (names_owner or all(map(is_uom, sample)))
     figures = kind not in NUMERIC_SPECS or all(is_number(text) or tolerance_in(text) for text in sample)
-    weak = kind in (Spec.MIN, Spec.MAX) or word(column.header).endswith(("lower", "upper"))
+    weak = kind in (Spec.MIN, Spec.MAX) or word(column.header).endswith(("lower", "upper", "target"))
     if weak:
         return figures and len(set(map(_value, sample))) == 1 and (len(sample) > 1 or names_owner)
     return figures and len(set(sample)) <= max(len(sample) // 2, 1)

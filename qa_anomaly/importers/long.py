@@ -39,7 +39,9 @@ def naming_columns(table: Table, job: Job) -> list[int]:
     weak = [i for i in free if columns[i].header in words.DESCRIPTION and i not in values and _is_text(columns[i])]
     qualifiers = [i for i in free if columns[i].header in words.QUALIFIER]
     serial = next((each for each in columns if each.header in words.SERIAL or each.header in words.UNIT_NAME), None)
-    serials = serial.cells.head(2000) if serial and not _is_uom_column(serial) else None
+    if serial and (_is_uom_column(serial) or (serial.header in words.DESCRIPTION and _limits_vary(columns))):
+        serial = None
+    serials = serial.cells.head(2000) if serial else None
     repeated = serials is not None and 3 * serials.n_unique() <= 2 * len(serials)
     limits = any(spec_of(each.header) in NUMERIC_SPECS for each in columns)
     if values and job.plan.find(split_header(columns[values[0]].header)[0]) is not None and not job.options.layout:
@@ -48,7 +50,7 @@ def naming_columns(table: Table, job: Job) -> list[int]:
         return sorted({*(strong or weak[:1]), *qualifiers})
     if strong and _cycles(columns[strong[0]]):
         return strong
-    if values and serials is None and _limits_vary(columns):
+    if values and serials is None and _limits_vary(columns) and any(_is_text(columns[i]) for i in free):
         if distinct := [i for i in free if _names_each_row(columns[i])]:
             return distinct[:1]
         raise InputError(
@@ -82,7 +84,7 @@ def _is_value(column: Column) -> bool:
 
 
 def _is_text(column: Column) -> bool:
-    return any(map(is_name, column.sample(9)))
+    return any(is_name(text) and text not in words.GOOD and text not in words.BAD for text in column.sample(9))
 
 
 def _is_uom_column(column: Column) -> bool:

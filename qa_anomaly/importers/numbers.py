@@ -39,6 +39,11 @@ def split_number(text: str) -> tuple[str, str] | None:
     return (found[1], found[2]) if found else None
 
 
+def without_brackets(text: str) -> str:
+    """Accountants write -5 as (5)."""
+    return re.sub(r"^\((\d[^()]*)\)$", r"-\1", text)
+
+
 def is_number(text: str | None) -> bool:
     """Whether a cell is meant as a number, be it with a uom, in brackets or with its sign behind."""
     if not text or _PLAIN(text):
@@ -173,7 +178,7 @@ def read_numbers(column: Column, uom: str, thousands: str, job: Job) -> tuple[Fl
 
 def _mended(text: str, uom: str, thousands: str) -> str:
     """As a plain number in the column's uom, or unchanged where it is none."""
-    if not (parts := split_number(re.sub(r"^\((\d[^()]*)\)$", r"-\1", text))):  # as accountants write a negative
+    if not (parts := split_number(without_brackets(text))):
         return text
     number, rest = decimal_of(parts[0], thousands), parts[1]
     if rest == "-" and parts[0][0] not in "+-":

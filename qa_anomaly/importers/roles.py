@@ -90,7 +90,8 @@ def _guess(column: Column, sample: list[str], leading: bool, last: bool, has_bin
         return Role.TIME
     if timely and not described and _most([is_time_number(text) for text in sample]):
         return Role.TIME
-    if not numeric and _most([text in words.GOOD or text in words.BAD for text in sample]):
+    verdicts = [] if numeric else [text in words.GOOD or text in words.BAD for text in sample]
+    if any(verdicts) and _most([said or text in words.UNSETTLED for said, text in zip(verdicts, sample, strict=True)]):
         return Role.LABEL
     if is_check(column, sample) and not described:
         return Role.LABEL

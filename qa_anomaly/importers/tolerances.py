@@ -9,7 +9,15 @@ from functools import lru_cache
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers.job import Job
-from qa_anomaly.importers.numbers import NUMBER, converted, decimal_of, plain_typography, split_number, without_prefix
+from qa_anomaly.importers.numbers import (
+    NUMBER,
+    converted,
+    decimal_of,
+    plain_typography,
+    split_number,
+    without_brackets,
+    without_prefix,
+)
 from qa_anomaly.importers.vocabulary import ELECTRIC, MISSING, Spec, is_uom, spec_of
 
 _N = rf"({NUMBER})"
@@ -90,13 +98,14 @@ def characteristic_of(name: str, spec: Mapping[Spec, str], typical: float, thous
         }
     given: dict[Spec, tuple[Decimal, str]] = {}
     for kind in [kind for kind in spec if kind in NUMERIC_SPECS]:
-        digits, rest = split_number(spec[kind].lstrip("<>=≤≥Øø⌀ ")) or ("", "")
+        digits, rest = split_number(without_brackets(spec[kind]).lstrip("<>=≤≥Øø⌀ ")) or ("", "")
         if digits and (rest in ("", "-") or is_uom(rest) or rest == spec.get(Spec.UOM)):
             number = decimal_of(digits, thousands)
             if len(number.as_tuple().digits) > 15:  # a spreadsheet's sum, such as 10.299999999999999
                 number = Decimal(f"{float(number):.15g}")
             # Some testers write a dash for "no uom", and some programs write the sign behind.
-            given[kind] = (-number if rest == "-" and typical < 0 else number, rest.strip("-"))
+            only_dash = sum(text.endswith("-") for text in spec.values()) == 1 < len(spec.keys() & NUMERIC_SPECS)
+            given[kind] = (-number if rest == "-" and (typical < 0 or only_dash) else number, rest.strip("-"))
         elif kind is not Spec.TOLERANCE or not spec.keys() & (NUMERIC_SPECS - {Spec.TOLERANCE, Spec.NOMINAL}):
             job.problem(None, name, spec[kind], f"cannot be read as its {kind.value}, and is left out")
     uom = spec.get(Spec.UOM, "").strip("[]()") or _uom_of_limits(list(given.values()), typical)

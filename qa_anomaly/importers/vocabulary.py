@@ -26,9 +26,10 @@ class Words:
 
 
 _NO = "(?:no|nr|nb|num|number|nummer|id|code|#)"
+_IN_TOLERANCE = "(?:with)?in(?:tol|tolerance|spec)"
 SERIAL = Words(
     rf"(?:unit|part|engine|device|dut|uut|product|board)?(?:serial|sn|serno|serien|barcode|dmc)(?:{_NO}|counter)?",
-    r"(?:numero|no?)(?:de|di)?serie|matricola|シリアル(?:番号)?|製造番号|序列号|序號|일련번호|시리얼(?:번호)?",
+    r"(?:numero|no?)(?:de|di)?serie|matricola|vin|条码|シリアル(?:番号)?|製造番号|序列号|序號|일련번호|시리얼(?:번호)?",
 )
 UNIT_NAME = Words(  # a serial where it differs from row to row
     rf"(?:unit|part|piece|item|product|device|dut|engine|motor|board|die|specimen|teile?|werkstuck|bauteil){_NO}?",
@@ -42,7 +43,7 @@ TAG = Words(
     r"(?:lot|los|lote|batch|chargen?|machine|maschinen?|cavity|kavitat|nest|operator|op|inspector|prufer|bediener"
     r"|user|shift|schicht|gauge|gage|prufmittel|stand|teststand|station|line|linie|phase|subgroup|group|sample|order"
     r"|workorder|auftrags?|tool|werkzeug|mou?ld|fixture|spindle|pallet|wafer|site|socket|tester|supplier|plant|trial"
-    rf"|appraiser|revision|rev|version|program|recipe|year|month|week|day|type|model|modelversion){_NO}?",
+    rf"|appraiser|revision|rev|version|program|pset|recipe|year|month|week|day|type|model|modelversion){_NO}?",
     r"ロット(?:番号)?|作業者|批号|批次|操作员|로트",
 )
 REMARK = Words(r"comments?|notes?|remarks?|bemerkung|kommentar|method|instrument|source|utcoffset|planversion")
@@ -55,14 +56,16 @@ TIME = Words(
 )
 LABEL = Words(
     r"(?:test|final|overall|total|inspection|qc|gesamt|pruf)?(?:result|status|verdict|judge?ment|outcome|ergebnis)",
-    r"label|class|quality|evaluation|bewertung|urteil|resultat|resultado|pf|okn(?:ok|g)|ionio",
+    r"label|class|quality|evaluation|disposition|bewertung|urteil|resultat|resultado|pf|okn(?:ok|g)|ionio",
     r".*pass[+|]?fail.*|(?:総合|综合)?(?:判定|判[断斷]|结果|結果)|판정",
 )
 FAILURE_FLAG = Words(  # 1 or true means defective
     r"(?:is|has|machine|test|part)?(?:defect(?:ive)?|defekt|fail(?:ed|ure)?|fault[y]?|reject(?:ed)?|scrap|bad|nok|nio"
     r"|ng|anomaly|anomalous|outlier|ausschuss|fehler)(?:flag)?|不良"
 )
-PASS_FLAG = Words(r"(?:is|test|part)?(?:pass(?:ed)?|ok|good|io|gut|accept(?:ed)?|conform(?:ing|s)?)(?:flag|fg)?|合格")
+PASS_FLAG = Words(
+    r"(?:is|test|part)?(?:pass(?:ed)?|ok|good|io|gut|accept(?:ed)?|conform(?:ing|s)?)(?:flag|fg)?|合格", _IN_TOLERANCE
+)
 FAULT = Words(  # anything in it but 0 or a word for "none" means defective
     r"(?:error|fail(?:ure)?|fault|defect|reject|fehler)(?:code|reason|mode|type|item)s?|(?:listof)?fail(?:ing|ed)tests",
     r"oot|out(?:of)?(?:tol|tolerance|spec)",
@@ -71,12 +74,13 @@ NO_FAULT = Words(r"0+|none|no(?:error|fail(?:ure)?|fault|defect)s?|keine?r?")
 BIN = Words(rf"(?:hard|soft|h|s|hw|sw)?bin{_NO}?")  # a tester's sorting: 1 is good
 
 GOOD = Words(
-    r"ok|okay|io|pass|passed|good|gut|go|accept|accepted|conform|conforming|in(?:tol|tolerance|spec)"
-    r"|bueno|bon|合格|良品?|합격|[✓✔○]"
+    r"ok|okay|io|pass|passed|good|gut|go|accept|accepted|conforme?|conforming|apro[bv]ado",
+    _IN_TOLERANCE,
+    r"bueno|bon|合格|良品?|합격|[✓✔○]",
 )
 BAD = Words(
     r"nok|notok|nio|[+−]?ng|nogo|nogood|ko|fail(?!safe).*|bad|defect|defective|defekt|faulty|reject|rejected|scrap|oo[ts]"
-    r"|out(?:of)?(?:tol|tolerance|spec)|schlecht|ausschuss|nonconform(?:ing)?|malo|不合格|不良品?|불합격|[✗✘×]"
+    r"|out(?:of)?(?:tol|tolerance|spec)|schlecht|ausschuss|non?conform(?:e|ing)?|reprovado|rechazado|malo|不合格|不良品?|불합격|[✗✘×]"
 )
 UNSETTLED = Words(r"\?+|pending|(?:on)?hold|rework|retest|inspect|notjudged|unknown|open|abort(?:ed)?|error|tbd")
 SILENT = Words(r"done|completed?|finished|skip(?:ped)?|nottested|info")  # such a label says nothing of quality
@@ -145,9 +149,9 @@ _SPECS = {
     Spec.ROLE: Words(r"role"),
     Spec.STATISTIC: Words(
         r"mean|average|avg|xbar|median|mittelwert|mittel|durchschnitt|(?:grand|sub)?totals?|sum|summe|gesamt|count"
-        r"|anzahl|n|range|spannweite|sd|std|stdd?ev|stdeviation|standarddeviation|stabw|standardabweichung|[36]?sigma"
+        r"|anzahl|n|range|spannweite|sd|std|stdd?ev|stdeviation|standarddeviation|stabw|standardabweichung|[36]?(?:sigma|σ)"
         r"|variance|[cp][pm]k?|[ul]cl|yield|samplesintol|numberofsamples|dev|deviation|abweichung|outtol|outoftol"
-        r"|logdensity|平均値?|合計|合计|標準偏差"
+        r"|%?(?:cv|rsd)%?|coefficientofvariation|logdensity|平均値?|合計|合计|標準偏差"
     ),
     Spec.SETTING: Words(
         rf"(?:bias|condition|cond|setting)\d*|tests?{_NO}|patterns?|resolution|displayname|\w*priority|="
@@ -163,10 +167,13 @@ def spec_of(text: str | None) -> Spec | None:
 @lru_cache(maxsize=50_000)
 def yes_means_defective(header: str) -> bool | None:
     """For a flag of the whole unit or of one check, such as `Failed`, `PassBore` or `Leak OK`. None for any other."""
-    parts = [header, *re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", header)]
-    found = {part in FAILURE_FLAG for part in parts if part in FAILURE_FLAG or part in PASS_FLAG}
-    negated = any(word(part) in ("no", "not", "non", "nicht") for part in parts)
-    return found.pop() if len(found) == 1 and not negated else None
+    if header in FAILURE_FLAG or header in PASS_FLAG:
+        return header in FAILURE_FLAG
+    spaced = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", header)).lower()
+    fails = re.search(r"\b(?:fail(?!.?safe)|n(?:ok|io|g)\b)|fail(?:ed)?$", spaced)
+    passes = re.search(r"\b(?:pass(?!ive)|ok\b)|pass(?:ed)?$", spaced)
+    misleading = re.search(r"\b(?:no|not|non)\b|(?:by|low|high|band) ?pass", spaced)
+    return None if misleading or bool(fails) == bool(passes) else bool(fails)
 
 
 def is_heading(text: str | None) -> bool:

@@ -79,12 +79,19 @@ class _Sorter:
         repeats = Counter(self._key(row) for row in rows.values())
         headers = 1 + sum(row in self._header for row in rows.values())
         keys = sum(bool(spec_of(key)) for key in repeats)
-        others, left_out = [], []
+        others, left_out, footer = [], [], self._footer(rows)
         for place, row in rows.items():
             kind = self._kind(row, repeats[self._key(row)] > headers, keys)
             if kind in (Spec.MIN, Spec.MAX) and (place >= first or Spec.STATISTIC in above):
                 kind = Spec.STATISTIC
-            if not kind and place < first and is_uom_row(row, self._head.numeric) and not self._is_like_a_serial(row):
+            if not kind and place in footer:
+                kind = Spec.STATISTIC
+            if (
+                kind in (None, Spec.STATISTIC)
+                and place < first
+                and is_uom_row(row, self._head.numeric)
+                and not self._is_like_a_serial(row)
+            ):
                 kind = Spec.UOM
             if kind and kind not in (Spec.STATISTIC, Spec.SETTING):
                 self._take(kind, row, numbers[place])
@@ -98,6 +105,18 @@ class _Sorter:
         if left_out:
             self._job.notes.append(f"These rows are no units, and are left out: {listed(left_out, 12)}.")
         return others
+
+    def _footer(self, rows: dict[int, Cells]) -> range:
+        """From a row such as Mean to the end, where no name is like the units' numbered ones."""
+        shapes = Counter(words.shape_of(lead(row)) for row in self._head.body[: len(self._head.body) // 3 + 1])
+        usual, end = max(shapes, key=shapes.__getitem__, default=""), len(self._body)
+        start = place = end
+        while "9" in usual and (row := rows.get(place := place - 1)) and not self._has_facts(row):
+            if words.shape_of(lead(row)) == usual or is_number(lead(row)):
+                break
+            if spec_of(lead(row)) is Spec.STATISTIC or lead(row) in ("x", "x̄", "s"):
+                start = place
+        return range(start, end)
 
     def _key(self, row: Cells) -> str:
         """The cell that would say LSL or Mean: the first, or the one in the place of the serial."""

@@ -10,6 +10,7 @@ from qa_anomaly.errors import InputError
 COUNTED = "K0100 2\nK1001 P\nK2002/1 Bore\nK2002/2 Scratch\nK2004/2 1\n"
 SECOND_FAILS = {
     "a flag for each reading": "Serial,Bore,PassBore\nA1,1.5,TRUE\nA2,1.5,FALSE\n",
+    "a flag in capitals": "SERIAL,Bore,BOREPASS\nA1,1.5,TRUE\nA2,1.5,FALSE\n",
     "a flag of 0 and 1": "Serial,Bore,Leak_OK\nA1,1.5,1\nA2,1.5,0\n",
     "a flag for failure": "Serial,Bore,Leak fail\nA1,1.5,0\nA2,1.5,1\n",
     "initials": "Serial,Bore,Bore P/F\nA1,1.5,P\nA2,1.5,F\n",
@@ -18,6 +19,8 @@ SECOND_FAILS = {
     "a failure with its cause": "Serial,Bore,Test Pass/Fail Status\nA1,1.5,PASS\nA2,1.5,FAIL: leak\n",
     "an aborted run": "Serial,Bore,Result,Status\nA1,1.5,PASS,Done\nA2,1.5,PASS,Aborted\n",
     "out of tolerance in words": "Serial,Bore,Evaluation\nA1,1.5,In Tol\nA2,1.5,Out of Tol\n",
+    "a question answered with no": "Serial,Bore,Within Spec\nA1,1.5,Yes\nA2,1.5,No\n",
+    "Spanish": "Serie;Bore;Estado\nA1;1,5;Conforme\nA2;1,5;No conforme\n",
     "a star": "Serial,Characteristic,Value,OOT\nA1,Bore,1.5,\nA2,Bore,1.5,*\n",
     "a step with no reading": "Serial,Step Name,Status,Measurement\nA1,Bore,Passed,1.5\nA1,Boot,Passed,\n"
     "A2,Bore,Passed,1.5\nA2,Boot,Failed,\n",
@@ -63,6 +66,7 @@ def test_a_check_that_every_unit_fails_labels_none_and_passes_none(read):
         "1;c1;D;10;0,1;-0,1;10,02;\n2;c2;D;5;0,1;-0,1;5,22;0,12\n",
         "No,測定項目,測定値,単位,設計値,上限公差,下限公差,判定\n"
         "1,幅,10.02,mm,10,0.1,-0.1,OK\n2,径,5.22,mm,5,0.1,-0.1,NG\n",
+        "Test,Name,Nom,Meas,Tol\nPass,Bore,10,10.02,±0.1\nFail,Slot,5,5.22,±0.1\n",
         "Callout,Nominal,+Tol,-Tol,Actual,Status\nBore,10,0.1,0.1,10.02,OK\nSlot,5,0.1,0.1,5.22,NOK\n",
     ],
 )
@@ -74,6 +78,27 @@ def test_a_list_of_characteristics_is_one_unit(read, text):
 def test_a_list_whose_rows_have_no_names_of_their_own_is_refused(read):
     with pytest.raises(InputError, match="no column that names each row's characteristic"):
         read("AX,NOMINAL,+TOL,-TOL,MEAS\nX,10,0.1,0.1,10.01\nD,8,0.1,0.1,8.01\nX,30,0.1,0.1,30.01\n")
+
+
+@pytest.mark.parametrize("header", ["Bypass", "LowPass", "IO 1", "Failsafe"])
+def test_a_switch_is_no_label(read, header):
+    assert failed(read(f"Serial,Bore,{header}\nA1,1.5,TRUE\nA2,1.5,FALSE\n")) == [False, False]
+
+
+@pytest.mark.parametrize("below", ["-0.1", "(0.1)", "0.1-"])
+def test_a_limit_s_sign_may_be_written_as_accountants_do(read, below):
+    assert read(f"Serial,Bore\nNominal,10\nUSL,0.1\nLSL,{below}\nA1,10.01\nA2,10.02\n").limits == [(9.9, 10.1)]
+
+
+@pytest.mark.parametrize("footer", ["Mean,2.5,7\nSpread 6s,0.6,1\nR,1,2\n", "x,2.5,7\ns,0.1,1\nV [%],4,14\n"])
+def test_whatever_follows_the_mean_is_no_unit(read, footer):
+    found = read("Nr,Force,Path\n,(N),(mm)\n1,2.4,6\n2,2.5,7\n3,2.6,8\n" + footer)
+    assert (found.serials, found.uoms, "are no units" in found.notes) == (["1", "2", "3"], ["N", "mm"], True)
+
+
+def test_a_unit_after_a_subtotal_or_with_an_odd_name_is_kept(read):
+    found = read("Serial,Bore\nA1,1.5\nA2,1.5\nMean,1.5\nA3,1.5\nMaster,1.5\n")
+    assert found.serials == ["A1", "A2", "A3", "Master"]
 
 
 def test_limit_rows_may_end_in_an_arrow(read):
