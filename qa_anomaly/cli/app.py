@@ -3,39 +3,51 @@
 import io
 import os
 import sys
+from importlib import import_module
+from pathlib import Path
+from textwrap import fill
+from typing import Any
 
 import typer
 
-from qa_anomaly.cli import (
-    fitting,
-    importing,
-    inspecting,
-    keeping,
-    listing,
-    passphrase,
-    planning,
-    reporting,
-    settling,
-    shortcut,
-    starting,
-    trends,
-    watching,
-    workbench,
-)
-from qa_anomaly.errors import Cancelled, LoginError, QaError
+from qa_anomaly.errors import Cancelled, InputError, LoginError, QaError
 from qa_anomaly.project.locations import without_passwords
 
-app = typer.Typer(
-    help="Learns what good units measure like, and flags each new one OK or INSPECT.\n\n"
-    "With no command, or with just a project, it opens the window.",
-    add_completion=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-_PREPARING = (starting, importing, planning, fitting, workbench)
-_INSPECTING = (inspecting, watching, settling, listing, reporting, trends)
-for module in (*_PREPARING, *_INSPECTING, keeping, passphrase, shortcut):
-    app.add_typer(module.commands)
+_ABOUT = """Usage: qa-anomaly [PROJECT] [--station]    opens the window
+       qa-anomaly COMMAND ...              'qa-anomaly COMMAND --help' lists its options
+
+Learns what good units measure like, and flags each new one OK or INSPECT.
+Exit status: 0 done, 1 a unit is not OK, 2 error. --version prints the version."""
+# Each command, with the module that has it. Only the one that is run gets loaded.
+_SECTIONS = {
+    "The main job, in order": {
+        "demo": "starting",
+        **dict.fromkeys(("preview", "import"), "importing"),
+        "plan": "planning",
+        "fit": "fitting",
+        "inspect": "inspecting",
+        **dict.fromkeys(("holds", "dispose"), "settling"),
+        "report": "reporting",
+        "stats": "trends",
+    },
+    "Models": {
+        **dict.fromkeys(("approve", "models"), "fitting"),
+        **dict.fromkeys(("compare", "misses", "rehearse", "blind-spots", "mark"), "workbench"),
+    },
+    "Units and their records": {
+        "watch": "watching",
+        "units": "listing",
+        **dict.fromkeys(("attempts", "dispositions", "audit"), "settling"),
+        **dict.fromkeys(("imports", "withdraw"), "importing"),
+    },
+    "Keeping and setting up": {
+        **dict.fromkeys(("verify", "copy", "backup", "unlock", "roles"), "keeping"),
+        "passphrase": "passphrase",
+        "report-style": "reporting",
+        "shortcut": "shortcut",
+    },
+}
+MODULES = {"open": "starting"} | {name: module for each in _SECTIONS.values() for name, module in each.items()}
 
 
 def run(arguments: list[str]) -> int:
@@ -43,13 +55,9 @@ def run(arguments: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a legacy Windows console must not end in a traceback
-    command = typer.main.get_group(app)
-    if not arguments or arguments[0] not in (*command.commands, "-h", "--help"):
-        arguments = ["open", *arguments]
+    name, rest = (arguments[0], arguments[1:]) if arguments and arguments[0] in MODULES else ("open", arguments)
     try:
-        # Not `command.main`, which exits with 1, the code of INSPECT, when a pipe closes.
-        with command.make_context("qa-anomaly", list(arguments)) as context:
-            code = int(command.invoke(context) or 0)
+        code = _dispatch(name, rest)
         sys.stdout.flush()
     except typer.Exit as done:
         return done.exit_code
@@ -58,7 +66,7 @@ def run(arguments: list[str]) -> int:
     except QaError as error:
         return _failed(str(error))
     except typer.TyperException as error:
-        return _failed(f"{error.format_message()} See 'qa-anomaly {arguments[0]} --help'.")
+        return _failed(f"{error.format_message().rstrip('.')}. See 'qa-anomaly{f' {name}' * (name != 'open')} --help'.")
     except (typer.Abort, KeyboardInterrupt, EOFError, Cancelled):
         return _failed("Cancelled.")
     except BrokenPipeError:
@@ -72,6 +80,46 @@ def run(arguments: list[str]) -> int:
         log_error(error)
         return _failed(f"Something unexpected went wrong ({type(error).__name__}). The details are in {log_path()}.")
     return code
+
+
+def _dispatch(name: str, arguments: list[str]) -> int:
+    if name == "open" and arguments:
+        if arguments[0] in ("-h", "--help", "help"):
+            print(_overview())
+            return 0
+        if arguments[0] == "--version":
+            from qa_anomaly.project.home import version
+
+            print("QA Anomaly", version())
+            return 0
+        _refuse_mistyped(arguments[0])
+    command = _command(name)
+    # Not `command.main`, which exits with 1, the code of INSPECT, when a pipe closes.
+    with command.make_context(f"qa-anomaly {name}", list(arguments), help_option_names=["-h", "--help"]) as context:
+        return int(command.invoke(context) or 0)
+
+
+def _command(name: str) -> Any:
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    app.add_typer(import_module(f"qa_anomaly.cli.{MODULES[name]}").commands)
+    return typer.main.get_group(app).commands[name]
+
+
+def _overview() -> str:
+    lines = [_ABOUT]
+    for title, names in _SECTIONS.items():
+        lines.append(f"\n{title}:")
+        for name in names:
+            summary = " ".join(_command(name).help.split()).partition(". ")[0].rstrip(".")
+            lines.append(fill(f"  {name:14}{summary}", 80, subsequent_indent=" " * 16))
+    return "\n".join(lines)
+
+
+def _refuse_mistyped(word: str) -> None:
+    from difflib import get_close_matches
+
+    if not Path(word).exists() and (close := get_close_matches(word.lower(), MODULES, n=1, cutoff=0.7)):
+        raise InputError(f"'{word}' is neither a project nor a command. Did you mean '{close[0]}'?")
 
 
 def _failed(message: str) -> int:

@@ -1,26 +1,32 @@
 """Options and steps that several commands share."""
 
 import os
+import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import msgspec
 import typer
 
 from qa_anomaly.core.progress import Progress, quietly
-from qa_anomaly.errors import PassphraseError, QaError
+from qa_anomaly.errors import InputError, PassphraseError, QaError
 
 if TYPE_CHECKING:
     from qa_anomaly.project.project import Project
 
 T = TypeVar("T")
 PASSPHRASE_VARIABLE = "QA_ANOMALY_PASSPHRASE"
+_NUMBER_OR_BLANK = re.compile(r"[-+−–]?[\d.,]*(e[-+]?\d+)?%?").fullmatch
 
 ProjectArgument = Annotated[str, typer.Argument(metavar="PROJECT", help="A .qaproj file or a postgresql:// URL.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
-Operator = Annotated[str | None, typer.Option(help="Whose name goes on the record. Default: the login name.")]
+Operator = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Whose name goes on the record. Default: the login name.")
+]
 
 
 @contextmanager
@@ -53,29 +59,57 @@ def as_engineer(project: "Project", action: Callable[[], T]) -> T:
     return action()
 
 
+def new_secret(what: str, variable: str) -> str:
+    """Never an argument, which the shell's history would keep."""
+    if given := os.environ.get(variable):
+        return given
+    if not sys.stdin.isatty():
+        raise InputError(f"No {what} was given. Set {variable}, or run this in a terminal.")
+    return str(typer.prompt(f"The {what}", hide_input=True, confirmation_prompt=True, err=True))
+
+
+def pair(argument: str, value_may_hold_sign: bool = True) -> tuple[str, str]:
+    name, sign, value = argument.partition("=") if value_may_hold_sign else argument.rpartition("=")
+    if not sign or not name.strip():
+        raise InputError(f"Cannot read '{argument}'. Give it as NAME=VALUE, such as Machine=M2.")
+    return name.strip(), value
+
+
+def pairs(arguments: list[str] | None) -> dict[str, str]:
+    """Of readings, whose names may hold an equals sign."""
+    found = [pair(each, value_may_hold_sign=False) for each in arguments or ()]
+    if twice := [name for name, count in Counter(name for name, _ in found).items() if count > 1]:
+        raise InputError(f"{twice[0]} is given twice. Give each NAME=VALUE once.")
+    return dict(found)
+
+
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """On a terminal only. Ctrl+C cancels the work."""
+def progress_bar(doing: str = "Working") -> Iterator[Progress]:
+    """On a terminal only. It moves to and fro until it is told a share. Ctrl+C cancels the work."""
     if not sys.stderr.isatty():
         yield quietly
         return
     from rich import console, markup, progress
 
     with progress.Progress(console=console.Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", total=1)
-        yield lambda share, doing: bar.update(task, completed=share, description=markup.escape(doing))
+        task = bar.add_task(doing, total=None)
+        yield lambda share, doing: bar.update(task, total=1, completed=share, description=markup.escape(doing))
 
 
-def print_json(value: object) -> None:
-    """One line. NaN becomes null."""
+def print_json(*values: object) -> None:
+    """A line each. NaN becomes null."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
+    sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(values))
 
 
 def print_table(headers: list[str], rows: list[list[str]]) -> None:
-    from rich import console, table
+    """Numbers go to the right. No cell is cut short, which could change a number; rich's tables do, and slowly."""
+    from rich.cells import cell_len
 
-    drawn = table.Table(*headers, box=None, pad_edge=False)
-    for row in rows:
-        drawn.add_row(*row)
-    console.Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 400).print(drawn)
+    lines = [headers, *(line for row in rows for line in zip_longest(*map(str.splitlines, row), fillvalue=""))]
+    columns = []
+    for column in zip(*lines, strict=True):
+        width, right = max(map(cell_len, column)), all(map(_NUMBER_OR_BLANK, column[1:]))
+        padding = (" " * (width - cell_len(cell)) for cell in column)
+        columns.append([pad + cell if right else cell + pad for cell, pad in zip(column, padding, strict=True)])
+    print("\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True)))

@@ -3,11 +3,11 @@
 import re
 import sys
 from dataclasses import asdict, replace
-from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
+from qa_anomaly.cli.choosing import Lot, Since, Tag, Until, unit_filter
 from qa_anomaly.cli.common import (
     Json,
     Operator,
@@ -19,7 +19,7 @@ from qa_anomaly.cli.common import (
     progress_bar,
 )
 from qa_anomaly.core.figures import counted, counts_lines, density_text, per_thousand
-from qa_anomaly.core.filters import UnitFilter, day_end
+from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.settings import DEFAULT_FALSE_ALARM_RATE, EPSILON_BY, EpsilonBy, FitSettings
 from qa_anomaly.errors import InputError
 from qa_anomaly.stats.counts import Counts
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 Reason = Annotated[str, typer.Option(help="Why it is approved; kept with the approval.")]
-_DAY = ["%Y-%m-%d"]
 _MOST_LISTED = 20
 
 
@@ -45,10 +44,10 @@ def fit(
     epsilon: Annotated[float | None, typer.Option(help="A density chosen by hand.")] = None,
     log_epsilon: Annotated[float | None, typer.Option(help="The same, as its natural log.")] = None,
     seed: Annotated[int, typer.Option(help="Of the split into baseline, validation and test.")] = 0,
-    since: Annotated[datetime | None, typer.Option("--from", formats=_DAY, help="The baseline's first day.")] = None,
-    until: Annotated[datetime | None, typer.Option("--to", formats=_DAY, help="The baseline's last day.")] = None,
-    lot: Annotated[list[str] | None, typer.Option(help="Learn from this lot; may be repeated.")] = None,
-    tag: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="The same for any tag.")] = None,
+    lot: Lot = None,
+    tag: Tag = None,
+    since: Since = None,
+    until: Until = None,
     put_back: Annotated[list[str] | None, typer.Option(metavar="SERIAL", help="Auto may not set it aside.")] = None,
     learn_from_defects: Annotated[bool, typer.Option(help="Let Auto sharpen itself toward known defects.")] = True,
     approve: Annotated[bool, typer.Option("--approve", help="Put the model in force.")] = False,
@@ -56,9 +55,8 @@ def fit(
     operator: Operator = None,
     json: Json = False,
 ) -> None:
-    """Fit a draft model."""
-    tags = (*(("Lot", each) for each in lot or []), *map(_tag, tag or []))
-    baseline = UnitFilter(since=since, before=day_end(until.date()) if until else None, tags=tags)
+    """Fit a draft model to the good units. --approve puts it in force."""
+    baseline = unit_filter(lot, tag, since, until)
     settings = FitSettings(
         cast(Method, method),
         false_alarm_rate,
@@ -71,9 +69,9 @@ def fit(
         log_epsilon=log_epsilon,
     )
     with opened(target, operator) as project:
-        if put_back:
-            settings = replace(settings, put_back=project.workbench.ids_of(put_back))
         with progress_bar() as progress:
+            if put_back:
+                settings = replace(settings, put_back=project.workbench.ids_of(put_back))
             version, draft = project.fit(settings, progress)
         _present(project, version, draft, json, reason if approve else None)
 
@@ -103,7 +101,8 @@ def models(
             _present(project, version, project.models.draft(version), json, None)
             return
         versions, in_force = project.models.versions(), project.state().in_force
-        advice = asdict(project.workbench.advice(in_force.version)) if in_force else {}
+        with progress_bar() as progress:
+            advice = asdict(project.workbench.advice(in_force.version, progress)) if in_force else {}
     if json:
         print_json({"models": versions, "advice": advice})
     elif versions:
@@ -125,7 +124,9 @@ def _present(project: "Project", version: int, draft: "Draft", as_json: bool, ap
     elif approval is not None:  # standard output is kept for the JSON
         print(rate, *warnings, sep="\n", file=sys.stderr, flush=True)
     if approval is not None:
-        as_engineer(project, lambda: project.approve(version, approval))
+        as_engineer(project, lambda: project.access.check("Approving a model"))
+        with progress_bar("Setting the control limits") as progress:
+            project.approve(version, approval, project.units(progress=progress))
     in_force = (current := project.state().in_force) is not None and current.version == version
     if as_json:
         print_json(
@@ -176,10 +177,3 @@ def _share(text: str) -> float:
     if not (parts := re.fullmatch(r"\s*([0-9]{1,9})\s*(?:/|in)\s*([1-9][0-9]{0,9})\s*", text)):
         raise InputError(f"'{text}' is no workload. Give 5/400 for 5 units in 400.")
     return int(parts[1]) / int(parts[2])
-
-
-def _tag(text: str) -> tuple[str, str]:
-    name, sign, value = text.partition("=")
-    if not sign:
-        raise InputError(f"'{text}' is not NAME=VALUE. Give a tag such as Machine=3.")
-    return name, value

@@ -1,13 +1,20 @@
 """The commands that keep records safe and share them."""
 
-import os
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from qa_anomaly.cli.common import Json, Operator, ProjectArgument, opened, print_json, print_table, progress_bar
+from qa_anomaly.cli.common import (
+    Json,
+    Operator,
+    ProjectArgument,
+    new_secret,
+    opened,
+    print_json,
+    print_table,
+    progress_bar,
+)
 from qa_anomaly.errors import InputError, StorageError
 
 if TYPE_CHECKING:
@@ -44,6 +51,7 @@ def copy(
 def backup(
     target: ProjectArgument,
     list_only: Annotated[bool, typer.Option("--list", help="List its backups instead. It need not exist.")] = False,
+    json: Json = False,
 ) -> None:
     """Make one of the rotating backups now. To restore one, 'copy' it to a new file."""
     from qa_anomaly.project.backups import backups_of
@@ -51,8 +59,14 @@ def backup(
 
     if not list_only:
         with opened(target) as project, progress_bar() as progress:
-            print(project.back_up(progress).path)
-    elif backups := backups_of(engine_for(target)(target).location):
+            backups = [project.back_up(progress)]
+    else:
+        backups = backups_of(engine_for(target)(target).location)
+    if json:
+        print_json({"backups": [{"path": str(each.path), "time": each.time, "bytes": each.size} for each in backups]})
+    elif not list_only:
+        print(backups[0].path)
+    elif backups:
         rows = [[f"{each.time:%Y-%m-%d %H:%M}", f"{each.size / 2**20:,.1f}", str(each.path)] for each in backups]
         print_table(["Made", "MB", "File"], rows)
     else:
@@ -74,6 +88,7 @@ def roles(
     station: Annotated[list[str] | None, typer.Option(help="A login that may only inspect. May be repeated.")] = None,
     engineer: Annotated[list[str] | None, typer.Option(help="A login that may do all. May be repeated.")] = None,
     operator: Operator = None,
+    json: Json = False,
 ) -> None:
     """Set up the station and engineer roles of a project on a server, and give them to logins."""
     wanted: dict[str, Role] = dict.fromkeys(station or (), "station")
@@ -81,20 +96,21 @@ def roles(
         raise InputError(f"{', '.join(sorted(both))} cannot be both a station and an engineer. Choose one.")
     wanted |= dict.fromkeys(engineer or (), "engineer")
     with opened(target, operator) as project:
-        passwords = {login: _new_password(login) for login in wanted if not project.roles.has_login(login)}
+        passwords = {
+            login: new_secret(f"password for the new login {login}", NEW_PASSWORD_VARIABLE)
+            for login in wanted
+            if not project.roles.has_login(login)
+        }
         project.roles.set_up()
         for login, role in wanted.items():
             project.roles.give(login, role, passwords.get(login))
-        for role, logins in project.roles.logins().items():
-            print(f"{project.roles.names[role]}: {', '.join(logins) or 'no logins yet'}")
-
-
-def _new_password(login: str) -> str:
-    if password := os.environ.get(NEW_PASSWORD_VARIABLE):
-        return password
-    if not sys.stdin.isatty():
-        raise InputError(f"The new login {login} needs a password. Set {NEW_PASSWORD_VARIABLE}, or use a terminal.")
-    return str(typer.prompt(f"Password for {login}", hide_input=True, confirmation_prompt=True, err=True))
+        logins = project.roles.logins()
+    if json:
+        print_json(logins)
+    else:
+        print(
+            *(f"{project.roles.names[role]}: {', '.join(logins[role]) or 'no logins yet'}" for role in logins), sep="\n"
+        )
 
 
 def _print_verification(found: "Verification", as_json: bool) -> None:

@@ -1,18 +1,15 @@
 """The `units` command."""
 
 import sys
-from datetime import datetime
 from typing import Annotated
 
 import numpy as np
 import typer
 
+from qa_anomaly.cli.choosing import Lot, Since, Tag, Until, unit_filter
 from qa_anomaly.cli.common import Json, ProjectArgument, opened, print_table, progress_bar
-from qa_anomaly.core.filters import UnitFilter, day_end
-from qa_anomaly.errors import InputError
 
 commands = typer.Typer()
-_DAY = ["%Y-%m-%d"]
 _FACTS = ("serial", "time", "verdict", "status")
 _MOST_DRAWN = 1000  # a longer list is printed with tabs, which is far quicker than a drawn table
 
@@ -23,9 +20,10 @@ def units(
     search: Annotated[str, typer.Option(help="A part of the serial.")] = "",
     verdict: Annotated[list[str] | None, typer.Option(help="OK, INSPECT or 'NOT JUDGED'. May be repeated.")] = None,
     label: Annotated[str, typer.Option(help="good, defective, unlabelled or excluded.")] = "",
-    tag: Annotated[list[str] | None, typer.Option(help="Such as gauge=7. May be repeated.")] = None,
-    since: Annotated[datetime | None, typer.Option("--from", formats=_DAY, help="The first day.")] = None,
-    until: Annotated[datetime | None, typer.Option("--to", formats=_DAY, help="The last day.")] = None,
+    lot: Lot = None,
+    tag: Tag = None,
+    since: Since = None,
+    until: Until = None,
     sort: Annotated[str | None, typer.Option(help="A column's name. Default: the newest first.")] = None,
     descending: Annotated[bool, typer.Option("--descending", help="Sort from the largest down.")] = False,
     limit: Annotated[int | None, typer.Option(min=0, help="How many; 0 for all. Default: 50, or all as JSON.")] = None,
@@ -34,19 +32,10 @@ def units(
     """List imported and inspected units."""
     from qa_anomaly.core import unit_listing
 
-    where = UnitFilter(
-        search=search,
-        verdicts=tuple(verdict or ()),
-        label=label,
-        tags=tuple(map(_pair, tag or ())),
-        since=since,
-        before=day_end(until) if until else None,
-    )
+    where = unit_filter(lot, tag, since, until, search=search, verdicts=tuple(verdict or ()), label=label)
     with opened(target) as project, progress_bar() as progress:
         found = project.units(progress=progress)
-    for name, _ in where.tags:
-        if not found.tag(name).count():
-            raise InputError(f"No unit has the tag '{name}'. The tags are: {', '.join(found.tags.columns) or 'none'}.")
+    where.check_tags(found)
     fields, rows = unit_listing.fields_of(found, _FACTS), np.flatnonzero(where.matches(found))[::-1]
     if sort:
         rows = unit_listing.in_order(found, rows, unit_listing.field_named(found, sort), descending)
@@ -60,10 +49,3 @@ def units(
         columns = [unit_listing.as_texts(found, shown, field) for field in fields]
         print_table([field.title(found) for field in fields], [list(row) for row in zip(*columns, strict=True)])
         print(f"Shown: {len(shown):,}. Matching: {len(rows):,}. In the project: {len(found):,}.")
-
-
-def _pair(argument: str) -> tuple[str, str]:
-    name, equals, value = argument.partition("=")
-    if not equals:
-        raise InputError(f"'{argument}' must be TAG=VALUE, such as gauge=7.")
-    return name, value

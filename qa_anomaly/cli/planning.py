@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from qa_anomaly.cli.common import Json, Operator, ProjectArgument, as_engineer, opened, print_json, print_table
+from qa_anomaly.cli.common import (
+    Json,
+    Operator,
+    ProjectArgument,
+    as_engineer,
+    opened,
+    print_json,
+    print_table,
+    progress_bar,
+)
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.errors import InputError
 
@@ -87,7 +96,10 @@ def plan(
         planning = Planning(project, warn)
         current = as_engineer(project, lambda: planning.change(edit))
         note = coverage_note(project.state(), current)
-        survey = planning.survey() if shape or correlations else None
+        survey = None
+        if shape or correlations:
+            with progress_bar("Looking at the units"):
+                survey = planning.survey()
     answer = {"part": current.part, "revision": current.revision, "version": current.version, "note": note}
     answer["characteristics"] = current.characteristics
     if not json and not only_looks:

@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from qa_anomaly.cli.common import Json, Operator, ProjectArgument, as_engineer, opened, print_json, print_table
+from qa_anomaly.cli.common import (
+    Json,
+    Operator,
+    ProjectArgument,
+    as_engineer,
+    opened,
+    print_json,
+    print_table,
+    progress_bar,
+)
+from qa_anomaly.cli.verdicts import plain_verdict
 from qa_anomaly.core.holds import UnitRecord
 from qa_anomaly.core.inspection import Decision, Finding, Inspection
 from qa_anomaly.core.readings import name_key
@@ -18,7 +28,7 @@ commands = typer.Typer()
 @commands.command()
 def holds(target: ProjectArgument, json: Json = False) -> None:
     """List the units on hold, the longest waiting first."""
-    with opened(target) as project:
+    with opened(target) as project, progress_bar("Looking for holds"):
         records = project.holds.waiting()
     _print_records(records, json)
     if not json:
@@ -46,15 +56,17 @@ def dispose(
     decision: Annotated[Decision, typer.Option(help="What happens to the units.")],
     note: Annotated[str, typer.Option(help="Why, or what was seen.")] = "",
     up_to: Annotated[int | None, typer.Option(min=1, help="The number of the last inspection that you saw.")] = None,
-    amend: Annotated[
-        bool, typer.Option("--amend", help="Replace an earlier disposition, which stays on record.")
-    ] = False,
+    amend: Annotated[bool, typer.Option("--amend", help="Replace an earlier one, which stays on record.")] = False,
     operator: Operator = None,
+    json: Json = False,
 ) -> None:
     """Record what was found and decided for inspected units."""
     with opened(target, operator) as project:
         last = up_to or _surely_seen(project.holds.records(serials))
         disposed = as_engineer(project, lambda: project.holds.dispose(serials, finding, decision, note, last, amend))
+    if json:
+        print_json(disposed)
+        return
     print(f"{', '.join(disposed.serials)}: {finding}, {decision}.")
     if disposed.still_held:
         print(f"Still on hold because of a later attempt: {', '.join(disposed.still_held)}.")
@@ -63,11 +75,10 @@ def dispose(
 @commands.command()
 def dispositions(target: ProjectArgument, json: Json = False) -> None:
     """List every disposition, the oldest first."""
-    with opened(target) as project:
+    with opened(target) as project, progress_bar():
         found = project.holds.dispositions()
     if json:
-        for each in found:
-            print_json(each)
+        print_json(*found)
     else:
         rows = [
             [f"{each.time:%Y-%m-%d %H:%M}", each.decided_by, each.serial, str(each.inspection_id), each.text]
@@ -86,11 +97,10 @@ def audit(
     """Show the audit log, the newest first: who changed what, when, before and after."""
     from qa_anomaly.project.audit import HEADINGS
 
-    with opened(target) as project:
+    with opened(target) as project, progress_bar():
         changes = project.audit.changes(search, limit or None)
     if json:
-        for each in changes:
-            print_json(each)
+        print_json(*changes)
     else:
         print_table(HEADINGS, [each.cells for each in changes])
 
@@ -142,8 +152,7 @@ def _plain(attempt: Inspection) -> dict[str, object]:
         "time": attempt.time,
         "operator": attempt.operator,
         "station": attempt.station,
-        "verdict": attempt.verdict,
-        "reasons": verdict_lines(attempt) if attempt.reasons else [],
+        **plain_verdict(attempt),
         "readings": entry.readings,
         "first_typed": entry.first_typed,
         "repeat": entry.repeat,

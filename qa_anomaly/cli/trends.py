@@ -1,13 +1,13 @@
 """The `stats` command."""
 
 from dataclasses import asdict
-from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from qa_anomaly.cli.common import Json, ProjectArgument, opened, print_json, print_table
-from qa_anomaly.core.filters import UnitFilter, day_end
+from qa_anomaly.cli.choosing import Lot, Since, Tag, Until, unit_filter
+from qa_anomaly.cli.common import Json, ProjectArgument, opened, print_json, print_table, progress_bar
+from qa_anomaly.core.filters import UnitFilter
 
 if TYPE_CHECKING:
     from qa_anomaly.core.process_study import Study
@@ -19,18 +19,20 @@ commands = typer.Typer()
 def stats(
     target: ProjectArgument,
     every: Annotated[bool, typer.Option("--all", help="Of all units, not only those behind the limits.")] = False,
-    lot: Annotated[str, typer.Option(help="Of one lot.")] = "",
-    since: Annotated[datetime | None, typer.Option("--from", formats=["%Y-%m-%d"], help="The first day.")] = None,
-    until: Annotated[datetime | None, typer.Option("--to", formats=["%Y-%m-%d"], help="The last day.")] = None,
+    lot: Lot = None,
+    tag: Tag = None,
+    since: Since = None,
+    until: Until = None,
     json: Json = False,
 ) -> None:
     """Show control limits, capability and drift."""
     from qa_anomaly.core.capability_table import COLUMNS, NOT_GAUSSIAN
     from qa_anomaly.core.drift_wording import drift_lines
 
-    where = UnitFilter(since=since, before=until and day_end(until), tags=(("lot", lot),) if lot else ())
-    with opened(target) as project:
-        units = project.units()
+    where = unit_filter(lot, tag, since, until)
+    with opened(target) as project, progress_bar() as progress:
+        units = project.units(progress=progress)
+        where.check_tags(units)
         studies = project.trends.capability(where if every or where != UnitFilter() else None, units)
         drifts = project.trends.drifts(units)
     if json:

@@ -103,13 +103,19 @@ def blind_spots(target: ProjectArgument, version: Version = None, json: Json = F
 def mark(
     target: ProjectArgument,
     mark: Annotated[str, typer.Argument(help="good, defective or unlabelled; excluded or included.")],
-    serials: Annotated[list[str], typer.Argument()],
+    serials: Annotated[list[str], typer.Argument(metavar="SERIAL...")],
     reason: Annotated[str, typer.Option(help="Needed to exclude.")] = "",
     operator: Operator = None,
+    json: Json = False,
 ) -> None:
     """Label units, or keep them out of fits."""
     from qa_anomaly.project.marks import Mark
 
     with opened(target, operator) as project:
-        before = as_engineer(project, lambda: project.workbench.mark(serials, cast(Mark, mark), reason))
-    print(f"Marked {counted(sum(len(each.unit_ids) for each in before), 'unit')} {mark}. The next fit uses this.")
+        as_engineer(project, lambda: project.access.check("Labelling or excluding units"))
+        with progress_bar("Looking for the units"):
+            count = sum(len(each.unit_ids) for each in project.workbench.mark(serials, cast(Mark, mark), reason))
+    if json:
+        print_json({"mark": mark, "units": count})
+    else:
+        print(f"Marked {counted(count, 'unit')} {mark}. The next fit uses this.")

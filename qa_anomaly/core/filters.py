@@ -31,12 +31,18 @@ class UnitFilter:
     label: str = ""  # one of LABELS
 
     def __post_init__(self) -> None:
-        given = [(each.upper(), tuple(map(str, Verdict))) for each in self.verdicts] + [(self.label, LABELS)] * bool(
-            self.label
-        )
-        for word, choices in given:
+        verdicts = [(each.upper(), tuple(map(str, Verdict))) for each in self.verdicts]
+        for word, choices in (*verdicts, (self.label or LABELS[0], LABELS)):
             if word not in choices:
                 raise InputError(f"Cannot filter by '{word}'. Choose one of: {', '.join(choices)}.")
+
+    def check_tags(self, units: "Units") -> None:
+        """For a typed filter, where a mistyped name would just match nothing."""
+        for name, _ in self.tags:
+            if not units.tag(name).count():
+                raise InputError(
+                    f"No unit has the tag '{name}'. The tags are: {', '.join(units.tags.columns) or 'none'}."
+                )
 
     def matches(self, units: "Units") -> Bools:
         import polars as pl
@@ -54,17 +60,11 @@ class UnitFilter:
         ]
         chosen = [pl.col("id").is_not_null(), *(condition for is_set, condition in conditions if is_set)]
         if self.serial:
-            chosen.append(
-                _spelt_like(_may_be(units.facts["serial"], self.serial), units.facts["serial"], [self.serial])
-            )
+            serials = units.facts["serial"]
+            chosen.append(_spelt_like(_may_be(serials, self.serial), serials, [self.serial]))
         for tag in {name_key(tag) for tag, _ in self.tags}:
-            chosen.append(
-                _spelt_like(
-                    units.tag(tag).unique(),
-                    units.tag(tag),
-                    [value for name, value in self.tags if name_key(name) == tag],
-                )
-            )
+            column, wanted = units.tag(tag), [value for name, value in self.tags if name_key(name) == tag]
+            chosen.append(_spelt_like(column.unique(), column, wanted))
         return units.where(pl.all_horizontal(chosen))
 
 

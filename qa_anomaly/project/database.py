@@ -85,7 +85,7 @@ class Database(ABC):
 
     def standing(self, connection: Connection) -> Standing:
         """Call it first in a transaction, before any cached version is trusted."""
-        seen, standing = self._changes_seen, Standing(*connection.execute(_STANDING).one())
+        seen, standing = self._changes_seen, Standing._make(connection.execute(_STANDING).one())
         if standing.changes < seen:
             self._changes_seen = sys.maxsize  # its version numbers will be given out again, to other plans and models
             raise StorageError(f"{self.name} has been put back to an older state. Open the project again.")

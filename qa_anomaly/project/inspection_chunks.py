@@ -54,7 +54,7 @@ class Columns(NamedTuple):
 
 
 def columns_of(rows: Sequence[StoredRow]) -> Columns:
-    runs, numbers = [], []
+    runs, numbers = [], list[bytes]()
     for plan_version, run in groupby(rows, _PLAN_VERSION):
         column = dict(zip(inspections.columns.keys(), zip(*run, strict=True), strict=True))
         numbers += column["numbers"]

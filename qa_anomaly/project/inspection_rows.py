@@ -13,7 +13,7 @@ from qa_anomaly.project.schema import inspections, is_intact, with_checksum
 from qa_anomaly.stats.arrays import Floats
 
 StoredRow = Sequence[Any]  # in the order of the table's columns
-_Named: Any = namedtuple("_Named", inspections.columns.keys())  # type: ignore[misc]  # far quicker than a `Row`
+_named: Any = namedtuple("_named", inspections.columns.keys())._make  # names are far quicker here than on a `Row`
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -47,12 +47,12 @@ def rows_of(batch: Sequence[Inspection], values: Floats) -> Iterator[StoredRow]:
 
 def check_row(row: StoredRow) -> None:
     if not is_intact(row):
-        named = _Named._make(row)
+        named = _named(row)
         raise documents.damaged(f"inspection {named.id} (serial {named.serial}) fails its checksum")
 
 
 def inspection_of(stored: StoredRow) -> Inspection:
-    row = _Named._make(stored)
+    row = _named(stored)
     check_row(row)
     return Inspection(
         id=row.id,

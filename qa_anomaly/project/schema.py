@@ -150,9 +150,8 @@ IS_FLAGGED = inspections.c.verdict == literal_column("'INSPECT'")
 IS_CORRECTION = inspections.c.repeat == literal_column("'correction'")
 for _name, _rows in (("flagged_inspections", IS_FLAGGED), ("corrections", IS_CORRECTION)):
     # Not an `Index`, whose options would load the dialects of both engines at every start.
-    event.listen(
-        inspections, "after_create", DDL(f"CREATE INDEX {_name} ON inspections (id, serial_key) WHERE {_rows}")
-    )  # type: ignore[no-untyped-call]
+    _index = f"CREATE INDEX {_name} ON inspections (id, serial_key) WHERE {_rows}"
+    event.listen(inspections, "after_create", DDL(_index))  # type: ignore[no-untyped-call]
 
 inspection_chunks = Table(
     "inspection_chunks",

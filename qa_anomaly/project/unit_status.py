@@ -25,7 +25,8 @@ FLAGGED = pl.col("verdict").eq_missing(Verdict.INSPECT.value)
 
 def read_seen(connection: Connection) -> Seen:
     correction = connection.scalar(select(func.max(inspections.c.id)).where(IS_CORRECTION)) or 0
-    return Seen(*(newest_id(connection, table) for table in (inspections, dispositions, marks)), correction)
+    inspection, disposition, mark = (newest_id(connection, table) for table in (inspections, dispositions, marks))
+    return Seen(inspection, disposition, mark, correction)
 
 
 def with_status(database: Database, facts: pl.DataFrame, seen: Seen | None = None) -> pl.DataFrame:

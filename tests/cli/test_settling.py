@@ -62,7 +62,7 @@ def test_units_are_filtered_and_sorted(command, example_path):
     ("arguments", "message"),
     [
         (("units", "--tag", "gauge=7"), "The tags are: Lot, Stand"),
-        (("units", "--tag", "gauge"), "TAG=VALUE"),
+        (("units", "--tag", "gauge"), "NAME=VALUE"),
         (("units", "--verdict", "bad"), "OK, INSPECT"),
         (("units", "--sort", "weight"), "no column 'weight'"),
         (("attempts", "nobody"), "'nobody' has been inspected"),
