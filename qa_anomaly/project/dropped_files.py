@@ -30,7 +30,7 @@ _BUSY = 5  # seconds between readings of a file that never settles
 _SLOWEST_RETRY = 300  # seconds
 _MOST_REFUSALS = 100
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_LINE_ENDS = (b"\n", b"\r", b"\n\0", b"\r\0")
+_LINE_ENDS = (b"\n", b"\r", b"\n\0", b"\r\0", b"\nEND")  # Calypso closes a table with END
 _BUFFER = 512  # a writer that has not flushed leaves a multiple of this many bytes
 _UNFINISHED = (
     "Its last line is unfinished, so that unit waits. If this machine never ends its last line, say so in the "
@@ -100,48 +100,28 @@ class DroppedFile:
 
     def _take(self, project: "Project", content: bytes, now: float) -> str:
         plan, problem = project.plans.current(), ""
-
-        def entries(whole_lines: bool, appended: str = "") -> tuple[list[Entry], list[str]]:
-            options = replace(self.options, whole_lines=whole_lines, appended=appended)
-            return project.history.to_inspect(self.path, options)
-
-        def may_be_cut_off(last: Entry) -> bool:
-            if content[: self.line_end].endswith(_LINE_ENDS) or not len(content) % _BUFFER or is_incomplete(last):
-                return True
-            *_, previous, line = [b"", *content.replace(b"\0", b"").splitlines()]
-            if _is_shorter(line, previous):
-                return True
-            if re.search(rb"(?:[A-Za-z\"]|[eE][+-]\d\d+)$", line):  # a word or a whole exponent takes no more digits
-                return False
-            try:
-                return _is_ok(project, last) and not _is_ok(project, entries(False, "999")[0][-1])
-            except InputError:
-                return True
-
-        def is_incomplete(entry: Entry) -> bool:
-            return sum(bool(text.strip()) for text in entry.readings.values()) < len(plan.measured)
-
         open_line = not content.startswith(_WORKBOOKS) and not content.endswith(_LINE_ENDS)
         self.line_end = self.line_end if open_line else len(content)
-        found, remarks = entries(whole_lines=not self.final)
-        if self.final and open_line and not self.unended and may_be_cut_off(found[-1]):
+        found, remarks = project.history.to_inspect(self.path, self.options)
+        if open_line and (not self.final or self._may_be_cut_off(project, plan, content, found[-1])):
             try:
-                whole, remarks = entries(whole_lines=True)
+                whole, remarks = project.history.to_inspect(self.path, replace(self.options, whole_lines=True))
             except InputError:  # that line held its only unit
                 whole, remarks = [], []
-            if _said(whole) != _said(found):
+            if not self.final or _said(whole) != _said(found):  # it starts the last unit, or says more about it
                 found, problem = whole[: len(found) - 1], _UNFINISHED
         busy = now - self.changed_at < SETTLING or signature_of(self.path) != self.signature
         if busy:
             found, self.is_read = found[:-1], False  # lines about the last unit may still follow
-        held_back = busy or (open_line and not self.final)
+        held_back = busy
         usable, refusal = _accepted(plan, found)
         keyed = _keyed(plan, usable)
         self.last_key = keyed[-1].key if keyed else ""
         self.queue = unrecorded(project, keyed)
         self.remarks = [each for each in remarks if self.queue and not each.endswith(REMEMBERED)]
         if not self.final:
-            since = {each.key: self._incomplete_since.get(each.key, now) for each in self.queue if is_incomplete(each)}
+            incomplete = [each.key for each in self.queue if _is_incomplete(plan, each)]
+            since = {key: self._incomplete_since.get(key, now) for key in incomplete}
             doubted = (at for at, each in enumerate(self.queue) if now - since.get(each.key, -math.inf) < self.patience)
             ready = next(doubted, len(self.queue))
             held_back |= ready < len(self.queue)
@@ -149,6 +129,29 @@ class DroppedFile:
         if not (held_back or refusal or problem):
             self.unjudged = None
         return refusal or problem
+
+    def _may_be_cut_off(self, project: "Project", plan: Plan, content: bytes, last: Entry) -> bool:
+        """Of a last line that has stood without a line break for the whole wait."""
+        if self.unended:
+            return False
+        if content[: self.line_end].endswith(_LINE_ENDS) or not len(content) % _BUFFER or _is_incomplete(plan, last):
+            return True
+        if not _passes(project, last):  # whatever else was to come, it is held
+            return False
+        *_, previous, line = [b"", *content.replace(b"\0", b"").splitlines()]
+        if _is_shorter(line, previous):
+            return True
+        if re.search(rb'(?:[A-Za-z"]|[eE][+-]\d\d+)$', line):  # a word or a whole exponent takes no more digits
+            return False
+        try:
+            longer = project.history.entries_from(self.path, replace(self.options, appended="999"))
+            return not _passes(project, longer[-1])
+        except InputError:
+            return True
+
+
+def _is_incomplete(plan: Plan, entry: Entry) -> bool:
+    return sum(bool(text.strip()) for text in entry.readings.values()) < len(plan.measured)
 
 
 def _said(entries: list[Entry]) -> list[object]:
@@ -159,12 +162,12 @@ def _is_shorter(line: bytes, previous: bytes) -> bool:
     """Whether it lacks a cell or the exponent that the line before it has. An AQDEF field is a line by itself."""
     mark = next((each for each in (b"\x0f", b"\t", b";", b",") if each in previous), b"\n")
     exponents = [bool(re.search(rb"\d[eE][+-]\d\d+$", each)) for each in (line, previous)]
-    return not re.match(rb"K\d{4}|END$", line) and (
+    return not re.match(rb"K\d{4}", line) and (
         line.count(mark) < previous.count(mark) or exponents == [False, True]
     )
 
 
-def _is_ok(project: "Project", entry: Entry) -> bool:
+def _passes(project: "Project", entry: Entry) -> bool:
     with project.database.read() as connection:
         plan, in_force = project.plans.read(connection), project.models.read_in_force(connection)
     entries = [accepted(plan, entry)]

@@ -135,6 +135,11 @@ def test_a_writer_that_stalls_in_its_first_unit_earns_no_ok(stand, start, rest):
     assert (stand.wait(2), stand.problems) == ([("A", "INSPECT")], "")
 
 
+def test_a_failure_in_an_unended_last_line_is_never_preceded_by_an_ok(stand):
+    stand.write("Serial: A\nCharacteristic,Value\nBore,10.0\nLength,25.2\nResult: FAIL")
+    assert (stand.wait(15), stand.problems) == ([("A", "INSPECT")], "")
+
+
 def test_a_machine_that_is_known_not_to_end_its_lines_is_believed(stand):
     stand.restart(unended=True)
     stand.write(HEADER + "A,10.0,25.4")
