@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _MOST_MARKED = 200
 _MOST_TRIED = 2000
-_MOST_CORRELATED = 2_000_000  # readings
+_MOST_CORRELATED, _MOST_GLANCED = 2_000_000, 6_000_000  # readings
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,9 +80,16 @@ class Survey:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def glance(self, column: int) -> Glance:
-        text = self.plan.characteristics[column].transform
-        bulk, transform = self._bulk(column), parse_transform(text)
+    def glances(self, columns: list[int]) -> dict[int, Glance]:
+        """Of as many of the first columns as take a moment. Reading several together is as quick as reading one."""
+        columns = columns[: int(np.clip(_MOST_GLANCED // max(len(self), 1), 1, 24))]
+        readings = np.empty((len(columns), len(self)))
+        for block in blocks(len(self)):
+            readings[:, block] = self._values.take(self._rows[block], axis=0).T[columns]
+        return {column: self._glance(column, bulk_of(each)) for column, each in zip(columns, readings, strict=True)}
+
+    def _glance(self, column: int, bulk: Bulk) -> Glance:
+        transform = parse_transform(self.plan.characteristics[column].transform)
         shape = shape_of(bulk, transform)
         strays = len(bulk.ordered) - len(bulk.kept)
         words = caption(shape, len(bulk.ordered), strays, transformed=transform is not None)

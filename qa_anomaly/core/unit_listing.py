@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from string import digits
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import Units
 from qa_anomaly.errors import InputError
-from qa_anomaly.stats.arrays import Floats, Ints, blocks
+from qa_anomaly.stats.arrays import Ints, blocks
 
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S"
 _TITLES = {"log_density": "log p(x)", "model_version": "Model"}
@@ -61,18 +63,36 @@ def in_order(units: Units, rows: Ints, field: Field, descending: bool) -> Ints:
     """These rows sorted by a field. Blanks come last, and ties keep their order."""
     keys = field.of(units, rows)
     blank = keys.is_null().to_numpy()
-    if (found := _as_numbers(keys.drop_nulls())) is None:
-        return rows.take(np.asarray(keys.arg_sort(descending=descending, nulls_last=True), np.int64))
-    numbers = found.to_numpy()
-    order = np.argsort(-numbers if descending else numbers)
-    return np.concatenate([rows[~blank][_ties_in_place(order, numbers[order])], rows[blank]])
+    keys = keys.drop_nulls()
+    if (found := _as_numbers(keys)) is None:
+        order = _text_order(keys, descending)
+    else:
+        order = _stable_order(-found.to_numpy() if descending else found.to_numpy())
+    return np.concatenate([rows[~blank][order], rows[blank]])
 
 
-def _ties_in_place(order: Ints, ordered: Floats) -> Ints:
-    """Makes a sort stable. numpy's quick sort and this take a third of the time of its stable one."""
-    group = np.zeros(len(order), np.int64)
-    np.cumsum(ordered[1:] != ordered[:-1], out=group[1:])
-    return np.sort(group << 32 | order) & 0xFFFFFFFF
+def _text_order(texts: pl.Series, descending: bool) -> Ints:
+    """By the first eight bytes in which texts differ, as one number. Only ties are compared as texts, which is slow."""
+    least, greatest = (str(each).encode() for each in (texts.min(), texts.max()))
+    shared = next((place for place, (a, b) in enumerate(zip(least, greatest, strict=False)) if a != b), len(least))
+    heads = (texts.cast(pl.Binary).bin.slice(shared, 8) + pl.Series([bytes(8)])).bin.head(8)
+    numbers = heads.bin.reinterpret(dtype=pl.UInt64, endianness="big").to_numpy()
+    order = _stable_order(~numbers if descending else numbers)
+    same = np.diff(numbers[order]) == 0
+    tied = np.append(same, False) | np.append(False, same)
+    order[tied] = order[tied][texts[order[tied]].arg_sort(descending=descending).to_numpy()]
+    return order
+
+
+def _stable_order(numbers: NDArray[Any]) -> Ints:
+    """Sorting each rank with its place in the low bits takes a fraction of the time of numpy's stable sort."""
+    if numbers.dtype == np.int64 and numbers.size and np.ptp(numbers) < 2**31:
+        ranks, places = numbers.astype(np.int64) - numbers.min(), np.arange(len(numbers))
+    else:
+        ranks, places = np.zeros(len(numbers), np.int64), np.argsort(numbers)
+        ordered = numbers[places]
+        np.cumsum(ordered[1:] != ordered[:-1], out=ranks[1:])
+    return np.sort(ranks << 32 | places) & 0xFFFFFFFF
 
 
 def _as_numbers(keys: pl.Series) -> pl.Series | None:

@@ -1,6 +1,7 @@
 """What is remembered on this computer rather than in a project."""
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QByteArray, QSettings
+from PySide6.QtWidgets import QSplitter
 
 from qa_anomaly.project.home import data_folder as data_folder
 
@@ -19,3 +20,10 @@ def recent_projects() -> list[str]:
 def remember_project(location: str) -> None:
     recent = dict.fromkeys([location, *recent_projects()])
     preferences().setValue("recent", list(recent)[:_MOST_RECENT])
+
+
+def remember_position(splitter: QSplitter, name: str) -> bool:
+    """Returns whether it was put back to where the user had left it."""
+    splitter.splitterMoved.connect(lambda: preferences().setValue(f"splitters/{name}", splitter.saveState()))
+    state = preferences().value(f"splitters/{name}")
+    return isinstance(state, QByteArray) and splitter.restoreState(state)

@@ -73,19 +73,29 @@ def day_edit(name: str, changed: Callable[[], object], from_today: int = 0) -> Q
 
 
 class Tabs(QTabBar):
-    """Tabs that can stand beside a page's title, apart from the `views` that they switch."""
+    """Tabs that can stand beside a page's title, apart from the `views` that they switch.
 
-    def __init__(self, views: dict[str, QWidget]) -> None:
+    A view that is given as a function is built when it is first wanted.
+    """
+
+    def __init__(self, views: dict[str, QWidget | Callable[[], QWidget]]) -> None:
         super().__init__(drawBase=False, expanding=False, usesScrollButtons=False)
         self.setAccessibleName("What to show")
-        self.views = QStackedWidget()
+        self.views, self._views = QStackedWidget(), list(views.values())
         for title, view in views.items():
             self.addTab(title)
-            self.views.addWidget(view)
-        self.currentChanged.connect(lambda place: self.views.setCurrentWidget(list(views.values())[place]))
+            if isinstance(view, QWidget):
+                self.views.addWidget(view)
+        self.currentChanged.connect(self._switch)
 
     def show_view(self, view: QWidget) -> None:
-        self.setCurrentIndex(self.views.indexOf(view))
+        self.setCurrentIndex(self._views.index(view))
+
+    def _switch(self, place: int) -> None:
+        if not isinstance(view := self._views[place], QWidget):
+            view = self._views[place] = view()
+            self.views.addWidget(view)
+        self.views.setCurrentWidget(view)
 
 
 def tooltip(text: str) -> str:

@@ -132,3 +132,15 @@ def test_an_ok_region_smaller_than_a_grid_cell_is_still_drawn():
     (edge,) = density_slice(model, (0, 1)).boundary(model.log_epsilon)
     assert encloses(edge, model.typical[None])
     assert np.ptp(edge, axis=0) == pytest.approx([2 * 4.1 * 0.008] * 2, rel=0.15)
+
+
+@pytest.mark.parametrize("method", ["auto", "independent", "multivariate"])
+def test_a_characteristic_that_never_varies_has_a_boundary_around_its_value(method):
+    model = qa.fit(np.full(50, 7.3), method=method)
+    edges = sorted(path[0, 0] for path in density_slice(model, (0, 0)).boundary(model.log_epsilon))
+    assert len(edges) == 2 and 7.2 < edges[0] < 7.3 < edges[1] < 7.4
+
+
+def test_the_plot_widens_until_the_boundary_is_on_it():
+    model = qa.fit(np.random.default_rng(0).normal(size=(5, 3)), method="multivariate")
+    assert density_slice(model, (0, 1)).boundary(model.log_epsilon)

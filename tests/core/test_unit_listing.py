@@ -30,7 +30,10 @@ def test_readings_sort_as_python_does_with_blanks_last_and_ties_in_place(cells, 
     assert ordered(cells, descending, "reading") == reference(cells, descending)
 
 
-@given(st.lists(st.none() | st.text("abÄ", max_size=2)), st.booleans())
+@given(
+    st.lists(st.none() | st.text("abÄ", max_size=2) | st.text("aÄÖ", max_size=3).map("long stem".__add__)),
+    st.booleans(),
+)
 def test_texts_sort_as_python_does(cells, descending):
     assert ordered(cells, descending) == reference(cells, descending)
 

@@ -9,10 +9,14 @@ from tests.simulated import write_servers
 LEFT = Qt.MouseButton.LeftButton
 
 
-def open_fleet(driver, folder, values, defective):
+def build_fleet(folder, values, defective):
     with Project.create(folder / "fleet.qaproj") as project:
         project.history.add(read_file(write_servers(folder / "servers.csv", values, defective)))
-    driver.open(folder / "fleet.qaproj")
+    return folder / "fleet.qaproj"
+
+
+def open_fleet(driver, folder, values, defective):
+    driver.open(build_fleet(folder, values, defective))
     return driver.go_to("Model")
 
 

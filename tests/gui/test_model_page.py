@@ -1,3 +1,4 @@
+import shutil
 from itertools import cycle
 from threading import Event
 
@@ -10,13 +11,34 @@ from qa_anomaly import Characteristic, FitSettings, Project
 from qa_anomaly.core.tuning import fit_draft
 from qa_anomaly.gui.pages.model import bench
 from qa_anomaly.stats.densities import METHODS
-from tests.gui.model_page import LEFT, cells, choose, click_row, drag, hover, open_fleet, pixel, retype, show_tab
+from tests.gui.model_page import (
+    LEFT,
+    build_fleet,
+    cells,
+    choose,
+    click_row,
+    drag,
+    hover,
+    open_fleet,
+    pixel,
+    retype,
+    show_tab,
+)
 from tests.simulated import servers
 
 
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fleet")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("QA_ANOMALY_HOME", str(folder / "home"))
+        return build_fleet(folder, *servers(500, 6))
+
+
 @pytest.fixture
-def page(driver, tmp_path):
-    return open_fleet(driver, tmp_path, *servers(500, 6))
+def page(driver, fleet, tmp_path):
+    driver.open(shutil.copy(fleet, tmp_path))
+    return driver.go_to("Model")
 
 
 @pytest.fixture
@@ -226,10 +248,21 @@ def test_a_unit_that_auto_set_aside_can_be_put_back(driver, tmp_path):
     assert (record.set_aside, record.baseline_count) == ((), 100)
 
 
-def test_a_pair_named_by_another_page_is_shown(driver, fitted):
-    fitted.session.page_wanted.emit("Model", ("memory", "load"))
+def test_a_pair_named_by_another_page_is_shown_with_or_without_a_model(driver, page):
+    page.session.page_wanted.emit("Model", ("memory", "load"))
     driver.settle()
-    assert fitted.contours.map.view.pair == (2, 0)
+    plot = page.contours.map
+    assert (plot.isVisible(), plot.cloud.columns, len(plot.cloud.drawn), plot.boundary) == (True, [2, 0], 506, [])
+    driver.click("Fit")
+    assert (plot.view.pair, len(plot.boundary)) == ((2, 0), 1)
+
+
+def test_the_first_pair_shows_the_defects_and_on_another_they_are_pale(driver, fitted):
+    plot = fitted.contours.map
+    assert (plot.view.pair, "caught elsewhere" in plot.key.text) == ((0, 1), False)
+    choose(driver, fitted.contours.axes[1], "memory")
+    assert "caught elsewhere" in plot.key.text
+    assert "A pale ✕ is a defect" in driver.texts()
 
 
 @pytest.mark.parametrize(("method", "width", "stuck"), list(zip(METHODS, cycle([1, 2, 8]), cycle([6, 0]))))

@@ -2,6 +2,7 @@
 
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QPainter
@@ -16,7 +17,9 @@ def choose(driver):
     """Picks an entry of the menu of a plot with a thick magenta line."""
     plot = Plot("Test")
     driver.qtbot.addWidget(plot)
-    plot.plotItem.plot([0, 1], [0, 1], pen={"color": "#ff00ff", "width": 30})
+    plot.frame((0, 1), (0, 1))
+    plot.add_curve(np.array([0.0, 1]), np.array([0.0, 1]), {"color": "#ff00ff", "width": 30})
+    plot.add_points(np.array([[0.1, 0.9], [np.nan, 0.5]]), size=9, brush="#00ffff")
     plot.set_titles("<b>Bore</b> (mm)")
     plot.resize(400, 300)
     plot.show()
@@ -53,6 +56,8 @@ def test_a_plot_is_saved_as_vectors_with_its_text(choose, driver, tmp_path):
     drawing = ElementTree.parse(tmp_path / "plot.svg").getroot()
     assert "<b>Bore</b> (mm)" in "".join(drawing.itertext())
     assert any(each.get("stroke") == "#ff00ff" for each in drawing.iter())
+    assert any(each.get("fill") == "#00ffff" for each in drawing.iter())
+    assert not any(each.tag.endswith("image") for each in drawing.iter())
     image = QImage(400, 300, QImage.Format.Format_RGB32)
     with QPainter(image) as painter:
         QSvgRenderer(str(tmp_path / "plot.svg")).render(painter)

@@ -1,5 +1,10 @@
+import numpy as np
+import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QApplication
 
+from qa_anomaly.core.charts import outline
 from qa_anomaly.core.inspection import Entry
 from tests.gui.model_page import LEFT
 
@@ -44,6 +49,31 @@ def test_a_click_on_a_point_opens_its_unit(driver, example_path):
     driver.qtbot.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=point)
     driver.settle()
     assert wanted == [("Units", -2)]
+
+
+def test_a_zoom_stays_on_the_same_units_until_another_span_is_chosen(driver, example_path, usual_engine):
+    driver.open(example_path)
+    page = driver.go_to("Trends")
+    plot, none = page.stack.plots[0], Qt.KeyboardModifier.NoModifier
+    middle, turn = QPointF(plot.viewport().rect().center()), QPoint(0, 600)
+    wheel = QWheelEvent(middle, middle, QPoint(), turn, Qt.MouseButton.NoButton, none, Qt.ScrollPhase(0), False)
+    QApplication.sendEvent(plot.viewport(), wheel)
+    zoom = np.array(plot.viewRange()[0])
+    assert np.ptp(zoom) < 150
+    page.session.store(lambda project: project.inspect("N-1", usual_engine))
+    choose_next(driver, page.subjects)
+    for each in page.stack.plots:
+        assert each.viewRange()[0] == pytest.approx(zoom - 1, abs=0.01)
+    choose_next(driver, page.span)
+    assert all(np.ptp(each.viewRange()[0]) > 2000 for each in page.stack.plots)
+
+
+def test_a_long_chart_is_thinned_without_losing_an_outlier():
+    values = np.random.default_rng(0).normal(size=100_003)
+    values[5000:9000], values[[77, 54_321, -1]] = np.nan, (9, -9, 8)
+    places = outline(values, 500)
+    assert len(places) < 1000 and np.isfinite(values[places]).all()
+    assert {77, 54_321, 100_002} <= set(places)
 
 
 def test_capability_sorts_by_number_and_warns_of_skew(driver, example_path):

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QGraphicsPathItem
 from qa_anomaly.core.contours import STRIP, Plane, Slice
 from qa_anomaly.core.model import Model
 from qa_anomaly.gui.plots.plot import CACHED, Plot, faded
+from qa_anomaly.gui.plots.points import Points
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.stats.arrays import Floats
 
@@ -42,7 +43,7 @@ class ContourPlot(Plot):
         if view.is_curve:
             heights = np.exp(view.log_density[0] - view.log_density.max())
             pen, brush = pg.mkPen(colours().accent, width=1.5), faded(colours().accent, 0.16)
-            self.addItem(pg.PlotCurveItem(view.x, heights, pen=pen, fillLevel=0, brush=brush))
+            self.add_curve(view.x, heights, pen, fillLevel=0, brush=brush)
         for level in self.levels:
             self._add_level(view, level)
         self._boundary = pg.PlotCurveItem(pen=pg.mkPen(colours().accent, width=3), connect="finite")
@@ -63,11 +64,11 @@ class ContourPlot(Plot):
 
     def add_good(self, points: Floats) -> None:
         few = len(points) < 300
-        self.add_points(points, size=6 if few else 4, pen=None, brush=faded(colours().muted, 0.75 if few else 0.5))
+        self.add_points(points, size=6 if few else 4, brush=faded(colours().muted, 0.75 if few else 0.5))
 
-    def add_defects(self, points: Floats, opacity: float = 1) -> Any:
+    def add_defects(self, points: Floats, opacity: float = 1) -> Points:
         size = 10 if len(points) < 200 else 6
-        return self.add_points(points, size=size, symbol="x", pen=None, brush=faded(colours().bad, opacity))
+        return self.add_points(points, size=size, symbol="x", brush=faded(colours().bad, opacity))
 
     def point_out(self, unit: Floats) -> None:
         if self.view:
@@ -79,10 +80,10 @@ class ContourPlot(Plot):
         shade = QGraphicsPathItem(outline)
         shade.setPen(pg.mkPen(None))
         shade.setBrush(faded(colours().accent, SHADE))
-        line = pg.PlotCurveItem(*_joined(view.lines(level)).T, pen=faded(colours().accent, 0.45), connect="finite")
-        for item in (shade, line):
-            item.setCacheMode(CACHED)
-            self.addItem(item)
+        shade.setCacheMode(CACHED)
+        self.addItem(shade, ignoreBounds=True)
+        x, y = _joined(view.lines(level)).T
+        self.add_curve(x, y, faded(colours().accent, 0.45))
 
 
 def _joined(paths: list[Floats]) -> Floats:

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QToolTip
 
 from qa_anomaly.core.charts import Chart, outline
 from qa_anomaly.core.figures import number_text
-from qa_anomaly.gui.plots.plot import CACHED, Plot, faded
+from qa_anomaly.gui.plots.plot import Plot, faded
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import tooltip
 from qa_anomaly.stats.arrays import Floats, Ints, spread_sample
@@ -58,6 +58,7 @@ class ControlChart(Plot):
         self.getAxis("right").setStyle(tickLength=0)
         self.chart: Chart | None = None
         self._name_at: Callable[[int], str] = str
+        self.frame((0, 1), (0, 1))
         self._groups: Ints = np.zeros(0, np.int64)
         self._traces: list[tuple[Floats, Any]] = []  # values, and their pen
         self._details: list[Any] = []
@@ -97,10 +98,7 @@ class ControlChart(Plot):
         self._details, self._detailed = [], near
         for values, pen in self._traces:
             places, few = first + outline(values[near], _MOST_POINTS), end - first <= _MOST_POINTS
-            trace = pg.PlotCurveItem(places, values[places], pen=pen, antialias=few, skipFiniteCheck=True)
-            trace.setCacheMode(CACHED)
-            self.addItem(trace, ignoreBounds=True)
-            self._details.append(trace)
+            self._details.append(self.add_curve(places.astype(float), values[places], pen, antialias=few))
         places = first + np.r_[spread_sample(end - first, _MOST_POINTS)]
         for group in np.unique(self._groups[places]).tolist():
             colour, symbol, _ = GROUP_STYLES[group]
@@ -145,8 +143,8 @@ class ControlChart(Plot):
         self.getAxis("right").setTextPen(colours().muted)
         return levels
 
-    def _mark(self, chart: Chart, places: Ints, **style: object) -> None:
-        self._details.append(self.add_points(np.column_stack([places, chart.values[places]]), pen=None, **style))
+    def _mark(self, chart: Chart, places: Ints, **style: Any) -> None:
+        self._details.append(self.add_points(np.column_stack([places, chart.values[places]]), **style))
 
     def _hover(self, position: QPointF) -> None:
         place = self.place_at(position)

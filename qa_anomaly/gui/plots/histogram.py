@@ -33,20 +33,18 @@ class HistogramPlot(Plot):
         limits = [limit for limit in (characteristic.lower, characteristic.upper) if limit is not None]
         places = (transform or np.asarray)(np.array(limits, float))
         edges, top, (low, high) = histogram.edges, 1.15 * histogram.top, histogram.span(*places)
+        self.frame((low, high), (0, top))
         if histogram.counts.size:
             brush, pen = faded(colours().accent, 0.45), pg.mkPen(colours().surface, width=0.5)
             self.addItem(pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], height=histogram.counts, brush=brush, pen=pen))
-            self.plot(histogram.curve_x, histogram.curve_y.clip(max=2 * top), pen=pg.mkPen(colours().accent, width=2))
+            self.add_curve(histogram.curve_x, histogram.curve_y.clip(max=2 * top), pg.mkPen(colours().accent, width=2))
         for readings, symbol, colour in ((histogram.far, "t1", colours().warning), (defects, "x", colours().bad)):
             if readings is not None:
                 x = low + (high - low) * marks(readings, low, high)
-                self.addItem(
-                    pg.ScatterPlotItem(x, np.full(len(x), top / 30), symbol=symbol, size=9, pen=None, brush=colour)
-                )
+                self.add_points(np.column_stack([x, np.full(len(x), top / 30)]), symbol=symbol, size=9, brush=colour)
         for limit, place in zip(limits, places, strict=True):
             if np.isfinite(place):
                 self.add_limit(place, decimal_text(limit), vertical=True)
-        self.setRange(xRange=(low, high), yRange=(0, top), padding=0)
 
 
 def marks(readings: Floats, low: float, high: float) -> Floats:

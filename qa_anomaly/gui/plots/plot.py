@@ -5,15 +5,15 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QEvent, Qt
+from PySide6.QtCore import QBuffer, QEvent, QRectF, Qt
 from PySide6.QtGui import QColor, QContextMenuEvent, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication, QGraphicsItem, QMenu
 
 from qa_anomaly.errors import ExportError
 from qa_anomaly.gui.dialogs import files
+from qa_anomaly.gui.plots.points import Points
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import show_message
 from qa_anomaly.reports.saving import replacing
@@ -45,13 +45,21 @@ class Plot(pg.PlotWidget):
     def show_all(self) -> None:
         self.setRange(**self._whole)
 
-    def add_points(self, points: Floats, **style: object) -> Any:
-        """From an (n, 2) array, in which NaN is left out."""
-        item = pg.ScatterPlotItem(pos=points[np.isfinite(points).all(axis=1)], **style)
+    def add_points(self, points: Floats, **style: Any) -> Points:
+        """After `frame`: they can be seen up to ten frames away."""
+        (left, right), (bottom, top) = self._whole["xRange"], self._whole["yRange"]
+        width, height = right - left, top - bottom
+        item = Points(points, QRectF(left - 10 * width, bottom - 10 * height, 21 * width, 21 * height), **style)
         item.setCacheMode(CACHED)
-        item.setZValue(1)
         self.addItem(item, ignoreBounds=True)
         return item
+
+    def add_curve(self, x: Floats, y: Floats, pen: object, **style: object) -> Any:
+        """NaN leaves a gap."""
+        curve = pg.PlotCurveItem(x, y, pen=pen, connect="finite", **style)
+        curve.setCacheMode(CACHED)
+        self.addItem(curve, ignoreBounds=True)
+        return curve
 
     def set_titles(self, x: str, y: str = "") -> None:
         for side, title in (("bottom", x), ("left", y)):
@@ -73,8 +81,13 @@ class Plot(pg.PlotWidget):
             generator.setOutputDevice(picture)
             generator.setSize(self.size())
             generator.setViewBox(self.rect())
+            cached = [item for item in self.scene().items() if item.cacheMode() == CACHED]
+            for item in cached:  # or it would be saved as pixels
+                item.setCacheMode(QGraphicsItem.CacheMode.NoCache)
             with QPainter(generator) as painter:
                 self.render(painter)
+            for item in cached:
+                item.setCacheMode(CACHED)
         else:
             self.grab().save(picture, "PNG")
         with replacing(target) as path:
@@ -90,11 +103,12 @@ class Plot(pg.PlotWidget):
         menu.popup(event.globalPos())
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.StyleChange and "plotItem" in vars(self) and self.plotItem:
+        if event.type() == QEvent.Type.StyleChange and vars(self).get("_colours", colours()) != colours():
             self._recolour()
         super().changeEvent(event)
 
     def _recolour(self) -> None:
+        self._colours = colours()
         self.setBackground(colours().surface)
         for side in ("left", "bottom"):
             self.getAxis(side).setPen(colours().border)

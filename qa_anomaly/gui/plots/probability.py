@@ -26,10 +26,8 @@ class ProbabilityPlot(Plot):
             return
         band = pg.mkPen(colours().faint, style=Qt.PenStyle.DashLine)
         for offset, pen in ((-points.margin, band), (points.margin, band), (0, pg.mkPen(colours().text, width=1.2))):
-            self.plot(points.line + offset, points.z, pen=pen)
-        self.addItem(
-            pg.ScatterPlotItem(points.readings, points.z, size=5, pen=None, brush=faded(colours().accent, 0.8))
-        )
+            self.add_curve(points.line + offset, points.z, pen)
         low, high = min(points.readings[0], points.line[0]), max(points.readings[-1], points.line[-1])
         reach = max(points.z[-1], 2.5)
-        self.setRange(xRange=(low, high), yRange=(-reach, reach), padding=0.06)
+        self.frame((low, high), (-reach, reach), padding=0.06)
+        self.add_points(np.column_stack([points.readings, points.z]), size=5, brush=faded(colours().accent, 0.8))

@@ -74,7 +74,7 @@ class EpsilonPlot(Plot):
         self._flagged.setBrush(faded(colours().bad, 0.07))
         for item in (self._flagged, self.line):
             self.addItem(item, ignoreBounds=True)
-        self.setRange(xRange=self._span, yRange=(bottom, top), padding=0)
+        self.frame(self._span, (bottom, top))
 
     def _colour_line(self) -> None:
         self.line.setPen(pg.mkPen(colours().accent, width=5 if self.hasFocus() else 3))
@@ -95,14 +95,13 @@ class ScorePlot(EpsilonPlot):
         self.set_titles("log p(x); left of the line is INSPECT")
         heights = np.sqrt(picture.good / (picture.good.max() or 1))
         bars = {"x0": picture.edges[:-1], "x1": picture.edges[1:], "height": heights}
-        items = [pg.BarGraphItem(**bars, pen=colours().surface, brush=faded(colours().muted, 0.55))]
+        good = pg.BarGraphItem(**bars, pen=colours().surface, brush=faded(colours().muted, 0.55))
+        good.setCacheMode(CACHED)
+        self.addItem(good)
         size = 9 if len(picture.defects) + len(picture.gross_defects) < 60 else 5
         for places, symbol in ((picture.defects, "x"), (picture.gross_defects, "d")):
             rows = np.random.default_rng(0).uniform(1.13, 1.47, len(places))
-            items.append(pg.ScatterPlotItem(places, rows, symbol=symbol, size=size, pen=None, brush=colours().bad))
-        for item in items:
-            item.setCacheMode(CACHED)
-            self.addItem(item)
+            self.add_points(np.column_stack([places, rows]), symbol=symbol, size=size, brush=colours().bad)
         names = [(0.45, "Good"), (1.3, "Defective")] if counted else [(0.45, "Good, as\nexpected")]
         self.getAxis("left").setTicks([names])
 
@@ -114,7 +113,7 @@ class F1Plot(EpsilonPlot):
         self.addLegend(offset=(8, 1), colCount=3)
 
     def draw(self, picture: ScorePicture, precision: Floats, recall: Floats, f1: Floats) -> None:
-        self.start(picture, -0.02, 1.25)
+        self.start(picture, -0.02, 1.3)
         self.set_titles("log ε", "Share")
         self.plotItem.legend.setLabelTextColor(colours().muted)
         for name, heights, pen in (
@@ -122,8 +121,7 @@ class F1Plot(EpsilonPlot):
             ("Precision", precision, pg.mkPen(colours().muted, width=1.4, style=Qt.PenStyle.DotLine)),
             ("Recall", recall, pg.mkPen(colours().bad, width=1.4, style=Qt.PenStyle.DashLine)),
         ):
-            line = self.plot(picture.scale.place(picture.cuts), heights, pen=pen, name=name, connect="finite")
-            line.curve.setCacheMode(CACHED)
+            self.add_curve(picture.scale.place(picture.cuts), heights, pen, name=name)
 
 
 class PrecisionRecallPlot(Plot):
@@ -137,11 +135,9 @@ class PrecisionRecallPlot(Plot):
     def draw(self, precision: Floats, recall: Floats) -> None:
         self.clear()
         self.set_titles("Recall: the share of defects caught", "Precision")
-        self.plot(recall, precision, pen=pg.mkPen(colours().text, width=2.2), connect="finite").curve.setCacheMode(
-            CACHED
-        )
+        self.add_curve(recall, precision, pg.mkPen(colours().text, width=2.2))
         self.addItem(self.marker)
-        self.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.04)
+        self.frame((0, 1), (0, 1), padding=0.04)
 
     def show_counts(self, counts: Counts) -> None:
         self.marker.setData([counts.recall], [counts.precision], pen=colours().surface, brush=colours().accent)

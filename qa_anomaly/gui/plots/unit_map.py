@@ -15,12 +15,13 @@ from qa_anomaly.core.model import Model
 from qa_anomaly.core.readings import decimal_text
 from qa_anomaly.gui.plots.contours import SHADE, ContourPlot
 from qa_anomaly.gui.plots.plot import faded
+from qa_anomaly.gui.plots.points import Points
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import key_text
-from qa_anomaly.stats.arrays import Floats, Ints, spread_sample
+from qa_anomaly.stats.arrays import Floats, Ints, sample_of, spread_sample
 
 _REACH = 8  # pixels
-_PALE = 0.4
+_PALE, _MOST_PALE = 0.4, 250
 
 
 class _BoxingView(pg.ViewBox):
@@ -49,10 +50,10 @@ class UnitMap(ContourPlot):
         self.cloud: Cloud | None = None
         self.hint = pg.TextItem(anchor=(0.5, 1.3))
         self.hint.setZValue(10)
-        self._rings = pg.ScatterPlotItem()
+        self._rings: Points | None = None
         self._plane: Plane | None = None
         self._defect_scores: Floats | None = None
-        self._defects: list[Any] = []
+        self._defects: list[Points] = []
         self.key = pg.LabelItem(justify="left")  # beside the plot, where it hides no unit
         self.plotItem.layout.addItem(self.key, 2, 3, Qt.AlignmentFlag.AlignTop)
         self.plotItem.layout.setColumnFixedWidth(3, 7.8 * self.fontMetrics().height())
@@ -61,7 +62,7 @@ class UnitMap(ContourPlot):
         self.scene().sigMouseClicked.connect(self._clicked)
 
     def draw_cloud(self, model: Model | None, view: Plane, cloud: Cloud, defect_scores: Floats | None) -> None:
-        """`defect_scores` are from `Slice.scores_of`. The zoom stays if the plane is the same."""
+        """`show_defects` follows, by `defect_scores` from `Slice.scores_of`. On the same plane the zoom stays."""
         whole, zoom, same_pair = self._whole, self.viewRect(), self.cloud and self.cloud.columns == cloud.columns
         self.cloud, self._plane, self._defect_scores, self._defects = cloud, view, defect_scores, []
         across, up = (cloud.units.plan.characteristics[column] for column in cloud.columns)
@@ -73,10 +74,10 @@ class UnitMap(ContourPlot):
             self.show_plane(view, across.title, up.title)
         if same_pair and whole == self._whole:
             self.setRange(zoom, padding=0)
-        for each, vertical in ((across, True), (up, False))[: 2 - view.is_curve]:
+        for each, axis in ((across, view.x), (up, view.y))[: 2 - view.is_curve]:
             for limit in {each.lower, each.upper}:
-                if limit is not None:
-                    self.add_limit(float(limit), decimal_text(limit), vertical)
+                if limit is not None and axis[0] < limit < axis[-1]:
+                    self.add_limit(float(limit), decimal_text(limit), vertical=axis is view.x)
         if cloud.haze is not None:
             pixels = np.empty((*cloud.haze.shape, 4), np.uint8)
             pixels[...] = pg.colorTuple(QColor(colours().muted))
@@ -84,9 +85,8 @@ class UnitMap(ContourPlot):
             extent = QRectF(view.x[0], view.y[0], np.ptp(view.x), np.ptp(view.y))
             self.addItem(pg.ImageItem(pixels, levels=(0, 255), rect=extent))
         self.add_good(cloud.points[cloud.good])
-        self.add_points(cloud.points[cloud.excluded], size=8, symbol="s", pen=colours().muted, brush=None)
-        self.add_points(cloud.points[cloud.doubtful], size=9, symbol="t1", pen=None, brush=colours().warning)
-        self.show_defects(model.log_epsilon if model else 0)
+        self.add_points(cloud.points[cloud.excluded], size=8, symbol="s", pen=colours().muted)
+        self.add_points(cloud.points[cloud.doubtful], size=9, symbol="t1", brush=colours().warning)
         self.hint.setColor(colours().surface)
         self.hint.fill = pg.mkBrush(colours().text)
         self.hint.hide()
@@ -101,7 +101,10 @@ class UnitMap(ContourPlot):
         for item in self._defects:
             self.removeItem(item)
         points = cloud.points[cloud.defects]
-        self._defects = [self.add_defects(points[elsewhere], _PALE), self.add_defects(points[~elsewhere])]
+        self._defects = [
+            self.add_defects(sample_of(points[elsewhere], _MOST_PALE), _PALE),
+            self.add_defects(points[~elsewhere]),
+        ]
         self._show_key(cloud, has_pale := bool(elsewhere.any()))
         return has_pale
 
@@ -110,7 +113,7 @@ class UnitMap(ContourPlot):
         if self.cloud:
             self.removeItem(self._rings)
             points = self.cloud.points[rows[spread_sample(len(rows), 1500)]]
-            self._rings = self.add_points(points, size=13, pen=pg.mkPen(colours().text, width=1.2), brush=None)
+            self._rings = self.add_points(points, size=13, pen=pg.mkPen(colours().text, width=1.2))
 
     def _show_key(self, cloud: Cloud, has_pale: bool) -> None:
         def tint(colour: str, opacity: float) -> str:

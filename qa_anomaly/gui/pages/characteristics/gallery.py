@@ -2,8 +2,9 @@
 
 import math
 
+import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QColor, QFont, QPainter, QPen
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from qa_anomaly.core.plan import Characteristic
@@ -32,7 +33,7 @@ class GlanceList(QListView):
         self.setEditTriggers(self.EditTrigger.NoEditTriggers)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(self.ScrollMode.ScrollPerPixel)
-        surveyor.glanced.connect(self.viewport().update)
+        surveyor.glanced.connect(lambda row: self.update(table.index(row, 0)))
 
     def show_rows(self) -> None:
         if (last := len(self.table.plan.names)) != self._hidden or not self.isRowHidden(last):
@@ -139,10 +140,10 @@ def _paint_histogram(painter: QPainter, area: QRectF, each: Characteristic, glan
             painter.fillRect(bar.adjusted(0, 0, -(bar.width() > 6), 0), faded(colours().accent, 0.4))
     painter.setPen(QColor(colours().border))
     painter.drawLine(area.bottomLeft(), area.bottomRight())
+    painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.setPen(QPen(QColor(colours().accent), 1.5))
-    painter.drawPolyline(
-        QPolygonF(list(map(at, histogram.curve_x.tolist(), histogram.curve_y.clip(max=2 * top).tolist())))
-    )
+    across, up = (histogram.curve_x - low) / (high - low), (histogram.curve_y / top).clip(max=2)
+    painter.drawPath(pg.arrayToQPath(area.left() + area.width() * across, foot - area.height() * up))
     painter.setPen(QPen(QColor(colours().bad), 1.2, Qt.PenStyle.DashLine))
     for limit in limits:
         painter.drawLine(at(float(limit)), at(float(limit), top))

@@ -15,6 +15,7 @@ from qa_anomaly.gui.pages.characteristics.shape import ShapeTab
 from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
 from qa_anomaly.gui.pages.characteristics.table import HINTS, PlanTable
 from qa_anomaly.gui.pages.page import Page, heading
+from qa_anomaly.gui.preferences import remember_position
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import Tabs, button, column, label, panel, restyle, show_text, text_row
 from qa_anomaly.project.planning import coverage_note, modelled_columns
@@ -99,11 +100,11 @@ class CharacteristicsPage(Page):
         self._below.addWidget(self.gallery)
         advice = "Type the drawing's characteristics above. Histograms appear as units are imported or inspected."
         self._below.addWidget(self.asking_for_units("No readings yet", advice))
-        self._top, self._split_by_hand = panel(column(self.grid, tools, spacing=6)), False
         self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=8)
-        self._splitter.addWidget(self._top)
+        self._splitter.addWidget(panel(column(self.grid, tools, spacing=6)))
         self._splitter.addWidget(self._below)
-        return panel(column(self._splitter))
+        self._split_by_hand = remember_position(self._splitter, "characteristics")
+        return self._splitter
 
     def _connect(self) -> None:
         for changed in (self.editor.changed, self.session.units_changed, self.tabs.currentChanged):

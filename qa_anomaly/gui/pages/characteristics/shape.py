@@ -1,6 +1,7 @@
 """One characteristic up close: how Gaussian it is, before and after a transform that is being tried."""
 
 from dataclasses import replace
+from functools import cached_property
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
@@ -156,11 +157,19 @@ class ShapeTab(QWidget):
 class _DistributionCard(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.histogram, self.probability = HistogramPlot(), ProbabilityPlot()
+        self._plots = row()
         self._heading, self._figures, self._statement = label(role="heading"), label(role="muted"), label(wrap=True)
         self._heading.setMinimumWidth(1)  # a long name must not widen the window
         top = row(self._heading, None, self._figures)
-        self.setLayout(column(card(top, self._statement, row(self.histogram, self.probability))))
+        self.setLayout(column(card(top, self._statement, self._plots)))
+
+    @cached_property
+    def plots(self) -> tuple[HistogramPlot, ProbabilityPlot]:
+        """Built when first drawn, which lets the page open sooner."""
+        plots = HistogramPlot(), ProbabilityPlot()
+        for each in plots:
+            self._plots.addWidget(each)
+        return plots
 
     def draw(
         self, heading: str, each: Characteristic, distribution: Distribution, transform: Transform | None = None
@@ -168,5 +177,6 @@ class _DistributionCard(QWidget):
         self._heading.setText(heading)
         self._figures.setText(figures_text(distribution))
         self._statement.setText(distribution.statement)
-        self.histogram.draw(each, distribution.histogram, distribution.defects, transform)
-        self.probability.draw(each.title, distribution.points)
+        histogram, probability = self.plots
+        histogram.draw(each, distribution.histogram, distribution.defects, transform)
+        probability.draw(each.title, distribution.points)

@@ -1,13 +1,11 @@
 """Works out histograms on the worker thread, and only those that are being looked at."""
 
-import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from qa_anomaly.core.plan import Plan
-from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.survey import Glance, Survey
 from qa_anomaly.errors import QaError
 from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
@@ -17,12 +15,11 @@ if TYPE_CHECKING:
     from qa_anomaly.core.units import Units
 
 T = TypeVar("T")
-_BATCH_SECONDS = 0.06
 _Key = tuple[str, str]  # a characteristic's meaning and transform: all that its histogram depends on, but the units
 
 
 class Surveyor(QObject):
-    glanced = Signal()
+    glanced = Signal(int)  # a column of the plan
 
     def __init__(self, session: Session, editor: PlanEditor) -> None:
         super().__init__(editor)
@@ -87,24 +84,17 @@ class Surveyor(QObject):
         units, plan, stamp = self.units, self.plan, self.stamp
         if units is None or stamp is None or self._session.threads.is_working("histograms"):
             return
-        columns, self._wanted = [column for column in self._wanted if column < len(plan.names)], {}
+        columns = [column for column in self._wanted if column < len(plan.names)]
 
-        def batch(progress: Progress) -> dict[_Key, tuple[object, Glance]]:
-            """Short, so that the first histograms show at once and no other work waits."""
-            survey, found, end = Survey(units, plan), {}, time.monotonic() + _BATCH_SECONDS
-            for column in columns:
-                progress(0, "")
-                found[_key(plan, column)] = stamp, survey.glance(column)
-                if time.monotonic() > end:
-                    break
-            return found
+        def keep(found: dict[int, Glance]) -> None:
+            for column, glance in found.items():
+                self._glances[_key(plan, column)] = stamp, glance
+                self._wanted.pop(column, None)
+                self.glanced.emit(column)
+            self._timer.start()
 
-        self._session.threads.work("histograms", batch, self._keep)
-
-    def _keep(self, found: dict[_Key, tuple[object, Glance]]) -> None:
-        self._glances |= found
-        self._wanted = {}  # what is still in view asks again as it is painted
-        self.glanced.emit()
+        if columns:
+            self._session.threads.work("histograms", lambda _: Survey(units, plan).glances(columns), keep)
 
 
 def _key(plan: Plan, column: int) -> _Key:

@@ -62,7 +62,9 @@ class ContoursTab(Tab):
         if not units.plan.names:
             self.say("There are no characteristics to plot. Add some on the Characteristics page.")
             return
-        shown = self.bench.shown
+        if not (shown := self.bench.shown) and self.session.state.newest_model and self.bench.is_busy:
+            self.say("Opening the model…")
+            return
         model = shown.model if shown and not shown.model.changed_in(units.plan) else None
         wanted = [place for name in self._pair if (place := units.plan.find(name)) is not None]
         self.work(partial(_drawing, units, model, wanted, self._through), self._draw)
@@ -85,8 +87,8 @@ class ContoursTab(Tab):
     def _describe(self) -> None:
         if self._task or not (cloud := self.map.cloud):
             return
-        if (view := self.map.view) and self.bench.shown:
-            has_pale = self.map.show_defects(self.shown.model.log_epsilon)
+        has_pale = self.map.show_defects(self.shown.model.log_epsilon if self.bench.shown else 0)
+        if view := self.map.view:
             (row,) = cloud.units.rows_of(np.array([self._through or 0]))
             caption = _caption(view, unit_name(cloud.units, row) if row >= 0 else "", bool(self.map.boundary), has_pale)
         else:

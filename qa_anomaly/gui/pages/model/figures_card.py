@@ -76,11 +76,12 @@ class FiguresCard(QFrame):
         why = button("Where does this limit come from?", self._toggle_formula, "link")
         self._keep = button("Keep this epsilon and show the test", bench.keep, "link")
         self._keep.setToolTip("Test figures are hidden while you tune, so that they cannot steer the choice")
-        evidence = column(why, self._formula, self._cautions, self.counts, self._keep, self._notes, None, spacing=6)
+        evidence = column(why, self._formula, self.counts, self._keep, self._cautions, self._notes, None, spacing=6)
         evidence.setContentsMargins(0, 0, 4, 0)  # clear of the scroll bar
         self._evidence = scrolled(evidence)
         self._evidence.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._headline = panel(row(self.rate, label("false alarms in 1,000 good units"), None))
+        self._headline.setFixedSize(390, self._headline.sizeHint().height())  # so that a drag lays nothing else out
         self._waiting = panel(column(label("Catches, misses and false alarms appear here.", "muted"), None))
         layout = column(self._headline, self.chooser, self.plot, self._evidence, self._waiting, spacing=6)
         layout.setContentsMargins(14, 10, 14, 10)

@@ -1,5 +1,7 @@
 """The Model page: Fit and Approve, with the evidence for them one tab away."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
@@ -57,18 +59,19 @@ class ModelPage(Page):
         self.approve_button = button("Approve", lambda: bench.approve(self.reason.text().strip(), self.reason.clear))
         self.approve_button.setToolTip("Puts the model on screen in force at every station")
         self._standing, self._summary = label(role="muted"), label(wrap=True)
+        self._standing.setMinimumWidth(1)  # it must not widen the window
         self._notice = label(role="notice", wrap=True)
         self.contours, self.baseline = ContoursTab(bench), BaselineTab(bench)
         self.tabs = Tabs(
             {
                 "Contours": self.contours,
-                "Curves": CurvesTab(bench),
-                "Misses": MissesTab(bench),
+                "Curves": partial(CurvesTab, bench),
+                "Misses": partial(MissesTab, bench),
                 "Baseline": self.baseline,
-                "Methods": MethodsTab(bench),
-                "Rehearsal": RehearsalTab(bench),
-                "Blind spots": BlindSpotsTab(bench),
-                "Versions": VersionsTab(bench),
+                "Methods": partial(MethodsTab, bench),
+                "Rehearsal": partial(RehearsalTab, bench),
+                "Blind spots": partial(BlindSpotsTab, bench),
+                "Versions": partial(VersionsTab, bench),
             }
         )
         self._aside = button("", lambda: self.tabs.show_view(self.baseline), "link")
@@ -84,11 +87,11 @@ class ModelPage(Page):
             signal.connect(self._show_standing)
 
     def refresh(self) -> None:
-        self.show_view(self._content if self.session.units else self._empty)
         # Only at first: a version that someone else fits later must not replace the one about to be approved.
         if self.session.state.newest_model and not (self._opened or self.bench.shown or self.bench.is_busy):
             self._opened = True
             self.bench.open(self.session.state.newest_model)
+        self.show_view(self._content if self.session.units else self._empty)
         self.bench.changed.emit()
 
     def reveal(self, subject: object) -> None:
@@ -132,7 +135,7 @@ class ModelPage(Page):
         restyle(self.fit_button, "role", "" if can_approve else "primary")
         facts, notice = [], self._refit
         if shown:
-            name = f"Version {shown.version}" + " with another epsilon" * (not shown.is_stored)
+            name = f"Version {shown.version}" + ", retuned" * (not shown.is_stored)
             facts += [name, shown.model.method, f"from {shown.stored.record.baseline_count:,} units"]
             if shown.settings.with_fit_of(bench.wanted) != shown.settings and not bench.is_busy:
                 notice = "The settings have changed. Press Fit to use them."

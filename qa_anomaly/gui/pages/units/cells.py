@@ -9,6 +9,7 @@ from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtGui import QBrush, QColor
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from qa_anomaly.core.mistakes import unit_name
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.unit_listing import TIME_FORMAT, Field
 from qa_anomaly.core.units import Units
@@ -24,7 +25,7 @@ _LEFT, _RIGHT = LEFT.value, RIGHT.value
 _ROLES = frozenset((_DISPLAY, _ALIGNMENT, _TIP, _INK, _PAPER))
 _ACROSS = Qt.Orientation.Horizontal
 _SELECTED = QStyle.StateFlag.State_Selected
-_BLOCK = 64  # rows of a column that are put into words at a time
+_BLOCK = 32  # rows of a column that are put into words at a time
 _MOST_BLOCKS = 2000
 
 
@@ -114,8 +115,11 @@ class UnitCells(QAbstractTableModel):
             if len(self._blocks) > _MOST_BLOCKS:
                 self._blocks.clear()
             field = shown.fields[column]
-            values = field.of(shown.units, shown.rows[block * _BLOCK : (block + 1) * _BLOCK])
-            self._blocks[block, column] = [_cell(value, field, shown) for value in values.to_list()]
+            rows = shown.rows[block * _BLOCK : (block + 1) * _BLOCK]
+            values = field.of(shown.units, rows).to_list()
+            if not column:  # a unit without a serial goes by its number, as everywhere else
+                values = [value or unit_name(shown.units, at) for value, at in zip(values, rows, strict=True)]
+            self._blocks[block, column] = [_cell(value, field, shown) for value in values]
         return self._blocks[block, column][place]
 
 
@@ -131,7 +135,7 @@ class MarkedCells(QStyledItemDelegate):
 
 
 def _is_number(field: Field) -> bool:
-    return field.kind == "reading" or field in (Field("fact", "log_density"), Field("fact", "model_version"))
+    return field.kind == "reading" or (field.kind == "fact" and field.name in ("log_density", "model_version"))
 
 
 def _cell(value: Any, field: Field, shown: Shown) -> dict[int, Any]:

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QTextBrowser, QWidget
 
 from qa_anomaly.core.holds import UnitRecord
+from qa_anomaly.core.mistakes import unit_name
 from qa_anomaly.core.unit_listing import Field
 from qa_anomaly.gui.pages.units.actions import UnitActions
 from qa_anomaly.gui.pages.units.cells import Shown
@@ -36,6 +37,7 @@ class Details(QWidget):
         self._html = ""
         self._pair: tuple[str, ...] = ()
         self.title, self.status = label(role="figure", wrap=True), label(role="muted", wrap=True)
+        self.title.setMinimumWidth(1)  # a long serial must not widen the pane
         self.story = QTextBrowser(openLinks=False)
         self.story.setAccessibleName("About the selected units")
         self.story.setFrameShape(QFrame.Shape.NoFrame)
@@ -66,7 +68,7 @@ class Details(QWidget):
     def _show_one(self, shown: Shown, rows: Ints) -> None:
         request, units, at = self._request, shown.units, int(rows[0])
         facts = units.facts.row(at, named=True)
-        self.title.setText(facts["serial"] or f"Unit {facts['id']:,}")
+        self.title.setText(unit_name(units, at))
         tags = [f"{tag.name} {tag[at]}" for tag in units.tags if tag[at]]
         status = Field("fact", "status").of(units, rows)[0]
         self.status.setText(" · ".join([status.capitalize(), *tags] if status else tags))

@@ -15,6 +15,7 @@ from qa_anomaly.gui.pages.units.cells import Shown, decimals_of
 from qa_anomaly.gui.pages.units.details import Details
 from qa_anomaly.gui.pages.units.filter_bar import FilterBar
 from qa_anomaly.gui.pages.units.table import UnitTable
+from qa_anomaly.gui.preferences import remember_position
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import Tabs, button, column, empty_state, panel
 from qa_anomaly.stats.arrays import Ints
@@ -76,6 +77,7 @@ class UnitsPage(Page):
         self._split.addWidget(self.details)
         self._split.setStretchFactor(0, 1)
         self._split.setSizes([860, 380])
+        remember_position(self._split, "units")
         self.details.hide()
         self._body = QStackedWidget()
         for each in (self._split, self._no_units, self._no_holds, self._no_match):
@@ -167,7 +169,13 @@ def _arranged(units: Units, where: UnitFilter, only: Ints | None, sorting: tuple
     rows = rows if where.held else rows[::-1]
     first = ("serial", "time", "reason") if where.held else ("serial", "time", "verdict", "status")
     fields = fields_of(units, first, ("log_density", "model_version", "operator", *["reason"] * (not where.held)))
+    fields = [each for each in fields if each.name == "serial" or not _is_blank(units, each)]
     if sorting and sorting[0] in fields:
         rows = in_order(units, rows, *sorting)
     _ = units.ids, units.hold_count  # worked out here rather than on the window's thread
     return Shown(units, rows, fields, decimals_of(units), sorting)
+
+
+def _is_blank(units: Units, field: Field) -> bool:
+    """Such as the time, where no file gave one."""
+    return field.kind == "fact" and field.name not in ("verdict", "status") and not units.facts[field.name].count()

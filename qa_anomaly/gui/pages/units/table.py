@@ -159,7 +159,7 @@ class UnitTable(_Grid):
                     continue
                 texts = ["▲ " + "0" * (min(shown.decimals[field.name], 9) + 1) + f"{digits[field.name]:.0f}"[:12]]
             else:
-                texts = [self.cells.cell(row, column)[0] for row in range(min(len(shown.rows), 64))]
+                texts = [self.cells.cell(row, column)[0] for row in range(min(len(shown.rows), 32))]
                 texts.append(_ROOM_FOR.get(field, ""))
             heading = f"↑ {self.cells.headerData(column, Qt.Orientation.Horizontal)}"
             width = max(self.width_for(heading, texts), 0 if afresh else self.columnWidth(column))
