@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from html import escape
+from itertools import pairwise
 
 from PySide6.QtCore import QDate, Qt
 from PySide6.QtWidgets import (
@@ -95,6 +96,9 @@ class Tabs(QTabBar):
         if not isinstance(view := self._views[place], QWidget):
             view = self._views[place] = view()
             self.views.addWidget(view)
+            stops = [each for each in view.findChildren(QWidget) if each.focusPolicy() & Qt.FocusPolicy.TabFocus]
+            for first, second in pairwise([self, *stops]):  # or Tab would reach a late view last
+                QWidget.setTabOrder(first, second)
         self.views.setCurrentWidget(view)
 
 

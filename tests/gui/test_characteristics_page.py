@@ -242,7 +242,7 @@ def test_of_500_characteristics_only_those_in_sight_are_worked_out(driver, proje
     driver.qtbot.waitUntil(lambda: page.surveyor.glance(0) is not None)
     driver.settle()
     assert page.surveyor.glance(499) is None
-    assert len(page.findChildren(Plot)) == 4
+    assert page.findChildren(Plot) == []
 
 
 def test_tab_leaves_the_grid_after_its_last_row(driver, page):

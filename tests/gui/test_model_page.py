@@ -260,7 +260,8 @@ def test_a_pair_named_by_another_page_is_shown_with_or_without_a_model(driver, p
 def test_the_first_pair_shows_the_defects_and_on_another_they_are_pale(driver, fitted):
     plot = fitted.contours.map
     assert (plot.view.pair, "caught elsewhere" in plot.key.text) == ((0, 1), False)
-    choose(driver, fitted.contours.axes[1], "memory")
+    for axis in fitted.contours.axes:
+        choose(driver, axis, "memory")
     assert "caught elsewhere" in plot.key.text
     assert "A pale ✕ is a defect" in driver.texts()
 

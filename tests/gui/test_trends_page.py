@@ -56,7 +56,9 @@ def test_a_zoom_stays_on_the_same_units_until_another_span_is_chosen(driver, exa
     page = driver.go_to("Trends")
     plot, none = page.stack.plots[0], Qt.KeyboardModifier.NoModifier
     middle, turn = QPointF(plot.viewport().rect().center()), QPoint(0, 600)
-    wheel = QWheelEvent(middle, middle, QPoint(), turn, Qt.MouseButton.NoButton, none, Qt.ScrollPhase(0), False)
+    wheel = QWheelEvent(
+        middle, plot.mapToGlobal(middle), QPoint(), turn, Qt.MouseButton.NoButton, none, Qt.ScrollPhase(0), False
+    )
     QApplication.sendEvent(plot.viewport(), wheel)
     zoom = np.array(plot.viewRange()[0])
     assert np.ptp(zoom) < 150
