@@ -78,7 +78,7 @@ def checksum(*parts: bytes | str) -> str:
 
 def checksum_of_values(values: object) -> str:
     """Of the values of a row, which both engines give back as they were inserted."""
-    return sha256(_ENCODER.encode(values)).hexdigest()[:32]
+    return sha256(msgspec.msgpack.encode(values)).hexdigest()[:32]
 
 
 def damaged(what: str) -> DamagedError:

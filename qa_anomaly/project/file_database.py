@@ -21,7 +21,7 @@ from qa_anomaly.project.database import PATIENCE, SUFFIX, Database, Fill, is_emp
 from qa_anomaly.project.file_lock import FileLock
 from qa_anomaly.project.new_files import new_file
 
-_PAGES_A_STEP = 512  # of a copy: 2 MB, so that a verdict waits for a few milliseconds at most
+_PAGES_A_STEP = 256  # of a copy: 2 MB, so that a verdict waits for a few milliseconds at most
 _TROUBLES = {
     sqlite3.SQLITE_FULL: "The disk is full. Free some space, then try again.",
     sqlite3.SQLITE_IOERR: "The disk is full or failing, or the network share is gone. Check it, then try again.",
@@ -52,7 +52,9 @@ class FileDatabase(Database):
         database = cls(target)
         with new_file(database.path) as partial, database._explained(f"create {database.path.name}"):
             engine = create_engine("sqlite://", creator=lambda: _scratch(partial), poolclass=NullPool)
-            with _transaction(engine, "BEGIN") as connection:
+            with engine.begin() as connection:
+                connection.exec_driver_sql("PRAGMA page_size=8192")  # less is left over beside rows of about 1 kB
+                connection.exec_driver_sql("BEGIN")
                 schema.metadata.create_all(connection, checkfirst=False)
                 fill(connection)
                 guards.add_guards(connection)

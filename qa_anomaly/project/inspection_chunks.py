@@ -12,7 +12,8 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+import numpy as np
+from sqlalchemy import Connection, bindparam, select
 
 from qa_anomaly.core.verdict import Reason
 from qa_anomaly.errors import DamagedError
@@ -22,6 +23,9 @@ from qa_anomaly.project.inspection_rows import StoredRow, check_row
 from qa_anomaly.project.schema import inspection_chunks, inspections
 
 BLOCK = 2048  # chunk n repeats the inspections after (n - 1) * BLOCK, up to n * BLOCK
+# Microseconds since 1970 on the plant's clock; NaN for no density; the inspection's place in `Run.shared`.
+FIGURES = np.dtype([("clock", "<i8"), ("log_density", "<f8"), ("shared", "<u2")])
+_CHUNK = select(inspection_chunks).where(inspection_chunks.c.id == bindparam("number"))
 _PLAN_VERSION = itemgetter(inspections.columns.keys().index("plan_version"))
 
 
@@ -42,10 +46,8 @@ class Run:
     plan_version: int
     first_id: int
     serials: list[str]
-    clocks: list[int]  # microseconds since 1970 on the plant's clock
-    log_densities: list[float | None]
     shared: list[Shared]
-    places: list[int]  # of each inspection in `shared`
+    figures: bytes  # FIGURES, each
 
 
 class Columns(NamedTuple):
@@ -87,7 +89,7 @@ def read_columns(database: Database, after: int, last: int) -> Iterator[Columns]
 
 
 def read_chunk(connection: Connection, number: int) -> Columns | None:
-    row = connection.execute(select(inspection_chunks).where(inspection_chunks.c.id == number)).first()
+    row = connection.execute(_CHUNK, {"number": number}).first()
     if row is None:
         return None
     first = (number - 1) * BLOCK + 1
@@ -116,24 +118,18 @@ def _run(plan_version: int, column: dict[str, tuple[Any, ...]]) -> Run:
         found = documents.load(tuple[Reason, ...], reasons)
         return Reason(found[0].kind, found[0].characteristics, cause=found[0].cause) if found else None
 
-    alike = zip(
-        *itemgetter("verdict", "model_version", "operator", "tags")(column),
-        map(gravest, column["reasons"]),
-        strict=True,
-    )
+    common = itemgetter("verdict", "model_version", "operator", "tags")(column)
     distinct: dict[tuple[Any, ...], int] = {}
-    places = [distinct.setdefault(each, len(distinct)) for each in alike]
-    return Run(
-        plan_version,
-        column["id"][0],
-        list(column["serial"]),
-        [time + offset * 1_000_000 for time, offset in zip(column["time"], column["utc_offset"], strict=True)],
-        list(column["log_density"]),
-        [Shared(v, model, by, documents.load(dict[str, str], tags), reason) for v, model, by, tags, reason in distinct],
-        places,
-    )
+    figures = np.empty(len(column["id"]), FIGURES)
+    figures["clock"] = np.array(column["time"]) + np.array(column["utc_offset"]) * 1_000_000
+    figures["log_density"] = np.array(column["log_density"], float)
+    figures["shared"] = [
+        distinct.setdefault(each, len(distinct)) for each in zip(*common, map(gravest, column["reasons"]), strict=True)
+    ]
+    shared = [Shared(v, model, by, documents.load(dict[str, str], tags), why) for v, model, by, tags, why in distinct]
+    return Run(plan_version, column["id"][0], list(column["serial"]), shared, figures.tobytes())
 
 
 def _is_whole(run: Run) -> bool:
-    same_length = 0 < len(run.serials) == len(run.clocks) == len(run.log_densities) == len(run.places)
-    return same_length and min(run.places) >= 0 and max(run.places) < len(run.shared)
+    same_length = 0 < len(run.figures) == len(run.serials) * FIGURES.itemsize
+    return same_length and bool(np.frombuffer(run.figures, FIGURES)["shared"].max() < len(run.shared))

@@ -13,7 +13,8 @@ from qa_anomaly.project.schema import inspections, is_intact, with_checksum
 from qa_anomaly.stats.arrays import Floats
 
 StoredRow = Sequence[Any]  # in the order of the table's columns
-_named: Any = namedtuple("_named", inspections.columns.keys())._make  # names are far quicker here than on a `Row`
+# Names are far quicker on this than on SQLAlchemy's `Row`.
+_named: Any = namedtuple("_named", inspections.columns.keys())._make  # type: ignore[attr-defined]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 

@@ -44,7 +44,7 @@ class ServerDatabase(Database):
         self._parameters = _parsed(str(target))
         self.location = without_passwords(str(target)).rstrip("?&")
         self.name = str(self._parameters["dbname"])
-        self.server = str(self._parameters.get("host") or os.environ.get("PGHOST") or "localhost")
+        self.server = str(self._parameters["host"])
         self._engine = create_engine(
             "postgresql+psycopg://",
             creator=self._connect,
@@ -202,4 +202,6 @@ def _parsed(url: str) -> dict[str, Any]:
         parameters = {}
     if authority.count("@") > 1 or "@" in rest or not parameters.get("dbname"):
         raise InputError(f"That is not the URL of a database. {advice}")
+    if not all(str(parameters.get("host", "")).split(",")):  # libpq would take whichever server this computer runs
+        raise InputError(f"That URL names no server. {advice}")
     return _DEFAULTS | parameters

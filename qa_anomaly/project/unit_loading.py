@@ -20,7 +20,7 @@ from qa_anomaly.project import documents
 from qa_anomaly.project.chunks import TAG_PREFIX, decode_chunk
 from qa_anomaly.project.database import Database
 from qa_anomaly.project.history import ACTIVE_IMPORTS
-from qa_anomaly.project.inspection_chunks import Run, read_columns
+from qa_anomaly.project.inspection_chunks import FIGURES, Run, read_columns
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.schema import chunks
 from qa_anomaly.project.unit_status import FLAGGED, read_seen, with_status
@@ -149,13 +149,14 @@ def _facts(run: Run) -> pl.DataFrame:
     shared["reason"] = tuple(each and gist(each) for each in reasons)
     for name in dict.fromkeys(chain.from_iterable(tags)):
         shared[TAG_PREFIX + name] = tuple(each.get(name) for each in tags)
-    places = pl.Series(run.places, dtype=pl.UInt32)
+    figures = np.frombuffer(run.figures, FIGURES)
+    places = pl.Series(figures["shared"].astype(np.uint32))
     return pl.DataFrame(
         [
             pl.Series("id", -np.arange(run.first_id, run.first_id + len(places))),
             pl.Series("serial", run.serials, pl.String),
-            pl.Series("time", run.clocks, pl.Int64).cast(FACTS["time"]),
-            pl.Series("log_density", run.log_densities, pl.Float64),
-            *(pl.Series(name, column, FACTS.get(name, pl.String))[places] for name, column in shared.items()),
+            pl.Series("time", figures["clock"].astype("datetime64[us]")),
+            pl.Series("log_density", figures["log_density"].copy(), nan_to_null=True),
+            *(pl.Series(name, column, FACTS.get(name, pl.String)).gather(places) for name, column in shared.items()),
         ]
     )

@@ -10,6 +10,7 @@ import pytest
 from qa_anomaly import Characteristic, Project, QaError
 from qa_anomaly.errors import InputError, LoginError, StorageError, UnconfirmedError, UnreachableError
 from qa_anomaly.project.locations import without_passwords
+from qa_anomaly.project.server_database import ServerDatabase
 from tests.servers import run_sql
 
 PASSWORD = "s3cret"
@@ -147,3 +148,9 @@ def test_a_database_that_is_not_there_is_named(cluster):
     with pytest.raises(StorageError, match='"pump" does not exist') as raised:
         Project.open(cluster.url("pump"))
     assert not isinstance(raised.value, UnreachableError)
+
+
+@pytest.mark.parametrize("url", ["postgresql:///pump", "postgresql://anna@/pump", "postgresql://:5432/pump"])
+def test_a_url_must_name_its_server(url):
+    with pytest.raises(InputError, match="names no server"):
+        ServerDatabase(url)  # which connects to nothing

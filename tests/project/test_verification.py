@@ -136,7 +136,7 @@ def test_a_flipped_bit_anywhere_in_a_file_is_reported_or_changes_no_row(example_
 
     sound, sound_rows, chance, reported = example_path.read_bytes(), rows(example_path), random.Random(1), 0
     # Mostly in the headers, the schema and the small tables, which come first.
-    used = [place for place, byte in enumerate(sound[:120_000]) if byte]
+    used = [place for place, byte in enumerate(sound[:240_000]) if byte]
     for place in [*chance.sample(used, 30), *chance.sample(range(len(sound)), 10)]:
         flipped = bytearray(sound)
         flipped[place] ^= 1 << chance.randrange(8)
