@@ -55,7 +55,7 @@ class Measurements:
             failed if self.doubtful is None else failed | self.doubtful,
         )
         tags = self.tags.iter_rows(named=True)
-        rows = zip(facts.iter_rows(), self.texts.fill_null("").iter_rows(), strict=True)
+        rows = zip(facts.iter_rows(), zip(*map(_shared_texts, self.texts), strict=True), strict=True)
         for number, ((serial, time, failed_at_source), texts) in enumerate(rows, 1):
             yield Entry(
                 # Named by its own row, so that the name holds when the file grows, and no other file's unit has it.
@@ -67,6 +67,14 @@ class Measurements:
                 measured_at=time,
                 failed_at_source=failed_at_source,
             )
+
+
+def _shared_texts(column: pl.Series) -> list[str]:
+    """A gauge repeats itself, and one string for all equal cells saves most of the memory and time."""
+    cells = column.fill_null("")
+    distinct = cells.unique()
+    places = cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
+    return list(np.array(distinct.to_list(), object)[places])
 
 
 def summary_of(parts: Sequence[Measurements]) -> str:

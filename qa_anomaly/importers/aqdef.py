@@ -186,7 +186,10 @@ def aqdef_table(description: str, blocks: Iterable[str], job: Job) -> Table:
     if not any(map(_is_measured, described.values())):
         raise job.no_measurements("it only counts defects. Export characteristics that are measured")
     rows = np.array([int(next(iter(unit.values()))[_LINE]) for unit in units], int)
-    return Table([*_fact_columns(units, indexes, rows), *_value_columns(units, described, rows, job)])
+    table = Table([*_fact_columns(units, indexes, rows), *_value_columns(units, described, rows, job)])
+    for unit in units:  # freed all at once, they would stall the window
+        unit.clear()
+    return table
 
 
 def _lines(blocks: Iterable[str]) -> Iterator[str]:

@@ -31,6 +31,11 @@ class Choice(QComboBox):
         self.setCurrentIndex(max(self.findData(value), 0) if value else 0)
         self.blockSignals(False)
 
+    def showPopup(self) -> None:
+        """The list is made only now, because a dozen of them would delay the dialog."""
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+        super().showPopup()
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 

@@ -211,7 +211,6 @@ class Preview(QFrame):
         for item, role in enumerate(Role):
             choice.setItemData(item, _ROLE_TIPS[role], _TIP)
         choice.choose(excerpt.roles[place].value)
-        choice.view().setMinimumWidth(self.fontMetrics().horizontalAdvance("Characteristic") + 40)
         choice.currentIndexChanged.connect(lambda: self.role_chosen.emit(header, choice.currentData()))
         self.strip.setIndexWidget(self.strip.model().index(0, place), choice)
         earlier = max((other for other in self._choices if other < place), default=None)
