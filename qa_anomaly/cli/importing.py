@@ -22,6 +22,7 @@ from qa_anomaly.importers.options import ReadOptions, Role
 if TYPE_CHECKING:
     from qa_anomaly.core.measurements import Measurements
     from qa_anomaly.importers.interpreting import Reading
+    from qa_anomaly.project.history import Imported
 
 commands = typer.Typer()
 
@@ -58,18 +59,23 @@ def preview(
 
 @commands.command("import")
 @reads_files
-def import_files(target: ProjectArgument, files: Files, operator: Operator = None, *, options: ReadOptions) -> None:
+def import_files(
+    target: ProjectArgument, files: Files, operator: Operator = None, json: Json = False, *, options: ReadOptions
+) -> None:
     """Add history to learn from: all the files or none. Creates the project if it is absent."""
     with opened(target, operator, create=True) as project:
         with progress_bar() as progress:
             readings = project.history.read(files, options, part_of(progress, 0, 0.8))
 
-        def add() -> list[str]:
+        def add() -> "list[Imported]":
             with progress_bar() as progress:
-                added = project.history.add_readings(readings, part_of(progress, 0.8, 1))
-            return ["\n  ".join([each.text, *each.problems, *each.notes]) for each in added]
+                return project.history.add_readings(readings, part_of(progress, 0.8, 1))
 
-        print(*as_engineer(project, add), sep="\n")
+        added = as_engineer(project, add)
+    if json:
+        print_json({"imported": added})
+    else:
+        print(*("\n  ".join([each.text, *each.problems, *each.notes]) for each in added), sep="\n")
 
 
 @commands.command("imports")

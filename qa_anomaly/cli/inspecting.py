@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from qa_anomaly.cli.common import Json, Operator, ProjectArgument, opened, progress_bar
+from qa_anomaly.cli.common import Json, Operator, ProjectArgument, opened, pair, pairs, progress_bar
 from qa_anomaly.cli.reading import reads_files
 from qa_anomaly.cli.verdicts import print_verdicts
 from qa_anomaly.core.progress import part_of
@@ -36,12 +36,13 @@ def inspect(
     """Judge and record units. Exits 0 only when every unit is OK."""
     if (file is None) == (serial is None) or (file and readings):
         raise InputError("Give either --serial with NAME=VALUE readings, or --file.")
+    tags = dict(map(pair, tag or ()))
     with opened(target, operator) as project:
         if file is None:
-            return print_verdicts([project.inspect(serial or "", _pairs(readings), _pairs(tag))], json)
+            return print_verdicts([project.inspect(serial or "", pairs(readings), tags)], json)
         with progress_bar() as progress, _uncollected():
             entries, remarks = project.history.to_inspect(file, options, part_of(progress, 0, 0.2))
-            if tags := _pairs(tag):
+            if tags:
                 entries = [replace(each, tags={**each.tags, **tags}) for each in entries]
             inspections = project.inspections.record(entries, part_of(progress, 0.2, 1))
     for remark in remarks:
@@ -59,13 +60,3 @@ def _uncollected() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
-
-
-def _pairs(arguments: list[str] | None) -> dict[str, str]:
-    pairs: dict[str, str] = {}
-    for argument in arguments or []:
-        name, equals, value = argument.rpartition("=")
-        if not equals or name in pairs:
-            raise InputError(f"'{argument}' must be NAME=VALUE, with each name once.")
-        pairs[name] = value
-    return pairs

@@ -91,3 +91,8 @@ def test_a_file_that_does_not_fit_the_plan_records_nothing(command, target, writ
     assert (code, cause in error) == (2, True), error
     with Project.open(target) as project:
         assert project.state().inspection_count == 0
+
+
+def test_import_tells_a_script_what_was_added(command, target, write):
+    (added,) = json.loads(command("import", target, write("Serial,Bore\n009,10.01\n"), "--json")[1])["imported"]
+    assert (added["source"], added["units"], added["known"]) == ("units.csv", 1, False)

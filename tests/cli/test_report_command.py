@@ -35,8 +35,8 @@ def test_the_last_day_counts_whole_and_a_time_ends_a_shift(command, example, exa
     ("options", "message"),
     [
         (["--lot", "nope"], "No unit matches 'Lot nope'"),
-        (["--lot", ""], "--lot is empty"),
-        (["--from", "03/04/2026"], "year first"),
+        (["--lot", ""], "The Lot is empty"),
+        (["--from", "03/04/2026"], "as a date. Give a day, such as 2026-03-31"),
         (["--from", "2026-02-02", "--to", "2026-01-01"], "Swap them"),
         (["--tag", "Stand"], "NAME=VALUE"),
         (["--model", "7"], "no model 7"),
