@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, Select, bindparam, exists, select
+from sqlalchemy import Connection, Select, bindparam, func, select
 
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.judging import accepted, judge, values_of
@@ -25,7 +25,8 @@ from qa_anomaly.project.schema import inspections
 from qa_anomaly.stats.arrays import Floats, blocks
 
 _HAS_KEY = inspections.c.key.in_(bindparam("keys", expanding=True))
-_ANY_KNOWN = select(exists().where(_HAS_KEY | inspections.c.serial_key.in_(bindparam("serials", expanding=True))))
+# A count, as for EXISTS PostgreSQL would hope for an early match and read the whole table.
+_KNOWN = select(func.count()).where(_HAS_KEY | inspections.c.serial_key.in_(bindparam("serials", expanding=True)))
 _FEW = 100  # units, which are judged while the write lock is held
 _WAIT_FOR_SERVER = 10  # seconds, after a commit that it did not confirm
 
@@ -113,7 +114,7 @@ class Inspections:
         basis = _Basis(self._plans.read(connection, standing.plan_version), standing.model_version, model)
         for block in blocks(len(entries)):
             keys, serials = [each.key for each in entries[block]], [name_key(each.serial) for each in entries[block]]
-            if connection.scalar(_ANY_KNOWN, {"keys": keys, "serials": serials}):
+            if connection.scalar(_KNOWN, {"keys": keys, "serials": serials}):
                 retried = connection.execute(select(inspections).where(_HAS_KEY), {"keys": keys})
                 basis.recorded.update({row.key: inspection_of(row) for row in retried})
                 basis.holds.update(open_holds(connection, serials))

@@ -33,9 +33,10 @@ _DEFAULTS = {
     "tcp_user_timeout": 10_000,
 }
 # A station that dies while it holds the write lock loses it before the others give up waiting.
+# A query plan kept from when the tables were small would go on reading them whole.
 _SESSION = (
     f"SET lock_timeout = '{PATIENCE}s'; SET idle_in_transaction_session_timeout = '{PATIENCE - 5}s'; "
-    "SET synchronous_commit = on; SET extra_float_digits = 3"
+    "SET synchronous_commit = on; SET extra_float_digits = 3; SET plan_cache_mode = force_custom_plan"
 )
 
 
