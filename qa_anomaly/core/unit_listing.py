@@ -15,7 +15,7 @@ from qa_anomaly.errors import InputError
 from qa_anomaly.stats.arrays import Ints, blocks
 
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S"
-_TITLES = {"log_density": "log p(x)", "model_version": "Model"}
+_TITLES = {"log_density": "log p(x)", "model_version": "Model", "operator": "Inspected by"}
 _LABEL = pl.when(pl.col("defective")).then(pl.lit("defective")).when(~pl.col("defective")).then(pl.lit("good"))
 _WORDS = (
     pl.when(pl.col("held")).then(pl.lit("on hold")),
@@ -92,7 +92,7 @@ def _stable_order(numbers: NDArray[Any]) -> Ints:
         ranks, places = np.zeros(len(numbers), np.int64), np.argsort(numbers)
         ordered = numbers[places]
         np.cumsum(ordered[1:] != ordered[:-1], out=ranks[1:])
-    return np.sort(ranks << 32 | places) & 0xFFFFFFFF
+    return np.asarray(np.sort(ranks << 32 | places) & 0xFFFFFFFF)
 
 
 def _as_numbers(keys: pl.Series) -> pl.Series | None:

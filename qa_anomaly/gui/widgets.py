@@ -107,6 +107,13 @@ def tooltip(text: str) -> str:
     return f"<p style='white-space: pre-wrap'>{escape(text)}</p>"
 
 
+def fit_to_names(widget: QWidget, names: Iterable[str]) -> None:
+    """As wide as a list of them needs, within reason."""
+    metrics = widget.fontMetrics()
+    needed = max(map(metrics.horizontalAdvance, names), default=0) + 2 * metrics.height()
+    widget.setFixedWidth(min(max(needed, 10 * metrics.height()), 14 * metrics.height()))
+
+
 def restyle(widget: QWidget, name: str, value: object) -> None:
     """Sets a property that the style sheet selects on."""
     if widget.property(name) != value:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, QTimer, Signal
+from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QToolTip
 
 from qa_anomaly.core.charts import Chart, outline
@@ -47,15 +48,31 @@ class _UnitAxis(pg.AxisItem):
         return [self.label_at(round(value)) for value in values]
 
 
+class _LineAxis(pg.AxisItem):
+    """Names the limit lines. Where they lie close together, the names make room for each other."""
+
+    def __init__(self) -> None:
+        super().__init__("right", maxTickLength=0)
+        self.names: list[tuple[float, str]] = []  # ascending, each with its level
+
+    def tickValues(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, list[float]]]:
+        gap = (maxVal - minVal) * QFontMetrics(self.font()).height() / max(size, 1)
+        steps = gap * np.arange(len(self.names))
+        places = np.maximum.accumulate(np.array([level for level, _ in self.names]) - steps)
+        return [(1, (places.clip(minVal + gap / 2, maxVal + gap / 2 - gap * len(steps)) + steps).tolist())]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [name for _, name in self.names]
+
+
 class ControlChart(Plot):
     picked = Signal(object)  # the place of the unit that was clicked
 
     def __init__(self) -> None:
-        super().__init__("Control chart", axisItems={"bottom": _UnitAxis(), "right": pg.AxisItem("right")})
+        super().__init__("Control chart", axisItems={"bottom": _UnitAxis(), "right": _LineAxis()})
         self.setMouseEnabled(True, False)
         self.getAxis("left").setWidth(60)
-        self.getAxis("right").setWidth(104)
-        self.getAxis("right").setStyle(tickLength=0)
+        self.getAxis("right").setWidth(112)
         self.chart: Chart | None = None
         self._name_at: Callable[[int], str] = str
         self.frame((0, 1), (0, 1))
@@ -138,7 +155,7 @@ class ControlChart(Plot):
         spread = np.ptp(levels) if len(ticks) > 1 else 0
         digits = max(2 - int(np.floor(np.log10(spread))), 0) if spread else 2
         named = [(level, f"{name} {number_text(level, f'.{digits}f')}") for level, name in ticks]
-        self.getAxis("right").setTicks([named[:1], named[2:], named[1:2]])  # by rank, where they would overlap
+        self.getAxis("right").names = sorted(named)
         self.getAxis("right").setPen(None)
         self.getAxis("right").setTextPen(colours().muted)
         return levels

@@ -53,10 +53,11 @@ class UnitMap(ContourPlot):
         self._rings: Points | None = None
         self._plane: Plane | None = None
         self._defect_scores: Floats | None = None
+        self._level_names: list[str] = []
         self._defects: list[Points] = []
         self.key = pg.LabelItem(justify="left")  # beside the plot, where it hides no unit
         self.plotItem.layout.addItem(self.key, 2, 3, Qt.AlignmentFlag.AlignTop)
-        self.plotItem.layout.setColumnFixedWidth(3, 7.8 * self.fontMetrics().height())
+        self.plotItem.layout.setColumnFixedWidth(3, 8.2 * self.fontMetrics().height())
         self.getViewBox().boxed.connect(self._boxed)
         self.scene().sigMouseMoved.connect(self._hovered)
         self.scene().sigMouseClicked.connect(self._clicked)
@@ -68,9 +69,10 @@ class UnitMap(ContourPlot):
         across, up = (cloud.units.plan.characteristics[column] for column in cloud.columns)
         if model and isinstance(view, Slice):
             self.draw_density(model, view)
+            self._level_names = [_level_name(model, level) for level in self.levels]
         else:
             self.clear()
-            self.view, self.boundary, self.levels = None, [], []
+            self.view, self.boundary, self._level_names = None, [], []
             self.show_plane(view, across.title, up.title)
         if same_pair and whole == self._whole:
             self.setRange(zoom, padding=0)
@@ -130,10 +132,11 @@ class UnitMap(ContourPlot):
         )
         text = key_text((kind[:3] for kind in kinds if kind[3]), "<br>")
         shades = [
-            (tint(ink.accent, 1 - (1 - SHADE) ** depth), "██", density_text(level, 6))
-            for depth, level in enumerate(self.levels, 1)
+            (tint(ink.accent, 1 - (1 - SHADE) ** depth), "██", name) for depth, name in enumerate(self._level_names, 1)
         ]
-        text += f"<br><br>p(x) above<br>{key_text(reversed(shades), '<br>')}" * bool(shades)
+        text += f"<br><br>p(x), and the share of good units above it<br>{key_text(reversed(shades), '<br>')}" * bool(
+            shades
+        )
         self.key.item.setTextWidth(self.plotItem.layout.columnMaximumWidth(3))
         self.key.setText(f"<div style='margin-left: 8px; color: {ink.muted}'>{text}</div>", size="9pt")
 
@@ -161,3 +164,9 @@ class UnitMap(ContourPlot):
         if self.cloud and self._plane:  # under a curve only the reading counts
             heights = (-np.inf, np.inf) if self._plane.is_curve else (start.y(), end.y())
             self.chosen.emit(self.cloud.within(*np.column_stack([(start.x(), end.x()), heights])))
+
+
+def _level_name(model: Model, level: float) -> str:
+    share = 1 - model.false_alarms.rate(level)
+    percent = ">99.9%" if share > 0.999 else f"{share:.1%}" if share > 0.99 else f"{share:.0%}"
+    return f"{density_text(level, 6)} · {percent}"

@@ -22,7 +22,7 @@ from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
 from qa_anomaly.gui.plots.plot import faded
 from qa_anomaly.gui.tables import Index, Role
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import column, label, panel, row, tooltip
+from qa_anomaly.gui.widgets import column, fit_to_names, label, panel, row, tooltip
 from qa_anomaly.stats.arrays import Floats
 from qa_anomaly.stats.correlation import strongest_pairs
 
@@ -54,7 +54,6 @@ class CorrelationsTab(QWidget):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
             header.setMinimumSectionSize(1)
             header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.cells.verticalHeader().setMaximumWidth(11 * self.fontMetrics().height())
         self.strongest = QListWidget()
         self.strongest.setWordWrap(True)
         self.strongest.setAccessibleName("Strongest pairs")
@@ -95,9 +94,9 @@ class CorrelationsTab(QWidget):
         """Cells fill the view, down to a size that can still be hit."""
         count, line = max(len(self._matrix.names), 1), self.fontMetrics().height()
         rows, columns = self.cells.verticalHeader(), self.cells.horizontalHeader()
+        fit_to_names(rows, self._matrix.names)
         width = (self.cells.width() - rows.maximumWidth() - 4) // count
         least = self.fontMetrics().horizontalAdvance(str(count)) + 8
-        rows.setFixedWidth(rows.maximumWidth())
         columns.setDefaultSectionSize(min(max(width, least), 10 * line))
         rows.setDefaultSectionSize(min(max((self.cells.height() - 2 * line) // count, line + 2), 5 * line))
         self._matrix.set_named_columns(width >= 4.5 * line)

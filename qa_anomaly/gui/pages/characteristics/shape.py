@@ -18,7 +18,7 @@ from qa_anomaly.gui.pages.characteristics.table import PlanTable
 from qa_anomaly.gui.plots.histogram import HistogramPlot
 from qa_anomaly.gui.plots.probability import ProbabilityPlot
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import button, card, column, label, restyle, row, show_text
+from qa_anomaly.gui.widgets import button, card, column, fit_to_names, label, restyle, row, show_text
 from qa_anomaly.stats.transforms import Transform, is_auto, parse_transform, split_transform, with_min_max
 
 _KEY = "× known defect    ▲ far reading    Dashed: the tolerance, and the band that holds 19 in 20 Gaussian points."
@@ -32,7 +32,6 @@ class ShapeTab(QWidget):
         self._asked: object = None
         self._suggestion = ""
         self.names = GlanceList(surveyor, table, "Characteristics")
-        self.names.setFixedWidth(12 * self.fontMetrics().height())
         self.names.selectionModel().currentChanged.connect(self.refresh)
         self.transform = QLineEdit(placeholderText="none")
         self.transform.setAccessibleName("Transform")
@@ -64,6 +63,7 @@ class ShapeTab(QWidget):
 
     def refresh(self) -> None:
         self.names.show_rows()
+        fit_to_names(self.names, [*self._editor.plan.names, "Gaussian after transform"])
         if (each := self._selected()) and self._shown != (each.identity, each.transform):
             self._shown = None  # nothing is tried while the controls are set
             self.transform.setText(with_min_max(each.transform, False))
@@ -103,7 +103,7 @@ class ShapeTab(QWidget):
         if not (each := self._selected()) or not self._shown:
             return
         alike = len(self._like(each))
-        self.alike.setText(f"For all {alike} alike")
+        self.alike.setText(f"All {alike} in {each.uom}" if each.uom else f"All {alike} alike")
         self.alike.setVisible(alike > 1)
         try:
             plan = self._tried(self._editor.plan)

@@ -14,7 +14,7 @@ from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.units import Units
 from qa_anomaly.gui.flows.marking import Marker
 from qa_anomaly.gui.pages.model.bench import Bench
-from qa_anomaly.gui.pages.model.tab import NO_FIT, Tab
+from qa_anomaly.gui.pages.model.tab import Tab
 from qa_anomaly.gui.plots.unit_map import UnitMap
 from qa_anomaly.gui.widgets import button, choice, column, label, panel, row, show_text
 from qa_anomaly.project.marks import Mark
@@ -92,7 +92,7 @@ class ContoursTab(Tab):
             (row,) = cloud.units.rows_of(np.array([self._through or 0]))
             caption = _caption(view, unit_name(cloud.units, row) if row >= 0 else "", bool(self.map.boundary), has_pale)
         else:
-            caption = "There are no contours: this model does not cover the pair." if self.bench.shown else NO_FIT
+            caption = "Contours appear once a model has learnt what is plotted here."
         self._caption.setText(caption + f" Beyond the plot: {counted(cloud.beyond, 'unit')}." * bool(cloud.beyond))
 
     def _choose_pair(self) -> None:

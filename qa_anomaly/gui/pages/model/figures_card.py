@@ -10,12 +10,16 @@ from qa_anomaly.gui.pages.model.bench import Bench
 from qa_anomaly.gui.pages.model.rule_chooser import RuleChooser
 from qa_anomaly.gui.plots.scores import ScorePlot
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import button, column, label, panel, row, scrolled, show_text, tooltip
+from qa_anomaly.gui.widgets import button, column, empty_state, label, panel, row, scrolled, show_text, tooltip
 from qa_anomaly.stats.counts import Counts
 
 _INTERVAL = "   95% interval"
 _COUNTS = ("Defects caught", _INTERVAL, "False alarms", _INTERVAL, "Defects missed", "Good units passed")
 _ROWS = (*_COUNTS, "Precision", "Recall", "F1")
+_FIRST_STEPS = (
+    "Press Fit to learn what good units measure like. The false alarms to expect and the known defects caught then "
+    "appear here.\n\nNothing changes at the Station until you press Approve."
+)
 _PLOT_HELP = (
     "Drag the line, or use the arrow keys. Bars are good units, by the square root of their number. "
     "✕ is a defect; ◆ is a defect with an unusual reading, which is caught wherever the line is."
@@ -82,7 +86,7 @@ class FiguresCard(QFrame):
         self._evidence.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._headline = panel(row(self.rate, label("false alarms in 1,000 good units"), None))
         self._headline.setFixedSize(390, self._headline.sizeHint().height())  # so that a drag lays nothing else out
-        self._waiting = panel(column(label("Catches, misses and false alarms appear here.", "muted"), None))
+        self._waiting = empty_state("No model yet", _FIRST_STEPS)
         layout = column(self._headline, self.chooser, self.plot, self._evidence, self._waiting, spacing=6)
         layout.setContentsMargins(14, 10, 14, 10)
         self.setLayout(layout)
@@ -96,7 +100,7 @@ class FiguresCard(QFrame):
 
     def _refresh(self) -> None:
         shown = self._bench.shown
-        for widget in (self._headline, self.plot, self._evidence):
+        for widget in (self._headline, self.chooser, self.plot, self._evidence):
             widget.setVisible(bool(shown))
         self._waiting.setVisible(not shown)
         if not shown:

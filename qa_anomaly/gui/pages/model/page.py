@@ -32,6 +32,7 @@ from qa_anomaly.gui.widgets import (
 )
 from qa_anomaly.stats.densities import METHODS
 
+_BEFORE_A_FIT = ("Contours", "Baseline", "Versions")
 _METHOD_HELP = {
     "auto": "Chooses from the data, and says what it chose",
     "independent": "One Gaussian a characteristic; blind to how they move together",
@@ -103,6 +104,8 @@ class ModelPage(Page):
     def _changed_on_bench(self) -> None:
         shown, units = self.bench.shown, self.session.units
         self.method.setCurrentText(self.bench.wanted.method)
+        for place in range(self.tabs.count()):
+            self.tabs.setTabEnabled(place, bool(shown) or self.tabs.tabText(place) in _BEFORE_A_FIT)
         aside = shown.stored.record.set_aside if shown else ()
         show_text(self._aside, f"Review {counted(len(aside), 'unit')}" * bool(aside))
         show_text(self._summary, shown.model.summary if shown else "")

@@ -40,21 +40,19 @@ class RuleChooser(QWidget):
         }
         self._problem = label(role="error", wrap=True)
         self.setLayout(column(row(label("Epsilon"), self.rule, *self._fields.values(), None), self._problem, spacing=4))
-        self.show_settings()
 
     def show_settings(self) -> None:
-        """Of the draft on screen, or else of the next fit."""
-        if self._applying:  # leaves the text as it is being typed
+        if self._applying or not (shown := self._bench.shown):  # leaves the text as it is being typed
             return
-        shown = self._bench.shown
-        settings = shown.settings if shown else self._bench.wanted
+        settings = shown.settings
+        self.rule.setItemText(0, RULES["default"] if shown.tuning.defects.size else "Default false-alarm rate")
         self.rule.setCurrentIndex(self.rule.findData(settings.rule))
         self.rate.setText(f"{100 * settings.false_alarm_rate:.6g}")
         if settings.workload:
             among = int(text) if (text := self.among.text()).isdecimal() and int(text) else 1000
             self.among.setText(str(among))
             self.inspected.setText(f"{among * settings.workload:.6g}")
-        self.log_epsilon.setText(f"{shown.model.log_epsilon:.7g}" if shown else "")
+        self.log_epsilon.setText(f"{shown.model.log_epsilon:.7g}")
         self._show_problem("")
 
     def _apply(self) -> None:

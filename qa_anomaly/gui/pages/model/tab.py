@@ -16,7 +16,7 @@ from qa_anomaly.gui.threads import Task
 from qa_anomaly.gui.widgets import button, column, label, panel, row
 
 T = TypeVar("T")
-NO_FIT = "Press Fit to learn what good units measure like. Nothing changes at the Station until you press Approve."
+NO_FIT = "There is no model yet. Press Fit."
 NO_DEFECTS = "No unit is labelled defective, so there is nothing to count.\nLabel units under Contours, and fit again."
 
 

@@ -23,6 +23,7 @@ from qa_anomaly.gui.widgets import (
     card,
     choice,
     column,
+    fit_to_names,
     label,
     panel,
     row,
@@ -52,7 +53,7 @@ class TrendsPage(Page):
         self._drift.hide()
         self.subjects = QListWidget()
         self.subjects.setAccessibleName("Chart of")
-        self.subjects.setFixedWidth(200)
+        fit_to_names(self.subjects, session.state.plan.names)
         self.subjects.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.subjects.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.subjects.currentRowChanged.connect(self._draw)
@@ -102,6 +103,7 @@ class TrendsPage(Page):
         if names != [self.subjects.item(i).text() for i in range(self.subjects.count())]:
             chosen = self.subjects.currentRow()
             self.subjects.clear()
+            fit_to_names(self.subjects, names)
             for name in names:
                 QListWidgetItem(name, self.subjects).setToolTip(tooltip(name))
             self.subjects.setCurrentRow(min(chosen if chosen >= 0 else int(not in_force), len(names) - 1))

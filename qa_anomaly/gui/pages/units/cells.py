@@ -97,9 +97,9 @@ class UnitCells(QAbstractTableModel):
         title = arrow + field.title(units)
         if field.kind == "reading":
             each = units.plan[field.name]
-            title = f"{arrow}{each.name}\n{f'{each.tolerance_text} {each.uom}'.strip()}"
+            title = f"{arrow}{each.name}\n{f'{each.tolerance_text} {each.uom}'.strip()}".strip()
         if role == _TIP:
-            return tooltip(title.strip())
+            return tooltip(title)
         return {_DISPLAY: title, _ALIGNMENT: _RIGHT if _is_number(field) else _LEFT}.get(role)
 
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
