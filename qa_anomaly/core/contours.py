@@ -51,6 +51,13 @@ class Slice(Plane):
         follow_formulas(model, plan, moved, self.pair)
         return np.array([np.where(model.unusual_values(x), -np.inf, model.log_density(x)) for x in (units, moved)])
 
+    def share_inside(self, units: Floats, level: float) -> float:
+        """Of units as they lie on the plot, to the nearest grid line."""
+        x, y = (
+            np.searchsorted((a[1:] + a[:-1]) / 2, units[:, i]) for a, i in zip((self.x, self.y), self.pair, strict=True)
+        )
+        return float(np.mean(self.log_density[y, x] >= level))
+
     def lines(self, level: float) -> list[Floats]:
         """The contour at a log density, as (k, 2) paths."""
         return [np.asarray(path) for path in self._tracer(self.log_density).lines(level)]

@@ -144,3 +144,9 @@ def test_a_characteristic_that_never_varies_has_a_boundary_around_its_value(meth
 def test_the_plot_widens_until_the_boundary_is_on_it():
     model = qa.fit(np.random.default_rng(0).normal(size=(5, 3)), method="multivariate")
     assert density_slice(model, (0, 1)).boundary(model.log_epsilon)
+
+
+def test_the_share_inside_a_level_is_that_of_the_units_above_it():
+    model = qa.fit(np.random.default_rng(0).normal(size=(1000, 2)) * (1, 30), method="multivariate")
+    level = np.quantile(model.log_density(model.sample), 0.2)
+    assert density_slice(model, (1, 0)).share_inside(model.sample, level) == pytest.approx(0.8, abs=0.015)

@@ -39,7 +39,7 @@ def is_cut(label):
 @pytest.mark.parametrize("title", ["Units", "Characteristics", "Model", "Trends"])
 def test_everything_has_a_name_fits_and_comes_in_reading_order(driver, example_path, title):
     driver.open(example_path)
-    page, width = driver.go_to(title), driver.window.width()
+    page = driver.go_to(title)
     for place in range(page.tabs.count()):
         driver.qtbot.mouseClick(page.tabs, Qt.MouseButton.LeftButton, pos=page.tabs.tabRect(place).center())
         driver.settle()
@@ -49,4 +49,4 @@ def test_everything_has_a_name_fits_and_comes_in_reading_order(driver, example_p
         assert [each for each in stops + plots if not name_of(each)] == []
         assert [tuple(map(name_of, pair)) for pair in pairwise(stops) if goes_back(*pair)] == []
         assert [each.text() for each in shown if isinstance(each, QLabel) and is_cut(each)] == []
-        assert driver.window.width() == width
+        assert driver.window.minimumSizeHint().width() <= 1280  # a full HD screen at 150%

@@ -201,6 +201,7 @@ def test_units_are_named_on_hover_opened_by_click_and_excluded_by_box(driver, tm
     driver.settle()
     assert plot.view.through.tolist() == values[0].tolist()
     drag(driver, plot, (26, 124), (37, 142))
+    assert driver.window.width() == 1366
     driver.click("Exclude…")
     driver.qtbot.waitUntil(QApplication.activeModalWidget().isActiveWindow)
     driver.type("rig fault\n")

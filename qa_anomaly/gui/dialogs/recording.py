@@ -100,7 +100,7 @@ class DispositionDialog(_Recording):
 
     def _chosen(self) -> None:
         chosen = [each for group in (self._findings, self._decisions) if (each := group.checkedButton())]
-        self._meaning.setText("\n".join(each.toolTip() for each in chosen))
+        self._meaning.setText("\n".join(each.toolTip() for each in chosen) or "Choose one on each side.")
         self._go.setEnabled(len(chosen) == 2 and not self._waiting)
 
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGraphicsPathItem
 
 from qa_anomaly.core.contours import STRIP, Plane, Slice
 from qa_anomaly.core.model import Model
-from qa_anomaly.gui.plots.plot import CACHED, Plot, faded
+from qa_anomaly.gui.plots.plot import CACHED, Plot, faded, pen_of
 from qa_anomaly.gui.plots.points import Points
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.stats.arrays import Floats
@@ -42,11 +42,11 @@ class ContourPlot(Plot):
         self.show_plane(view, x, y)
         if view.is_curve:
             heights = np.exp(view.log_density[0] - view.log_density.max())
-            pen, brush = pg.mkPen(colours().accent, width=1.5), faded(colours().accent, 0.16)
+            pen, brush = pen_of(colours().accent, width=1.5), faded(colours().accent, 0.16)
             self.add_curve(view.x, heights, pen, fillLevel=0, brush=brush)
         for level in self.levels:
             self._add_level(view, level)
-        self._boundary = pg.PlotCurveItem(pen=pg.mkPen(colours().accent, width=3), connect="finite")
+        self._boundary = pg.PlotCurveItem(pen=pen_of(colours().accent, width=3), connect="finite")
         self._boundary.setZValue(2)
         self.addItem(self._boundary)
         self.move_boundary(model.log_epsilon)

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QToolTip
 
 from qa_anomaly.core.charts import Chart, outline
 from qa_anomaly.core.figures import number_text
-from qa_anomaly.gui.plots.plot import Plot, faded
+from qa_anomaly.gui.plots.plot import Plot, faded, pen_of
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import tooltip
 from qa_anomaly.stats.arrays import Floats, Ints, spread_sample
@@ -90,7 +90,11 @@ class ControlChart(Plot):
         """`groups` is each unit's place in GROUP_STYLES. `draw_details` must follow, once the view is set."""
         self.clear()
         self.chart, self._groups, self._name_at = chart, groups, name_at
-        self._traces, self._details, self._detailed = [(chart.values, faded(colours().muted, 0.45))], [], slice(0, 0)
+        self._traces, self._details, self._detailed = (
+            [(chart.values, pen_of(faded(colours().muted, 0.45)))],
+            [],
+            slice(0, 0),
+        )
         self.setAccessibleName(chart.title)
         self.setTitle(f"<b>{escape(chart.title)}</b>", color=colours().text, size="10pt", justify="left")
         self.getAxis("bottom").label_at = tick_at
@@ -115,7 +119,9 @@ class ControlChart(Plot):
         self._details, self._detailed = [], near
         for values, pen in self._traces:
             places, few = first + outline(values[near], _MOST_POINTS), end - first <= _MOST_POINTS
-            self._details.append(self.add_curve(places.astype(float), values[places], pen, antialias=few))
+            self._details.append(
+                self.add_curve(places.astype(float), values[places], pen if few else pen.color(), antialias=few)
+            )
         places = first + np.r_[spread_sample(end - first, _MOST_POINTS)]
         for group in np.unique(self._groups[places]).tolist():
             colour, symbol, _ = GROUP_STYLES[group]
@@ -145,7 +151,7 @@ class ControlChart(Plot):
                 continue
             centre = name == "Mean"
             style = Qt.PenStyle.SolidLine if centre else Qt.PenStyle.DashLine
-            pen = pg.mkPen(colours().good if centre else colours().bad, style=style)
+            pen = pen_of(colours().good if centre else colours().bad, style=style)
             if extremes[0] < extremes[1]:
                 self._traces.append((each, pen))
             else:

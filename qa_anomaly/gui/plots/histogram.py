@@ -5,7 +5,7 @@ import pyqtgraph as pg
 
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.readings import decimal_text
-from qa_anomaly.gui.plots.plot import Plot, faded
+from qa_anomaly.gui.plots.plot import Plot, faded, pen_of
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.stats.arrays import Floats
 from qa_anomaly.stats.histogram import Histogram
@@ -35,9 +35,9 @@ class HistogramPlot(Plot):
         edges, top, (low, high) = histogram.edges, 1.15 * histogram.top, histogram.span(*places)
         self.frame((low, high), (0, top))
         if histogram.counts.size:
-            brush, pen = faded(colours().accent, 0.45), pg.mkPen(colours().surface, width=0.5)
+            brush, pen = faded(colours().accent, 0.45), pen_of(colours().surface, width=0.5)
             self.addItem(pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], height=histogram.counts, brush=brush, pen=pen))
-            self.add_curve(histogram.curve_x, histogram.curve_y.clip(max=2 * top), pg.mkPen(colours().accent, width=2))
+            self.add_curve(histogram.curve_x, histogram.curve_y.clip(max=2 * top), pen_of(colours().accent, width=2))
         for readings, symbol, colour in ((histogram.far, "t1", colours().warning), (defects, "x", colours().bad)):
             if readings is not None:
                 x = low + (high - low) * marks(readings, low, high)

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QEvent, QRectF, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QPainter
+from PySide6.QtGui import QColor, QContextMenuEvent, QPainter, QPen
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication, QGraphicsItem, QMenu
 
@@ -67,7 +67,7 @@ class Plot(pg.PlotWidget):
 
     def add_limit(self, position: float, text: str, vertical: bool, colour: str = "", along: float = 0.93) -> Any:
         """A dashed line across the plot, with its name."""
-        pen = pg.mkPen(colour or colours().bad, width=1.3, style=Qt.PenStyle.DashLine)
+        pen = pen_of(colour or colours().bad, width=1.3, style=Qt.PenStyle.DashLine)
         line = pg.InfiniteLine(position, 90 if vertical else 0, pen)
         pg.InfLineLabel(line, text.replace("{", "{{").replace("}", "}}"), position=along, color=pen.color())
         self.plotItem.addItem(line, ignoreBounds=True)
@@ -120,6 +120,12 @@ class Plot(pg.PlotWidget):
                 self.save(target)
             except ExportError as error:
                 show_message(self, str(error))
+
+
+def pen_of(colour: str | QColor, width: float = 1, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
+    """As thick on any screen: pyqtgraph's pens count device pixels."""
+    pen: QPen = pg.mkPen(colour, width=width * QApplication.primaryScreen().devicePixelRatio(), style=style)
+    return pen
 
 
 def faded(colour: str, opacity: float) -> QColor:

@@ -3,10 +3,9 @@
 from statistics import NormalDist
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
-from qa_anomaly.gui.plots.plot import Plot, faded
+from qa_anomaly.gui.plots.plot import Plot, faded, pen_of
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.stats.normality import ProbabilityPoints
 
@@ -24,8 +23,8 @@ class ProbabilityPlot(Plot):
         self.set_titles(title, "Percent below")
         if len(points.z) < 2 or not np.isfinite(points.margin).all():
             return
-        band = pg.mkPen(colours().faint, style=Qt.PenStyle.DashLine)
-        for offset, pen in ((-points.margin, band), (points.margin, band), (0, pg.mkPen(colours().text, width=1.2))):
+        band = pen_of(colours().faint, style=Qt.PenStyle.DashLine)
+        for offset, pen in ((-points.margin, band), (points.margin, band), (0, pen_of(colours().text, width=1.2))):
             self.add_curve(points.line + offset, points.z, pen)
         low, high = min(points.readings[0], points.line[0]), max(points.readings[-1], points.line[-1])
         reach = max(points.z[-1], 2.5)

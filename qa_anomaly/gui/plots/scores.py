@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 
 from qa_anomaly.core.score_picture import ScorePicture, ScoreScale
-from qa_anomaly.gui.plots.plot import CACHED, Plot, faded
+from qa_anomaly.gui.plots.plot import CACHED, Plot, faded, pen_of
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.stats.arrays import Floats
 from qa_anomaly.stats.counts import Counts
@@ -77,7 +77,7 @@ class EpsilonPlot(Plot):
         self.frame(self._span, (bottom, top))
 
     def _colour_line(self) -> None:
-        self.line.setPen(pg.mkPen(colours().accent, width=5 if self.hasFocus() else 3))
+        self.line.setPen(pen_of(colours().accent, width=5 if self.hasFocus() else 3))
 
     def _move_to(self, place: float) -> None:
         self.dragged.emit(float(self._scale.log_density(np.clip(place, *self._span))))
@@ -117,9 +117,9 @@ class F1Plot(EpsilonPlot):
         self.set_titles("log ε", "Share")
         self.plotItem.legend.setLabelTextColor(colours().muted)
         for name, heights, pen in (
-            ("F1", f1, pg.mkPen(colours().text, width=2.2)),
-            ("Precision", precision, pg.mkPen(colours().muted, width=1.4, style=Qt.PenStyle.DotLine)),
-            ("Recall", recall, pg.mkPen(colours().bad, width=1.4, style=Qt.PenStyle.DashLine)),
+            ("F1", f1, pen_of(colours().text, width=2.2)),
+            ("Precision", precision, pen_of(colours().muted, width=1.4, style=Qt.PenStyle.DotLine)),
+            ("Recall", recall, pen_of(colours().bad, width=1.4, style=Qt.PenStyle.DashLine)),
         ):
             self.add_curve(picture.scale.place(picture.cuts), heights, pen, name=name)
 
@@ -135,7 +135,7 @@ class PrecisionRecallPlot(Plot):
     def draw(self, precision: Floats, recall: Floats) -> None:
         self.clear()
         self.set_titles("Recall: the share of defects caught", "Precision")
-        self.add_curve(recall, precision, pg.mkPen(colours().text, width=2.2))
+        self.add_curve(recall, precision, pen_of(colours().text, width=2.2))
         self.addItem(self.marker)
         self.frame((0, 1), (0, 1), padding=0.04)
 

@@ -14,7 +14,7 @@ from qa_anomaly.core.mistakes import unit_name
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.readings import decimal_text
 from qa_anomaly.gui.plots.contours import SHADE, ContourPlot
-from qa_anomaly.gui.plots.plot import faded
+from qa_anomaly.gui.plots.plot import faded, pen_of
 from qa_anomaly.gui.plots.points import Points
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import key_text
@@ -35,7 +35,7 @@ class _BoxingView(pg.ViewBox):
             return
         event.accept()
         self.updateScaleBox(event.buttonDownPos(), event.pos())
-        self.rbScaleBox.setPen(pg.mkPen(colours().accent))
+        self.rbScaleBox.setPen(pen_of(colours().accent))
         self.rbScaleBox.setBrush(faded(colours().accent, 0.15))
         if event.isFinish():
             self.rbScaleBox.hide()
@@ -69,7 +69,9 @@ class UnitMap(ContourPlot):
         across, up = (cloud.units.plan.characteristics[column] for column in cloud.columns)
         if model and isinstance(view, Slice):
             self.draw_density(model, view)
-            self._level_names = [_level_name(model, level) for level in self.levels]
+            self._level_names = [
+                f"{density_text(level, 6)} · {view.share_inside(model.sample, level):.0%}" for level in self.levels
+            ]
         else:
             self.clear()
             self.view, self.boundary, self._level_names = None, [], []
@@ -115,7 +117,7 @@ class UnitMap(ContourPlot):
         if self.cloud:
             self.removeItem(self._rings)
             points = self.cloud.points[rows[spread_sample(len(rows), 1500)]]
-            self._rings = self.add_points(points, size=13, pen=pg.mkPen(colours().text, width=1.2))
+            self._rings = self.add_points(points, size=13, pen=pen_of(colours().text, width=1.2))
 
     def _show_key(self, cloud: Cloud, has_pale: bool) -> None:
         def tint(colour: str, opacity: float) -> str:
@@ -134,9 +136,7 @@ class UnitMap(ContourPlot):
         shades = [
             (tint(ink.accent, 1 - (1 - SHADE) ** depth), "██", name) for depth, name in enumerate(self._level_names, 1)
         ]
-        text += f"<br><br>p(x), and the share of good units above it<br>{key_text(reversed(shades), '<br>')}" * bool(
-            shades
-        )
+        text += f"<br><br>p(x), and the good units inside<br>{key_text(reversed(shades), '<br>')}" * bool(shades)
         self.key.item.setTextWidth(self.plotItem.layout.columnMaximumWidth(3))
         self.key.setText(f"<div style='margin-left: 8px; color: {ink.muted}'>{text}</div>", size="9pt")
 
@@ -164,9 +164,3 @@ class UnitMap(ContourPlot):
         if self.cloud and self._plane:  # under a curve only the reading counts
             heights = (-np.inf, np.inf) if self._plane.is_curve else (start.y(), end.y())
             self.chosen.emit(self.cloud.within(*np.column_stack([(start.x(), end.x()), heights])))
-
-
-def _level_name(model: Model, level: float) -> str:
-    share = 1 - model.false_alarms.rate(level)
-    percent = ">99.9%" if share > 0.999 else f"{share:.1%}" if share > 0.99 else f"{share:.0%}"
-    return f"{density_text(level, 6)} · {percent}"

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QStackedWidget
 
 from qa_anomaly.core.cloud import Cloud, cloud_of
 from qa_anomaly.core.contours import Plane, Slice, density_slice, nearby, plane_around, telling_pair
@@ -16,11 +17,12 @@ from qa_anomaly.gui.flows.marking import Marker
 from qa_anomaly.gui.pages.model.bench import Bench
 from qa_anomaly.gui.pages.model.tab import Tab
 from qa_anomaly.gui.plots.unit_map import UnitMap
-from qa_anomaly.gui.widgets import button, choice, column, label, panel, row, show_text
+from qa_anomaly.gui.widgets import button, choice, column, label, panel, row, show_text, text_row
 from qa_anomaly.project.marks import Mark
 from qa_anomaly.stats.arrays import Floats, Ints, sample_of
 
 _NONE = np.zeros(0, np.int64)
+_HELP = "Click a unit, or drag a box, to label or exclude. The wheel zooms; Shift pans."
 _Drawing = tuple[Plane, Cloud, Floats | None]
 
 
@@ -42,16 +44,17 @@ class ContoursTab(Tab):
         self.map.chosen.connect(self._choose)
         bench.epsilon_settled.connect(self._describe)
         self._caption, self._count = label(role="muted", wrap=True), label()
-        self._count.setMaximumWidth(220)
+        self._count.setMaximumWidth(160)
         marks: dict[str, Mark] = {"Label good": "good", "Label defective": "defective", "Exclude…": "excluded"}
         marking = (button(text, partial(self._mark, mark)) for text, mark in marks.items())
-        self._actions = panel(row(self._count, button("Show in Units", self._show_in_units, "link"), None, *marking))
-        self._help = label("Click a unit, or drag a box, to label or exclude. The wheel zooms; Shift pans.", "muted")
+        actions = panel(row(self._count, button("Show in Units", self._show_in_units, "link"), None, *marking))
         self._undo = button("Undo", self._marker.undo, "link")
-        footer = panel(row(self._help, self._undo, self._actions))
-        footer.setFixedHeight(self._actions.sizeHint().height())
+        self._footer = QStackedWidget()
+        self._footer.addWidget(panel(text_row(label(_HELP, "muted", wrap=True), self._undo)))
+        self._footer.addWidget(actions)
+        self._footer.setFixedHeight(max(actions.sizeHint().height(), 2 * self.fontMetrics().lineSpacing()))
         self._pairing = panel(row(self.axes[1], label("against", "muted"), self.axes[0], None))
-        self.set_content(column(self._pairing, self.map, self._caption, footer, spacing=4))
+        self.set_content(column(self._pairing, self.map, self._caption, self._footer, spacing=4))
         self._show_chosen()
 
     def show_pair(self, names: tuple[str, ...]) -> None:
@@ -110,9 +113,8 @@ class ContoursTab(Tab):
             rows = cloud.units.rows_of(self._chosen)
             self.map.ring(rows := rows[rows >= 0])
             self._count.setText(unit_name(cloud.units, rows[0]) if len(rows) == 1 else counted(len(rows), "unit"))
-        self._actions.setVisible(bool(self._chosen.size))
-        self._help.setVisible(not self._chosen.size)
-        show_text(self._undo, f"Undo: {self._marker.last}" if self._marker.last and not self._chosen.size else "")
+        self._footer.setCurrentIndex(bool(self._chosen.size))
+        show_text(self._undo, self._marker.last and f"Undo: {self._marker.last}")
 
     def _show_in_units(self) -> None:
         self.session.page_wanted.emit("Units", self._chosen)
