@@ -11,6 +11,7 @@ from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.core.shaping import shaping_for
 from qa_anomaly.core.splitting import learnable
+from qa_anomaly.core.thresholds import NO_BETTER_THAN_CHANCE
 from qa_anomaly.core.training import Draft
 from qa_anomaly.core.trials import spread_of
 from qa_anomaly.core.units import Units, key_of
@@ -45,6 +46,11 @@ def cautions(model: Model, settings: FitSettings, plan: Plan) -> list[str]:
         found.append(
             f"To catch the known defects, this epsilon flags {per_thousand(rate)} good units in 1,000, not "
             f"{per_thousand(asked)}. Set it by false-alarm rate or by workload if that is too many."
+        )
+    elif model.epsilon_basis.startswith(NO_BETTER_THAN_CHANCE):
+        found.append(
+            "Known defects that pass look like good units: a tighter epsilon did no better than chance, so the "
+            "false-alarm limit is used. Check their labels, or measure what sets them apart."
         )
     elif settings.rule == "rate" and rate > 1.05 * asked:
         found.append("The limits on single readings were set for a higher rate. Fit again to reach this one.")

@@ -1,23 +1,29 @@
 """Makes good units ready to be fitted: gaps, strays, gauge steps and the shape of each column."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.errors import FitError
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, folds_of, sample_of
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, is_finite, sample_of
 from qa_anomaly.stats.bell_shape import departures, doubtful_columns
+from qa_anomaly.stats.densities import Method
 from qa_anomaly.stats.gauges import gauge_steps
 from qa_anomaly.stats.moments import Moments, moments
+from qa_anomaly.stats.repeats import copied_rows, folds_in_order
 from qa_anomaly.stats.strays import Strays, find_strays
 from qa_anomaly.stats.transforms import Shaping
 from qa_anomaly.stats.value_limits import ValueLimits, fit_value_limits
 
 FEWEST_UNITS = 5
 _WIDEST = np.inf, 3, 2  # by kind of column: a few typos must not stretch every limit
+
+
+class GapsError(FitError):
+    """Units that were taken to be complete are not."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +50,7 @@ class Baseline:
         """The columns that may not be Gaussian."""
         return doubtful_columns(self.departures, len(self.tested))
 
-    @property
+    @cached_property
     def bell_shaped(self) -> bool:
         return not self.doubtful.any()
 
@@ -54,7 +60,7 @@ class Baseline:
         if self.bell_shaped:
             return limits
         sample = sample_of(self.values, 5000)
-        fold_of, reach, in_voids = folds_of(len(sample), 5), np.zeros((3, len(sample))), 0
+        fold_of, reach, in_voids = folds_in_order(sample, 5), np.zeros((3, len(sample))), 0
         for fold in range(5):
             part, left = _measured(sample[fold_of != fold], self.resolution), sample[fold_of == fold]
             tried, mean = part._limits(rate), part.moments.mean
@@ -85,9 +91,9 @@ class Baseline:
 
 
 def cleaned(
-    values: Floats, characteristics: Sequence[Characteristic], put_back: Bools | None, set_aside: bool
+    values: Floats, characteristics: Sequence[Characteristic], put_back: Bools | None, method: Method
 ) -> tuple[Baseline, list[Strays], Bools]:
-    """The baseline, what was set aside, and the rows that were kept."""
+    """The baseline, what was set aside, and the rows that were kept: neither strays nor copies of another."""
     if len(values) < FEWEST_UNITS:
         raise FitError(
             f"A model needs at least {FEWEST_UNITS} complete good units, and there are {len(values)}. Add more."
@@ -97,13 +103,23 @@ def cleaned(
         baseline = _measured(values, resolution)
     whole, kept = baseline.moments, np.ones(len(values), bool)
     if (extreme := ~(np.maximum(whole.greatest, -whole.least) <= 1e100) | ~(whole.variance > 1e-200)).any():
+        if not is_finite(values):
+            raise GapsError("The baseline has missing readings.")
         name = characteristics[int(extreme.argmax())].name
         raise FitError(f"{name} has readings too large or too small to work with. Correct them, or change its uom.")
     keep = ~kept if put_back is None else put_back
-    strays = find_strays(values, whole.least, whole.greatest, baseline.steps, keep) if set_aside else []
-    if not strays:
+    if method in ("auto", "neighbours"):
+        kept = ~copied_rows(values)
+    strays = []
+    if method == "auto":
+        rows = np.flatnonzero(kept)
+        distinct = values if kept.all() else values[rows]
+        found = find_strays(distinct, whole.least, whole.greatest, baseline.steps, keep[rows])
+        strays = [replace(each, rows=rows[each.rows]) for each in found]
+    for each in strays:
+        kept[each.rows] = False
+    if kept.all():
         return baseline, strays, kept
-    kept[np.concatenate([each.rows for each in strays])] = False
     return _measured(values.compress(kept, axis=0), resolution), strays, kept
 
 

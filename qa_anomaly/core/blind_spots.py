@@ -13,7 +13,8 @@ from qa_anomaly.stats.arrays import Floats, spread_sample
 
 CAUGHT = 0.9
 HEADERS = ("Characteristic", "Mean", "Shift down", "Shift up", "In sigmas", "Tolerance", "Seen first by")
-_LEAST, _GREATEST, _HALVINGS = 1 / 64, 1024.0, 9  # sigmas; the search ends within 2%
+_LEAST, _GREATEST = 1 / 64, 1024.0  # sigmas
+_CLOSE = 1.02  # the search ends within 2%
 
 
 @dataclass(frozen=True)
@@ -70,11 +71,22 @@ def blind_spots(model: Model, plan: Plan, progress: Progress = quietly) -> list[
 
 
 def _smallest_shift(model: Model, plan: Plan, units: Floats, place: int, sigma: float) -> float:
-    missed, caught = _LEAST, _GREATEST
-    for _ in range(_HALVINGS):
-        middle = math.sqrt(missed * caught)
-        trials = units.copy()
+    """By bisection. A unit that is caught stays so further out, unless it can land in another group of good units."""
+    limits, onward = model.value_limits, all(void.column != place for void in model.value_limits.voids)
+    to_limit = ((limits.upper if sigma > 0 else limits.lower)[place] - units[:, place]) / sigma
+    missed, caught = _LEAST, max(1.001 * float(np.quantile(to_limit, CAUGHT, method="higher")), _LEAST)
+    middle = caught / _CLOSE  # among many characteristics it is mostly that limit which catches
+    always, never = np.zeros((2, len(units)), bool)  # between `missed` and `caught`
+    while caught > 1.001 * _CLOSE * missed:
+        flagged = always | (to_limit < middle)
+        undecided = ~flagged & ~never
+        trials = units[undecided]
         trials[:, place] += middle * sigma
         follow_formulas(model, plan, trials, [place])
-        missed, caught = (missed, middle) if np.mean(model.flags(trials)) >= CAUGHT else (middle, caught)
-    return math.inf if caught == _GREATEST else float(caught * abs(sigma))
+        flagged[undecided] = model.flags(trials)
+        if flagged.mean() >= CAUGHT:
+            caught, never = middle, ~flagged & onward
+        else:
+            missed, always = middle, flagged & onward
+        middle = max(math.sqrt(missed * caught), caught / 2)
+    return math.inf if caught > _GREATEST else float(caught * abs(sigma))

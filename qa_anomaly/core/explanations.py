@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from functools import lru_cache
 
 import numpy as np
 
 from qa_anomaly.core.model import Model
+from qa_anomaly.core.readings import decimal_text
 from qa_anomaly.core.verdict import Figure, Kind, Reason, Similar
 from qa_anomaly.stats.arrays import Bools, Floats
 
@@ -27,7 +29,7 @@ def model_reasons(
         excess = np.maximum(limits.lower - units, units - limits.upper) / (limits.upper - limits.lower)
     wild = _columns_by_row(limits.outside(units), -excess)
     undefined = _columns_by_row(unusable & np.isfinite(units), 0 * excess)
-    complete, patterned = np.asarray(~unusable.any(axis=1)), ~(scores >= model.log_epsilon)
+    complete, patterned = np.array([~unusable.any(axis=1), ~(scores >= model.log_epsilon)]).tolist()
 
     def explain(row: int, blamed: list[int], lower: list[float], upper: list[float]) -> list[Reason]:
         def figure(column: int, alone: bool) -> Figure:
@@ -79,7 +81,7 @@ def most_similar(model: Model, units: Floats) -> list[Similar | None]:
         found.append((np.array(serials, dtype=object)[rows].tolist(), distances))
     (good, good_distances), (defects, distances) = found
     near = (distances <= _NEARER * good_distances[:, :1] + np.sqrt(units.shape[1]) / 4).sum(axis=1).tolist()
-    complete = np.asarray(np.isfinite(units).all(axis=1))
+    complete = np.asarray(np.isfinite(units).all(axis=1)).tolist()
     return [
         Similar(tuple(good[row]), tuple(defects[row][: near[row]])) if complete[row] else None
         for row in range(len(units))
@@ -89,12 +91,13 @@ def most_similar(model: Model, units: Floats) -> list[Similar | None]:
 def range_text(lower: float, upper: float) -> tuple[str, str]:
     """Two digits of its width, rounded inward, so that a reading outside the range never seems to be in it."""
     if upper - lower <= 1e-10 * abs(upper):
-        return (np.format_float_positional(upper + 0.0, precision=10, fractional=False, trim="-"),) * 2
-    digits = max(1 - math.floor(math.log10(upper - lower)), 0)
+        return (decimal_text(Decimal(f"{upper + 0.0:.10g}")),) * 2
+    digits = 1 - math.floor(math.log10(upper - lower))
+    digits = digits if abs(upper) >= 1e12 else max(digits, 0)
     scale = 10.0**digits
     return _decimal(math.ceil(lower * scale - 1e-6), digits), _decimal(math.floor(upper * scale + 1e-6), digits)
 
 
 @lru_cache(maxsize=20_000)
 def _decimal(count: int, digits: int) -> str:
-    return f"{count / 10**digits:.{digits}f}"
+    return decimal_text(Decimal(count).scaleb(-digits))

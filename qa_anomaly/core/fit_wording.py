@@ -52,6 +52,7 @@ def notes_on(
     baseline: Baseline,
     characteristics: Sequence[Characteristic],
     strays: list[Strays],
+    left_out: int,
 ) -> tuple[str, ...]:
     notes, whole = [], baseline.moments
     if short := limit.units_short(settings.false_alarm_rate):
@@ -66,7 +67,10 @@ def notes_on(
     if constant:
         guesses = _listed([f"{characteristics[i].name} ({baseline.steps[i]:.3g})" for i in constant])
         notes.append(f"These never varied, so their gauge step was guessed: {guesses}. Give their resolution.")
-    if (share := sum(len(each.rows) for each in strays) / whole.count) > settings.false_alarm_rate:
+    set_aside = sum(len(each.rows) for each in strays)
+    if copies := left_out - set_aside:
+        notes.append(f"Left out of the fit as exact copies of other units: {copies:,}. Was a file given twice?")
+    if (share := set_aside / whole.count) > settings.false_alarm_rate:
         notes.append(
             f"Units like those set aside will be flagged. If they are good, that adds about {share:.1%} of false "
             "alarms: put them back."

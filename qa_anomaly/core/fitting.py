@@ -1,13 +1,14 @@
 """Fits a model to a baseline."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 import numpy as np
 import numpy.typing as npt
 
-from qa_anomaly.core.baseline import FEWEST_UNITS, Baseline, cleaned, gap_policy
+from qa_anomaly.core.baseline import FEWEST_UNITS, Baseline, GapsError, cleaned, gap_policy
 from qa_anomaly.core.fit_wording import notes_on, summary_of
 from qa_anomaly.core.model import VALUE_SHARE, Input, Model, as_units
 from qa_anomaly.core.plan import Characteristic, Plan
@@ -15,8 +16,8 @@ from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.settings import DEFAULT_FALSE_ALARM_RATE, FitSettings
 from qa_anomaly.core.shaping import shaping_for
 from qa_anomaly.core.thresholds import tuned
-from qa_anomaly.errors import FitError
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, sample_of, spread_sample
+from qa_anomaly.errors import FitError, InputError
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, is_finite, sample_of, spread_sample
 from qa_anomaly.stats.bell_shape import has_gaussian_tails
 from qa_anomaly.stats.blame import Groups
 from qa_anomaly.stats.densities import Density, Method, Recipe, Unskewed, fit_density
@@ -27,6 +28,7 @@ from qa_anomaly.stats.gaussian import Average, Independent, Multivariate
 from qa_anomaly.stats.likeness import FEWEST_DEFECTS
 from qa_anomaly.stats.mixture import fit_groups, plain_group
 from qa_anomaly.stats.neighbours import MOST_REFERENCE_UNITS, Neighbours
+from qa_anomaly.stats.repeats import is_serial
 from qa_anomaly.stats.strays import Strays
 
 _SAMPLE, _SAMPLE_READINGS = 2000, 250_000
@@ -37,10 +39,15 @@ MOST_SCORED = 40_000  # good units for validation, and as many for the test
 @dataclass(frozen=True, eq=False)
 class Fitted:
     model: Model  # with the epsilon of the false-alarm rate
-    strays: list[Strays]  # rows of the baseline as it was given, like `sample_rows`
-    sample_rows: Ints
+    strays: list[Strays]
+    kept: Bools  # of the baseline as it was given, to which the rows of `strays` refer too
     held_out_scores: Callable[[], Floats]  # of each baseline unit, by a fit that left it out
-    defect_scores: Floats  # likewise, of the defects that were given
+    defect_scores: Floats | None  # likewise, of the defects that were given, where it learnt from them
+
+    @property
+    def sample_rows(self) -> Ints:
+        rows = np.flatnonzero(self.kept)
+        return rows[spread_sample(len(rows), len(self.model.sample))]
 
 
 def fit(
@@ -58,18 +65,29 @@ def fit(
     settings = FitSettings(method, false_alarm_rate, epsilon, learn_from_defects=learn_from_defects)
     baseline = as_units(good)
     width = baseline.shape[1]
+    if validation is not None and (not isinstance(validation, tuple | list) or len(validation) != 2):
+        raise InputError("Give validation as a pair: the units' readings, and whether each is defective.")
     values = baseline[:0] if validation is None else as_units(validation[0], width)
     defective = as_labels([] if validation is None else validation[1], len(values))
-    notes: list[str] = []
-    if not _is_complete(baseline) or not _is_complete(values):
-        baseline, values, defective, notes = _without_gaps(baseline, values, defective)
-    fitted = fit_baseline(baseline, _numbered(width), list(range(width)), settings, defects=values[defective])
-    model = replace(fitted.model, notes=(*fitted.model.notes, *notes)) if notes else fitted.model
+    if is_finite(values):
+        with suppress(GapsError):  # the fit's one pass finds them; looking first would take a second
+            return _fit_complete(settings, baseline, values, defective)
+    return _fit_with_gaps(settings, baseline, values, defective)
+
+
+def _fit_complete(
+    settings: FitSettings, baseline: Floats, values: Floats, defective: Bools, filled: float = 0
+) -> Model:
+    width = baseline.shape[1]
+    fitted = fit_baseline(
+        baseline, _numbered(width), list(range(width)), settings, defects=values[defective], filled=filled
+    )
     scores = np.zeros(len(values))
-    if defective.any() and epsilon is None:
-        scores = _quick_scores(model, values, defective)
-        scores[defective] = fitted.defect_scores
-    return tuned(model, settings, scores, defective)
+    if defective.any() and settings.epsilon is None:
+        scores = _quick_scores(fitted.model, values, defective)
+        if fitted.defect_scores is not None:
+            scores[defective] = fitted.defect_scores
+    return tuned(fitted.model, settings, scores, defective)
 
 
 def _quick_scores(model: Model, values: Floats, defective: Bools) -> Floats:
@@ -81,22 +99,18 @@ def _quick_scores(model: Model, values: Floats, defective: Bools) -> Floats:
     return scores
 
 
-def _is_complete(values: Floats) -> bool:
-    flat = values.ravel(order="K")
-    with np.errstate(all="ignore"):  # a product is the quickest way through a million units
-        return bool(np.isfinite(flat @ flat) or np.isfinite(flat).all())
-
-
-def _without_gaps(baseline: Floats, values: Floats, defective: Bools) -> tuple[Floats, Floats, Bools, list[str]]:
+def _fit_with_gaps(settings: FitSettings, baseline: Floats, values: Floats, defective: Bools) -> Model:
     if empty := [f"x{i + 1}" for i in np.flatnonzero(2 * np.isfinite(baseline).sum(axis=0) < len(baseline))]:
         raise FitError(f"Most readings of {', '.join(empty[:8])} are missing. Leave such columns out.")
     gaps = [np.count_nonzero(~np.isfinite(each), axis=1) for each in (baseline, values)]
     most, notes = gap_policy(gaps[0], gaps[1], baseline.shape[1])
     baseline, values, defective = baseline[gaps[0] <= most], values[gaps[1] <= most], defective[gaps[1] <= most]
-    if not most or len(baseline) < FEWEST_UNITS:
-        return baseline, values, defective, notes
-    fill = GapFiller(baseline)
-    return fill(baseline), fill(values), defective, notes
+    filled = 0.0
+    if most and len(baseline) >= FEWEST_UNITS:
+        fill, filled = GapFiller(baseline), float(np.mean(~np.isfinite(baseline)))
+        baseline, values = fill(baseline), fill(values)
+    model = _fit_complete(settings, baseline, values, defective, filled)
+    return replace(model, notes=(*model.notes, *notes))
 
 
 @lru_cache(maxsize=8)
@@ -112,13 +126,17 @@ def fit_baseline(
     progress: Progress = quietly,
     defects: Floats | None = None,
     put_back: Bools | None = None,
+    filled: float = 0,
 ) -> Fitted:
-    """`baseline` and `defects` hold complete units, with the plan's `columns` only."""
+    """`baseline` and `defects` hold complete units, with the plan's `columns` only.
+
+    `filled` is the share of the baseline's readings that were estimated.
+    """
     characteristics = [plan.characteristics[column] for column in columns]
-    shaping, auto = shaping_for(characteristics), settings.method == "auto"
+    shaping = shaping_for(characteristics)
     progress(0, "Looking over the baseline")
-    raw, strays, kept = cleaned(baseline, characteristics, put_back, set_aside=auto)
-    shaped = raw.shaped(shaping)
+    raw, strays, kept = cleaned(baseline, characteristics, put_back, settings.method)
+    shaped, left_out = raw.shaped(shaping), len(baseline) - len(raw.values)
     known = baseline[:0] if defects is None else defects
     taught = shaping(known if settings.learn_from_defects and len(known) >= FEWEST_DEFECTS else known[:0])
     progress(0.2, "Fitting the density")
@@ -132,7 +150,7 @@ def fit_baseline(
         return cross_fitted(recipe, units, lessons, lambda share: progress(0.3 + share / 2, "Estimating false alarms"))
 
     calibrated = min(len(shaped.values), _MOST_CALIBRATED)
-    false_alarms = _false_alarm_limit(recipe, shaped, lambda: held_out(calibrated)[0])
+    false_alarms = _false_alarm_limit(recipe, shaped, filled, lambda: held_out(calibrated)[0])
     progress(0.8, "Preparing explanations")
     value_rate = settings.false_alarm_rate * VALUE_SHARE
     pattern_rate = settings.false_alarm_rate - value_rate
@@ -151,31 +169,34 @@ def fit_baseline(
         log_epsilon=false_alarms.log_epsilon(pattern_rate),
         epsilon_basis=false_alarms.formula(pattern_rate),
         summary=summary_of(settings.method, recipe.density, shaped, names, len(taught) * learnt, strays),
-        notes=notes_on(settings, recipe.density, false_alarms, raw, characteristics, strays),
+        notes=notes_on(settings, recipe.density, false_alarms, raw, characteristics, strays, left_out),
     )
 
     def held_out_scores() -> Floats:
-        scores = model.log_density(baseline) if strays else np.empty(len(baseline))
+        scores = model.log_density(baseline) if left_out else np.empty(len(baseline))
         scores[kept] = held_out(len(shaped.values))[0]
         return scores
 
-    defect_scores = held_out(calibrated)[1] if learnt else model.log_density(known)
-    rows = np.flatnonzero(kept) if strays else np.arange(len(baseline))
-    return Fitted(model, strays, rows[spread_sample(len(rows), sampled)], held_out_scores, defect_scores)
+    defect_scores = held_out(calibrated)[1] if learnt else None
+    return Fitted(model, strays, kept, held_out_scores, defect_scores)
 
 
-def _false_alarm_limit(recipe: Recipe, baseline: Baseline, held_out_scores: Callable[[], Floats]) -> FalseAlarmLimit:
-    """Exact where the units are Gaussian; else from scores of units that the fit has not seen."""
+def _false_alarm_limit(
+    recipe: Recipe, baseline: Baseline, filled: float, held_out_scores: Callable[[], Floats]
+) -> FalseAlarmLimit:
+    """Exact where the units are Gaussian and independent; else from scores of units that the fit has not seen."""
     density, count = recipe.density, len(baseline.values)
-    gaussian = baseline.bell_shaped
+    gaussian = baseline.bell_shaped and not (count < 100 * density.width and is_serial(baseline.values))
     if gaussian and isinstance(density, Multivariate) and not density.shrinkage:
-        varied = baseline.moments.least < baseline.moments.greatest
-        if has_gaussian_tails(density.whitened(baseline.tested).compress(varied, axis=1)):
-            return HotellingLimit(count, density.width, density.log_peak)
+        white, varied = density.whitened(baseline.tested), baseline.moments.least < baseline.moments.greatest
+        if has_gaussian_tails(white if varied.all() else white[:, varied]):
+            lost = int((count - density.width) * min(2.5 * filled, 0.25))  # what the gaps cost, found by simulation
+            return HotellingLimit(count - lost, density.width, density.log_peak)
         gaussian = False
     if isinstance(density, Neighbours):  # its score is the log of a distance already
         return quantile_limit(held_out_scores(), density.log_peak, density.width, heavy=False)
-    if count >= max(5000, 500 * density.width):  # no one unit moves such a fit
+    by_column = isinstance(density, Independent | Average)
+    if count >= (5000 if by_column else max(5000, 500 * density.width)):  # no one unit moves such a fit
         scores = density.log_density(sample_of(baseline.values, _MOST_CALIBRATED))
     else:
         scores = held_out_scores()

@@ -3,21 +3,23 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from decimal import Decimal
+from decimal import Context, Decimal
 from functools import lru_cache
 
 import numpy as np
+from msgspec import structs
 
 from qa_anomaly.core.explanations import model_reasons, most_similar
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
-from qa_anomaly.core.readings import decimal_text, name_key, parse_reading, value_of
+from qa_anomaly.core.readings import decimal_text, name_key, parse_reading, values_in
 from qa_anomaly.core.verdict import Figure, Judgement, Kind, Reason, Verdict
 from qa_anomaly.errors import InputError, ReadingError
-from qa_anomaly.stats.arrays import Floats
+from qa_anomaly.stats.arrays import Floats, blocks
 
 LONGEST_TEXT = 200
+_SHOWN = Context(prec=12)  # the digits of a derived value, at most
 _GRAVITY = {kind: place for place, kind in enumerate(Kind)}
 
 
@@ -52,11 +54,11 @@ def accepted(plan: Plan, entry: Entry) -> Entry:
 def values_of(plan: Plan, entries: Sequence[Entry]) -> Floats:
     """(n, d) in the plan's order, with derived columns."""
     values = np.empty((len(entries), len(plan.characteristics)))
-    for column, each in enumerate(plan.characteristics):
-        if not each.formula:
-            texts = [entry.readings.get(each.name, "") for entry in entries]
-            parsed = {text: value_of(text, each.uom) for text in set(texts)}  # a gauge repeats itself
-            values[:, column] = [parsed[text] for text in texts]
+    columns = [column for column, each in enumerate(plan.characteristics) if not each.formula]
+    names, uoms = [plan.names[i] for i in columns], [plan.characteristics[i].uom for i in columns]
+    blanks = [""] * len(names)
+    for block in blocks(len(entries)):
+        values[block, columns] = [values_in([*map(each.readings.get, names, blanks)], uoms) for each in entries[block]]
     plan.derive(values)
     return values
 
@@ -82,9 +84,9 @@ def judge(
             found.append(Reason(Kind.FAILED_AT_SOURCE))
         if found:
             held.setdefault(serial, Reason(Kind.OPEN_HOLD))
+            found.sort(key=lambda reason: _GRAVITY[reason.kind])
         verdict = Verdict.INSPECT if found else Verdict.NOT_JUDGED if unchecked else Verdict.OK
-        found = sorted(found, key=lambda reason: _GRAVITY[reason.kind]) or unchecked
-        judgements.append(Judgement(verdict, tuple(found), score if score > -np.inf else None))
+        judgements.append(Judgement(verdict, tuple(found or unchecked), score if score > -math.inf else None))
     return judgements
 
 
@@ -153,7 +155,7 @@ def _check_model(
         row, column = flagged[place], columns[model_input]
         if column in plan.formulas:
             digits = 2 - math.floor(math.log10(model.groups.unskewing.scale[model_input]))  # a hundredth of a sigma
-            return f"{units[row, model_input]:.{max(digits, 0)}f}"
+            return decimal_text(_SHOWN.create_decimal(f"{units[row, model_input]:.{max(digits, 0)}f}"))
         return _as_shown(entries[row].readings[names[model_input]], plan.characteristics[column].uom)
 
     if flagged:
@@ -163,7 +165,7 @@ def _check_model(
             reasons[row] += found or ([] if reasons[row] else [Reason(Kind.UNUSUAL_PATTERN)])
     if doubted := [row for row, found in enumerate(reasons) if found]:
         for row, similar in zip(doubted, most_similar(model, units[doubted]), strict=True):
-            reasons[row][0] = replace(reasons[row][0], similar=similar)
+            reasons[row][0] = structs.replace(reasons[row][0], similar=similar)
     return scores
 
 

@@ -8,7 +8,7 @@ import numpy.typing as npt
 
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.errors import InputError
-from qa_anomaly.stats.arrays import Bools, Floats, all_finite, blocks, require
+from qa_anomaly.stats.arrays import Bools, Floats, all_finite, as_numbers, blocks, require
 from qa_anomaly.stats.blame import Groups
 from qa_anomaly.stats.densities import Density, Method
 from qa_anomaly.stats.false_alarms import FalseAlarmLimit
@@ -62,18 +62,22 @@ class Model:
 
     def log_density(self, values: npt.ArrayLike) -> Floats:
         """(n,) natural logs; lower is more unusual. A unit that cannot be scored gets -inf."""
-        units = as_units(values, len(self.inputs))
-        scores = np.empty(len(units))
-        with np.errstate(all="ignore"):
-            for block in blocks(len(units)):
-                scores[block] = self.density.log_density(self.shaping(units[block]))
-        scores[~np.isfinite(scores)] = -np.inf
-        return scores
+        return np.fmax(self._scores(as_units(values, len(self.inputs))), -np.inf)
 
     def flags(self, values: npt.ArrayLike) -> Bools:
         """(n,) True = INSPECT, by every check that needs no tolerance."""
         units = as_units(values, len(self.inputs))
-        return self.unusual_values(units) | ~(self.log_density(units) >= self.log_epsilon)
+        return np.asarray(self.value_limits.outside(units).any(axis=1) | ~(self._scores(units) >= self.log_epsilon))
+
+    @np.errstate(all="ignore")
+    def _scores(self, units: Floats) -> Floats:
+        """NaN or -inf for a unit with a reading that is not finite, or that a transform is undefined for."""
+        if len(units) == 1:
+            return self.density.log_density(self.shaping(units))
+        scores = np.empty(len(units))
+        for block in blocks(len(units)):
+            scores[block] = self.density.log_density(self.shaping(units[block]))
+        return scores
 
     def unusual_values(self, units: Floats) -> Bools:
         """(n,) whether a unit is flagged whatever epsilon is: a reading is unusual by itself, or cannot be used."""
@@ -131,12 +135,9 @@ class Model:
 
 def as_units(values: npt.ArrayLike, width: int | None = None) -> Floats:
     """An (n, d) array. A flat list is one unit where `width` allows that, else the readings of one characteristic."""
-    try:
-        units = np.asarray(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The readings must be a table of numbers, a unit a row: {error}") from error
+    units = as_numbers(values, "The readings must be a table of numbers, a unit a row")
     if units.ndim == 1:
-        units = units[None] if len(units) == width else units[:, None]
+        units = units.reshape(-1, width if width and len(units) in (0, width) else 1)
     if units.ndim != 2 or units.shape[1] != (width or units.shape[1] or 1):
         raise InputError(f"Expected a unit a row with {width or 'some'} readings each, not shape {np.shape(units)}.")
     return units

@@ -3,7 +3,12 @@
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
+from typing import Annotated
+
+from msgspec import DecodeError, Meta, json
 
 from qa_anomaly.core.language import tr
 from qa_anomaly.errors import ReadingError
@@ -11,6 +16,7 @@ from qa_anomaly.errors import ReadingError
 _NUMBER = r"(?:[+-] *)?(?:[0-9]++[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,4})?"  # scales pad after the sign
 _READING = re.compile(rf"({_NUMBER})\s*([^\d\s.,+-].*|1/.+)?")
 _PLAIN = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]+)?").fullmatch
+_PLAIN_LIST = json.Decoder(list[Annotated[float, Meta(ge=-1e20, le=1e20)]]).decode
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
 _LARGEST = Decimal("1e100")  # squares stay finite
 _MOST_SHOWN = 40  # characters of refused text
@@ -44,6 +50,16 @@ def value_of(text: str, uom: str = "") -> float:
         return float(parse_reading(text, uom))
     except ReadingError:
         return math.nan
+
+
+def values_in(texts: Sequence[str], uoms: Sequence[str]) -> list[float]:
+    """`value_of` each. A JSON number without an exponent is a plain reading, and is read several times as fast."""
+    joined = ",".join(texts)
+    if joined.isascii() and "e" not in joined and "E" not in joined:
+        with suppress(DecodeError):
+            if len(values := _PLAIN_LIST(f"[{joined}]")) == len(texts):  # a decimal comma makes more
+                return values
+    return list(map(value_of, texts, uoms))
 
 
 def same_uom(first: str, second: str) -> bool:

@@ -67,7 +67,8 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
     taught = split.validation[defects[split.validation]]
     put_back = np.isin(units.ids[split.baseline], settings.put_back)
     baseline, known = fill(as_read(split.baseline)), fill(as_read(taught))
-    fitted = fit_baseline(baseline, units.plan, columns, settings, part_of(progress, 0.1, 0.6), known, put_back)
+    filled = int(gaps[split.baseline].sum()) / max(baseline.size, 1)
+    fitted = fit_baseline(baseline, units.plan, columns, settings, part_of(progress, 0.1, 0.6), known, put_back, filled)
     model, set_aside = fitted.model, _set_aside(units, split.baseline, baseline, fitted)
     strays = np.isin(units.ids[split.baseline], [each.unit_id for each in set_aside])
 
@@ -76,7 +77,8 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
         return frame.with_columns(log_density=scores, unusual_value=model.unusual_values(values))
 
     parts = [_rows(units, split.baseline[~strays], "baseline", defects)]
-    parts.append(scored(taught, "validation", known, fitted.defect_scores))
+    defect_scores = model.log_density(known) if fitted.defect_scores is None else fitted.defect_scores
+    parts.append(scored(taught, "validation", known, defect_scores))
     if split.cross_fitted:
         parts.append(scored(split.baseline, "validation", baseline, fitted.held_out_scores()))
     del baseline

@@ -1,7 +1,8 @@
 """A verdict and its reasons, as kinds and figures. `wording` puts them into words."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 
 class Verdict(StrEnum):
@@ -22,8 +23,7 @@ class Kind(StrEnum):
     NOT_CHECKED = "not_checked"  # the reason of NOT JUDGED
 
 
-@dataclass(frozen=True)
-class Figure:
+class Figure(Struct, frozen=True, gc=False):
     """A reading beside the range that it should have been in. Numbers are text, so that their digits are kept."""
 
     reading: str
@@ -32,16 +32,14 @@ class Figure:
     upper: str = ""
 
 
-@dataclass(frozen=True)
-class Similar:
+class Similar(Struct, frozen=True, gc=False):
     """Serials, the most similar first."""
 
     good: tuple[str, ...]
     defects: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Reason:
+class Reason(Struct, frozen=True, gc=False):
     kind: Kind
     characteristics: tuple[str, ...] = ()  # the most to blame first
     figures: tuple[Figure, ...] = ()  # one a characteristic, or none
@@ -51,8 +49,7 @@ class Reason:
     similar: Similar | None = None  # on one of a unit's reasons
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Judgement(Struct, frozen=True, gc=False):
     verdict: Verdict
     reasons: tuple[Reason, ...]
     log_density: float | None  # None where no model scored the unit

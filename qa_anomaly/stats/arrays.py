@@ -1,16 +1,29 @@
 """Array types, the blocks in which long arrays are worked, and the check of a stored array."""
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
 import numpy.typing as npt
 
-from qa_anomaly.errors import FitError
+from qa_anomaly.errors import FitError, InputError
 
 Floats = npt.NDArray[np.float64]
 Bools = npt.NDArray[np.bool_]
 Ints = npt.NDArray[np.int64]
+
+
+def as_numbers(values: npt.ArrayLike, demand: str) -> Floats:
+    """A masked number is a missing one."""
+    try:
+        numbers = np.asanyarray(values)
+        if numbers.dtype.kind == "c":
+            raise TypeError("they are complex")
+        numbers = numbers.astype(float, copy=False)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{demand}: {error}") from error
+    return numbers if type(numbers) is np.ndarray else np.asarray(np.ma.filled(numbers, np.nan))
 
 
 def blocks(rows: int, size: int = 2048) -> Iterator[slice]:
@@ -49,6 +62,18 @@ def squared_lengths(rows: Floats) -> Floats:
     return lengths
 
 
+def medians(rows: Floats) -> Floats:
+    """Along the last axis. Sorting finite numbers is several times as quick as `np.median`."""
+    ordered, count = np.sort(rows), rows.shape[-1]
+    return (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
+
+
+def median_and_sigma(rows: Floats) -> tuple[Floats, Floats]:
+    """Along the last axis; sigma from the median absolute deviation."""
+    median = medians(rows)
+    return median, 1.4826 * medians(np.abs(rows - median[..., None]))
+
+
 def squared_distances(rows: Floats, others: Floats) -> Floats:
     """(len(rows), len(others)), for centred and scaled readings."""
     return np.maximum(squared_lengths(rows)[:, None] + squared_lengths(others) - 2 * rows @ others.T, 0)
@@ -61,4 +86,10 @@ def require(sound: object, what: str) -> None:
 
 
 def all_finite(shape: tuple[int, ...], *arrays: Floats) -> bool:
-    return all(each.shape == shape for each in arrays) and bool(np.isfinite(np.concatenate(arrays, axis=None)).all())
+    return all(each.shape == shape for each in arrays) and is_finite(np.array(arrays) if arrays[1:] else arrays[0])
+
+
+def is_finite(values: Floats) -> bool:
+    """A sum of squares is the quickest way through them, but can overflow."""
+    flat = values.ravel(order="K")
+    return math.isfinite(np.vdot(flat, flat)) or bool(np.isfinite(flat).all())

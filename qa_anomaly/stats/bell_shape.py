@@ -17,12 +17,13 @@ def departures(values: Floats) -> Floats:
     n, width = values.shape
     if n < 8:
         return np.zeros((2, width))
-    columns = np.subtract(values.T, values[0][:, None], order="C")
-    columns -= columns.mean(axis=1, keepdims=True)
-    variance = squared_lengths(columns) / n
-    columns *= 1 / np.sqrt(np.where(variance > 0, variance, 1))[:, None]
+    columns = values.T.copy()
+    columns -= values[0][:, None]  # so that a constant becomes exactly 0
+    columns -= (columns @ np.full(n, 1 / n))[:, None]
+    variance = np.vecdot(columns, columns) / n
+    columns *= np.where(variance > 0, variance, 1)[:, None] ** -0.5
     squares = columns * columns
-    skewness, kurtosis = np.einsum("ij,ij->i", squares, columns) / n, squared_lengths(squares) / n
+    skewness, kurtosis = np.vecdot(squares, columns) / n, np.vecdot(squares, squares) / n
 
     w2 = math.sqrt(6 * (n * n + 27 * n - 70) * (n + 1) * (n + 3) / ((n - 2) * (n + 5) * (n + 7) * (n + 9)) - 2) - 1
     skewed = np.arcsinh(skewness * math.sqrt((n + 1) * (n + 3) * (w2 - 1) / (12 * (n - 2)))) / (math.log(w2) / 2) ** 0.5
@@ -44,7 +45,8 @@ def doubtful_columns(scores: Floats, count: int) -> Bools:
 
     chances = np.minimum(4 * ndtr(-np.abs(scores).max(axis=0)), 1)
     level = _level(count)
-    widespread = (chances < 0.2).mean() >= 1 / 3 and chdtrc(scores.size, np.square(scores).sum()) < level
+    many = 3 * np.count_nonzero(chances < 0.2) >= len(chances)
+    widespread = many and chdtrc(scores.size, np.square(scores).sum()) < level
     return np.asarray(chances <= (max(40 / count, level) if widespread else level / len(chances)))
 
 
@@ -80,7 +82,8 @@ def _mardia_kurtosis(white: Floats) -> float:
     """As a standard normal score, with Mardia's (1974) exact mean and variance."""
     n, d = white.shape
     lengths = squared_lengths(white)
-    kurtosis = float(np.mean(np.square(lengths)) / (np.mean(lengths) / d) ** 2) if lengths.any() else 0
+    total = float(lengths.sum())
+    kurtosis = float(lengths @ lengths) * n * (d / total) ** 2 if total else 0
     variance = 8 * d * (d + 2) * (n - 3) * (n - d - 1) * (n - d + 1) / ((n + 1) ** 2 * (n + 3) * (n + 5))
     return (kurtosis - d * (d + 2) * (n - 1) / (n + 1)) / math.sqrt(variance) if variance > 0 else 0.0
 

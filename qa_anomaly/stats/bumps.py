@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Floats, spread_sample, squared_lengths
+from qa_anomaly.stats.arrays import Floats, median_and_sigma, medians, sample_of, squared_lengths
 
-MAD = 1.4826  # sigmas in a median absolute deviation
 REMOTE = 4.25  # sigmas
 _STARTS = 40  # the farthest units, from which a group is looked for
 
@@ -23,30 +22,27 @@ def remote_groups(white: Floats, half_steps: Floats) -> list[tuple[Floats, float
     """
     taken = np.zeros(len(white), bool)
     starts = np.argsort(-squared_lengths(white))[:_STARTS]
-    members = np.zeros((len(starts), len(white)), bool)
-    members[np.arange(len(starts)), starts] = True
+    totals, sizes, some = white[starts], np.ones(len(starts)), sample_of(white, 500)
+    places = np.empty((len(starts), len(white)))
     for _ in range(3):  # each start turns toward the units that lie far out in its direction
-        totals = members @ white
-        directions = totals / np.sqrt(squared_lengths(totals) + 1e-300)[:, None]
-        places = directions @ white.T
-        some = places[:, spread_sample(len(white), 500)]
-        median = np.median(some, axis=1, keepdims=True)
-        sigma = MAD * np.median(np.abs(some - median), axis=1, keepdims=True)
-        sigma = np.maximum(sigma, np.abs(directions @ half_steps.T).max(axis=1, keepdims=True) + 1e-9)
-        places = (places - median) / sigma
-        farthest = (places * members).sum(axis=1, keepdims=True) / np.maximum(members.sum(axis=1, keepdims=True), 1)
-        cuts = np.maximum(farthest / 2 + 0.75, 3.5)
-        members = places > cuts
-    sizes, bumps = members.sum(axis=1), []
+        lengths = np.sqrt(squared_lengths(totals) + 1e-300)
+        directions = totals / lengths[:, None]
+        median, sigma = median_and_sigma(directions @ some.T)
+        sigma = np.maximum(sigma, np.abs(directions @ half_steps.T).max(axis=1) + 1e-9)
+        cuts = median + np.maximum((lengths / np.maximum(sizes, 1) - median) / 2 + 0.75 * sigma, 3.5 * sigma)
+        members = np.matmul(directions, white.T, out=places) > cuts[:, None]
+        far_out = np.flatnonzero(members.any(axis=0))
+        totals, sizes = members[:, far_out] @ white[far_out], members[:, far_out].sum(axis=1)
+    bumps = []
     for start in np.argsort(-sizes, kind="stable"):
         group = members[start]
         if 3 <= sizes[start] <= 1.25 * most_alike(len(white)) and not (group & taken).any():
             # In many dimensions every unit is far out in its own direction, so each is placed by the others'.
-            others = white[group].sum(axis=0) - white[group]
+            others = totals[start] - white[group]
             placed = np.sum(others * white[group], axis=1) / np.sqrt(squared_lengths(others))
-            if _is_bump((placed - median[start]) / sigma[start], np.sort(places[start, ~group])[::-1]):
+            if _is_bump(*((each - median[start]) / sigma[start] for each in (placed, places[start, ~group]))):
                 taken |= group
-                bumps.append((directions[start], float(median[start, 0] + cuts[start, 0] * sigma[start, 0])))
+                bumps.append((directions[start], float(cuts[start])))
     if not bumps:
         return []
     radii = np.sqrt(squared_lengths(white))
@@ -58,8 +54,11 @@ def remote_groups(white: Floats, half_steps: Floats) -> list[tuple[Floats, float
 
 def _is_bump(group: Floats, rest: Floats) -> bool:
     """A tail thins out step by step. A bump is tight, and far from a rest that ends as a Gaussian does."""
-    size, middle = len(group), float(np.median(group))
+    size, middle = len(group), float(medians(group))
+    evidence = size * (middle**2 / 2 - math.log(len(rest) / size) - 1)  # a log-likelihood ratio; chance gives up to 8
+    if middle <= REMOTE or evidence <= 12:
+        return False
+    rest = np.sort(rest)[::-1]
     gap, thinning = middle - rest[size], rest[size] - rest[min(4 * size + 3, len(rest) // 2)]
     tight = np.quantile(group, 0.75) - middle < gap / 2
-    evidence = size * (middle**2 / 2 - math.log(len(rest) / size) - 1)  # a log-likelihood ratio; chance gives up to 8
-    return bool(middle > REMOTE and evidence > 12 and tight and gap > 2.5 * thinning and rest[size // 2] < 3.75)
+    return bool(tight and gap > 2.5 * thinning and rest[size // 2] < 3.75)

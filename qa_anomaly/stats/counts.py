@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Bools
+from qa_anomaly.stats.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,19 @@ class Counts:
 def count_outcomes(flagged: Bools, defective: Bools) -> Counts:
     caught, flags, defects = (int(np.count_nonzero(each)) for each in (flagged & defective, flagged, defective))
     return Counts(caught, flags - caught, defects - caught, len(flagged) - flags - defects + caught)
+
+
+def chance_of(counts: Counts) -> float:
+    """That so many defects, or more, are among as many units flagged at random: Fisher's exact test."""
+    from scipy.special import betaln
+
+    def log_ways(units: int, chosen: Ints | int) -> Floats:
+        return np.asarray(-np.log(units + 1) - betaln(units - chosen + 1, chosen + 1))
+
+    flagged = counts.tp + counts.fp
+    caught = np.arange(counts.tp, min(counts.defects, flagged) + 1)
+    ways = log_ways(counts.defects, caught) + log_ways(counts.good, flagged - caught)
+    return float(np.exp(ways - log_ways(counts.defects + counts.good, flagged)).sum())
 
 
 def exact_interval(hits: int, trials: int) -> tuple[float, float]:

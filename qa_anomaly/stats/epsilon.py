@@ -7,7 +7,7 @@ import numpy as np
 import numpy.typing as npt
 
 from qa_anomaly.errors import InputError
-from qa_anomaly.stats.arrays import Bools, Floats
+from qa_anomaly.stats.arrays import Bools, Floats, as_numbers, is_finite
 from qa_anomaly.stats.counts import Counts
 
 
@@ -29,20 +29,21 @@ def tune_epsilon(
 
     `candidates` are densities to try. By default every cut is tried, each midway between two scores.
     """
-    scores = np.asarray(log_density, dtype=float)
+    scores = as_numbers(log_density, "The scores must be numbers")
     labels = as_labels(defective, scores.size)
     if objective not in ("f1", "errors"):
         raise InputError(f"Unknown objective '{objective}'. Use 'f1' or 'errors'.")
     if scores.ndim != 1 or not labels.any():
         raise InputError("Tuning epsilon needs one score a unit, and at least one defective unit.")
-    scores = np.where(np.isfinite(scores), scores, -np.inf)  # a unit that cannot be scored is always flagged
+    if not is_finite(scores):  # a unit that cannot be scored is always flagged
+        scores = np.where(np.isfinite(scores), scores, -np.inf)
     ordered, defects = np.sort(scores), np.sort(scores[labels])
     epsilons = None if candidates is None else _as_candidates(candidates)
     with np.errstate(divide="ignore"):
         cuts = _cuts_beside(defects, ordered) if epsilons is None else np.log(epsilons)
-    flagged, caught = np.searchsorted(ordered, cuts), np.searchsorted(defects, cuts)
+    flagged, caught = ordered.searchsorted(cuts), defects.searchsorted(cuts)
     if objective == "f1":
-        best = int(np.argmax(caught / (flagged + len(defects))))
+        best = int((caught / (flagged + len(defects))).argmax())
     else:
         best = len(cuts) - 1 - int(np.argmin((flagged - 2 * caught)[::-1]))
     tp, fp = int(caught[best]), int(flagged[best] - caught[best])
@@ -61,7 +62,7 @@ def as_labels(defective: npt.ArrayLike, count: int) -> Bools:
 
 
 def _as_candidates(candidates: npt.ArrayLike) -> Floats:
-    epsilons = np.sort(np.asarray(candidates, dtype=float), axis=None)
+    epsilons = np.sort(as_numbers(candidates, "The candidates must be numbers"), axis=None)
     if not epsilons.size or not (epsilons >= 0).all():
         raise InputError("Candidates are densities, not their logs: give at least one, and none below 0.")
     return epsilons
@@ -73,5 +74,7 @@ def _cuts_beside(defects: Floats, ordered: Floats) -> Floats:
     if not finite.size:
         return np.zeros(1)
     padded = np.concatenate([[finite[0] - 2], finite, [finite[-1] + 2]])
-    above = np.unique(np.concatenate([[0], np.searchsorted(finite, defects, side="right")]))
-    return np.asarray((padded[above] + padded[above + 1]) / 2)
+    above = np.concatenate([[0], finite.searchsorted(defects, side="right")])
+    lower, upper = padded[above], padded[above + 1]
+    middle = lower / 2 + upper / 2
+    return np.where(middle > lower, middle, upper)  # two neighbouring floats have no middle

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from qa_anomaly.stats.arrays import Floats, all_finite, folds_of, require
 from qa_anomaly.stats.densities import Recipe
+from qa_anomaly.stats.repeats import folds_in_order
 
 _TAIL = 20  # the scores that the tail is fitted to
 _ROUNDING = 1e-6  # keeps epsilon off a score that many coarsely gauged units share
@@ -119,7 +120,7 @@ def cross_fitted(
 ) -> tuple[Floats, Floats]:
     """Each unit's log density under a fit that left it out, moved to the peak of the full fit."""
     folds = 5 if good.size > 5000 else min(10, len(good))
-    good_fold, defect_fold = folds_of(len(good), folds), folds_of(len(defects), folds)
+    good_fold, defect_fold = folds_in_order(good, folds), folds_of(len(defects), folds)
     good_scores, defect_scores = np.empty(len(good)), np.empty(len(defects))
     for fold in range(folds):
         fitting(fold / folds)

@@ -10,14 +10,16 @@ from qa_anomaly.stats.arrays import Floats, sample_of
 
 def gauge_steps(values: Floats, least: Floats, greatest: Floats, resolution: Floats) -> Floats:
     """`resolution` where that is given, else the smallest difference between readings."""
-    ordered = np.sort(np.vstack([sample_of(values, 300), least, greatest]).T, axis=1)
-    spacings = np.diff(ordered, axis=1)
+    ordered = np.concatenate([sample_of(values, 300), least[None], greatest[None]]).T.copy()
+    ordered.sort()
+    spacings = ordered[:, 1:] - ordered[:, :-1]
     noise = 1e-13 * np.abs(ordered[:, 1:])  # what a formula leaves in the last bits is no step
     seen = np.where(spacings > noise, spacings, np.inf).min(axis=1)
     usual = ordered[:, ordered.shape[1] // 2]
-    # Readings are multiples of their step, so one 254 among many 25.4 shows none.
-    slip = (seen > np.abs(usual) / 5) & (np.abs(usual / seen - np.round(usual / seen)) > 1e-6)
-    seen[slip & (np.count_nonzero(ordered != usual[:, None], axis=1) <= max(len(ordered.T) // 100, 1) + 1)] = np.inf
+    if (slip := seen > np.abs(usual) / 5).any():  # readings are multiples of a step: one 254 among 25.4 shows none
+        slip &= np.abs(usual / seen - np.round(usual / seen)) > 1e-6
+        slip &= np.count_nonzero(ordered != usual[:, None], axis=1) <= max(len(ordered.T) // 100, 1) + 1
+        seen[slip] = np.inf
     steps = np.where(np.isnan(resolution), seen, resolution)
     if np.isinf(steps).any():
         nearly_constant = ((ordered == usual[:, None]).mean(axis=1) > 0.8) & np.isfinite(seen)

@@ -1,6 +1,8 @@
 """The Gaussian densities, in log space. Each scores an (n, d) array."""
 
 import math
+from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
@@ -13,7 +15,7 @@ LOG_TWO_PI = math.log(2 * math.pi)
 _SINGULAR = 1e-11  # least share of a column's variance that the other columns may leave unexplained
 
 
-class _ByColumn(Struct, frozen=True, eq=False):
+class _ByColumn(Struct, frozen=True, eq=False, dict=True):
     mean: Floats
     variance: Floats
 
@@ -28,12 +30,13 @@ class _ByColumn(Struct, frozen=True, eq=False):
 class Independent(_ByColumn, frozen=True, eq=False, tag="independent"):
     """The product of one Gaussian a column."""
 
-    @property
+    @cached_property
     def log_peak(self) -> float:
         return -0.5 * float(np.sum(LOG_TWO_PI + np.log(self.variance)))
 
     def log_density(self, values: Floats) -> Floats:
-        return self.log_peak - 0.5 * (np.square(values - self.mean) @ (1 / self.variance))
+        offsets = values - self.mean
+        return self.log_peak - np.square(offsets, out=offsets) @ (0.5 / self.variance)
 
 
 class Average(_ByColumn, frozen=True, eq=False, tag="average"):
@@ -49,7 +52,7 @@ class Average(_ByColumn, frozen=True, eq=False, tag="average"):
         return np.where(np.isinf(values).any(axis=1), -np.inf, total - math.log(self.width))
 
 
-class Multivariate(Struct, frozen=True, eq=False, tag="multivariate"):
+class Multivariate(Struct, frozen=True, eq=False, dict=True, tag="multivariate"):
     """One Gaussian with the full covariance."""
 
     mean: Floats
@@ -63,7 +66,7 @@ class Multivariate(Struct, frozen=True, eq=False, tag="multivariate"):
     def width(self) -> int:
         return self.mean.size
 
-    @property
+    @cached_property
     def log_peak(self) -> float:
         return float(np.log(self.whitener.diagonal()).sum()) - 0.5 * self.width * LOG_TWO_PI
 
@@ -80,11 +83,14 @@ def is_whitener(matrix: Floats, width: int) -> bool:
 
 def fit_multivariate(baseline: Moments, shrinkage: float = 0.0) -> Multivariate:
     """A singular covariance is shrunk even where no `shrinkage` is asked for."""
-    scale = np.sqrt(baseline.variance)
-    correlation = baseline.covariance / np.outer(scale, scale)
+    scale = np.sqrt(baseline.variance)[:, None]
+    correlation = baseline.covariance / (scale * scale.T)
     if not shrinkage and baseline.count <= len(scale) + 1:
         shrinkage = max(oas_shrinkage(correlation, baseline.count), LEAST_SHRINKAGE)
-    elif not shrinkage and np.linalg.eigvalsh(correlation)[0] < _SINGULAR:
+    if not shrinkage:
+        with suppress(np.linalg.LinAlgError):
+            whitener = whitener_of(correlation)
+            if squared_lengths(whitener).max() < 1 / _SINGULAR:
+                return Multivariate(baseline.mean, whitener / scale, 0.0)
         shrinkage = LEAST_SHRINKAGE
-    whitener = whitener_of(shrunk(correlation, baseline.count, shrinkage))
-    return Multivariate(baseline.mean, whitener / scale[:, None], shrinkage)
+    return Multivariate(baseline.mean, whitener_of(shrunk(correlation, baseline.count, shrinkage)) / scale, shrinkage)

@@ -7,6 +7,7 @@ import numpy as np
 from qa_anomaly.stats.arrays import Floats, blocks
 from qa_anomaly.stats.gauges import guessed_step
 
+_BLOCK = 1024
 _FOLD = 32  # numpy finds column extremes far faster in long rows, so this many units are laid end to end
 
 
@@ -22,7 +23,7 @@ class Moments:
 
     @property
     def variance(self) -> Floats:
-        return np.diag(self.covariance).copy()
+        return self.covariance.diagonal()
 
     def with_variance(self, variance: Floats) -> "Moments":
         """The same covariances between columns, with another diagonal."""
@@ -32,7 +33,8 @@ class Moments:
 
     def with_steps(self, steps: Floats) -> "Moments":
         """A constant column gets the variance of rounding to its gauge step."""
-        return self.with_variance(np.where(self.least == self.greatest, steps**2 / 12, self.variance))
+        constant = self.least == self.greatest
+        return self.with_variance(np.where(constant, steps**2 / 12, self.variance)) if constant.any() else self
 
 
 def moments(values: Floats, resolution: Floats) -> Moments:
@@ -42,24 +44,26 @@ def moments(values: Floats, resolution: Floats) -> Moments:
     """
     count, width = values.shape
     total, products = np.zeros(width), np.zeros((width, width))
-    least, greatest = values[0].copy(), values[0].copy()
-    buffer, ones = np.empty((min(count, 1024), width)), np.ones(1024)
+    least, greatest = values[None, :1].repeat(2, axis=0).repeat(_FOLD, axis=1).reshape(2, -1)
+    buffer, ones = np.empty((min(count, _BLOCK), width)), np.ones(min(count, _BLOCK))
     with np.errstate(all="ignore"):
-        origin = values[:256].mean(axis=0)  # centre before squaring, or large readings lose their small spread
-        origins = np.tile(origin, (len(buffer), 1))
-        for block in blocks(count, 1024):
+        first = values[:256]  # centre before squaring, or large readings lose their small spread
+        origins = (ones[: len(first)] @ first / len(first))[None].repeat(len(buffer), axis=0)
+        for block in blocks(count, _BLOCK):
             rows = values[block]
-            folded = rows if len(rows) % _FOLD else rows.reshape(-1, _FOLD * width)
-            np.minimum(least, folded.min(axis=0).reshape(-1, width).min(axis=0), out=least)
-            np.maximum(greatest, folded.max(axis=0).reshape(-1, width).max(axis=0), out=greatest)
             centred = np.subtract(rows, origins[: len(rows)], out=buffer[: len(rows)])
-            total += ones[: len(rows)] @ centred
+            if len(rows) % _FOLD:
+                rows = np.concatenate([rows, rows[:1].repeat(-len(rows) % _FOLD, axis=0)])
+            folded = rows.reshape(-1, _FOLD * width)
+            np.minimum(least, np.minimum.reduce(folded), out=least)
+            np.maximum(greatest, np.maximum.reduce(folded), out=greatest)
+            total += ones[: len(centred)] @ centred
             products += centred.T @ centred
+        least, greatest = least.reshape(_FOLD, width).min(axis=0), greatest.reshape(_FOLD, width).max(axis=0)
         offset = total / count
-        covariance = products / count - np.outer(offset, offset)
-        mean = np.where(least == greatest, least, origin + offset)
-        for column in np.flatnonzero(least == greatest):
+        mean, covariance = origins[0] + offset, products / count - offset[:, None] * offset
+        for column in (least == greatest).nonzero()[0]:
             step = guessed_step(least[column]) if np.isnan(resolution[column]) else resolution[column]
             covariance[column, :] = covariance[:, column] = 0
-            covariance[column, column] = step**2 / 12
+            mean[column], covariance[column, column] = least[column], step**2 / 12
     return Moments(count, mean, covariance, least, greatest)

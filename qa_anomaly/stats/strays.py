@@ -15,13 +15,14 @@ from qa_anomaly.stats.arrays import (
     Floats,
     Ints,
     blocks,
+    median_and_sigma,
     sample_of,
     spread_sample,
     squared_distances,
     squared_lengths,
 )
 from qa_anomaly.stats.bell_shape import departures, has_gaussian_tails
-from qa_anomaly.stats.bumps import MAD, REMOTE, most_alike, remote_groups
+from qa_anomaly.stats.bumps import REMOTE, most_alike, remote_groups
 from qa_anomaly.stats.false_alarms import tail_reach
 from qa_anomaly.stats.gaussian import Multivariate, fit_multivariate
 from qa_anomaly.stats.mixture import fit_groups
@@ -57,9 +58,7 @@ def find_strays(values: Floats, least: Floats, greatest: Floats, steps: Floats, 
             free[rows] = False
             room -= len(rows)
 
-    sample = sample_of(values, 1000).T
-    median = np.median(sample, axis=1)
-    spread = MAD * np.median(np.abs(sample - median[:, None]), axis=1)
+    median, spread = median_and_sigma(sample_of(values, 1000).T.copy())
     for strays in _wild_readings(values, median, spread, np.maximum(greatest - median, median - least), steps):
         take(strays)
     if len(values) >= 2 * len(steps) + 20:
@@ -134,11 +133,12 @@ def _remote_units(values: Floats, free: Bools, steps: Floats) -> Iterator[Strays
     """Looks in a sample, as read and then unskewed, and names the like units of the whole baseline."""
     rows = np.flatnonzero(free)
     rows = rows[spread_sample(len(rows), _SAMPLE)]
+    sample = values.take(rows, axis=0)
     for straighten in (False, True):
-        unskewing = fit_unskewing(values[rows], steps, straighten)
+        unskewing = fit_unskewing(sample, steps, straighten)
         if straighten and not unskewing.bends:
             return
-        standard = unskewing(values[rows])
+        standard = unskewing(sample)
         half_steps = steps / unskewing.scale / 2
         baseline = moments(standard, 2 * half_steps)
         baseline = baseline.with_variance(baseline.variance + np.square(half_steps) / 3)
@@ -151,7 +151,7 @@ def _remote_units(values: Floats, free: Bools, steps: Floats) -> Iterator[Strays
             if not lone.size and not groups:
                 lone = _beyond_a_bell(standard, radii > _beyond_chance(len(rows) // 20, len(steps)), 1)
             if not lone.size and not groups:
-                yield from _apart_from_their_cavity(values[rows], rows, steps)
+                yield from _apart_from_their_cavity(sample, rows, steps)
             for row in lone:
                 yield Strays("pattern", rows[[row]], _main_column(gaussian, white[row]))
         for direction, cut in groups:

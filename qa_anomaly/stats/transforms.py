@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -35,6 +36,7 @@ class Transform:
         return np.where(np.isfinite(shaped), shaped, np.nan)
 
 
+@lru_cache(maxsize=256)
 def split_transform(text: str) -> tuple[str, bool]:
     """The part that works on one reading, and whether min-max within each unit follows it."""
     spelled = "".join(text.lower().split()).replace("−", "-").replace("**", "^")

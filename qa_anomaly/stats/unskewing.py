@@ -35,10 +35,11 @@ class Unskewing:
 
     def __call__(self, values: Floats) -> Floats:
         standard = (values - self.mean) / self.scale
-        if self.bends:
-            within = np.minimum(np.maximum(standard, self.least), self.greatest)
-            beyond = standard - within
-            standard = _yeo_johnson(within, self.power) + beyond * np.where(beyond > 0, *self._slopes)
+        if not self.bends:
+            return standard
+        within = np.minimum(np.maximum(standard, self.least), self.greatest)
+        beyond = standard - within
+        standard = _yeo_johnson(within, self.power) + beyond * np.where(beyond > 0, *self._slopes)
         return (standard - self.centre) / self.spread
 
     def undo(self, straight: Floats) -> Floats:
@@ -64,8 +65,9 @@ def standardising(mean: Floats, scale: Floats, least: Floats, greatest: Floats) 
 
 def fit_unskewing(values: Floats, steps: Floats, straighten: bool = True) -> Unskewing:
     """No scale is below half a gauge step, so that one step off a steady reading is no more than two sigmas."""
-    mean, scale = values.mean(axis=0), np.maximum(values.std(axis=0), steps / 2)
-    plain = standardising(mean, scale, values.min(axis=0), values.max(axis=0))
+    columns = values.T.copy()
+    mean, scale = columns.mean(axis=1), np.maximum(columns.std(axis=1), steps / 2)
+    plain = standardising(mean, scale, columns.min(axis=1), columns.max(axis=1))
     if not straighten:
         return plain
     sample = plain(sample_of(values, 1000))

@@ -11,6 +11,7 @@ from qa_anomaly.stats.moments import Moments
 
 _MOST_UNITS = 20_000
 _MOST_VOIDS = 4  # a column
+_FEWEST_IN_A_TAIL = 10  # allowing in full for the error of fewer would put a limit a hundred sigmas out
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ def fit_value_limits(values: Floats, whole: Moments, steps: Floats, doubtful: Bo
     count, end_rate = whole.count, rate / (2 * len(steps))
     sigma = np.sqrt(np.maximum(whole.variance, steps**2 / 12))
     reach = -float(stdtrit(count - 1, end_rate)) * math.sqrt((count + 1) / (count - 1)) * sigma
+    if count < 400 and 4 * np.count_nonzero(doubtful) > 3 * len(steps):  # the few others may only seem Gaussian
+        reach *= 1.4
     reach = np.where(whole.least == whole.greatest, 1.5 * steps, np.maximum(reach, 1.5 * steps))
     lower, upper, voids = whole.mean - reach, whole.mean + reach, []
     # Two or three gauge steps have no tail to speak of.
@@ -62,7 +65,10 @@ def fit_value_limits(values: Floats, whole: Moments, steps: Floats, doubtful: Bo
         sample = sample_of(values, _MOST_UNITS)
         for column in tailed:
             ordered, step = np.sort(sample[:, column]), steps[column]
-            lower[column], upper[column] = -_far_end(-ordered[::-1], step, end_rate), _far_end(ordered, step, end_rate)
+            low, high = -_far_end(-ordered[::-1], step, end_rate), _far_end(ordered, step, end_rate)
+            if count < 2 * _FEWEST_IN_A_TAIL:  # too few to show that a tail is shorter than a Gaussian's
+                low, high = min(low, lower[column]), max(high, upper[column])
+            lower[column], upper[column] = low, high
             voids += _voids(column, ordered, step)
         if len(sample) < count:  # a unit outside the sample may lie in one
             voids = [void for void in voids if not _holds_any(void, values[:, void.column])]
@@ -77,7 +83,8 @@ def _far_end(ordered: Floats, step: float, rate: float) -> float:
     beyond = min(max(len(ordered) // 4, 2), 30)
     start = ordered[-beyond - 1]
     excess = max(float(np.sum(ordered[-beyond:] - start)), beyond * step / 4)
-    reach = excess * tail_reach(beyond, min(rate * (len(ordered) + 1) / (beyond + 1), 1))
+    trusted = max(beyond, _FEWEST_IN_A_TAIL)
+    reach = excess * trusted / beyond * tail_reach(trusted, min(rate * (len(ordered) + 1) / (beyond + 1), 1))
     return float(start + max(reach, 2 * (ordered[-1] - start), 1.5 * step))
 
 

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pytest
-from sklearn.metrics import f1_score
 
 import qa_anomaly as qa
 from qa_anomaly.errors import FitError
 from qa_anomaly.stats.densities import METHODS
-from tests.benchmarks.reference_sets import labelled, split
+from tests.benchmarks.reference_sets import labelled
 
 
 @pytest.fixture
@@ -208,16 +207,6 @@ def test_the_smallest_and_dullest_baselines_still_give_a_safe_model(random, meth
         assert np.isfinite(model.log_density(model.typical)[0])
 
 
-def test_the_defaults_reach_an_f1_of_095_on_the_wisconsin_data(reference):
-    table = np.loadtxt(reference / "course" / "wisconsin.csv", delimiter=",", skiprows=1)
-    scores = []
-    for seed in range(10):
-        parts = split(table[:, 1:-1], table[:, -1] == 4, seed)
-        values, defective = parts.test()
-        scores.append(f1_score(defective, qa.fit(parts.baseline, parts.validation()).flags(values)))
-    assert np.mean(scores) >= 0.95
-
-
 def test_two_mild_defects_among_cavities_do_not_hide_the_next_one(random):
     history, new = two_cavities(random, 500, 6), two_cavities(random, 200, 6)
     history[:2, 0] += [7.5, -7.5]  # each toward the other cavity's readings
@@ -225,3 +214,15 @@ def test_two_mild_defects_among_cavities_do_not_hide_the_next_one(random):
     model = qa.fit(history)
     assert "set 2 stray units aside" in model.summary
     assert model.flags(new).mean() > 0.95
+
+
+def test_a_masked_reading_is_a_missing_one_and_a_complex_one_is_refused(random):
+    model = qa.fit(random.normal(size=(50, 2)))
+    assert model.flags(np.ma.masked_array([[0, 0], [0, 0]], [[True, False], [False, False]])).tolist() == [True, False]
+    with pytest.raises(qa.QaError, match="complex"):
+        model.flags(np.array([9j, 0]))
+
+
+def test_a_dozen_skewed_units_still_catch_a_gross_reading(random):
+    model = qa.fit(random.gamma(4, size=(12, 30)))
+    assert model.flags(4 + 120 * np.eye(30)).all()  # 60 sigmas

@@ -99,3 +99,11 @@ def test_a_derived_characteristic_is_blamed_with_digits_that_show_it(example, us
     (line,) = verdict_lines(example.inspect("1", usual_engine | {"Fuel flow": "19.2", "Power": "71.5"}))
     assert line.startswith("Thirst = 1000.2685")
     assert "is higher than any good unit; 1000.24" in line
+
+
+def test_huge_numbers_are_shown_in_few_digits(example, usual_engine):
+    example.plans.put(qa.Characteristic("Cube", formula="Power ^ 3"))
+    example.approve(example.fit(qa.FitSettings("independent"))[0])
+    lines = verdict_lines(example.inspect("1", usual_engine | {"Power": "1e30"}))
+    assert any(line.startswith("Cube = 1.00000000000e+90 is higher") for line in lines)
+    assert range_text(1.234e40, 5.678e40) == ("1.3e+40", "5.6e+40")

@@ -1,11 +1,12 @@
 from decimal import Decimal
 from math import isnan
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qa_anomaly.core.readings import decimal_text, name_key, parse_reading, same_uom, value_of
+from qa_anomaly.core.readings import decimal_text, name_key, parse_reading, same_uom, value_of, values_in
 from qa_anomaly.errors import ReadingError
 
 MEANT = {
@@ -101,3 +102,8 @@ def test_limits_are_compared_as_decimals():
 
 def test_names_match_whatever_their_case_spacing_and_width():
     assert name_key(" Oil  Pressure") == name_key("ＯＩＬ pressure") != name_key("Oil pressure 2")
+
+
+@given(st.lists(st.text("0123456789.,-e [] ", max_size=4) | st.decimals(places=4).map(str), min_size=1, max_size=3))
+def test_a_units_readings_are_read_together_as_they_are_alone(texts):
+    np.testing.assert_array_equal(values_in(texts, [""] * len(texts)), [value_of(text) for text in texts])

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
 
+import qa_anomaly as qa
 from qa_anomaly import FitSettings, QaError
 from qa_anomaly.core import splitting
 from qa_anomaly.core.advice import advise, cautions
@@ -64,6 +65,27 @@ def test_gross_defects_cannot_loosen_the_default_but_can_loosen_the_best_f1():
     assert cautions(default.model, default.record.settings, units.plan) == []
     assert best.record.validation.f1 == 1
     assert best.model.log_epsilon < default.model.log_epsilon
+
+
+@pytest.mark.parametrize("defects", [10, 200, 1000])
+def test_defects_that_look_like_good_units_leave_epsilon_at_the_false_alarm_limit(defects):
+    units = shifted(0, defects)
+    default, best = (fit_draft(units, FitSettings(epsilon_by=by)) for by in ("default", "f1"))
+    assert best.model.false_alarm_rate > 0.02
+    assert default.model.false_alarm_rate == pytest.approx(0.0027)
+    assert "no better than chance" in cautions(default.model, default.record.settings, units.plan)[0]
+
+
+def test_subtle_defects_tighten_epsilon_even_with_no_good_unit_beside_them():
+    random = np.random.default_rng(0)
+    good, defects = random.normal(size=(500, 2)), random.normal(size=(6, 2)) / 10 + [3, 0]
+    assert qa.fit(good, (defects, [True] * 6)).flags(defects).all()
+
+
+def test_a_defect_too_far_out_to_score_does_not_move_epsilon():
+    good = np.random.default_rng(0).normal(size=(100, 2))
+    model = qa.fit(good, ([*good[:20], [1e200, 0]], [False] * 20 + [True]))
+    assert model.false_alarm_rate == pytest.approx(0.0027)
 
 
 def test_a_loose_epsilon_and_a_costly_one_come_with_a_caution():

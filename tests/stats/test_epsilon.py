@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binomtest
+from scipy.stats import binomtest, fisher_exact
 
 from qa_anomaly import QaError, tune_epsilon
-from qa_anomaly.stats.counts import exact_interval
+from qa_anomaly.stats.counts import Counts, chance_of, exact_interval
 
 labelled = st.lists(st.tuples(st.integers(-8, 8), st.booleans()), min_size=1, max_size=30).filter(
     lambda units: any(defective for _, defective in units)
@@ -58,3 +58,14 @@ def test_bad_input_names_its_cause(arguments, cause):
 @pytest.mark.parametrize(("hits", "trials"), [(3, 3), (0, 400), (7, 11)])
 def test_intervals_are_clopper_and_pearsons(hits, trials):
     assert exact_interval(hits, trials) == pytest.approx(binomtest(hits, trials).proportion_ci())
+
+
+@given(st.tuples(*[st.integers(0, 60)] * 4))
+def test_the_chance_of_a_catch_is_fishers(cells):
+    expected = fisher_exact(np.reshape(cells, (2, 2)), alternative="greater").pvalue
+    assert chance_of(Counts(*cells)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("scores", [[1, np.nextafter(1, 2)], [-1.5e308, -1e308]])
+def test_a_cut_parts_any_two_scores(scores):
+    assert scores[0] < tune_epsilon(scores, [1, 0]).log_epsilon <= scores[1]
