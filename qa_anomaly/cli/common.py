@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 PASSPHRASE_VARIABLE = "QA_ANOMALY_PASSPHRASE"
 _NUMBER_OR_BLANK = re.compile(r"[-+−–]?[\d.,]*(e[-+]?\d+)?%?").fullmatch
+MOST = 2**31 - 1  # of a version, a count or an id that is typed
 
 ProjectArgument = Annotated[str, typer.Argument(metavar="PROJECT", help="A .qaproj file or a postgresql:// URL.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]

@@ -9,6 +9,7 @@ import typer
 
 from qa_anomaly.cli.choosing import Lot, Since, Tag, Until, unit_filter
 from qa_anomaly.cli.common import (
+    MOST,
     Json,
     Operator,
     ProjectArgument,
@@ -43,7 +44,7 @@ def fit(
     workload: Annotated[str | None, typer.Option(help="Units that can be inspected, such as 5/400.")] = None,
     epsilon: Annotated[float | None, typer.Option(help="A density chosen by hand.")] = None,
     log_epsilon: Annotated[float | None, typer.Option(help="The same, as its natural log.")] = None,
-    seed: Annotated[int, typer.Option(help="Of the split into baseline, validation and test.")] = 0,
+    seed: Annotated[int, typer.Option(max=MOST, help="Of the split into baseline, validation and test.")] = 0,
     lot: Lot = None,
     tag: Tag = None,
     since: Since = None,
@@ -79,7 +80,7 @@ def fit(
 @commands.command()
 def approve(
     target: ProjectArgument,
-    version: Annotated[int, typer.Argument(help="As `fit` and `models` print it.")],
+    version: Annotated[int, typer.Argument(min=1, max=MOST, help="As `fit` and `models` print it.")],
     reason: Reason = "",
     operator: Operator = None,
     json: Json = False,
@@ -92,7 +93,7 @@ def approve(
 @commands.command()
 def models(
     target: ProjectArgument,
-    version: Annotated[int | None, typer.Argument(help="Show this one in full.")] = None,
+    version: Annotated[int | None, typer.Argument(min=1, max=MOST, help="Show this one in full.")] = None,
     json: Json = False,
 ) -> None:
     """List the model versions, with who approved them, when and why."""

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from qa_anomaly.cli.common import (
+    MOST,
     Json,
     Operator,
     ProjectArgument,
@@ -16,8 +17,8 @@ from qa_anomaly.cli.common import (
     progress_bar,
 )
 from qa_anomaly.cli.verdicts import plain_verdict
-from qa_anomaly.core.holds import UnitRecord
-from qa_anomaly.core.inspection import Decision, Finding, Inspection
+from qa_anomaly.core.holds import UnitRecord, checked
+from qa_anomaly.core.inspection import Decision, Inspection
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.wording import verdict_lines
 from qa_anomaly.errors import InputError
@@ -52,15 +53,16 @@ def attempts(
 def dispose(
     target: ProjectArgument,
     serials: Annotated[list[str], typer.Argument(metavar="SERIAL...")],
-    finding: Annotated[Finding, typer.Option(help="What was found.")],
-    decision: Annotated[Decision, typer.Option(help="What happens to the units.")],
+    finding: Annotated[str, typer.Option(metavar="good|defective|measurement-error", help="What was found.")],
+    decision: Annotated[str, typer.Option(metavar="|".join(Decision), help="What happens to the units.")],
     note: Annotated[str, typer.Option(help="Why, or what was seen.")] = "",
-    up_to: Annotated[int | None, typer.Option(min=1, help="The number of the last inspection that you saw.")] = None,
+    up_to: Annotated[int | None, typer.Option(min=1, max=MOST, help="The last inspection that you saw.")] = None,
     amend: Annotated[bool, typer.Option("--amend", help="Replace an earlier one, which stays on record.")] = False,
     operator: Operator = None,
     json: Json = False,
 ) -> None:
     """Record what was found and decided for inspected units."""
+    finding, decision = checked(finding, decision)
     with opened(target, operator) as project:
         last = up_to or _surely_seen(project.holds.records(serials))
         disposed = as_engineer(project, lambda: project.holds.dispose(serials, finding, decision, note, last, amend))
@@ -91,7 +93,7 @@ def dispositions(target: ProjectArgument, json: Json = False) -> None:
 def audit(
     target: ProjectArgument,
     search: Annotated[str, typer.Option(help="Only entries that hold this text.")] = "",
-    limit: Annotated[int, typer.Option(min=0, help="How many of the newest to show; 0 for all.")] = 0,
+    limit: Annotated[int, typer.Option(min=0, max=MOST, help="How many of the newest to show; 0 for all.")] = 0,
     json: Json = False,
 ) -> None:
     """Show the audit log, the newest first: who changed what, when, before and after."""

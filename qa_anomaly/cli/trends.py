@@ -8,6 +8,7 @@ import typer
 from qa_anomaly.cli.choosing import Lot, Since, Tag, Until, unit_filter
 from qa_anomaly.cli.common import Json, ProjectArgument, opened, print_json, print_table, progress_bar
 from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.errors import InputError
 
 if TYPE_CHECKING:
     from qa_anomaly.core.process_study import Study
@@ -33,6 +34,8 @@ def stats(
     with opened(target) as project, progress_bar() as progress:
         units = project.units(progress=progress)
         where.check_tags(units)
+        if where != UnitFilter() and not where.matches(units).any():
+            raise InputError("No unit matches. Check the lot, tags and dates.")
         studies = project.trends.capability(where if every or where != UnitFilter() else None, units)
         drifts = project.trends.drifts(units)
     if json:

@@ -5,6 +5,7 @@ from typing import Annotated, cast
 import typer
 
 from qa_anomaly.cli.common import (
+    MOST,
     Json,
     Operator,
     ProjectArgument,
@@ -18,7 +19,7 @@ from qa_anomaly.cli.fitting import scores_of
 from qa_anomaly.core.figures import counted
 
 commands = typer.Typer()
-Version = Annotated[int | None, typer.Argument(help="A model version. Default: the newest.")]
+Version = Annotated[int | None, typer.Argument(min=1, max=MOST, help="A model version. Default: the newest.")]
 _MOST_NAMED = 10
 
 

@@ -60,6 +60,7 @@ def covering(dispositions: Sequence[Disposition], attempt: int) -> Disposition |
 
 
 def checked(finding: str, decision: str) -> tuple[Finding, Decision]:
+    finding, decision = (each.lower().replace("-", " ") for each in (finding, decision))
     for word, choices in ((finding, Finding), (decision, Decision)):
         if word not in list(choices):
             raise InputError(f"'{word}' is no {choices.__name__.lower()}. Choose one of: {', '.join(choices)}.")

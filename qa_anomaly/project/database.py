@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from sqlalchemy import Connection, Select, Table, func, inspect, literal_column, select
+from sqlalchemy import Connection, Row, Select, Table, func, inspect, literal_column, select
 
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import StorageError
@@ -104,9 +104,7 @@ class Database(ABC):
         self._check_tables(connection)
         for table in (schema.project_format, schema.plans, schema.approvals):
             (key,) = table.primary_key
-            for row in connection.execute(select(table).order_by(key.desc()).limit(1)):
-                if not schema.is_intact(row):
-                    raise documents.damaged(f"the newest row of {table.name} fails its checksum")
+            sound_rows(connection, table, select(table).order_by(key.desc()).limit(1))
 
     def _check_tables(self, connection: Connection) -> None:  # noqa: B027 - a server's tables are its owner's
         """That they are those of the format."""
@@ -145,6 +143,17 @@ _STANDING = select(
 def newest_id(connection: Connection, table: Table) -> int:
     """0 for an empty table."""
     return int(connection.execute(_newest(table)).scalar_one())
+
+
+def sound_rows(
+    connection: Connection, table: Table, query: Select[*tuple[Any, ...]]
+) -> Sequence[Row[*tuple[Any, ...]]]:
+    """The result of a query that starts with all columns of the table, checked against their checksums."""
+    rows, width = connection.execute(query).all(), len(table.columns)
+    for row in rows:
+        if not schema.is_intact(row[:width]):
+            raise documents.damaged(f"row {row[0]} of {table.name} fails its checksum")
+    return rows
 
 
 def append(connection: Connection, table: Table, **values: Any) -> int:

@@ -15,7 +15,7 @@ from qa_anomaly.errors import ConflictError, InputError
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
-from qa_anomaly.project.database import append_many, newest_id
+from qa_anomaly.project.database import append_many, newest_id, sound_rows
 from qa_anomaly.project.inspection_rows import inspection_of
 from qa_anomaly.project.schema import IS_FLAGGED, dispositions, inspections
 from qa_anomaly.stats.arrays import blocks
@@ -217,7 +217,7 @@ def _read(connection: Connection, *conditions: ColumnElement[bool]) -> list[Disp
             row.author,
             datetime.fromisoformat(row.time),
         )
-        for row in connection.execute(_DISPOSITIONS.where(*conditions))
+        for row in sound_rows(connection, dispositions, _DISPOSITIONS.where(*conditions))
     ]
 
 

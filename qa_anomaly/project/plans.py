@@ -13,7 +13,7 @@ from qa_anomaly.project import documents
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
-from qa_anomaly.project.database import append, newest_id
+from qa_anomaly.project.database import append, newest_id, sound_rows
 from qa_anomaly.project.schema import imports, inspections, plans
 
 
@@ -51,8 +51,9 @@ class Plans:
         """The current plan by default."""
         version = newest_id(connection, plans) if version is None else version
         if version not in self._versions:
-            document = connection.scalar(select(plans.c.plan).where(plans.c.version == version))
-            self._versions[version] = replace(documents.load(Plan, document or ""), version=version)
+            if not (rows := sound_rows(connection, plans, select(plans).where(plans.c.version == version))):
+                raise documents.damaged(f"plan {version} is missing")
+            self._versions[version] = replace(documents.load(Plan, rows[0].plan), version=version)
         return self._versions[version]
 
     def write(self, connection: Connection, plan: Plan) -> Plan:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress, part_of, quietly
+from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.records import ModelVersion
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.errors import InputError, QaError
@@ -122,7 +123,10 @@ class Project:
     ) -> Inspection:
         """Judges one unit and returns once that is committed. A retry with the same `key` is recorded once."""
         typed = {name: "" if reading is None else str(reading) for name, reading in readings.items()}
-        entry = Entry(str(serial), typed, {tag: str(value) for tag, value in (tags or {}).items()})
+        tags = {tag.strip(): str(value) for tag, value in (tags or {}).items()}
+        if len(set(map(name_key, tags)) - {""}) < len(tags):
+            raise InputError(f"Each tag needs a name of its own, which is not so among: {', '.join(map(repr, tags))}.")
+        entry = Entry(str(serial), typed, tags)
         return self.inspections.record([replace(entry, key=key) if key else entry])[0]
 
     def units(self, previous: "Units | None" = None, progress: Progress = quietly) -> "Units":

@@ -5,16 +5,16 @@ from typing import TypeVar
 from sqlalchemy import Connection, select
 
 from qa_anomaly.project import documents
-from qa_anomaly.project.database import append
+from qa_anomaly.project.database import append, sound_rows
 from qa_anomaly.project.schema import settings
 
 T = TypeVar("T")
 
 
 def read_setting(connection: Connection, name: str, kind: type[T]) -> T | None:
-    latest = select(settings.c.document).where(settings.c.name == name).order_by(settings.c.id.desc()).limit(1)
-    document = connection.scalar(latest)
-    return None if document in (None, "null") else documents.load(kind, document)
+    latest = select(settings).where(settings.c.name == name).order_by(settings.c.id.desc()).limit(1)
+    rows = sound_rows(connection, settings, latest)
+    return documents.load(kind, rows[0].document) if rows and rows[0].document != "null" else None
 
 
 def write_setting(connection: Connection, name: str, value: object) -> None:

@@ -11,7 +11,7 @@ from qa_anomaly.core.holds import Seen
 from qa_anomaly.core.inspection import Finding
 from qa_anomaly.core.units import rows_of
 from qa_anomaly.core.verdict import Verdict
-from qa_anomaly.project.database import Database, newest_id
+from qa_anomaly.project.database import Database, newest_id, sound_rows
 from qa_anomaly.project.schema import IS_CORRECTION, dispositions, inspections, marks
 from qa_anomaly.stats.arrays import blocks
 
@@ -36,7 +36,7 @@ def with_status(database: Database, facts: pl.DataFrame, seen: Seen | None = Non
             seen = read_seen(connection)
     ids, settled = facts["id"].to_numpy(), _settled(database, seen)
     with database.read() as connection:
-        marked = connection.execute(select(marks).where(marks.c.id <= seen.mark).order_by(marks.c.id)).all()
+        marked = sound_rows(connection, marks, select(marks).where(marks.c.id <= seen.mark).order_by(marks.c.id))
         corrected = np.isin(-ids, _corrected(connection, seen))
     # For each unit, the place of what is in force in `settled` or `marked`; -1 for nothing.
     disposition, label, use = np.full((3, len(ids) + 1), -1, np.int32)  # the spare slot takes withdrawn units

@@ -29,11 +29,11 @@ def login_url(cluster, example_url):
     return make
 
 
-def test_a_station_reads_and_inspects_and_nothing_else(login_url, usual_engine, cluster, tmp_path):
+def test_a_station_reads_and_inspects_and_nothing_else(login_url, usual_engine, cluster, small_blocks):
     url = login_url("station")
     with Project.open(url) as station:
-        assert station.inspect("A", usual_engine).verdict == "OK"
-        assert len(station.units()) == 2003 and station.verify().ok
+        assert {station.inspect(serial, usual_engine).verdict for serial in "ABCDEFG"} == {"OK"}  # and a chunk
+        assert len(station.units()) == 2009 and station.verify().ok
         for forbidden in (
             lambda: station.approve(1, "again"),
             lambda: station.plans.put(Characteristic("Bore")),
@@ -43,8 +43,9 @@ def test_a_station_reads_and_inspects_and_nothing_else(login_url, usual_engine, 
         ):
             with pytest.raises(StorageError, match="may not"):
                 forbidden()
-    with pytest.raises(psycopg.errors.InsufficientPrivilege):
-        run_sql(url, "ALTER TABLE inspections DISABLE TRIGGER USER")
+    for statement in ("ALTER TABLE inspections DISABLE TRIGGER USER", "UPDATE tallies SET added = 0"):
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            run_sql(url, statement)
     assert PASSWORD not in cluster.log.read_text()
 
 

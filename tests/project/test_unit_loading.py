@@ -70,6 +70,14 @@ def test_a_new_inspection_copies_no_earlier_reading(example, usual_engine):
     assert np.shares_memory(first.values, second.values)
 
 
+def test_a_tag_may_have_any_name(example, usual_engine):
+    tags = {"*": "1", "^L.*$": "2", "serial": "3", "tag:Lot": "4"}
+    example.inspect("A", usual_engine, tags)
+    units = example.units(example.units())
+    assert {name: units.tag(name)[-1] for name in tags} == tags
+    assert UnitFilter(tags=tuple(tags.items())).matches(units).sum() == 1
+
+
 def test_an_empty_project_has_no_units(project):
     units = project.units()
     assert (len(units), units.hold_count, UnitFilter(search="x", tags=(("Lot", "1"),)).matches(units).size) == (0, 0, 0)

@@ -120,6 +120,13 @@ def test_an_edited_tolerance_judges_nothing(example):
         Project.open(example.database.location)
 
 
+def test_an_edited_disposition_frees_no_scrapped_unit(example, usual_engine):
+    example.holds.dispose(["E-102002"], "defective", "scrap")
+    tamper(example, "dispositions", "UPDATE dispositions SET decision = 'concession'")
+    with pytest.raises(DamagedError, match="dispositions"):
+        example.inspect("E-102002", usual_engine)
+
+
 def test_verify_can_be_cancelled(example):
     def cancel(share, doing):
         if share > 0.1:
