@@ -77,4 +77,4 @@ def _cuts_beside(defects: Floats, ordered: Floats) -> Floats:
     above = np.concatenate([[0], finite.searchsorted(defects, side="right")])
     lower, upper = padded[above], padded[above + 1]
     middle = lower / 2 + upper / 2
-    return np.where(middle > lower, middle, upper)  # two neighbouring floats have no middle
+    return np.asarray(np.where(middle > lower, middle, upper))  # two neighbouring floats have no middle
