@@ -162,9 +162,7 @@ def _is_shorter(line: bytes, previous: bytes) -> bool:
     """Whether it lacks a cell or the exponent that the line before it has. An AQDEF field is a line by itself."""
     mark = next((each for each in (b"\x0f", b"\t", b";", b",") if each in previous), b"\n")
     exponents = [bool(re.search(rb"\d[eE][+-]\d\d+$", each)) for each in (line, previous)]
-    return not re.match(rb"K\d{4}", line) and (
-        line.count(mark) < previous.count(mark) or exponents == [False, True]
-    )
+    return not re.match(rb"K\d{4}", line) and (line.count(mark) < previous.count(mark) or exponents == [False, True])
 
 
 def _passes(project: "Project", entry: Entry) -> bool:
