@@ -63,8 +63,7 @@ class UnitFilter:
             serials = units.facts["serial"]
             chosen.append(_spelt_like(_may_be(serials, self.serial), serials, [self.serial]))
         for tag in {name_key(tag) for tag, _ in self.tags}:
-            column = units.tag(tag).alias("tag")  # polars would take a name such as * for a pattern
-            wanted = [value for name, value in self.tags if name_key(name) == tag]
+            column, wanted = units.tag(tag), [value for name, value in self.tags if name_key(name) == tag]
             chosen.append(_spelt_like(column.unique(), column, wanted))
         return units.where(pl.all_horizontal(chosen))
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -134,29 +134,34 @@ def _history(database: Database, imports: Sequence[Row[Any]]) -> Iterator[_Part]
 
 
 def _inspected(database: Database, plans: Plans, after: int, last: int) -> Iterator[_Part]:
+    """Several runs a part, as each frame has a cost of its own."""
     plan_of = cache(plans.version)
-    for runs, numbers in read_columns(database, after, last):
-        sizes = [len(run.serials) * len(plan_of(run.plan_version).names) for run in runs]
-        if len(numbers) != 8 * sum(sizes):
-            raise documents.damaged(f"an inspection from number {runs[0].first_id} on has lost readings")
-        for run, values in zip(runs, np.split(np.frombuffer(numbers, "<f8"), np.cumsum(sizes)[:-1]), strict=True):
-            yield _Part(_facts(run), plan_of(run.plan_version).names, values.reshape(len(run.serials), -1))
+
+    def each_run() -> Iterator[tuple[Run, Floats]]:
+        for runs, numbers in read_columns(database, after, last):
+            sizes = [len(run.serials) * len(plan_of(run.plan_version).names) for run in runs]
+            if len(numbers) != 8 * sum(sizes):
+                raise documents.damaged(f"an inspection from number {runs[0].first_id} on has lost readings")
+            yield from zip(runs, np.split(np.frombuffer(numbers, "<f8"), np.cumsum(sizes)[:-1]), strict=True)
+
+    for (version, _), group in groupby(each_run(), lambda each: (each[0].plan_version, each[0].first_id // 16_384)):
+        (runs, values), names = zip(*group, strict=True), plan_of(version).names
+        yield _Part(_facts(runs), names, np.concatenate(values).reshape(-1, len(names)))
 
 
-def _facts(run: Run) -> pl.DataFrame:
-    verdicts, model_versions, operators, tags, reasons = zip(*run.shared, strict=True)
+def _facts(runs: Sequence[Run]) -> pl.DataFrame:
+    figures = np.frombuffer(b"".join(run.figures for run in runs), FIGURES)
+    firsts = np.cumsum([0, *(len(run.shared) for run in runs[:-1])])
+    places = figures["shared"] + firsts.repeat([len(run.serials) for run in runs])
+    verdicts, model_versions, operators, tags, reasons = zip(*chain(*(run.shared for run in runs)), strict=True)
     shared = {"verdict": verdicts, "model_version": model_versions, "operator": operators}
     shared["reason"] = tuple(each and gist(each) for each in reasons)
     for name in dict.fromkeys(chain.from_iterable(tags)):
         shared[TAG_PREFIX + name] = tuple(each.get(name) for each in tags)
-    figures = np.frombuffer(run.figures, FIGURES)
-    places = pl.Series(figures["shared"].astype(np.uint32))
-    return pl.DataFrame(
-        [
-            pl.Series("id", -np.arange(run.first_id, run.first_id + len(places))),
-            pl.Series("serial", run.serials, pl.String),
-            pl.Series("time", figures["clock"].astype("datetime64[us]")),
-            pl.Series("log_density", figures["log_density"].copy(), nan_to_null=True),
-            *(pl.Series(name, column, FACTS.get(name, pl.String)).gather(places) for name, column in shared.items()),
-        ]
-    )
+    own = [
+        pl.Series("id", -runs[0].first_id - np.arange(len(figures))),
+        pl.Series("serial", list(chain(*(run.serials for run in runs))), pl.String),
+        pl.Series("time", figures["clock"].astype("datetime64[us]")),
+        pl.Series("log_density", figures["log_density"].copy(), nan_to_null=True),
+    ]
+    return pl.DataFrame(shared, {name: FACTS.get(name, pl.String) for name in shared})[places].hstack(own)

@@ -58,6 +58,13 @@ def test_units_are_filtered_and_sorted(command, example_path):
     assert len(command("units", example_path, "--limit", "0")[1].splitlines()) == 2003
 
 
+def test_units_are_listed_under_a_tag_of_any_name(command, example_path):
+    command("inspect", example_path, "--serial", "A", "--tag", "*=star", "--tag", "^L.*$=pattern")
+    for options in ([], ["--json"], ["--sort", "*"]):
+        code, said, error = command("units", example_path, "--tag", "*=star", *options)
+        assert (code, "star" in said, "pattern" in said) == (0, True, True), error
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
