@@ -59,8 +59,7 @@ class Units:
     def tag(self, name: str) -> pl.Series:
         """All null where no unit has that tag."""
         found = next((each for each in self.tags if name_key(each.name) == name_key(name)), None)
-        column = pl.repeat(None, len(self), dtype=pl.String, eager=True) if found is None else found
-        return column.alias("tag")  # polars would take a name such as * for a pattern
+        return pl.repeat(None, len(self), dtype=pl.String, eager=True) if found is None else found
 
     def where(self, condition: pl.Expr) -> Bools:
         return self.facts.select(condition.fill_null(False)).to_series().to_numpy()

@@ -96,8 +96,14 @@ def _appended(known: Units, added: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataF
     bulk = known.facts["id"].chunk_lengths()[0]
     recent = pl.concat([old[bulk:], _one_spelling(added, old.columns)], how="diagonal", rechunk=True)
     frame = pl.concat([old[:bulk], recent], how="diagonal") if bulk else recent
-    tags = [each.alias(each.name.removeprefix(TAG_PREFIX)) for each in frame.drop(FACTS.names())]
+    tags = [each.alias(_tag_name(each.name)) for each in frame.drop(FACTS.names())]
     return frame.select(FACTS.names()), pl.DataFrame(tags)
+
+
+def _tag_name(column: str) -> str:
+    """A space keeps polars from taking a name such as * for a pattern. Names match whatever their spacing."""
+    name = column.removeprefix(TAG_PREFIX)
+    return f" {name}" if name.startswith(("*", "^")) else name
 
 
 def _one_spelling(frame: pl.DataFrame, known: list[str]) -> pl.DataFrame:
