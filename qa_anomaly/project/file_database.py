@@ -1,5 +1,6 @@
 """A project in one SQLite file."""
 
+import os
 import sqlite3
 import stat
 import tempfile
@@ -119,7 +120,12 @@ class FileDatabase(Database):
 
     def copy_to(self, partial: Path, progress: Progress) -> None:
         """One state of the project, page by page. Verdicts are recorded in between."""
-        with self._explained(f"copy {self.path.name}"), closing(_scratch(partial)) as copy, self._turn():
+        with (
+            self._explained(f"copy {self.path.name}"),
+            partial.open("r+b") as file,
+            closing(_scratch(partial)) as copy,
+            self._turn(),
+        ):
             self._is_writable()
             with closing(self._writer.raw_connection()) as pooled:
                 source: sqlite3.Connection = pooled.driver_connection  # type: ignore[assignment]
@@ -136,6 +142,7 @@ class FileDatabase(Database):
                 self._writing.release()
                 try:
                     progress(1 - left / max(pages, 1), "Copying the project")
+                    os.fsync(file.fileno())  # or a verdict's commit waits for the disk behind the whole backlog
                     time.sleep(0.0002)  # a lock is not fair: this lets a waiting writer have it
                 finally:
                     self._writing.acquire()
@@ -152,8 +159,9 @@ class FileDatabase(Database):
         with self.read() as connection:
             problems = guards.guard_problems(connection)
         with tempfile.TemporaryDirectory(prefix="qa-anomaly-") as folder:
-            self.copy_to(Path(folder, "copy"), part_of(progress, 0, 0.5))
-            return problems + self.problems_of_copy(Path(folder, "copy"), part_of(progress, 0.5, 1))
+            (copy := Path(folder, "copy")).touch()
+            self.copy_to(copy, part_of(progress, 0, 0.5))
+            return problems + self.problems_of_copy(copy, part_of(progress, 0.5, 1))
 
     def problems_of_copy(self, copy: Path, progress: Progress, check: str = "integrity_check") -> list[str]:
         stops: list[BaseException] = []
