@@ -5,6 +5,7 @@ from html import escape
 from itertools import pairwise
 
 from PySide6.QtCore import QDate, Qt
+from PySide6.QtGui import QTextCharFormat
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -67,6 +68,8 @@ def day_edit(name: str, changed: Callable[[], object], from_today: int = 0) -> Q
     edit = QDateEdit(QDate.currentDate().addDays(from_today))
     edit.setAccessibleName(name)
     edit.setCalendarPopup(True)
+    for day in (Qt.DayOfWeek.Saturday, Qt.DayOfWeek.Sunday):  # red is for faults
+        edit.calendarWidget().setWeekdayTextFormat(day, QTextCharFormat())
     edit.setDisplayFormat("yyyy-MM-dd")
     edit.setMaximumDate(QDate(2999, 12, 31))
     edit.dateChanged.connect(lambda: changed())

@@ -20,6 +20,7 @@ def choose(driver):
     plot.frame((0, 1), (0, 1))
     plot.add_curve(np.array([0.0, 1]), np.array([0.0, 1]), {"color": "#ff00ff", "width": 30})
     plot.add_points(np.array([[0.1, 0.9], [np.nan, 0.5]]), size=9, brush="#00ffff")
+    plot.getAxis("bottom").setPen("#00ff00", width=5)
     plot.set_titles("<b>Bore</b> (mm)")
     plot.resize(400, 300)
     plot.show()
@@ -62,3 +63,4 @@ def test_a_plot_is_saved_as_vectors_with_its_text(choose, driver, tmp_path):
     with QPainter(image) as painter:
         QSvgRenderer(str(tmp_path / "plot.svg")).render(painter)
     assert shows_the_line(image)
+    assert QColor("#00ff00") in [image.pixelColor(370, y) for y in range(240, 300)]  # the axis, at its full length

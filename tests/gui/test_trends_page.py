@@ -4,6 +4,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
+from qa_anomaly import Characteristic
 from qa_anomaly.core.charts import outline
 from qa_anomaly.core.inspection import Entry
 from tests.gui.model_page import LEFT
@@ -98,3 +99,14 @@ def test_drift_is_told_at_the_station_and_on_the_page(driver, example, example_p
     driver.qtbot.waitUntil(lambda: "Oil pressure has drifted down" in driver.texts())
     driver.go_to("Trends")
     assert "Oil pressure has drifted down by about 0.15 bar since" in driver.texts()
+
+
+def test_limits_follow_the_inspections_where_nothing_was_imported(driver, project):
+    project.plans.put(Characteristic("Bore", lower="9", upper="11"))
+    project.inspections.record([Entry(f"A{i}", {"Bore": text}) for i, text in enumerate(("10.0", "10.2"))])
+    driver.open(project.database.location)
+    page = driver.go_to("Trends")
+    assert page.stack.plots[0].chart.lines["Mean"] == pytest.approx(10.1)
+    page.session.store(lambda project: project.inspect("B", {"Bore": "10.4"}))
+    driver.settle()
+    assert page.stack.plots[0].chart.lines["Mean"] == pytest.approx(10.2)

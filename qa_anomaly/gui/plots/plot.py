@@ -79,6 +79,7 @@ class Plot(pg.PlotWidget):
         if target.suffix.lower() == ".svg":
             generator = QSvgGenerator()
             generator.setOutputDevice(picture)
+            generator.setResolution(self.logicalDpiX())  # or the axes shrink, and the data does not
             generator.setSize(self.size())
             generator.setViewBox(self.rect())
             cached = [item for item in self.scene().items() if item.cacheMode() == CACHED]

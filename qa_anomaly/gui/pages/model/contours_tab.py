@@ -92,7 +92,7 @@ class ContoursTab(Tab):
             return
         has_pale = self.map.show_defects(self.shown.model.log_epsilon if self.bench.shown else 0)
         if view := self.map.view:
-            (row,) = cloud.units.rows_of(np.array([self._through or 0]))
+            row = _row_of(cloud.units, self._through)
             caption = _caption(view, unit_name(cloud.units, row) if row >= 0 else "", bool(self.map.boundary), has_pale)
         else:
             caption = "Contours appear once a model has learnt what is plotted here."
@@ -110,7 +110,7 @@ class ContoursTab(Tab):
 
     def _show_chosen(self) -> None:
         if cloud := self.map.cloud:
-            rows = cloud.units.rows_of(self._chosen)
+            rows = cloud.units.rows_of(self._chosen) if self._chosen.size else _NONE
             self.map.ring(rows := rows[rows >= 0])
             self._count.setText(unit_name(cloud.units, rows[0]) if len(rows) == 1 else counted(len(rows), "unit"))
         self._footer.setCurrentIndex(bool(self._chosen.size))
@@ -132,12 +132,16 @@ def _drawing(units: Units, model: Model | None, wanted: list[int], through: int 
     if not (model and set(wanted) <= set(inputs)):
         plane = plane_around(sample_of(units.values, 4000), (wanted[0], wanted[1]))
         return plane, cloud_of(units, wanted, plane), None
-    pair, (row,) = (inputs.index(wanted[0]), inputs.index(wanted[1])), units.rows_of(np.array([through or 0]))
+    pair, row = (inputs.index(wanted[0]), inputs.index(wanted[1])), _row_of(units, through)
     unit = units.values[row, inputs] if row >= 0 and len(inputs) > len(set(pair)) else None
     defects = nearby(model, units.values[np.flatnonzero(units.defects())[-2000:]][:, inputs], pair)
     view = density_slice(model, pair, unit, defects, plan=units.plan)
     cloud = cloud_of(units, wanted, view)
     return view, cloud, view.scores_of(model, units.values[cloud.defects][:, inputs], units.plan)
+
+
+def _row_of(units: Units, unit_id: int | None) -> int:
+    return -1 if unit_id is None else int(units.rows_of(np.array([unit_id]))[0])
 
 
 def _caption(view: Slice, through: str, has_boundary: bool, has_pale: bool) -> str:

@@ -121,7 +121,7 @@ class ModelPage(Page):
             if shown not in self._advised:
                 self._show_advice(Advice())
             self._advised = subject
-            self.session.threads.work("advice", lambda _: advise(shown.stored, units), self._show_advice)
+            self.session.threads.work("advice", lambda _: advise(shown.stored, units), self._show_advice, shown=True)
 
     def _show_advice(self, advice: Advice) -> None:
         self._refit = advice.refit

@@ -66,7 +66,7 @@ class ChartStack(QWidget):
         drawn = self.plots[: len(shown.charts)]
         for plot, chart in zip(drawn, shown.charts, strict=True):
             plot.draw(chart, shown.groups, self._tick_at, self._name_at)
-        if before and np.ptp(zoom) < len(before.rows) - 1:
+        if before and before.charts and np.ptp(zoom) < len(before.rows) - 1:
             self.plots[0].setXRange(*(zoom + before.earlier - shown.earlier), padding=0)
         for plot in drawn:
             plot.draw_details()

@@ -42,6 +42,7 @@ class _Survey:
     units: Units
     order: Ints
     process: Process
+    basis: tuple[object, ...]  # what the limits rest on
     drifts: list[Drift]
 
 
@@ -84,9 +85,14 @@ class TrendsPage(Page):
         if not units:
             return
 
+        # Inspections set limits only where no good unit was imported, and studying a million units takes a second.
+        state, known = self.session.state, self._survey
+        basis = state.change_count, units.plan.version, units.imports, units.seen.mark, units.seen.disposition
+
         def survey(_: Progress) -> _Survey:
-            process = trends.process(units)
-            return _Survey(units, in_time_order(units), process, drifts_in(units, process))
+            kept = known.process if known and known.basis == basis and not known.process.last_inspection else None
+            process = kept if kept and kept.behaviours else trends.process(units)
+            return _Survey(units, in_time_order(units), process, basis, drifts_in(units, process))
 
         self.session.threads.work("trends", survey, self._show, shown=True)
 
