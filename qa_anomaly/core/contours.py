@@ -124,7 +124,8 @@ def plane_around(units: Floats, pair: tuple[int, int]) -> Plane:
 def _plane(good: Floats, others: Floats, pair: tuple[int, int]) -> Plane:
     if pair[0] == pair[1]:
         return Plane(pair, _axis(good[:, pair[0]], others[:, pair[0]], _CURVE_STEPS), np.array([0.0, 1.0]))
-    return Plane(pair, *(_axis(good[:, column], others[:, column], _STEPS) for column in pair))
+    steps = _STEPS if good.shape[1] < 100 else _STEPS * 2 // 3  # each grid point is a whole unit to score
+    return Plane(pair, *(_axis(good[:, column], others[:, column], steps) for column in pair))
 
 
 def _widened(axis: Floats) -> Floats:

@@ -77,7 +77,7 @@ class Plot(pg.PlotWidget):
         """As SVG or, by any other name, PNG."""
         picture = QBuffer()  # Qt would not tell of a full disk
         if target.suffix.lower() == ".svg":
-            generator = QSvgGenerator()
+            generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the default cannot clip a zoomed plot
             generator.setOutputDevice(picture)
             generator.setResolution(self.logicalDpiX())  # or the axes shrink, and the data does not
             generator.setSize(self.size())
