@@ -1,12 +1,15 @@
 """The entry points: the `qa-anomaly` command, and its twin without a console for desktop shortcuts."""
 
+import gc
 import sys
 
 
 def main() -> None:
     from qa_anomaly.cli.app import run
 
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # or Python spends a tenth of a second collecting the imported modules
+    sys.exit(status)
 
 
 def window() -> None:

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pytestqt.qtbot import QtBot
-from pytestqt.qt_compat import qt_api
 from PySide6.QtWidgets import QApplication
+from pytestqt.qt_compat import qt_api
+from pytestqt.qtbot import QtBot
 
 from qa_anomaly.assets import DOCS
 from qa_anomaly.gui import theme

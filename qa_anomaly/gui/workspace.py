@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolButton, QWidget
 
 from qa_anomaly.gui import theme
-from qa_anomaly.gui.pages import TITLES
+from qa_anomaly.gui.pages import TITLES, module_of
 from qa_anomaly.gui.pages.page import Page
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import column, row
@@ -37,7 +37,7 @@ class Workspace(QWidget):
     def page(self, title: str) -> Page:
         """Built, and its libraries loaded, when it is first wanted."""
         if title not in self._pages:
-            module = import_module(f"qa_anomaly.gui.pages.{title.lower()}.page")
+            module = import_module(module_of(title))
             self._pages[title] = getattr(module, f"{title}Page")(self._session)
             self._stack.addWidget(self._pages[title])
         return self._pages[title]

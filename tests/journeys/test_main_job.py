@@ -99,7 +99,11 @@ def test_the_window_and_the_commands_give_the_same_verdicts_on_real_data(driver,
     driver.click("New from a file")
     if labelled:
         boxes = QApplication.activeModalWidget().findChildren(QComboBox)
-        choose(driver, next(box for box in boxes if "means defective" in box.accessibleDescription() and box.isVisible()), "4")
+        choose(
+            driver,
+            next(box for box in boxes if "means defective" in box.accessibleDescription() and box.isVisible()),
+            "4",
+        )
     driver.click("Import")
     driver.go_to("Model")
     driver.click("Fit")

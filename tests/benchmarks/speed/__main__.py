@@ -1,6 +1,7 @@
 """Times QA Anomaly against its targets and its peers, and prints Markdown. docs/benchmarks.md has the methods."""
 
 import argparse
+import compileall
 import json
 import os
 import platform
@@ -13,6 +14,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+import qa_anomaly
 from tests.benchmarks.speed import tables
 from tests.benchmarks.speed.cases import MILLIONS, SIZES, TENTHS, USUAL, Case
 from tests.benchmarks.speed.measuring import FIGURES
@@ -55,6 +57,7 @@ def main():
         module, function = options.child[0].split(".")
         case = Case(options.child[1], options.scale, options.patience, options.keep)
         return getattr(import_module(f"{__package__}.{module}"), function)(case)
+    compileall.compile_dir(Path(qa_anomaly.__file__).parent, quiet=1)  # as an install does
     with TemporaryDirectory() as temporary:
         keep = (options.keep or Path(temporary)).resolve()
         keep.mkdir(parents=True, exist_ok=True)
