@@ -22,7 +22,7 @@ from qa_anomaly.stats.bell_shape import has_gaussian_tails
 from qa_anomaly.stats.blame import Groups
 from qa_anomaly.stats.densities import Density, Method, Recipe, Unskewed, fit_density
 from qa_anomaly.stats.epsilon import as_labels
-from qa_anomaly.stats.false_alarms import FalseAlarmLimit, HotellingLimit, cross_fitted, quantile_limit
+from qa_anomaly.stats.false_alarms import FalseAlarmLimit, HotellingLimit, cross_fitted, past_one_step, quantile_limit
 from qa_anomaly.stats.gaps import GapFiller
 from qa_anomaly.stats.gaussian import Average, Independent, Multivariate
 from qa_anomaly.stats.likeness import FEWEST_DEFECTS
@@ -194,7 +194,8 @@ def _false_alarm_limit(
             return HotellingLimit(count - lost, density.width, density.log_peak)
         gaussian = False
     if isinstance(density, Neighbours):  # its score is the log of a distance already
-        return quantile_limit(held_out_scores(), density.log_peak, density.width, heavy=False)
+        scores = past_one_step(held_out_scores(), density, baseline.values, baseline.steps)
+        return quantile_limit(scores, density.log_peak, density.width, heavy=False)
     by_column = isinstance(density, Independent | Average)
     if count >= (5000 if by_column else max(5000, 500 * density.width)):  # no one unit moves such a fit
         scores = density.log_density(sample_of(baseline.values, _MOST_CALIBRATED))

@@ -10,13 +10,14 @@ from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.process import DRIFT_WINDOW, Behaviour, Drift, Process, drifts
 from qa_anomaly.core.units import Units
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, spread_sample
+from qa_anomaly.stats.bulk import bulk_of
 from qa_anomaly.stats.capability import Capability, capability
 from qa_anomaly.stats.control_charts import ControlLimits, control_limits
 from qa_anomaly.stats.hotelling import fit_t_squared
-from qa_anomaly.stats.normality import anderson_darling
+from qa_anomaly.stats.shape import shape_of
 
 _GROSS = 6  # robust sigmas
-_SAMPLE = 2000  # past this, any real gauge fails a test of normality
+_SAMPLE = 2000
 _MEASURED_WELL = pl.col("finding").ne_missing("measurement error")
 
 
@@ -112,7 +113,8 @@ def _behaviour(readings: Floats) -> Behaviour | None:
     sample = present[spread_sample(len(present), _SAMPLE)]
     strays = _is_stray(present, sample)
     steady = control_limits(present[~strays]) if strays.any() else limits
-    return Behaviour(limits, steady or limits, gaussian=not anderson_darling(sample)[1] < 0.01)
+    gaussian = shape_of(bulk_of(sample)).look in ("gaussian", "few", "constant", "coarse")
+    return Behaviour(limits, steady or limits, gaussian)
 
 
 def _is_stray(readings: Floats, sample: Floats) -> Bools:

@@ -1,6 +1,6 @@
 """Puts stored reasons into an operator's words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from qa_anomaly.core.inspection import Inspection
@@ -42,12 +42,26 @@ def reason_text(reason: Reason) -> str:
 
 
 def verdict_lines(inspection: Inspection) -> list[str]:
-    """The reasons, but for one that only follows from another; or for an OK unit, what it passed."""
+    """The reasons, a line a characteristic; or for an OK unit, what it passed."""
     if inspection.verdict is not Verdict.OK:
-        return [reason_text(reason) for reason in inspection.reasons if reason.cause != "follows"]
+        return list(_each_once(inspection.reasons))
     if inspection.model_version is None:
         return [tr("Checked against tolerances only.")]
     return [tr("Every check passed.")]
+
+
+def _each_once(reasons: Sequence[Reason]) -> Iterator[str]:
+    """What the model says of a characteristic is left out where a graver reason has named it."""
+    told: set[str] = set()
+    for reason in reasons:
+        fresh = [name for name in reason.characteristics if name not in told]
+        if reason.kind not in (Kind.UNUSUAL_VALUE, Kind.UNUSUAL_PATTERN) or not reason.characteristics:
+            yield reason_text(reason)
+        elif reason.kind is Kind.UNUSUAL_PATTERN and (misfits := _misfits(reason)):
+            yield from (line for name, line in misfits.items() if name in fresh)
+        elif fresh and reason.cause != "follows":
+            yield reason_text(reason)
+        told.update(reason.characteristics)
 
 
 def similar_lines(inspection: Inspection) -> list[str]:
@@ -86,12 +100,17 @@ def _unusual_value(names: str, reason: Reason) -> str:
 
 def _unusual_pattern(reason: Reason) -> str:
     pairs = list(zip(reason.characteristics, reason.figures, strict=False))
-    if misfits := [_misfit(name, figure) for name, figure in pairs if _side(figure)]:
-        return " ".join(misfits)
+    if misfits := _misfits(reason):
+        return " ".join(misfits.values())
     if not pairs:
         return tr("These readings are unusual together.")
     readings = _listed([_reading(*pair) for pair in pairs])
     return tr("No one reading is far off, but together they are unusual. Check first: {readings}.", readings=readings)
+
+
+def _misfits(reason: Reason) -> dict[str, str]:
+    pairs = zip(reason.characteristics, reason.figures, strict=False)
+    return {name: _misfit(name, figure) for name, figure in pairs if _side(figure)}
 
 
 def _misfit(name: str, figure: Figure) -> str:

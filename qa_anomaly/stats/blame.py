@@ -15,6 +15,7 @@ MOST_BLAMED = 4
 _USUAL = 2  # sigmas either way, given the other readings
 _AS_MUCH = 0.5  # a reading whose change would help this much of the best is blamed with it
 _STILL_ODD = 12  # squared sigmas at which a reading is blamed after a worse one is put right
+_NEARLY = 3  # squared sigmas by which a group may be less likely than the best
 _FAR = 1e6
 
 
@@ -65,8 +66,13 @@ class Groups:
 
         rows = each
         for attempt in range(MOST_BLAMED - 1):
-            gains, centres, sigmas = self._given_the_others(standard[rows])
-            lower, upper = (self.unskewing.undo(centres + side * _USUAL * sigmas) for side in (-1, 1))
+            gains, centres, *usual = self._given_the_others(standard[rows])
+            lower, upper = (self.unskewing.undo(end) for end in usual)
+            if attempt == 1:  # a partner that is odd without the worst is a fault of its own, and not measured by it
+                partners = blame.columns[rows, 1]
+                own = np.flatnonzero((partners >= 0) & (gains[np.arange(len(rows)), partners] > _STILL_ODD))
+                for ends, now in (blame.lower, lower), (blame.upper, upper):
+                    ends[rows[own], 1] = now[own, partners[own]]
             gains[named[rows]] = -np.inf
             worst, best = gains.argmax(axis=1), gains.max(axis=1)
             odd = np.flatnonzero(best > _STILL_ODD) if attempt else each
@@ -80,8 +86,8 @@ class Groups:
                 break
         return blame
 
-    def _given_the_others(self, standard: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each (n, d): the squared sigmas saved by the likeliest value of one reading, that value, and its sigma."""
+    def _given_the_others(self, standard: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """Each (n, d): the squared sigmas saved by one reading's likeliest value, that value, and its usual range."""
         offsets, diagonals = standard - self.means[:, None], self._diagonals[:, None]
         pulls = offsets * diagonals if self.precisions.ndim == 2 else offsets @ self.precisions
         costs = np.einsum("knd,knd->kn", offsets, pulls) - 2 * self.log_weights[:, None]
@@ -89,5 +95,11 @@ class Groups:
         left = costs[..., None] - pulls * moves
         likeliest = left.argmin(axis=0)
         move, cost = (np.take_along_axis(each, likeliest[None], axis=0)[0] for each in (moves, left))
-        sigmas = self._diagonals[likeliest, np.arange(standard.shape[1])] ** -0.5
-        return costs.min(axis=0)[:, None] - cost, standard - move, sigmas
+        reach = _USUAL * self._diagonals[likeliest, np.arange(standard.shape[1])] ** -0.5
+        lower, upper = -move - reach, -move + reach
+        if len(self.means) > 1:  # groups that are nearly as likely, and overlap it, are parts of one cloud
+            reaches = _USUAL * diagonals**-0.5
+            alike = (left < cost + _NEARLY) & (np.abs(moves - move) < reach + reaches)
+            lower = np.where(alike, -moves - reaches, lower).min(axis=0)
+            upper = np.where(alike, -moves + reaches, upper).max(axis=0)
+        return costs.min(axis=0)[:, None] - cost, standard - move, standard + lower, standard + upper

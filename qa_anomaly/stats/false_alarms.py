@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from msgspec import Struct
 
-from qa_anomaly.stats.arrays import Floats, all_finite, folds_of, require
-from qa_anomaly.stats.densities import Recipe
+from qa_anomaly.stats.arrays import Floats, all_finite, folds_of, require, sample_of
+from qa_anomaly.stats.densities import Density, Recipe
 from qa_anomaly.stats.repeats import folds_in_order
 
 _TAIL = 20  # the scores that the tail is fitted to
@@ -50,7 +50,10 @@ class HotellingLimit(Struct, frozen=True, tag="hotelling"):
 
 
 class QuantileLimit(Struct, frozen=True, eq=False, tag="quantile"):
-    """A quantile of cross-fitted baseline scores, continued by an exponential tail where they thin out."""
+    """A quantile of cross-fitted baseline scores, continued by an exponential tail where they thin out.
+
+    The tail ignores one stray score. The scores in turn rein in the tail where they end sooner than it would.
+    """
 
     depths: Floats  # log_peak - log density, ascending; where the tail is heavy, log(1 + that)
     heavy: bool
@@ -63,7 +66,7 @@ class QuantileLimit(Struct, frozen=True, eq=False, tag="quantile"):
 
     def _tail(self) -> tuple[int, float, float, float]:
         """The units in the tail, where it starts, the share of units from there on, and their summed excess."""
-        beyond = min(max(len(self.depths) // 5, 2), _TAIL)
+        beyond = _tail_size(len(self.depths))
         start = float(self.depths[-beyond - 1])
         excess = float(np.sum(self.depths[-beyond:] - start))
         return beyond, start, (beyond + 1) / (len(self.depths) + 1), max(excess, _ROUNDING)
@@ -71,21 +74,28 @@ class QuantileLimit(Struct, frozen=True, eq=False, tag="quantile"):
     def _shares(self) -> Floats:
         return np.arange(len(self.depths), 0, -1) / (len(self.depths) + 1)
 
+    def _quantile(self, share: float) -> float:
+        return float(np.interp(-share, -self._shares(), self.depths))
+
     def log_epsilon(self, rate: float) -> float:
         beyond, start, share, excess = self._tail()
         if rate < share:
-            depth = start + excess * tail_reach(beyond, rate / share)
+            past_the_last = excess * tail_reach(beyond, min(rate * (len(self.depths) + 1), 1))
+            seen = self._quantile(rate) + past_the_last
+            depth = min(start + excess * tail_reach(beyond, rate / share), seen)
         else:
-            depth = float(np.interp(-rate, -self._shares(), self.depths))
+            depth = self._quantile(rate)
         return self.log_peak - (math.expm1(min(depth, 100)) if self.heavy else depth) - _ROUNDING
 
     def rate(self, log_epsilon: float) -> float:
         beyond, start, share, excess = self._tail()
         depth = max(self.log_peak - log_epsilon - _ROUNDING, 0)
         depth = math.log1p(depth) if self.heavy else depth
-        if depth > start:
-            return share * math.pow(1 + (depth - start) / excess, -beyond)
-        return float(np.interp(depth, self.depths, self._shares()))
+        seen = float(np.interp(depth, self.depths, self._shares()))
+        if depth <= start:
+            return seen
+        seen *= math.pow(1 + max(depth - self.depths[-1], 0) / excess, -beyond)
+        return min(share * math.pow(1 + (depth - start) / excess, -beyond), seen)
 
     def units_short(self, rate: float) -> int:
         """The further units that it takes for the scores to reach this rate without the tail."""
@@ -95,7 +105,8 @@ class QuantileLimit(Struct, frozen=True, eq=False, tag="quantile"):
         return (
             f"A quantile of held-out scores, with n = {len(self.depths)}, d = {self.width} and rate = {rate:.3%}: "
             "each baseline unit is scored by a fit that has not seen it, and an exponential tail is fitted to "
-            f"{'the logs of ' * self.heavy}the {self._tail()[0]} scores that lie farthest out."
+            f"{'the logs of ' * self.heavy}the {self._tail()[0]} scores that lie farthest out, and cut short where "
+            "the scores themselves end sooner."
         )
 
 
@@ -113,6 +124,26 @@ def tail_reach(count: int, share: float) -> float:
 def quantile_limit(scores: Floats, log_peak: float, width: int, heavy: bool) -> QuantileLimit:
     depths = np.sort(np.clip(log_peak - scores, 0, 1e300))
     return QuantileLimit(np.log1p(depths) if heavy else depths, heavy, log_peak, width)
+
+
+def past_one_step(scores: Floats, density: Density, good: Floats, steps: Floats) -> Floats:
+    """Lowers the tail of a short history's held-out scores to that of a unit one gauge step from a good one.
+
+    Coarse gauges give each unit a twin, so no score shows what an unseen mix of the usual readings would get.
+    """
+    if len(good) >= 400 or 2 * len(distinct := np.unique(good, axis=0)) > len(good):
+        return scores
+    moves = np.concatenate([np.diag(steps), -np.diag(steps)])
+    moved = (sample_of(distinct, 20)[:, None] + moves).reshape(-1, len(steps))
+    lowest = density.log_density(np.clip(moved, good.min(axis=0), good.max(axis=0))).min()
+    ordered = np.sort(scores)
+    tail = ordered[: _tail_size(len(scores)) + 1]
+    np.minimum(tail, lowest, out=tail)
+    return ordered
+
+
+def _tail_size(count: int) -> int:
+    return min(max(count // 5, 2), _TAIL)
 
 
 def cross_fitted(

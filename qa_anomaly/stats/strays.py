@@ -29,7 +29,7 @@ from qa_anomaly.stats.mixture import fit_groups
 from qa_anomaly.stats.moments import moments
 from qa_anomaly.stats.unskewing import Unskewing, fit_unskewing
 
-_FEWEST_UNITS = 12
+_FEWEST_UNITS, _FEWEST_FOR_A_BELL = 12, 80
 _SAMPLE, _MOST_GROUPED = 5000, 1500
 _MISTAKES = 0.001  # the share of good units that may be lost to mistaken strays
 
@@ -59,6 +59,9 @@ def find_strays(values: Floats, least: Floats, greatest: Floats, steps: Floats, 
             room -= len(rows)
 
     median, spread = median_and_sigma(sample_of(values, 1000).T.copy())
+    if len(values) < _FEWEST_FOR_A_BELL:
+        for strays in _wild_throughout(np.abs(values - median) / np.maximum(spread, steps)):
+            take(strays)
     for strays in _wild_readings(values, median, spread, np.maximum(greatest - median, median - least), steps):
         take(strays)
     if len(values) >= 2 * len(steps) + 20:
@@ -87,6 +90,13 @@ def _wild_readings(values: Floats, median: Floats, spread: Floats, farthest: Flo
     return found
 
 
+def _wild_throughout(sigmas: Floats) -> list[Strays]:
+    """A short history cannot tell one far reading from a long tail, but a unit with many is no part of one."""
+    wild = (sigmas > np.maximum(2 * np.sort(sigmas, axis=0)[-2], 6)).sum(axis=1)
+    rows = np.flatnonzero(wild >= max(sigmas.shape[1] / 3, 5))
+    return [Strays("reading", np.array([row]), int(sigmas[row].argmax())) for row in rows]
+
+
 def _beyond_a_gap(distances: Floats, nearest: float, tries: int, step: float = 0) -> Ints:
     """The units beyond `nearest` that are twice as far out as the rest, and too far for even a power-law tail."""
     count = len(distances)
@@ -107,7 +117,7 @@ def _beyond_a_bell(values: Floats, suspects: Bools, tries: int) -> Ints:
     """Those of a few `suspects` that the other units, if they are plainly Gaussian, could not have given."""
     rows = np.flatnonzero(suspects)
     count, width = values.shape
-    if count < 80 or not 0 < len(rows) <= most_alike(count):
+    if count < _FEWEST_FOR_A_BELL or not 0 < len(rows) <= most_alike(count):
         return rows[:0]
     others = np.flatnonzero(~suspects)
     rest = values[others[spread_sample(len(others), _SAMPLE)]]
@@ -164,7 +174,7 @@ def _remote_units(values: Floats, free: Bools, steps: Floats) -> Iterator[Strays
 
 def _apart_from_their_cavity(units: Floats, rows: Ints, steps: Floats) -> Iterator[Strays]:
     """Where the units form Gaussian groups, the spread between those hides one or two that are off their own."""
-    if not 80 <= len(units) <= _MOST_GROUPED or np.abs(departures(units)).max() < 3:
+    if not _FEWEST_FOR_A_BELL <= len(units) <= _MOST_GROUPED or np.abs(departures(units)).max() < 3:
         return
     groups = fit_groups(units, steps, several=True, independent=False)
     if len(groups.means) == 1:

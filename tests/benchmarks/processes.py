@@ -34,6 +34,7 @@ OTHERS = {
     "half-normal": lambda *given: np.abs(independent(*given)),
     "gamma, shape 4": lambda random, *shape: random.gamma(4, size=shape),
     "Student, 4": lambda random, *shape: random.standard_t(4, size=shape),
+    "flat": lambda random, *shape: random.uniform(-1.7, 1.7, shape),
     "step 2 sigma": gauged(2),
     "step 5 sigma": gauged(5),
     "four cavities": cavities,

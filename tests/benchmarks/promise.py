@@ -2,7 +2,7 @@
 
     python tests/benchmarks/promise.py [simulated] [caught] [real] [--repeats N] [--method M]
 
-Each figure is a mean over fresh baselines. The exit status is 1 if one misses its bound.
+Each figure is a mean over fresh baselines; in brackets is `multivariate`. The exit status is 1 if one misses its bound.
 """
 
 import argparse
@@ -14,21 +14,44 @@ from reference_sets import labelled, reference_sets, split
 
 import qa_anomaly as qa
 
-NEW_UNITS = 2000
+NEW_UNITS, SHIFT = 2000, 5
 
 
-def report(name, share, bound, at_most=True):
+def report(name, share, bound, at_most=True, more=""):
     kept = share <= bound if at_most else share >= bound
-    print(f"{name:58} {share:7.2%}   {'at most' if at_most else 'at least'} {bound:.2%}{'' if kept else '   MISSED'}")
+    outcome = "" if kept else "   MISSED"
+    print(f"{name:58} {share:7.2%}   {'at most' if at_most else 'at least'} {bound:.2%}{more}{outcome}", flush=True)
     return kept
 
 
-def false_alarms(draw, count, width, method, repeats):
-    shares = []
-    for seed in range(repeats):
-        values = draw(np.random.default_rng([seed, count, width]), count + NEW_UNITS, width)
-        shares.append(qa.fit(values[:count], method=method).flags(values[count:]).mean())
-    return np.mean(shares)
+def shifted(random, units, sigma):
+    """Each unit with one characteristic moved by `SHIFT` standard deviations."""
+    units, columns = units[:300].copy(), random.choice(np.flatnonzero(sigma), min(len(units), 300))
+    units[np.arange(len(units)), columns] += random.choice([-SHIFT, SHIFT], len(units)) * sigma[columns]
+    return units
+
+
+def flagged(baseline, method, good, *others):
+    """The share of false alarms; then of each of `others`, by this method and by `multivariate`."""
+    model, gaussian = (qa.fit(baseline, method=each) for each in (method, "multivariate"))
+    return [model.flags(good).mean(), *(each.flags(units).mean() for units in others for each in (model, gaussian))]
+
+
+def simulated_shares(draw, count, width, method, seed):
+    random = np.random.default_rng([seed, count, width])
+    values = draw(random, count + NEW_UNITS, width)
+    return flagged(values[:count], method, values[count:], shifted(random, values[count:], values.std(axis=0)))
+
+
+def real_shares(parts, method, seed):
+    moved = shifted(np.random.default_rng(seed), parts.test_good, parts.baseline.std(axis=0))
+    good = np.vstack([parts.validation_good, parts.test_good])
+    return flagged(parts.baseline, method, good, moved, parts.test_defects)
+
+
+def catches(shares):
+    pairs = zip((f"{SHIFT} sd", "defects"), shares[1::2], shares[2::2], strict=False)
+    return "".join(f"   {kind} caught {ours:.0%} ({gaussian:.0%})" for kind, ours, gaussian in pairs)
 
 
 def simulated(method, repeats):
@@ -36,13 +59,14 @@ def simulated(method, repeats):
     gaussian_sizes = (8, 2), (30, 10), (30, 60), (100, 25), (1000, 10), (5000, 30)
     for processes, sizes in (
         (GAUSSIAN, gaussian_sizes),
-        (OTHERS, ((40, 2), (40, 10), (200, 10), (1000, 3), (1000, 10))),
+        (OTHERS, ((40, 3), (40, 10), (200, 10), (1000, 3), (1000, 10))),
     ):
         for name, draw in processes.items():
             for count, width in sizes:
-                share = false_alarms(draw, count, width, method, repeats * min(max(200 // count, 1), 15))
+                seeds = range(repeats * min(max(200 // count, 1), 15))
+                shares = np.mean([simulated_shares(draw, count, width, method, seed) for seed in seeds], axis=0)
                 bound = 0.0054 if processes is GAUSSIAN or count >= 1000 else 0.015
-                yield report(f"{name}: {count} x {width}", share, bound)
+                yield report(f"{name}: {count} x {width}", shares[0], bound, more=catches(shares))
 
 
 def caught(method, repeats):
@@ -70,11 +94,11 @@ def caught(method, repeats):
 def real(method, repeats):
     means = []
     for name, values, defective in reference_sets():
-        splits = (split(values, defective, seed) for seed in range(repeats))
-        models = ((qa.fit(each.baseline, method=method), each) for each in splits)
-        means.append(np.mean([m.flags(np.vstack([s.validation_good, s.test_good])).mean() for m, s in models]))
-        yield report(name, means[-1], 0.03)
-    yield report("Mean of the real sets", np.mean(means), 0.006)
+        shares = [real_shares(split(values, defective, seed), method, seed) for seed in range(repeats)]
+        means.append(np.mean(shares, axis=0))
+        yield report(name, means[-1][0], 0.03, more=catches(means[-1]))
+    shares = np.mean(means, axis=0)
+    yield report("Mean of the real sets", shares[0], 0.006, more=catches(shares))
 
 
 if __name__ == "__main__":

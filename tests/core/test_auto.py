@@ -6,6 +6,7 @@ import pytest
 import qa_anomaly as qa
 from qa_anomaly.errors import FitError
 from qa_anomaly.stats.densities import METHODS
+from qa_anomaly.stats.false_alarms import quantile_limit
 from tests.benchmarks.reference_sets import labelled
 
 
@@ -226,3 +227,22 @@ def test_a_masked_reading_is_a_missing_one_and_a_complex_one_is_refused(random):
 def test_a_dozen_skewed_units_still_catch_a_gross_reading(random):
     model = qa.fit(random.gamma(4, size=(12, 30)))
     assert model.flags(4 + 120 * np.eye(30)).all()  # 60 sigmas
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.01, 0.0027, 0.0005])
+def test_a_tail_is_cut_short_where_the_scores_end(rate):
+    limit = quantile_limit(-np.linspace(0, 1, 500), log_peak=0, width=1, heavy=False)
+    assert -limit.log_epsilon(rate) < (1 if rate > 1 / 500 else 1.04)
+    assert limit.rate(limit.log_epsilon(rate)) == pytest.approx(rate)
+
+
+def test_an_unseen_mix_of_a_coarse_gauges_usual_readings_passes():
+    good = np.repeat([[100, 100], [100, 105], [105, 100]], [30, 5, 5], axis=0)
+    model = qa.fit(np.random.default_rng(0).permutation(good), method="neighbours")
+    assert model.flags([[105, 105], [100, 115]]).tolist() == [False, True]
+
+
+def test_a_unit_that_is_wild_throughout_is_set_aside_from_a_short_history(random):
+    good = random.normal(size=(19, 27))
+    good[0, :20] -= 17
+    assert qa.fit(good).flags(good[:1])[0]

@@ -107,3 +107,8 @@ def test_huge_numbers_are_shown_in_few_digits(example, usual_engine):
     lines = verdict_lines(example.inspect("1", usual_engine | {"Power": "1e30"}))
     assert any(line.startswith("Cube = 1.00000000000e+90 is higher") for line in lines)
     assert range_text(1.234e40, 5.678e40) == ("1.3e+40", "5.6e+40")
+
+
+def test_each_characteristic_gets_one_line(example, usual_engine):
+    lines = verdict_lines(example.inspect("1", usual_engine | {"Vibration": "9", "Fuel flow": "17.6", "Power": "76"}))
+    assert sorted(line.split(" = ")[0] for line in lines) == ["Fuel flow", "Vibration"]
