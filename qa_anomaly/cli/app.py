@@ -1,6 +1,7 @@
 """The command: its subcommands, and how errors become exit codes."""
 
 import io
+import logging
 import os
 import sys
 from importlib import import_module
@@ -47,6 +48,7 @@ _SECTIONS = {
         "shortcut": "shortcut",
     },
 }
+_SILENCE = logging.NullHandler()
 MODULES = {"open": "starting"} | {name: module for each in _SECTIONS.values() for name, module in each.items()}
 
 
@@ -55,6 +57,7 @@ def run(arguments: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a legacy Windows console must not end in a traceback
+    logging.getLogger("sqlalchemy").addHandler(_SILENCE)  # its pool would print a traceback for Ctrl+C
     name, rest = (arguments[0], arguments[1:]) if arguments and arguments[0] in MODULES else ("open", arguments)
     try:
         code = _dispatch(name, rest)

@@ -174,9 +174,15 @@ def append_many(connection: Connection, table: Table, rows: Sequence[Mapping[str
 
 
 def insert_rows(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
-    """Whole rows, straight to the driver and many a statement, which is far quicker than `table.insert()`."""
-    place = "?" if connection.dialect.paramstyle == "qmark" else "%s"
-    one = f"({', '.join([place] * len(table.columns))})"
+    """Whole rows, by each driver's quickest way, which takes a fraction of the time of `table.insert()`."""
+    on_file = connection.dialect.name == "sqlite"
+    if not on_file and len(rows) > 1:
+        driver: Any = connection.connection.driver_connection
+        with driver.cursor() as cursor, cursor.copy(f"COPY {table.name} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+        return
+    one = f"({', '.join(['?' if on_file else '%s'] * len(table.columns))})"
     for block in blocks(len(rows), 128):
         statement = f"INSERT INTO {table.name} VALUES {', '.join([one] * len(rows[block]))}"
         connection.exec_driver_sql(statement, tuple(chain.from_iterable(rows[block])))

@@ -102,7 +102,7 @@ class ServerDatabase(Database):
             with self._transaction(_BEGIN_WRITE) as connection:
                 yield connection
                 committing = True
-        except exc.DBAPIError as error:
+        except (exc.DBAPIError, psycopg.Error) as error:  # a COPY goes past SQLAlchemy
             explained = self._explained(error)
             if committing and isinstance(explained, UnreachableError):
                 explained = UnconfirmedError(
@@ -166,8 +166,8 @@ class ServerDatabase(Database):
     def _no_project(self) -> StorageError:
         return StorageError(f"There is no project in {self.location}. Put one there with 'qa-anomaly copy'.")
 
-    def _explained(self, error: exc.DBAPIError) -> QaError:
-        cause, errors = error.orig, psycopg.errors
+    def _explained(self, error: exc.DBAPIError | psycopg.Error) -> QaError:
+        cause, errors = getattr(error, "orig", error), psycopg.errors
         said = str(cause).partition("\n")[0].rpartition("failed: ")[2].removeprefix("FATAL:").strip(" .")
         state, attempt = getattr(cause, "sqlstate", None) or "", getattr(cause, "pgconn", None)
         if attempt and (attempt.needs_password or (attempt.used_password and "password" in said.lower())):
@@ -188,7 +188,9 @@ class ServerDatabase(Database):
             return InputError(f"The server cannot store this ({said}). Remove the unusual characters.")
         if not state and "does not exist" in said:
             return StorageError(f"The server {self.server} says: {said}. Check the name, or create it there.")
-        if error.connection_invalidated or (isinstance(cause, psycopg.OperationalError) and not state):
+        if getattr(error, "connection_invalidated", False) or (
+            isinstance(cause, psycopg.OperationalError) and not state
+        ):
             return UnreachableError(f"Cannot reach the server {self.server} ({said}). Check it and the network.")
         return StorageError(f"The server {self.server} refused this ({said}). Nothing was changed.")
 

@@ -94,7 +94,7 @@ def test_a_damaged_project_pushes_out_no_backup_and_takes_no_more_records(exampl
         good = project.back_up()
     (page,) = run_sql(example_path, "SELECT rootpage FROM sqlite_master WHERE name = 'marks'")[0]
     with example_path.open("r+b") as file:
-        file.seek((page - 1) * 4096)
+        file.seek((page - 1) * run_sql(example_path, "PRAGMA page_size")[0][0])
         file.write(b"\xff" * 100)
     damaged = example_path.read_bytes()
     with Project.open(example_path) as project:

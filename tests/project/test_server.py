@@ -8,6 +8,7 @@ import psycopg
 import pytest
 
 from qa_anomaly import Characteristic, Project, QaError
+from qa_anomaly.core.inspection import Entry
 from qa_anomaly.errors import InputError, LoginError, StorageError, UnconfirmedError, UnreachableError
 from qa_anomaly.project.locations import without_passwords
 from qa_anomaly.project.server_database import ServerDatabase
@@ -155,3 +156,18 @@ def test_a_database_that_is_not_there_is_named(cluster):
 def test_a_url_must_name_its_server(url):
     with pytest.raises(InputError, match="names no server"):
         ServerDatabase(url)  # which connects to nothing
+
+
+def test_a_batch_that_the_server_refuses_or_never_gets_is_explained(cluster, example_url, login_url, usual_engine):
+    entries = [Entry(f"B-{n}", usual_engine) for n in range(8200)]
+    with Project.open(login_url("station")) as station:
+        with pytest.raises(InputError, match="cannot store"):
+            station.inspections.record(entries[:2], operator="a\0b")
+
+        def cut_off(share, doing):
+            if doing.startswith("Storing"):
+                run_sql(example_url, "SELECT pg_terminate_backend(pid, 5000) FROM pg_locks WHERE locktype = 'advisory'")
+
+        with pytest.raises(UnreachableError):
+            station.inspections.record(entries, cut_off)
+        assert station.state().inspection_count == 2

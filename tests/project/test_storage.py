@@ -151,3 +151,5 @@ def test_users_text_comes_back_as_it_was(project):
     project.operator = "O'Brien; --"
     made = project.inspect("1'); DROP TABLE plans; %(x)s", {"Ø 孔 %s :a": "0,5"}, {"Lot": "a\0b\\"})
     assert project.inspections.latest(1) == [made]
+    batch = project.inspections.record([replace(made.entry, serial=each, key=each) for each in ("\\N", "\\.", "a\\tb")])
+    assert project.inspections.latest(3) == batch[::-1]
