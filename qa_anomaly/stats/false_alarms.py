@@ -11,6 +11,7 @@ from qa_anomaly.stats.densities import Density, Recipe
 from qa_anomaly.stats.repeats import folds_in_order
 
 _TAIL = 20  # the scores that the tail is fitted to
+_FEWEST_TO_REIN = 30  # fewer scores end too early by chance too often
 _ROUNDING = 1e-6  # keeps epsilon off a score that many coarsely gauged units share
 
 
@@ -82,7 +83,8 @@ class QuantileLimit(Struct, frozen=True, eq=False, tag="quantile"):
         if rate < share:
             past_the_last = excess * tail_reach(beyond, min(rate * (len(self.depths) + 1), 1))
             seen = self._quantile(rate) + past_the_last
-            depth = min(start + excess * tail_reach(beyond, rate / share), seen)
+            depth = start + excess * tail_reach(beyond, rate / share)
+            depth = min(depth, seen) if len(self.depths) >= _FEWEST_TO_REIN else depth
         else:
             depth = self._quantile(rate)
         return self.log_peak - (math.expm1(min(depth, 100)) if self.heavy else depth) - _ROUNDING
@@ -95,7 +97,8 @@ class QuantileLimit(Struct, frozen=True, eq=False, tag="quantile"):
         if depth <= start:
             return seen
         seen *= math.pow(1 + max(depth - self.depths[-1], 0) / excess, -beyond)
-        return min(share * math.pow(1 + (depth - start) / excess, -beyond), seen)
+        tail = share * math.pow(1 + (depth - start) / excess, -beyond)
+        return min(tail, seen) if len(self.depths) >= _FEWEST_TO_REIN else tail
 
     def units_short(self, rate: float) -> int:
         """The further units that it takes for the scores to reach this rate without the tail."""

@@ -34,7 +34,7 @@ class Search:
         extended = np.concatenate([queries, np.ones((len(queries), 1))], axis=1)
         for block in blocks(len(queries), 32):
             distances = extended[block] @ self._terms
-            if bundles <= 2 * count:
+            if bundles <= 2 * count or len(queries) == 1:
                 found[block] = distances.argpartition(count - 1, axis=1)[:, :count]
             else:  # the nearest units lie in the bundles whose best is nearest, which leaves far fewer to rank
                 best = distances.reshape(-1, _BUNDLE, bundles).min(axis=1).argpartition(count, axis=1)[:, :count]
