@@ -67,7 +67,10 @@ def kill_writers(path, usual, kills):
             arguments = (path, name, usual, path.with_name(f"{name}.shown"), started)
             writers.append((context.Process(target=_write_until_killed, args=arguments), started))
             writers[-1][0].start()
-        for writer, started in writers:
+        while not any(started.wait(0.005) or not writer.is_alive() for writer, started in writers):
+            pass
+        # The one that got going is killed first: it never pauses, so the other may wait long for its first turn.
+        for writer, started in sorted(writers, key=lambda each: not each[1].is_set()):
             if not started.wait(60):
                 problems.append("A writer never got going.")
             time.sleep(chance.uniform(0, 0.1))

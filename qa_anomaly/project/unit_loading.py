@@ -170,4 +170,5 @@ def _facts(runs: Sequence[Run]) -> pl.DataFrame:
         pl.Series("time", figures["clock"].astype("datetime64[us]")),
         pl.Series("log_density", figures["log_density"].copy(), nan_to_null=True),
     ]
-    return pl.DataFrame(shared, {name: FACTS.get(name, pl.String) for name in shared})[places].hstack(own)
+    spread: pl.DataFrame = pl.DataFrame(shared, {name: FACTS.get(name, pl.String) for name in shared})[places]
+    return spread.hstack(own)
