@@ -114,7 +114,8 @@ def fit_to_names(widget: QWidget, names: Iterable[str]) -> None:
     """As wide as a list of them needs, within reason."""
     metrics = widget.fontMetrics()
     needed = max(map(metrics.horizontalAdvance, names), default=0) + 2 * metrics.height()
-    widget.setFixedWidth(min(max(needed, 10 * metrics.height()), 14 * metrics.height()))
+    least, most = (metrics.horizontalAdvance("0" * digits) for digits in (22, 32))
+    widget.setFixedWidth(min(max(needed, least), most))
 
 
 def restyle(widget: QWidget, name: str, value: object) -> None:

@@ -71,8 +71,8 @@ class ControlChart(Plot):
     def __init__(self) -> None:
         super().__init__("Control chart", axisItems={"bottom": _UnitAxis(), "right": _LineAxis()})
         self.setMouseEnabled(True, False)
-        self.getAxis("left").setWidth(60)
-        self.getAxis("right").setWidth(112)
+        self.getAxis("left").setWidth(self.room_for("000.0000"))
+        self.getAxis("right").setWidth(self.room_for("Mean 000.000000"))
         self.chart: Chart | None = None
         self._name_at: Callable[[int], str] = str
         self.frame((0, 1), (0, 1))

@@ -61,6 +61,10 @@ class Plot(pg.PlotWidget):
         self.addItem(curve, ignoreBounds=True)
         return curve
 
+    def room_for(self, text: str) -> int:
+        """The width of an axis that can show it. pyqtgraph drops a label that does not fit."""
+        return int(self.fontMetrics().horizontalAdvance(text)) + 10
+
     def set_titles(self, x: str, y: str = "") -> None:
         for side, title in (("bottom", x), ("left", y)):
             self.getAxis(side).setLabel(escape(title) or None, color=colours().muted)

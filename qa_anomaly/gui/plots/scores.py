@@ -87,7 +87,7 @@ class ScorePlot(EpsilonPlot):
     def __init__(self) -> None:
         super().__init__("Epsilon among the scores of good and defective units")
         self.getAxis("left").setStyle(tickLength=0)
-        self.getAxis("left").setWidth(66)
+        self.getAxis("left").setWidth(self.room_for("Defective"))
 
     def draw(self, picture: ScorePicture, counted: bool) -> None:
         """Heights are square roots, so that the few good units near epsilon can be seen."""

@@ -57,7 +57,7 @@ class UnitMap(ContourPlot):
         self._defects: list[Points] = []
         self.key = pg.LabelItem(justify="left")  # beside the plot, where it hides no unit
         self.plotItem.layout.addItem(self.key, 2, 3, Qt.AlignmentFlag.AlignTop)
-        self.plotItem.layout.setColumnFixedWidth(3, 8.2 * self.fontMetrics().height())
+        self.plotItem.layout.setColumnFixedWidth(3, self.room_for("██ 8×10⁻¹⁰⁰ · 100% "))
         self.getViewBox().boxed.connect(self._boxed)
         self.scene().sigMouseMoved.connect(self._hovered)
         self.scene().sigMouseClicked.connect(self._clicked)
