@@ -34,7 +34,7 @@ from qa_anomaly.stats.arrays import Ints
 from qa_anomaly.stats.control_charts import RULES
 
 _SPANS = {"Last 100 units": 100, "Last 300 units": 300, "Last 2,000 units": 2000, "All units": 10**9}
-_LIMIT_SETTING = "Units that set the control limits"
+_LIMIT_SETTING = "Units that set the limits"
 
 
 @dataclass(frozen=True, eq=False)
