@@ -12,7 +12,7 @@ from typing import Any
 import typer
 
 from qa_anomaly.errors import Cancelled, InputError, LoginError, QaError
-from qa_anomaly.project.locations import without_passwords
+from qa_anomaly.project.storage.locations import without_passwords
 
 _ABOUT = """Usage: qa-anomaly [PROJECT] [--station]    opens the window
        qa-anomaly COMMAND ...              'qa-anomaly COMMAND --help' lists its options

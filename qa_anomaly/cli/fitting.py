@@ -19,15 +19,15 @@ from qa_anomaly.cli.common import (
     print_table,
     progress_bar,
 )
-from qa_anomaly.core.figures import counted, counts_lines, density_text, per_thousand
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.settings import DEFAULT_FALSE_ALARM_RATE, EPSILON_BY, EpsilonBy, FitSettings
+from qa_anomaly.core.workbench.figures import counted, counts_lines, density_text, per_thousand
 from qa_anomaly.errors import InputError
 from qa_anomaly.stats.counts import Counts
 from qa_anomaly.stats.densities import METHODS, Method
 
 if TYPE_CHECKING:
-    from qa_anomaly.core.training import Draft
+    from qa_anomaly.core.learning.training import Draft
     from qa_anomaly.project.project import Project
 
 commands = typer.Typer()
@@ -115,7 +115,7 @@ def models(
 
 def _present(project: "Project", version: int, draft: "Draft", as_json: bool, approval: str | None) -> None:
     """Shows a version and then, where `approval` is a reason or empty, puts it in force."""
-    from qa_anomaly.core.advice import cautions
+    from qa_anomaly.core.workbench.advice import cautions
 
     model, record = draft.model, draft.record
     warnings = cautions(model, record.settings, project.plans.current())

@@ -55,7 +55,7 @@ def backup(
 ) -> None:
     """Make one of the rotating backups now. To restore one, 'copy' it to a new file."""
     from qa_anomaly.project.backups import backups_of
-    from qa_anomaly.project.locations import engine_for
+    from qa_anomaly.project.storage.locations import engine_for
 
     if not list_only:
         with opened(target) as project, progress_bar() as progress:

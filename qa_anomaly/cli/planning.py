@@ -20,7 +20,7 @@ from qa_anomaly.core.plan import Plan
 from qa_anomaly.errors import InputError
 
 if TYPE_CHECKING:
-    from qa_anomaly.core.survey import Distribution, Survey
+    from qa_anomaly.core.workbench.survey import Distribution, Survey
 
 commands = typer.Typer()
 Number = Annotated[str | None, typer.Option(metavar="X", help="A number, or '' for none.")]
@@ -55,8 +55,8 @@ def plan(
     operator: Operator = None,
 ) -> None:
     """List the plan, or add or edit a characteristic. Creates the project if it is absent."""
-    from qa_anomaly.core.plan_edits import renamed, with_drawing
-    from qa_anomaly.core.plan_rows import pasted
+    from qa_anomaly.core.plans.edits import renamed, with_drawing
+    from qa_anomaly.core.plans.rows import pasted
     from qa_anomaly.project.planning import Planning, coverage_note
 
     given = {"uom": uom, "nominal": nominal, "lower": lower, "upper": upper, "tolerance": tolerance}
@@ -113,7 +113,7 @@ def plan(
 
 
 def _print_plan(plan: Plan, note: str) -> None:
-    from qa_anomaly.core.plan_rows import HEADINGS, field_text
+    from qa_anomaly.core.plans.rows import HEADINGS, field_text
 
     print(", ".join(filter(None, (plan.part, plan.revision and f"revision {plan.revision}", f"plan {plan.version}"))))
     print_table(list(HEADINGS.values()), [[field_text(c, field) for field in HEADINGS] for c in plan.characteristics])
@@ -122,7 +122,7 @@ def _print_plan(plan: Plan, note: str) -> None:
 
 
 def _shapes(survey: "Survey", names: tuple[str, ...], quiet: bool) -> list[dict[str, object]]:
-    from qa_anomaly.core.shape_wording import figures_text
+    from qa_anomaly.core.workbench.shape_wording import figures_text
 
     def figures(each: "Distribution | None") -> dict[str, object] | None:
         shown = ("count", "strays", "mean", "sd", "a2", "p", "statement")

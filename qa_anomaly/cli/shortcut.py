@@ -14,7 +14,7 @@ from platformdirs import user_data_path, user_desktop_path
 
 from qa_anomaly.assets import RESOURCES
 from qa_anomaly.errors import InputError
-from qa_anomaly.project.locations import is_url, short_name, without_passwords
+from qa_anomaly.project.storage.locations import is_url, short_name, without_passwords
 
 commands = typer.Typer()
 # The values arrive as environment variables, so that no name or path is ever read as PowerShell.

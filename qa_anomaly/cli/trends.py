@@ -11,7 +11,7 @@ from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.errors import InputError
 
 if TYPE_CHECKING:
-    from qa_anomaly.core.process_study import Study
+    from qa_anomaly.core.trends.study import Study
 
 commands = typer.Typer()
 
@@ -27,8 +27,8 @@ def stats(
     json: Json = False,
 ) -> None:
     """Show control limits, capability and drift."""
-    from qa_anomaly.core.capability_table import COLUMNS, NOT_GAUSSIAN
-    from qa_anomaly.core.drift_wording import drift_lines
+    from qa_anomaly.core.trends.capability_table import COLUMNS, NOT_GAUSSIAN
+    from qa_anomaly.core.trends.drift_wording import drift_lines
 
     where = unit_filter(lot, tag, since, until)
     with opened(target) as project, progress_bar() as progress:

@@ -16,7 +16,7 @@ from qa_anomaly.cli.common import (
     progress_bar,
 )
 from qa_anomaly.cli.fitting import scores_of
-from qa_anomaly.core.figures import counted
+from qa_anomaly.core.workbench.figures import counted
 
 commands = typer.Typer()
 Version = Annotated[int | None, typer.Argument(min=1, max=MOST, help="A model version. Default: the newest.")]
@@ -26,7 +26,7 @@ _MOST_NAMED = 10
 @commands.command()
 def compare(target: ProjectArgument, version: Version = None, json: Json = False) -> None:
     """Fit every method with a version's settings, and count each on the same validation units."""
-    from qa_anomaly.core.comparison import HEADERS
+    from qa_anomaly.core.workbench.comparison import HEADERS
 
     with opened(target) as project, progress_bar() as progress:
         has_model = version is not None or project.state().newest_model
@@ -44,7 +44,7 @@ def compare(target: ProjectArgument, version: Version = None, json: Json = False
 @commands.command()
 def misses(target: ProjectArgument, version: Version = None, json: Json = False) -> None:
     """List the missed defects and false alarms, and formulas that would separate the misses."""
-    from qa_anomaly.core.contours import best_pair
+    from qa_anomaly.core.workbench.contours import best_pair
 
     with opened(target) as project, progress_bar() as progress:
         draft, wrong = project.workbench.draft(version), project.workbench.mistakes(version, progress)
@@ -90,7 +90,7 @@ def rehearse(target: ProjectArgument, version: Version = None, json: Json = Fals
 @commands.command()
 def blind_spots(target: ProjectArgument, version: Version = None, json: Json = False) -> None:
     """Show for each characteristic the smallest shift that is caught 9 times in 10."""
-    from qa_anomaly.core.blind_spots import HEADERS
+    from qa_anomaly.core.workbench.blind_spots import HEADERS
 
     with opened(target) as project, progress_bar() as progress:
         spots = project.workbench.blind_spots(version, progress)

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from qa_anomaly.core.inspection import Entry
-from qa_anomaly.core.merging import merged_plan
 from qa_anomaly.core.plan import Characteristic, Plan
+from qa_anomaly.core.plans.merging import merged_plan
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.stats.arrays import Floats
 

@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLabel
 
-from qa_anomaly.core.drift_wording import drift_lines
 from qa_anomaly.core.language import tr
-from qa_anomaly.core.process import Drift
+from qa_anomaly.core.trends.drift_wording import drift_lines
+from qa_anomaly.core.trends.process import Drift
 from qa_anomaly.gui.session import Session
 
 

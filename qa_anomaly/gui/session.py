@@ -11,7 +11,7 @@ from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import PassphraseError, QaError, StorageError, UnreachableError
 from qa_anomaly.gui.threads import Threads
-from qa_anomaly.project.locations import is_url
+from qa_anomaly.project.storage.locations import is_url
 
 if TYPE_CHECKING:
     from qa_anomaly.core.units import Units

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.preferences import recent_projects
 from qa_anomaly.gui.widgets import button, card, clear, column, label, panel, row, tooltip
-from qa_anomaly.project.locations import short_name
+from qa_anomaly.project.storage.locations import short_name
 
 if TYPE_CHECKING:
     from qa_anomaly.gui.main_window import MainWindow

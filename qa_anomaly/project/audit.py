@@ -7,8 +7,8 @@ from datetime import datetime
 from sqlalchemy import Connection, or_, select
 
 from qa_anomaly.project.context import Context
-from qa_anomaly.project.database import append_many
-from qa_anomaly.project.schema import audit_log
+from qa_anomaly.project.storage.database import append_many
+from qa_anomaly.project.storage.schema import audit_log
 
 HEADINGS = ["When", "Who", "What", "Subject", "Before", "After"]
 _AS_STORED = ("id", "action", "subject", "before", "after", "author")

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.errors import StorageError
-from qa_anomaly.project import documents
-from qa_anomaly.project.database import SUFFIX, Database
 from qa_anomaly.project.home import data_folder
-from qa_anomaly.project.locations import is_url, short_name
-from qa_anomaly.project.new_files import PARTIAL
+from qa_anomaly.project.storage import documents
+from qa_anomaly.project.storage.database import SUFFIX, Database
+from qa_anomaly.project.storage.locations import is_url, short_name
+from qa_anomaly.project.storage.new_files import PARTIAL
 
 INTERVAL = timedelta(hours=1)
 _NEWEST, _DAYS, _WEEKS = 3, 4, 4  # kept: so many, and the last of each of so many days and weeks that have one

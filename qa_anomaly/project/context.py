@@ -5,7 +5,7 @@ import socket
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from qa_anomaly.project.database import Database
+from qa_anomaly.project.storage.database import Database
 
 
 def now() -> datetime:

@@ -5,12 +5,12 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from qa_anomaly.core.progress import Progress, part_of
-from qa_anomaly.project import documents, schema
-from qa_anomaly.project.database import Database, insert_rows
-from qa_anomaly.project.file_database import FileDatabase
-from qa_anomaly.project.locations import engine_for, is_url
-from qa_anomaly.project.new_files import new_file
-from qa_anomaly.project.snapshot import Snapshot
+from qa_anomaly.project.storage import documents, schema
+from qa_anomaly.project.storage.database import Database, insert_rows
+from qa_anomaly.project.storage.file_database import FileDatabase
+from qa_anomaly.project.storage.locations import engine_for, is_url
+from qa_anomaly.project.storage.new_files import new_file
+from qa_anomaly.project.storage.snapshot import Snapshot
 
 
 def copy_database(source: Database, target: str | Path, progress: Progress) -> None:

@@ -17,8 +17,8 @@ from qa_anomaly.core.readings import name_key, value_of
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers.options import REMEMBERED, ReadOptions
-from qa_anomaly.project import documents
-from qa_anomaly.project.schema import inspections
+from qa_anomaly.project.storage import documents
+from qa_anomaly.project.storage.schema import inspections
 from qa_anomaly.stats.arrays import blocks
 
 if TYPE_CHECKING:

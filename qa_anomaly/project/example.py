@@ -9,8 +9,8 @@ from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.errors import StorageError
 from qa_anomaly.importers.files import read_file
-from qa_anomaly.project.database import SUFFIX
 from qa_anomaly.project.project import Project
+from qa_anomaly.project.storage.database import SUFFIX
 
 HISTORY = RESOURCES / "example" / "engines.csv"
 _NAMES = ("Heat", "Vibration", "Oil pressure", "Fuel flow", "Power", "Exhaust CO", "Blow-by")

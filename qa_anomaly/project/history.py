@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Connection, Row, select
 
 from qa_anomaly.core.inspection import Entry
-from qa_anomaly.core.merging import check_uoms, contradicts, merged_plan
 from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.plans.merging import check_uoms, contradicts, merged_plan
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers.options import Pasted, ReadOptions, Source
-from qa_anomaly.project import documents
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
-from qa_anomaly.project.database import append, newest_id
 from qa_anomaly.project.plans import Plans
-from qa_anomaly.project.schema import approvals, chunks, imports, marks, withdrawals
 from qa_anomaly.project.settings import read_setting, write_setting
+from qa_anomaly.project.storage import documents
+from qa_anomaly.project.storage.database import append, newest_id
+from qa_anomaly.project.storage.schema import approvals, chunks, imports, marks, withdrawals
 
 if TYPE_CHECKING:
     from qa_anomaly.core.measurements import Measurements
@@ -196,7 +196,7 @@ class History:
     def _store(
         self, connection: Connection, file: "Measurements", plan: Plan, tag_names: Mapping[str, str], progress: Progress
     ) -> None:
-        from qa_anomaly.project.chunks import encode_chunks, exclusions
+        from qa_anomaly.project.storage.chunks import encode_chunks, exclusions
 
         stamp = self._context.stamp()
         names = documents.dump([plan[each.name].name for each in file.characteristics])
@@ -227,7 +227,7 @@ def _remembered(connection: Connection) -> dict[str, ReadOptions]:
 
 def _unknown(connection: Connection, files: Sequence["Measurements"]) -> dict["Measurements", "Measurements"]:
     """Those that the project does not have, each once, and what is new in each."""
-    from qa_anomaly.project.chunks import units_repeated
+    from qa_anomaly.project.storage.chunks import units_repeated
 
     seen, namesakes, new = set(), defaultdict[str, list[Row[Any]]](list), {}
     for row in connection.execute(ACTIVE_IMPORTS):

@@ -15,9 +15,9 @@ from qa_anomaly.errors import ConflictError, InputError
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
-from qa_anomaly.project.database import append_many, newest_id, sound_rows
-from qa_anomaly.project.inspection_rows import inspection_of
-from qa_anomaly.project.schema import IS_FLAGGED, dispositions, inspections
+from qa_anomaly.project.storage.database import append_many, newest_id, sound_rows
+from qa_anomaly.project.storage.inspection_rows import inspection_of
+from qa_anomaly.project.storage.schema import IS_FLAGGED, dispositions, inspections
 from qa_anomaly.stats.arrays import blocks
 
 MOST_AT_ONCE = 20_000  # the write lock is held meanwhile, and stations wait for it

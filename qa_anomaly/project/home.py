@@ -8,7 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from qa_anomaly.project.locations import without_passwords
+from qa_anomaly.project.storage.locations import without_passwords
 
 
 def data_folder() -> Path:

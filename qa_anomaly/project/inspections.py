@@ -15,13 +15,13 @@ from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.verdict import Judgement, Kind, Reason, Verdict
 from qa_anomaly.errors import ConflictError, UnconfirmedError, UnreachableError
 from qa_anomaly.project.context import Context, now
-from qa_anomaly.project.database import Standing, insert_rows
 from qa_anomaly.project.holds import open_holds
-from qa_anomaly.project.inspection_chunks import BLOCK, store_chunks
-from qa_anomaly.project.inspection_rows import inspection_of, rows_of
 from qa_anomaly.project.models import Models
 from qa_anomaly.project.plans import Plans
-from qa_anomaly.project.schema import inspections
+from qa_anomaly.project.storage.database import Standing, insert_rows
+from qa_anomaly.project.storage.inspection_chunks import BLOCK, store_chunks
+from qa_anomaly.project.storage.inspection_rows import inspection_of, rows_of
+from qa_anomaly.project.storage.schema import inspections
 from qa_anomaly.stats.arrays import Floats, blocks
 
 _HAS_KEY = inspections.c.key.in_(bindparam("keys", expanding=True))

@@ -11,9 +11,9 @@ from qa_anomaly.errors import InputError
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
-from qa_anomaly.project.database import append
 from qa_anomaly.project.plans import Plans
-from qa_anomaly.project.schema import marks
+from qa_anomaly.project.storage.database import append
+from qa_anomaly.project.storage.schema import marks
 from qa_anomaly.stats.arrays import Ints
 
 if TYPE_CHECKING:

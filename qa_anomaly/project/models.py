@@ -9,16 +9,16 @@ from sqlalchemy import Connection, select
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.records import Approval, FitRecord, ModelVersion
 from qa_anomaly.errors import InputError
-from qa_anomaly.project import documents
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
-from qa_anomaly.project.database import append, newest_id
 from qa_anomaly.project.plans import Plans
-from qa_anomaly.project.schema import approvals, models
+from qa_anomaly.project.storage import documents
+from qa_anomaly.project.storage.database import append, newest_id
+from qa_anomaly.project.storage.schema import approvals, models
 
 if TYPE_CHECKING:
-    from qa_anomaly.core.training import Draft
+    from qa_anomaly.core.learning.training import Draft
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Models:
 
     def draft(self, version: int) -> "Draft":
         """A stored version with its scores."""
-        from qa_anomaly.core.training import Draft
+        from qa_anomaly.core.learning.training import Draft
 
         with self._context.database.read() as connection:
             stored = self.read(connection, version)

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from qa_anomaly.core.plan import Plan
-from qa_anomaly.core.plan_edits import edited, named, renamed, with_drawing
-from qa_anomaly.core.plan_rows import pasted
+from qa_anomaly.core.plans.edits import edited, named, renamed, with_drawing
+from qa_anomaly.core.plans.rows import pasted
 from qa_anomaly.stats.transforms import is_auto
 
 if TYPE_CHECKING:
-    from qa_anomaly.core.survey import Survey
+    from qa_anomaly.core.workbench.survey import Survey
     from qa_anomaly.project.project import Project, State
 
 
@@ -63,7 +63,7 @@ class Planning:
 
     def survey(self, plan: Plan | None = None) -> "Survey":
         """Of today's units, by the stored plan or by an edit of it."""
-        from qa_anomaly.core.survey import Survey
+        from qa_anomaly.core.workbench.survey import Survey
 
         return Survey(self._project.units(), plan)
 

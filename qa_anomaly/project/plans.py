@@ -7,14 +7,14 @@ from dataclasses import fields, replace
 from sqlalchemy import Connection, select
 
 from qa_anomaly.core.plan import Characteristic, Plan
-from qa_anomaly.core.plan_edits import merged
+from qa_anomaly.core.plans.edits import merged
 from qa_anomaly.errors import ConflictError, InputError
-from qa_anomaly.project import documents
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
-from qa_anomaly.project.database import append, newest_id, sound_rows
-from qa_anomaly.project.schema import imports, inspections, plans
+from qa_anomaly.project.storage import documents
+from qa_anomaly.project.storage.database import append, newest_id, sound_rows
+from qa_anomaly.project.storage.schema import imports, inspections, plans
 
 
 class Plans:

@@ -18,18 +18,18 @@ from qa_anomaly.project import backups
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
-from qa_anomaly.project.database import Database, start_project
-from qa_anomaly.project.file_database import FileDatabase
 from qa_anomaly.project.history import History
 from qa_anomaly.project.holds import Holds
 from qa_anomaly.project.inspections import Inspections
-from qa_anomaly.project.locations import URL_FORM, engine_for
 from qa_anomaly.project.marks import Marks
 from qa_anomaly.project.models import Models
 from qa_anomaly.project.plans import Plans
+from qa_anomaly.project.storage.database import Database, start_project
+from qa_anomaly.project.storage.file_database import FileDatabase
+from qa_anomaly.project.storage.locations import URL_FORM, engine_for
 
 if TYPE_CHECKING:
-    from qa_anomaly.core.training import Draft
+    from qa_anomaly.core.learning.training import Draft
     from qa_anomaly.core.units import Units
     from qa_anomaly.project.planning import Planning
     from qa_anomaly.project.reporting import Reports

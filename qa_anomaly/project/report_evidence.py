@@ -9,15 +9,15 @@ import numpy as np
 import polars as pl
 from sqlalchemy import select
 
-from qa_anomaly.core.blind_spots import blind_spots
-from qa_anomaly.core.figures import counted
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import Units, key_of
+from qa_anomaly.core.workbench.blind_spots import blind_spots
+from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.errors import InputError
-from qa_anomaly.project import schema
 from qa_anomaly.project.report_search import as_units, few_units
+from qa_anomaly.project.storage import schema
 from qa_anomaly.project.unit_status import FLAGGED
 from qa_anomaly.reports.evidence import Evidence, Run
 from qa_anomaly.reports.model_record import ModelEvidence

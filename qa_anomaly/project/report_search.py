@@ -13,8 +13,8 @@ from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import FACTS, Units
-from qa_anomaly.project import documents
-from qa_anomaly.project.schema import inspections
+from qa_anomaly.project.storage import documents
+from qa_anomaly.project.storage.schema import inspections
 from qa_anomaly.project.unit_status import with_status
 from qa_anomaly.stats.arrays import blocks
 

@@ -8,9 +8,9 @@ from psycopg.sql import Literal as Quoted
 from sqlalchemy import Connection, text
 
 from qa_anomaly.errors import InputError
-from qa_anomaly.project import schema
 from qa_anomaly.project.audit import Audit
-from qa_anomaly.project.database import Database
+from qa_anomaly.project.storage import schema
+from qa_anomaly.project.storage.database import Database
 
 Role = Literal["station", "engineer"]
 _LONGEST_NAME = 63  # bytes; the server would cut a longer one short in silence

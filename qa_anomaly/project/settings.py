@@ -4,9 +4,9 @@ from typing import TypeVar
 
 from sqlalchemy import Connection, select
 
-from qa_anomaly.project import documents
-from qa_anomaly.project.database import append, sound_rows
-from qa_anomaly.project.schema import settings
+from qa_anomaly.project.storage import documents
+from qa_anomaly.project.storage.database import append, sound_rows
+from qa_anomaly.project.storage.schema import settings
 
 T = TypeVar("T")
 

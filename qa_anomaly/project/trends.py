@@ -7,13 +7,13 @@ import numpy as np
 from sqlalchemy import select
 
 from qa_anomaly.core.filters import UnitFilter
-from qa_anomaly.core.process import DRIFT_WINDOW, Drift, Process, drifts
-from qa_anomaly.project import documents
-from qa_anomaly.project.database import newest_id
-from qa_anomaly.project.schema import approvals, inspections
+from qa_anomaly.core.trends.process import DRIFT_WINDOW, Drift, Process, drifts
+from qa_anomaly.project.storage import documents
+from qa_anomaly.project.storage.database import newest_id
+from qa_anomaly.project.storage.schema import approvals, inspections
 
 if TYPE_CHECKING:
-    from qa_anomaly.core.process_study import Study
+    from qa_anomaly.core.trends.study import Study
     from qa_anomaly.core.units import Units
     from qa_anomaly.project.project import Project
 
@@ -27,19 +27,19 @@ class Trends:
 
     def limits_today(self, previous: "Units | None" = None, baseline: UnitFilter | None = None) -> Process:
         """From the good units known now. An approval freezes them."""
-        from qa_anomaly.core.process_study import study_process
+        from qa_anomaly.core.trends.study import study_process
 
         return study_process(self._project.units(previous), baseline)
 
     def process(self, units: "Units | None" = None) -> Process:
         """The limits in force: those of the latest approval or, with no model, of all good history."""
-        from qa_anomaly.core.process_study import study_process
+        from qa_anomaly.core.trends.study import study_process
 
         return self._frozen_process() or study_process(units or self._project.units(), history_only=True)
 
     def capability(self, where: UnitFilter | None = None, units: "Units | None" = None) -> "list[Study]":
         """Of the units that set the limits, or of all units that match `where`."""
-        from qa_anomaly.core.process_study import in_time_order, studies_in, studies_of
+        from qa_anomaly.core.trends.study import in_time_order, studies_in, studies_of
 
         if where is None:
             return studies_of(self.process(units), self._project.plans.current())
@@ -48,7 +48,7 @@ class Trends:
 
     def drifts(self, units: "Units | None" = None) -> list[Drift]:
         """Among the units, imported or inspected, that came after the limits were set."""
-        from qa_anomaly.core.process_study import drifts_in
+        from qa_anomaly.core.trends.study import drifts_in
 
         units = units or self._project.units()
         return drifts_in(units, self.process(units))

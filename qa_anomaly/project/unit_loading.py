@@ -16,13 +16,13 @@ from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import FACTS, Units
-from qa_anomaly.project import documents
-from qa_anomaly.project.chunks import TAG_PREFIX, decode_chunk
-from qa_anomaly.project.database import Database
 from qa_anomaly.project.history import ACTIVE_IMPORTS
-from qa_anomaly.project.inspection_chunks import FIGURES, Run, read_columns
 from qa_anomaly.project.plans import Plans
-from qa_anomaly.project.schema import chunks
+from qa_anomaly.project.storage import documents
+from qa_anomaly.project.storage.chunks import TAG_PREFIX, decode_chunk
+from qa_anomaly.project.storage.database import Database
+from qa_anomaly.project.storage.inspection_chunks import FIGURES, Run, read_columns
+from qa_anomaly.project.storage.schema import chunks
 from qa_anomaly.project.unit_status import FLAGGED, read_seen, with_status
 from qa_anomaly.stats.arrays import Floats
 

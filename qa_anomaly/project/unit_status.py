@@ -11,8 +11,8 @@ from qa_anomaly.core.holds import Seen
 from qa_anomaly.core.inspection import Finding
 from qa_anomaly.core.units import rows_of
 from qa_anomaly.core.verdict import Verdict
-from qa_anomaly.project.database import Database, newest_id, sound_rows
-from qa_anomaly.project.schema import IS_CORRECTION, dispositions, inspections, marks
+from qa_anomaly.project.storage.database import Database, newest_id, sound_rows
+from qa_anomaly.project.storage.schema import IS_CORRECTION, dispositions, inspections, marks
 from qa_anomaly.stats.arrays import blocks
 
 _COVERED = pl.Schema(

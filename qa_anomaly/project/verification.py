@@ -18,12 +18,12 @@ from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.verdict import Judgement, Kind
 from qa_anomaly.errors import DamagedError, InputError
-from qa_anomaly.project import documents, schema
-from qa_anomaly.project.chunks import decode_chunk
 from qa_anomaly.project.holds import open_holds
-from qa_anomaly.project.inspection_chunks import BLOCK, Columns, columns_of, read_chunk
-from qa_anomaly.project.inspection_rows import inspection_of
-from qa_anomaly.project.snapshot import Snapshot
+from qa_anomaly.project.storage import documents, schema
+from qa_anomaly.project.storage.chunks import decode_chunk
+from qa_anomaly.project.storage.inspection_chunks import BLOCK, Columns, columns_of, read_chunk
+from qa_anomaly.project.storage.inspection_rows import inspection_of
+from qa_anomaly.project.storage.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from qa_anomaly.project.project import Project

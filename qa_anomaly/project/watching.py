@@ -14,10 +14,10 @@ import msgspec
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers.options import ReadOptions
-from qa_anomaly.project import documents
-from qa_anomaly.project.database import SUFFIX
 from qa_anomaly.project.dropped_files import DroppedFile, Signature, recorded_keys, signature_of, unrecorded
 from qa_anomaly.project.home import data_folder
+from qa_anomaly.project.storage import documents
+from qa_anomaly.project.storage.database import SUFFIX
 
 if TYPE_CHECKING:
     from qa_anomaly.project.project import Project

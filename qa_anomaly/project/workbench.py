@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core.advice import Advice, advise
-from qa_anomaly.core.blind_spots import BlindSpot, blind_spots
-from qa_anomaly.core.comparison import Contender, compare_methods
-from qa_anomaly.core.mistakes import Mistake, mistakes, usable_columns
+from qa_anomaly.core.learning.training import Draft
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.core.rehearsal import Group, Rehearsal
 from qa_anomaly.core.settings import EPSILON_FIELDS, FitSettings
-from qa_anomaly.core.suggestions import Suggestion, suggest
-from qa_anomaly.core.training import Draft
-from qa_anomaly.core.tuning import Tuning, fit_draft
 from qa_anomaly.core.units import Units, key_of
+from qa_anomaly.core.workbench.advice import Advice, advise
+from qa_anomaly.core.workbench.blind_spots import BlindSpot, blind_spots
+from qa_anomaly.core.workbench.comparison import Contender, compare_methods
+from qa_anomaly.core.workbench.mistakes import Mistake, mistakes, usable_columns
+from qa_anomaly.core.workbench.rehearsal import Group, Rehearsal
+from qa_anomaly.core.workbench.suggestions import Suggestion, suggest
+from qa_anomaly.core.workbench.tuning import Tuning, fit_draft
 from qa_anomaly.errors import InputError
 from qa_anomaly.project.marks import Mark, Marking
 from qa_anomaly.stats.arrays import Ints

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qa_anomaly.core.contours import density_slice
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.readings import decimal_text
+from qa_anomaly.core.workbench.contours import density_slice
 from qa_anomaly.reports.document import Chart, Point
 from qa_anomaly.stats.arrays import Floats, spread_sample
 from qa_anomaly.stats.histogram import histogram

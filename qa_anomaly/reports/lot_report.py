@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core.figures import counted
 from qa_anomaly.core.holds import covering, in_force
 from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.core.verdict import Kind, Reason
 from qa_anomaly.core.wording import reason_text
+from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.reports.document import (
     Block,
     Cell,

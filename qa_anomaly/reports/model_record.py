@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from qa_anomaly.core.blind_spots import HEADERS, BlindSpot
-from qa_anomaly.core.figures import counted, density_text, per_thousand, share_text
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.records import Approval, ModelVersion
-from qa_anomaly.core.tuning import limit_formula
+from qa_anomaly.core.workbench.blind_spots import HEADERS, BlindSpot
+from qa_anomaly.core.workbench.figures import counted, density_text, per_thousand, share_text
+from qa_anomaly.core.workbench.tuning import limit_formula
 from qa_anomaly.reports.document import (
     Banner,
     Block,

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core import capability_table
-from qa_anomaly.core.figures import counted
 from qa_anomaly.core.inspection import Finding
 from qa_anomaly.core.plan import Characteristic
-from qa_anomaly.core.process_study import Study
 from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.trends import capability_table
+from qa_anomaly.core.trends.study import Study
+from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.reports.charts import histogram_chart
 from qa_anomaly.reports.document import Block, Cell, Chart, Charts, Column, Heading, Paragraph, Table
 from qa_anomaly.reports.evidence import Evidence, listed

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from qa_anomaly.core.contours import best_pair
-from qa_anomaly.core.figures import density_text
 from qa_anomaly.core.holds import covering, in_force
 from qa_anomaly.core.inspection import Disposition, Inspection
 from qa_anomaly.core.judging import values_of
@@ -14,6 +12,8 @@ from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.readings import decimal_text
 from qa_anomaly.core.verdict import Kind
 from qa_anomaly.core.wording import verdict_lines
+from qa_anomaly.core.workbench.contours import best_pair
+from qa_anomaly.core.workbench.figures import density_text
 from qa_anomaly.reports.charts import contour_chart, histogram_chart
 from qa_anomaly.reports.document import (
     Banner,

@@ -9,13 +9,13 @@ from scipy.optimize import brentq
 from scipy.stats import ncx2
 
 import qa_anomaly as qa
-from qa_anomaly.core.advice import advise
-from qa_anomaly.core.blind_spots import blind_spots
-from qa_anomaly.core.cloud import cloud_of
-from qa_anomaly.core.contours import best_pair, density_slice
-from qa_anomaly.core.mistakes import mistakes
-from qa_anomaly.core.suggestions import suggest
-from qa_anomaly.core.tuning import Tuning, fit_draft
+from qa_anomaly.core.workbench.advice import advise
+from qa_anomaly.core.workbench.blind_spots import blind_spots
+from qa_anomaly.core.workbench.cloud import cloud_of
+from qa_anomaly.core.workbench.contours import best_pair, density_slice
+from qa_anomaly.core.workbench.mistakes import mistakes
+from qa_anomaly.core.workbench.suggestions import suggest
+from qa_anomaly.core.workbench.tuning import Tuning, fit_draft
 from qa_anomaly.stats.densities import METHODS
 from tests.simulated import servers, units_of
 

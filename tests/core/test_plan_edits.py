@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from qa_anomaly.core.plan import Characteristic, Plan
-from qa_anomaly.core.plan_edits import edited, merged, renamed
-from qa_anomaly.core.plan_rows import FIELDS, HEADINGS, as_text, field_text, pasted, typed_into
+from qa_anomaly.core.plans.edits import edited, merged, renamed
+from qa_anomaly.core.plans.rows import FIELDS, HEADINGS, as_text, field_text, pasted, typed_into
 from qa_anomaly.errors import ConflictError, InputError
 
 PLAN = Plan("Pump", "A", (*(Characteristic(name, "mm") for name in "abc"), Characteristic("d", formula="a - b")))

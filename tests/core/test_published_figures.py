@@ -5,8 +5,8 @@ import pytest
 from scipy.stats import multivariate_normal
 
 import qa_anomaly as qa
-from qa_anomaly.core.shaping import shaping_for
-from qa_anomaly.core.tuning import fit_draft
+from qa_anomaly.core.learning.shaping import shaping_for
+from qa_anomaly.core.workbench.tuning import fit_draft
 from tests.simulated import units_of
 
 

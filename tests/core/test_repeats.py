@@ -5,7 +5,7 @@ import pytest
 from scipy.signal import lfilter
 
 import qa_anomaly as qa
-from qa_anomaly.core.training import train
+from qa_anomaly.core.learning.training import train
 from qa_anomaly.stats.repeats import copied_rows, is_serial
 from tests.benchmarks.processes import GAUSSIAN, OTHERS, cavities
 from tests.simulated import units_of

@@ -9,10 +9,10 @@ import polars as pl
 import pytest
 
 from qa_anomaly import Characteristic, FitSettings, Model, UnitFilter
-from qa_anomaly.core.splitting import split_units
-from qa_anomaly.core.training import train
+from qa_anomaly.core.learning.splitting import split_units
+from qa_anomaly.core.learning.training import train
 from qa_anomaly.errors import FitError, StorageError
-from qa_anomaly.project import documents
+from qa_anomaly.project.storage import documents
 from qa_anomaly.stats.densities import METHODS
 from tests.simulated import servers, units_of
 

@@ -7,11 +7,11 @@ from sklearn.metrics import average_precision_score
 
 import qa_anomaly as qa
 from qa_anomaly import FitSettings, QaError
-from qa_anomaly.core import splitting
-from qa_anomaly.core.advice import advise, cautions
-from qa_anomaly.core.comparison import compare_methods
-from qa_anomaly.core.figures import density_text, share_text
-from qa_anomaly.core.tuning import Tuning, fit_draft
+from qa_anomaly.core.learning import splitting
+from qa_anomaly.core.workbench.advice import advise, cautions
+from qa_anomaly.core.workbench.comparison import compare_methods
+from qa_anomaly.core.workbench.figures import density_text, share_text
+from qa_anomaly.core.workbench.tuning import Tuning, fit_draft
 from qa_anomaly.stats.densities import METHODS
 from tests.simulated import servers, units_of
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from qa_anomaly import FitSettings, Project, UnitFilter
 from qa_anomaly.core.inspection import Entry
-from qa_anomaly.project.inspection_chunks import BLOCK
-from qa_anomaly.project.schema import FORMAT_VERSION
+from qa_anomaly.project.storage.inspection_chunks import BLOCK
+from qa_anomaly.project.storage.schema import FORMAT_VERSION
 from qa_anomaly.reports.style import ReportStyle
 from qa_anomaly.stats.densities import METHODS
 

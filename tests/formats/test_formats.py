@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from qa_anomaly import Project
-from qa_anomaly.project import schema
-from qa_anomaly.project.database import newest_id
+from qa_anomaly.project.storage import schema
+from qa_anomaly.project.storage.database import newest_id
 from tests.formats.make_fixture import FOLDER, PASSPHRASE, USUAL, contents
 
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
 from qa_anomaly import Characteristic, FitSettings, Project
-from qa_anomaly.core.tuning import fit_draft
+from qa_anomaly.core.workbench.tuning import fit_draft
 from qa_anomaly.gui.pages.model import bench
 from qa_anomaly.stats.densities import METHODS
 from tests.gui.model_page import (

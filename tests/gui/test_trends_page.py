@@ -5,8 +5,8 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from qa_anomaly import Characteristic
-from qa_anomaly.core.charts import outline
 from qa_anomaly.core.inspection import Entry
+from qa_anomaly.core.trends.charts import outline
 from tests.gui.model_page import LEFT
 
 

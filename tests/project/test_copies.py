@@ -8,7 +8,8 @@ import pytest
 from qa_anomaly import Project
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.errors import Cancelled, DamagedError, StorageError
-from qa_anomaly.project import backups, file_database, schema
+from qa_anomaly.project import backups
+from qa_anomaly.project.storage import file_database, schema
 from tests.servers import run_sql
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from qa_anomaly import FitSettings, Project
-from qa_anomaly.core.plan_edits import renamed
+from qa_anomaly.core.plans.edits import renamed
 from qa_anomaly.errors import ConflictError, InputError
 
 

@@ -10,8 +10,8 @@ import pytest
 from qa_anomaly import Characteristic, Project, QaError
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.errors import InputError, LoginError, StorageError, UnconfirmedError, UnreachableError
-from qa_anomaly.project.locations import without_passwords
-from qa_anomaly.project.server_database import ServerDatabase
+from qa_anomaly.project.storage.locations import without_passwords
+from qa_anomaly.project.storage.server_database import ServerDatabase
 from tests.servers import run_sql
 
 PASSWORD = "s3cret"
@@ -112,7 +112,7 @@ def test_a_lost_server_gives_no_verdict_and_is_found_again(cluster, example_url,
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot freeze a process by a signal")
 def test_a_frozen_connection_is_given_up_for_a_new_one(example_url, usual_engine, monkeypatch):
-    monkeypatch.setattr("qa_anomaly.project.server_database.GREETING_PATIENCE", 0.3)
+    monkeypatch.setattr("qa_anomaly.project.storage.server_database.GREETING_PATIENCE", 0.3)
     with Project.open(example_url) as project:
         with project.database.read() as connection:
             backend = connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()

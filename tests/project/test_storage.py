@@ -10,9 +10,9 @@ import pytest
 from qa_anomaly import Characteristic, Project
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.errors import Cancelled, ConflictError, StorageError
-from qa_anomaly.project import schema
-from qa_anomaly.project.database import start_project
-from qa_anomaly.project.locations import engine_for
+from qa_anomaly.project.storage import schema
+from qa_anomaly.project.storage.database import start_project
+from qa_anomaly.project.storage.locations import engine_for
 from tests.servers import run_sql
 
 REFUSED = (sqlite3.IntegrityError, psycopg.errors.RaiseException)

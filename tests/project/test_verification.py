@@ -9,8 +9,8 @@ from sqlalchemy import select
 from qa_anomaly import Project, QaError
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.errors import Cancelled, DamagedError
-from qa_anomaly.project import documents, schema
-from qa_anomaly.project.guards import SQLITE_TRIGGERS
+from qa_anomaly.project.storage import documents, schema
+from qa_anomaly.project.storage.guards import SQLITE_TRIGGERS
 from tests.servers import run_sql
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from qa_anomaly.core.learning.shaping import shaping_for
 from qa_anomaly.core.plan import Characteristic
-from qa_anomaly.core.shaping import shaping_for
 from qa_anomaly.errors import FitError, InputError
 from qa_anomaly.stats.transforms import parse_transform
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QWidge
 
 from qa_anomaly.errors import QaError
 from qa_anomaly.gui.widgets import button, column, label, row
-from qa_anomaly.project.locations import is_url
+from qa_anomaly.project.storage.locations import is_url
 
 
 class ServerDialog(QDialog):

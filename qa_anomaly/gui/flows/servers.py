@@ -9,7 +9,7 @@ from qa_anomaly.gui.flows.keeping import show_verified
 from qa_anomaly.gui.preferences import recent_projects
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import show_message
-from qa_anomaly.project.locations import is_url
+from qa_anomaly.project.storage.locations import is_url
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -81,7 +81,7 @@ class ServerFlow:
         url, window = dialog.url, self._window
 
         def remember(_: Progress) -> bool:
-            from qa_anomaly.project.server_database import ServerDatabase
+            from qa_anomaly.project.storage.server_database import ServerDatabase
 
             return ServerDatabase(url).remember_password()
 

@@ -6,8 +6,8 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QGraphicsPathItem
 
-from qa_anomaly.core.contours import STRIP, Plane, Slice
 from qa_anomaly.core.model import Model
+from qa_anomaly.core.workbench.contours import STRIP, Plane, Slice
 from qa_anomaly.gui.plots.plot import CACHED, Plot, faded, pen_of
 from qa_anomaly.gui.plots.points import Points
 from qa_anomaly.gui.theme import colours

@@ -11,8 +11,8 @@ from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QToolTip
 
-from qa_anomaly.core.charts import Chart, outline
-from qa_anomaly.core.figures import number_text
+from qa_anomaly.core.trends.charts import Chart, outline
+from qa_anomaly.core.workbench.figures import number_text
 from qa_anomaly.gui.plots.plot import Plot, faded, pen_of
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import tooltip

@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 
-from qa_anomaly.core.score_picture import ScorePicture, ScoreScale
+from qa_anomaly.core.workbench.score_picture import ScorePicture, ScoreScale
 from qa_anomaly.gui.plots.plot import CACHED, Plot, faded, pen_of
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.stats.arrays import Floats

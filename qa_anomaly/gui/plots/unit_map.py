@@ -7,12 +7,12 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor
 
-from qa_anomaly.core.cloud import Cloud
-from qa_anomaly.core.contours import Plane, Slice
-from qa_anomaly.core.figures import density_text
-from qa_anomaly.core.mistakes import unit_name
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.readings import decimal_text
+from qa_anomaly.core.workbench.cloud import Cloud
+from qa_anomaly.core.workbench.contours import Plane, Slice
+from qa_anomaly.core.workbench.figures import density_text
+from qa_anomaly.core.workbench.mistakes import unit_name
 from qa_anomaly.gui.plots.contours import SHADE, ContourPlot
 from qa_anomaly.gui.plots.plot import faded, pen_of
 from qa_anomaly.gui.plots.points import Points

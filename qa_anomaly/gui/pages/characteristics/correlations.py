@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from qa_anomaly.core.survey import Survey
+from qa_anomaly.core.workbench.survey import Survey
 from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
 from qa_anomaly.gui.plots.plot import faded
 from qa_anomaly.gui.tables import Index, Role

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from qa_anomaly.core.plan import Plan
-from qa_anomaly.core.plan_edits import merged
+from qa_anomaly.core.plans.edits import merged
 from qa_anomaly.errors import QaError
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import confirm, show_message

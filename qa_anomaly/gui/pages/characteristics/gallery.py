@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.readings import decimal_text
-from qa_anomaly.core.survey import Glance
+from qa_anomaly.core.workbench.survey import Glance
 from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
 from qa_anomaly.gui.pages.characteristics.table import PlanTable
 from qa_anomaly.gui.plots.histogram import marks

@@ -16,9 +16,9 @@ from PySide6.QtWidgets import (
 )
 
 from qa_anomaly.core.plan import Plan
-from qa_anomaly.core.plan_edits import edited
-from qa_anomaly.core.plan_rows import FIELDS, HEADINGS, as_text, pasted, typed_into
-from qa_anomaly.core.survey import formula_results
+from qa_anomaly.core.plans.edits import edited
+from qa_anomaly.core.plans.rows import FIELDS, HEADINGS, as_text, pasted, typed_into
+from qa_anomaly.core.workbench.survey import formula_results
 from qa_anomaly.errors import InputError
 from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
 from qa_anomaly.gui.pages.characteristics.surveying import Surveyor

@@ -6,7 +6,7 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QPushButton, QSplitter, QStackedWidget, QWidget
 
-from qa_anomaly.core.plan_edits import with_drawing
+from qa_anomaly.core.plans.edits import with_drawing
 from qa_anomaly.gui.pages.characteristics.correlations import CorrelationsTab
 from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
 from qa_anomaly.gui.pages.characteristics.gallery import Gallery

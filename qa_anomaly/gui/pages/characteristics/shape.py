@@ -6,10 +6,10 @@ from functools import cached_property
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from qa_anomaly.core.plan import Characteristic, Plan
-from qa_anomaly.core.plan_edits import edited
+from qa_anomaly.core.plans.edits import edited
 from qa_anomaly.core.readings import same_uom
-from qa_anomaly.core.shape_wording import figures_text
-from qa_anomaly.core.survey import Distribution, Study
+from qa_anomaly.core.workbench.shape_wording import figures_text
+from qa_anomaly.core.workbench.survey import Distribution, Study
 from qa_anomaly.errors import InputError, QaError
 from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
 from qa_anomaly.gui.pages.characteristics.gallery import GlanceList

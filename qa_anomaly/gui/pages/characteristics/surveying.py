@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from qa_anomaly.core.plan import Plan
-from qa_anomaly.core.survey import Glance, Survey
+from qa_anomaly.core.workbench.survey import Glance, Survey
 from qa_anomaly.errors import QaError
 from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
 from qa_anomaly.gui.session import Session

@@ -6,8 +6,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QColor
 
 from qa_anomaly.core.plan import Plan
-from qa_anomaly.core.plan_rows import FIELDS, HEADINGS, field_text
-from qa_anomaly.core.tolerances import EXAMPLES
+from qa_anomaly.core.plans.rows import FIELDS, HEADINGS, field_text
+from qa_anomaly.core.plans.tolerances import EXAMPLES
 from qa_anomaly.gui.tables import LEFT, RIGHT, Index, Role
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import tooltip

@@ -9,10 +9,10 @@ import polars as pl
 from PySide6.QtCore import QDate, Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QSpinBox
 
-from qa_anomaly.core.figures import counted
 from qa_anomaly.core.filters import UnitFilter, day_end, day_start
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import Units
+from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.gui.pages.model.bench import Bench
 from qa_anomaly.gui.pages.model.tab import Tab
 from qa_anomaly.gui.tables import TextRows, TextTable

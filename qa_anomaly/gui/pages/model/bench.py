@@ -6,12 +6,12 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from qa_anomaly.core.learning.training import Draft
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.progress import Progress, part_of
-from qa_anomaly.core.score_picture import ScorePicture, score_picture
 from qa_anomaly.core.settings import FitSettings
-from qa_anomaly.core.training import Draft
-from qa_anomaly.core.tuning import Tuning, fit_draft
+from qa_anomaly.core.workbench.score_picture import ScorePicture, score_picture
+from qa_anomaly.core.workbench.tuning import Tuning, fit_draft
 from qa_anomaly.errors import QaError
 from qa_anomaly.gui.session import Session
 from qa_anomaly.stats.counts import exact_interval

@@ -6,13 +6,13 @@ import numpy as np
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget
 
-from qa_anomaly.core.cloud import Cloud, cloud_of
-from qa_anomaly.core.contours import Plane, Slice, density_slice, nearby, plane_around, telling_pair
-from qa_anomaly.core.figures import counted
-from qa_anomaly.core.mistakes import unit_name
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.units import Units
+from qa_anomaly.core.workbench.cloud import Cloud, cloud_of
+from qa_anomaly.core.workbench.contours import Plane, Slice, density_slice, nearby, plane_around, telling_pair
+from qa_anomaly.core.workbench.figures import counted
+from qa_anomaly.core.workbench.mistakes import unit_name
 from qa_anomaly.gui.flows.marking import Marker
 from qa_anomaly.gui.pages.model.bench import Bench
 from qa_anomaly.gui.pages.model.tab import Tab

@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
 
-from qa_anomaly.core.advice import cautions
-from qa_anomaly.core.figures import density_text, interval_text, per_thousand
-from qa_anomaly.core.tuning import limit_formula
+from qa_anomaly.core.workbench.advice import cautions
+from qa_anomaly.core.workbench.figures import density_text, interval_text, per_thousand
+from qa_anomaly.core.workbench.tuning import limit_formula
 from qa_anomaly.gui.pages.model.bench import Bench
 from qa_anomaly.gui.pages.model.rule_chooser import RuleChooser
 from qa_anomaly.gui.plots.scores import ScorePlot

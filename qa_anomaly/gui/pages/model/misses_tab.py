@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from qa_anomaly.core.contours import Slice, best_pair, density_slice
-from qa_anomaly.core.figures import counted, number_text
-from qa_anomaly.core.mistakes import MOST_LISTED, Mistake, mistakes
 from qa_anomaly.core.progress import Progress
-from qa_anomaly.core.suggestions import Suggestion, suggest
-from qa_anomaly.core.trials import spread_of
 from qa_anomaly.core.units import Units
+from qa_anomaly.core.workbench.contours import Slice, best_pair, density_slice
+from qa_anomaly.core.workbench.figures import counted, number_text
+from qa_anomaly.core.workbench.mistakes import MOST_LISTED, Mistake, mistakes
+from qa_anomaly.core.workbench.suggestions import Suggestion, suggest
+from qa_anomaly.core.workbench.trials import spread_of
 from qa_anomaly.gui.pages.model.bench import Bench, Shown
 from qa_anomaly.gui.pages.model.tab import NO_DEFECTS, Tab
 from qa_anomaly.gui.plots.contours import ContourPlot

@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
-from qa_anomaly.core.advice import Advice, advise
-from qa_anomaly.core.figures import counted
 from qa_anomaly.core.units import Units
+from qa_anomaly.core.workbench.advice import Advice, advise
+from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.gui.pages.model.baseline_tab import BaselineTab
 from qa_anomaly.gui.pages.model.bench import Bench, Shown
 from qa_anomaly.gui.pages.model.contours_tab import ContoursTab

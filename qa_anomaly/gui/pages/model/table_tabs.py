@@ -5,12 +5,12 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView
 
-from qa_anomaly.core import blind_spots, comparison
-from qa_anomaly.core.figures import number_text
-from qa_anomaly.core.mistakes import unit_name
 from qa_anomaly.core.progress import Progress
-from qa_anomaly.core.rehearsal import Group, Rehearsal
 from qa_anomaly.core.units import Units
+from qa_anomaly.core.workbench import blind_spots, comparison
+from qa_anomaly.core.workbench.figures import number_text
+from qa_anomaly.core.workbench.mistakes import unit_name
+from qa_anomaly.core.workbench.rehearsal import Group, Rehearsal
 from qa_anomaly.gui.pages.model.bench import Bench
 from qa_anomaly.gui.pages.model.tab import NO_FIT, Tab
 from qa_anomaly.gui.tables import TextRows, TextTable

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
-from qa_anomaly.core.contours import Slice, best_pair, density_slice
 from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.judging import values_of
 from qa_anomaly.core.language import tr
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.workbench.contours import Slice, best_pair, density_slice
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import column, label
 from qa_anomaly.stats.arrays import Floats, spread_sample

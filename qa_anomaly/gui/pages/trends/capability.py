@@ -5,8 +5,8 @@ from typing import Any
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QColor
 
-from qa_anomaly.core.capability_table import COLUMNS, Cell
-from qa_anomaly.core.process_study import Study
+from qa_anomaly.core.trends.capability_table import COLUMNS, Cell
+from qa_anomaly.core.trends.study import Study
 from qa_anomaly.gui.tables import Index, Role, TextRows, TextTable
 from qa_anomaly.gui.theme import colours
 

@@ -7,7 +7,7 @@ import polars as pl
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from qa_anomaly.core.charts import Chart
+from qa_anomaly.core.trends.charts import Chart
 from qa_anomaly.core.units import Units
 from qa_anomaly.gui.plots.control_chart import GROUP_STYLES, ControlChart
 from qa_anomaly.gui.theme import colours

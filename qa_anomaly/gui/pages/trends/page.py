@@ -6,12 +6,12 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QPushButton
 
-from qa_anomaly.core.capability_table import NOT_GAUSSIAN
-from qa_anomaly.core.charts import characteristic_charts, score_chart, t_squared_chart
-from qa_anomaly.core.drift_wording import drift_lines
-from qa_anomaly.core.process import Drift, Process
-from qa_anomaly.core.process_study import Study, drifts_in, in_time_order, studies_in, studies_of
 from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.trends.capability_table import NOT_GAUSSIAN
+from qa_anomaly.core.trends.charts import characteristic_charts, score_chart, t_squared_chart
+from qa_anomaly.core.trends.drift_wording import drift_lines
+from qa_anomaly.core.trends.process import Drift, Process
+from qa_anomaly.core.trends.study import Study, drifts_in, in_time_order, studies_in, studies_of
 from qa_anomaly.core.units import Units
 from qa_anomaly.gui.pages.page import Page, heading
 from qa_anomaly.gui.pages.trends.capability import LEGEND, CapabilityTable

@@ -9,10 +9,10 @@ from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtGui import QBrush, QColor
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from qa_anomaly.core.mistakes import unit_name
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.unit_listing import TIME_FORMAT, Field
 from qa_anomaly.core.units import Units
+from qa_anomaly.core.workbench.mistakes import unit_name
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.tables import LEFT, RIGHT, Index, Role
 from qa_anomaly.gui.widgets import tooltip

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QTextBrowser, QWidget
 
 from qa_anomaly.core.holds import UnitRecord
-from qa_anomaly.core.mistakes import unit_name
 from qa_anomaly.core.unit_listing import Field
+from qa_anomaly.core.workbench.mistakes import unit_name
 from qa_anomaly.gui.pages.units.actions import UnitActions
 from qa_anomaly.gui.pages.units.cells import Shown
 from qa_anomaly.gui.pages.units.story import imported_story, inspected_story

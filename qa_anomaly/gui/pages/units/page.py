@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QSplitter, QStackedWidget
 
-from qa_anomaly.core.figures import counted
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.unit_listing import Field, fields_of, in_order
 from qa_anomaly.core.units import Units
+from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.gui.pages.page import Page, heading
 from qa_anomaly.gui.pages.units.actions import UnitActions
 from qa_anomaly.gui.pages.units.audit_view import AuditView

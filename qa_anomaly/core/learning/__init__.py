@@ -1,0 +1,1 @@
+"""From good units to a model."""

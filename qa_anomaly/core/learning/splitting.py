@@ -1,0 +1,59 @@
+"""Which units are learnt from, and their seeded split into baseline, validation and test."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.learning.fitting import MOST_SCORED
+from qa_anomaly.core.units import Units, key_of
+from qa_anomaly.stats.arrays import Bools, Ints
+
+FEWEST_DEFECTS_FOR_A_TEST = 6
+_AMPLE_DEFECTS = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Row numbers, ascending."""
+
+    baseline: Ints
+    validation: Ints
+    test: Ints
+    cross_fitted: bool = False  # the baseline also serves as the good validation units
+
+
+def learnable(units: Units, baseline: UnitFilter | None) -> tuple[Bools, Bools]:
+    """The good units and the defects. A serial counts once: by its last defective attempt, else its last good one."""
+    good, defects = units.good(), units.defects()
+    if baseline:
+        good = good & baseline.matches(units)
+    keys = units.facts.select(key=key_of(pl.col("serial"))).with_row_index("row")
+    ranked = pl.concat([keys.filter(pl.Series(good)), keys.filter(pl.Series(defects))])
+    counted = np.zeros(len(units), bool)
+    counted[ranked.filter(pl.col("key").is_last_distinct() | pl.col("key").is_null())["row"].to_numpy()] = True
+    return good & counted, defects & counted
+
+
+def split_units(good: Bools, defects: Bools, width: int, seed: int) -> Split:
+    """Good units go 60/20/20 and defects half and half, as far as their numbers allow.
+
+    Past 200,000 good units the baseline takes the rest: more would slow the fit and hardly move its figures.
+    """
+    good_rows, defect_rows, none = np.flatnonzero(good), np.flatnonzero(defects), np.zeros(0, np.int64)
+    if not defect_rows.size:
+        return Split(good_rows, none, none)
+    if 0.6 * len(good_rows) < max(50, 3 * width):
+        return Split(good_rows, defect_rows, none, cross_fitted=True)
+    random = np.random.default_rng(seed)
+    spared = len(good_rows) - round(0.6 * len(good_rows))
+    if (share := 2 * MOST_SCORED / spared) < 1:  # defects are thinned alike, for F1 depends on how common they are
+        spared, kept = 2 * MOST_SCORED, max(round(share * len(defect_rows)), _AMPLE_DEFECTS)
+        defect_rows = random.permutation(defect_rows)[:kept]
+    baseline, spare = np.split(random.permutation(good_rows), [len(good_rows) - spared])
+    if len(defect_rows) < FEWEST_DEFECTS_FOR_A_TEST:
+        return Split(np.sort(baseline), np.sort(np.concatenate([spare, defect_rows])), none)
+    halves = zip(np.array_split(spare, 2), np.array_split(random.permutation(defect_rows), 2), strict=True)
+    validation, test = (np.sort(np.concatenate(half)) for half in halves)
+    return Split(np.sort(baseline), validation, test)

@@ -1,0 +1,1 @@
+"""Plans as people type, paste and edit them."""

@@ -1,0 +1,135 @@
+"""Edits of a plan from typed text, and how one engineer's edit joins another's."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from qa_anomaly.core.plan import Characteristic, Plan
+from qa_anomaly.core.plans.tolerances import parse_tolerance
+from qa_anomaly.core.readings import parse_reading
+from qa_anomaly.errors import ConflictError, InputError
+
+_LONGEST_NAME = 200
+_FIELDS = ("uom", "nominal", "lower", "upper", "tolerance", "resolution", "transform", "formula")
+_FLAGS = ("in_model", "record_only")
+
+
+def edited(characteristic: Characteristic, typed: Mapping[str, object]) -> Characteristic:
+    """With fields as they were typed. Empty text or None clears one; `nominal` and `tolerance` can set the limits."""
+    if unknown := [field for field in typed if field not in (*_FIELDS, *_FLAGS)]:
+        raise InputError(f"A characteristic has no '{unknown[0]}'. It has: {', '.join((*_FIELDS, *_FLAGS))}.")
+    texts = {field: _one_line(typed[field]) for field in _FIELDS if field in typed}
+    changes: dict[str, Any] = {field: _flag(typed[field]) for field in _FLAGS if typed.get(field, "") != ""}
+    uom = texts.get("uom", characteristic.uom)
+    for field, text in texts.items():
+        if field in ("uom", "formula", "transform"):
+            changes[field] = "" if (field, text.lower()) == ("transform", "none") else text
+        elif not text:  # an empty cell does not take back what the nominal's cell set
+            changes = dict.fromkeys(("lower", "upper") if field == "tolerance" else (field,)) | changes
+        elif field in ("nominal", "tolerance"):
+            changes |= parse_tolerance(text, uom, changes.get("nominal", characteristic.nominal), field == "tolerance")
+        else:
+            changes[field] = parse_reading(text, uom)
+    result = replace(characteristic, **changes)
+    upper = texts.get("upper", "")
+    return _with_allowances_added(result) if upper.startswith("+") or (upper and texts.get("lower")) else result
+
+
+def with_drawing(plan: Plan, part: str | None = None, revision: str | None = None) -> Plan:
+    """None leaves a field as it is."""
+    return replace(
+        plan,
+        part=plan.part if part is None else _one_line(part),
+        revision=plan.revision if revision is None else _one_line(revision),
+    )
+
+
+def _one_line(typed: object) -> str:
+    text = "" if typed is None else " ".join(str(typed).split())
+    if not text.isprintable():
+        raise InputError(f"{text!r} holds a character that cannot be shown. Type it again.")
+    return text
+
+
+def _flag(typed: object) -> bool:
+    text = str(typed).strip().lower()
+    if text not in ("true", "yes", "x", "1", "false", "no", "0"):
+        raise InputError(f"'{typed}' is neither yes nor no.")
+    return text in ("true", "yes", "x", "1")
+
+
+def _with_allowances_added(each: Characteristic) -> Characteristic:
+    """Beside a nominal of 10, limits of -0.1 and 0.2 can only be allowances."""
+    if each.nominal is None or each.lower is None or each.upper is None:
+        return each
+    around_zero_only = each.lower <= 0 <= each.upper and not each.accepts(each.nominal)
+    if not around_zero_only and abs(each.nominal) <= 2 * max(abs(each.lower), abs(each.upper)):
+        return each
+    if each.lower > 0:
+        raise InputError(
+            f"{each.name}: the limits {each.tolerance_text} are far from the nominal {each.nominal}. Give them in "
+            f"full, or write the nominal with signed allowances, as in {each.nominal} +{each.upper}/-{each.lower}."
+        )
+    return replace(each, lower=each.nominal + each.lower, upper=each.nominal + each.upper)
+
+
+def named(plan: Plan, name: str) -> Characteristic:
+    """The plan's characteristic of this name, or else a new one."""
+    return Characteristic(_checked_name(name)) if plan.find(name) is None else plan[name]
+
+
+def renamed(plan: Plan, old: str, new: str, remember: bool = True) -> Plan:
+    """Stored readings need the old name remembered. Before there are any, it can be freed for another use."""
+    column, new = plan.column(old), _checked_name(new)
+    if new == plan.names[column]:
+        return plan
+    plan = plan.with_characteristics([plan[old].renamed(new)])
+    if remember:
+        return plan
+    fresh = replace(plan[new], former_names=())
+    return replace(plan, characteristics=(*plan.characteristics[:column], fresh, *plan.characteristics[column + 1 :]))
+
+
+def _checked_name(name: str) -> str:
+    if not 0 < len(name := _one_line(name)) <= _LONGEST_NAME:
+        raise InputError(f"A characteristic needs a name of 1 to {_LONGEST_NAME} characters.")
+    return name
+
+
+def merged(before: Plan, after: Plan, current: Plan) -> Plan:
+    """`current` with the change from `before` to `after`. What both changed, differently, is a conflict."""
+    was, mine, theirs = ({each.identity: each for each in plan.characteristics} for plan in (before, after, current))
+    kept = {}
+    for identity in was | mine | theirs:
+        versions = [each.get(identity) for each in (was, mine, theirs)]
+        known = [each for each in versions[::-1] if each]
+        names = tuple(dict.fromkeys(name for each in known for name in each.all_names))
+        bare = [replace(each, former_names=()) if each and each.former_names else each for each in versions]
+        if chosen := _chosen(known[-1].name, *bare):  # even an undone name stays known: readings may be under it
+            former = tuple(name for name in names if name != chosen.name or name == names[0]) if names[1:] else ()
+            kept[identity] = replace(chosen, former_names=former) if former else chosen
+    shared = was.keys() & mine.keys() & theirs.keys()
+    orders = [[identity for identity in each if identity in shared] for each in (was, mine, theirs)]
+    mine_leads = list(was) == list(theirs) or _chosen("the order", *orders) != orders[2]
+    leading, other = (mine, theirs) if mine_leads else (theirs, mine)
+    order = [identity for identity in leading if identity in kept]
+    last_shared = max((place for place, identity in enumerate(other) if identity in shared), default=-1)
+    for place, identity in enumerate(other):
+        if identity in kept and identity not in leading:
+            order.insert(place if place < last_shared else len(order), identity)
+    try:
+        return Plan(
+            _chosen("the part", before.part, after.part, current.part),
+            _chosen("the revision", before.revision, after.revision, current.revision),
+            tuple(kept[identity] for identity in order),
+            current.version,
+        )
+    except InputError as error:
+        raise ConflictError(f"Someone else changed the plan meanwhile, and your edit no longer fits: {error}") from None
+
+
+def _chosen(subject: str, *versions: Any) -> Any:
+    was, mine, theirs = versions
+    if was not in (mine, theirs) and mine != theirs:
+        raise ConflictError(f"Someone else changed {subject} meanwhile. Check their change, then make yours again.")
+    return theirs if mine == was else mine

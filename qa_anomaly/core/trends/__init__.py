@@ -1,0 +1,1 @@
+"""The process over time: control limits, capability and drift."""

@@ -1,0 +1,125 @@
+"""What the engineer should know about a model today: whether to refit, how its holds ended, and its limits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from qa_anomaly.core.learning.shaping import shaping_for
+from qa_anomaly.core.learning.splitting import learnable
+from qa_anomaly.core.learning.thresholds import NO_BETTER_THAN_CHANCE
+from qa_anomaly.core.learning.training import Draft
+from qa_anomaly.core.model import Model
+from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.settings import FitSettings
+from qa_anomaly.core.units import Units, key_of
+from qa_anomaly.core.workbench.figures import counted, per_thousand, share_text
+from qa_anomaly.core.workbench.trials import spread_of
+from qa_anomaly.stats.arrays import Bools, spread_sample
+
+_MANY_ALIKE = 30  # defects of one kind: enough to train a classifier, and to test it
+
+
+@dataclass(frozen=True)
+class Advice:
+    """Each is a sentence, or empty where there is nothing to say."""
+
+    refit: str = ""
+    holds: str = ""
+    supervised: str = ""
+
+
+def advise(draft: Draft, units: Units) -> Advice:
+    if changed := draft.model.changed_in(units.plan):
+        return Advice(f"A refit is needed: {', '.join(changed)} changed in the plan.", _holds(units))
+    good, defects = learnable(units, draft.record.settings.baseline)
+    changes = [*_plan_changes(draft, units), *_unit_changes(draft, units, good, defects)]
+    refit = f"A refit is worthwhile. Since this fit: {'; '.join(changes)}." if changes else ""
+    return Advice(refit, _holds(units), _supervised(draft.model, units, defects))
+
+
+def cautions(model: Model, settings: FitSettings, plan: Plan) -> list[str]:
+    """What should be read before this model is approved."""
+    found = []
+    rate, asked = model.false_alarm_rate, settings.false_alarm_rate
+    if settings.rule == "default" and rate > 3 * asked:
+        found.append(
+            f"To catch the known defects, this epsilon flags {per_thousand(rate)} good units in 1,000, not "
+            f"{per_thousand(asked)}. Set it by false-alarm rate or by workload if that is too many."
+        )
+    elif model.epsilon_basis.startswith(NO_BETTER_THAN_CHANCE):
+        found.append(
+            "Known defects that pass look like good units: a tighter epsilon did no better than chance, so the "
+            "false-alarm limit is used. Check their labels, or measure what sets them apart."
+        )
+    elif settings.rule == "rate" and rate > 1.05 * asked:
+        found.append("The limits on single readings were set for a higher rate. Fit again to reach this one.")
+    elif rate < asked / 3 or (rate < 1.1 * model.value_rate and settings.rule != "rate"):
+        found.append("This epsilon is looser than the false-alarm limit: a new kind of defect may well pass.")
+    modelled = {plan.find(each.name) for each in model.inputs}
+    bare = [each for i, each in enumerate(plan.characteristics) if i not in modelled and not each.has_tolerance]
+    if names := ", ".join(each.name for each in bare if not each.record_only):
+        found.append(f"With this model units are NOT JUDGED, because neither it nor a tolerance covers {names}.")
+    return found
+
+
+def _plan_changes(draft: Draft, units: Units) -> list[str]:
+    if (plan := units.plan).version == draft.record.plan_version:
+        return []
+    columns = draft.model.columns_in(plan)
+    filled = np.isfinite(units.values[spread_sample(len(units), 5000)]).mean(axis=0) >= 0.5
+    wanted = {i for i, each in enumerate(plan.characteristics) if each.is_modelled and (filled[i] or i in columns)}
+    if wanted != set(columns):
+        return ["the plan asks for other characteristics in the model"]
+    shaping, sample = shaping_for([plan.characteristics[column] for column in columns]), draft.model.sample
+    return [] if np.array_equal(shaping(sample), draft.model.shaping(sample)) else ["a transform changed"]
+
+
+def _unit_changes(draft: Draft, units: Units, good: Bools, defects: Bools) -> list[str]:
+    """Enough is a quarter more good units, three or a quarter more defects, or any label or unit taken back."""
+    columns, scores = draft.model.columns_in(units.plan), draft.scores
+    aside = pl.Series([each.unit_id for each in draft.record.set_aside], dtype=pl.Int64)
+    was_good, was_defective = (scores.filter(defective=kind)["id"].unique() for kind in (False, True))
+
+    def compared(now: Bools, then: pl.Series) -> tuple[int, int]:
+        """How many the fit could use and did not have, and how many that it had are no longer of this kind."""
+        known = units.facts["id"].is_in(then.implode()).to_numpy()
+        new = np.flatnonzero(now & ~known & ~units.facts["id"].is_in(aside.implode()).to_numpy())
+        tried = units.values[new[spread_sample(len(new), 5000)]][:, columns]
+        usable = np.isfinite(draft.model.shaping(tried)).all(axis=1).mean() if new.size else 0
+        return round(usable * len(new)), len(then) - int(np.count_nonzero(now & known))
+
+    (new_good, lost_good), (new_defects, lost_defects) = compared(good, was_good), compared(defects, was_defective)
+    lost = lost_good + lost_defects
+    changes = [counted(new_good, "more good unit")] * (new_good >= len(was_good) / 4)
+    changes += [counted(new_defects, "more known defect")] * (new_defects >= max(min(len(was_defective) / 4, 3), 1))
+    return changes + [f"{counted(lost, 'unit')} relabelled, excluded or replaced"] * (lost > 0)
+
+
+def _holds(units: Units) -> str:
+    """A serial counts once: as a defect if any finding on it says so."""
+    finding = pl.col("finding")
+    holds = (
+        units.facts.filter(verdict="INSPECT")
+        .group_by(key_of(pl.col("serial")))
+        .agg(real=(finding == "defective").any(), settled=finding.is_not_null().any())
+    )
+    real, settled = int(holds["real"].sum()), int(holds["settled"].sum())
+    waiting = f"{counted(len(holds) - settled, 'hold')} still open." if len(holds) > settled else ""
+    ended = f"Real defects among the settled holds: {share_text(real, settled)}." if settled else ""
+    return f"{ended} {waiting}".strip()
+
+
+def _supervised(model: Model, units: Units, defects: Bools) -> str:
+    """Defects are of one kind where they lie in the same direction from the good units."""
+    rows = np.flatnonzero(defects)
+    tried = units.values[rows[spread_sample(len(rows), 1000)]][:, model.columns_in(units.plan)]
+    away = np.nan_to_num((tried - model.sample.mean(axis=0)) / spread_of(model))
+    away /= np.maximum(np.linalg.norm(away, axis=1, keepdims=True), 1e-12)
+    alike = round((away @ away.T > 0.8).sum(axis=1).max(initial=0) * len(rows) / max(len(tried), 1))
+    if alike < max(_MANY_ALIKE, len(rows) / 3):
+        return ""
+    return (
+        f"About {alike:,} of the {len(rows):,} known defects are of one kind. For that kind a supervised classifier "
+        "may serve better; keep this model for kinds not seen yet."
+    )

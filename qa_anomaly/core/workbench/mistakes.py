@@ -1,0 +1,56 @@
+"""The validation units that a draft gets wrong."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from qa_anomaly.core.model import Model
+from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.units import Units
+from qa_anomaly.core.workbench.tuning import Tuning
+from qa_anomaly.errors import InputError
+from qa_anomaly.stats.arrays import Floats
+
+MOST_LISTED = 200  # of each kind
+
+
+@dataclass(frozen=True, eq=False)
+class Mistake:
+    kind: Literal["Missed defect", "False alarm"]
+    unit_id: int
+    name: str
+    log_density: float
+    readings: Floats  # by model input
+
+
+def mistakes(tuning: Tuning, model: Model, units: Units) -> list[Mistake]:
+    """The missed defects, then the false alarms; of each the most wrong first."""
+    columns = usable_columns(model, units.plan)
+    wrong = np.flatnonzero((tuning.effective < model.log_epsilon) != tuning.defective)
+    wrong = wrong[np.argsort(tuning.scores[wrong], kind="stable")]
+    missed = tuning.defective[wrong]
+    listed = np.concatenate([wrong[missed][::-1][:MOST_LISTED], wrong[~missed][:MOST_LISTED]])
+    return [
+        Mistake(
+            "Missed defect" if tuning.defective[place] else "False alarm",
+            int(tuning.ids[place]),
+            unit_name(units, row),
+            float(tuning.scores[place]),
+            units.values[row, columns],
+        )
+        for place, row in zip(listed, units.rows_of(tuning.ids[listed]), strict=True)
+        if row >= 0  # its import may have been withdrawn since
+    ]
+
+
+def usable_columns(model: Model, plan: Plan) -> list[int]:
+    """Where the model's inputs are among today's characteristics."""
+    if changed := model.changed_in(plan):
+        raise InputError(f"{', '.join(changed)} changed in the plan after this model was fitted. Fit again.")
+    return model.columns_in(plan)
+
+
+def unit_name(units: Units, row: int) -> str:
+    """The serial, where the unit has one."""
+    return str(units.facts["serial"][int(row)] or f"Unit {units.facts['id'][int(row)]}")

@@ -1,0 +1,74 @@
+"""What a draft would say of past units, beside what the model in force says. No verdict is changed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from qa_anomaly.core.model import Model
+from qa_anomaly.core.progress import Progress, part_of, quietly
+from qa_anomaly.core.units import Units
+from qa_anomaly.core.workbench.mistakes import unit_name, usable_columns
+from qa_anomaly.stats.arrays import Floats, Ints, blocks
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    key: str
+    title: str
+    rows: Ints  # of the units, the most unusual first
+    units: Units
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def ids(self) -> Ints:
+        return self.units.ids[self.rows]
+
+    def names(self, most: int | None = None) -> list[str]:
+        return [unit_name(self.units, row) for row in self.rows[:most]]
+
+
+class Rehearsal:
+    """Scores every unit once, so that any epsilon can then be tried at once. Both sides use today's tolerances."""
+
+    def __init__(self, draft: Model, in_force: Model | None, units: Units, progress: Progress = quietly) -> None:
+        self.units = units
+        self.log_density, effective = _scores(draft, units, part_of(progress, 0, 0.5))
+        failed = units.out_of_tolerance() | ~np.isfinite(units.values).all(axis=1)
+        self._effective = np.where(failed, -np.inf, effective)
+        self._before = failed
+        if in_force and not in_force.changed_in(units.plan):
+            self._before = failed | (_scores(in_force, units, part_of(progress, 0.5, 1))[1] < in_force.log_epsilon)
+        self._defects = units.defects()
+        # Nobody has had a second look at these: not held, no finding, not failed in the file that they came from.
+        unsuspected = pl.col("verdict").ne_missing("INSPECT") & pl.col("finding").is_null()
+        self._released = units.where(unsuspected & pl.col("defective").ne_missing(True)) & ~failed
+
+    def groups(self, log_epsilon: float) -> list[Group]:
+        before, after, defects = self._before, self._effective < log_epsilon, self._defects
+        groups = []
+        for key, title, members in (
+            ("newly_flagged", "Units that would now be INSPECT", after & ~before),
+            ("newly_passed", "Units that would no longer be INSPECT", before & ~after),
+            ("newly_caught", "Known defects newly caught", defects & after & ~before),
+            ("newly_missed", "Known defects newly missed", defects & before & ~after),
+            ("still_missed", "Known defects missed by both", defects & ~before & ~after),
+            ("another_look", "Released units that deserve another look", self._released & after),
+        ):
+            rows = np.flatnonzero(members)
+            rows = rows[np.argsort(self.log_density[rows])]
+            groups.append(Group(key, title, rows, self.units))
+        return groups
+
+
+def _scores(model: Model, units: Units, progress: Progress) -> tuple[Floats, Floats]:
+    """Log densities; and the same with -inf for a unit that is flagged whatever epsilon is."""
+    columns = usable_columns(model, units.plan)
+    scores, unusual = np.empty(len(units)), np.empty(len(units), bool)
+    for block in blocks(len(units), 8192):
+        progress(block.start / len(units), "Rehearsing")
+        values = units.values[block][:, columns]
+        scores[block], unusual[block] = model.log_density(values), model.unusual_values(values)
+    return scores, np.where(unusual, -np.inf, scores)

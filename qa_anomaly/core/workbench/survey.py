@@ -1,0 +1,181 @@
+"""Each characteristic's distribution, before and after a transform, and how characteristics correlate."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from qa_anomaly.core.formulas import Formula
+from qa_anomaly.core.learning.shaping import shaping_for
+from qa_anomaly.core.plan import Characteristic, Plan
+from qa_anomaly.core.workbench.shape_wording import caption, statement
+from qa_anomaly.errors import FitError, InputError
+from qa_anomaly.stats.arrays import Floats, blocks, spread_sample
+from qa_anomaly.stats.bulk import Bulk, bulk_of
+from qa_anomaly.stats.correlation import correlations
+from qa_anomaly.stats.histogram import Histogram, binned, histogram
+from qa_anomaly.stats.normality import ProbabilityPoints, anderson_darling, probability_points
+from qa_anomaly.stats.shape import FEWEST_FOR_A_SUGGESTION, Shape, shape_of, suggested_transform
+from qa_anomaly.stats.transforms import is_auto, parse_transform, split_transform, with_min_max
+
+if TYPE_CHECKING:
+    from qa_anomaly.core.units import Units
+
+_MOST_MARKED = 200
+_MOST_TRIED = 2000
+_MOST_CORRELATED, _MOST_GLANCED = 2_000_000, 6_000_000  # readings
+
+
+@dataclass(frozen=True, eq=False)
+class Glance:
+    """What a small histogram shows."""
+
+    histogram: Histogram
+    defects: Floats  # their readings; some of them where there are many
+    caption: str
+    remarkable: bool  # worth a closer look
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """Count, mean, sd and the Anderson-Darling figures leave the strays out."""
+
+    count: int
+    strays: int
+    mean: float
+    sd: float
+    a2: float
+    p: float
+    shape: Shape
+    statement: str
+    histogram: Histogram
+    points: ProbabilityPoints
+    defects: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    characteristic: Characteristic  # with the transform that was tried
+    before: Distribution
+    after: Distribution | None  # None without a transform
+    suggestion: str  # a transform; empty where none is needed, or none helps
+    problem: str  # with the transform; empty where there is none
+
+
+class Survey:
+    """Of all units but known defects, excluded units and measurement errors. A tolerance cuts nothing off."""
+
+    def __init__(self, units: "Units", plan: Plan | None = None) -> None:
+        """`plan` may be an edit of the units' own."""
+        self.plan, self._values, defects = plan or units.plan, units.values, units.defects()
+        if self.plan.meanings != units.plan.meanings:
+            self._values = np.full((len(units), len(self.plan.names)), np.nan)
+            for column, each in enumerate(self.plan.characteristics):
+                if (known := units.plan.find(each.all_names[0])) is not None:
+                    self._values[:, column] = units.values[:, known]
+            self.plan.derive(self._values)
+        self._rows, self._defects = np.flatnonzero(units.usable() & ~defects), np.flatnonzero(defects)
+        self._defects = self._defects[spread_sample(len(self._defects), _MOST_MARKED)]
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def glances(self, columns: list[int]) -> dict[int, Glance]:
+        """Of as many of the first columns as take a moment. Reading several together is as quick as reading one."""
+        columns = columns[: int(np.clip(_MOST_GLANCED // max(len(self), 1), 1, 24))]
+        readings = np.empty((len(columns), len(self)))
+        for block in blocks(len(self)):
+            readings[:, block] = self._values.take(self._rows[block], axis=0).T[columns]
+        return {column: self._glance(column, bulk_of(each)) for column, each in zip(columns, readings, strict=True)}
+
+    def _glance(self, column: int, bulk: Bulk) -> Glance:
+        transform = parse_transform(self.plan.characteristics[column].transform)
+        shape = shape_of(bulk, transform)
+        strays = len(bulk.ordered) - len(bulk.kept)
+        words = caption(shape, len(bulk.ordered), strays, transformed=transform is not None)
+        remarkable = strays > 0 or shape.look not in ("gaussian", "few")
+        return Glance(binned(bulk, transform), self._values[self._defects, column], words, remarkable)
+
+    def resolved(self, name: str, transform: str) -> str:
+        """The transform, with the suggested one in place of "auto"."""
+        if not is_auto(transform):
+            return transform
+        bulk = self._bulk(self.plan.column(name))
+        if len(bulk.kept) < FEWEST_FOR_A_SUGGESTION:
+            raise InputError(
+                f"Choosing a transform takes {FEWEST_FOR_A_SUGGESTION} readings, and {name} has {len(bulk.kept)}. "
+                "Import more first."
+            )
+        return with_min_max(suggested_transform(bulk), split_transform(transform)[1])
+
+    def study(self, name: str, transform: str | None = None) -> Study:
+        """With the plan's transform, or with another to try."""
+        column = self.plan.column(name)
+        each = (
+            self.plan[name] if transform is None else replace(self.plan[name], transform=self.resolved(name, transform))
+        )
+        bulk, defects = self._bulk(column), self._values[self._defects, column]
+        before = _distribution(each, bulk, shape_of(bulk), binned(bulk), defects)
+        after, bare, defined = None, Characteristic(each.name), len(bulk.ordered)
+        if split_transform(each.transform)[1]:
+            try:
+                shaped, defects = self._within_units(column, each)
+            except FitError as error:
+                return Study(each, before, None, suggested_transform(bulk), str(error))
+            after, defined = _distribution(bare, shaped, shape_of(shaped), binned(shaped), defects), len(shaped.ordered)
+        elif function := parse_transform(each.transform):
+            readings = bulk_of(function(bulk.kept)).ordered
+            shaped = Bulk(readings, readings, readings, step=0.0)
+            bars = histogram(bulk.evened(function, len(bulk.kept)))  # steps that became uneven would draw a comb
+            after = _distribution(bare, shaped, shape_of(bulk, function), bars, function(defects))
+            defined = int(np.isfinite(function(bulk.ordered)).sum())
+        lost = len(bulk.ordered) - defined
+        problem = f"The transform is undefined for {lost:,} of the readings. At the station such a unit gets INSPECT."
+        return Study(each, before, after, suggested_transform(bulk), problem if lost else "")
+
+    def correlations(self) -> Floats:
+        """(d, d) Pearson's r in the plan's order, without strays. From an even sample of very many units."""
+        most = max(_MOST_CORRELATED // max(len(self.plan.names), 1), 1000)
+        columns = np.ascontiguousarray(self._values[self._rows[spread_sample(len(self), most)]].T)
+        for readings in columns:
+            if (kept := bulk_of(readings).kept).size:
+                readings[(readings < kept[0]) | (readings > kept[-1])] = np.nan
+        return correlations(columns.T)
+
+    def _bulk(self, column: int) -> Bulk:
+        return bulk_of(self._values[self._rows, column])
+
+    def _within_units(self, column: int, tried: Characteristic) -> tuple[Bulk, Floats]:
+        """The readings and the defects after min-max, among the characteristics that the next model would scale."""
+        others = (i for i, each in enumerate(self.plan.characteristics) if each.is_modelled and i != column)
+        group = [i for i in others if split_transform(self.plan.characteristics[i].transform)[1]]
+        shaping = shaping_for([tried, *(self.plan.characteristics[i] for i in group)])
+        rows = np.concatenate([self._rows, self._defects])
+        shaped = np.empty(len(rows))
+        for block in blocks(len(rows)):
+            shaped[block] = shaping(self._values[rows[block]][:, [column, *group]])[:, 0]
+        return bulk_of(shaped[: len(self)]), shaped[len(self) :]
+
+
+def formula_results(units: "Units", formula: Formula) -> str:
+    """What a formula gives for the latest units, in words."""
+    latest = units.values[-_MOST_TRIED:]
+    if not len(latest) or any(units.plan.find(name) is None for name in formula.names):
+        return "The formula is complete."
+    results = formula.on_columns({name: latest[:, units.plan.column(name)] for name in formula.names})
+    defined = results[np.isfinite(results)]
+    if not defined.size:
+        return f"The formula is complete, but undefined for each of the latest {len(latest):,} units."
+    undefined = f", and is undefined for {len(latest) - len(defined):,} of them" * (len(defined) < len(latest))
+    return f"It gives {defined.min():.5g} to {defined.max():.5g} for the latest {len(latest):,} units{undefined}."
+
+
+def _distribution(each: Characteristic, bulk: Bulk, shape: Shape, bars: Histogram, defects: Floats) -> Distribution:
+    kept, strays = bulk.kept, len(bulk.ordered) - len(bulk.kept)
+    with np.errstate(all="ignore"):
+        mean, sd = (float(kept.mean()), float(kept.std(ddof=1))) if len(kept) > 1 else (np.nan, np.nan)
+        points = probability_points(kept, mean, sd)
+    a2, p = anderson_darling(kept)
+    return Distribution(
+        len(kept), strays, mean, sd, a2, p, shape, statement(each, bulk, shape, p), bars, points, defects
+    )

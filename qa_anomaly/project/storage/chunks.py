@@ -1,0 +1,73 @@
+"""Imported readings as immutable, checksummed chunks."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sqlalchemy import Connection, Row, select
+
+from qa_anomaly.core.measurements import Measurements
+from qa_anomaly.core.readings import name_key
+from qa_anomaly.project.storage import documents
+from qa_anomaly.project.storage.schema import chunks
+from qa_anomaly.stats.arrays import Floats, blocks
+
+TAG_PREFIX = "tag:"
+_CELLS = 2**18  # 2 MB of readings a chunk
+
+
+def encode_chunks(
+    measurements: Measurements, first_unit: int, tag_names: Mapping[str, str]
+) -> Iterator[dict[str, Any]]:
+    """Rows of the `chunks` table, less `import_id`. `tag_names` has the spelling of each tag, by its key."""
+    facts = measurements.facts.hstack(
+        [tag.alias(TAG_PREFIX + tag_names[name_key(tag.name)]) for tag in measurements.tags]
+    )
+    for block in blocks(len(measurements), max(_CELLS // len(measurements.characteristics), 1)):
+        parquet = documents.dump_frame(facts[block])
+        readings = measurements.values[block].astype("<f8", copy=False).tobytes()
+        yield {
+            "first_unit": first_unit + block.start,
+            "unit_count": block.stop - block.start,
+            "checksum": documents.checksum(parquet, readings),
+            "facts": parquet,
+            "readings": readings,
+        }
+
+
+def exclusions(measurements: Measurements, first_unit: int) -> Iterator[tuple[str, bytes]]:
+    """Each reason for which the file keeps units out of fits, with their ids as the `marks` table holds them."""
+    if measurements.excluded is not None:
+        reasons = measurements.excluded.to_frame("reason").with_row_index("id", first_unit).drop_nulls()
+        for (reason,), units in reasons.group_by("reason", maintain_order=True):
+            yield reason, units["id"].to_numpy().astype("<i8").tobytes()
+
+
+def units_repeated(connection: Connection, file: Measurements, earlier: Sequence[Row[Any]]) -> int:
+    """How many of its first units are just those of these imports in turn, as in a log that has grown."""
+    count, width = 0, len(file.characteristics)
+    for each in earlier:
+        if len(documents.load(list[str], each.characteristics)) != width or count + each.unit_count > len(file):
+            continue
+        start = count
+        for first in sorted(connection.scalars(select(chunks.c.first_unit).where(chunks.c.import_id == each.id))):
+            row = connection.execute(select(chunks).where(chunks.c.first_unit == first)).one()
+            facts, values = decode_chunk(row, width)
+            own, start = slice(start, start + len(values)), start + len(values)
+            same = np.array_equal(values, file.values[own], equal_nan=True)
+            if not same or not facts.select(file.facts.columns).equals(file.facts[own]):
+                break
+        else:
+            count = start
+    return count
+
+
+def decode_chunk(row: Row[Any], width: int) -> tuple[pl.DataFrame, Floats]:
+    """The facts, with each unit's id, and the (n, width) readings."""
+    intact = documents.checksum(row.facts, row.readings) == row.checksum
+    if not intact or len(row.readings) != 8 * width * row.unit_count:
+        last = row.first_unit + row.unit_count - 1
+        raise documents.damaged(f"the readings of imported units {row.first_unit:,} to {last:,} fail their checksum")
+    facts = documents.load_frame(row.facts).with_columns(id=pl.int_range(pl.len(), dtype=pl.Int64) + row.first_unit)
+    return facts, np.frombuffer(row.readings, "<f8").reshape(-1, width)

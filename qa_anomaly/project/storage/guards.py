@@ -1,0 +1,64 @@
+"""The triggers with which the database itself refuses to change or delete a row, and counts those added."""
+
+from sqlalchemy import Connection
+
+from qa_anomaly.project.storage.schema import TABLES
+
+_REFUSAL = "QA Anomaly records cannot be changed or deleted"
+
+
+def _sqlite_triggers() -> dict[str, str]:
+    triggers = {}
+    for table in TABLES:
+        # INSERT OR REPLACE deletes without firing the delete trigger.
+        unique = [column.name for column in table.columns if column.primary_key or column.unique]
+        taken = " OR ".join(f'EXISTS (SELECT 1 FROM {table.name} WHERE "{name}" = NEW."{name}")' for name in unique)
+        for event, condition in (("update", ""), ("delete", ""), ("insert", f" WHEN {taken}")):
+            name = f"guard_{table.name}_{event}"
+            triggers[name] = (
+                f"CREATE TRIGGER {name} BEFORE {event.upper()} ON {table.name}{condition} "
+                f"BEGIN SELECT RAISE(ABORT, '{_REFUSAL}'); END"
+            )
+        triggers[f"count_{table.name}"] = (
+            f"CREATE TRIGGER count_{table.name} AFTER INSERT ON {table.name} "
+            f"BEGIN UPDATE tallies SET added = added + 1 WHERE name = '{table.name}'; END"
+        )
+    return triggers
+
+
+SQLITE_TRIGGERS = _sqlite_triggers()  # their text is part of the format: a file with any other trigger is refused
+SERVER_FUNCTIONS = "qa_anomaly_refuse, qa_anomaly_count"
+_SERVER_FUNCTIONS = [
+    "CREATE OR REPLACE FUNCTION qa_anomaly_refuse() RETURNS trigger LANGUAGE plpgsql "
+    f"AS $$ BEGIN RAISE EXCEPTION '{_REFUSAL}'; END $$",
+    # With its owner's rights, so that no login needs any on the tallies.
+    "CREATE OR REPLACE FUNCTION qa_anomaly_count() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER "
+    "SET search_path = pg_catalog, pg_temp AS $$ BEGIN EXECUTE 'UPDATE ' || quote_ident(TG_TABLE_SCHEMA) || "
+    "'.tallies SET added = added + $1 WHERE name = $2' USING (SELECT count(*) FROM new_rows), TG_TABLE_NAME; "
+    "RETURN NULL; END $$",
+    "REVOKE ALL ON FUNCTION qa_anomaly_count FROM PUBLIC",
+]
+_SERVER_TRIGGERS = {
+    f"{kind}_{table.name}": f"CREATE TRIGGER {kind}_{table.name} {when} FOR EACH STATEMENT EXECUTE FUNCTION {call}"
+    for table in TABLES
+    for kind, when, call in (
+        ("guard", f"BEFORE UPDATE OR DELETE OR TRUNCATE ON {table.name}", "qa_anomaly_refuse()"),
+        ("count", f"AFTER INSERT ON {table.name} REFERENCING NEW TABLE AS new_rows", "qa_anomaly_count()"),
+    )
+}
+
+
+def add_guards(connection: Connection) -> None:
+    on_file = connection.dialect.name == "sqlite"
+    statements = SQLITE_TRIGGERS.values() if on_file else [*_SERVER_FUNCTIONS, *_SERVER_TRIGGERS.values()]
+    for statement in statements:
+        connection.exec_driver_sql(statement)
+
+
+def guard_problems(connection: Connection) -> list[str]:
+    wanted, query = SQLITE_TRIGGERS, "SELECT name FROM sqlite_master WHERE type = 'trigger'"
+    if connection.dialect.name != "sqlite":
+        wanted = _SERVER_TRIGGERS
+        query = "SELECT tgname FROM pg_trigger WHERE tgenabled IN ('O', 'A') AND pg_table_is_visible(tgrelid)"
+    missing = sorted(wanted.keys() - connection.exec_driver_sql(query).scalars())
+    return [f"The guard against edits has been removed: {', '.join(missing)}."] if missing else []

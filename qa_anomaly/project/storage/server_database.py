@@ -1,0 +1,210 @@
+"""A project in a PostgreSQL database, which many stations share."""
+
+import getpass
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from sqlalchemy import Connection, create_engine, exc
+
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.errors import InputError, LoginError, QaError, StorageError, UnconfirmedError, UnreachableError
+from qa_anomaly.project.storage import documents, guards, schema
+from qa_anomaly.project.storage.database import PATIENCE, Database, Fill, is_empty, is_project
+from qa_anomaly.project.storage.locations import URL_FORM, without_passwords
+from qa_anomaly.project.storage.server_connection import GREETING_PATIENCE, ServerConnection
+
+_KEYRING_SERVICE = "QA Anomaly"
+# An advisory lock needs no rights on a table. Read committed, so that what follows sees the last holder's rows.
+_BEGIN_WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({int.from_bytes(b'QAanomal')})"
+_BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+# A lost server is noticed within about ten seconds. The URL can override these.
+_DEFAULTS = {
+    "application_name": "QA Anomaly",
+    "client_encoding": "UTF8",
+    "connect_timeout": GREETING_PATIENCE,
+    "keepalives_idle": 4,
+    "keepalives_interval": 2,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 10_000,
+}
+# A station that dies while it holds the write lock loses it before the others give up waiting.
+# A query plan kept from when the tables were small would go on reading them whole.
+_SESSION = (
+    f"SET lock_timeout = '{PATIENCE}s'; SET idle_in_transaction_session_timeout = '{PATIENCE - 5}s'; "
+    "SET synchronous_commit = on; SET extra_float_digits = 3; SET plan_cache_mode = force_custom_plan"
+)
+
+
+class ServerDatabase(Database):
+    def __init__(self, target: str | Path) -> None:
+        self._parameters = _parsed(str(target))
+        self.location = without_passwords(str(target)).rstrip("?&")
+        self.name = str(self._parameters["dbname"])
+        self.server = str(self._parameters["host"])
+        self._engine = create_engine(
+            "postgresql+psycopg://",
+            creator=self._connect,
+            isolation_level="AUTOCOMMIT",
+            pool_pre_ping=True,
+            pool_size=2,
+            use_native_hstore=False,
+            hide_parameters=True,
+        )
+
+    @classmethod
+    def create(cls, target: str | Path, fill: Fill) -> Self:
+        database = cls(target)
+        try:
+            with database.write() as connection:
+                if is_project(connection):
+                    raise StorageError(f"{database.location} holds a project already. Choose an empty database.")
+                if connection.exec_driver_sql("SHOW server_encoding").scalar() != "UTF8":
+                    raise StorageError(f"{database.name} cannot hold every name. Create it with the encoding UTF8.")
+                schema.metadata.create_all(connection, checkfirst=False)
+                fill(connection)
+                guards.add_guards(connection)
+        except BaseException:
+            database.close()
+            raise
+        return database
+
+    def exists(self) -> bool:
+        with self.read() as connection:
+            return is_project(connection)
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def discard_if_empty(self) -> None:
+        with self.write() as connection:
+            if is_empty(connection):
+                schema.metadata.drop_all(connection, checkfirst=False)
+                connection.exec_driver_sql(f"DROP FUNCTION {guards.SERVER_FUNCTIONS}")
+        self.close()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        try:
+            with self._transaction(_BEGIN_READ) as connection:
+                yield connection
+        except exc.DBAPIError as error:
+            raise self._explained(error) from error
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        committing = False
+        try:
+            with self._transaction(_BEGIN_WRITE) as connection:
+                yield connection
+                committing = True
+        except (exc.DBAPIError, psycopg.Error) as error:  # a COPY goes past SQLAlchemy
+            explained = self._explained(error)
+            if committing and isinstance(explained, UnreachableError):
+                explained = UnconfirmedError(
+                    f"The server {self.server} was lost before it confirmed this, so it may or may not be stored. "
+                    "Check when the server is back."
+                )
+            raise explained from error
+
+    def structure_problems(self, progress: Progress) -> list[str]:
+        with self.read() as connection:
+            return guards.guard_problems(connection)
+
+    def remember_password(self) -> bool:
+        """Puts the password of this connection into the system keyring. False if this computer has none."""
+        import keyring.errors
+
+        try:
+            keyring.set_password(_KEYRING_SERVICE, self._account(), self._parameters["password"])
+        except keyring.errors.KeyringError:
+            return False
+        return True
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        connection = self._engine.connect()
+        driver: ServerConnection = connection.connection.driver_connection  # type: ignore[assignment]
+        with connection:
+            driver.patience = PATIENCE + GREETING_PATIENCE  # the server says nothing while it waits for the lock
+            try:
+                with connection.begin():
+                    connection.exec_driver_sql(begin)
+                    yield connection
+            finally:
+                driver.patience = GREETING_PATIENCE
+
+    def _account(self) -> str:
+        user = self._parameters.get("user") or os.environ.get("PGUSER") or getpass.getuser()
+        return f"{user}@{self.server}:{self._parameters.get('port') or os.environ.get('PGPORT') or 5432}"
+
+    def _remembered_password(self) -> str | None:
+        import keyring.errors
+
+        try:
+            return keyring.get_password(_KEYRING_SERVICE, self._account())
+        except keyring.errors.KeyringError:
+            return None
+
+    def _connect(self) -> ServerConnection:
+        """libpq's own means come first: the URL, PGPASSWORD, the password file, Kerberos or a certificate."""
+        parameters = dict(self._parameters)
+        try:
+            connection = ServerConnection.connect(autocommit=True, **parameters)
+        except psycopg.OperationalError as error:
+            if not (error.pgconn and error.pgconn.needs_password and (password := self._remembered_password())):
+                raise
+            parameters["password"] = password
+            connection = ServerConnection.connect(autocommit=True, **parameters)
+        connection.execute(_SESSION)
+        return connection
+
+    def _no_project(self) -> StorageError:
+        return StorageError(f"There is no project in {self.location}. Put one there with 'qa-anomaly copy'.")
+
+    def _explained(self, error: exc.DBAPIError | psycopg.Error) -> QaError:
+        cause, errors = getattr(error, "orig", error), psycopg.errors
+        said = str(cause).partition("\n")[0].rpartition("failed: ")[2].removeprefix("FATAL:").strip(" .")
+        state, attempt = getattr(cause, "sqlstate", None) or "", getattr(cause, "pgconn", None)
+        if attempt and (attempt.needs_password or (attempt.used_password and "password" in said.lower())):
+            problem = "needs a password" if attempt.needs_password else "refused the user name or password"
+            return LoginError(f"The server {self.server} {problem} for {self._account().rpartition('@')[0]}.")
+        if isinstance(cause, errors.InsufficientPrivilege):
+            return StorageError(
+                f"This login may not do that on {self.server} ({said}). A station's login only records inspections: "
+                "connect as an engineer, or see 'qa-anomaly roles'."
+            )
+        if isinstance(cause, errors.LockNotAvailable):
+            return StorageError(f"Another station has kept {self.name} busy for {PATIENCE} s. Try again.")
+        if isinstance(cause, errors.DiskFull):
+            return StorageError(f"The disk of the server {self.server} is full. Free some space, then try again.")
+        if isinstance(cause, errors.DataCorrupted | errors.IndexCorrupted):
+            return documents.damaged(f"the server reports '{said}'")
+        if isinstance(cause, psycopg.DataError):
+            return InputError(f"The server cannot store this ({said}). Remove the unusual characters.")
+        if not state and "does not exist" in said:
+            return StorageError(f"The server {self.server} says: {said}. Check the name, or create it there.")
+        if getattr(error, "connection_invalidated", False) or (
+            isinstance(cause, psycopg.OperationalError) and not state
+        ):
+            return UnreachableError(f"Cannot reach the server {self.server} ({said}). Check it and the network.")
+        return StorageError(f"The server {self.server} refused this ({said}). Nothing was changed.")
+
+
+def _parsed(url: str) -> dict[str, Any]:
+    """No message quotes the URL, as a mistyped one has its password in any place."""
+    advice = f"Write it as {URL_FORM}, with %40 for an @ and %2F for a / in a name or password."
+    authority, _, rest = url.partition("://")[2].partition("/")
+    try:
+        parameters = conninfo_to_dict(url)
+    except (psycopg.Error, UnicodeError):
+        parameters = {}
+    if authority.count("@") > 1 or "@" in rest or not parameters.get("dbname"):
+        raise InputError(f"That is not the URL of a database. {advice}")
+    if not all(str(parameters.get("host", "")).split(",")):  # libpq would take whichever server this computer runs
+        raise InputError(f"That URL names no server. {advice}")
+    return _DEFAULTS | parameters
