@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.main_window import MainWindow
+from qa_anomaly.gui.preloading import preload
 from qa_anomaly.gui.unexpected import UnexpectedErrors
 
 _SWITCH_INTERVAL = 0.0005  # seconds. A verdict takes the interpreter back dozens of times from a busy worker.
@@ -29,7 +30,7 @@ def run_window(location: str | None, station: bool = False) -> int:
     if location:
         window.start_with(location, lambda _: window.commands["station_mode"].trigger() if station else None)
     window.show()
-    QTimer.singleShot(_SETTLED_MS, window, window.load_libraries)
+    QTimer.singleShot(_SETTLED_MS, window, lambda: preload(window.threads))
     return application.exec()
 
 

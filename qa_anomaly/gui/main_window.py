@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QTimer, Signal
@@ -15,7 +14,6 @@ from qa_anomaly.gui import theme
 from qa_anomaly.gui.dialogs.passphrase import ask_passphrase
 from qa_anomaly.gui.flows import exporting, helping, holds, importing, keeping, projects, servers, station_mode
 from qa_anomaly.gui.notice_bar import NoticeBar
-from qa_anomaly.gui.pages import TITLES, module_of
 from qa_anomaly.gui.preferences import preferences, remember_project
 from qa_anomaly.gui.session import PassphraseRequest, Session
 from qa_anomaly.gui.status_bar import StatusBar
@@ -36,14 +34,6 @@ _MENU_ORDER = {
     "Station": "station_mode passphrase",
     "Help": "manual example | about",
 }
-# Loaded in the background once the window shows, or the first visit to a page would stall on them.
-_LIBRARIES = (
-    "qa_anomaly.project.project",
-    *(module_of(title) for title in TITLES),
-    "qa_anomaly.gui.dialogs.importing.dialog",
-    "qa_anomaly.gui.dialogs.report.dialog",
-    "scipy.special",
-)
 
 
 class MainWindow(QMainWindow):
@@ -181,14 +171,6 @@ class MainWindow(QMainWindow):
             then(session)
         if session and self.workspace and not self.workspace.title:
             self.workspace.show_page("Station" if session.state.plan.measured else "Characteristics")
-
-    def load_libraries(self) -> None:
-        def load(progress: Progress) -> None:
-            for name in _LIBRARIES:
-                progress(0, "")  # gives way to a verdict, and stops when the window closes
-                import_module(name)
-
-        self.threads.upkeep(load, shown=False)
 
     def show_error(self, error: QaError) -> None:
         show_message(self, str(error))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -62,7 +61,6 @@ class ImportFlow(QObject):
 
         def read(progress: Progress) -> "Outcome | InputError":
             progress(0, "Reading")
-            import_module("qa_anomaly.gui.dialogs.importing.dialog")  # here, so that the window does not wait for it
             from qa_anomaly.gui.dialogs.importing.outcome import read_outcome
 
             try:

@@ -1,6 +1,5 @@
 """The last unit on the contour plot that explains its verdict. It is drawn after the verdict is on the screen."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
@@ -90,7 +89,6 @@ def _caption(serial: str, width: int, has_boundary: bool) -> str:
 
 def _slice(plan: Plan, model: Model, inspection: Inspection) -> tuple[Slice, Floats]:
     """The plot is of the characteristics that the reasons name, as far as they name two."""
-    import_module("qa_anomaly.gui.plots.contours")  # here on the worker, or the first plot would stall the window
     columns = model.columns_in(plan)
     unit = values_of(plan, [inspection.entry])[0, columns]
     named = (plan.find(name) for reason in inspection.reasons if reason.figures for name in reason.characteristics)
