@@ -1,6 +1,7 @@
-"""Is it the reading or the part? Finds wild readings that one slip of the hand would explain."""
+"""Is it the reading or the part? Finds odd readings that one slip of the hand would explain."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum, auto
@@ -13,6 +14,7 @@ from qa_anomaly.core.judging import values_of
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.readings import decimal_text, parse_reading, same_uom
+from qa_anomaly.errors import ReadingError
 from qa_anomaly.stats.arrays import Bools, Floats
 
 _MM_PER_INCH = 25.4
@@ -20,7 +22,8 @@ _MARGIN = 0.5  # of the usual range: a reading this far beyond it is wild. About
 _MANY = 200  # units
 _SLACK = 0.1  # of the usual range: a mended reading may lie this far beyond it
 _MOST_WILD = 6  # more than this is no slip of the hand
-_MOST_TRIALS = 64
+_MOST_TRIALS, _MOST_DECIMALS = 64, 30
+_CREDIBLE = 10  # usual ranges: a part can be this far off, so a slipped mark can hide it
 
 
 class Cause(Enum):
@@ -29,6 +32,7 @@ class Cause(Enum):
     INCHES = auto()
     DIGITS = auto()
     FIELDS = auto()
+    DECIMALS = auto()  # more than its gauge gives
 
 
 @dataclass(frozen=True)
@@ -40,13 +44,19 @@ class Slip:
 
 
 _Mend = tuple[Slip, dict[int, float]]
+_Ranges = tuple[Floats, Floats, Floats]  # least, centre and greatest by column
 
 
-def find_slips(plan: Plan, model: Model | None, entry: Entry) -> tuple[Slip, ...]:
-    """The slips whose mending would make the unit usual; none where the part itself is the likelier cause."""
+def find_slips(plan: Plan, model: Model | None, entry: Entry, recent: Sequence[Entry] = ()) -> tuple[Slip, ...]:
+    """None where the part itself is the likelier cause. The `recent` units show what today's gauges give."""
     model = None if model is None or model.changed_in(plan) else model
-    values = values_of(plan, [entry])[0]
-    least, centre, greatest = _usual_ranges(plan, model)
+    values, ranges = values_of(plan, [entry])[0], _usual_ranges(plan, model)
+    return _explaining(plan, model, entry, values, ranges) or _too_fine(plan, model, entry, values, ranges, recent)
+
+
+def _explaining(plan: Plan, model: Model | None, entry: Entry, values: Floats, ranges: _Ranges) -> tuple[Slip, ...]:
+    """The slips whose mending would make a wild unit usual."""
+    least, centre, greatest = ranges
     few = max(_MANY / len(model.sample), 1) if model else 1  # few units span less of what is usual
     is_wild = _is_far_outside(values, least, centre, greatest, _MARGIN * few**0.4)
     wild = [column for column in np.flatnonzero(is_wild) if column not in plan.formulas]
@@ -66,6 +76,32 @@ def find_slips(plan: Plan, model: Model | None, entry: Entry) -> tuple[Slip, ...
     return ()
 
 
+def _too_fine(
+    plan: Plan, model: Model | None, entry: Entry, values: Floats, ranges: _Ranges, recent: Sequence[Entry]
+) -> tuple[Slip, ...]:
+    """Where good units read near zero, a tenth of a reading is usual too, and only its extra decimal gives it away."""
+    least, _, greatest = ranges
+    reach = _CREDIBLE * (greatest - least)
+    good = dict(zip(model.columns_in(plan), model.sample.T, strict=True)) if model else {}
+    slips = []
+    for column in np.flatnonzero((least - reach <= 10 * values) & (10 * values <= greatest + reach)).tolist():
+        each = plan.characteristics[column]
+        if (column in good or each.resolution) and (decimals := _decimals(entry, each)):
+            known = np.append(good.get(column, []), float(each.resolution or 0)) * 10.0 ** (decimals - 1)
+            if np.allclose(known, known.round(), 1e-12, 1e-9) and all(
+                _decimals(one, each) < decimals for one in recent
+            ):
+                slips.append(Slip(Cause.DECIMALS, (each.name,)))
+    return tuple(slips) if len(slips) == 1 else ()  # several come from a finer gauge
+
+
+def _decimals(entry: Entry, characteristic: Characteristic) -> int:
+    with suppress(ReadingError):
+        reading = parse_reading(entry.readings.get(characteristic.name, ""), characteristic.uom)
+        return min(max(-int(reading.normalize().as_tuple().exponent), 0), _MOST_DECIMALS)
+    return 0
+
+
 def _passes(plan: Plan, model: Model | None, units: Floats) -> Bools:
     """Whether nothing speaks against the readings that are there."""
     lower, upper = plan.limits
@@ -77,8 +113,8 @@ def _passes(plan: Plan, model: Model | None, units: Floats) -> Bools:
     return ~failed
 
 
-def _usual_ranges(plan: Plan, model: Model | None) -> tuple[Floats, Floats, Floats]:
-    """Least, centre and greatest by column: what good units read, else the tolerance, else NaN."""
+def _usual_ranges(plan: Plan, model: Model | None) -> _Ranges:
+    """What good units read, else the tolerance, else NaN."""
     least, greatest = np.array([_tolerance_range(each) for each in plan.characteristics]).T
     centre = (least + greatest) / 2
     if model:

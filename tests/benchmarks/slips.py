@@ -20,6 +20,15 @@ from qa_anomaly.importers.files import read_file
 from qa_anomaly.project.example import HISTORY
 
 PUBLIC = ("ai4i2020.csv", "piece_dimensions.csv")
+UNTUNED = (
+    "nist_cover_cmm.xlsx",
+    "aqdef_moulding.dfq",
+    "motor_test_limit_columns.tsv",
+    "gocator_raw.csv",
+    "cmapss_fd001_excerpt.txt",
+    "tester_wafer_limit_rows.txt",
+    "air_quality_semicolon.csv",
+)
 PUBLIC_SPC = ("philips.csv", "pistonrings.csv", "mech.csv")
 
 
@@ -83,8 +92,9 @@ def from_files(random):
     paths = [HISTORY]
     if folder := os.environ.get("QA_ANOMALY_REFERENCE_DATA"):
         paths += [Path(folder, "files", name) for name in PUBLIC] + [Path(folder, "spc", name) for name in PUBLIC_SPC]
+        paths += [Path(folder, "files", name) for name in UNTUNED]
     for path in paths:
-        read = read_file(path)
+        read = read_file(path, qa.ReadOptions(missing=("-200",)))  # the code for a gap in air_quality
         good = read.values[~read.facts["defective"].fill_null(False).to_numpy()]
         gauged = [
             each.name != "sample" and len(np.unique(column)) >= 20

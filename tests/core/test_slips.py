@@ -52,6 +52,39 @@ def test_a_mended_reading_has_to_fit_the_other_readings():
     assert not find_slips(plan, model, Entry("1", {"c0": "520", "c1": "18"}))
 
 
+@pytest.fixture(scope="module")
+def near_zero():
+    random = np.random.default_rng(0)
+    return modelled(np.column_stack([random.normal([0.1, 0], 0.06, (300, 2)), random.normal(25, 0.02, 300)]).round(2))
+
+
+@pytest.mark.parametrize(
+    ("typed", "is_asked"),
+    [
+        ({"c0": "0.014"}, True),  # for 0.14
+        ({"c0": "0.053"}, True),  # for 0.53, a bad part that would pass
+        ({"c0": "0.140"}, False),
+        ({"c0": "0.014", "c1": "0.021"}, False),  # a finer gauge
+        ({"c2": "25.013"}, False),  # no part is 250 long
+    ],
+)
+def test_an_extra_decimal_gives_away_a_slip_that_leaves_the_reading_usual(near_zero, typed, is_asked):
+    entry = Entry("1", {"c0": "0.1", "c1": "0.02", "c2": "25.01"} | typed)
+    assert not near_zero[1].flags([float(text) for text in entry.readings.values()])
+    assert list(find_slips(*near_zero, entry)) == [Slip(Cause.DECIMALS, ("c0",))] * is_asked
+
+
+def test_a_finer_gauge_is_asked_about_only_until_one_of_its_readings_is_on_record(near_zero):
+    first, second = (Entry("1", {"c0": text, "c1": "0.02", "c2": "25.01"}) for text in ("0.014", "0.023"))
+    assert find_slips(*near_zero, second)
+    assert not find_slips(*near_zero, second, recent=[first, Entry("2", {"c0": "n/a"})])
+
+
+def test_without_a_model_the_plan_s_resolution_says_how_many_decimals_are_usual():
+    plan = Plan(characteristics=(Characteristic("Runout", upper="0.1", resolution="0.005"),))
+    assert [bool(find_slips(plan, None, Entry("1", {"Runout": text}))) for text in ("0.025", "0.0125")] == [False, True]
+
+
 def test_nine_in_ten_slipped_marks_are_spotted_and_fewer_than_one_in_a_thousand_good_units_questioned():
     found = rates(machined(150, 0), machined(3000, 1), ["decimal mark"], trials=200)
     assert found["decimal mark"][0] >= 0.9 * found["decimal mark"][1] > 0
