@@ -41,7 +41,7 @@ def inspect(
         if file is None:
             return print_verdicts([project.inspect(serial or "", pairs(readings), tags)], json)
         with progress_bar() as progress, _uncollected():
-            entries, remarks = project.history.to_inspect(file, options, part_of(progress, 0, 0.2))
+            entries, remarks, _ = project.history.to_inspect(file, options, part_of(progress, 0, 0.2))
             if tags:
                 entries = [replace(each, tags={**each.tags, **tags}) for each in entries]
             inspections = project.inspections.record(entries, part_of(progress, 0.2, 1))

@@ -102,10 +102,10 @@ class DroppedFile:
         plan, problem = project.plans.current(), ""
         open_line = not content.startswith(_WORKBOOKS) and not content.endswith(_LINE_ENDS)
         self.line_end = self.line_end if open_line else len(content)
-        found, remarks = project.history.to_inspect(self.path, self.options)
+        found, remarks, _ = project.history.to_inspect(self.path, self.options)
         if open_line and (not self.final or self._may_be_cut_off(project, plan, content, found[-1])):
             try:
-                whole, remarks = project.history.to_inspect(self.path, replace(self.options, whole_lines=True))
+                whole, remarks, _ = project.history.to_inspect(self.path, replace(self.options, whole_lines=True))
             except InputError:  # that line held its only unit
                 whole, remarks = [], []
             if not self.final or _said(whole) != _said(found):  # it starts the last unit, or says more about it

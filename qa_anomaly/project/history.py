@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import Connection, Row, select
 
@@ -67,6 +67,12 @@ class Outlook:
     new_characteristics: tuple[str, ...]
     known: tuple[str, ...]  # the files that the project already has
     notes: tuple[str, ...]  # on files that have the name of an earlier one
+
+
+class ToInspect(NamedTuple):
+    entries: list[Entry]
+    remarks: list[str]  # on how the file was read
+    a_line_a_unit: bool  # else later lines can say more about a unit
 
 
 class History:
@@ -138,15 +144,14 @@ class History:
         """A file's units, ready to be judged."""
         return self.to_inspect(path, options, progress)[0]
 
-    def to_inspect(
-        self, path: Source, options: ReadOptions | None = None, progress: Progress = quietly
-    ) -> tuple[list[Entry], list[str]]:
+    def to_inspect(self, path: Source, options: ReadOptions | None = None, progress: Progress = quietly) -> ToInspect:
         """The same, with all that there is to say about how the file was read."""
         from qa_anomaly.importers.files import settled
 
         entries: list[Entry] = []
         remarks, plan = [], self._plans.current()
-        for file in settled(self.read([path], options, progress)):
+        readings = self.read([path], options, progress)
+        for file in settled(readings):
             check_uoms(plan, file.characteristics, file.source)
             said = [*file.problems, *file.notes]
             for each in file.characteristics:
@@ -163,7 +168,8 @@ class History:
             entries += file.entries()
         if not entries:
             raise InputError(f"{path} has no units to judge. Check that it is the right file.")
-        return entries, remarks
+        by_line = all(each.table.layout == "wide" and each.table.separator is not None for each in readings)
+        return ToInspect(entries, remarks, by_line)
 
     def _add(
         self, files: Sequence["Measurements"], choices: Mapping[str, ReadOptions], progress: Progress
