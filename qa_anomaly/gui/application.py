@@ -30,8 +30,15 @@ def run_window(location: str | None, station: bool = False) -> int:
     if location:
         window.start_with(location, lambda _: window.commands["station_mode"].trigger() if station else None)
     window.show()
-    QTimer.singleShot(_SETTLED_MS, window, lambda: preload(window.threads))
+    QTimer.singleShot(_SETTLED_MS, window, lambda: _preload_once_open(window))
     return application.exec()
+
+
+def _preload_once_open(window: MainWindow) -> None:
+    if window.is_opening:  # the Station comes first
+        QTimer.singleShot(_SETTLED_MS // 4, window, lambda: _preload_once_open(window))
+    else:
+        preload(window.threads)
 
 
 def _collect_garbage() -> None:

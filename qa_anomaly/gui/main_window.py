@@ -79,6 +79,10 @@ class MainWindow(QMainWindow):
         self.threads.tasks_changed.connect(self._show_when_opened)
         self._show_session()
 
+    @property
+    def is_opening(self) -> bool:
+        return self._opening in self.threads.tasks
+
     def add_command(
         self,
         name: str,
@@ -112,7 +116,7 @@ class MainWindow(QMainWindow):
             elif not self.session:
                 QTimer.singleShot(_RETRY_MS, self, retry)
 
-        self._opening = self.open_project(location, then, failed)
+        self.open_project(location, then, failed)
         self._stack.hide()
         self.menuBar().setEnabled(False)
 
@@ -151,7 +155,8 @@ class MainWindow(QMainWindow):
         def adopt(loaded: "tuple[Project, State]") -> None:
             self.set_session(Session(*loaded, self.threads), then)
 
-        return self.threads.store(job, adopt, failed, shown=True)
+        self._opening = self.threads.store(job, adopt, failed, shown=True)
+        return self._opening
 
     def set_session(self, session: Session | None, then: Callable[[Session], object] | None = None) -> None:
         if self.session and self.workspace:
@@ -190,8 +195,7 @@ class MainWindow(QMainWindow):
         self.servers.connect(location, error, then) if isinstance(error, LoginError) else self.show_error(error)
 
     def _show_when_opened(self) -> None:
-        if self._opening and self._opening not in self.threads.tasks:
-            self._opening = None
+        if self._stack.isHidden() and not self.is_opening:
             self._stack.show()
             self.menuBar().setEnabled(True)
 

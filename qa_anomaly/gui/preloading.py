@@ -1,35 +1,57 @@
-"""Loads libraries and pages soon after the window shows, so that the first visit to a page does not wait for them."""
+"""Loads libraries and pages soon after the window shows, so that the first visit to a page does not wait for them.
 
-from collections.abc import Sequence
+PySide builds a Qt class when it is first named, and crashes if the window's thread meets one that is half built.
+So whatever imports Qt is loaded on that thread alone, in short steps, after all the rest.
+"""
+
+from collections.abc import Iterator
 from importlib import import_module
+from time import perf_counter
 
 from PySide6.QtCore import QTimer
 
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.gui.pages import TITLES, module_of
-from qa_anomaly.gui.threads import Threads
+from qa_anomaly.gui.threads import Threads, window_first
 
-_WITHOUT_QT = ("qa_anomaly.project.project", "polars", "scipy.special", "qa_anomaly.project.reporting")
-# PySide builds a Qt class at its first import, and crashes if the window's thread meets one that is half built.
-# So whatever imports Qt is loaded on that thread alone.
+_WITHOUT_QT = (
+    "qa_anomaly.project.project",
+    "polars",
+    "scipy.special",
+    "qa_anomaly.project.reporting",
+    "qa_anomaly.gui.dialogs.importing.outcome",
+    *("cProfile", "multiprocessing.connection", "pydoc", "xml.etree.ElementTree"),  # for pyqtgraph
+)
+_QT = ("QtCore", "QtGui", "QtWidgets", "QtOpenGL", "QtOpenGLWidgets", "QtSvg", "QtTest")
 _WITH_QT = (
-    "pyqtgraph",
-    *(module_of(title) for title in TITLES),
     "qa_anomaly.gui.dialogs.importing.dialog",
     "qa_anomaly.gui.dialogs.report.dialog",
+    "pyqtgraph",
+    *(module_of(title) for title in TITLES),
 )
-_BETWEEN_MS = 30  # in which keys and verdicts get their turn
+_TURN = 0.005  # seconds of loading, after which keys and verdicts get theirs
+_BETWEEN_MS = 10
 
 
 def preload(threads: Threads) -> None:
+    steps = _steps_with_qt()
+
     def in_background(progress: Progress) -> None:
         for name in _WITHOUT_QT:
             progress(0, "")  # gives way to a verdict, and stops when the window closes
             import_module(name)
 
-    def one_by_one(names: Sequence[str]) -> None:
-        if names:
-            import_module(names[0])
-            QTimer.singleShot(_BETWEEN_MS, threads, lambda: one_by_one(names[1:]))
+    def take_turn() -> None:
+        end = perf_counter() + _TURN
+        with window_first:
+            if any(perf_counter() > end for _ in steps):
+                QTimer.singleShot(_BETWEEN_MS, threads, take_turn)
 
-    threads.upkeep(in_background, lambda _: one_by_one(_WITH_QT), shown=False)
+    threads.upkeep(in_background, lambda _: take_turn(), shown=False)
+
+
+def _steps_with_qt() -> Iterator[object]:
+    for name in _QT:  # pyqtgraph would build all their classes in one go, which is half of its loading time
+        module = import_module(f"PySide6.{name}")
+        yield from (getattr(module, each) for each in dir(module))
+    yield from map(import_module, _WITH_QT)

@@ -13,6 +13,8 @@ from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import Cancelled, QaError
 
 T = TypeVar("T")
+# While the window's thread holds this, tasks wait at their next report. A busy one would halve that thread's speed.
+window_first = threading.Lock()
 
 
 @dataclass(eq=False)
@@ -33,6 +35,8 @@ class Task:
             raise Cancelled
         self.share, self.doing = share, doing
         time.sleep(0)  # lets the window's thread have the interpreter
+        with window_first:
+            pass
 
 
 class Threads(QObject):

@@ -1,7 +1,7 @@
 """The import dialog, dropping, pasting and withdrawing, in the real window."""
 
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QPushButton
 
@@ -35,9 +35,9 @@ def drop(driver, *paths):
     content = QMimeData()
     content.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
     how = (Qt.DropAction.CopyAction, content, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
-    QApplication.sendEvent(driver.window, entering := QDragEnterEvent(QPoint(9, 9), *how))
+    QApplication.sendEvent(driver.window, entering := QDragEnterEvent(QPointF(9, 9), *how))
     if entering.isAccepted():
-        QApplication.sendEvent(driver.window, QDropEvent(QPoint(9, 9), *how))
+        QApplication.sendEvent(driver.window, QDropEvent(QPointF(9, 9), *how))
     driver.settle()
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QMimeData, QObject, Qt
+from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QTimer
 from PySide6.QtGui import QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QFileDialog
 
@@ -76,7 +76,7 @@ class ImportFlow(QObject):
             take = partial(self._add, session) if session else self._create
             dialog = ImportDialog(self._window, self._window.threads, sources, project, take)
             dialog.show_error(outcome) if isinstance(outcome, InputError) else dialog.show_outcome(outcome)
-            dialog.open()
+            QTimer.singleShot(0, dialog, dialog.open)  # building and painting it in one go would stall the window
 
         if sources and not self._window.isFullScreen():
             self._window.threads.work("read", read, show, shown=True)

@@ -75,6 +75,7 @@ def print_on(printer: QPrinter, session: Session, scope: Scope, failed: Failed) 
 
 
 def _paint(printer: QPrinter, pages: list[bytes], progress: Progress) -> None:
+    """On the worker. Qt lets any one thread paint on a QPrinter or a QImage ("Thread-Support in Qt Modules")."""
     printer.setFullPage(True)
     painter = QPainter()
     if not painter.begin(printer):
