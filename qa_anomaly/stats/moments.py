@@ -1,5 +1,6 @@
 """Mean, covariance and range of a baseline, in one pass."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,8 +8,7 @@ import numpy as np
 from qa_anomaly.stats.arrays import Floats, blocks
 from qa_anomaly.stats.gauges import guessed_step
 
-_BLOCK = 1024
-_FOLD = 32  # numpy finds column extremes far faster in long rows, so this many units are laid end to end
+_BLOCK, _FOLD = 2**18, 32  # readings, and units
 
 
 @dataclass(frozen=True)
@@ -43,27 +43,33 @@ def moments(values: Floats, resolution: Floats) -> Moments:
     A column with a gap or an overflow has no finite variance.
     """
     count, width = values.shape
-    total, products = np.zeros(width), np.zeros((width, width))
-    least, greatest = values[None, :1].repeat(2, axis=0).repeat(_FOLD, axis=1).reshape(2, -1)
-    buffer, ones = np.empty((min(count, _BLOCK), width)), np.ones(min(count, _BLOCK))
+    total, products, first = np.zeros(_FOLD * width), np.zeros((width, width)), values[:256]
     with np.errstate(all="ignore"):
-        first = values[:256]  # centre before squaring, or large readings lose their small spread
-        origins = (ones[: len(first)] @ first / len(first))[None].repeat(len(buffer), axis=0)
-        for block in blocks(count, _BLOCK):
-            rows = values[block]
-            centred = np.subtract(rows, origins[: len(rows)], out=buffer[: len(rows)])
-            if len(rows) % _FOLD:
-                rows = np.concatenate([rows, rows[:1].repeat(-len(rows) % _FOLD, axis=0)])
-            folded = rows.reshape(-1, _FOLD * width)
-            np.minimum(least, np.minimum.reduce(folded), out=least)
-            np.maximum(greatest, np.maximum.reduce(folded), out=greatest)
-            total += ones[: len(centred)] @ centred
+        centre = np.ones(len(first)) @ first / len(first)  # taken off before squaring, or a small spread is lost
+        origin, least, greatest = np.array([[centre], [first[0]], [first[0]]]).repeat(_FOLD, axis=1).reshape(3, -1)
+        for rows in _long_rows(values):
+            used = slice(rows.shape[1])
+            np.minimum(least[used], np.minimum.reduce(rows), out=least[used])
+            np.maximum(greatest[used], np.maximum.reduce(rows), out=greatest[used])
+            centred = rows - origin[used]
+            total[used] += np.ones(len(rows)) @ centred
+            centred = centred.reshape(-1, width)
             products += centred.T @ centred
         least, greatest = least.reshape(_FOLD, width).min(axis=0), greatest.reshape(_FOLD, width).max(axis=0)
-        offset = total / count
-        mean, covariance = origins[0] + offset, products / count - offset[:, None] * offset
+        offset = total.reshape(_FOLD, width).sum(axis=0) / count
+        mean, covariance = centre + offset, products / count - offset[:, None] * offset
         for column in (least == greatest).nonzero()[0]:
             step = guessed_step(least[column]) if np.isnan(resolution[column]) else resolution[column]
             covariance[column, :] = covariance[:, column] = 0
             mean[column], covariance[column, column] = least[column], step**2 / 12
     return Moments(count, mean, covariance, least, greatest)
+
+
+def _long_rows(values: Floats) -> Iterator[Floats]:
+    """Blocks with `_FOLD` units end to end in each row, for numpy is slow along short rows. The last has the rest."""
+    count, width = values.shape
+    whole = count - count % _FOLD
+    for block in blocks(whole, _FOLD * max(_BLOCK // (_FOLD * width), 32)):
+        yield values[block].reshape(-1, _FOLD * width)
+    if whole < count:
+        yield values[whole:].reshape(1, -1)
