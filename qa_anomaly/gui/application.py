@@ -27,6 +27,7 @@ def run_window(location: str | None, station: bool = False) -> int:
     collector = QTimer(window, interval=1000)
     collector.timeout.connect(_collect_garbage)
     collector.start()
+    window.project_closed.connect(gc.unfreeze)  # preloading may have frozen its units along with the modules
     if location:
         window.start_with(location, lambda _: window.commands["station_mode"].trigger() if station else None)
     window.show()

@@ -38,7 +38,8 @@ _MENU_ORDER = {
 
 class MainWindow(QMainWindow):
     session_changed = Signal()
-    closing = Signal()  # before the project closes
+    project_closed = Signal()
+    closing = Signal()  # the window, before its project does
 
     def __init__(self) -> None:
         super().__init__()
@@ -163,6 +164,7 @@ class MainWindow(QMainWindow):
             self.session.close()
             self._stack.removeWidget(self.workspace)
             self.workspace.deleteLater()
+            self.project_closed.emit()
         self.session, self.workspace = session, Workspace(session) if session else None
         if session and self.workspace:
             session.passphrase_needed.connect(self._ask_passphrase)

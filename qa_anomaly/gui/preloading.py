@@ -4,6 +4,7 @@ PySide builds a Qt class when it is first named, and crashes if the window's thr
 So whatever imports Qt is loaded on that thread alone, in short steps, after all the rest.
 """
 
+import gc
 from collections.abc import Iterator
 from importlib import import_module
 from time import perf_counter
@@ -18,6 +19,7 @@ _WITHOUT_QT = (
     "qa_anomaly.project.project",
     "polars",
     "scipy.special",
+    "contourpy",
     "qa_anomaly.project.reporting",
     "qa_anomaly.gui.dialogs.importing.outcome",
     *("cProfile", "multiprocessing.connection", "pydoc", "xml.etree.ElementTree"),  # for pyqtgraph
@@ -46,6 +48,8 @@ def preload(threads: Threads) -> None:
         with window_first:
             if any(perf_counter() > end for _ in steps):
                 QTimer.singleShot(_BETWEEN_MS, threads, take_turn)
+            else:
+                gc.freeze()  # or each full collection would spend 60 ms on the modules' objects
 
     threads.upkeep(in_background, lambda _: take_turn(), shown=False)
 

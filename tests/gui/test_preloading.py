@@ -21,7 +21,9 @@ def test_every_page_is_loaded_soon_after_the_start_on_the_window_s_thread(driver
         return import_module(name)
 
     monkeypatch.setattr(preloading, "import_module", load)
+    monkeypatch.setattr(preloading.gc, "freeze", lambda: loaded.update(frozen=threading.main_thread()))
     preloading.preload(driver.window.threads)
-    driver.qtbot.waitUntil(lambda: preloading._WITH_QT[-1] in loaded, timeout=60_000)
+    driver.qtbot.waitUntil(lambda: "frozen" in loaded, timeout=60_000)
     elsewhere = [name for name, thread in loaded.items() if thread is not threading.main_thread()]
+    assert set(preloading._WITH_QT) <= set(loaded)
     assert elsewhere == list(preloading._WITHOUT_QT)

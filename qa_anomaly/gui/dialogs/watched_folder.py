@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from qa_anomaly.gui.threads import Threads
-from qa_anomaly.gui.widgets import button, column, label, row
+from qa_anomaly.gui.widgets import button, column, label, row, tooltip
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,12 @@ class WatchedFolderDialog(QDialog):
         self.folder.setAccessibleName("Folder")
         self.pattern.setToolTip("Such as *.csv;*.dfq. Any other file in the folder is left alone.")
         self.patience = QSpinBox(minimum=1, maximum=3600, value=start.patience, suffix=" s")
-        self.patience.setToolTip("Make it longer than the longest pause of the machine while it writes one unit.")
+        self.patience.setToolTip(
+            tooltip(
+                "A unit is judged when its file has said nothing new about it for this long. "
+                "Make it longer than the machine's longest pause while it writes one unit."
+            )
+        )
         self.ignored = QLineEdit("; ".join(start.ignored), placeholderText="None")
         self.ignored.setToolTip("Columns of the files that are not in the plan, split by semicolons.")
         self.unended = QCheckBox("The machine &never ends a file's last line")

@@ -129,6 +129,24 @@ def test_a_pasted_row_fills_the_fields_and_waits_for_enter(shaft, scanned, row):
     assert shaft.says == ("OK", "P-1")
 
 
+@pytest.mark.parametrize(
+    ("copied", "typed", "says"),
+    [
+        ("RUNOUT\tSerial No\tBore [mm]\r\n0.01\tP-1\t10,1\r\n", ["P-1", "10,1", "0.01"], "Readings: 2 of 2"),
+        ("Runout\t0.01\nBore (mm)\t10,1\n", ["", "10,1", "0.01"], "Readings: 2 of 2"),
+        ("Serial\tBore [in]\tRunout\nP-1\t0.4\t0.01", ["P-1", "", "0.01"], "name and uom: Bore [in]"),
+        ("Serial\tBore\tBore\nP-1\t10.1\t10.2", ["", "", ""], "two values for Bore"),
+        ("Serial\tBore\nP-1\t10.1\nP-2\t10.2", ["", "", ""], "3 rows"),
+        ("P-1\t10.1\t0.01\nP-2\t10.2\t0.02", ["", "", ""], "2 rows"),
+    ],
+)
+def test_a_row_pasted_with_its_header_fills_the_fields_by_name(shaft, copied, typed, says):
+    QApplication.clipboard().setText(copied)
+    shaft.press("Ctrl+V")
+    assert shaft.typed == typed
+    assert says in shaft.driver.texts()
+
+
 def test_a_pasted_row_that_does_not_fit_changes_nothing(shaft):
     QApplication.clipboard().setText("P-1\t1\t2\t3")
     shaft.press("Ctrl+V")

@@ -5,6 +5,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from qa_anomaly.core.plan import Characteristic
+from tests.operating import Operator
+
 
 def test_a_slip_is_asked_about_before_recording_and_the_first_reading_is_kept(station):
     station.enter("SN001", Heat="61.20")
@@ -29,6 +32,17 @@ def test_a_reading_that_stands_is_recorded_without_a_second_question(station, an
     station.type(again)
     assert station.says == ("INSPECT", "SN001")
     assert station.attempts("SN001")[0].entry.first_typed == {"Heat": "61.20"}
+
+
+def test_a_finer_gauge_is_asked_about_once(driver, project):
+    project.plans.put(Characteristic("Runout", "mm", lower="0", upper="0.8", resolution="0.01"))
+    driver.open(project.database.location)
+    station = Operator(driver, {})
+    station.enter("SN001", Runout="0.053")
+    assert "more decimals than usual" in station.notice.lines[0]
+    station.press("F6")
+    station.enter("SN002", Runout="0.047")
+    assert (station.says, len(station.attempts("SN001"))) == (("OK", "SN002"), 1)
 
 
 def test_swapped_fields_are_both_asked_for(station):

@@ -5,7 +5,9 @@ behind it but never the typing. So no key is lost, and none can be taken for an 
 """
 
 from collections.abc import Iterable
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -211,10 +213,9 @@ class Desk(QObject):
                 self._outcome(PlanChanged(lacking))
                 return
             self.is_saving = True
-            entry, operator, questioned = unit.entry(), unit.operator, set(unit.questioned)
-            self._session.store(
-                lambda project: _attempt(project, state, entry, operator, questioned), self._outcome, self._outcome
-            )
+            recent = [each.entry for each in self.board.recent]
+            attempt = partial(_attempt, deepcopy(unit), state, recent)
+            self._session.store(attempt, self._outcome, self._outcome)
         self._changed()
 
     def _outcome(self, outcome: Inspection | Question | None) -> None:
@@ -258,21 +259,20 @@ class Desk(QObject):
         self.changed.emit()
 
 
-def _attempt(
-    project: "Project", state: "State", entry: Entry, operator: str, questioned: set[str]
-) -> Inspection | Question | None:
+def _attempt(unit: TypedUnit, state: "State", recent: list[Entry], project: "Project") -> Inspection | Question | None:
     """On the storage thread. None where the plan has changed since `state`."""
     project.access.lock()  # whoever unlocked it has handed the keyboard back
+    entry = unit.entry()
     attempts = project.inspections.attempts(entry.serial)
     if all(each.entry.key != entry.key for each in attempts):
         if project.plans.current().version != state.plan.version:
             return None
         if attempts and not entry.repeat:
             return SeenBefore(attempts)
-        slips = find_slips(state.plan, state.in_force.model if state.in_force else None, entry)
-        if unasked := [slip for slip in slips if not questioned.issuperset(slip.names)]:
+        slips = find_slips(state.plan, state.in_force.model if state.in_force else None, entry, recent)
+        if unasked := [slip for slip in slips if not unit.questioned.issuperset(slip.names)]:
             return Slipped(unasked)
-    return project.inspections.record([entry], operator=operator, plan_version=state.plan.version)[0]
+    return project.inspections.record([entry], operator=unit.operator, plan_version=state.plan.version)[0]
 
 
 def _ignore(_: QaError) -> None:

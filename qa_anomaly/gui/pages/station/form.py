@@ -13,6 +13,7 @@ from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.readings import decimal_text, parse_reading
 from qa_anomaly.core.typed import TypedUnit, pasted_cells
 from qa_anomaly.errors import InputError, ReadingError
+from qa_anomaly.gui.pages.station.pasting import named_cells
 from qa_anomaly.gui.widgets import column, label, restyle, row, scrolled
 
 _ROWS_AT_ONCE = 16
@@ -165,7 +166,8 @@ class Form(QWidget):
             field.insert(text.strip())
             return
         try:
-            cells = pasted_cells(text, field.position, len(self.fields))
+            cells, left_out = named_cells(text, self._plan)
+            cells = cells or pasted_cells(text, field.position, len(self.fields))
         except InputError as error:
             self.refused.emit(str(error))
             return
@@ -173,6 +175,8 @@ class Form(QWidget):
             self._order[position].setText(cell)
             self.edited(self._order[position])
         self._last_key = 0.0
+        if left_out:
+            self.refused.emit(tr("Left out, as no field has that name and uom: {names}", names=", ".join(left_out[:6])))
         if all(self._accepts(self._order[position]) for position in cells):
             self._focus(self._next_empty(-1) or self._order[-1])
 

@@ -123,6 +123,8 @@ def _doubt(unit: TypedUnit, slip: Slip) -> str:
     match slip.cause:
         case Cause.DECIMAL_MARK:
             return tr("{reading} is far from usual. Did the decimal mark slip?", reading=reading)
+        case Cause.DECIMALS:
+            return tr("{reading} has more decimals than usual. Did the decimal mark slip?", reading=reading)
         case Cause.SIGN:
             return tr("{reading} is far from usual. Is the sign right?", reading=reading)
         case Cause.INCHES:
