@@ -32,7 +32,11 @@ class Bulk:
 
 
 def bulk_of(column: Floats) -> Bulk:
-    ordered = np.sort(column)  # NaN goes last
+    return bulk_of_ordered(np.sort(column))
+
+
+def bulk_of_ordered(ordered: Floats) -> Bulk:
+    """Of ascending readings, with any NaN last."""
     ordered = ordered[np.searchsorted(ordered, -np.inf, "right") : np.searchsorted(ordered, np.inf)]
     n, step = len(ordered), _step(thinned(ordered))
     if n < 8:
