@@ -89,7 +89,7 @@ def test_a_mistake_is_named(command, example_path, arguments, message):
 def test_watching_once_judges_new_units_and_names_unreadable_files(command, example_path, usual_engine, tmp_path):
     (folder := tmp_path / "drop").mkdir()
     (folder / "a.csv").write_text(f"Serial,{','.join(usual_engine)}\n{HELD},{','.join(usual_engine.values())}\n")
-    code, output, _ = command("watch", example_path, folder, "--once", "--json")
+    code, output, _ = command("watch", example_path, folder, "--once", "--json", "--patience", "1")
     assert (code, [each["verdict"] for each in lines(output)]) == (1, ["INSPECT"])
     (folder / "b.csv").write_text("")
     code, output, error = command("watch", example_path, folder, "--once", "--patience", "1")

@@ -1,5 +1,6 @@
 """The watched folder, on real files and a clock that the test turns."""
 
+import re
 import shutil
 from dataclasses import replace
 
@@ -8,8 +9,20 @@ import xlsxwriter
 
 from qa_anomaly import Characteristic, Project
 from qa_anomaly.project.watching import FolderWatch
+from qa_anomaly.project.watching.folder import PATIENCE
 
 HEADER = "Serial,Bore,Length\n"
+WAIT = PATIENCE + 2  # looks, until a unit that its file could say more about is judged
+STEPS = "Serial,Characteristic,Value,Result\nA,Bore,10.0,PASS\n"
+AQDEF = "K0100 2\nK1001 Pin\nK2002/1 Bore\nK2002/2 Length\nK0001/1 10.0\nK0001/2 25.2\n"
+FAILED_AT_THE_END = {
+    "footer": HEADER + "A,10.0,25.2\nResult: FAIL\n",
+    "long, footer": "Serial: A\nCharacteristic,Value\nBore,10.0\nLength,25.2\nResult: FAIL\n",
+    "last step": STEPS + "A,Length,25.2,PASS\nA,Visual check,,FAIL\n",
+    "step by step": STEPS + "B,Bore,10.0,PASS\nA,Length,25.2,PASS\nB,Length,25.2,PASS\nA,Visual check,,FAIL\n",
+    "transposed": "Serial,A,B,C\nBore,10.0,10.01,10.02\nLength,25.2,25.21,25.22\nResult,FAIL,PASS,PASS\n",
+    "AQDEF": AQDEF + "K0014/0 A\nK0002/2 255\n",
+}
 
 
 class Stand:
@@ -50,9 +63,9 @@ def stand(tmp_path):
 
 def test_each_unit_is_judged_once_as_a_file_grows_is_overwritten_and_is_copied(stand):
     stand.write(HEADER + "A,10.0,25.2\n")
-    assert stand.wait(2) == [("A", "OK")]
+    assert stand.wait(WAIT) == [("A", "OK")]
     stand.write("B,10.2,25.2\n", mode="a")
-    assert stand.wait(15) == [("B", "INSPECT")]
+    assert stand.wait(2) == [("B", "INSPECT")]
     stand.write(HEADER + "C,10.0,25.2\nA,10.0,25.9\n")
     assert stand.wait(15) == [("C", "OK"), ("A", "INSPECT")]
     shutil.copy(stand.folder / "results.csv", stand.folder / "copy.csv")
@@ -62,9 +75,9 @@ def test_each_unit_is_judged_once_as_a_file_grows_is_overwritten_and_is_copied(s
 
 @pytest.mark.parametrize("seconds", [2, 15])
 def test_a_restart_repeats_nothing_and_misses_nothing(stand, seconds):
-    stand.write(HEADER + "A,10.0,25.2\n")
-    stand.write(HEADER + "B,10.0,25.2\n", "other.csv")
-    assert len(stand.wait(seconds)) == 2
+    stand.write(HEADER + "A,10.0,25.2\nA2,10.0,25.2\n")
+    stand.write(HEADER + "B,10.0,25.2\nB2,10.0,25.2\n", "other.csv")
+    assert len(stand.wait(seconds)) == 4
     stand.write("C,10.0,25.2\n", mode="a")
     plan = stand.project.plans.current()
     stand.project.plans.save(plan.with_characteristics([plan["Bore"].renamed("Diameter")]))
@@ -84,7 +97,7 @@ def test_a_finished_file_is_not_read_after_a_restart_unless_the_project_has_lost
     with Project.create(path) as stand.project:
         stand.project.plans.save(replace(plan, version=0))
         stand.restart()
-        assert stand.wait(2) == [("A", "OK")]
+        assert stand.wait(WAIT) == [("A", "OK")]
 
 
 def test_equal_rows_and_rows_without_a_serial_are_each_a_unit(stand):
@@ -132,7 +145,63 @@ def test_a_writer_that_stalls_in_its_first_unit_earns_no_ok(stand, start, rest):
     assert stand.wait(30) == []
     assert "Its last line is unfinished" in stand.problems
     stand.write(rest, mode="a")
-    assert (stand.wait(2), stand.problems) == ([("A", "INSPECT")], "")
+    assert (stand.wait(WAIT), stand.problems) == ([("A", "INSPECT")], "")
+
+
+@pytest.mark.parametrize("text", FAILED_AT_THE_END.values(), ids=FAILED_AT_THE_END)
+def test_a_stall_at_any_line_end_changes_no_verdict_and_doubles_none(stand, text):
+    lines = text.splitlines(keepends=True)
+    for count in range(len(lines), 0, -1):
+        name = f"A{count}"
+        start, rest = (
+            re.sub(r"\b([ABC])\b", rf"\g<1>{count}", "".join(part)) for part in (lines[:count], lines[count:])
+        )
+        stand.write(start, name)
+        judged = stand.wait(PATIENCE - 1)
+        stand.write(rest, name, "a")
+        judged += stand.wait(WAIT)
+        others = [(f"{letter}{count}", "OK") for letter in "BC" if re.search(rf"\b{letter}\b", text)]
+        assert (judged, stand.problems) == ([(name, "INSPECT"), *others], "")
+
+
+def test_a_failure_that_comes_after_the_whole_wait_holds_the_unit_and_raises_an_alarm(stand):
+    stand.write(HEADER + "A,10.0,25.2\n")
+    assert stand.wait(60) == [("A", "OK")]
+    stand.write("Result: FAIL\n", mode="a")
+    assert stand.wait(2) == [("A", "INSPECT")]
+    stand.wait(60)
+    assert stand.problems.count("It marked A as failed only after that unit had its verdict") == 1
+
+
+def test_a_file_that_closes_itself_needs_no_wait(stand):
+    rows = "".join(f"Pin\tA\t{name}\t{value}\n" for name, value in (("Bore", 10.0), ("Length", 25.2)))
+    stand.write(f"planid\tpartnb\tid\tactual\n{rows}", "pin_chr.txt")
+    assert stand.wait(5) == []
+    stand.write("END\n", "pin_chr.txt", "a")
+    assert stand.wait(2) == [("A", "OK")]
+
+
+def test_whole_units_are_judged_when_their_file_is_overwritten_or_removed_during_the_wait(stand):
+    judged = []
+    for row in ("A,10.0,25.9", "A,10.0,25.2", "B,10.0,25.2"):
+        stand.write(f"{HEADER}{row}\n")
+        judged += stand.wait(3)
+    (stand.folder / "results.csv").unlink()
+    assert (judged + stand.wait(2), stand.problems) == ([("A", "INSPECT"), ("A", "INSPECT"), ("B", "OK")], "")
+
+
+def test_a_whole_unit_outlives_a_file_that_is_emptied(stand):
+    stand.write(HEADER + "A,10.0,25.2\n")
+    stand.wait(3)
+    stand.write("")
+    assert stand.wait(WAIT) == [("A", "OK")]
+
+
+def test_a_file_that_is_written_anew_to_fail_its_unit_earns_no_ok(stand):
+    stand.write(HEADER + "A,10.0,25.2\n")
+    stand.wait(3)
+    stand.write("Result: FAIL\n" + HEADER + "A,10.0,25.2\n")
+    assert (stand.wait(WAIT), stand.problems) == ([("A", "INSPECT")], "")
 
 
 def test_a_failure_in_an_unended_last_line_is_never_preceded_by_an_ok(stand):
@@ -149,16 +218,17 @@ def test_a_machine_that_is_known_not_to_end_its_lines_is_believed(stand):
 def test_each_kind_of_remark_on_the_reading_is_made_once(stand):
     for serial in ("A1", "A2"):
         stand.write(HEADER + f"{serial},10.0,25.2\nMean,10.0,25.2\n", f"{serial}.csv")
-    assert len(stand.wait(2)) == 2
+    assert len(stand.wait(WAIT)) == 2
     assert stand.watch.remarks == ["A1.csv: These rows are no units, and are left out: 3 (Mean)."]
 
 
 def test_a_unit_written_a_line_at_a_time_waits_for_its_readings(stand):
     stand.write("Serial,Characteristic,Value\nA,Bore,10.0\nA,Length,25.2\nB,Bore,10.0\n")
+    assert stand.wait(9) == []
+    stand.write("B,Length,25.2\n", mode="a")
     assert stand.wait(5) == [("A", "OK")]
-    stand.write("B,Length,25.2\nC,Bore,10.0\n", mode="a")
-    assert stand.wait(5) == [("B", "OK")]
-    assert stand.wait(10) == [("C", "INSPECT")]
+    stand.write("C,Bore,10.0\n", mode="a")
+    assert stand.wait(WAIT) == [("B", "OK"), ("C", "INSPECT")]
 
 
 def test_a_log_that_never_rests_is_judged_as_it_goes(stand):
@@ -226,7 +296,7 @@ def test_a_folder_that_drops_out_is_shown_and_taken_up_again(stand, tmp_path):
     assert stand.wait(2) == []
     assert "cannot be read" in stand.problems
     (tmp_path / "away").rename(stand.folder)
-    assert (stand.wait(2), stand.problems) == ([("A", "OK")], "")
+    assert (stand.wait(WAIT), stand.problems) == ([("A", "OK")], "")
 
 
 def test_units_come_again_until_they_are_on_record_and_a_backlog_comes_in_order(stand):
@@ -240,7 +310,7 @@ def test_two_watchers_of_one_folder_record_a_unit_once(stand):
     other = FolderWatch(stand.project, stand.folder, clock=lambda: stand.now)
     stand.write(HEADER + "A,10.0,25.2\n")
     other.look()
-    stand.wait(1)
+    stand.wait(PATIENCE)
     entries = other.look()
     assert len(entries) == len(stand.wait(1)) == 1
     stand.project.inspections.record(entries)

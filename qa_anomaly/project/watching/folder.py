@@ -1,4 +1,4 @@
-"""A watched folder: each unit of the result files that are dropped there is judged and recorded once."""
+"""Follows the files of a folder as they come, change and go."""
 
 import re
 import time
@@ -14,10 +14,11 @@ import msgspec
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers.options import ReadOptions
-from qa_anomaly.project.dropped_files import DroppedFile, Signature, recorded_keys, signature_of, unrecorded
 from qa_anomaly.project.home import data_folder
 from qa_anomaly.project.storage import documents
 from qa_anomaly.project.storage.database import SUFFIX
+from qa_anomaly.project.watching.dropped_file import DroppedFile, Signature, signature_of
+from qa_anomaly.project.watching.keys import recorded_keys, unrecorded
 
 if TYPE_CHECKING:
     from qa_anomaly.project.project import Project
@@ -53,7 +54,7 @@ def result_files(folder: Path, pattern: str = "*") -> list[Path]:
 class FolderWatch:
     """Call `poll` about once a second, from one thread at a time.
 
-    `patience` is for how many seconds a file must stay unchanged before what looks unfinished is taken as it is.
+    `patience` is for how many seconds a unit that may be unfinished must stay unchanged before it is judged.
     `unended` says that the machine puts no line break after a file's last line.
     """
 
@@ -74,7 +75,7 @@ class FolderWatch:
         self._files: dict[Path, DroppedFile] = {}
         self._finished: _Finished | None = None
         self._unreachable: list[Problem] = []
-        self.lost: list[Problem] = []  # files that went before they could be judged; the caller may empty it
+        self.lost: list[Problem] = []  # what no later reading puts right, such as a file that went too soon
         self.remarks: list[str] = []  # on how files were read, each kind once; the caller may empty it
         self._remarked: set[str] = set()
         self._unended, self.has_backlog = unended, False
@@ -108,18 +109,18 @@ class FolderWatch:
             file.queue[:_MOST_UNITS] = unrecorded(self._project, file.queue[:_MOST_UNITS])
             if not file.queue and file.path in present and file.is_due(now):
                 files_read += 1
-                if file.read(self._project, now):
-                    self.lost.append(Problem(file.path.name, "It was overwritten before all of it could be judged."))
-                self._remark_on(file)
+                file.read(self._project, now)
+                self._hear(file)
             ready |= {each.key: each for each in file.queue[: _MOST_UNITS - len(ready)]}
             self.has_backlog |= len(ready) >= _MOST_UNITS
-            if file.final and file.unjudged is None and not file.queue and not file.problem:
+            if file.is_finished:
                 finished.add(self._files.pop(file.path))
         return list(ready.values())
 
-    def _remark_on(self, file: DroppedFile) -> None:
-        """A machine that writes a file a unit would otherwise earn the same remark with each."""
-        for remark in file.remarks:
+    def _hear(self, file: DroppedFile) -> None:
+        self.lost += [Problem(file.path.name, text) for text in file.mishaps]
+        file.mishaps.clear()
+        for remark in file.remarks:  # a machine that writes a file a unit would earn the same one with each
             if (kind := re.sub(r"'.*?'|[\d,.]+", "", remark.removeprefix(file.path.name))) not in self._remarked:
                 self._remarked.add(kind)
                 self.remarks.append(remark)
@@ -139,10 +140,10 @@ class FolderWatch:
                     file = DroppedFile(path, signature, now, self._patience, self._options, now, self._unended)
                     self._files[path], file.line_end = file, note.line_end if note else 0
         for path in self._files.keys() - set(paths):
-            if not (file := self._files[path]).queue:
+            (file := self._files[path]).notice_removal()
+            self._hear(file)
+            if not file.queue:
                 del self._files[path]
-                if file.unjudged is not None and not file.problem:
-                    self.lost.append(Problem(path.name, "It was removed before all of it could be judged."))
         return set(paths)
 
 

@@ -1,0 +1,188 @@
+"""Which units of a result file are safe to judge, while its writer may still be at work."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from qa_anomaly.core.inspection import Entry
+from qa_anomaly.core.judging import accepted
+from qa_anomaly.core.plan import Plan
+from qa_anomaly.errors import InputError
+from qa_anomaly.importers.options import REMEMBERED, ReadOptions
+from qa_anomaly.project.watching.endings import LINE_ENDS, WORKBOOKS, is_closed, may_be_cut_off
+from qa_anomaly.project.watching.keys import failed_late, unrecorded, with_keys
+
+if TYPE_CHECKING:
+    from qa_anomaly.project.project import Project
+
+Signature = tuple[int, int, int]  # size, and the times of the last write and the last change
+_SETTLING = 0.8  # seconds without a change, after which a file is read
+_BUSY = 5  # seconds between readings of a file that never settles
+_SLOWEST_RETRY = 300  # seconds
+_MOST_REFUSALS = 100
+_UNFINISHED = (
+    "Its last line is unfinished, so that unit waits. If this machine never ends its last line, say so in the "
+    "folder's settings or with --unended."
+)
+_FAILED_LATE = (
+    "It marked {} as failed only after that unit had its verdict. Fetch the unit back, and make the wait for an "
+    "unfinished file longer."
+)
+
+
+def signature_of(path: Path) -> Signature:
+    stat = path.stat()
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+@dataclass
+class DroppedFile:
+    """Times are seconds on the watcher's own clock: that of a share cannot be trusted."""
+
+    path: Path
+    signature: Signature
+    changed_at: float
+    patience: float
+    options: ReadOptions
+    read_at: float
+    unended: bool  # its writer is known to put no line break after the last line
+    line_end: int = 0  # its size when it was last seen to end in a line break
+    queue: list[Entry] = field(default_factory=list)  # safe to judge, and not yet on record
+    problem: str = ""  # why it cannot be judged now
+    mishaps: list[str] = field(default_factory=list)  # what no later reading puts right; the caller empties it
+    remarks: list[str] = field(default_factory=list)  # on how it was last read
+    last_key: str = ""
+    _final: bool = False  # read in full after the patience ran out
+    _is_read: bool = False  # since it last changed
+    _fragment: bytes | None = None  # its text, while some of that is no whole unit
+    _whole: list[Entry] = field(default_factory=list)  # units with every reading, waiting in case it says more
+    _whole_in: bytes = b""  # the text that they were read from
+    _open_since: dict[str, float] = field(default_factory=dict)  # by key, of units that it may say more about
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self.queue or self._whole) or not (self.problem or (self._is_read and self._fragment is None))
+
+    @property
+    def is_finished(self) -> bool:
+        return self._final and not (self.is_waiting or self.problem)
+
+    def notice(self, signature: Signature, now: float) -> None:
+        if signature != self.signature:
+            self.read_at = now if self._is_read else self.read_at
+            self.signature, self.changed_at, self._final, self._is_read = signature, now, False, False
+
+    def notice_removal(self) -> None:
+        """Nothing more can be said about its whole units."""
+        self.queue, self._whole = self.queue + self._whole, []
+        if self._fragment is not None and not self.problem:
+            self.mishaps.append("It was removed before all of it could be judged.")
+        self._fragment = None
+
+    def is_due(self, now: float) -> bool:
+        quiet_for, unread_for = now - self.changed_at, now - self.read_at
+        if not self._is_read:
+            return quiet_for >= _SETTLING or unread_for >= _BUSY
+        if self._final:  # a lock or the plan may have been the cause, so it is tried again, ever more rarely
+            return bool(self.problem) and unread_for >= min(quiet_for / 2, _SLOWEST_RETRY)
+        waits_end = (since + self.patience for since in self._open_since.values())
+        return quiet_for >= self.patience or any(self.read_at < end <= now for end in waits_end)
+
+    def read(self, project: "Project", now: float) -> None:
+        """Fills `queue`."""
+        self.read_at, self._is_read, self._final = now, True, now - self.changed_at >= self.patience
+        content = fragment = b"" if self.problem else self._fragment or b""
+        self._fragment, self.problem = b"", "It could not be read."  # stands if something unforeseen is raised
+        try:
+            content = self.path.read_bytes()
+            self._fragment = b"" if content.startswith(WORKBOOKS) else content.rstrip(b"\0")
+            problem = self._take(project, content, now)
+        except OSError as error:
+            problem = f"It cannot be opened: {error.strerror}."
+        except InputError as error:
+            problem = str(error)
+        self.problem = problem if self._final else ""
+        if self._final and not content.startswith(self._whole_in):  # by something that cannot be read
+            self.queue, self._whole = self._whole + self.queue, []
+        if not content.startswith(fragment):
+            self.mishaps.append("It was overwritten before all of it could be judged.")
+
+    def _take(self, project: "Project", content: bytes, now: float) -> str:
+        plan = project.plans.current()
+        found, remarks, a_line_a_unit = project.history.to_inspect(self.path, self.options)
+        # Any line of a long table can fail a unit, and so can a "Result:" under a table of one.
+        says_no_more = is_closed(content) or (a_line_a_unit and len(found) > 1)
+        overwritten = [] if content.startswith(self._whole_in) else _not_among(self._whole, found)
+        found, remarks, problem = self._in_whole_lines(project, plan, content, found, remarks)
+        if busy := now - self.changed_at < _SETTLING or signature_of(self.path) != self.signature:
+            found, self._is_read = found[:-1], False  # lines about the last unit may still follow
+        usable, refusal = _accepted(plan, found)
+        keyed = with_keys(plan, usable)
+        fresh = unrecorded(project, keyed)
+        ready = len(fresh) if self._final else self._count_ready(plan, fresh, says_no_more, now)
+        self.last_key, self.queue = keyed[-1].key if keyed else "", overwritten + fresh[:ready]
+        self._whole = [each for each in fresh[ready:] if not _is_incomplete(plan, each)]
+        self._whole_in = content.rstrip(b"\0") if self._whole else b""
+        self.remarks = [each for each in remarks if fresh and not each.endswith(REMEMBERED)]
+        self.mishaps += [_FAILED_LATE.format(each.serial) for each in failed_late(project, plan, fresh[:ready])]
+        if not (busy or refusal or problem) and ready + len(self._whole) == len(fresh):
+            self._fragment = None
+        return refusal or problem
+
+    def _in_whole_lines(
+        self, project: "Project", plan: Plan, content: bytes, found: list[Entry], remarks: list[str]
+    ) -> tuple[list[Entry], list[str], str]:
+        """Less a last unit whose line may be cut off, with the remarks on the rest, and the problem of that."""
+        if is_closed(content) or content.endswith(LINE_ENDS):
+            self.line_end = len(content)
+            return found, remarks, ""
+        doubted = content[: self.line_end].endswith(LINE_ENDS) or _is_incomplete(plan, found[-1])
+        if self._final and (
+            self.unended or not (doubted or may_be_cut_off(project, self.path, self.options, content, found[-1]))
+        ):
+            return found, remarks, ""
+        try:
+            whole, remarks, _ = project.history.to_inspect(self.path, replace(self.options, whole_lines=True))
+        except InputError:  # that line held its only unit
+            whole, remarks = [], []
+        if self._final and _said(whole) == _said(found):  # the line says nothing about a unit
+            return found, remarks, ""
+        return whole[: len(found) - 1], remarks, _UNFINISHED
+
+    def _count_ready(self, plan: Plan, fresh: list[Entry], says_no_more: bool, now: float) -> int:
+        """A unit that lacks a reading, or could still be failed, has to stay as it is for the whole wait."""
+        self._open_since = {
+            each.key: self._open_since.get(each.key, now)
+            for each in fresh
+            if _is_incomplete(plan, each) or not (says_no_more or each.failed_at_source)
+        }
+        waiting = {key for key, since in self._open_since.items() if now < since + self.patience}
+        return next((place for place, each in enumerate(fresh) if each.key in waiting), len(fresh))
+
+
+def _is_incomplete(plan: Plan, entry: Entry) -> bool:
+    return sum(bool(text.strip()) for text in entry.readings.values()) < len(plan.measured)
+
+
+def _said(entries: list[Entry]) -> list[object]:
+    return [(each.readings, each.failed_at_source) for each in entries]
+
+
+def _not_among(earlier: list[Entry], found: list[Entry]) -> list[Entry]:
+    """A machine may write its file anew to say more about a unit, and what it said before then does not count."""
+    again = {(each.serial, *each.readings.values()) for each in found}
+    return [each for each in earlier if each.failed_at_source or (each.serial, *each.readings.values()) not in again]
+
+
+def _accepted(plan: Plan, entries: Iterable[Entry]) -> tuple[list[Entry], str]:
+    """One unit that is refused must not keep the others from their verdicts."""
+    usable, refusals = [], []
+    for number, entry in enumerate(entries, 1):
+        try:
+            usable.append(accepted(plan, entry))
+        except InputError as error:
+            refusals.append(f"Unit {number} was not judged. {error}")
+            if len(refusals) == _MOST_REFUSALS:
+                break
+    return usable, "".join(refusals[:1])
