@@ -1,9 +1,12 @@
 """The command: its subcommands, and how errors become exit codes."""
 
+import gc
 import io
 import logging
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
 from textwrap import fill
@@ -60,18 +63,19 @@ def run(arguments: list[str]) -> int:
     logging.getLogger("sqlalchemy").addHandler(_SILENCE)  # its pool would print a traceback for Ctrl+C
     name, rest = (arguments[0], arguments[1:]) if arguments and arguments[0] in MODULES else ("open", arguments)
     try:
-        code = _dispatch(name, rest)
+        with nullcontext() if MODULES[name] == "starting" else _seldom_collected():  # the window has its own rule
+            code = _dispatch(name, rest)
         sys.stdout.flush()
     except typer.Exit as done:
         return done.exit_code
     except LoginError as error:
         return _failed(f"{error} Put it in libpq's password file or in PGPASSWORD.")
     except QaError as error:
-        return _failed(str(error))
+        return _failed(str(error), error)
     except typer.TyperException as error:
         return _failed(f"{error.format_message().rstrip('.')}. See 'qa-anomaly{f' {name}' * (name != 'open')} --help'.")
-    except (typer.Abort, KeyboardInterrupt, EOFError, Cancelled):
-        return _failed("Cancelled.")
+    except (typer.Abort, KeyboardInterrupt, EOFError, Cancelled) as error:
+        return _failed("Cancelled.", error)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush would fail again
         return _failed("The output was closed before its end. What was recorded stays recorded.")
@@ -83,6 +87,17 @@ def run(arguments: list[str]) -> int:
         log_error(error)
         return _failed(f"Something unexpected went wrong ({type(error).__name__}). The details are in {log_path()}.")
     return code
+
+
+@contextmanager
+def _seldom_collected() -> Iterator[None]:
+    """Searching for cycles at Python's usual rate takes a fifth of the time of a start, or of a large file."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _dispatch(name: str, arguments: list[str]) -> int:
@@ -125,6 +140,8 @@ def _refuse_mistyped(word: str) -> None:
         raise InputError(f"'{word}' is neither a project nor a command. Did you mean '{close[0]}'?")
 
 
-def _failed(message: str) -> int:
+def _failed(message: str, error: BaseException | None = None) -> int:
+    """An error's notes say how far the work had come."""
+    message = " ".join([message, *getattr(error, "__notes__", ())])
     print("Error:", without_passwords(" ".join(message.split())), file=sys.stderr)
     return 2

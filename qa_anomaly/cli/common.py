@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -97,10 +97,19 @@ def progress_bar(doing: str = "Working") -> Iterator[Progress]:
         yield lambda share, doing: bar.update(task, total=1, completed=share, description=markup.escape(doing))
 
 
-def print_json(*values: object) -> None:
+def json_lines(values: Iterable[object]) -> bytes:
     """A line each. NaN becomes null."""
+    return msgspec.json.Encoder().encode_lines(values)
+
+
+def print_bytes(data: bytes) -> None:
+    """Past the console's encoding, as JSON is UTF-8 everywhere."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(values))
+    sys.stdout.buffer.write(data)
+
+
+def print_json(*values: object) -> None:
+    print_bytes(json_lines(values))
 
 
 def print_table(headers: list[str], rows: list[list[str]]) -> None:

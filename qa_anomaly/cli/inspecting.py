@@ -1,10 +1,6 @@
 """The `inspect` command."""
 
-import gc
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +8,7 @@ import typer
 
 from qa_anomaly.cli.common import Json, Operator, ProjectArgument, opened, pair, pairs, progress_bar
 from qa_anomaly.cli.reading import reads_files
-from qa_anomaly.cli.verdicts import print_verdicts
+from qa_anomaly.cli.verdicts import Printout, print_verdicts
 from qa_anomaly.core.progress import part_of
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers.options import ReadOptions
@@ -40,23 +36,10 @@ def inspect(
     with opened(target, operator) as project:
         if file is None:
             return print_verdicts([project.inspect(serial or "", pairs(readings), tags)], json)
-        with progress_bar() as progress, _uncollected():
-            entries, remarks, _ = project.history.to_inspect(file, options, part_of(progress, 0, 0.2))
-            if tags:
-                entries = [replace(each, tags={**each.tags, **tags}) for each in entries]
-            inspections = project.inspections.record(entries, part_of(progress, 0.2, 1))
-    for remark in remarks:
-        print(remark, file=sys.stderr)
-    return print_verdicts(inspections, json)
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """A large file makes many objects that all stay alive, and searching them for cycles is slow."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+        printout = Printout(json)
+        with progress_bar() as progress:
+            read = project.file_to_inspect(file, options, tags, part_of(progress, 0, 0.15))
+            read.record(printout.add, part_of(progress, 0.15, 1))
+        for remark in read.remarks:
+            print(remark, file=sys.stderr)
+        return printout.show()

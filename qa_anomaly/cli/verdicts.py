@@ -2,21 +2,42 @@
 
 from collections.abc import Sequence
 
-from qa_anomaly.cli.common import print_json
+from qa_anomaly.cli.common import json_lines, print_bytes
 from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.core.wording import reason_text, verdict_lines
-from qa_anomaly.stats.arrays import blocks
+
+
+class Printout:
+    """Verdicts that wait as text for the progress bar to go. That takes far less memory than the inspections."""
+
+    def __init__(self, as_json: bool) -> None:
+        self._as_json, self._all_ok = as_json, True
+        self._parts: list[str | bytes] = []
+
+    def add(self, inspections: Sequence[Inspection]) -> None:
+        self._all_ok &= all(each.verdict is Verdict.OK for each in inspections)
+        if self._as_json:
+            self._parts.append(json_lines(map(plain_verdict, inspections)))
+        else:
+            lines = ("\n  ".join([f"{each.serial}: {each.verdict}", *verdict_lines(each)]) for each in inspections)
+            self._parts.append("".join(f"{line}\n" for line in lines))
+
+    def show(self) -> int:
+        """Returns the exit code: 0 only when every unit is OK."""
+        for part in self._parts:
+            if isinstance(part, bytes):
+                print_bytes(part)
+            else:
+                print(part, end="")
+        return int(not self._all_ok)
 
 
 def print_verdicts(inspections: Sequence[Inspection], as_json: bool) -> int:
-    """Returns the exit code: 0 only when every unit is OK."""
-    for block in blocks(len(inspections)):
-        if as_json:
-            print_json(*map(plain_verdict, inspections[block]))
-        else:
-            print("\n".join("\n  ".join([f"{x.serial}: {x.verdict}", *verdict_lines(x)]) for x in inspections[block]))
-    return int(any(each.verdict is not Verdict.OK for each in inspections))
+    """Returns the exit code."""
+    printout = Printout(as_json)
+    printout.add(inspections)
+    return printout.show()
 
 
 def plain_verdict(inspection: Inspection) -> dict[str, object]:

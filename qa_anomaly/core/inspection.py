@@ -7,6 +7,8 @@ from enum import StrEnum
 from secrets import token_hex
 from time import time_ns
 
+from msgspec import Struct
+
 from qa_anomaly.core.verdict import Reason, Verdict
 
 
@@ -30,8 +32,7 @@ class Entry:
     failed_at_source: bool = False
 
 
-@dataclass(frozen=True)
-class Inspection:
+class Inspection(Struct, frozen=True, gc=False):
     id: int
     entry: Entry
     verdict: Verdict

@@ -1,18 +1,21 @@
 """What every reader of files ends in: units and problems."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core.inspection import Entry
+from qa_anomaly.core.inspection import Entry, new_key
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.plans.merging import merged_plan
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.stats.arrays import Floats
+from qa_anomaly.stats.arrays import Floats, blocks
+
+_CELLS = 200_000  # turned into Python's strings at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,38 +46,40 @@ class Measurements:
         note = f"Its first {count:,} units are left out, because they were imported from an earlier file of this name."
         return replace(self, **rest, notes=(*self.notes, note)) if count else self
 
-    def entries(self) -> Iterator[Entry]:
-        """The units as attempts to be judged. A doubtful label counts against a unit."""
-        names = [each.name for each in self.characteristics]
+    @property
+    def serials(self) -> pl.Series:
+        """Printable; null or empty where a unit has none."""
+        return self.facts["serial"].str.replace_all(r"[\p{C}\p{Z}]", " ").str.strip_chars()
+
+    def entries(self, tags: Mapping[str, str] | None = None, keys: Iterator[str] | None = None) -> Iterator[Entry]:
+        """The units as attempts to be judged, each with these tags too. A doubtful label counts against a unit."""
+        names, tags, keys = [each.name for each in self.characteristics], dict(tags or {}), keys or iter(new_key, None)
         failed = self.facts["defective"].fill_null(False)
         if self.excluded is not None:
             failed |= self.excluded.is_not_null()
-        facts = self.facts.select(
-            pl.col("serial").str.replace_all(r"[\p{C}\p{Z}]", " ").str.strip_chars(),
-            "time",
-            failed if self.doubtful is None else failed | self.doubtful,
-        )
-        tags = self.tags.iter_rows(named=True)
-        rows = zip(facts.iter_rows(), zip(*map(_shared_texts, self.texts), strict=True), strict=True)
-        for number, ((serial, time, failed_at_source), texts) in enumerate(rows, 1):
-            yield Entry(
-                # Named by its own row, so that the name holds when the file grows, and no other file's unit has it.
-                serial=serial
-                or f"{self.source[:150]} #{number} {sha256(repr((texts, time)).encode()).hexdigest()[:6]}",
-                readings=dict(zip(names, texts, strict=True)),
-                tags={tag: value for tag, value in next(tags, {}).items() if value},
-                source=self.source,
-                measured_at=time,
-                failed_at_source=failed_at_source,
-            )
+        if self.doubtful is not None:
+            failed |= self.doubtful
+        facts, tag_names = pl.DataFrame([self.serials, self.facts["time"], failed]), self.tags.columns
+        for block in blocks(len(self), _CELLS // len(names) + 1):
+            own_tags = _rows(self.tags[block]) if tag_names else repeat(())
+            rows = zip(_rows(facts[block]), _rows(self.texts[block], ""), own_tags, strict=False)
+            for number, ((serial, time, failed_at_source), texts, own) in enumerate(rows, block.start + 1):
+                yield Entry(
+                    # Named by its own row, so that the name holds when the file grows, and no other file's unit has it.
+                    serial or f"{self.source[:150]} #{number} {sha256(repr((texts, time)).encode()).hexdigest()[:6]}",
+                    dict(zip(names, texts)),  # noqa: B905 - a keyword would make this a third slower
+                    {tag: value for tag, value in zip(tag_names, own) if value} | tags,  # noqa: B905
+                    next(keys),
+                    source=self.source,
+                    measured_at=time,
+                    failed_at_source=failed_at_source,
+                )
 
 
-def _shared_texts(column: pl.Series) -> list[str]:
-    """A gauge repeats itself, and one string for all equal cells saves most of the memory and time."""
-    cells = column.fill_null("")
-    distinct = cells.unique()
-    places = cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
-    return list(np.array(distinct.to_list(), object)[places])
+def _rows(frame: pl.DataFrame, blank: str | None = None) -> Iterator[tuple[Any, ...]]:
+    """Several times as fast as `iter_rows`."""
+    columns = (each.fill_null(blank) if blank is not None and each.has_nulls() else each for each in frame)
+    return zip(*(each.to_list() for each in columns), strict=True)
 
 
 def summary_of(parts: Sequence[Measurements]) -> str:

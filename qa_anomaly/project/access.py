@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from qa_anomaly.errors import PassphraseError, StorageError
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
-from qa_anomaly.project.settings import read_setting, write_setting
+from qa_anomaly.project.storage.settings import read_setting, write_setting
 
 _COST = 2**15  # scrypt's N: 32 MB, and about a quarter of a second
 

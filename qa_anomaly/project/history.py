@@ -13,23 +13,24 @@ from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.plans.merging import check_uoms, contradicts, merged_plan
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.errors import InputError
+from qa_anomaly.errors import ConflictError, InputError
 from qa_anomaly.importers.options import Pasted, ReadOptions, Source
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
 from qa_anomaly.project.plans import Plans
-from qa_anomaly.project.settings import read_setting, write_setting
-from qa_anomaly.project.storage import documents
-from qa_anomaly.project.storage.database import append, newest_id
-from qa_anomaly.project.storage.schema import approvals, chunks, imports, marks, withdrawals
+from qa_anomaly.project.storage.database import Database, append, newest_id
+from qa_anomaly.project.storage.import_rows import active_imports, unfinished_imports
+from qa_anomaly.project.storage.schema import approvals, imports, withdrawals
+from qa_anomaly.project.storage.settings import read_setting, write_setting
 
 if TYPE_CHECKING:
     from qa_anomaly.core.measurements import Measurements
     from qa_anomaly.importers.interpreting import Reading
+    from qa_anomaly.project.storage.import_writing import ImportWriter
 
-ACTIVE_IMPORTS = select(imports).where(imports.c.id.not_in(select(withdrawals.c.import_id))).order_by(imports.c.id)
 _CHOICES, _TAG_NAMES = "import choices", "imported tag names"
+_CHANGING_CHOICES = "Changing how files are read"  # needs the passphrase, as the stations read theirs the same way
 _NAMESAKE = "A file of this name was imported before. If this one holds the same units, withdraw the earlier import."
 
 
@@ -98,8 +99,9 @@ class History:
     def outlook(self, files: Sequence["Measurements"]) -> Outlook:
         """Raises what `add_readings` would, where a file contradicts the plan."""
         with self._context.database.read() as connection:
-            before, new = self._plans.read(connection), _unknown(connection, files)
-            after = _planned(connection, before, list(new.values()))
+            before, has_model = self._plans.read(connection), _has_model(connection)
+        new = _unknown(self._context.database, files)
+        after = _planned(before, list(new.values()), has_model)
         known = tuple(each.source for each in files if each not in new)
         notes = dict.fromkeys(rest.notes[-1] for whole, rest in new.items() if rest is not whole)
         return Outlook(before, after.names[len(before.names) :], known, tuple(notes))
@@ -118,7 +120,8 @@ class History:
         """The oldest first, withdrawn ones included."""
         query = select(imports, withdrawals.c.reason).outerjoin(withdrawals).order_by(imports.c.id)
         with self._context.database.read() as connection:
-            rows = connection.execute(query).all()
+            unfinished = unfinished_imports(connection)
+            rows = [row for row in connection.execute(query) if row.id not in unfinished]
         return [Import(r.id, r.source, r.unit_count, r.author, datetime.fromisoformat(r.time), r.reason) for r in rows]
 
     def withdraw(self, *import_ids: int, reason: str) -> int:
@@ -128,7 +131,7 @@ class History:
         count = 0
         with self._context.database.write() as connection:
             self._access.require(connection, "Withdrawing an import")
-            active = {row.id: row for row in connection.execute(ACTIVE_IMPORTS)}
+            active = {row.id: row for row in active_imports(connection)}
             for import_id in dict.fromkeys(import_ids):
                 if (row := active.get(import_id)) is None:
                     raise InputError(f"There is no import {import_id}, or it is withdrawn already. List the imports.")
@@ -148,95 +151,106 @@ class History:
         """The same, with all that there is to say about how the file was read."""
         from qa_anomaly.importers.files import settled
 
-        entries: list[Entry] = []
-        remarks, plan = [], self._plans.current()
         readings = self.read([path], options, progress)
-        for file in settled(readings):
-            check_uoms(plan, file.characteristics, file.source)
-            said = [*file.problems, *file.notes]
-            for each in file.characteristics:
-                if plan.find(each.name) is None:
-                    raise InputError(
-                        f"{file.source} has readings of {each.name}, which the plan does not have. Add it to the plan, "
-                        "or leave it out with --ignore-column."
-                    )
-                if contradicts(plan[each.name], each):
-                    said.append(
-                        f"{each.name} is judged by the plan's tolerance, not by the file's {each.tolerance_text}."
-                    )
-            remarks += [f"{file.source}: {text}" for text in said]
-            entries += file.entries()
-        if not entries:
-            raise InputError(f"{path} has no units to judge. Check that it is the right file.")
+        files = settled(readings)
+        remarks = remarks_on(files, self._plans.current())
         by_line = all(each.table.layout == "wide" and each.table.separator is not None for each in readings)
-        return ToInspect(entries, remarks, by_line)
+        return ToInspect([entry for file in files for entry in file.entries()], remarks, by_line)
 
     def _add(
         self, files: Sequence["Measurements"], choices: Mapping[str, ReadOptions], progress: Progress
     ) -> list[Imported]:
-        with self._context.database.write() as connection:
-            before, fresh = self._plans.read(connection), _unknown(connection, files)
-            new = list(fresh.values())
-            plan = self._plans.write(connection, _planned(connection, before, new))
-            self._remember(connection, choices)
-            tag_names = _tag_names(connection, new)
-            for place, each in enumerate(new):
-                self._store(
-                    connection, each, plan, tag_names, part_of(progress, place / len(new), (place + 1) / len(new))
-                )
-            progress(1, "Storing the units")
-        return [
-            Imported(
-                each.source,
-                len(fresh[each]),
-                False,
-                tuple(one.name for one in each.characteristics if before.find(one.name) is None),
-                each.problems,
-                fresh[each].notes,
-            )
-            if each in fresh
-            else Imported(each.source, 0, known=True)
-            for each in files
-        ]
+        from qa_anomaly.project.storage.import_writing import ImportWriter
+
+        while True:
+            writer = ImportWriter(self._context.database, self._context.stamp())
+            try:
+                return self._store(writer, files, choices, progress)
+            except ConflictError:  # it starts again after another's change, as long as that leaves nothing behind
+                if writer.has_begun:
+                    raise
 
     def _store(
-        self, connection: Connection, file: "Measurements", plan: Plan, tag_names: Mapping[str, str], progress: Progress
-    ) -> None:
-        from qa_anomaly.project.storage.chunks import encode_chunks, exclusions
-
-        stamp = self._context.stamp()
-        names = documents.dump([plan[each.name].name for each in file.characteristics])
-        described = {"source": file.source, "fingerprint": file.fingerprint, "unit_count": len(file)}
-        import_id = append(connection, imports, characteristics=names, **described, **stamp)
-        last = select(chunks.c.first_unit + chunks.c.unit_count).order_by(chunks.c.first_unit.desc()).limit(1)
-        first_unit = connection.scalar(last) or 1
-        for chunk in encode_chunks(file, first_unit, tag_names):
-            progress((chunk["first_unit"] - first_unit) / len(file), "Storing the units")
-            connection.execute(chunks.insert(), {"import_id": import_id, **chunk})
-        for reason, unit_ids in exclusions(file, first_unit):
-            append(connection, marks, mark="excluded", reason=reason, unit_ids=unit_ids, **stamp)
-        self._audit.record(connection, "import", file.source, after=f"{len(file):,} units")
+        self,
+        writer: "ImportWriter",
+        files: Sequence["Measurements"],
+        choices: Mapping[str, ReadOptions],
+        progress: Progress,
+    ) -> list[Imported]:
+        fresh = _unknown(self._context.database, files)
+        new = list(fresh.values())
+        with self._context.database.read() as connection:
+            before, had_model = self._plans.read(connection), _has_model(connection)
+            tag_names = _tag_names(connection, new)
+            if _changes_choices(connection, choices):
+                self._access.require(connection, _CHANGING_CHOICES)
+        if (plan := _planned(before, new, had_model)) != before:
+            self._access.check("Editing the plan")  # now, and not only once all is stored
+        writer.add(new, plan, tag_names, progress)
+        with writer.finishing() as connection:
+            current, has_model = self._plans.read(connection), _has_model(connection)
+            unchanged = (current, has_model) == (before, had_model)
+            self._plans.write(connection, plan if unchanged else _planned(current, new, has_model))
+            self._remember(connection, choices)
+            if tag_names != _tag_names(connection, []):
+                write_setting(connection, _TAG_NAMES, tag_names)
+            self._audit.record_many(connection, "import", [(each.source, "", f"{len(each):,} units") for each in new])
+        return [_imported(each, fresh.get(each), before) for each in files]
 
     def _remember(self, connection: Connection, choices: Mapping[str, ReadOptions]) -> None:
         before = _remembered(connection)
         after = {shape: options for shape, options in {**before, **choices}.items() if options != ReadOptions()}
-        if any(options.chosen != before.get(shape, ReadOptions()).chosen for shape, options in choices.items()):
-            self._access.require(connection, "Changing how files are read")  # the stations read theirs the same way
+        if _changes_choices(connection, choices):
+            self._access.require(connection, _CHANGING_CHOICES)
             self._audit.record(connection, "import choices", "How files are read", after="changed")
         if after != before:
             write_setting(connection, _CHOICES, after)
+
+
+def remarks_on(files: Sequence["Measurements"], plan: Plan) -> list[str]:
+    """On files that are to be judged. Raises where their units cannot be."""
+    remarks = []
+    for file in files:
+        check_uoms(plan, file.characteristics, file.source)
+        said = [*file.problems, *file.notes]
+        for each in file.characteristics:
+            if plan.find(each.name) is None:
+                raise InputError(
+                    f"{file.source} has readings of {each.name}, which the plan does not have. Add it to the plan, "
+                    "or leave it out with --ignore-column."
+                )
+            if contradicts(plan[each.name], each):
+                said.append(f"{each.name} is judged by the plan's tolerance, not by the file's {each.tolerance_text}.")
+        remarks += [f"{file.source}: {text}" for text in said]
+    if not any(files):
+        raise InputError(f"{files[0].source} has no units to judge. Check that it is the right file.")
+    return remarks
+
+
+def _imported(file: "Measurements", added: "Measurements | None", before: Plan) -> Imported:
+    if added is None:
+        return Imported(file.source, 0, known=True)
+    new = tuple(each.name for each in file.characteristics if before.find(each.name) is None)
+    return Imported(file.source, len(added), False, new, file.problems, added.notes)
+
+
+def _changes_choices(connection: Connection, choices: Mapping[str, ReadOptions]) -> bool:
+    before = _remembered(connection)
+    return any(options.chosen != before.get(shape, ReadOptions()).chosen for shape, options in choices.items())
 
 
 def _remembered(connection: Connection) -> dict[str, ReadOptions]:
     return read_setting(connection, _CHOICES, dict[str, ReadOptions]) or {}
 
 
-def _unknown(connection: Connection, files: Sequence["Measurements"]) -> dict["Measurements", "Measurements"]:
+def _unknown(database: Database, files: Sequence["Measurements"]) -> dict["Measurements", "Measurements"]:
     """Those that the project does not have, each once, and what is new in each."""
     from qa_anomaly.project.storage.chunks import units_repeated
 
     seen, namesakes, new = set(), defaultdict[str, list[Row[Any]]](list), {}
-    for row in connection.execute(ACTIVE_IMPORTS):
+    with database.read() as connection:
+        active = active_imports(connection)
+    for row in active:
         seen.add(row.fingerprint)
         namesakes[row.source] += [row] * (row.source != Pasted.name and row.unit_count > 0)
     sources = Counter(each.source for each in files)  # a name that many files share is not that of a log
@@ -245,15 +259,19 @@ def _unknown(connection: Connection, files: Sequence["Measurements"]) -> dict["M
             seen.add(each.fingerprint)
             if not (earlier := namesakes[each.source]):
                 new[each] = each
-            elif not (repeated := units_repeated(connection, each, earlier * (sources[each.source] == 1))):
+            elif not (repeated := units_repeated(database, each, earlier * (sources[each.source] == 1))):
                 new[each] = replace(each, notes=(*each.notes, _NAMESAKE))
             elif repeated < len(each):
                 new[each] = each.after(repeated)
     return new
 
 
-def _planned(connection: Connection, plan: Plan, files: Sequence["Measurements"]) -> Plan:
-    has_model = bool(newest_id(connection, approvals))  # which a new uom would suspend
+def _has_model(connection: Connection) -> bool:
+    return bool(newest_id(connection, approvals))
+
+
+def _planned(plan: Plan, files: Sequence["Measurements"], has_model: bool) -> Plan:
+    """Where there is a model, no uom is filled in, as that would suspend it."""
     before = plan
     for each in files:
         planned = all(before.find(one.name) is not None for one in each.characteristics)
@@ -264,8 +282,5 @@ def _planned(connection: Connection, plan: Plan, files: Sequence["Measurements"]
 
 def _tag_names(connection: Connection, files: Sequence["Measurements"]) -> dict[str, str]:
     """The first spelling of each tag's name, by its key, so that LOT and Lot are one tag."""
-    before = read_setting(connection, _TAG_NAMES, dict[str, str]) or {}
-    after = {name_key(name): name for each in reversed(files) for name in each.tags.columns} | before
-    if after != before:
-        write_setting(connection, _TAG_NAMES, after)
-    return after
+    known = read_setting(connection, _TAG_NAMES, dict[str, str]) or {}
+    return {name_key(name): name for each in reversed(files) for name in each.tags.columns} | known

@@ -1,8 +1,11 @@
 """Judging and recording units, and reading the record back."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
+from typing import NamedTuple
 
 from sqlalchemy import Connection, Select, bindparam, func, select
 
@@ -12,14 +15,14 @@ from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.core.verdict import Judgement, Kind, Reason, Verdict
+from qa_anomaly.core.verdict import Judgement, Reason
 from qa_anomaly.errors import ConflictError, UnconfirmedError, UnreachableError
 from qa_anomaly.project.context import Context, now
 from qa_anomaly.project.holds import open_holds
 from qa_anomaly.project.models import Models
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage.database import Standing, insert_rows
-from qa_anomaly.project.storage.inspection_chunks import BLOCK, store_chunks
+from qa_anomaly.project.storage.inspection_chunks import store_chunks
 from qa_anomaly.project.storage.inspection_rows import inspection_of, rows_of
 from qa_anomaly.project.storage.schema import inspections
 from qa_anomaly.stats.arrays import Floats, blocks
@@ -30,7 +33,16 @@ _KNOWN = select(func.count()).where(_HAS_KEY | inspections.c.serial_key.in_(bind
 _FEW = 100  # units, which are judged while the write lock is held
 _WAIT_FOR_SERVER = 10  # seconds, after a commit that it did not confirm
 
-_Judged = list[tuple[Sequence[Entry], Floats, list[Judgement]]]  # in blocks
+
+class _Judged(NamedTuple):
+    entries: list[Entry]
+    values: Floats
+    judgements: list[Judgement]
+
+
+def batch_size(readings_each: int) -> int:
+    """The units of one transaction, which keeps other stations waiting for a few tenths of a second."""
+    return min(max(160_000 // max(readings_each, 1), 128), 8192)
 
 
 @dataclass(frozen=True)
@@ -56,21 +68,20 @@ class Inspections:
         operator: str | None = None,
         plan_version: int | None = None,
     ) -> list[Inspection]:
-        """Judges and appends all of them in one transaction, or none. A key that is on record gives that inspection.
+        """Judges and appends them in order, a transaction a batch. A key that is on record gives that inspection.
 
+        So after an error or a cancel, the same call records just the rest.
         `plan_version` is that of the form in which they were typed: another plan may give the numbers other meanings.
         """
-        operator = operator or self._context.operator
-        try:
-            return self._record(entries, progress, operator, plan_version)
-        except UnconfirmedError:  # the keys make it safe to ask again
-            deadline = time.monotonic() + _WAIT_FOR_SERVER
-            while time.monotonic() < deadline:
-                try:
-                    return self._record(entries, progress, operator, plan_version)
-                except UnreachableError:
-                    time.sleep(0.2)
-            raise
+        recorded: list[Inspection] = []
+        for block in blocks(len(entries), batch_size(len(entries[0].readings) if entries else 0)):
+            share = part_of(progress, block.start / len(entries), block.stop / len(entries))
+            recorded += _confirmed(partial(self._record, entries[block], share, operator, plan_version))
+        return recorded
+
+    def has_key(self, key: str) -> bool:
+        with self._context.database.read() as connection:
+            return bool(connection.scalar(select(func.count()).where(inspections.c.key == key)))
 
     def attempts(self, serial: str) -> list[Inspection]:
         """The oldest first."""
@@ -91,22 +102,23 @@ class Inspections:
         return [inspection_of(row) for row in rows]
 
     def _record(
-        self, entries: Sequence[Entry], progress: Progress, operator: str, typed_under: int | None
+        self, entries: Sequence[Entry], progress: Progress, operator: str | None, typed_under: int | None
     ) -> list[Inspection]:
         """Many are judged before the write lock is taken, and again under it only if their basis has changed."""
-        database, judging = self._context.database, part_of(progress, 0, 0.5)
-        earlier, basis, judged = None, None, _Judged()
+        database, earlier, basis, judged = self._context.database, None, None, None
         if len(entries) > _FEW:
             with database.read() as connection:
                 earlier = database.standing(connection)
                 basis = self._basis(connection, earlier, entries)
-            judged = _judge(basis, entries, typed_under, judging)
+            judged = _judge(basis, entries, typed_under)
+        progress(0.5, "Judging and recording the units")
         with database.write() as connection:
             standing = database.standing(connection)
             current = basis if basis and standing == earlier else self._basis(connection, standing, entries)
             if current != basis:
-                judged = _judge(current, entries, typed_under, judging)
-            by_key = current.recorded | self._append(connection, standing, judged, operator, part_of(progress, 0.5, 1))
+                judged = _judge(current, entries, typed_under)
+            appended = self._append(connection, standing, judged, operator or self._context.operator) if judged else []
+        by_key = current.recorded | {each.entry.key: each for each in appended}
         return [by_key[each.key] for each in entries]
 
     def _basis(self, connection: Connection, standing: Standing, entries: Sequence[Entry]) -> _Basis:
@@ -120,42 +132,42 @@ class Inspections:
                 basis.holds.update(open_holds(connection, serials))
         return basis
 
-    def _append(
-        self, connection: Connection, standing: Standing, judged: _Judged, operator: str, progress: Progress
-    ) -> dict[str, Inspection]:
+    def _append(self, connection: Connection, standing: Standing, judged: _Judged, operator: str) -> list[Inspection]:
         shared = (standing.plan_version, standing.model_version, operator, self._context.station, now())
-        appended: dict[str, Inspection] = {}
-        for place, (entries, values, judgements) in enumerate(judged):
-            first_id = standing.inspections + len(appended) + 1
-            batch = [
-                Inspection(row_id, entry, judgement.verdict, judgement.reasons, judgement.log_density, *shared)
-                for row_id, (entry, judgement) in enumerate(zip(entries, judgements, strict=True), first_id)
-            ]
-            rows = list(rows_of(batch, values))
-            insert_rows(connection, inspections, rows)
-            store_chunks(connection, rows)
-            appended.update({each.entry.key: each for each in batch})
-            progress((place + 1) / len(judged), "Storing the verdicts")
-        return appended
+        batch = [
+            Inspection(row_id, entry, judgement.verdict, judgement.reasons, judgement.log_density, *shared)
+            for row_id, entry, judgement in zip(count(standing.inspections + 1), judged.entries, judged.judgements)
+        ]
+        rows = rows_of(batch, judged.values)
+        insert_rows(connection, inspections, rows)
+        store_chunks(connection, rows)
+        return batch
 
 
-def _judge(basis: _Basis, entries: Sequence[Entry], typed_under: int | None, progress: Progress) -> _Judged:
-    """Those that are not on record yet."""
+def _confirmed(record: Callable[[], list[Inspection]]) -> list[Inspection]:
+    """Asks again where a server was lost during the commit. The keys make that safe."""
+    try:
+        return record()
+    except UnconfirmedError:
+        deadline = time.monotonic() + _WAIT_FOR_SERVER
+        while time.monotonic() < deadline:
+            try:
+                return record()
+            except UnreachableError:
+                time.sleep(0.2)
+        raise
+
+
+def _judge(basis: _Basis, entries: Sequence[Entry], typed_under: int | None) -> _Judged | None:
+    """Those that are not on record yet, if any."""
     plan = basis.plan
-    new = _unrecorded(plan, entries, basis.recorded)
-    if new and typed_under not in (None, plan.version):
+    if not (new := _unrecorded(plan, entries, basis.recorded)):
+        return None
+    if typed_under not in (None, plan.version):
         raise ConflictError("The plan has just been changed. Check the readings against it, then enter them again.")
-    holds, judged = dict(basis.holds), _Judged()
-    for block in blocks(len(new), 4 * BLOCK):
-        progress(block.start / len(new), "Judging the units")
-        batch = [accepted(plan, each) for each in new[block]]
-        values = values_of(plan, batch)
-        judgements = judge(plan, basis.model, batch, values, holds)
-        for entry, judgement in zip(batch, judgements, strict=True):
-            if judgement.verdict is Verdict.INSPECT:
-                holds.setdefault(name_key(entry.serial), Reason(Kind.OPEN_HOLD))
-        judged.append((batch, values, judgements))
-    return judged
+    new = [accepted(plan, each) for each in new]
+    values = values_of(plan, new)
+    return _Judged(new, values, judge(plan, basis.model, new, values, basis.holds))
 
 
 def _unrecorded(plan: Plan, entries: Sequence[Entry], recorded: dict[str, Inspection]) -> list[Entry]:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.records import Approval, FitRecord, ModelVersion
-from qa_anomaly.errors import InputError
+from qa_anomaly.errors import DamagedError, InputError
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
@@ -128,7 +128,7 @@ class Models:
                     f"There is no model {version}. The newest is {newest}." if newest else "There is no model. Fit one."
                 )
             if documents.checksum(row.record, row.model) != row.checksum:
-                raise documents.damaged(f"model {version} fails its checksum")
+                raise DamagedError(f"model {version} fails its checksum")
             model, record = documents.load(Model, row.model), documents.load(FitRecord, row.record)
             self._versions[version] = ModelVersion(version, model, record, row.author, datetime.fromisoformat(row.time))
         return self._versions[version]

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.plans.edits import merged
-from qa_anomaly.errors import ConflictError, InputError
+from qa_anomaly.errors import ConflictError, DamagedError, InputError
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
@@ -52,7 +52,7 @@ class Plans:
         version = newest_id(connection, plans) if version is None else version
         if version not in self._versions:
             if not (rows := sound_rows(connection, plans, select(plans).where(plans.c.version == version))):
-                raise documents.damaged(f"plan {version} is missing")
+                raise DamagedError(f"plan {version} is missing")
             self._versions[version] = replace(documents.load(Plan, rows[0].plan), version=version)
         return self._versions[version]
 

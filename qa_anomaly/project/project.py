@@ -14,6 +14,7 @@ from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.records import ModelVersion
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.errors import InputError, QaError
+from qa_anomaly.importers.options import ReadOptions, Source
 from qa_anomaly.project import backups
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
@@ -31,6 +32,7 @@ from qa_anomaly.project.storage.locations import URL_FORM, engine_for
 if TYPE_CHECKING:
     from qa_anomaly.core.learning.training import Draft
     from qa_anomaly.core.units import Units
+    from qa_anomaly.project.inspected_files import FileToInspect
     from qa_anomaly.project.planning import Planning
     from qa_anomaly.project.reporting import Reports
     from qa_anomaly.project.roles import Roles
@@ -128,6 +130,18 @@ class Project:
             raise InputError(f"Each tag needs a name of its own, which is not so among: {', '.join(map(repr, tags))}.")
         entry = Entry(str(serial), typed, tags)
         return self.inspections.record([replace(entry, key=key) if key else entry])[0]
+
+    def file_to_inspect(
+        self,
+        path: Source,
+        options: ReadOptions | None = None,
+        tags: Mapping[str, str] | None = None,
+        progress: Progress = quietly,
+    ) -> "FileToInspect":
+        """Reads a file or a folder. The result's `record` judges its units."""
+        from qa_anomaly.project.inspected_files import FileToInspect
+
+        return FileToInspect(self, self.history.read([path], options, progress), tags or {})
 
     def units(self, previous: "Units | None" = None, progress: Progress = quietly) -> "Units":
         """Imported and inspected units, as columns. Giving the `previous` result saves reading it again."""

@@ -9,7 +9,7 @@ from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.project import report_evidence
 from qa_anomaly.project.context import now
-from qa_anomaly.project.settings import read_setting, write_setting
+from qa_anomaly.project.storage.settings import read_setting, write_setting
 from qa_anomaly.reports.document import time_text
 from qa_anomaly.reports.lot_report import lot_report
 from qa_anomaly.reports.model_record import model_record

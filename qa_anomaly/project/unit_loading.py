@@ -16,11 +16,11 @@ from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import FACTS, Units
-from qa_anomaly.project.history import ACTIVE_IMPORTS
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage import documents
 from qa_anomaly.project.storage.chunks import TAG_PREFIX, decode_chunk
 from qa_anomaly.project.storage.database import Database
+from qa_anomaly.project.storage.import_rows import active_imports
 from qa_anomaly.project.storage.inspection_chunks import FIGURES, Run, read_columns
 from qa_anomaly.project.storage.schema import chunks
 from qa_anomaly.project.unit_status import FLAGGED, read_seen, with_status
@@ -37,7 +37,7 @@ class _Part:
 def load_units(database: Database, plans: Plans, previous: Units | None, progress: Progress) -> Units:
     """With `previous`, only what came since is read, as long as the imports and the plan's columns are the same."""
     with database.read() as connection:
-        plan, imports = plans.read(connection), connection.execute(ACTIVE_IMPORTS).all()
+        plan, imports = plans.read(connection), active_imports(connection)
         seen = read_seen(connection)
     import_ids = tuple(row.id for row in imports)
     count = sum(row.unit_count for row in imports) + seen.inspection

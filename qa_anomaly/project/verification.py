@@ -15,20 +15,22 @@ from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.judging import judge, values_of
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.progress import Progress, part_of
-from qa_anomaly.core.readings import name_key
-from qa_anomaly.core.verdict import Judgement, Kind
+from qa_anomaly.core.verdict import Judgement, Kind, Verdict
 from qa_anomaly.errors import DamagedError, InputError
 from qa_anomaly.project.holds import open_holds
 from qa_anomaly.project.storage import documents, schema
 from qa_anomaly.project.storage.chunks import decode_chunk
+from qa_anomaly.project.storage.file_copies import KeptChanging
+from qa_anomaly.project.storage.guards import guard_problems
 from qa_anomaly.project.storage.inspection_chunks import BLOCK, Columns, columns_of, read_chunk
-from qa_anomaly.project.storage.inspection_rows import inspection_of
+from qa_anomaly.project.storage.inspection_rows import StoredRow, inspection_of
 from qa_anomaly.project.storage.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from qa_anomaly.project.project import Project
 
 MOST_PROBLEMS = 100
+_SERIAL_KEY, _VERDICT, _NUMBERS = map(schema.inspections.columns.keys().index, ("serial_key", "verdict", "numbers"))
 _ROUNDING = 1e-6  # a unit scored alone, in a batch or on another processor differs in the last bits
 
 
@@ -38,6 +40,7 @@ class Verification:
     imported_units: int
     problems: tuple[str, ...]  # the first MOST_PROBLEMS
     problem_count: int
+    structure_checked: bool  # of the file, below its rows
 
     @property
     def ok(self) -> bool:
@@ -46,9 +49,15 @@ class Verification:
     @property
     def summary(self) -> str:
         if self.ok:
-            return (
-                f"The project is intact. Imported units checked: {self.imported_units:,}. "
+            counts = (
+                f"Imported units checked: {self.imported_units:,}. "
                 f"Inspections judged again, with the same verdicts: {self.inspections:,}."
+            )
+            if self.structure_checked:
+                return f"The project is intact. {counts}"
+            return (
+                f"The records are intact. {counts} The structure of the file was not checked, because another program "
+                "kept writing to it. To check that too, verify in that program's window, or when it rests."
             )
         found = "1 problem was" if self.problem_count == 1 else f"{self.problem_count:,} problems were"
         return f"The project is damaged or has been edited: {found} found. Keep it as it is, and restore a backup."
@@ -63,20 +72,23 @@ class _Verifier:
         # Its own readers, because the project's have cached what they read before any damage.
         self._database, self._fresh = project.database, type(project)(project.database)
         self._problems: list[str] = []
-        self._problem_count = self._judged = self._units = 0
+        self._problem_count = self._judged = self._units = self._last_unit = 0
+        self._structure_checked = False
+        self._doubted: set[str] = set()  # the serials that may have a hold: those flagged so far, or ever settled
+        self._unfinished: set[int] = set()  # imports, which need not be whole
         self._widths: dict[int, int] = {}  # by import
         self._units_missing: dict[int, int] = {}  # by import
         self._decided_after: list[int] = []  # the inspections after which the open holds changed
         self._block: list[Any] = []  # the sound inspections since the end of the last chunk
 
     def run(self, progress: Progress) -> Verification:
-        with self._noting("The project cannot be read to its end"):
-            for problem in self._database.structure_problems(part_of(progress, 0, 0.1)):
-                self._note(problem)
+        with self._noting("The project cannot be read to its end. "):
+            self._check_structure(part_of(progress, 0, 0.3))
             snapshot = Snapshot(self._database)
+            self._unfinished = snapshot.unfinished_imports
             # Inspections come last, as judging them again needs the dispositions.
             tables = sorted(schema.TABLES, key=lambda table: table is schema.inspections)
-            for table, rows in snapshot.rows(tables, part_of(progress, 0.1, 1), "Checking the records"):
+            for table, rows in snapshot.rows(tables, part_of(progress, 0.3, 1), "Checking the records"):
                 self._check(table, rows)
             for table in tables:
                 added, found = snapshot.tallies.get(table.name), snapshot.found[table.name]
@@ -85,17 +97,29 @@ class _Verifier:
                 elif found != added:
                     self._note(f"The rows of {table.name} do not match their tally: {found:,} against {added}.")
             for import_id, missing in self._units_missing.items():
-                if missing:
+                if missing and import_id not in self._unfinished:
                     self._note(f"Import {import_id} lacks {missing:,} of its units.")
-        return Verification(self._judged, self._units, tuple(self._problems), self._problem_count)
+        return Verification(
+            self._judged, self._units, tuple(self._problems), self._problem_count, self._structure_checked
+        )
+
+    def _check_structure(self, progress: Progress) -> None:
+        with suppress(KeptChanging):
+            for problem in self._database.structure_problems(progress):
+                self._note(problem)
+            self._structure_checked = True
+        with self._database.read() as connection:
+            for problem in guard_problems(connection):
+                self._note(problem)
 
     def _check(self, table: Table, rows: Sequence[Any]) -> None:
-        (key,), sound = table.primary_key, []
+        if table is schema.inspections:
+            self._check_inspections(rows)
+            return
+        (key,) = table.primary_key
         for row in rows:
-            try:
-                if table is schema.inspections:
-                    sound.append((inspection_of(row), row))
-                elif table is schema.chunks:
+            with self._noting():
+                if table is schema.chunks:
                     self._check_chunk(row)
                 elif table is schema.inspection_chunks:
                     self._read_chunk(row.id)
@@ -103,10 +127,18 @@ class _Verifier:
                     self._check_content(table, row)
                 else:
                     self._note(f"Row {row._mapping[key]} of {table.name} fails its checksum.")
-            except (DamagedError, InputError) as error:
+
+    def _check_inspections(self, rows: Sequence[StoredRow]) -> None:
+        sound = []
+        for row in map(tuple, rows):
+            try:
+                sound.append((inspection_of(row), row))
+            except DamagedError as error:
                 self._note(_cause(error))
+            if row[_VERDICT] == Verdict.INSPECT:
+                self._doubted.add(row[_SERIAL_KEY])
         for (plan_version, model_version, _), run in groupby(sound, lambda each: self._circumstances(each[0])):
-            with self._noting(f"Inspections of plan {plan_version} cannot be judged again"):
+            with self._noting(f"Inspections of plan {plan_version} cannot be judged again. "):
                 self._judge_again(plan_version, model_version, list(run))
         for inspection, row in sound:
             self._block.append(row)
@@ -121,7 +153,7 @@ class _Verifier:
         rows, self._block = self._block, []
         with suppress(DamagedError):  # noted already, as is a missing row
             if len(rows) == BLOCK and self._read_chunk(number) not in (None, columns_of(rows)):
-                self._note(f"The columns of inspections {rows[0].id:,} to {rows[-1].id:,} differ from their rows.")
+                self._note(f"The columns of inspections {rows[0][0]:,} to {rows[-1][0]:,} differ from their rows.")
 
     def _check_content(self, table: Table, row: Any) -> None:
         if table is schema.plans:
@@ -134,13 +166,15 @@ class _Verifier:
             self._units_missing[row.id] = row.unit_count
         elif table is schema.dispositions:
             self._decided_after.append(row.after_inspection)
+            self._doubted.add(row.serial_key)
 
     def _check_chunk(self, row: Any) -> None:
         if any(type(value) is not column.type.python_type for value, column in zip(row, schema.chunks.c, strict=True)):
-            raise documents.damaged(f"the imported units from {row.first_unit} on cannot be read")
-        if row.import_id not in self._widths or row.first_unit != self._units + 1:
+            raise DamagedError(f"the imported units from {row.first_unit} on cannot be read")
+        if row.import_id not in self._widths or row.first_unit != self._last_unit + 1:
             self._note(f"The imported units from {row.first_unit} on are out of place.")
-        self._units += row.unit_count
+        self._last_unit += row.unit_count
+        self._units += row.unit_count * (row.import_id not in self._unfinished)
         if row.import_id in self._widths:
             self._units_missing[row.import_id] -= row.unit_count
             decode_chunk(row, self._widths[row.import_id])
@@ -154,10 +188,10 @@ class _Verifier:
         with self._database.read() as connection:
             plan = self._fresh.plans.read(connection, plan_version)
             model = self._fresh.models.read(connection, model_version).model if model_version else None
-            holds = open_holds(connection, {name_key(each.serial) for each in entries}, before=run[0][0].id)
+            holds = open_holds(connection, self._doubted & {row[_SERIAL_KEY] for _, row in run}, run[0][0].id)
         values = values_of(plan, entries)
         width = values[0].nbytes
-        numbers = b"".join(each if len(each := row.numbers) == width else bytes(width) for _, row in run)
+        numbers = b"".join(each if len(each := row[_NUMBERS]) == width else bytes(width) for _, row in run)
         stored = np.frombuffer(numbers, "<f8").reshape(values.shape)
         same_numbers = np.isclose(stored, values, rtol=1e-9, atol=0, equal_nan=True).all(axis=1).tolist()
         for (each, _), again, same in zip(run, judge(plan, model, entries, values, holds), same_numbers, strict=True):
@@ -171,21 +205,21 @@ class _Verifier:
             self._problems.append(problem)
 
     @contextmanager
-    def _noting(self, what: str) -> Iterator[None]:
+    def _noting(self, lead: str = "") -> Iterator[None]:
         try:
             yield
         except (DamagedError, InputError) as error:
-            self._note(f"{what}. {_cause(error)}")
+            self._note(lead + _cause(error))
 
 
 def _difference(stored: Inspection, again: Judgement, model: Model | None) -> str:
     if not _alike(stored.log_density, again.log_density):
         return f"has the log density {stored.log_density}, but its readings give {again.log_density}"
+    if stored.verdict is again.verdict:
+        return ""
     kinds = {reason.kind for reason in stored.reasons} ^ {reason.kind for reason in again.reasons}
     on_the_line = model and kinds == {Kind.UNUSUAL_PATTERN} and _alike(stored.log_density, model.log_epsilon)
-    if stored.verdict is not again.verdict and not on_the_line:
-        return f"is stored as {stored.verdict}, but its own plan and model judge it {again.verdict}"
-    return ""
+    return "" if on_the_line else f"is stored as {stored.verdict}, but its own plan and model judge it {again.verdict}"
 
 
 def _alike(one: float | None, other: float | None) -> bool:

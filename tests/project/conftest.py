@@ -22,3 +22,12 @@ def small_blocks(monkeypatch):
     """A chunk for every eight inspections."""
     for module in ("storage.inspection_chunks", "verification"):
         monkeypatch.setattr(f"qa_anomaly.project.{module}.BLOCK", 8)
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    """A transaction for every eight inspections, and for each chunk of eight imported readings."""
+    for module in ("inspections", "inspected_files"):
+        monkeypatch.setattr(f"qa_anomaly.project.{module}.batch_size", lambda _: 8)
+    monkeypatch.setattr("qa_anomaly.project.storage.chunks._CELLS", 8)
+    monkeypatch.setattr("qa_anomaly.project.storage.import_writing._MOST_BYTES", 1)

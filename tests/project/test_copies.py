@@ -9,7 +9,7 @@ from qa_anomaly import Project
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.errors import Cancelled, DamagedError, StorageError
 from qa_anomaly.project import backups
-from qa_anomaly.project.storage import file_database, schema
+from qa_anomaly.project.storage import file_copies, schema
 from tests.servers import run_sql
 
 
@@ -42,7 +42,7 @@ def test_a_copy_replaces_nothing_and_a_cancelled_one_leaves_nothing(example, new
 
 @pytest.mark.parametrize("writer", ["the same program", "another program"])
 def test_units_are_inspected_during_a_copy_and_it_still_ends(example, tmp_path, usual_engine, monkeypatch, writer):
-    monkeypatch.setattr(file_database, "_PAGES_A_STEP", 16, raising=False)
+    monkeypatch.setattr(file_copies, "_PAGES_A_STEP", 16)
     recorded = []
     with Project.open(example.database.location) as other:
 
@@ -55,6 +55,21 @@ def test_units_are_inspected_during_a_copy_and_it_still_ends(example, tmp_path, 
     assert len(recorded) >= 3
     copied = run_sql(tmp_path / "copy.qaproj", "SELECT * FROM inspections")
     assert copied == all_rows(example.database.location)["inspections"][: len(copied)]
+
+
+def test_a_copy_too_long_for_another_program_to_wait_goes_by_rows(example_path, usual_engine, monkeypatch):
+    monkeypatch.setattr(file_copies, "_PAGES_A_STEP", 4)
+    monkeypatch.setattr(file_copies, "_LONGEST_HOLD", 0)
+    with Project.open(example_path) as project, Project.open(example_path) as station:
+
+        def inspect_meanwhile(share, doing):
+            if doing == "Copying the project":
+                station.inspect("A", usual_engine)
+
+        found = project.verify(inspect_meanwhile)
+        assert found.ok and found.inspections > 2 and "structure of the file was not checked" in found.summary
+        with Project.open(project.back_up(inspect_meanwhile).path) as backup:
+            assert backup.verify().summary.startswith("The project is intact. Imported units checked: 2,000.")
 
 
 def test_closing_a_changed_project_backs_it_up_once_an_hour(example_path, usual_engine):

@@ -10,6 +10,7 @@ import pytest
 from qa_anomaly import Characteristic, Project, QaError
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.errors import InputError, LoginError, StorageError, UnconfirmedError, UnreachableError
+from qa_anomaly.project.storage.inspection_rows import rows_of
 from qa_anomaly.project.storage.locations import without_passwords
 from qa_anomaly.project.storage.server_database import ServerDatabase
 from tests.servers import run_sql
@@ -158,16 +159,17 @@ def test_a_url_must_name_its_server(url):
         ServerDatabase(url)  # which connects to nothing
 
 
-def test_a_batch_that_the_server_refuses_or_never_gets_is_explained(cluster, example_url, login_url, usual_engine):
-    entries = [Entry(f"B-{n}", usual_engine) for n in range(8200)]
+def test_a_batch_that_the_server_refuses_or_never_gets_is_explained(example_url, login_url, usual_engine, monkeypatch):
+    entries = [Entry(f"B-{n}", usual_engine) for n in range(20)]
     with Project.open(login_url("station")) as station:
         with pytest.raises(InputError, match="cannot store"):
             station.inspections.record(entries[:2], operator="a\0b")
 
-        def cut_off(share, doing):
-            if doing.startswith("Storing"):
-                run_sql(example_url, "SELECT pg_terminate_backend(pid, 5000) FROM pg_locks WHERE locktype = 'advisory'")
+        def cut_off(*arguments):
+            run_sql(example_url, "SELECT pg_terminate_backend(pid, 5000) FROM pg_locks WHERE locktype = 'advisory'")
+            return rows_of(*arguments)
 
+        monkeypatch.setattr("qa_anomaly.project.inspections.rows_of", cut_off)
         with pytest.raises(UnreachableError):
-            station.inspections.record(entries, cut_off)
+            station.inspections.record(entries)
         assert station.state().inspection_count == 2

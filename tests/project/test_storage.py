@@ -30,14 +30,16 @@ def test_the_database_itself_refuses_to_change_or_delete_records(example, engine
         assert before and run_sql(location, f"SELECT * FROM {table}") == before
 
 
-def test_a_cancelled_batch_records_none_of_its_units(example, usual_engine):
+def test_a_cancel_keeps_whole_batches_and_the_same_call_records_the_rest(example, usual_engine, small_batches):
     def cancel_late(share, doing):
         if share > 0.5:
             raise Cancelled
 
+    entries = [Entry(f"B-{n}", usual_engine) for n in range(20)]
     with pytest.raises(Cancelled):
-        example.inspections.record([Entry(f"B-{n}", usual_engine) for n in range(2100)], cancel_late)
-    assert example.state().inspection_count == 2
+        example.inspections.record(entries, cancel_late)
+    assert example.state().inspection_count == 2 + 8
+    assert [each.id for each in example.inspections.record(entries)] == list(range(3, 23))
 
 
 @pytest.mark.parametrize("meanwhile", ["another unit", "a hold", "a tolerance", "the same key"])
@@ -59,9 +61,9 @@ def test_a_station_works_on_while_a_batch_is_judged_and_the_batch_heeds_it(examp
     assert example.verify().ok
 
 
-def test_a_hold_raised_early_in_a_large_batch_stands_at_its_end(project):
+def test_a_hold_raised_in_one_batch_stands_in_the_next(project, small_batches):
     project.plans.put(Characteristic("a", upper=1))
-    entries = [Entry(str(n % 8200), {"a": "2" if n == 0 else "0"}) for n in range(8202)]
+    entries = [Entry(str(n % 10), {"a": "2" if n == 0 else "0"}) for n in range(12)]
     assert [each.verdict for each in project.inspections.record(entries)[-2:]] == ["INSPECT", "OK"]
 
 

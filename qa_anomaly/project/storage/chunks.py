@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Row, select
 
 from qa_anomaly.core.measurements import Measurements
 from qa_anomaly.core.readings import name_key
+from qa_anomaly.errors import DamagedError
 from qa_anomaly.project.storage import documents
+from qa_anomaly.project.storage.database import Database
 from qa_anomaly.project.storage.schema import chunks
 from qa_anomaly.stats.arrays import Floats, blocks
 
@@ -44,16 +46,14 @@ def exclusions(measurements: Measurements, first_unit: int) -> Iterator[tuple[st
             yield reason, units["id"].to_numpy().astype("<i8").tobytes()
 
 
-def units_repeated(connection: Connection, file: Measurements, earlier: Sequence[Row[Any]]) -> int:
+def units_repeated(database: Database, file: Measurements, earlier: Sequence[Row[Any]]) -> int:
     """How many of its first units are just those of these imports in turn, as in a log that has grown."""
     count, width = 0, len(file.characteristics)
     for each in earlier:
         if len(documents.load(list[str], each.characteristics)) != width or count + each.unit_count > len(file):
             continue
         start = count
-        for first in sorted(connection.scalars(select(chunks.c.first_unit).where(chunks.c.import_id == each.id))):
-            row = connection.execute(select(chunks).where(chunks.c.first_unit == first)).one()
-            facts, values = decode_chunk(row, width)
+        for facts, values in read_chunks(database, each.id, width):
             own, start = slice(start, start + len(values)), start + len(values)
             same = np.array_equal(values, file.values[own], equal_nan=True)
             if not same or not facts.select(file.facts.columns).equals(file.facts[own]):
@@ -63,11 +63,21 @@ def units_repeated(connection: Connection, file: Measurements, earlier: Sequence
     return count
 
 
+def read_chunks(database: Database, import_id: int, width: int) -> Iterator[tuple[pl.DataFrame, Floats]]:
+    """Of one import, a short transaction each."""
+    with database.read() as connection:
+        firsts = connection.scalars(select(chunks.c.first_unit).where(chunks.c.import_id == import_id)).all()
+    for first in sorted(firsts):
+        with database.read() as connection:
+            row = connection.execute(select(chunks).where(chunks.c.first_unit == first)).one()
+        yield decode_chunk(row, width)
+
+
 def decode_chunk(row: Row[Any], width: int) -> tuple[pl.DataFrame, Floats]:
     """The facts, with each unit's id, and the (n, width) readings."""
     intact = documents.checksum(row.facts, row.readings) == row.checksum
     if not intact or len(row.readings) != 8 * width * row.unit_count:
         last = row.first_unit + row.unit_count - 1
-        raise documents.damaged(f"the readings of imported units {row.first_unit:,} to {last:,} fail their checksum")
+        raise DamagedError(f"the readings of imported units {row.first_unit:,} to {last:,} fail their checksum")
     facts = documents.load_frame(row.facts).with_columns(id=pl.int_range(pl.len(), dtype=pl.Int64) + row.first_unit)
     return facts, np.frombuffer(row.readings, "<f8").reshape(-1, width)

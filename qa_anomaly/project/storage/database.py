@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, Self
 from sqlalchemy import Connection, Row, Select, Table, func, inspect, literal_column, select
 
 from qa_anomaly.core.progress import Progress
-from qa_anomaly.errors import StorageError
-from qa_anomaly.project.storage import documents, schema
+from qa_anomaly.errors import DamagedError, StorageError
+from qa_anomaly.project.storage import schema
 from qa_anomaly.stats.arrays import blocks
 
 SUFFIX = ".qaproj"
@@ -75,9 +75,9 @@ class Database(ABC):
     def write(self) -> AbstractContextManager[Connection]:
         """Holds the project's one write lock from the start. Commits at the end, or changes nothing."""
 
-    @abstractmethod
     def structure_problems(self, progress: Progress) -> list[str]:
-        """What is wrong below the rows: in the engine's own structures, and in the guards against edits."""
+        """What is wrong below the rows, in the engine's own structures. A server checks those itself."""
+        return []
 
     def held_elsewhere(self) -> str:
         """Why this computer may only read, or '' if it may write."""
@@ -118,7 +118,8 @@ def is_project(connection: Connection) -> bool:
 
 
 def is_empty(connection: Connection) -> bool:
-    return not any(newest_id(connection, table) for table in schema.TABLES if table is not schema.project_format)
+    """Every change but an inspection is in the audit log."""
+    return not any(newest_id(connection, table) for table in (schema.audit_log, schema.inspections))
 
 
 def start_project(connection: Connection) -> None:
@@ -152,7 +153,7 @@ def sound_rows(
     rows, width = connection.execute(query).all(), len(table.columns)
     for row in rows:
         if not schema.is_intact(row[:width]):
-            raise documents.damaged(f"row {row[0]} of {table.name} fails its checksum")
+            raise DamagedError(f"row {row[0]} of {table.name} fails its checksum")
     return rows
 
 

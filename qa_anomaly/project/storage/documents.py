@@ -1,5 +1,6 @@
 """Frozen values as plain JSON, checked against their types on the way back in. Nothing is pickled."""
 
+from collections.abc import Iterable
 from functools import cache
 from hashlib import sha256
 from io import BytesIO
@@ -44,6 +45,10 @@ def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
 
 def dump(value: object) -> str:
     return _ENCODER.encode(value).decode()
+
+
+def dump_each(values: Iterable[object]) -> list[str]:
+    return _ENCODER.encode_lines(values).decode().split("\n")[:-1]
 
 
 def load(kind: type[T], document: str) -> T:

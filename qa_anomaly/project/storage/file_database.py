@@ -1,11 +1,9 @@
 """A project in one SQLite file."""
 
-import os
 import sqlite3
 import stat
 import tempfile
 import threading
-import time
 import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -17,12 +15,12 @@ from sqlalchemy import Connection, Engine, NullPool, QueuePool, create_engine, e
 
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.errors import DamagedError, ReadOnlyError, StorageError
-from qa_anomaly.project.storage import documents, guards, schema
+from qa_anomaly.project.storage import guards, schema
 from qa_anomaly.project.storage.database import PATIENCE, SUFFIX, Database, Fill, is_empty
+from qa_anomaly.project.storage.file_copies import broken_structures, copy_pages, scratch_connection
 from qa_anomaly.project.storage.file_lock import FileLock
 from qa_anomaly.project.storage.new_files import new_file
 
-_PAGES_A_STEP = 256  # of a copy: 2 MB, so that a verdict waits for a few milliseconds at most
 _TROUBLES = {
     sqlite3.SQLITE_FULL: "The disk is full. Free some space, then try again.",
     sqlite3.SQLITE_IOERR: "The disk is full or failing, or the network share is gone. Check it, then try again.",
@@ -52,7 +50,7 @@ class FileDatabase(Database):
     def create(cls, target: str | Path, fill: Fill) -> Self:
         database = cls(target)
         with new_file(database.path) as partial, database._explained(f"create {database.path.name}"):
-            engine = create_engine("sqlite://", creator=lambda: _scratch(partial), poolclass=NullPool)
+            engine = create_engine("sqlite://", creator=lambda: scratch_connection(partial), poolclass=NullPool)
             with engine.begin() as connection:
                 connection.exec_driver_sql("PRAGMA page_size=8192")  # less is left over beside rows of about 1 kB
                 connection.exec_driver_sql("BEGIN")
@@ -119,71 +117,24 @@ class FileDatabase(Database):
             self._disconnect()
 
     def copy_to(self, partial: Path, progress: Progress) -> None:
-        """One state of the project, page by page. Verdicts are recorded in between."""
-        with (
-            self._explained(f"copy {self.path.name}"),
-            partial.open("r+b") as file,
-            closing(_scratch(partial)) as copy,
-            self._turn(),
-        ):
+        """One state of the project. Verdicts are recorded meanwhile. May raise `KeptChanging`."""
+        with self._explained(f"copy {self.path.name}"), self._turn():
             self._is_writable()
             with closing(self._writer.raw_connection()) as pooled:
                 source: sqlite3.Connection = pooled.driver_connection  # type: ignore[assignment]
-            last_left, restarts = 0, 0
-
-            def between_steps(status: int, left: int, pages: int) -> None:
-                nonlocal last_left, restarts
-                last_left, restarts = left, restarts + (status == sqlite3.SQLITE_OK and left >= last_left)
-                if restarts > 3:  # another program keeps writing, so it has to wait for the rest
-                    if not source.in_transaction:
-                        source.executescript("BEGIN; SELECT count(*) FROM sqlite_master")
-                    progress(1 - left / max(pages, 1), "Copying the project")
-                    return
-                self._writing.release()
-                try:
-                    progress(1 - left / max(pages, 1), "Copying the project")
-                    os.fsync(file.fileno())  # or a verdict's commit waits for the disk behind the whole backlog
-                    time.sleep(0.0002)  # a lock is not fair: this lets a waiting writer have it
-                finally:
-                    self._writing.acquire()
-
-            try:
-                source.backup(copy, pages=_PAGES_A_STEP, progress=between_steps, sleep=0.01)
-            finally:
-                if restarts > 3:
-                    source.rollback()
+            copy_pages(source, self._writing, partial, progress)
 
     def structure_problems(self, progress: Progress) -> list[str]:
         """SQLite's check is one long read, which would hold up verdicts, so it runs on a copy."""
         self._disconnect()  # or cached pages would stand in for what is on the disk now
-        with self.read() as connection:
-            problems = guards.guard_problems(connection)
         with tempfile.TemporaryDirectory(prefix="qa-anomaly-") as folder:
             (copy := Path(folder, "copy")).touch()
-            self.copy_to(copy, part_of(progress, 0, 0.5))
-            return problems + self.problems_of_copy(copy, part_of(progress, 0.5, 1))
+            self.copy_to(copy, part_of(progress, 0, 0.6))
+            return self.problems_of_copy(copy, part_of(progress, 0.6, 1))
 
     def problems_of_copy(self, copy: Path, progress: Progress, check: str = "integrity_check") -> list[str]:
-        stops: list[BaseException] = []
-
-        def stop() -> bool:
-            try:
-                progress(0.5, "Checking the file")
-            except BaseException as error:  # noqa: BLE001 - raised below, as sqlite3 would swallow it
-                stops.append(error)
-            return bool(stops)
-
-        with closing(_scratch(copy)) as connection:
-            connection.set_progress_handler(stop, 500_000)
-            try:
-                found = [" ".join(line.split()) for (line,) in connection.execute(f"PRAGMA {check}(10)")]
-            except sqlite3.DatabaseError as error:
-                found = [str(error)]
-        if stops:
-            raise stops[0]
-        if found == ["ok"]:
-            return []
-        self._damage = documents.damaged("the structure of its file is broken")
+        if found := broken_structures(copy, progress, check):
+            self._damage = DamagedError("the structure of its file is broken")
         return [f"The structure of the file is broken: {each}" for each in found]
 
     def _check_tables(self, connection: Connection) -> None:
@@ -191,14 +142,14 @@ class FileDatabase(Database):
         found = connection.exec_driver_sql("SELECT name, type, sql FROM sqlite_master").all()
         for name, kind, sql in found:
             if kind == "trigger" and sql != guards.SQLITE_TRIGGERS.get(name):
-                raise documents.damaged(f"it has a trigger, {name!r}, that QA Anomaly did not make")
+                raise DamagedError(f"it has a trigger, {name!r}, that QA Anomaly did not make")
         definitions = {name: " ".join(str(sql).upper().split()) for name, _, sql in found}
         for table in schema.metadata.tables.values():
             columns = connection.exec_driver_sql(f"SELECT name FROM pragma_table_info('{table.name}')").scalars().all()
             definition = definitions.get(table.name, "")
             plain = definition.startswith("CREATE TABLE") and "CONFLICT" not in definition
             if not plain or columns != table.columns.keys():
-                raise documents.damaged(f"its table {table.name} is missing or has been altered")
+                raise DamagedError(f"its table {table.name} is missing or has been altered")
 
     def _no_project(self) -> StorageError:
         return StorageError(
@@ -232,7 +183,7 @@ class FileDatabase(Database):
         try:
             yield
         except UnicodeDecodeError as error:  # SQLite's own message quotes the damaged bytes
-            raise documents.damaged("the definition of its tables is broken") from error
+            raise DamagedError("the definition of its tables is broken") from error
         except (exc.DBAPIError, sqlite3.Error, OSError) as error:
             self._disconnect()  # a handle from before the trouble stays read-only or stale
             cause = error.orig if isinstance(error, exc.DBAPIError) else error
@@ -240,14 +191,14 @@ class FileDatabase(Database):
             if code == sqlite3.SQLITE_NOTADB:
                 raise self._no_project() from error
             if code == sqlite3.SQLITE_CORRUPT:
-                self._damage = documents.damaged("the structure of its file is broken")
+                self._damage = DamagedError("the structure of its file is broken")
                 raise self._damage from error
             if isinstance(cause, sqlite3.ProgrammingError):
                 raise
             if code in _TROUBLES or isinstance(cause, OSError):
                 trouble = _TROUBLES.get(code) or f"{getattr(cause, 'strerror', cause)}. Check the file and its folder."
                 raise StorageError(f"Cannot {doing}. {trouble}") from error
-            raise documents.damaged(f"SQLite reports '{str(cause)[:120]}'") from error
+            raise DamagedError(f"SQLite reports '{str(cause)[:120]}'") from error
 
     def _connect(self, cache_mb: int) -> sqlite3.Connection:
         path = self.path.as_posix()
@@ -276,10 +227,3 @@ def _transaction(engine: Engine, begin: str) -> Iterator[Connection]:
     with engine.begin() as connection:
         connection.exec_driver_sql(begin)
         yield connection
-
-
-def _scratch(path: Path) -> sqlite3.Connection:
-    """To a file that nobody else sees yet, and that is thrown away if anything fails."""
-    connection = sqlite3.connect(path, isolation_level=None)
-    connection.executescript("PRAGMA trusted_schema=OFF; PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF")
-    return connection

@@ -97,7 +97,7 @@ def read_chunk(connection: Connection, number: int) -> Columns | None:
         runs = documents.load(list[Run], row.facts)
         if runs and runs[0].first_id == first and all(map(_is_whole, runs)):
             return Columns(runs, row.numbers)
-    raise documents.damaged(f"the columns of inspections {first:,} to {number * BLOCK:,} fail their checksum")
+    raise DamagedError(f"the columns of inspections {first:,} to {number * BLOCK:,} fail their checksum")
 
 
 def _rows(connection: Connection, after: int, last: int) -> Sequence[StoredRow]:
@@ -106,7 +106,7 @@ def _rows(connection: Connection, after: int, last: int) -> Sequence[StoredRow]:
     query = select(inspections).where(inspections.c.id.between(after + 1, last)).order_by(inspections.c.id)
     rows = connection.execute(query).all()
     if len(rows) != last - after:
-        raise documents.damaged(f"some of the inspections {after + 1:,} to {last:,} are missing")
+        raise DamagedError(f"some of the inspections {after + 1:,} to {last:,} are missing")
     for row in rows:
         check_row(row)
     return rows

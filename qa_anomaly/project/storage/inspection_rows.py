@@ -1,69 +1,81 @@
 """An inspection as a checksummed row, and back."""
 
-from collections import namedtuple
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, timezone
+from functools import cache, lru_cache
 from typing import Any
+
+import numpy as np
 
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.verdict import Reason, Verdict
+from qa_anomaly.errors import DamagedError
 from qa_anomaly.project.storage import documents
-from qa_anomaly.project.storage.schema import inspections, is_intact, with_checksum
+from qa_anomaly.project.storage.schema import is_intact, with_checksum
 from qa_anomaly.stats.arrays import Floats
 
 StoredRow = Sequence[Any]  # in the order of the table's columns
-# Names are far quicker on this than on SQLAlchemy's `Row`.
-_named: Any = namedtuple("_named", inspections.columns.keys())._make  # type: ignore[attr-defined]
+_REASONS = tuple[Reason, ...]
+_verdict = cache(Verdict)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
 
-def rows_of(batch: Sequence[Inspection], values: Floats) -> Iterator[StoredRow]:
-    """Of inspections that share their time."""
-    time = batch[0].time
-    moment, offset = (time - _EPOCH) // _MICROSECOND, int((time.utcoffset() or timedelta()).total_seconds())
-    for each, numbers in zip(batch, values.astype("<f8", copy=False), strict=True):
-        entry = each.entry
-        yield with_checksum(
+def rows_of(batch: Sequence[Inspection], values: Floats) -> list[StoredRow]:
+    """Of inspections that were recorded together."""
+    first, entries = batch[0], [each.entry for each in batch]
+    time = (first.time - _EPOCH) // _MICROSECOND, int((first.time.utcoffset() or timedelta()).total_seconds())
+    shared = first.plan_version, first.model_version, first.operator, first.station
+    stored = zip(
+        documents.dump_each(each.tags for each in entries),
+        map(np.ndarray.tobytes, values.astype("<f8", copy=False)),
+        documents.dump_each(each.reasons for each in batch),
+        documents.dump_each(entries),
+        strict=True,
+    )
+    return [
+        with_checksum(
             each.id,
             entry.key,
             entry.serial,
             name_key(entry.serial),
-            moment,
-            offset,
+            *time,
             str(each.verdict),
             each.log_density,
-            each.plan_version,
-            each.model_version,
-            each.operator,
-            each.station,
+            *shared,
             entry.repeat,
-            documents.dump(entry.tags),
-            numbers.tobytes(),
-            documents.dump(each.reasons),
-            documents.dump(entry),
+            *rest,
         )
+        for each, entry, rest in zip(batch, entries, stored, strict=True)
+    ]
 
 
 def check_row(row: StoredRow) -> None:
     if not is_intact(row):
-        named = _named(row)
-        raise documents.damaged(f"inspection {named.id} (serial {named.serial}) fails its checksum")
+        raise DamagedError(f"inspection {row[0]} (serial {row[2]}) fails its checksum")
 
 
 def inspection_of(stored: StoredRow) -> Inspection:
-    row = _named(stored)
+    row = tuple(stored)
     check_row(row)
-    return Inspection(
-        id=row.id,
-        entry=documents.load(Entry, row.entry),
-        verdict=Verdict(row.verdict),
-        reasons=documents.load(tuple[Reason, ...], row.reasons),
-        log_density=row.log_density,
-        plan_version=row.plan_version,
-        model_version=row.model_version,
-        operator=row.operator,
-        station=row.station,
-        time=(_EPOCH + row.time * _MICROSECOND).astimezone(timezone(timedelta(seconds=row.utc_offset))),
+    row_id, _, _, _, time, offset, verdict, log_density, plan, model, operator, station, _, _, _, reasons, entry, _ = (
+        row
     )
+    return Inspection(
+        row_id,
+        documents.load(Entry, entry),
+        _verdict(verdict),
+        documents.load(_REASONS, reasons),
+        log_density,
+        plan,
+        model,
+        operator,
+        station,
+        _time(time, offset),
+    )
+
+
+@lru_cache(maxsize=1)  # a batch shares its time
+def _time(microseconds: int, offset: int) -> datetime:
+    return (_EPOCH + microseconds * _MICROSECOND).astimezone(timezone(timedelta(seconds=offset)))

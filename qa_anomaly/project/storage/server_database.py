@@ -11,9 +11,16 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import Connection, create_engine, exc
 
-from qa_anomaly.core.progress import Progress
-from qa_anomaly.errors import InputError, LoginError, QaError, StorageError, UnconfirmedError, UnreachableError
-from qa_anomaly.project.storage import documents, guards, schema
+from qa_anomaly.errors import (
+    DamagedError,
+    InputError,
+    LoginError,
+    QaError,
+    StorageError,
+    UnconfirmedError,
+    UnreachableError,
+)
+from qa_anomaly.project.storage import guards, schema
 from qa_anomaly.project.storage.database import PATIENCE, Database, Fill, is_empty, is_project
 from qa_anomaly.project.storage.locations import URL_FORM, without_passwords
 from qa_anomaly.project.storage.server_connection import GREETING_PATIENCE, ServerConnection
@@ -111,10 +118,6 @@ class ServerDatabase(Database):
                 )
             raise explained from error
 
-    def structure_problems(self, progress: Progress) -> list[str]:
-        with self.read() as connection:
-            return guards.guard_problems(connection)
-
     def remember_password(self) -> bool:
         """Puts the password of this connection into the system keyring. False if this computer has none."""
         import keyring.errors
@@ -183,7 +186,7 @@ class ServerDatabase(Database):
         if isinstance(cause, errors.DiskFull):
             return StorageError(f"The disk of the server {self.server} is full. Free some space, then try again.")
         if isinstance(cause, errors.DataCorrupted | errors.IndexCorrupted):
-            return documents.damaged(f"the server reports '{said}'")
+            return DamagedError(f"the server reports '{said}'")
         if isinstance(cause, psycopg.DataError):
             return InputError(f"The server cannot store this ({said}). Remove the unusual characters.")
         if not state and "does not exist" in said:

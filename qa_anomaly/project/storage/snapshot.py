@@ -9,6 +9,7 @@ from sqlalchemy import Row, Table, select
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.project.storage import schema
 from qa_anomaly.project.storage.database import Database, newest_id
+from qa_anomaly.project.storage.import_rows import unfinished_imports
 
 _ROWS_A_BLOCK = 1024
 _LARGE_ROWS = (schema.chunks, schema.inspection_chunks, schema.models, schema.marks, schema.plans, schema.approvals)
@@ -23,6 +24,7 @@ class Snapshot:
         with database.read() as connection:
             self._newest = {table: newest_id(connection, table) for table in schema.TABLES}
             self.tallies: dict[str, int] = dict(connection.execute(select(schema.tallies)).all())
+            self.unfinished_imports = unfinished_imports(connection)
             # The one table whose keys are another's, and come in any order.
             self._withdrawals = connection.execute(select(schema.withdrawals)).all()
 
