@@ -8,18 +8,19 @@ from PySide6.QtCore import QByteArray, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
+from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import LoginError, QaError, UnreachableError
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.dialogs.passphrase import ask_passphrase
-from qa_anomaly.gui.flows import exporting, helping, holds, importing, keeping, projects, servers, station_mode
+from qa_anomaly.gui.flows import exporting, helping, importing, keeping, projects, servers, station_mode, watching
 from qa_anomaly.gui.notice_bar import NoticeBar
 from qa_anomaly.gui.preferences import preferences, remember_project
 from qa_anomaly.gui.session import PassphraseRequest, Session
 from qa_anomaly.gui.status_bar import StatusBar
 from qa_anomaly.gui.threads import Task, Threads
 from qa_anomaly.gui.welcome import Welcome
-from qa_anomaly.gui.widgets import column, panel, show_message
+from qa_anomaly.gui.widgets import column, fit_screen, panel, show_message
 from qa_anomaly.gui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ _RETRY_MS = 2000
 
 # Commands that are not named here stay at the top of their menu. A '|' is a separator.
 _MENU_ORDER = {
-    "File": "new_from_file new_from_drawing | open connect restore | save_copy copy_to_server | close | quit",
+    "File": "new_from_file new_from_drawing | open recent connect restore | save_copy copy_to_server | close | quit",
     "Project": "| report model_record export_units | holds audit | verify clear_lock",
     "Station": "station_mode passphrase",
     "Help": "manual example | about",
@@ -53,27 +54,25 @@ class MainWindow(QMainWindow):
         self._project_commands: list[QAction] = []
         self.status = StatusBar(self.threads)
         self.setStatusBar(self.status)
-        opening = projects.ProjectFlow(self)
-        self.servers = servers.ServerFlow(self)
-        self.keeping = keeping.KeepingFlow(self)
-        self.flows = [
-            opening,
+        self.servers, self.keeping = servers.ServerFlow(self), keeping.KeepingFlow(self)
+        watched = watching.WatchFlow(self)
+        self._flows = [
+            projects.ProjectFlow(self),
             importing.ImportFlow(self),
             exporting.ExportFlow(self),
-            holds.HoldsFlow(self),
             station_mode.StationMode(self),
             helping.HelpFlow(self),
         ]
+        self.add_command("holds", "Project", "&Holds waiting", partial(self._reveal, UnitFilter(held=True)), "Ctrl+H")
+        self.add_command("audit", "Project", "A&udit log", partial(self._reveal, "audit"))
         self.add_command("quit", "File", "&Quit", self.close, QKeySequence.StandardKey.Quit, needs_project=False)
         self._arrange_menus()
         self._stack = QStackedWidget()
         self._stack.addWidget(Welcome(self))
         self.notice = NoticeBar(self.commands["clear_lock"])
-        layout = column(self.notice, self._stack, spacing=0)
-        layout.setStretch(1, 1)
-        self.setCentralWidget(panel(layout))
+        self.setCentralWidget(panel(column(self.notice, self._stack, watched.bar, spacing=0, grows=self._stack)))
         self.setWindowIcon(theme.icon("app"))
-        self.resize(1366, 740)
+        fit_screen(self, 1440, 860)
         if isinstance(geometry := preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         self.threads.failed.connect(self.show_error)
@@ -168,6 +167,7 @@ class MainWindow(QMainWindow):
         self.session, self.workspace = session, Workspace(session) if session else None
         if session and self.workspace:
             session.passphrase_needed.connect(self._ask_passphrase)
+            self.workspace.page_shown.connect(self.status.note_page)
             session.action_wanted.connect(self._trigger)
             self._stack.setCurrentIndex(self._stack.addWidget(self.workspace))
             self.workspace.page("Station")  # it keeps track of verdicts from now on, whichever page shows
@@ -194,7 +194,10 @@ class MainWindow(QMainWindow):
         self.threads.close()
 
     def _refused(self, location: str, then: Callable[[Session], object] | None, error: QaError) -> None:
-        self.servers.connect(location, error, then) if isinstance(error, LoginError) else self.show_error(error)
+        if isinstance(error, LoginError):
+            self.servers.connect(location, error, then)
+        else:
+            self.show_error(error)
 
     def _show_when_opened(self) -> None:
         if self._stack.isHidden() and not self.is_opening:
@@ -204,7 +207,10 @@ class MainWindow(QMainWindow):
     def _arrange_menus(self) -> None:
         for title, menu in self.menus.items():
             for name in _MENU_ORDER[title].split():
-                menu.addSeparator() if name == "|" else menu.addAction(self.commands[name])
+                if name == "|":
+                    menu.addSeparator()
+                else:
+                    menu.addAction(self.commands[name])
 
     def _show_session(self) -> None:
         self.setWindowTitle(f"{self.session.project.database.name} – QA Anomaly" if self.session else "QA Anomaly")
@@ -215,6 +221,10 @@ class MainWindow(QMainWindow):
 
     def _ask_passphrase(self, request: PassphraseRequest) -> None:
         ask_passphrase(self, request)
+
+    def _reveal(self, subject: object) -> None:
+        if self.workspace:
+            self.workspace.show_page("Units", subject)
 
     def _trigger(self, name: str) -> None:
         self.commands[name].trigger()

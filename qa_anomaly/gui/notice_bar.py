@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 from qa_anomaly.core.language import tr
 from qa_anomaly.errors import UnreachableError
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import button, label, row
+from qa_anomaly.gui.widgets import button, label, text_row
 
 
 class NoticeBar(QWidget):
@@ -16,8 +16,7 @@ class NoticeBar(QWidget):
         self.text = label(role="notice", wrap=True)
         self._unlock = button("Clear the lock…", clear_lock.trigger)
         clear_lock.enabledChanged.connect(self._unlock.setEnabled)
-        layout = row(self.text, self._unlock)
-        layout.setStretch(0, 1)
+        layout = text_row(self.text, self._unlock)
         layout.setContentsMargins(10, 6, 10, 6)
         self.setLayout(layout)
 

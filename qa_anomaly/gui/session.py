@@ -47,6 +47,7 @@ class Session(QObject):
         self.filter = UnitFilter()  # of the Units page, for reports
         self.unreachable: QaError | None = None  # why the last look at the project failed
         self.backup_problem = ""
+        self.in_station_mode = False
         self._units_state: State | None = None
         self._polling = self._closed = False
         self._looking_since: float | None = None  # written by the storage thread
@@ -107,7 +108,10 @@ class Session(QObject):
             self.units_changed.emit()
 
         def failed(error: QaError) -> None:
-            self._seen(error) if isinstance(error, UnreachableError) else self.threads.failed.emit(error)
+            if isinstance(error, UnreachableError):
+                self._seen(error)
+            else:
+                self.threads.failed.emit(error)
 
         self.threads.work("units", lambda progress: self.project.units(previous, progress), loaded, failed, shown=True)
 

@@ -1,13 +1,15 @@
-"""The status bar: project, model in force, operator, and progress with Cancel."""
+"""The status bar: project, model in force, operator, a new project's next step, and progress with Cancel."""
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QProgressBar, QStatusBar
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QStatusBar
 
 from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.task_progress import TaskProgress
 from qa_anomaly.gui.threads import Threads
-from qa_anomaly.gui.widgets import button, label, panel, row
+from qa_anomaly.gui.widgets import button, label, show_text
 
 _WORTH_A_MODEL = 20  # units
+_WIDEST_NAME = 200  # pixels
 
 
 class StatusBar(QStatusBar):
@@ -15,25 +17,21 @@ class StatusBar(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._threads = threads
         self._session: Session | None = None
-        self.facts, self._doing = label(), label()
-        self._bar = QProgressBar(textVisible=False, maximum=1000)
-        self._bar.setFixedWidth(160)
-        self._bar.setAccessibleName("Progress")
-        self.cancel = button("Cancel", threads.cancel_shown)
-        self._progress = panel(row(self._doing, self._bar, self.cancel))
-        self._progress.hide()
-        self.addPermanentWidget(self._progress)
+        self._visited: list[str] = []  # the titles of pages, the one that is showing last
+        self._next_page = ""
+        self.facts, self.cancel = label(), button("Cancel", threads.cancel_shown)
         self.next_step = button("", self._take_next_step, "link")
         self.next_step.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # a scanner's Enter must not press it
-        self.addPermanentWidget(self.facts)
-        self.addPermanentWidget(self.next_step)
+        self._progress = TaskProgress(lambda: next(iter(threads.shown()), None), self.cancel)
+        for each in (self._progress, self.facts, self.next_step):
+            self.addPermanentWidget(each)
+        self.facts.setMinimumWidth(1)  # or it would widen a narrow window whenever progress shows
         self.setMinimumHeight(30)
-        self._timer = QTimer(self, interval=100)
-        self._timer.timeout.connect(self._show_progress)
         threads.tasks_changed.connect(self._tasks_changed)
 
     def follow(self, session: Session | None) -> None:
-        self._session = session
+        self._session, self._visited = session, []
+        self.clearMessage()
         if session:
             session.said.connect(self.say)
             session.reachable_changed.connect(self._show_facts)
@@ -42,19 +40,16 @@ class StatusBar(QStatusBar):
     def say(self, news: str) -> None:
         self.showMessage(news, 10_000)
 
+    def note_page(self, title: str) -> None:
+        self._visited = [*(each for each in self._visited if each != title), title]
+        self._show_facts()
+
     def _tasks_changed(self) -> None:
         self._show_facts()
-        if not self._threads.shown():
-            self._timer.stop()
-            self._progress.hide()
-        elif not self._timer.isActive():
-            self._timer.start()  # work that ends before the first tick never flashes a bar
-
-    def _show_progress(self) -> None:
-        if task := next(iter(self._threads.shown()), None):
-            self._doing.setText("Cancelling…" if task.cancelled else f"{task.doing or 'Working'}…")
-            self._bar.setValue(round(1000 * task.share))
-            self._progress.show()
+        if self._threads.shown():
+            self._progress.start()
+        else:
+            self._progress.stop()
 
     def _show_facts(self) -> None:
         if not (session := self._session):
@@ -64,14 +59,27 @@ class StatusBar(QStatusBar):
         state = session.state
         model = f"Model {state.in_force.version}" if state.in_force else "No model"
         standing = "suspended" if state.suspended_by else "in force"
-        facts = [session.project.database.name, f"{model} {standing}", f"Operator: {session.project.operator}"]
+        name, operator = (
+            self.fontMetrics().elidedText(each, Qt.TextElideMode.ElideMiddle, _WIDEST_NAME)
+            for each in (session.project.database.name, session.project.operator)
+        )
         trouble = ["⚠ Project unreachable"] if session.unreachable else ["Read-only"] if state.read_only else []
-        self.facts.setText("   ·   ".join(trouble + facts))
-        can_learn = len(session.units or ()) >= _WORTH_A_MODEL and not self.window().isFullScreen()
-        self.next_step.setVisible(can_learn and (not state.in_force or bool(state.suspended_by)))
-        is_fitted = state.newest_model and not state.in_force
-        self.next_step.setText("Next: approve the model" if is_fitted else "Next: fit a model")
+        self.facts.setText("   ·   ".join([*trouble, name, f"{model} {standing}", f"Operator: {operator}"]))
+        self._next_page, step = self._next_step(session)
+        is_wanted = self._next_page not in ("", *self._visited[-1:]) and not session.in_station_mode
+        show_text(self.next_step, f"Next: {step}" if is_wanted else "")
+
+    def _next_step(self, session: Session) -> tuple[str, str]:
+        """The page to go to, and what to do there."""
+        state = session.state
+        if state.in_force and not state.suspended_by:
+            return ("", "") if "Station" in self._visited else ("Station", "inspect a unit")
+        if "Characteristics" not in self._visited and not any(each.tolerance_text for each in state.plan.measured):
+            return "Characteristics", "set the tolerances"
+        if len(session.units or ()) >= _WORTH_A_MODEL:
+            return "Model", "approve the model" if state.newest_model and not state.in_force else "fit a model"
+        return ("Station", "inspect a unit") if state.plan.measured and "Station" not in self._visited else ("", "")
 
     def _take_next_step(self) -> None:
         if self._session:
-            self._session.page_wanted.emit("Model", None)
+            self._session.page_wanted.emit(self._next_page, None)

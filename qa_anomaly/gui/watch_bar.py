@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from qa_anomaly.core.language import tr
-from qa_anomaly.gui.widgets import button, column, label, row, tooltip
+from qa_anomaly.gui.widgets import button, column, label, show_text, text_row, tooltip
 
 _SEEN_KEY = "Ctrl+G"
 _MOST_PROBLEMS, _LONGEST_PROBLEM = 2, 300
@@ -25,9 +25,7 @@ class WatchBar(QWidget):
         self._seen.setShortcut(_SEEN_KEY)
         for each in (self.state, self.trouble):
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        warning = row(self.trouble, self._seen)
-        warning.setStretch(0, 1)
-        self.setLayout(column(warning, self.state, spacing=4))
+        self.setLayout(column(text_row(self.trouble, self._seen), self.state, spacing=4))
         self.setContentsMargins(16, 4, 16, 6)
 
     def follow(self, folder: str | None) -> None:
@@ -46,7 +44,6 @@ class WatchBar(QWidget):
         lines = [f"⚠ {each[:_LONGEST_PROBLEM]}" for each in problems[:_MOST_PROBLEMS]]
         if len(problems) > _MOST_PROBLEMS:
             lines.append(tr("More files that could not be judged: {count}", count=len(problems) - _MOST_PROBLEMS))
-        self.trouble.setText("\n".join(lines))
+        show_text(self.trouble, "\n".join(lines))
         self.trouble.setToolTip(tooltip("\n".join(problems[:30])) if problems else "")
-        self.trouble.setVisible(bool(lines))
         self._seen.setVisible(any_lost)

@@ -8,12 +8,13 @@ from PySide6.QtWidgets import QWidget
 
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.preferences import recent_projects
-from qa_anomaly.gui.widgets import button, card, clear, column, label, panel, row, tooltip
+from qa_anomaly.gui.widgets import button, card, clear, column, label, panel, row, scrolled, shared, tooltip
 from qa_anomaly.project.storage.locations import short_name
 
 if TYPE_CHECKING:
     from qa_anomaly.gui.main_window import MainWindow
 
+PURPOSE = "Learns what good units measure like, and flags each new one OK or INSPECT."
 _STARTS = {
     "new_from_file": ("New from a file", "Learn from measurements that you have: CSV, Excel, Q-DAS or Calypso."),
     "new_from_drawing": ("New from a drawing", "Type the characteristics and tolerances, and start inspecting."),
@@ -31,7 +32,7 @@ class Welcome(QWidget):
         logo.setPixmap(theme.icon("app").pixmap(56))
         heading = column(
             label("QA Anomaly", "title"),
-            label("Learns what good units measure like, and flags each new one OK or INSPECT.", "muted"),
+            label(PURPOSE, "muted"),
             spacing=2,
         )
         starts = [
@@ -44,9 +45,7 @@ class Welcome(QWidget):
         ]
         ways = [button(text, window.commands[name].trigger) for name, text in _WAYS_TO_OPEN.items()]
         opening = row(label("Recent projects", "heading"), None, *ways)
-        cards = row(*starts, spacing=12)
-        for place in range(len(starts)):
-            cards.setStretch(place, 1)
+        cards = shared(row(*starts, spacing=12), 1, 1, 1)
         hint = label(
             "You can also drop a file of measurements, or a project, on this window. F1 opens the manual.", "muted"
         )
@@ -54,7 +53,9 @@ class Welcome(QWidget):
             column(row(logo, heading, None, spacing=16), cards, card(opening, self._recent), hint, spacing=20)
         )
         content.setFixedWidth(780)
-        self.setLayout(row(None, column(None, content, None, None), None))
+        centred = row(None, column(None, content, None, None), None)
+        centred.setContentsMargins(12, 12, 12, 12)
+        self.setLayout(column(scrolled(centred)))
 
     def showEvent(self, event: QShowEvent) -> None:
         clear(self._recent)

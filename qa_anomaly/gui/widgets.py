@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable
 from html import escape
 from itertools import pairwise
 
-from PySide6.QtCore import QDate, Qt
+from PySide6.QtCore import QDate, QSize, Qt
 from PySide6.QtGui import QTextCharFormat
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
     QDateEdit,
+    QDateTimeEdit,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -19,6 +20,7 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QStackedWidget,
     QTabBar,
+    QTreeWidget,
     QVBoxLayout,
     QWidget,
 )
@@ -67,13 +69,31 @@ def choice(name: str, options: Iterable[str] = (), chosen: Callable[[], object] 
 def day_edit(name: str, changed: Callable[[], object], from_today: int = 0) -> QDateEdit:
     edit = QDateEdit(QDate.currentDate().addDays(from_today))
     edit.setAccessibleName(name)
-    edit.setCalendarPopup(True)
-    for day in (Qt.DayOfWeek.Saturday, Qt.DayOfWeek.Sunday):  # red is for faults
-        edit.calendarWidget().setWeekdayTextFormat(day, QTextCharFormat())
+    give_calendar(edit)
     edit.setDisplayFormat("yyyy-MM-dd")
     edit.setMaximumDate(QDate(2999, 12, 31))
     edit.dateChanged.connect(lambda: changed())
     return edit
+
+
+def give_calendar(edit: QDateTimeEdit) -> None:
+    edit.setCalendarPopup(True)
+    for day in (Qt.DayOfWeek.Saturday, Qt.DayOfWeek.Sunday):  # red is for faults
+        edit.calendarWidget().setWeekdayTextFormat(day, QTextCharFormat())
+
+
+def plain_list(name: str, widths: dict[str, int]) -> QTreeWidget:
+    """Rows of text under these headers."""
+    rows = QTreeWidget()
+    rows.setAccessibleName(name)
+    rows.setRootIsDecorated(False)
+    rows.setUniformRowHeights(True)
+    rows.setAllColumnsShowFocus(True)
+    rows.setProperty("role", "list")
+    rows.setHeaderLabels(list(widths))
+    for place, width in enumerate(widths.values()):
+        rows.setColumnWidth(place, width)
+    return rows
 
 
 class Tabs(QTabBar):
@@ -118,6 +138,11 @@ def fit_to_names(widget: QWidget, names: Iterable[str]) -> None:
     widget.setFixedWidth(min(max(needed, least), most))
 
 
+def fit_screen(window: QWidget, width: int, height: int) -> None:
+    """Resizes a window, as far as its screen has room for it and its title bar."""
+    window.resize(QSize(width, height).boundedTo(window.screen().availableSize() - QSize(16, 48)))
+
+
 def restyle(widget: QWidget, name: str, value: object) -> None:
     """Sets a property that the style sheet selects on."""
     if widget.property(name) != value:
@@ -125,31 +150,36 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
         widget.style().polish(widget)
 
 
-def row(*items: Item, spacing: int = 8) -> QBoxLayout:
-    return _filled(QHBoxLayout(), items, spacing)
+def row(*items: Item, spacing: int = 8, grows: Item = None) -> QBoxLayout:
+    """The item that `grows` takes all the room that the others leave."""
+    return _filled(QHBoxLayout(), items, spacing, grows)
 
 
 def text_row(text: QLabel, *items: Item) -> QBoxLayout:
-    """The text takes all the room that the others leave."""
-    layout = row(text, *items)
-    layout.setStretch(0, 1)
-    return layout
+    return row(text, *items, grows=text)
 
 
-def column(*items: Item, spacing: int = 8) -> QBoxLayout:
-    return _filled(QVBoxLayout(), items, spacing)
+def column(*items: Item, spacing: int = 8, grows: Item = None) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, spacing, grows)
 
 
-def _filled(layout: QBoxLayout, items: tuple[Item, ...], spacing: int) -> QBoxLayout:
+def _filled(layout: QBoxLayout, items: tuple[Item, ...], spacing: int, grows: Item) -> QBoxLayout:
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(spacing)
     for item in items:
         if item is None:
             layout.addStretch(1)
         elif isinstance(item, QWidget):
-            layout.addWidget(item)
+            layout.addWidget(item, int(item is grows))
         else:
-            layout.addLayout(item)
+            layout.addLayout(item, int(item is grows))
+    return layout
+
+
+def shared(layout: QBoxLayout, *shares: int) -> QBoxLayout:
+    """Its items divide the room in these proportions."""
+    for place, share in enumerate(shares):
+        layout.setStretch(place, share)
     return layout
 
 
@@ -194,21 +224,19 @@ def empty_state(heading: str, advice: str, *buttons: QPushButton) -> QWidget:
     return panel(column(None, *texts, row(None, *buttons, None), None, spacing=14))
 
 
-def show_message(parent: QWidget, text: str, details: str = "") -> None:
+def show_message(parent: QWidget, text: str) -> None:
     """Modal to the window, and returns at once."""
-    box = _box(parent, QMessageBox.Icon.Warning, text)
-    box.setDetailedText(details)
-    box.open()
+    message_box(parent, QMessageBox.Icon.Warning, text).open()
 
 
 def confirm(parent: QWidget, text: str, action: str, confirmed: Callable[[], object]) -> None:
-    box = _box(parent, QMessageBox.Icon.Question, text)
+    box = message_box(parent, QMessageBox.Icon.Question, text)
     box.addButton(action, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: confirmed())
     box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
     box.open()
 
 
-def _box(parent: QWidget, icon: QMessageBox.Icon, text: str) -> QMessageBox:
+def message_box(parent: QWidget, icon: QMessageBox.Icon, text: str) -> QMessageBox:
     box = QMessageBox(icon, "QA Anomaly", text, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolButton, QWidget
 
@@ -14,6 +14,8 @@ from qa_anomaly.gui.widgets import column, row
 
 
 class Workspace(QWidget):
+    page_shown = Signal(str)
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -43,10 +45,13 @@ class Workspace(QWidget):
         return self._pages[title]
 
     def show_page(self, title: str, subject: object = None) -> None:
+        if self._session.in_station_mode:
+            return
         self.buttons[title].setChecked(True)
         if any(each.hasFocus() for each in self.buttons.values()):
             self.buttons[title].setFocus()
         self._stack.setCurrentWidget(self.page(title))
+        self.page_shown.emit(title)
         if subject is not None:
             self.page(title).reveal(subject)
 

@@ -103,6 +103,6 @@ def test_a_dropped_project_opens_and_an_import_is_withdrawn(driver, example_path
 
 def test_nothing_can_be_dropped_in_station_mode(driver, example_path, messy):
     driver.open(example_path)
-    driver.window.showFullScreen()
+    driver.window.commands["station_mode"].trigger()
     drop(driver, messy)
     assert dialog() is None

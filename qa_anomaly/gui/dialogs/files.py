@@ -6,6 +6,7 @@ from platformdirs import user_documents_path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from qa_anomaly.gui.preferences import preferences
+from qa_anomaly.gui.widgets import fit_screen
 
 PROJECTS = "QA Anomaly projects (*.qaproj)"
 
@@ -14,6 +15,13 @@ def ask_to_open(parent: QWidget, title: str, kinds: str, many: bool = False) -> 
     dialog = QFileDialog(parent, title, _folder(), kinds)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFiles if many else QFileDialog.FileMode.ExistingFile)
     return _chosen(dialog)
+
+
+def ask_for_folder(parent: QWidget, title: str, start: str = "") -> Path | None:
+    dialog = QFileDialog(parent, title, start or _folder())
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    return next(iter(_chosen(dialog)), None)
 
 
 def ask_to_save(parent: QWidget, title: str, kinds: str, name: str, replace: bool = True) -> Path | None:
@@ -32,6 +40,7 @@ def _folder() -> str:
 
 
 def _chosen(dialog: QFileDialog) -> list[Path]:
+    fit_screen(dialog, 820, 500)  # where the system has no dialog of its own
     paths = [Path(name) for name in dialog.selectedFiles()] if dialog.exec() else []
     dialog.deleteLater()
     if paths:

@@ -1,12 +1,14 @@
 """The manual, read offline from docs/."""
 
+import re
+
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QImage, QTextDocument
 from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
 
 from qa_anomaly.assets import DOCS
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import column, row
+from qa_anomaly.gui.widgets import column, fit_screen, row
 
 PAGES = (
     "first-project",
@@ -25,7 +27,7 @@ PAGES = (
     "benchmarks",
     "architecture",
 )
-_PICTURE_WIDTH = 720
+_MARGIN, _WIDEST_PICTURE = 18, 1000
 
 
 class _Reader(QTextBrowser):
@@ -34,7 +36,8 @@ class _Reader(QTextBrowser):
             return None
         ratio = self.devicePixelRatioF()
         picture = QImage(str(DOCS / QUrl(name).path()))
-        picture = picture.scaledToWidth(round(_PICTURE_WIDTH * ratio), Qt.TransformationMode.SmoothTransformation)
+        width = min(self.viewport().width() - 3 * _MARGIN, _WIDEST_PICTURE)
+        picture = picture.scaledToWidth(round(width * ratio), Qt.TransformationMode.SmoothTransformation)
         picture.setDevicePixelRatio(ratio)
         return picture
 
@@ -43,11 +46,12 @@ class Manual(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Manual – QA Anomaly")
-        self.resize(1040, 680)
+        fit_screen(self, 1040, 680)
         self._texts = [(DOCS / f"{page}.md").read_text("utf-8") for page in PAGES]
         self.contents = QListWidget()
         self.contents.setAccessibleName("Contents")
         self.contents.setWordWrap(True)
+        self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.contents.ensurePolished()  # or its rows are measured without the style's padding
         self.contents.addItems([text.partition("\n")[0].lstrip("# ") for text in self._texts])
         self.contents.currentRowChanged.connect(self._render)
@@ -57,7 +61,7 @@ class Manual(QDialog):
         self.search.returnPressed.connect(self._find_next)
         self.reader = _Reader(openLinks=False)
         self.reader.setAccessibleName("Page of the manual")
-        self.reader.document().setDocumentMargin(18)
+        self.reader.document().setDocumentMargin(_MARGIN)
         self.reader.anchorClicked.connect(self._follow)
         for widget in (self.search, self.contents):
             widget.setFixedWidth(230)
@@ -66,9 +70,12 @@ class Manual(QDialog):
         self.setLayout(layout)
 
     def show_page(self, page: str) -> None:
+        """`page` may end in `#` and a heading, spelt as in a link."""
+        page, _, heading = page.partition("#")
+        self.show()  # first, so that pictures are fitted to the real width
         self.search.clear()
         self.contents.setCurrentRow(PAGES.index(page))
-        self.show()
+        self.reader.scrollToAnchor(heading)
         self.activateWindow()
         self.reader.setFocus()
 
@@ -81,7 +88,8 @@ class Manual(QDialog):
             "table { border-collapse: collapse; margin: 8px 0 } pre { white-space: pre-wrap }"
             f"td, th {{ border: 1px solid {scheme.border}; padding: 4px 8px; text-align: left }}"
         )
-        self.reader.setHtml(MarkdownIt().enable("table").render(self._texts[place]))
+        page = MarkdownIt().enable("table").render(self._texts[place])
+        self.reader.setHtml(re.sub(r"<h([23])>(.*)</h\1>", _anchored, page))
         self.reader.find(self.search.text())
 
     def _narrow(self, words: str) -> None:
@@ -97,5 +105,18 @@ class Manual(QDialog):
             self._render(self.contents.currentRow())
 
     def _follow(self, link: QUrl) -> None:
-        if (page := link.fileName().removesuffix(".md")) in PAGES and link.isRelative():
-            self.show_page(page)
+        page = link.fileName().removesuffix(".md") or PAGES[self.contents.currentRow()]
+        if page in PAGES and link.isRelative():
+            self.show_page(f"{page}#{link.fragment()}")
+
+
+def show_manual(parent: QWidget, page: str) -> None:
+    """A modal dialog needs a manual of its own, because it blocks the window's."""
+    manual = parent.findChild(Manual, options=Qt.FindChildOption.FindDirectChildrenOnly) or Manual(parent)
+    manual.show_page(page)
+
+
+def _anchored(heading: re.Match[str]) -> str:
+    level, title = heading.groups()
+    anchor = re.sub(r"<.*?>|[^\w -]", "", title).lower().replace(" ", "-")
+    return f'<h{level}><a name="{anchor}">{title}</a></h{level}>'

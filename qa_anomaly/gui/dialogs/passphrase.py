@@ -14,9 +14,8 @@ _PATIENCE_MS = 60_000  # a question that an operator opened by mistake must not 
 
 def ask_passphrase(parent: QWidget, request: PassphraseRequest) -> None:
     field = _secret("Engineer's passphrase")
-    dialog = Dialog(
-        parent, "Engineer's passphrase", column(label(request.reason, wrap=True), field), "Unlock", "Cancel"
-    )
+    dialog = Dialog(parent, "Engineer's passphrase")
+    dialog.lay_out(label(request.reason, wrap=True), field, action=button("Unlock", dialog.accept, "primary"))
     dialog.accepted.connect(lambda: request.answer(field.text()))
     dialog.rejected.connect(request.decline)
     QTimer.singleShot(_PATIENCE_MS, dialog, dialog.reject)
@@ -27,18 +26,21 @@ def ask_passphrase(parent: QWidget, request: PassphraseRequest) -> None:
 class NewPassphraseDialog(Dialog):
     def __init__(self, parent: QWidget, protected: bool, chosen: Callable[[str], object]) -> None:
         """`chosen` gets the new passphrase, or an empty one to remove it."""
-        first, second, problem = _secret("New passphrase"), _secret("The same again"), label(role="error")
+        super().__init__(parent, "Engineer's passphrase", manual="station#station-mode-and-the-passphrase")
+        self._first, self._second = _secret("New passphrase"), _secret("The same again")
+        self._problem, self._chosen = label(role="error"), chosen
         about = (
             "It is needed to leave Station mode, edit the plan, approve a model and settle a hold, on every computer "
             "that opens this project. It cannot be recovered, and it does not encrypt the project."
         )
-        fields = [part for each in (first, second) for part in (label(each.accessibleName()), each)]
-        content = column(label(about, wrap=True), *fields, problem)
-        super().__init__(parent, "Engineer's passphrase", content, "Change" if protected else "Set", "Cancel")
-        self._first, self._second, self._problem, self._chosen = first, second, problem, chosen
-        if protected:
-            self.buttons.insertWidget(0, button("Remove the passphrase", lambda: self._choose("")))
-        first.setFocus()
+        self.lay_out(
+            label(about, wrap=True),
+            *(column(label(each.accessibleName()), each, spacing=4) for each in (self._first, self._second)),
+            self._problem,
+            action=button("Change" if protected else "Set", self.accept, "primary"),
+            aside=[button("Remove the passphrase", lambda: self._choose(""))] if protected else [],
+        )
+        self._first.setFocus()
 
     def accept(self) -> None:
         first, second = self._first.text(), self._second.text()

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QButtonGroup, QDialog, QLayout, QLineEdit, QRadioButton, QWidget
+from PySide6.QtWidgets import QButtonGroup, QLayout, QLineEdit, QRadioButton, QWidget
 
 from qa_anomaly.core.inspection import Decision, Finding
 from qa_anomaly.errors import ConflictError, QaError
+from qa_anomaly.gui.dialogs.dialog import Dialog
 from qa_anomaly.gui.widgets import Item, button, card, column, label, row, show_text
 
 _FINDINGS = {
@@ -22,18 +22,13 @@ _DECISIONS = {
 }
 
 
-class _Recording(QDialog):
+class _Recording(Dialog):
     def __init__(self, parent: QWidget, title: str, action: str, record: Callable[[], object]) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(title)
+        super().__init__(parent, title, manual="holds")
         self._record = record
         self._waiting = False
         self.note, self._problem = QLineEdit(maxLength=2000), label(role="error", wrap=True)
         self._go = button(action, self._start, "primary")
-        self._go.setDefault(True)
-        self._cancel = button("Cancel", self.reject)
-        self._cancel.setAutoDefault(False)
 
     def refuse(self, error: QaError) -> None:
         self._waiting = False
@@ -45,12 +40,9 @@ class _Recording(QDialog):
             super().reject()
 
     def _lay_out(self, heading: str, *items: Item) -> None:
-        buttons = row(None, self._cancel, self._go)
-        layout = column(label(heading, "heading", wrap=True), *items, self._problem, buttons, spacing=12)
-        layout.setContentsMargins(18, 16, 18, 16)
+        layout = self.lay_out(label(heading, "heading", wrap=True), *items, self._problem, action=self._go)
         layout.addStrut(500)
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
-        self.setLayout(layout)
         self._problem.hide()
 
     def _noted(self, text: str) -> QLayout:

@@ -4,25 +4,27 @@ from collections.abc import Callable
 from urllib.parse import quote, unquote, urlsplit
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
 from qa_anomaly.errors import QaError
-from qa_anomaly.gui.widgets import button, column, label, row
+from qa_anomaly.gui.dialogs.dialog import Dialog
+from qa_anomaly.gui.widgets import button, label, show_text
 from qa_anomaly.project.storage.locations import is_url
 
 
-class ServerDialog(QDialog):
+class ServerDialog(Dialog):
     def __init__(
         self, parent: QWidget, title: str, action: str, advice: str, submit: Callable[["ServerDialog"], object]
     ) -> None:
         """`submit` tries `url`, and answers with `accept` or `refuse`."""
-        super().__init__(parent)
-        self.setWindowTitle(title)
+        super().__init__(parent, title, manual="sharing", kept=True)  # an answer may come after Cancel
         self._submit, self._options = submit, ""
         self.server = QLineEdit(placeholderText="Name or address; add :port unless it is 5432")
-        self.database = QLineEdit(placeholderText="Each project has its own")
+        self.database = QLineEdit(placeholderText="Each project has its own database")
         self.user = QLineEdit()
-        self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password, placeholderText="Empty if this computer has it")
+        self.password = QLineEdit(
+            echoMode=QLineEdit.EchoMode.Password, placeholderText="Leave empty if it is remembered"
+        )
         self.remember = QCheckBox("&Remember the password in this computer's keyring")
         self.problem = label(role="error", wrap=True)
         self.problem.hide()
@@ -33,12 +35,8 @@ class ServerDialog(QDialog):
             field.setAccessibleName(name.replace("&", ""))
             form.addRow(name, field)
         form.addRow("", self.remember)
-        buttons = row(None, button("Cancel", self.reject), self._go)
-        layout = column(label(advice, "muted", wrap=True), form, self.problem, None, buttons, spacing=12)
-        layout.setContentsMargins(18, 16, 18, 16)
-        self.setLayout(layout)
+        self.lay_out(label(advice, wrap=True), form, self.problem, None, action=self._go)
         self.setMinimumWidth(520)
-        self._go.setDefault(True)
         self.finished.connect(self.password.clear)
         self.server.editingFinished.connect(self._spread_pasted_url)
 
@@ -46,7 +44,7 @@ class ServerDialog(QDialog):
     def url(self) -> str:
         """With the password, so it is for connecting and never for keeping."""
         user, password, database = (quote(each, safe="") for each in self._login())
-        login = f"{user}{f':{password}' * bool(password)}@" * bool(user or password)
+        login = f"{user}:{password}@" if password else f"{user}@" if user else ""
         return f"postgresql://{login}{self.server.text().strip()}/{database}{self._options}"
 
     def fill(self, url: str) -> None:
@@ -58,12 +56,11 @@ class ServerDialog(QDialog):
         self.database.setText(unquote(parts.path.lstrip("/")))
         self.user.setText(unquote(parts.username or ""))
         self.password.setText(unquote(parts.password or ""))
-        self._options = f"?{parts.query}" * bool(parts.query)
+        self._options = f"?{parts.query}" if parts.query else ""
 
     def refuse(self, error: QaError) -> None:
         self._go.setEnabled(True)
-        self.problem.setText(str(error))
-        self.problem.show()
+        show_text(self.problem, str(error))
         self.resize(self.width(), self.heightForWidth(self.width()))
 
     def _login(self) -> tuple[str, str, str]:

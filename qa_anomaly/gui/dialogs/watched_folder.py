@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
+from qa_anomaly.gui.dialogs import files
+from qa_anomaly.gui.dialogs.dialog import Dialog
 from qa_anomaly.gui.threads import Threads
-from qa_anomaly.gui.widgets import button, column, label, row, tooltip
+from qa_anomaly.gui.widgets import button, label, row, tooltip
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class WatchedFolder:
     unended: bool = False
 
 
-class WatchedFolderDialog(QDialog):
+class WatchedFolderDialog(Dialog):
     def __init__(
         self,
         parent: QWidget,
@@ -29,9 +30,7 @@ class WatchedFolderDialog(QDialog):
         chosen: Callable[[WatchedFolder | None], object],
     ) -> None:
         """`chosen` gets None for "Stop watching"."""
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Watch a folder")
+        super().__init__(parent, "Watch a folder", manual="holds")
         self._threads, self._chosen, start = threads, chosen, now or WatchedFolder()
         self.folder, self.pattern = QLineEdit(start.path), QLineEdit(start.pattern)
         self.folder.setAccessibleName("Folder")
@@ -50,22 +49,17 @@ class WatchedFolderDialog(QDialog):
         self.unended.setToolTip("After the wait, a last line without a line break is then judged as it is.")
         self._found = label(role="muted", wrap=True)
         self._watch = button("Watch", lambda: self._finish(self._typed()), "primary")
-        stop, browse = button("Stop watching", lambda: self._finish(None)), button("Browse…", self._browse)
         form = QFormLayout()
-        form.addRow("Folder", row(self.folder, browse))
+        form.addRow("Folder", row(self.folder, button("&Browse…", self._browse)))
         form.addRow("F&iles", self.pattern)
         form.addRow("&Leave out columns", self.ignored)
         form.addRow("&Wait for an unfinished file", self.patience)
         form.addRow("", self.unended)
         self.patience.setFixedWidth(100)
         about = "Each unit in the result files that a CMM or test stand drops here is judged and recorded once."
-        buttons = row(stop, None, self._watch, button("Cancel", self.reject))
-        layout = column(label(about, wrap=True), form, self._found, None, buttons, spacing=12)
-        layout.setContentsMargins(18, 16, 18, 16)
-        self.setLayout(layout)
+        stop = [button("Stop watching", lambda: self._finish(None))] if now else []
+        self.lay_out(label(about, wrap=True), form, self._found, None, action=self._watch, aside=stop)
         self.setMinimumSize(620, 300)
-        stop.setVisible(now is not None)
-        self._watch.setDefault(True)
         for field in (self.folder, self.pattern):
             field.textChanged.connect(self._count_files)
         self._count_files()
@@ -84,8 +78,8 @@ class WatchedFolderDialog(QDialog):
         )
 
     def _browse(self) -> None:
-        if path := QFileDialog.getExistingDirectory(self, "Watch a folder", self.folder.text()):
-            self.folder.setText(str(Path(path)))
+        if path := files.ask_for_folder(self, "Watch a folder", self.folder.text()):
+            self.folder.setText(str(path))
 
     def _count_files(self) -> None:
         def count(_: object) -> int | None:
@@ -96,13 +90,13 @@ class WatchedFolderDialog(QDialog):
             except OSError:
                 return None
 
-        def counted(files: int | None) -> None:
-            self._watch.setEnabled(files is not None)
-            if files is None:
+        def counted(found: int | None) -> None:
+            self._watch.setEnabled(found is not None)
+            if found is None:
                 self._found.setText("That is not a folder that can be read." if typed.path else "")
             else:
-                also = " Their units are judged too, unless that was done before." * bool(files)
-                self._found.setText(f"Files there now: {files:,}.{also}")
+                also = " Their units are judged too, unless that was done before." if found else ""
+                self._found.setText(f"Files there now: {found:,}.{also}")
 
         typed = self._typed()
         self._watch.setEnabled(False)

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QMessageBox
 
-from qa_anomaly.gui.dialogs.manual import Manual
+from qa_anomaly.gui.dialogs.manual import show_manual
+from qa_anomaly.gui.welcome import PURPOSE
 
 if TYPE_CHECKING:
     from qa_anomaly.gui.main_window import MainWindow
@@ -21,17 +22,14 @@ _PAGE_FOR = {
 class HelpFlow:
     def __init__(self, window: "MainWindow") -> None:
         self._window = window
-        self._manual: Manual | None = None
         window.add_command("manual", "Help", "&Manual", self._show_manual, "F1", needs_project=False)
         window.add_command("about", "Help", "&About QA Anomaly", self._about, needs_project=False)
 
     def _show_manual(self) -> None:
         workspace = self._window.workspace
-        self._manual = self._manual or Manual(self._window)
-        self._manual.show_page(_PAGE_FOR[workspace.title] if workspace else "first-project")
+        show_manual(self._window, _PAGE_FOR[workspace.title] if workspace else "first-project")
 
     def _about(self) -> None:
         from qa_anomaly.project.home import version
 
-        about = "Learns what good units measure like, and flags each new one OK or INSPECT."
-        QMessageBox.about(self._window, "About QA Anomaly", f"QA Anomaly {version()}\n\n{about}")
+        QMessageBox.about(self._window, "About QA Anomaly", f"QA Anomaly {version()}\n\n{PURPOSE}")

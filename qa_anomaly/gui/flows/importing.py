@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QTimer
 from PySide6.QtGui import QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QFileDialog
 
 from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.errors import InputError, QaError
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.dialogs.importing.withdrawal import ImportsDialog
@@ -45,7 +45,7 @@ class ImportFlow(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() not in _DRAGS or not isinstance(event, QDropEvent):
             return False
-        paths = [] if self._window.isFullScreen() else _paths_in(event.mimeData())  # Station mode is for entry only
+        paths = [] if self._is_barred else _paths_in(event.mimeData())
         if not paths:
             event.ignore()
             return True
@@ -78,14 +78,18 @@ class ImportFlow(QObject):
             dialog.show_error(outcome) if isinstance(outcome, InputError) else dialog.show_outcome(outcome)
             QTimer.singleShot(0, dialog, dialog.open)  # building and painting it in one go would stall the window
 
-        if sources and not self._window.isFullScreen():
+        if sources and not self._is_barred:
             self._window.threads.work("read", read, show, shown=True)
+
+    @property
+    def _is_barred(self) -> bool:
+        return bool(self._window.session and self._window.session.in_station_mode)
 
     def _choose(self, session: Session | None) -> None:
         self.start(files.ask_to_open(self._window, "Choose files of measurements", _KINDS, many=True), session)
 
     def _choose_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self._window, "Choose a folder of measurements"):
+        if folder := files.ask_for_folder(self._window, "Choose a folder of measurements"):
             self.start([folder], self._window.session)
 
     def _paste(self) -> None:
@@ -156,5 +160,5 @@ def _paths_in(content: QMimeData) -> list[Path]:
 
 def _show_added(session: Session, added: "list[Imported]") -> None:
     units, new = sum(each.units for each in added), sum(not each.known for each in added)
-    session.said.emit(f"{units:,} units added from {new:,} files." if added[1:] else added[0].text)
+    session.said.emit(f"{counted(units, 'unit')} added from {counted(new, 'file')}." if added[1:] else added[0].text)
     session.page_wanted.emit("Units" if units else "Characteristics", None)

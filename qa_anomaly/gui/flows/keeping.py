@@ -13,7 +13,7 @@ from qa_anomaly.errors import QaError
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.dialogs.backups import BackupsDialog
 from qa_anomaly.gui.dialogs.details import DetailsDialog
-from qa_anomaly.gui.widgets import show_message
+from qa_anomaly.gui.widgets import message_box, show_message
 
 if TYPE_CHECKING:
     from qa_anomaly.gui.main_window import MainWindow
@@ -97,10 +97,7 @@ class KeepingFlow(QObject):
 def show_verified(window: "MainWindow", subject: str, found: "Verification") -> None:
     if found.ok:
         text = f"{subject} has been verified.\n\n{found.summary}"
-        box = QMessageBox(QMessageBox.Icon.Information, "QA Anomaly", text, parent=window)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog: QDialog = box
+        dialog: QDialog = message_box(window, QMessageBox.Icon.Information, text)
     else:
         dialog = DetailsDialog(window, f"{subject} fails verification", found.summary, "\n".join(found.problems))
     if window.workspace and window.workspace.title == "Station":  # it must not take the keys from a half-typed reading

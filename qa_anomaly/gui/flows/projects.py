@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeySequence
 
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.gui.dialogs import files
+from qa_anomaly.gui.preferences import recent_projects
 from qa_anomaly.gui.widgets import confirm
 
 if TYPE_CHECKING:
@@ -20,9 +21,20 @@ class ProjectFlow:
         keys = QKeySequence.StandardKey
         window.add_command("new_from_drawing", "File", "New from a &drawing…", self._new, keys.New, needs_project=False)
         window.add_command("open", "File", "&Open…", self._open, keys.Open, needs_project=False)
+        self._recent = window.menus["File"].addMenu("Open &recent")
+        self._recent.aboutToShow.connect(self._list_recent)
+        window.commands["recent"] = self._recent.menuAction()
         window.add_command("close", "File", "&Close project", lambda: window.set_session(None), keys.Close)
         window.add_command("example", "Help", "Try the &example", self._example, needs_project=False)
         window.add_command("clear_lock", "Project", "Clear another computer's &lock…", self._clear_lock)
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for location in recent_projects():
+            action = self._recent.addAction(location.replace("&", "&&"))
+            action.triggered.connect(lambda _=False, location=location: self._window.open_project(location))
+        if self._recent.isEmpty():
+            self._recent.addAction("None yet").setEnabled(False)
 
     def _clear_lock(self) -> None:
         if not (session := self._window.session):

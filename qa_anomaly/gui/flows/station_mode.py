@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from qa_anomaly.gui.main_window import MainWindow
     from qa_anomaly.project.project import Project
 
-_ALLOWED = ("station_mode",)
 _VISIT = 300  # seconds after its last use at which the passphrase is needed again
 
 
@@ -22,62 +21,62 @@ class StationMode(QObject):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
         self._window = window
-        self._restore: Callable[[], None] | None = None  # set while in Station mode
+        self._barred: list[QAction] = []
+        self._window_state = window.windowState()  # before Station mode
         self._asking = False
         window.addAction(window.add_command("station_mode", "Station", "Station &mode", self._toggle, "F11"))
         window.commands["station_mode"].setAutoRepeat(False)
+        window.may_close = self._may_close
+        window.installEventFilter(self)
         window.add_command("passphrase", "Station", "Engineer's &passphrase…", self._change_passphrase)
         self._timer = QTimer(self, interval=5000)
         self._timer.timeout.connect(self._end_visit)
         self._timer.start()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.WindowStateChange and not self._window.isFullScreen():
+        if event.type() == QEvent.Type.WindowStateChange and self._is_on and not self._window.isFullScreen():
             QTimer.singleShot(0, self, self._fill_screen)  # the desktop's own shortcut made it a window again
         return False
 
+    @property
+    def _is_on(self) -> bool:
+        return bool(self._window.session and self._window.session.in_station_mode)
+
     def _toggle(self) -> None:
-        if self._restore:
+        if self._is_on:
             self._leave(lambda: None)
         else:
             self._enter()
 
     def _enter(self) -> None:
-        window, session, workspace = self._window, self._window.session, self._window.workspace
-        if not (session and workspace):
+        window, session = self._window, self._window.session
+        if not session:
             return
-        workspace.show_page("Station")
-        allowed = [window.commands[name] for name in _ALLOWED]
-        barred = [each for each in window.findChildren(QAction) if each.isEnabled() and each not in allowed]
-        before = window.may_close, window.acceptDrops(), window.windowState()
-
-        def confine(on: bool) -> None:
-            for action in barred:
-                action.setEnabled(not on)
-            window.menuBar().setVisible(not on)
-            workspace.rail.setVisible(not on)
-            window.may_close = self._may_close if on else before[0]
-            window.setAcceptDrops(before[1] and not on)
-            if on:
-                session.page_wanted.disconnect(workspace.show_page)
-                window.installEventFilter(self)
-                window.showFullScreen()
-            else:
-                session.page_wanted.connect(workspace.show_page)
-                window.removeEventFilter(self)
-                window.setWindowState(before[2])
-
-        confine(True)
-        self._restore = lambda: confine(False)
+        session.page_wanted.emit("Station", None)
+        leaving = window.commands["station_mode"]
+        self._barred = [each for each in window.findChildren(QAction) if each.isEnabled() and each is not leaving]
+        self._window_state = window.windowState()
+        self._confine(True)
+        window.showFullScreen()
         session.store(lambda project: project.access.lock())
         session.store(lambda project: project.access.is_protected())  # so that it is known if the server is lost
 
+    def _confine(self, on: bool) -> None:
+        window = self._window
+        if window.session and window.workspace:
+            window.session.in_station_mode = on
+            window.workspace.rail.setVisible(not on)
+        window.menuBar().setVisible(not on)
+        window.setAcceptDrops(not on)
+        for action in self._barred:
+            action.setEnabled(not on)
+
     def _leave(self, then: Callable[[], object]) -> None:
         def allowed(_: None) -> None:
-            restore, self._restore, self._asking = self._restore, None, False
-            if restore:
-                restore()
-                then()
+            self._asking = False
+            self._confine(False)
+            self._window.setWindowState(self._window_state)
+            then()
 
         def refused(error: QaError) -> None:
             self._asking = False
@@ -88,11 +87,12 @@ class StationMode(QObject):
             session.store(lambda project: project.access.check("Leaving Station mode"), allowed, refused)
 
     def _may_close(self) -> bool:
-        self._leave(self._window.close)
-        return False
+        if self._is_on:
+            self._leave(self._window.close)
+        return not self._is_on
 
     def _fill_screen(self) -> None:
-        if self._restore:
+        if self._is_on:
             self._window.showFullScreen()
 
     def _end_visit(self) -> None:

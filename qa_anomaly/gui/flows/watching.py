@@ -36,6 +36,7 @@ class WatchFlow(QObject):
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._look)
         self.bar = WatchBar()
+        self.bar.hide()
         window.add_command("watch", "Station", "&Watch a folder…", self._ask)
         window.session_changed.connect(self._resume)
         self.bar.acknowledged.connect(self._forget_lost)
@@ -63,8 +64,6 @@ class WatchFlow(QObject):
     def _resume(self) -> None:
         session, self.watch = self._window.session, None
         folder = _remembered(session) if session else None
-        if not self.bar.parent() and (central := self._window.centralWidget()) and (layout := central.layout()):
-            layout.addWidget(self.bar)
         self.bar.follow(folder.path if folder else None)
         if session and folder:
             from qa_anomaly.project.watching import FolderWatch
@@ -94,7 +93,7 @@ class WatchFlow(QObject):
 
         def rest(error: QaError | None = None) -> None:
             if watch is self.watch:
-                problems = [str(error)] * bool(error) + [each.line for each in watch.problems] + watch.remarks
+                problems = [*([str(error)] if error else []), *(each.line for each in watch.problems), *watch.remarks]
                 self.bar.show_state(watch.waiting, problems, bool(watch.lost or watch.remarks))
                 self._timer.start(0 if watch.has_backlog and not error else _POLL_MS)
 

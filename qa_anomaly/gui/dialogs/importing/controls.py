@@ -1,10 +1,10 @@
-"""The list and the choice that the import dialogs are built from."""
+"""The drop-down list of the import dialog."""
 
 from collections.abc import Iterable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QComboBox, QTreeWidget
+from PySide6.QtWidgets import QComboBox
 
 
 class Choice(QComboBox):
@@ -38,16 +38,3 @@ class Choice(QComboBox):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
-
-
-def plain_list(name: str, widths: dict[str, int]) -> QTreeWidget:
-    """Rows of text under these headers."""
-    rows = QTreeWidget()
-    rows.setAccessibleName(name)
-    rows.setRootIsDecorated(False)
-    rows.setUniformRowHeights(True)
-    rows.setStyleSheet("QTreeView::item { padding: 2px 5px; }")
-    rows.setHeaderLabels(list(widths))
-    for place, width in enumerate(widths.values()):
-        rows.setColumnWidth(place, width)
-    return rows

@@ -4,16 +4,30 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtWidgets import QDialog, QProgressBar, QTreeWidgetItem, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
+from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.errors import QaError
-from qa_anomaly.gui.dialogs.importing.controls import Choice, plain_list
+from qa_anomaly.gui.dialogs.dialog import Dialog
+from qa_anomaly.gui.dialogs.importing.controls import Choice
 from qa_anomaly.gui.dialogs.importing.outcome import Excerpt, Outcome, read_outcome
 from qa_anomaly.gui.dialogs.importing.preview import Preview
 from qa_anomaly.gui.dialogs.importing.settings import Settings, in_window_words, items_of
+from qa_anomaly.gui.task_progress import TaskProgress
 from qa_anomaly.gui.threads import Task, Threads
-from qa_anomaly.gui.widgets import button, clear, column, label, row, tooltip
+from qa_anomaly.gui.widgets import (
+    button,
+    clear,
+    column,
+    fit_screen,
+    label,
+    plain_list,
+    row,
+    show_text,
+    text_row,
+    tooltip,
+)
 from qa_anomaly.importers.interpreting import Reading
 from qa_anomaly.importers.options import Ambiguous, ReadOptions, Role, Source
 
@@ -21,7 +35,7 @@ if TYPE_CHECKING:
     from qa_anomaly.project.project import Project
 
 
-class ImportDialog(QDialog):
+class ImportDialog(Dialog):
     """`take` is given the readings when the user accepts them, and says whether the dialog is done."""
 
     def __init__(
@@ -32,21 +46,22 @@ class ImportDialog(QDialog):
         project: "Project | None",
         take: Callable[[list[Reading]], bool],
     ) -> None:
-        super().__init__(parent)
+        title = f"Import into {project.database.name if project else 'a new project'}"
+        super().__init__(parent, title, manual="importing")
         self._threads, self._sources, self._take = threads, sources, take
         self._history = project.history if project else None
         self._options = ReadOptions()
         self._readings: list[Reading] = []  # empty while they cannot be imported
         self._excerpts: list[Excerpt] = []
         self._task: Task | None = None
-        self.setWindowTitle(f"Import into {project.database.name}" if project else "Import into a new project")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._build()
-        self.resize(parent.size().boundedTo(QSize(1600, 1000)) * 0.94)
+        fit_screen(self, min(parent.width() - 60, 1500), min(parent.height() - 40, 940))
 
     def _build(self) -> None:
         self._summary, self._source = label(role="heading"), Choice("File to preview")
         self._source.setMinimumWidth(320)
+        self._only_source = label(role="muted")
+        self._only_source.setMinimumWidth(1)
         self._source.currentIndexChanged.connect(self._show_excerpt)
         self._questions = column()
         self._refusal, self._notice = label(role="error", wrap=True), label(role="notice", wrap=True)
@@ -56,32 +71,26 @@ class ImportDialog(QDialog):
         self.problems = plain_list("Problems and notes", {"Row": 80, "Column": 190, "Text": 150, "Problem": 300})
         self.problems.currentItemChanged.connect(self._reveal)
         self._verdict = label(role="muted")
-        self._bar = QProgressBar(textVisible=False, maximum=1000)
-        self._bar.setFixedWidth(160)
-        self._timer = QTimer(self, interval=100)
-        self._timer.timeout.connect(self._show_progress)
-        cancel, self._accept = button("Cancel", self.reject), button("&Import", self._import, "primary")
-        cancel.setAutoDefault(False)
-        self._accept.setDefault(True)
-        tables = column(self.preview, self.problems)
-        tables.setStretch(0, 1)
-        layout = column(
-            row(self._summary, None, self._source),
+        self._progress = TaskProgress(lambda: self._task)
+        self._accept = button("&Import", self._import, "primary")
+        tables = column(self.preview, self.problems, grows=self.preview)
+        body = row(tables, self.settings, spacing=10)
+        self.lay_out(
+            row(self._summary, None, self._only_source, self._source),
             self._questions,
             self._notice,
-            row(tables, self.settings, spacing=10),
+            body,
             self._refusal,
-            row(self._verdict, self._bar, None, cancel, self._accept),
+            action=self._accept,
+            aside=[self._verdict, self._progress],
+            grows=body,
         )
-        layout.setContentsMargins(14, 12, 14, 12)
-        layout.setStretch(3, 1)
-        self.setLayout(layout)
 
     def read(self, options: ReadOptions) -> None:
         """Reads the files again. The last readings are let go first, because they may be large."""
         self._options, self._readings = options, []
         self._accept.setEnabled(False)
-        self._verdict.setText("Reading…")
+        self._verdict.clear()
         sources, history = self._sources, self._history
         self._task = self._threads.work(
             "read",
@@ -89,21 +98,21 @@ class ImportDialog(QDialog):
             self.show_outcome,
             self.show_error,
         )
-        self._timer.start()
+        self._progress.start()
 
     def show_outcome(self, outcome: Outcome) -> None:
         self._excerpts = outcome.excerpts
         if all(each.options == outcome.excerpts[0].options for each in outcome.excerpts):
             self._options = replace(outcome.excerpts[0].options, forget=True)  # what was remembered can now be undone
         self._summary.setText(outcome.summary)
-        names = [each.source + f"  (⚠ {len(each.problems):,})" * bool(each.problems) for each in outcome.excerpts]
+        names = [
+            f"{each.source}  (⚠ {len(each.problems):,})" if each.problems else each.source for each in outcome.excerpts
+        ]
         self._source.offer(zip(names, range(len(names)), strict=True), self._source.currentIndex())
         self._show_state(outcome.questions, outcome.refusal, outcome.notice)
         self._readings = [] if outcome.questions or outcome.refusal else outcome.readings
         self._accept.setEnabled(bool(self._readings))
-        count = sum(len(each.problems) for each in outcome.excerpts)
-        found = f"{count:,} problem{'s' * (count != 1)} listed." if count else "No problems found."
-        self._verdict.setText("Answer the question above to go on." if outcome.questions else found)
+        self._verdict.setText(_advice(outcome))
         self._show_excerpt()
         if self._readings and not self.isVisible():
             self._accept.setFocus()
@@ -122,12 +131,11 @@ class ImportDialog(QDialog):
         super().done(result)
 
     def _show_state(self, questions: Sequence[Ambiguous], refusal: str, notice: str) -> None:
-        self._timer.stop()
-        self._bar.hide()
-        self._source.setVisible(bool(self._excerpts))
-        for widget, text in ((self._refusal, refusal and f"⚠ {in_window_words(refusal)}"), (self._notice, notice)):
-            widget.setText(text)
-            widget.setVisible(bool(text))
+        self._progress.stop()
+        self._source.setVisible(len(self._excerpts) > 1)
+        show_text(self._only_source, self._excerpts[0].source if len(self._excerpts) == 1 else "")
+        show_text(self._refusal, refusal and f"⚠ {in_window_words(refusal)}")
+        show_text(self._notice, notice)
         clear(self._questions)
         for question in reversed(questions):
             self._ask(question)
@@ -139,8 +147,7 @@ class ImportDialog(QDialog):
         answer.currentIndexChanged.connect(
             lambda: self.read(self._options.answered(question.option, answer.currentData()))
         )
-        self._questions.insertLayout(0, line := row(label(question.question, "notice", wrap=True), answer, spacing=10))
-        line.setStretch(0, 1)
+        self._questions.insertLayout(0, text_row(label(question.question, "notice", wrap=True), answer))
         answer.setFocus()
 
     def _show_excerpt(self) -> None:
@@ -150,10 +157,10 @@ class ImportDialog(QDialog):
         if excerpt:
             self.preview.show_excerpt(excerpt)
             self._list(excerpt)
-        count = self.problems.topLevelItemCount()
-        self.problems.setVisible(count > 0)
-        header = self.problems.header().sizeHint().height() * (not self.problems.isHeaderHidden())
-        self.problems.setFixedHeight(min(count, 6) * self.problems.sizeHintForRow(0) + header + 6)
+        rows = min(self.problems.topLevelItemCount(), self.height() // 140)
+        self.problems.setVisible(rows > 0)
+        header = 0 if self.problems.isHeaderHidden() else self.problems.header().sizeHint().height()
+        self.problems.setFixedHeight(rows * self.problems.sizeHintForRow(0) + header + 6)
 
     def _list(self, excerpt: Excerpt) -> None:
         for problem in excerpt.problems:
@@ -173,11 +180,21 @@ class ImportDialog(QDialog):
     def _role_chosen(self, header: str, role: str) -> None:
         self.read(ReadOptions(roles={header: Role(role)}).over(self._options))
 
-    def _show_progress(self) -> None:
-        if self._task:
-            self._bar.setValue(round(1000 * self._task.share))
-            self._bar.show()
-
     def _import(self) -> None:
         if self._readings and self._take(self._readings):
             self.accept()
+
+
+def _advice(outcome: Outcome) -> str:
+    if outcome.questions:
+        return "Answer the question above to go on."
+    if outcome.refusal:
+        return ""
+    problems = sum(len(each.problems) for each in outcome.excerpts)
+    notes = sum(len(each.notes) for each in outcome.excerpts)
+    listed = " and ".join(counted(count, noun) for count, noun in ((problems, "problem"), (notes, "note")) if count)
+    return (
+        f"Read the {listed}, and check each column's role."
+        if listed
+        else "No problems found. Check each column's role."
+    )

@@ -1,32 +1,26 @@
 """The units as they are read, under a strip that holds each column's role."""
 
-import math
 from itertools import accumulate
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.dialogs.importing.controls import Choice
 from qa_anomaly.gui.dialogs.importing.outcome import Excerpt
+from qa_anomaly.gui.tables import LEFT, RIGHT, Index
 from qa_anomaly.gui.widgets import column, tooltip
 from qa_anomaly.importers.options import Role
 
-Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
-_DATA = Qt.ItemDataRole
-_SHOWN, _TIP, _INK, _PAPER, _ALIGNED = (
-    _DATA.DisplayRole,
-    _DATA.ToolTipRole,
-    _DATA.ForegroundRole,
-    _DATA.BackgroundRole,
-    _DATA.TextAlignmentRole,
-)
-_LEFT, _RIGHT = (
-    side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
-)
+# Looked up once, because Qt asks for every role of every cell.
+_SHOWN, _TIP = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole
+_INK, _PAPER = Qt.ItemDataRole.ForegroundRole, Qt.ItemDataRole.BackgroundRole
+_ALIGNED = Qt.ItemDataRole.TextAlignmentRole
+_MOST_DECIMALS = 8
 _ROLE_TIPS = {
     Role.MEASUREMENT: "Numbers that become a characteristic",
     Role.SERIAL: "Names the unit",
@@ -62,10 +56,11 @@ class _Columns(QAbstractTableModel):
         return ("Role", "Limits")[row]
 
     def data(self, index: Index, role: int = _SHOWN) -> Any:
-        text = self.excerpt.read_as[index.column()] if index.row() else ""
+        is_measured = self.excerpt.roles[index.column()] is Role.MEASUREMENT
+        text = self.excerpt.read_as[index.column()] or ("none" if is_measured else "") if index.row() else ""
         if role in (_SHOWN, _TIP):
             return text if role == _SHOWN or not text else tooltip(text)
-        return QColor(theme.colours().muted) if role == _INK else _RIGHT if role == _ALIGNED else None
+        return QColor(theme.colours().muted) if role == _INK else RIGHT if role == _ALIGNED else None
 
 
 class _Units(_Columns):
@@ -73,6 +68,7 @@ class _Units(_Columns):
         super().__init__(excerpt)
         self._faults = {each.cell: str(each) for each in excerpt.problems}
         self._measured = [count - 1 for count in accumulate(role is Role.MEASUREMENT for role in excerpt.roles)]
+        self._decimals: dict[int, int] = {}
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return len(self.excerpt.units)
@@ -85,7 +81,7 @@ class _Units(_Columns):
             return None
         row, place, colours = index.row(), index.column(), theme.colours()
         if role == _ALIGNED:
-            return _RIGHT if self.excerpt.roles[place] is Role.MEASUREMENT else _LEFT
+            return RIGHT if self.excerpt.roles[place] is Role.MEASUREMENT else LEFT
         fault = self._faults.get((self.excerpt.headers[place], int(self.excerpt.units[row])))
         if role == _PAPER:
             return QColor(colours.bad_tint) if fault else None
@@ -101,19 +97,26 @@ class _Units(_Columns):
         """What a cell comes to."""
         role, written = self.excerpt.roles[place], self.excerpt.cells.item(row, place) or ""
         if role is Role.MEASUREMENT:
-            value, plain = float(self.excerpt.values[row, self._measured[place]]), written.replace(",", ".")
-            same = plain.lstrip("-").replace(".", "", 1).isdecimal() and float(plain) == value
-            return "missing" if math.isnan(value) else plain if same else repr(value).removesuffix(".0")
+            return self._reading(row, self._measured[place])
         if role is Role.TIME and (time := self.excerpt.facts.item(row, "time")):
             parts = [other for other, each in enumerate(self.excerpt.roles) if each is role]
-            return (
-                f"{time:%Y-%m-%d %H:%M:%S}"
-                if len(parts) == 1
-                else f"{time:{'%H:%M:%S' if parts.index(place) else '%Y-%m-%d'}}"
-            )
+            day, clock = f"{time:%Y-%m-%d}", f"{time:%H:%M:%S}"
+            return f"{day} {clock}" if len(parts) == 1 else clock if parts.index(place) else day
         if role is Role.LABEL and (defective := self.excerpt.facts.item(row, "defective")) is not None:
             return f"{written} → {'defective' if defective else 'good'}"
         return " ".join(written.split())
+
+    def _reading(self, row: int, column: int) -> str:
+        """With as many decimals as its column needs, so that the digits line up. It is never rounded."""
+        values = self.excerpt.values[:, column]
+        if column not in self._decimals:
+            known = values[np.isfinite(values)]
+            enough = (count for count in range(_MOST_DECIMALS) if np.array_equal(known.round(count), known))
+            self._decimals[column] = next(enough, _MOST_DECIMALS)
+        if np.isnan(value := float(values[row])):
+            return "missing"
+        text = f"{value:.{self._decimals[column]}f}"
+        return text if float(text) == value else repr(value)
 
 
 class Preview(QFrame):
@@ -150,6 +153,7 @@ class Preview(QFrame):
         self.strip.setFixedHeight(3 * line + 52)
         self.units.horizontalHeader().hide()
         self.units.setAlternatingRowColors(True)
+        self.units.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # long serials differ at either end
         self.strip.horizontalHeader().sectionResized.connect(
             lambda place, _, size: self.units.setColumnWidth(place, size)
         )
@@ -172,8 +176,9 @@ class Preview(QFrame):
         self._models = columns, units
         measure = self.fontMetrics().horizontalAdvance
         for place, header in enumerate(excerpt.headers):
-            first = [units.text(row, place) for row in range(min(len(excerpt.units), 3) * (place < 30))]
-            first += ["NOK → defective"] * (excerpt.roles[place] is Role.LABEL)
+            first = [units.text(row, place) for row in range(min(len(excerpt.units), 3) if place < 30 else 0)]
+            if excerpt.roles[place] is Role.LABEL:
+                first.append("NOK → defective")
             needed = max(
                 measure(excerpt.roles[place].value) + 30,
                 measure(header) * 1.12,

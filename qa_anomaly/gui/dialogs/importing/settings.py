@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame, QLineEdit, QWidget
 
 from qa_anomaly.gui.dialogs.importing.controls import Choice
 from qa_anomaly.gui.dialogs.importing.outcome import Excerpt
-from qa_anomaly.gui.widgets import button, column, label, row
+from qa_anomaly.gui.widgets import button, column, label, row, scrolled
 from qa_anomaly.importers.options import ALL, CHOICES, ReadOptions
 
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1254", "cp850", "cp932", "gb18030", "big5", "cp949")
@@ -26,6 +26,20 @@ _TITLES = {
     "separator": "Separator",
     "encoding": "Encoding",
     "skip_tolerances": "Leave out its tolerances",
+}
+_NOT_LISTS = ("header_row", "missing", "skip_tolerances")
+_TIPS = {
+    "sheet": "Which sheet of the workbook to read",
+    "part": "Which part to read, where the file holds several",
+    "layout": "Which way the units run in the table. In brackets: what was found",
+    "header_row": "The number of the header's row in the file; 0 if there is no header",
+    "defective_value": "The label that means defective. Every other means good",
+    "good_value": "The label that means good. Every other means defective",
+    "missing": "Codes that mean “not measured”, with semicolons between",
+    "decimal": "How the file writes numbers",
+    "date_order": "How to read a date such as 03/04/2026",
+    "separator": "What stands between the columns of a text file",
+    "encoding": "Choose another if accents or symbols look wrong",
 }
 _TEXTS = {
     "layout": {"wide": "A unit a row", "transposed": "A unit a column", "long": "A reading a row"},
@@ -54,12 +68,10 @@ class Settings(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self._options = ReadOptions()
-        self._choices = {option: Choice(title) for option, title in _TITLES.items() if option not in _OTHER_KINDS}
+        self._choices = {option: Choice(title) for option, title in _TITLES.items() if option not in _NOT_LISTS}
         self._header_row = QLineEdit(placeholderText="Automatic")
         self._header_row.setValidator(QRegularExpressionValidator("[0-9]{0,4}", self))
-        self._header_row.setToolTip("The number of the header's row in the file; 0 if there is no header")
         self._missing = QLineEdit(placeholderText="such as -200; 999")
-        self._missing.setToolTip("Codes that mean “not measured”, with semicolons between")
         self._skip = QCheckBox(_TITLES["skip_tolerances"])
         self._skip.setToolTip("The plan keeps its own tolerances, whatever the file says")
         fields: dict[str, QWidget] = {**self._choices, "header_row": self._header_row, "missing": self._missing}
@@ -69,6 +81,7 @@ class Settings(QFrame):
         for option, title in _TITLES.items():
             if option in fields:
                 fields[option].setAccessibleName(title)
+                fields[option].setToolTip(_TIPS[option])
                 self._form.addRow(title, fields[option])
         for option, choice in self._choices.items():
             choice.currentIndexChanged.connect(lambda _, option=option: self._chosen(option))
@@ -80,11 +93,12 @@ class Settings(QFrame):
         reset = button("Reset", lambda: self.changed.emit(ReadOptions(forget=True)))
         reset.setToolTip("Drops every choice, also those that are remembered from earlier files")
         reset.setAutoDefault(False)
-        self.setLayout(
-            layout := column(row(label("How to read it", "heading"), None, reset), self._form, self._skip, None)
-        )
-        layout.setContentsMargins(12, 10, 12, 10)
-        self.setFixedWidth(self.fontMetrics().horizontalAdvance("Decimal mark  Comma: 1.234,5") + 100)
+        heading, choices = row(label("How to read it", "heading"), None, reset), column(self._form, self._skip, None)
+        for each in (heading, choices):
+            each.setContentsMargins(0, 0, 10, 0)  # clear of the scroll bar
+        self.setLayout(layout := column(heading, scrolled(choices)))
+        layout.setContentsMargins(12, 10, 2, 10)
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("Decimal mark  Comma: 1.234,5") + 112)
         self.show_options(self._options, None)
 
     def show_options(self, options: ReadOptions, excerpt: Excerpt | None) -> None:
@@ -94,15 +108,11 @@ class Settings(QFrame):
         offered |= excerpt.alternatives if excerpt else {}
         for option, choice in self._choices.items():
             chosen, choices = getattr(options, option), offered.get(option, ())
-            automatic = (
-                f"({_TEXTS['layout'][excerpt.layout]})"
-                if excerpt and option == "layout" and not chosen
-                else "Automatic"
-            )
-            choice.offer(
-                items_of(option, tuple(dict.fromkeys([*choices, *[chosen] * bool(chosen)])), automatic), chosen
-            )
-            self._form.setRowVisible(choice, bool(choices or chosen))
+            if chosen and chosen not in choices:
+                choices = (*choices, chosen)
+            found = excerpt and option == "layout" and not chosen and f"({_TEXTS['layout'][excerpt.layout]})"
+            choice.offer(items_of(option, choices, found or "Automatic"), chosen)
+            self._form.setRowVisible(choice, bool(choices))
         if not self._header_row.hasFocus():
             self._header_row.setText("" if options.header_row is None else str(options.header_row))
         if not self._missing.isModified():
@@ -127,6 +137,3 @@ class Settings(QFrame):
     def _change(self, options: ReadOptions) -> None:
         if options != self._options:
             self.changed.emit(options)
-
-
-_OTHER_KINDS = ("header_row", "missing", "skip_tolerances")

@@ -3,43 +3,35 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
-from qa_anomaly.gui.dialogs.importing.controls import plain_list
+from qa_anomaly.core.workbench.figures import counted
+from qa_anomaly.gui.dialogs.dialog import Dialog
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import button, column, label, row, tooltip
+from qa_anomaly.gui.tables import RIGHT
+from qa_anomaly.gui.widgets import button, fit_screen, label, plain_list, row, tooltip
 
 if TYPE_CHECKING:
     from qa_anomaly.project.history import Import
 
 
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-
-
-class ImportsDialog(QDialog):
+class ImportsDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session, imports: "list[Import]") -> None:
-        super().__init__(parent)
+        super().__init__(parent, "Withdraw an import", manual="importing")
         self._session = session
-        self.setWindowTitle("Imports")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.list = plain_list("Imports", {"File": 260, "Units": 90, "When": 140, "By": 110, "Withdrawn because": 180})
-        self.list.headerItem().setTextAlignment(1, _RIGHT)
+        self.list.headerItem().setTextAlignment(1, RIGHT)
         self.list.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.reason = QLineEdit(placeholderText="What was wrong with it?")
         self.reason.setAccessibleName("Reason")
         self._withdraw = button("&Withdraw", self._withdraw_chosen, "primary")
-        self._withdraw.setDefault(True)
         advice = (
-            "Withdrawing an import takes its units out of the history, and the file can then be imported again.\n"
+            "Select an import and give a reason. Its units leave the history, and the file can be imported again. "
             "The plan and the models stay as they are."
         )
-        said = label(advice if imports else "Nothing has been imported yet.", "muted", wrap=True)
-        layout = column(
-            said, self.list, row(label("Reason"), self.reason, self._withdraw, button("Close", self.reject))
-        )
-        layout.setContentsMargins(14, 12, 14, 12)
-        self.setLayout(layout)
-        self.resize(860, 420)
+        said = label(advice if imports else "Nothing has been imported yet.", wrap=True)
+        self.lay_out(said, self.list, row(label("Reason"), self.reason), action=self._withdraw)
+        fit_screen(self, 860, 420)
         for each in reversed(imports):
             self._add(each)
         self.list.itemSelectionChanged.connect(self._update)
@@ -50,7 +42,7 @@ class ImportsDialog(QDialog):
         texts = [each.source, f"{each.units:,}", f"{each.time:%Y-%m-%d %H:%M}", each.author, each.withdrawn or ""]
         item = QTreeWidgetItem(self.list, texts)
         item.setData(0, Qt.ItemDataRole.UserRole, each.id)
-        item.setTextAlignment(1, _RIGHT)
+        item.setTextAlignment(1, RIGHT)
         item.setToolTip(0, tooltip(each.source))
         item.setDisabled(each.withdrawn is not None)
 
@@ -62,7 +54,7 @@ class ImportsDialog(QDialog):
         session, reason = self._session, self.reason.text()
 
         def withdrawn(count: int) -> None:
-            session.said.emit(f"{count:,} unit{'s' * (count != 1)} withdrawn. Fit again for a model without them.")
+            session.said.emit(f"{counted(count, 'unit')} withdrawn. Fit again for a model without them.")
 
         session.store(lambda project: project.history.withdraw(*chosen, reason=reason), withdrawn)
         self.accept()

@@ -5,18 +5,20 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QDialog, QProgressBar, QPushButton, QStackedWidget, QWidget
+from PySide6.QtWidgets import QPushButton, QStackedWidget, QWidget
 
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.errors import InputError, QaError
+from qa_anomaly.gui.dialogs.dialog import Dialog
 from qa_anomaly.gui.dialogs.report import output
 from qa_anomaly.gui.dialogs.report.letterhead import LetterheadForm
 from qa_anomaly.gui.dialogs.report.preview import Preview
 from qa_anomaly.gui.dialogs.report.scope import ScopeForm
 from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.task_progress import TaskProgress
 from qa_anomaly.gui.threads import Task
-from qa_anomaly.gui.widgets import button, card, column, label, panel, row
+from qa_anomaly.gui.widgets import button, card, column, fit_screen, label, row, scrolled
 
 if TYPE_CHECKING:
     from qa_anomaly.reports.report import Report
@@ -26,40 +28,34 @@ _PREVIEW_DPI = 100
 _QUICK_ROWS = 300  # with more, the summary is shown first and the lists follow
 
 
-class ReportDialog(QDialog):
+class ReportDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session, model: bool, failed: output.Failed) -> None:
         """`failed` is told where an export or a print fails, by which time the dialog has closed."""
-        super().__init__(parent)
-        self.setWindowTitle("Report")
+        super().__init__(parent, "Report", manual="reports", kept=True)
         self._session, self._output_failed = session, failed
         self._report: Report | None = None
         self._task: Task | None = None
         self.letterhead, self.scope, self.preview = LetterheadForm(session), ScopeForm(session, model), Preview()
         self._notice, self._status = label(role="muted", wrap=True), label(role="muted")
         self._notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._bar = QProgressBar(textVisible=False, maximum=100)
-        self._bar.setFixedWidth(140)
+        self._progress = TaskProgress(lambda: self._task)
         self._view = QStackedWidget()
         self._view.addWidget(card(self._notice))
         self._view.addWidget(self.preview)
-        self._print, self._export = (
-            button("&Print…", self._ask_to_print),
-            button("&Export…", self._ask_to_export, "primary"),
-        )
+        self._print = button("&Print…", self._ask_to_print)
+        self._export = button("&Export…", self._ask_to_export, "primary")
         self._export.setToolTip("As PDF/A, an Excel workbook or CSV.")
-        side = panel(column(card(self.scope), card(label("Letterhead and format", "heading"), self.letterhead), None))
+        side = scrolled(
+            column(card(self.scope), card(label("Letterhead and format", "heading"), self.letterhead), None)
+        )
         side.setFixedWidth(290)
-        buttons = row(self._status, self._bar, None, button("Close", self.reject), self._print, self._export)
-        layout = column(row(side, self._view, spacing=12), buttons, spacing=12)
-        layout.setContentsMargins(14, 14, 14, 14)
-        self.setLayout(layout)
-        for each in self.findChildren(QPushButton):
-            each.setAutoDefault(False)
-        self.resize(min(parent.width() - 60, 1180), max(parent.height() - 60, 480))
+        body = row(side, self._view, spacing=12)
+        self.lay_out(
+            body, action=self._export, others=[self._print], cancel="Close", aside=[self._status, self._progress]
+        )
+        fit_screen(self, min(parent.width() - 60, 1180), parent.height() - 40)
         self._pause = QTimer(self, interval=_PAUSE_MS, singleShot=True)
         self._pause.timeout.connect(self._refresh)
-        self._ticks = QTimer(self, interval=100)
-        self._ticks.timeout.connect(self._show_progress)
         self.scope.changed.connect(self._scope_changed)
         self.letterhead.changed.connect(self._style_changed)
         self.scope.kind.setFocus()
@@ -93,8 +89,7 @@ class ReportDialog(QDialog):
 
     def _stop(self) -> None:
         self._pause.stop()
-        self._ticks.stop()
-        self._bar.hide()
+        self._progress.stop()
         if self._task:
             self._task.stale = True
 
@@ -104,7 +99,8 @@ class ReportDialog(QDialog):
         try:
             scope = self.scope.scope()
         except InputError as error:
-            return self._failed(error)
+            self._failed(error)
+            return
         session, built, dpi = self._session, self._report, _PREVIEW_DPI * self.devicePixelRatio()
 
         def job(progress: Progress) -> "tuple[Report, list[bytes], bool]":
@@ -120,13 +116,7 @@ class ReportDialog(QDialog):
             self.preview.verticalScrollBar().setValue(0)
         self._status.clear()
         self._task = session.threads.work("report preview", job, self._shown, self._failed)
-        return self._ticks.start()
-
-    def _show_progress(self) -> None:
-        if self._task:
-            self._status.setText(f"{self._task.doing or 'Waiting for other work'}…")
-            self._bar.setValue(round(100 * self._task.share))
-            self._bar.show()
+        self._progress.start()
 
     def _shown(self, result: "tuple[Report, list[bytes], bool]") -> None:
         self._stop()

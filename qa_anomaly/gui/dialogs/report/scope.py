@@ -1,16 +1,17 @@
 """The choice of what a report covers."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import QDate, QDateTime, QTime, Signal
+from PySide6.QtCore import QDate, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDateTimeEdit, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import InputError
 from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.widgets import give_calendar
 
 if TYPE_CHECKING:
     from qa_anomaly.core.units import Units
@@ -55,15 +56,16 @@ class ScopeForm(QWidget):
         super().__init__()
         self._session, self._filter = session, session.filter
         self.kind, self.lot, self.serial = QComboBox(), QComboBox(editable=True), QLineEdit(self._filter.serial)
-        self.kind.addItems([FILTER] * (self._filter != UnitFilter()) + [ALL, LOT, PERIOD, SERIAL, MODEL])
+        filtered = [] if self._filter == UnitFilter() else [FILTER]
+        self.kind.addItems([*filtered, ALL, LOT, PERIOD, SERIAL, MODEL])
         if model or (self._filter.serial and self._filter == UnitFilter(self._filter.serial)):
             self.kind.setCurrentText(MODEL if model else SERIAL)
         self.lot.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        today = QDateTime(QDate(*date.today().timetuple()[:3]), QTime(0, 0))
+        today = QDate.currentDate().startOfDay()
         self.since, self.before = QDateTimeEdit(today), QDateTimeEdit(today.addDays(1))
         for each in (self.since, self.before):
             each.setDisplayFormat("yyyy-MM-dd HH:mm")
-            each.setCalendarPopup(True)
+            give_calendar(each)
         newest = max(session.state.newest_model, 1)
         self.version = QSpinBox(minimum=1, maximum=newest, value=newest)
         self.history = QCheckBox("List imported &history too")

@@ -19,7 +19,7 @@ from qa_anomaly.core.language import tr
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.gui.pages.station.notices import Notice
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import column, label, row, scrolled
+from qa_anomaly.gui.widgets import column, label, scrolled, text_row
 
 # Background and text. Signal colours are the same in both schemes.
 _TONES: dict[str, tuple[str, str]] = {
@@ -66,10 +66,8 @@ class Panel(QWidget):
             each.setStyleSheet("font-size: 13pt; font-weight: 600; padding: 8px;")
             each.hide()
             grid.addWidget(each, *divmod(place, 2))
-        footer = row(self._advice, tag)
-        footer.setStretch(0, 1)
-        layout = self._layout = column(self._headline, self._serial, self._scroll, footer, grid, spacing=4)
-        layout.setStretch(2, 1)
+        parts = self._headline, self._serial, self._scroll, text_row(self._advice, tag), grid
+        layout = self._layout = column(*parts, spacing=4, grows=self._scroll)
         layout.setContentsMargins(22, 10, 22, 14)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -160,8 +158,7 @@ class UnseenBar(QFrame):
         super().__init__()
         self._text = label(wrap=True)
         self._text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        layout = row(self._text, *buttons)
-        layout.setStretch(0, 1)
+        layout = text_row(self._text, *buttons)
         layout.setContentsMargins(14, 8, 10, 8)
         self.setLayout(layout)
         background, text = _TONES[Verdict.INSPECT]

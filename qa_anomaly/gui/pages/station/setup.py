@@ -3,7 +3,7 @@
 import re
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
 from qa_anomaly.core.judging import LONGEST_TEXT
 from qa_anomaly.core.language import tr
@@ -13,7 +13,7 @@ from qa_anomaly.gui.languages import LANGUAGES, chosen_language
 from qa_anomaly.gui.pages.station import hold_tag
 from qa_anomaly.gui.pages.station.notices import tag_title
 from qa_anomaly.gui.preferences import preferences
-from qa_anomaly.gui.widgets import column, label, row
+from qa_anomaly.gui.widgets import button, card, column, fit_screen, label, row, scrolled, shared
 
 STANDARD_TAGS = ("Lot", "Machine", "Cavity", "Gauge")
 
@@ -26,13 +26,13 @@ class OperatorDialog(Dialog):
     named = Signal(str)
 
     def __init__(self, parent: QWidget) -> None:
-        name = QLineEdit(maxLength=LONGEST_TEXT)
-        content = column(label(tr("Type your name or scan your badge.")), name)
-        super().__init__(parent, tr("Operator"), content, tr("Save"), tr("Cancel"))
-        self.name = name
-        name.setAccessibleName(tr("Operator"))
-        name.setStyleSheet("font-size: 19pt;")
-        name.setFocus()
+        super().__init__(parent, tr("Operator"))
+        self.name = QLineEdit(maxLength=LONGEST_TEXT)
+        self.name.setAccessibleName(tr("Operator"))
+        self.name.setStyleSheet("font-size: 19pt;")
+        save = button(tr("Save"), self.accept, "primary")
+        self.lay_out(label(tr("Type your name or scan your badge.")), self.name, action=save, cancel=tr("Cancel"))
+        self.name.setFocus()
 
     def accept(self) -> None:
         self.named.emit(re.sub(r"(?i)^op:", "", self.name.text().strip()))
@@ -47,48 +47,50 @@ class OperatorDialog(Dialog):
 
 class SetupDialog(Dialog):
     def __init__(self, parent: QWidget, tags: dict[str, str], counting: bool) -> None:
-        form = QFormLayout()
-        super().__init__(parent, tr("Tags and options"), form, tr("Save"), tr("Cancel"))
-        form.addRow(label(tr("Tags stay from unit to unit. Empty ones are not recorded."), "muted"))
-        self._values: dict[str, QLineEdit] = {}
-        for name in {name_key(name): name for name in (*STANDARD_TAGS, *tags)}.values():
-            field = self._values[name] = QLineEdit(tags.get(name, ""), maxLength=LONGEST_TEXT)
-            field.setAccessibleName(tag_title(name))
-            form.addRow(label(tag_title(name)), field)
-        self._new = [QLineEdit(placeholderText=text, maxLength=LONGEST_TEXT) for text in (tr("Name"), tr("Value"))]
-        for each in self._new:
-            each.setAccessibleName(each.placeholderText())
-        form.addRow(label(tr("Another tag")), row(*self._new))
-        self.counting, self._sound = (
-            QCheckBox(tr("Count serials up")),
-            QCheckBox(tr("Beep when a unit needs attention")),
-        )
+        super().__init__(parent, tr("Tags and options"))
+        names = {name_key(name): name for name in (*STANDARD_TAGS, *tags)}.values()
+        self._values = {name: _field(tag_title(name), tags.get(name, "")) for name in names}
+        self._new_name, self._new_value = _field(tr("Name")), _field(tr("Value"))
+        self.counting = QCheckBox(tr("Count serials up"))
         self.counting.setChecked(counting)
+        self._sound = QCheckBox(tr("Beep when a unit needs attention"))
         self._sound.setChecked(sound_is_on())
-        form.addRow("", self.counting)
-        form.addRow("", self._sound)
         printers = {"": tr("Default printer")} | {name: name for name in hold_tag.printer_names()}
-        self._printer = _choice(printers, str(preferences().value("tag_printer", "")))
-        self.language = _choice(LANGUAGES, chosen_language())
-        form.addRow(tr("Hold tags"), self._printer)
-        form.addRow(tr("Language"), self.language)
-        form.addRow("", label(tr("The translations are machine-made."), "muted", wrap=True))
-        order = [*self._values.values(), *self._new, self.counting, self._sound, self._printer, self.language]
-        for first, second in zip(order, [*order[1:], *self.findChildren(QPushButton)], strict=False):
-            self.setTabOrder(first, second)
-        order[0].setFocus(Qt.FocusReason.TabFocusReason)
+        self._printer = _choice(tr("Hold tags"), printers, str(preferences().value("tag_printer", "")))
+        self.language = _choice(tr("Language"), LANGUAGES, chosen_language())
+        both = row(self._tags_card(), self._options_card(), spacing=12)
+        self.lay_out(shared(both, 1, 1), action=button(tr("Save"), self.accept, "primary"), cancel=tr("Cancel"))
+        fit_screen(self, 820, 300 + 36 * (len(names) - 3))
+        next(iter(self._values.values())).setFocus(Qt.FocusReason.TabFocusReason)
+
+    def _tags_card(self) -> QWidget:
+        form = QFormLayout()
+        for field in self._values.values():
+            form.addRow(label(field.accessibleName()), field)
+        for field in (self._new_name, self._new_value):
+            field.setPlaceholderText(field.accessibleName())
+        form.addRow(label(tr("Another tag")), row(self._new_name, self._new_value))
+        about = label(tr("Tags stay from unit to unit. Empty ones are not recorded."), "muted", wrap=True)
+        return card(scrolled(column(form, None)), about)
+
+    def _options_card(self) -> QWidget:
+        form = QFormLayout()
+        for box in (self._printer, self.language):
+            form.addRow(box.accessibleName(), box)
+        about = label(tr("The translations are machine-made."), "muted", wrap=True)
+        return card(self.counting, self._sound, form, None, about)
 
     @property
     def tags(self) -> dict[str, str]:
         tags = {name: field.text().strip() for name, field in self._values.items()}
-        name, value = (field.text().strip() for field in self._new)
+        name, value = (field.text().strip() for field in (self._new_name, self._new_value))
         if name:
             tags[next((each for each in tags if name_key(each) == name_key(name)), name)] = value
         return tags
 
     def accept(self) -> None:
-        if self._new[1].text().strip() and not self._new[0].text().strip():
-            self._new[0].setFocus()  # a value without a name would be lost
+        if self._new_value.text().strip() and not self._new_name.text().strip():
+            self._new_name.setFocus()  # a value without a name would be lost
             return
         stored = preferences()
         stored.setValue("sound", self._sound.isChecked())
@@ -98,8 +100,15 @@ class SetupDialog(Dialog):
         super().accept()
 
 
-def _choice(options: dict[str, str], current: str) -> QComboBox:
+def _field(name: str, text: str = "") -> QLineEdit:
+    field = QLineEdit(text, maxLength=LONGEST_TEXT)
+    field.setAccessibleName(name)
+    return field
+
+
+def _choice(name: str, options: dict[str, str], current: str) -> QComboBox:
     box = QComboBox()
+    box.setAccessibleName(name)
     for value, text in options.items():
         box.addItem(text, value)
     box.setCurrentIndex(max(box.findData(current), 0))
