@@ -92,9 +92,12 @@ class Inspections:
         return self._read(select(inspections).order_by(inspections.c.id.desc()).limit(count))
 
     def by_id(self, ids: Sequence[int]) -> Iterator[Inspection]:
-        """Ascending ids come back in order, a short transaction a block."""
+        """The ids ascend. A short transaction a block."""
         for block in blocks(len(ids)):
-            yield from self._read(select(inspections).where(inspections.c.id.in_(ids[block])).order_by("id"))
+            wanted, column = ids[block], inspections.c.id
+            neighbours = wanted[-1] - wanted[0] + 1 == len(wanted)
+            among = column.between(wanted[0], wanted[-1]) if neighbours else column.in_(wanted)
+            yield from self._read(select(inspections).where(among).order_by(column))
 
     def _read(self, query: Select[*tuple[object, ...]]) -> list[Inspection]:
         with self._context.database.read() as connection:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from io import BytesIO
 from pathlib import Path
 
 import polars as pl
@@ -10,7 +11,7 @@ from qa_anomaly.core.progress import Progress
 from qa_anomaly.reports.document import Document
 from qa_anomaly.reports.spreadsheet import SheetCell, sheets
 from qa_anomaly.reports.style import ReportStyle
-from qa_anomaly.reports.unit_list import NUMBER, Field, UnitList
+from qa_anomaly.reports.unit_list import NUMBER, FieldKind, UnitList
 
 _FORMULA = r"^('*[=+\-@\t\r])"  # gets an apostrophe in front, which the importer takes off again
 
@@ -25,9 +26,12 @@ def write_csv(document: Document, units: UnitList | None, style: ReportStyle, pa
         rows = [row for sheet in sheets(document, style.company).values() for row in (*sheet, [])]
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file, delimiter=separator).writerows([_safe(cell, mark) for cell in row] for row in rows)
-        for block in units.blocks(progress) if units else ():
-            safe = block.texts.select(_safe_column(*each, mark) for each in enumerate(units.fields if units else ()))
-            file.write(safe.write_csv(include_header=False, separator=separator, line_terminator="\r\n"))
+        if units:
+            file.flush()
+            for block in units.blocks(progress):
+                safe, lines = units.converted(block, lambda kind, texts, _: _safe_cells(kind, texts, mark)), BytesIO()
+                safe.write_csv(lines, include_header=False, separator=separator, line_terminator="\r\n")
+                file.buffer.write(lines.getbuffer())
 
 
 def _safe(cell: SheetCell, mark: str) -> str:
@@ -36,9 +40,12 @@ def _safe(cell: SheetCell, mark: str) -> str:
     return re.sub(_FORMULA, r"'\1", cell.text)
 
 
-def _safe_column(place: int, field: Field, mark: str) -> pl.Expr:
-    text = pl.nth(place)
-    guarded = text.str.replace(_FORMULA, "'${1}")
-    if field.kind != "number":
-        return guarded
-    return pl.when(text.str.contains(NUMBER)).then(text.str.replace(".", mark, literal=True)).otherwise(guarded)
+def _safe_cells(kind: FieldKind, texts: pl.Series, mark: str) -> pl.Series:
+    def guarded() -> pl.Series:
+        return texts.str.replace(_FORMULA, "'${1}") if texts.str.contains(_FORMULA).any() else texts
+
+    if kind != "number":
+        return guarded()
+    is_number = texts.str.contains(NUMBER)
+    numbers = texts if mark == "." else texts.str.replace(".", mark, literal=True)
+    return numbers if is_number.all() else numbers.zip_with(is_number, guarded())

@@ -1,8 +1,9 @@
 """Every row of a report as text, a block at a time, for the workbook, the CSV file and the PDF's lists."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from datetime import datetime, tzinfo
+from functools import cache, cached_property
 from itertools import count
 from typing import Literal
 
@@ -19,10 +20,11 @@ from qa_anomaly.core.wording import verdict_lines
 from qa_anomaly.reports.evidence import Evidence, Run, blamed, reading_text
 from qa_anomaly.stats.arrays import Bools, Floats, blocks
 
+FieldKind = Literal["text", "number", "time"]
 NUMBER = r"^-?[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?$"
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S%.f"
 _PLAIN = r"^-?(0|[1-9][0-9]{0,11})(\.[0-9]{1,11})?$"  # what `reading_text` would leave as it is
-_CELLS = 30_000  # a block; small enough that no step holds up the window's thread
+_CELLS = 200_000  # a block; small enough that no step holds up the window's thread
 _FROM_INSPECTIONS = (
     *("Reasons", "Note", "Decided by", "Operator", "Station", "UTC offset"),
     *("Source", "Measured", "Plan version", "Model version", "Log density"),
@@ -33,7 +35,7 @@ _FROM_INSPECTIONS = (
 class Field:
     key: str  # its column in a block's frame
     header: str
-    kind: Literal["text", "number", "time"] = "text"
+    kind: FieldKind = "text"
     role: str = "tag"  # what the importer is to make of it
     characteristic: Characteristic | None = None  # as the newest plan has it
     tolerance_varies: bool = False  # between the plans
@@ -70,10 +72,7 @@ class UnitList:
                     role = "ignore" if each.formula else "measurement"
                     fields[meaning] = Field(f"reading:{meaning}", header, "number", role, replace(each, name=name))
                     names.add(name_key(name))
-                elif (newer := fields[meaning].characteristic) and (newer.lower, newer.upper) != (
-                    each.lower,
-                    each.upper,
-                ):
+                elif _limits(fields[meaning].characteristic) != _limits(each):
                     fields[meaning] = replace(fields[meaning], tolerance_varies=True)
         return list(fields.values())
 
@@ -121,6 +120,16 @@ class UnitList:
                 progress(rows.start / len(self), "Writing the units")
                 yield self._rows(replace(run, rows=rows, values=run.values[block]))
 
+    def converted(self, block: Rows, convert: Callable[[FieldKind, pl.Series, list[int]], pl.Series]) -> pl.DataFrame:
+        """`convert` gets all columns of a kind end to end, with their places: a call a column is slow for hundreds."""
+        columns, height = block.texts.get_columns(), len(block.texts)
+        for kind in dict.fromkeys(each.kind for each in self.fields):
+            places = [place for place, each in enumerate(self.fields) if each.kind == kind]
+            cells = convert(kind, pl.concat([columns[place] for place in places], rechunk=True), places)
+            for place, column in zip(places, _columns(cells, height), strict=True):
+                columns[place] = column.alias(str(place))
+        return pl.DataFrame(columns)
+
     def _rows(self, run: Run) -> Rows:
         facts, plan = self._evidence.facts[run.rows], run.plan
         if not self._to_import:  # Excel shows a time with a fraction of a second as minutes and seconds alone
@@ -128,20 +137,20 @@ class UnitList:
         keys = [f"reading:{meaning}" for meaning in plan.meanings]
         if run.inspected:
             inspections = list(self._evidence.read((-facts["id"]).to_list()))
-            readings = list(_entered(plan, inspections))
+            readings = _entered(plan, inspections)
             details = _text_frame(_FROM_INSPECTIONS, map(self._details, inspections))
             outside = _named(plan, inspections, Kind.OUT_OF_TOLERANCE)
             unusual = _named(plan, inspections, Kind.UNUSUAL_VALUE, Kind.UNUSUAL_PATTERN, Kind.INCOMPLETE)
         else:
-            readings, details = [_shortest(column) for column in run.values.T], pl.DataFrame()
+            readings, details = _shortest(run.values), pl.DataFrame()
             outside = (run.values < plan.limits[0]) | (run.values > plan.limits[1])
             unusual = np.zeros_like(outside)
         columns = {
             **{each.name: each for frame in (facts.select(**_FROM_FACTS), details) for each in frame},
             **{f"tag:{each.name}": each for each in self._evidence.tags[run.rows]},
-            **dict(zip(keys, readings, strict=True)),
+            **dict(zip(keys, _columns(readings, len(facts)), strict=True)),
         }
-        empty = pl.Series([None] * len(facts), dtype=pl.String)
+        empty = pl.repeat(None, len(facts), dtype=pl.String, eager=True)
         place_of = {each.key: place for place, each in enumerate(self.readings)}
         marks = np.zeros((2, len(facts), len(self.readings)), bool)
         marks[:, :, [place_of[key] for key in keys]] = outside, unusual
@@ -149,7 +158,7 @@ class UnitList:
 
     def _details(self, each: Inspection) -> tuple[str | None, ...]:
         """Under `_FROM_INSPECTIONS`."""
-        dispositions = self._evidence.dispositions_of(each.serial)
+        dispositions = self._evidence.dispositions and self._evidence.dispositions_of(each.serial)
         decided = covering(dispositions, each.id) if dispositions else None
         measured = each.entry.measured_at
         return (
@@ -158,7 +167,7 @@ class UnitList:
             decided.decided_by if decided else None,
             each.operator,
             each.station,
-            f"UTC{each.time.isoformat()[-6:]}",
+            _zone_text(each.time.tzinfo),
             each.entry.source or None,
             measured.replace(tzinfo=None).isoformat(" ") if measured else None,
             str(each.plan_version),
@@ -194,20 +203,35 @@ def _text_frame(names: Sequence[str], rows: Iterable[Iterable[str | None]]) -> p
     return pl.DataFrame(dict(zip(names, zip(*rows, strict=True), strict=True)), dict.fromkeys(names, pl.String))
 
 
-def _entered(plan: Plan, inspections: Sequence[Inspection]) -> Iterator[pl.Series]:
-    """A column a characteristic."""
-    keys = list(map(str, range(len(plan.names))))
-    typed = _text_frame(keys, (map(each.readings.get, plan.names) for each in inspections))
-    plain = typed.select(pl.all().str.contains(_PLAIN).fill_null(True)).to_numpy()
-    for column, (each, texts) in enumerate(zip(plan.characteristics, typed, strict=True)):
-        if odd := np.flatnonzero(~plain[:, column] | bool(each.formula)).tolist():
-            texts.scatter(odd, [reading_text(plan, inspections[row], column) or None for row in odd])
-        yield texts
+def _limits(each: Characteristic | None) -> object:
+    return each and (each.lower, each.upper)
+
+
+@cache
+def _zone_text(zone: tzinfo) -> str:
+    return f"UTC{datetime.now(zone).isoformat()[-6:]}"
+
+
+def _columns(cells: pl.Series, height: int) -> list[pl.Series]:
+    return [cells.slice(start, height) for start in range(0, len(cells), height)]
+
+
+def _entered(plan: Plan, inspections: Sequence[Inspection]) -> pl.Series:
+    """The readings, one characteristic after the other."""
+    by_unit: list[str | None] = []
+    for each in inspections:
+        by_unit += map(each.entry.readings.get, plan.names)
+    places = np.arange(len(by_unit)).reshape(len(inspections), -1).T
+    texts = pl.Series(by_unit, dtype=pl.String).gather(places.ravel())
+    odd = ~texts.str.contains(_PLAIN).fill_null(True).to_numpy().reshape(places.shape)
+    odd[list(plan.formulas)] = True
+    mended = [reading_text(plan, inspections[row], column) or None for column, row in np.argwhere(odd).tolist()]
+    return texts.scatter(np.flatnonzero(odd), pl.Series(mended, dtype=pl.String))
 
 
 def _shortest(values: Floats) -> pl.Series:
-    """The fewest digits that give the same number back."""
-    return pl.Series(np.where(np.isfinite(values), values, np.nan), nan_to_null=True).cast(pl.String)
+    """In the same order, with the fewest digits that give the same number back."""
+    return pl.Series(np.where(np.isfinite(values), values, np.nan).T.ravel(), nan_to_null=True).cast(pl.String)
 
 
 def _named(plan: Plan, inspections: Sequence[Inspection], *kinds: Kind) -> Bools:
