@@ -3,8 +3,6 @@
 import io
 import re
 from collections.abc import Iterator
-from functools import partial
-from itertools import repeat
 from typing import BinaryIO
 
 import chardet
@@ -21,6 +19,7 @@ from qa_anomaly.importers.tables import Grid
 _ENCODINGS = ["utf-8", "utf-8-sig", "UTF-16", "utf-16-le", "utf-16-be", "cp1252", "cp932", "gb18030", "cp949"]
 _BLOCK = 2**22  # characters; between blocks the window gets its turn, and Cancel is heard
 _AQDEF_SEPARATORS = bytes.maketrans(b"\x0f\x14", b"  ")
+_BLANKS = " \t\n\r\x0b\x0c\x00\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 _GAP = re.compile(r"(?<=\S)[ \t]+(?=[^\s\[(])(?!(?:\d\d?:\d\d|[AP]M\b))")  # a uom or a clock time stays attached
 _WIDE_GAP = re.compile(r"(?<=\S) {2,}(?=\S)")
 
@@ -74,8 +73,8 @@ def delimited_grid(blocks: Iterator[str], job: Job) -> Grid:
         mark = "\t" if gap else separator if separator and separator.isascii() else "\x1f"
         if gap:
             block = gap.sub("\t", re.sub(r"(?m)^[ \t]+", "", block))
-        lines = block.split("\n")
-        width = max(width, max(map(str.count, lines, repeat(mark))) + 1)
+        lines = _marks_by_line(block, mark)
+        width = max(width, max(map(len, lines)) + 1)
         refuse_past(MOST_COLUMNS, width, "columns", job.source)
         refuse_past(MOST_UNITS, count + len(lines) - 1000, "rows", job.source)  # less room for a header
         refuse_past(MOST_CELLS, (count + len(lines)) * width, "cells", job.source)
@@ -89,6 +88,12 @@ def delimited_grid(blocks: Iterator[str], job: Job) -> Grid:
     if not sum(map(len, frames)):
         raise job.no_measurements("it is empty")
     return Grid(pl.concat(frames, how="diagonal"), np.concatenate(numbers), separator or "")
+
+
+def _marks_by_line(block: str, mark: str) -> list[bytes]:
+    """Each line with nothing but its separators."""
+    others = bytes(set(range(256)) - {ord("\n"), ord(mark)})
+    return block.encode().translate(None, others).split(b"\n")
 
 
 def _head(block: str) -> list[str]:
@@ -133,9 +138,8 @@ def _gap(head: list[str]) -> re.Pattern[str]:
 
 
 def _parsed(block: str, mark: str, width: int, job: Job) -> pl.DataFrame:
-    edge = re.escape(mark) if mark.isprintable() else f"\\x{ord(mark):02x}"
     if '"' in block:
-        block = _well_quoted(block, edge)
+        block = _well_quoted(block, re.escape(mark))
     try:
         frame = pl.read_csv(
             block.encode(),
@@ -147,16 +151,19 @@ def _parsed(block: str, mark: str, width: int, job: Job) -> pl.DataFrame:
         )
     except pl.exceptions.PolarsError as error:
         raise job.no_measurements("it is not a table of text. Save it as CSV, with a unit a row") from error
-    has = partial(pl.Series([block]).str.contains)
-    blank = rf"[\s\x00\ufeff\u200b--\n{edge}]"
-    if has(rf'(?:^|["\n{edge}]){blank}|{blank}(?:["\n{edge}]|$)|""|\n"')[0]:
+    if _has_cells_to_trim(block, mark):
         frame = frame.select(pl.all().str.strip_chars(_BLANKS).replace("", None))
-    if "'" in block or '=""' in block:  # how spreadsheets are kept from taking text for a formula or a number
+    if "'" in block or ('"' in block and '=""' in block):  # what keeps a spreadsheet from taking text for a formula
         frame = frame.select(pl.all().str.replace(r"""^'('*[=+\-@\t\r])|^="(.*)"$""", "${1}${2}"))
     return frame
 
 
-_BLANKS = " \t\n\r\x0b\x0c\x00\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
+def _has_cells_to_trim(block: str, mark: str) -> bool:
+    """One search of the block, for plain pairs of characters, saves trimming each cell of most files."""
+    blanks = tuple(each for each in _BLANKS if each not in ("\n", mark) and each in block)
+    pairs = [pair for blank in blanks for edge in ('"', "\n", mark) for pair in (edge + blank, blank + edge)]
+    wanted = "|".join(map(pl.escape_regex, [*pairs, '""', '\n"']))
+    return block.startswith(blanks) or block.endswith(blanks) or bool(pl.Series([block]).str.contains(wanted)[0])
 
 
 def _well_quoted(block: str, edge: str) -> str:

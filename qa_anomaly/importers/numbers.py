@@ -148,14 +148,17 @@ def read_numbers(column: Column, uom: str, thousands: str, job: Job) -> tuple[Fl
     """The values, NaN where there is none, and texts from which `parse_reading` gets just the same."""
     texts = column.cells
     numbers = texts.cast(pl.Float64, strict=False)
-    if numbers.null_count() > texts.null_count():
+    all_cast = numbers.null_count() == texts.null_count()  # then none has a comma
+    if not all_cast:
         numbers = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     values = numbers.to_numpy(writable=True)
-    odd = ~(np.abs(values) < 1e100) | texts.str.contains(r"[eE][+-]?[0-9]{5}").fill_null(False).to_numpy()
+    odd = ~(np.abs(values) < 1e100)
+    if texts.str.join().str.contains("[eE]")[0]:  # quicker than a search of each
+        odd |= texts.str.contains(r"[eE][+-]?[0-9]{5}").fill_null(False).to_numpy()
     if texts.null_count():
         odd &= texts.is_not_null().to_numpy()
     grouped = np.zeros(len(texts), bool)
-    if thousands and texts.str.contains(thousands, literal=True).any():
+    if thousands and not (all_cast and thousands == ",") and texts.str.contains(thousands, literal=True).any():
         grouped = texts.str.contains(_EITHER % thousands).fill_null(False).to_numpy()
     if (places := np.flatnonzero(odd | grouped)).size:
         sure = np.abs(values[~(odd | grouped) & ~np.isnan(values)][:1000])

@@ -23,7 +23,7 @@ from qa_anomaly.project.models import Models
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage.database import Standing, insert_rows
 from qa_anomaly.project.storage.inspection_chunks import store_chunks
-from qa_anomaly.project.storage.inspection_rows import inspection_of, rows_of
+from qa_anomaly.project.storage.inspection_rows import id_among, inspection_of, rows_of
 from qa_anomaly.project.storage.schema import inspections
 from qa_anomaly.stats.arrays import Floats, blocks
 
@@ -94,10 +94,7 @@ class Inspections:
     def by_id(self, ids: Sequence[int]) -> Iterator[Inspection]:
         """The ids ascend. A short transaction a block."""
         for block in blocks(len(ids)):
-            wanted, column = ids[block], inspections.c.id
-            neighbours = wanted[-1] - wanted[0] + 1 == len(wanted)
-            among = column.between(wanted[0], wanted[-1]) if neighbours else column.in_(wanted)
-            yield from self._read(select(inspections).where(among).order_by(column))
+            yield from self._read(select(inspections).where(id_among(ids[block])).order_by(inspections.c.id))
 
     def _read(self, query: Select[*tuple[object, ...]]) -> list[Inspection]:
         with self._context.database.read() as connection:

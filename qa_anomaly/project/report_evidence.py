@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import Units, key_of
@@ -18,6 +19,7 @@ from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.errors import InputError
 from qa_anomaly.project.report_search import as_units, few_units
 from qa_anomaly.project.storage import schema
+from qa_anomaly.project.storage.inspection_rows import id_among
 from qa_anomaly.project.unit_status import FLAGGED
 from qa_anomaly.reports.evidence import Evidence, Run
 from qa_anomaly.reports.model_record import ModelEvidence
@@ -101,7 +103,7 @@ def _gathered(project: "Project", units: Units, chosen: Bools, where: UnitFilter
     rows, ids = np.flatnonzero(chosen), facts["id"].to_numpy()
     imported = int(np.count_nonzero(ids > 0))
     runs = [Run(block, units.plan, _taken(units, rows[block]), False) for block in blocks(imported, 16_384)]
-    runs += _inspected(project, -ids[imported:], imported, part_of(progress, 0.2, 1))
+    runs += _inspected(project, units, rows[imported:], imported, part_of(progress, 0.2, 1))
     with project.database.read() as connection:
         models = {v: project.models.read(connection, v) for v in facts["model_version"].drop_nulls().unique().sort()}
     tags = [each.filter(pl.Series(chosen)) for each in sorted(units.tags, key=lambda tag: name_key(tag.name))]
@@ -123,21 +125,31 @@ def _taken(units: Units, rows: Ints) -> Floats:
     return units.values[rows[0] : rows[-1] + 1] if rows[-1] - rows[0] < len(rows) else units.values[rows]
 
 
-def _inspected(project: "Project", ids: Ints, start: int, progress: Progress) -> Iterator[Run]:
+def _inspected(project: "Project", units: Units, rows: Ints, start: int, progress: Progress) -> Iterator[Run]:
     """The readings as their own plan had them, which today's plan may have dropped or redefined."""
     table = schema.inspections
-    query = select(table.c.plan_version, table.c.numbers).order_by(table.c.id)
-    for block in blocks(len(ids), 4096):
-        progress(block.start / len(ids), "Reading the inspections")
-        first, last, wanted = int(ids[block.start]), int(ids[block.stop - 1]), ids[block].tolist()
-        among = table.c.id.between(first, last) if last - first < len(wanted) else table.c.id.in_(wanted)
+    for block in blocks(len(rows), 4096):
+        progress(block.start / len(rows), "Reading the inspections")
+        ids = (-units.ids[rows[block]]).tolist()
         with project.database.read() as connection:
-            found = groupby(connection.execute(query.where(among)).all(), lambda row: row[0])
-            parts = [(project.plans.read(connection, v), b"".join(row[1] for row in rows)) for v, rows in found]
-        for plan, numbers in parts:
-            values = np.frombuffer(numbers, "<f8").reshape(-1, len(plan.names))
+            # Versions never fall, so where both ends have the same one, all have.
+            ends = set(connection.scalars(select(table.c.plan_version).where(table.c.id.in_([ids[0], ids[-1]]))))
+            plan = project.plans.read(connection, min(ends))
+            if len(ends) == 1 and units.values.size and not plan.formulas and plan.meanings == units.plan.meanings:
+                parts = [(plan, _taken(units, rows[block]))]
+            else:
+                parts = list(_stored_numbers(project, connection, ids))
+        for plan, values in parts:
             yield Run(slice(start, start + len(values)), plan, values, True)
             start += len(values)
+
+
+def _stored_numbers(project: "Project", connection: Connection, ids: list[int]) -> Iterator[tuple[Plan, Floats]]:
+    table = schema.inspections
+    query = select(table.c.plan_version, table.c.numbers).where(id_among(ids)).order_by(table.c.id)
+    for version, rows in groupby(connection.execute(query).all(), lambda row: row[0]):
+        plan = project.plans.read(connection, version)
+        yield plan, np.frombuffer(b"".join(row[1] for row in rows), "<f8").reshape(-1, len(plan.names))
 
 
 def _exclusions(project: "Project", until: datetime) -> list[tuple[str, str, str]]:

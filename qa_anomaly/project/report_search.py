@@ -1,50 +1,47 @@
 """Finds the few inspections of a lot or a shift without loading a large project's units."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
-from sqlalchemy import BigInteger, cast, func, select
 
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import FACTS, Units
-from qa_anomaly.project.storage import documents
-from qa_anomaly.project.storage.schema import inspections
+from qa_anomaly.project.storage.inspection_chunks import FIGURES, read_columns
 from qa_anomaly.project.unit_status import with_status
-from qa_anomaly.stats.arrays import blocks
 
 if TYPE_CHECKING:
     from qa_anomaly.project.project import Project
 
 _MOST = 10_000  # past this many, loading all units is no slower
-_CLOCK = inspections.c.time + cast(inspections.c.utc_offset, BigInteger) * 1_000_000
 
 
 def few_units(project: "Project", where: UnitFilter, progress: Progress) -> Units | None:
     """Every attempt at each serial that may match; the filter still decides. None where they are many."""
     if not (where.tags or where.since or where.before):
         return None
-    period = [_microseconds(where.since) <= _CLOCK] if where.since else []
-    period += [_microseconds(where.before) > _CLOCK] if where.before else []
     wanted = {(name_key(tag), name_key(value)) for tag, value in where.tags}
-    newest, ids = project.state().inspection_count, set[int]()
-    for block in blocks(newest, 16_384):
-        progress(block.start / newest, "Looking for the units")
-        within = [inspections.c.id.between(block.start + 1, block.stop), *period]
-        with project.database.read() as connection:
-            spellings = connection.execute(select(inspections.c.tags, func.count()).where(*within).group_by("tags"))
-            found = {tags: count for tags, count in spellings if not wanted or wanted & _keys(tags)}
-            if len(ids) + sum(found.values()) > _MOST:
-                return None
-            if found:
-                serials = select(inspections.c.serial_key).where(*within, inspections.c.tags.in_(found)).correlate(None)
-                ids.update(connection.scalars(select(inspections.c.id).where(inspections.c.serial_key.in_(serials))))
-    return as_units(project, list(project.inspections.by_id(sorted(ids)))) if ids else None
+    newest, serials = project.state().inspection_count, list[str]()
+    for runs, _ in read_columns(project.database, 0, newest):
+        progress(runs[0].first_id / newest, "Looking for the units")
+        for run in runs:
+            figures = np.frombuffer(run.figures, FIGURES)
+            tagged = np.array([not wanted or not wanted.isdisjoint(_keys(each.tags)) for each in run.shared])
+            found = tagged[figures["shared"]]
+            if where.since:
+                found &= figures["clock"] >= _microseconds(where.since)
+            if where.before:
+                found &= figures["clock"] < _microseconds(where.before)
+            serials += [run.serials[place] for place in np.flatnonzero(found)]
+        if len(serials) > _MOST:
+            return None
+    attempts = [attempt for record in project.holds.records(serials) for attempt in record.attempts]
+    return as_units(project, sorted(attempts, key=lambda each: each.id)) if attempts else None
 
 
 def as_units(project: "Project", attempts: Sequence[Inspection]) -> Units:
@@ -61,8 +58,8 @@ def as_units(project: "Project", attempts: Sequence[Inspection]) -> Units:
     return Units(project.plans.current(), facts, pl.DataFrame(columns), np.empty((len(facts), 0)))
 
 
-def _keys(tags: str) -> set[tuple[str, str]]:
-    return {(name_key(tag), name_key(value)) for tag, value in documents.load(dict[str, str], tags).items()}
+def _keys(tags: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    return ((name_key(tag), name_key(value)) for tag, value in tags.items())
 
 
 def _microseconds(moment: datetime) -> int:

@@ -95,4 +95,5 @@ def contour_chart(model: Model, plan: Plan, pair: tuple[int, int], unit: Floats)
 
 
 def _points(path: Floats, x: _Axis, y: _Axis) -> list[Point]:
-    return [(x.at(across), y.at(up)) for across, up in path.tolist()]
+    shares = (path - (x.low, y.low)) / (x.high - x.low, y.high - y.low)
+    return [(across, up) for across, up in shares.round(4).tolist()]

@@ -1,8 +1,9 @@
 """Capability and histograms of the units in a report."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -53,24 +54,30 @@ def process_blocks(evidence: Evidence, progress: Progress) -> tuple[list[Block],
     times, is_history = evidence.facts["time"], evidence.inspected.is_empty()
     unordered = is_history and not times.has_nulls() and not times.is_sorted()
     in_time_order = np.argsort(times.to_numpy(), kind="stable") if unordered else slice(None)
-    rows, charts, all_series = [], [], list(_series(evidence))
+
+    def readings_of(series: _Series) -> Floats:
+        readings = np.concatenate([values[counts[rows]] for values, rows in series.parts])[in_time_order]
+        return np.asarray(readings[np.isfinite(readings)])
+
+    def chart(series: _Series, caption: str) -> Chart:
+        return histogram_chart(readings_of(series), series.characteristic, caption)
+
+    rows, charts, all_series = [], list[tuple[float, Callable[[], Chart]]](), list(_series(evidence))
     for place, (series, note) in enumerate(all_series):
-        progress(place / len(all_series), "Working out capability")
-        readings = np.concatenate([values[counts[rows]] for values, rows in series.parts])
-        readings = readings[in_time_order]
-        readings = readings[np.isfinite(readings)]
+        progress(0.5 * place / len(all_series), "Working out capability")
+        readings = readings_of(series)
         row, ppk = _capability_row(series, readings, note)
         rows.append(row)
         if len(readings):
             caption = [note, f"n = {len(readings):,}", f"Ppk {ppk:.2f}" if ppk < math.inf else ""]
-            charts.append((ppk, histogram_chart(readings, series.characteristic, " · ".join(filter(None, caption)))))
+            charts.append((ppk, partial(chart, series, " · ".join(filter(None, caption)))))
     method = "" if is_history else "Each unit counts once, by its last attempt here; measurement errors are left out. "
     method += (
         "Cp and Cpk use the mean moving range / 1.128, Pp and Ppk the standard deviation (sd). "
         "Out: readings outside the tolerance. "
         f"† Not Gaussian (Anderson-Darling, p < {_NOT_GAUSSIAN}), so the indices may mislead."
     )
-    return [Heading("Capability", method), Table(_COLUMNS, rows, dense=True)], _histograms(charts)
+    return [Heading("Capability", method), Table(_COLUMNS, rows, dense=True)], _histograms(charts, progress)
 
 
 def _counted_rows(evidence: Evidence) -> Bools:
@@ -119,14 +126,15 @@ def _short(figure: capability_table.Cell) -> str:
     return "–" if "…" in figure.text else f"{figure.number:.4g}"
 
 
-def _histograms(charts: list[tuple[float, Chart]]) -> list[Block]:
+def _histograms(charts: list[tuple[float, Callable[[], Chart]]], progress: Progress) -> list[Block]:
+    """From each one's Ppk, and what draws it."""
     note = "Bars: units. Curve: the fitted Gaussian. Dashed: tolerance limits."
     shown = sorted(sorted(range(len(charts)), key=lambda place: charts[place][0])[:MOST_HISTOGRAMS])
     if len(shown) < len(charts):
         note += f" Of {counted(len(charts), 'characteristic')}, the {len(shown)} with the lowest Ppk are shown."
     across, height = (2, 34) if len(shown) in (1, 2, 4) else (3, 22)
-    return (
-        [Heading("Histograms", note, True), Charts([charts[place][1] for place in shown], across, height)]
-        if shown
-        else []
-    )
+    drawn = []
+    for number, place in enumerate(shown):
+        progress(0.5 + 0.5 * number / len(shown), "Drawing the histograms")
+        drawn.append(charts[place][1]())
+    return [Heading("Histograms", note, True), Charts(drawn, across, height)] if drawn else []

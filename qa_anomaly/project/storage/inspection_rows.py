@@ -6,13 +6,14 @@ from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
+from sqlalchemy import ColumnElement
 
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.verdict import Reason, Verdict
 from qa_anomaly.errors import DamagedError
 from qa_anomaly.project.storage import documents
-from qa_anomaly.project.storage.schema import is_intact, with_checksum
+from qa_anomaly.project.storage.schema import inspections, is_intact, with_checksum
 from qa_anomaly.stats.arrays import Floats
 
 StoredRow = Sequence[Any]  # in the order of the table's columns
@@ -49,6 +50,11 @@ def rows_of(batch: Sequence[Inspection], values: Floats) -> list[StoredRow]:
         )
         for each, entry, rest in zip(batch, entries, stored, strict=True)
     ]
+
+
+def id_among(ids: Sequence[int]) -> ColumnElement[bool]:
+    """They ascend. Neighbours are found far quicker as a range."""
+    return inspections.c.id.between(ids[0], ids[-1]) if ids[-1] - ids[0] < len(ids) else inspections.c.id.in_(ids)
 
 
 def check_row(row: StoredRow) -> None:
