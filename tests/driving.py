@@ -8,6 +8,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMessageBox
 
+from qa_anomaly.core.language import speak
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.main_window import MainWindow
@@ -19,9 +20,10 @@ class Driver:
         self.chosen_files = []  # what the next file dialogs answer
         self.start()
 
-    def start(self):
+    def start(self, size=(1366, 740)):
         self.window = MainWindow()
-        self.window.resize(1366, 740)
+        if size:
+            self.window.resize(*size)
         self.window.show()
         self.window.activateWindow()
         self.qtbot.waitUntil(self.window.isActiveWindow)
@@ -98,5 +100,6 @@ def driver(themed, qtbot, monkeypatch):
     monkeypatch.setattr(files, "_chosen", chosen)
     yield driver
     driver.stop()
+    speak({})
     gc.collect()
     gc.enable()

@@ -1,4 +1,4 @@
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QPoint, Qt, QUrl
 
 from qa_anomaly.assets import DOCS
 from qa_anomaly.gui.dialogs.manual import PAGES, Manual
@@ -24,5 +24,6 @@ def test_the_manual_follows_its_links_and_can_be_searched(driver):
     assert manual.reader.toPlainText().startswith("Your first project")
     manual.reader.anchorClicked.emit(QUrl("station.md#keys"))
     assert manual.reader.toPlainText().startswith("The Station")
+    assert manual.reader.cursorForPosition(QPoint(30, 10)).block().text() == "Keys"
     driver.qtbot.keyClicks(manual.search, "cusum")
     assert (manual.contents.currentItem().text(), manual.reader.textCursor().selectedText()) == ("Trends", "CUSUM")

@@ -50,7 +50,6 @@ class Manual(QDialog):
         self._texts = [(DOCS / f"{page}.md").read_text("utf-8") for page in PAGES]
         self.contents = QListWidget()
         self.contents.setAccessibleName("Contents")
-        self.contents.setWordWrap(True)
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.contents.ensurePolished()  # or its rows are measured without the style's padding
         self.contents.addItems([text.partition("\n")[0].lstrip("# ") for text in self._texts])
@@ -64,7 +63,7 @@ class Manual(QDialog):
         self.reader.document().setDocumentMargin(_MARGIN)
         self.reader.anchorClicked.connect(self._follow)
         for widget in (self.search, self.contents):
-            widget.setFixedWidth(230)
+            widget.setFixedWidth(self.contents.sizeHintForColumn(0) + 16)
         layout = row(column(self.search, self.contents), self.reader, spacing=12)
         layout.setContentsMargins(12, 12, 12, 12)
         self.setLayout(layout)

@@ -74,7 +74,7 @@ def read_outcome(
             notices += outlook.notes[:2]
     except InputError as error:
         refusal = str(error)
-    summary = f"{len(files):,} tables: " * (len(files) > 1) + summary_of(files)
+    summary = f"{len(files):,} tables: {summary_of(files)}" if len(files) > 1 else summary_of(files)
     return Outcome(readings, list(map(_excerpt, readings)), summary, [*questions.values()], refusal, " ".join(notices))
 
 
@@ -86,7 +86,8 @@ def _excerpt(reading: Reading) -> Excerpt:
     for column, role in zip(columns, reading.roles, strict=True):
         if role is Role.MEASUREMENT:
             each = next(characteristics)
-            read_as.append(f"{each.tolerance_text} {each.uom}".strip())
+            limits = f"{each.tolerance_text} {each.uom}".strip()
+            read_as.append(limits if each.tolerance_text else f"none ({each.uom})" if each.uom else "none")
         else:
             read_as.append(column.use)
         if role is Role.LABEL:

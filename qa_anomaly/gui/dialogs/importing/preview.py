@@ -56,8 +56,7 @@ class _Columns(QAbstractTableModel):
         return ("Role", "Limits")[row]
 
     def data(self, index: Index, role: int = _SHOWN) -> Any:
-        is_measured = self.excerpt.roles[index.column()] is Role.MEASUREMENT
-        text = self.excerpt.read_as[index.column()] or ("none" if is_measured else "") if index.row() else ""
+        text = self.excerpt.read_as[index.column()] if index.row() else ""
         if role in (_SHOWN, _TIP):
             return text if role == _SHOWN or not text else tooltip(text)
         return QColor(theme.colours().muted) if role == _INK else RIGHT if role == _ALIGNED else None

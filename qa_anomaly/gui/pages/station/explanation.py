@@ -45,7 +45,8 @@ class Explanation(QFrame):
         if not state.in_force or state.suspended_by:
             self._say(tr("There is no plot, because no model is in force."))
         elif inspection is None:
-            self._say(tr("Each unit is shown here among the good ones."))
+            hint = tr("Click one of the last units to see its verdict again.")
+            self._say(f"{tr('Each unit is shown here among the good ones.')}\n{hint}")
         elif (inspection.plan_version, inspection.model_version) != (state.plan.version, state.in_force.version):
             self._say(tr("There is no plot, because the plan or the model has changed since."))
         else:

@@ -1,11 +1,12 @@
 """The entry form: the serial and one field a reading, worked by scanner, gauge or keyboard."""
 
+import re
 from collections.abc import Mapping
 from time import monotonic
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QApplication, QGridLayout, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QGridLayout, QLabel, QLineEdit, QSizePolicy, QWidget
 
 from qa_anomaly.core.judging import LONGEST_TEXT
 from qa_anomaly.core.language import tr
@@ -17,7 +18,9 @@ from qa_anomaly.gui.pages.station.pasting import named_cells
 from qa_anomaly.gui.widgets import column, label, restyle, row, scrolled
 
 _ROWS_AT_ONCE = 16
-_SHORT_NAME = 14  # characters that need no wrapping
+_SHORT_NAME, _LONGEST_WORD = 14, 16  # characters that need no wrapping
+_FEW, _NARROW = 4, 380  # readings, pixels
+_POINTS = ((15, 10.5), (19, 12), (28, 15))  # of the fields and of their names
 _SCAN_GAP = 0.1  # seconds; a scanner's keys follow each other faster than this
 # Scanners send control characters as Ctrl and a letter, which on some desktops would erase the field.
 _ERASING = (QKeySequence.StandardKey.DeleteCompleteLine, QKeySequence.StandardKey.DeleteEndOfLine)
@@ -86,8 +89,7 @@ class Form(QWidget):
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         heading = row(label(tr("Serial"), "heading"), None, self._progress)
         self.setLayout(column(column(heading, self.serial, spacing=2), self._scroll, spacing=10))
-        few = len(plan.measured) <= 4
-        self.setStyleSheet(_STYLE.format(field=28 if few else 19, name=15 if few else 12))
+        self._choose_type(is_narrow=False)
         self._add_next_rows()
 
     @property
@@ -126,6 +128,7 @@ class Form(QWidget):
                 field.setCursorPosition(was.cursorPosition())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._choose_type(is_narrow=self.width() < _NARROW)
         QTimer.singleShot(0, self, self._scroll_to_cursor)  # once the fields are laid out
 
     def take_focus(self) -> None:
@@ -180,6 +183,12 @@ class Form(QWidget):
         if all(self._accepts(self._order[position]) for position in cells):
             self._focus(self._next_empty(-1) or self._order[-1])
 
+    def _choose_type(self, is_narrow: bool) -> None:
+        """The larger, the fewer the readings and the wider the form."""
+        field, name = _POINTS[(len(self._measured) <= _FEW) + (not is_narrow)]
+        if (style := _STYLE.format(field=field, name=name)) != self.styleSheet():
+            self.setStyleSheet(style)
+
     def _add_next_rows(self) -> None:
         """A few at a time, so that a long plan does not hold up the window."""
         self._add_rows(self._rows + _ROWS_AT_ONCE)
@@ -189,7 +198,7 @@ class Form(QWidget):
     def _add_rows(self, count: int) -> None:
         added = []
         for each in self._measured[self._rows : count]:
-            field, name = self.fields[each.name], label(each.name, "heading", wrap=len(each.name) > _SHORT_NAME)
+            field, name = self.fields[each.name], _name_label(each.name)
             field.setAlignment(Qt.AlignmentFlag.AlignRight)
             field.setAccessibleDescription(each.tolerance_text)
             name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # no push on the field's width
@@ -257,6 +266,18 @@ class Form(QWidget):
             self._marks[each.name].setText(side or each.tolerance_text or tr("No tolerance"))
             restyle(self._marks[each.name], "role", "error" if side else "muted")
         restyle(field, "problem", bool(side))
+
+
+def _name_label(name: str) -> QLabel:
+    """A long word, such as PLANE1_PERPENDICULARITY, may break after a mark or else anywhere."""
+    breakable = re.sub(rf"\S{{{_LONGEST_WORD + 1},}}", _with_breaks, name)
+    return label(breakable, "heading", wrap=len(name) > _SHORT_NAME)
+
+
+def _with_breaks(word: re.Match[str]) -> str:
+    return "\N{ZERO WIDTH SPACE}".join(
+        re.findall(rf"[^_.]{{0,{_SHORT_NAME - 2}}}[_.]|.{{1,{_SHORT_NAME - 2}}}", word[0])
+    )
 
 
 def _side(characteristic: Characteristic, text: str) -> str:

@@ -13,14 +13,15 @@ from PySide6.QtGui import (
     QPalette,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QGridLayout, QLabel, QPushButton, QSizePolicy, QWidget
 
 from qa_anomaly.core.language import tr
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.gui.pages.station.notices import Notice
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import column, label, scrolled, text_row
+from qa_anomaly.gui.widgets import column, label, row, scrolled, text_row
 
+_NARROW = 600  # pixels
 # Background and text. Signal colours are the same in both schemes.
 _TONES: dict[str, tuple[str, str]] = {
     Verdict.OK: ("#14763a", "#ffffff"),
@@ -61,12 +62,12 @@ class Panel(QWidget):
         self._scroll = scrolled(column(self._lines))
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._scroll.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        grid = QGridLayout()
+        self._grid = QGridLayout()
         for place, each in enumerate(answers):
-            each.setStyleSheet("font-size: 13pt; font-weight: 600; padding: 8px;")
+            each.setProperty("role", "answer")
             each.hide()
-            grid.addWidget(each, *divmod(place, 2))
-        parts = self._headline, self._serial, self._scroll, text_row(self._advice, tag), grid
+            self._grid.addWidget(each, *divmod(place, 2))
+        parts = self._headline, self._serial, self._scroll, text_row(self._advice, tag), self._grid
         layout = self._layout = column(*parts, spacing=4, grows=self._scroll)
         layout.setContentsMargins(22, 10, 22, 14)
         self.setLayout(layout)
@@ -85,6 +86,7 @@ class Panel(QWidget):
         for place, each in enumerate(self._answers):
             if asked := place < len(notice.answers):
                 each.setText(f"{each.property('key')}   {notice.answers[place][0]}")
+                self._grid.addWidget(each, *divmod(place, 2 if len(notice.answers) > 2 else 1))
             each.setVisible(asked)
         if before.tone != notice.tone:
             self.recolour()
@@ -133,7 +135,7 @@ class Panel(QWidget):
         self._headline.setFixedHeight(round(height * (0.37 if isinstance(self.notice.tone, Verdict) else 0.19)))
         self._serial.setFixedHeight(round(height * 0.12))
         font = self._advice.font()
-        font.setPixelSize(round(height * 0.048))
+        font.setPixelSize(max(round(height * 0.048), 13))
         font.setBold(True)
         self._advice.setFont(font)
 
@@ -143,10 +145,8 @@ class Panel(QWidget):
         font, room = self._lines.font(), self._scroll.rect().adjusted(0, 0, -16, 0)
         for share in (0.054, 0.047, 0.04):
             font.setPixelSize(max(round(self._scale * share), 14))
-            if (
-                QFontMetrics(font).boundingRect(room, Qt.TextFlag.TextWordWrap, self._lines.text()).height()
-                <= room.height()
-            ):
+            needed = QFontMetrics(font).boundingRect(room, Qt.TextFlag.TextWordWrap, self._lines.text())
+            if needed.height() <= room.height():
                 break
         self._lines.setFont(font)
 
@@ -158,9 +158,10 @@ class UnseenBar(QFrame):
         super().__init__()
         self._text = label(wrap=True)
         self._text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        layout = text_row(self._text, *buttons)
-        layout.setContentsMargins(14, 8, 10, 8)
-        self.setLayout(layout)
+        self._layout = text_row(self._text, row(None, *buttons))
+        self._layout.setContentsMargins(14, 8, 10, 8)
+        self.setLayout(self._layout)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         background, text = _TONES[Verdict.INSPECT]
         self.setStyleSheet(
             f"UnseenBar {{ background: {background}; border-radius: 8px; }}"
@@ -172,6 +173,10 @@ class UnseenBar(QFrame):
         listed = ", ".join(serials) + (f" … ({count})" if count > len(serials) else "")
         self._text.setText("✕ " + tr("Not OK, set aside: {serials}", serials=listed))
         self.setVisible(count > 0)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        directions = QBoxLayout.Direction
+        self._layout.setDirection(directions.TopToBottom if self.width() < _NARROW else directions.LeftToRight)
 
 
 def _words(notice: Notice) -> Notice:

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import islice
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from qa_anomaly.core.language import tr
@@ -20,9 +20,10 @@ from qa_anomaly.gui.pages.station.notices import notice_for
 from qa_anomaly.gui.pages.station.panel import Panel, UnseenBar
 from qa_anomaly.gui.pages.station.recent import RecentUnits
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import button, card, column, label, row
+from qa_anomaly.gui.widgets import button, card, column, label, panel, row, shared, show_text
 
 _ANSWER_KEYS = ("F5", "F6", "F7", "F8")
+_LOW, _NARROWEST_FORM = 540, 350  # pixels
 _DETAILS_MS = 80  # after the verdict is painted, and once for a burst of them
 
 
@@ -78,6 +79,12 @@ class Screen(QWidget):
         if event.type() == QEvent.Type.PaletteChange and self.isVisible():  # the colour scheme changed
             QTimer.singleShot(0, self, self._recolour)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """On a low screen the verdict's reasons come before its plot."""
+        is_low = self.height() < _LOW
+        self.explanation.setVisible(not is_low)
+        shared(self._right, 0, 7, 0, 2 if is_low else 5)
+
     def _recolour(self) -> None:
         self.panel.recolour()
         self.recent.present(self._desk.board.recent)
@@ -86,17 +93,14 @@ class Screen(QWidget):
     def _lay_out(self, drift: QWidget) -> None:
         self.message.hide()
         entry = card(self.form, self.message, row(self._clear, None, self._incomplete))
-        below = row(self.explanation, self.recent, spacing=10)
-        right = column(self.unseen, self.panel, drift, below, spacing=10)
-        body = row(entry, right, spacing=12)
-        for widget in (entry, self.recent):
+        self._below = panel(shared(row(self.explanation, self.recent, spacing=10), 3, 2))
+        for widget in (entry, self.recent, self._below):
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        for layout, stretches in ((below, (3, 2)), (right, (0, 7, 0, 5)), (body, (4, 7))):
-            for place, stretch in enumerate(stretches):
-                layout.setStretch(place, stretch)
-        layout = column(self.header, body, spacing=10)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        captions = f"F9   {max(tr('Clear'), tr('Bring back'), key=len)}{self._incomplete.text()}"
+        entry.setMinimumWidth(max(self.fontMetrics().horizontalAdvance(captions) + 104, _NARROWEST_FORM))
+        self._right = shared(column(self.unseen, self.panel, drift, self._below, spacing=10), 0, 7, 0, 5)
+        body = shared(row(entry, self._right, spacing=12), 4, 7)
+        self.setLayout(column(self.header, body, spacing=10, grows=body))
 
     def _connect(self) -> None:
         desk, form = self._desk, self.form
@@ -165,6 +169,7 @@ class Screen(QWidget):
     def _present_notice(self) -> None:
         notice = notice_for(self._desk, self._session.state.read_only)
         self._tag.setVisible(notice.tone in (Verdict.INSPECT, Verdict.NOT_JUDGED))
+        self._below.setVisible(not notice.answers)  # a question and its answers need the room
         self.panel.present(notice)
 
     def _present_details(self) -> None:
@@ -191,8 +196,7 @@ class Screen(QWidget):
         self._desk.attention_needed.emit()
 
     def _say(self, text: str) -> None:
-        self.message.setText(text)
-        self.message.show()
+        show_text(self.message, text)
 
 
 def _caption(widget: QPushButton, text: str) -> None:
