@@ -1,6 +1,6 @@
 """Gathers what a report is made from, in short transactions so that no verdict waits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, time, timedelta
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ import polars as pl
 from sqlalchemy import Connection, select
 
 from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.inspection import Disposition
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.core.readings import name_key
@@ -28,6 +29,8 @@ from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks
 
 if TYPE_CHECKING:
     from qa_anomaly.project.project import Project
+
+_SERIALS_AT_ONCE = 100_000
 
 
 def of_serial(project: "Project", serial: str, progress: Progress) -> Evidence | None:
@@ -94,16 +97,12 @@ def scope_text(where: UnitFilter) -> str:
 def _gathered(project: "Project", units: Units, chosen: Bools, where: UnitFilter, progress: Progress) -> Evidence:
     """A unit's standing comes from all its attempts, also those that the filter leaves out."""
     dispositions = project.holds.dispositions(where.serial or None)
-    keyed = units.facts.with_columns(key=pl.when(pl.col("id") < 0).then(key_of(pl.col("serial"))))
-    facts = keyed.filter(pl.Series(chosen))
-    related = keyed.select("id", "key", "verdict", "defective").join(facts, on="key", how="semi", maintain_order="left")
-    progress(0.1, "Reading the inspections")
-    standing = with_standing(related, dispositions).select("id", "status", "was_held", "first_pass")
-    facts = facts.join(standing, on="id", how="left", maintain_order="left")
-    rows, ids = np.flatnonzero(chosen), facts["id"].to_numpy()
-    imported = int(np.count_nonzero(ids > 0))
+    facts = units.facts.with_columns(key=pl.when(pl.col("id") < 0).then(key_of(pl.col("serial"))))
+    standing, flagged = _standing(facts, chosen, dispositions, part_of(progress, 0, 0.5))
+    facts = facts.filter(pl.Series(chosen)).hstack(standing)
+    rows, imported = np.flatnonzero(chosen), int(np.count_nonzero(units.ids[chosen] > 0))
     runs = [Run(block, units.plan, _taken(units, rows[block]), False) for block in blocks(imported, 16_384)]
-    runs += _inspected(project, units, rows[imported:], imported, part_of(progress, 0.2, 1))
+    runs += _inspected(project, units, rows[imported:], imported, part_of(progress, 0.5, 1))
     with project.database.read() as connection:
         models = {v: project.models.read(connection, v) for v in facts["model_version"].drop_nulls().unique().sort()}
     tags = [each.filter(pl.Series(chosen)) for each in sorted(units.tags, key=lambda tag: name_key(tag.name))]
@@ -112,12 +111,31 @@ def _gathered(project: "Project", units: Units, chosen: Bools, where: UnitFilter
         facts,
         pl.DataFrame([each for each in tags if each.count()]),
         runs,
-        related.filter(FLAGGED),
+        flagged,
         dispositions,
         models,
         project.models.approvals(),
         project.inspections.by_id,
     )
+
+
+def _standing(
+    facts: pl.DataFrame, chosen: Bools, dispositions: Sequence[Disposition], progress: Progress
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """What `Evidence` adds to the chosen rows, and its `flagged`. Some serials at a time, to save memory."""
+    attempts = facts.select("id", "key", "verdict", "defective").with_columns(chosen=chosen).with_row_index("row")
+    count = len(facts) // _SERIALS_AT_ONCE + 1
+    groups, found, flagged = facts["key"].hash() % count, [], []
+    for group in range(count):
+        progress(group / count, "Reading the inspections")
+        own = attempts.filter(groups == group, pl.col("id") < 0)
+        related = own.join(own.filter("chosen"), on="key", how="semi", maintain_order="left")
+        standing = with_standing(related, dispositions).filter("chosen")
+        found.append(standing.select("row", "status", "was_held", "first_pass", last=pl.col("key").is_last_distinct()))
+        flagged.append(related.filter(FLAGGED))
+    inspected = pl.concat(found).sort("row").drop("row")
+    history = inspected.clear(int(chosen.sum()) - len(inspected))
+    return pl.concat([history, inspected]), pl.concat(flagged).sort("row")
 
 
 def _taken(units: Units, rows: Ints) -> Floats:

@@ -29,7 +29,9 @@ class Run:
 @dataclass(frozen=True, eq=False)
 class Evidence:
     scope: str  # in words
-    facts: pl.DataFrame  # the chosen rows of `Units.facts`, with the columns of `with_standing` for inspections
+    # The chosen rows of `Units.facts`. Inspections also have their serial's `key`, the columns of `with_standing`, and
+    # `last`, which is true for a unit's last attempt among these.
+    facts: pl.DataFrame
     tags: pl.DataFrame
     runs: Sequence[Run]
     flagged: pl.DataFrame  # id and key of every INSPECT attempt at these units, within the scope or not
@@ -40,7 +42,7 @@ class Evidence:
 
     @cached_property
     def inspected(self) -> pl.DataFrame:
-        return self.facts.filter(pl.col("id") < 0)
+        return self.facts[int((self.facts["id"] > 0).sum()) :]  # history comes first
 
     @cached_property
     def plans(self) -> dict[int, Plan]:

@@ -48,7 +48,7 @@ def lot_report(evidence: Evidence, issued: str, progress: Progress) -> Document:
     if evidence.inspected.is_empty():
         title, blocks = "Imported history", [*_history(evidence)]
     else:
-        units = evidence.inspected.unique("key", keep="last", maintain_order=True)
+        units = evidence.inspected.select("key", "serial", "status", "was_held", "first_pass", "last").filter("last")
         title, blocks = (
             "Inspection report",
             [*_answer(evidence, units), *_held(evidence, units, part_of(progress, 0, 0.5))],

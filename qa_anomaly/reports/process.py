@@ -82,7 +82,7 @@ def process_blocks(evidence: Evidence, progress: Progress) -> tuple[list[Block],
 
 def _counted_rows(evidence: Evidence) -> Bools:
     is_history = pl.col("id") > 0
-    last = pl.col("key").is_last_distinct() & pl.col("finding").ne_missing(Finding.MEASUREMENT_ERROR)
+    last = pl.col("last") & pl.col("finding").ne_missing(Finding.MEASUREMENT_ERROR)
     counts = is_history if evidence.inspected.is_empty() else ~is_history & last
     return evidence.facts.select(counts).to_series().to_numpy()
 

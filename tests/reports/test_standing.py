@@ -82,3 +82,12 @@ def test_the_answer_counts_each_unit_once(project, tmp_path):
     figures = [rows[name][0] for name in ("Inspected", "OK", "Held", "Still open", "NOT JUDGED", "First-pass yield")]
     assert figures == [8, 3, 4, 2, 1, 3 / 8]
     assert rows["Bore: out of tolerance"][:2] == (4, 1)
+
+
+def test_serials_stand_the_same_when_they_are_worked_out_a_few_at_a_time(project, monkeypatch):
+    for number, story in enumerate(("pass", "fail release pass", "pass fail", "fail scrap", "pass pass", "fail")):
+        live(project, story, f"U-{number}")
+    live(project, "fail", "u-0")
+    whole = project.reports.on_units(UnitFilter(tags=(("Lot", "pass"),))).document.blocks
+    monkeypatch.setattr("qa_anomaly.project.report_evidence._SERIALS_AT_ONCE", 2)
+    assert project.reports.on_units(UnitFilter(tags=(("Lot", "pass"),))).document.blocks == whole
