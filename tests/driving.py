@@ -23,6 +23,7 @@ class Driver:
     def start(self, size=(1366, 740)):
         self.window = MainWindow()
         if size:
+            self.window.setWindowState(Qt.WindowState.WindowNoState)
             self.window.resize(*size)
         self.window.show()
         self.window.activateWindow()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QTimer, Signal
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from qa_anomaly.project.project import Project, State
 
 _RETRY_MS = 2000
+_USUAL_SIZE = QSize(1440, 860)
 
 # Commands that are not named here stay at the top of their menu. A '|' is a separator.
 _MENU_ORDER = {
@@ -72,9 +73,7 @@ class MainWindow(QMainWindow):
         self.notice = NoticeBar(self.commands["clear_lock"])
         self.setCentralWidget(panel(column(self.notice, self._stack, watched.bar, spacing=0, grows=self._stack)))
         self.setWindowIcon(theme.icon("app"))
-        fit_screen(self, 1440, 860)
-        if isinstance(geometry := preferences().value("geometry"), QByteArray):
-            self.restoreGeometry(geometry)
+        self._place()
         self.threads.failed.connect(self.show_error)
         self.threads.tasks_changed.connect(self._show_when_opened)
         self._show_session()
@@ -203,6 +202,14 @@ class MainWindow(QMainWindow):
         if self._stack.isHidden() and not self.is_opening:
             self._stack.show()
             self.menuBar().setEnabled(True)
+
+    def _place(self) -> None:
+        """Where it was last, or else over the whole of a small screen."""
+        fit_screen(self, _USUAL_SIZE.width(), _USUAL_SIZE.height())
+        if isinstance(geometry := preferences().value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        elif self.size() != _USUAL_SIZE:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def _arrange_menus(self) -> None:
         for title, menu in self.menus.items():

@@ -119,7 +119,8 @@ class Tabs(QTabBar):
         if not isinstance(view := self._views[place], QWidget):
             view = self._views[place] = view()
             self.views.addWidget(view)
-            stops = [each for each in view.findChildren(QWidget) if each.focusPolicy() & Qt.FocusPolicy.TabFocus]
+            inside = (each for each in view.findChildren(QWidget) if each.window() is self.window())  # no popups
+            stops = [each for each in inside if each.focusPolicy() & Qt.FocusPolicy.TabFocus]
             for first, second in pairwise([self, *stops]):  # or Tab would reach a late view last
                 QWidget.setTabOrder(first, second)
         self.views.setCurrentWidget(view)

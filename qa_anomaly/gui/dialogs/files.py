@@ -6,7 +6,6 @@ from platformdirs import user_documents_path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from qa_anomaly.gui.preferences import preferences
-from qa_anomaly.gui.widgets import fit_screen
 
 PROJECTS = "QA Anomaly projects (*.qaproj)"
 
@@ -40,7 +39,6 @@ def _folder() -> str:
 
 
 def _chosen(dialog: QFileDialog) -> list[Path]:
-    fit_screen(dialog, 820, 500)  # where the system has no dialog of its own
     paths = [Path(name) for name in dialog.selectedFiles()] if dialog.exec() else []
     dialog.deleteLater()
     if paths:

@@ -20,7 +20,6 @@ from qa_anomaly.gui.widgets import (
     button,
     clear,
     column,
-    fit_screen,
     label,
     plain_list,
     row,
@@ -55,7 +54,7 @@ class ImportDialog(Dialog):
         self._excerpts: list[Excerpt] = []
         self._task: Task | None = None
         self._build()
-        fit_screen(self, min(parent.width() - 60, 1500), min(parent.height() - 40, 940))
+        self.resize(min(parent.width() - 60, 1500), min(parent.height() - 50, 940))
 
     def _build(self) -> None:
         self._summary, self._source = label(role="heading"), Choice("File to preview")

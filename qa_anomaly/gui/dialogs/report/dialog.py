@@ -18,7 +18,7 @@ from qa_anomaly.gui.dialogs.report.scope import ScopeForm
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.task_progress import TaskProgress
 from qa_anomaly.gui.threads import Task
-from qa_anomaly.gui.widgets import button, card, column, fit_screen, label, row, scrolled
+from qa_anomaly.gui.widgets import button, card, column, label, row, scrolled
 
 if TYPE_CHECKING:
     from qa_anomaly.reports.report import Report
@@ -53,7 +53,7 @@ class ReportDialog(Dialog):
         self.lay_out(
             body, action=self._export, others=[self._print], cancel="Close", aside=[self._status, self._progress]
         )
-        fit_screen(self, min(parent.width() - 60, 1180), parent.height() - 40)
+        self.resize(min(parent.width() - 60, 1180), parent.height() - 50)
         self._pause = QTimer(self, interval=_PAUSE_MS, singleShot=True)
         self._pause.timeout.connect(self._refresh)
         self.scope.changed.connect(self._scope_changed)
