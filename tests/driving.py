@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMessageBox
 
 from qa_anomaly.core.language import speak
@@ -56,7 +56,8 @@ class Driver:
         """The one visible button with this text, in the open dialog if there is one."""
         (button,) = [each for each in self._visible(QAbstractButton) if each.text().replace("&", "") == text]
         assert button.isEnabled(), f"{text} is disabled"
-        self.qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+        on_it = QPoint(8, button.height() // 2)  # a wide radio button takes no click at its centre
+        self.qtbot.mouseClick(button, Qt.MouseButton.LeftButton, pos=on_it)
         self.settle()
 
     def type(self, text):

@@ -35,9 +35,14 @@ def shortcut(
     if project and not is_url(project) and not Path(project).is_file():
         raise InputError(f"There is no project at {project}. Check the path.")
     location = project and (without_passwords(project) if is_url(project) else str(Path(project).absolute()))
-    name = " – ".join(filter(None, ["QA Anomaly", location and Path(short_name(location)).stem, "Station" * station]))
-    name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", name)
-    arguments = [each for each in (location, "--station" * station) if each]
+    titles, arguments = ["QA Anomaly"], []
+    if location:
+        titles.append(Path(short_name(location)).stem)
+        arguments.append(location)
+    if station:
+        titles.append("Station")
+        arguments.append("--station")
+    name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", " – ".join(titles))  # what Windows forbids in a file's name
     write = _windows_link if sys.platform == "win32" else _desktop_entry
     for each in [folder] if folder else _usual_folders():
         try:

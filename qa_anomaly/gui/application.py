@@ -44,6 +44,6 @@ def _preload_once_open(window: MainWindow) -> None:
 
 def _collect_garbage() -> None:
     """What Python would do by itself. pyqtgraph has the same, but loading it would double the time to launch."""
-    due = [count > most for count, most in zip(gc.get_count(), gc.get_threshold(), strict=True)]
-    if due[0]:
-        gc.collect(2 if all(due) else int(due[1]))
+    young, middle, old = (count > most for count, most in zip(gc.get_count(), gc.get_threshold(), strict=True))
+    if young:
+        gc.collect(2 if middle and old else 1 if middle else 0)

@@ -1,15 +1,22 @@
 """What is remembered on this computer rather than in a project."""
 
+from hashlib import sha256
+
 from PySide6.QtCore import QByteArray, QSettings
 from PySide6.QtWidgets import QSplitter
 
-from qa_anomaly.project.home import data_folder as data_folder
+from qa_anomaly.project.home import data_folder
 
 _MOST_RECENT = 8
 
 
 def preferences() -> QSettings:
     return QSettings(str(data_folder() / "preferences.ini"), QSettings.Format.IniFormat)
+
+
+def project_key(location: str) -> str:
+    """Stands for a project in the name of a setting or a file."""
+    return sha256(location.encode()).hexdigest()[:16]
 
 
 def recent_projects() -> list[str]:

@@ -37,6 +37,7 @@ class Session(QObject):
     reachable_changed = Signal()  # `unreachable` or `backup_problem`
     passphrase_needed = Signal(object)  # PassphraseRequest
     said = Signal(str)  # news for the status bar
+    exported = Signal(object)  # the Path of the file that was just `said` to be written
     page_wanted = Signal(str, object)  # a page's title, and what it should reveal
     action_wanted = Signal(str)  # the name of one of the window's actions
 

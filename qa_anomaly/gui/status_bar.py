@@ -1,6 +1,9 @@
 """The status bar: project, model in force, operator, a new project's next step, and progress with Cancel."""
 
-from PySide6.QtCore import Qt
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QStatusBar
 
 from qa_anomaly.gui.session import Session
@@ -21,10 +24,15 @@ class StatusBar(QStatusBar):
         self._next_page = ""
         self.facts, self.cancel = label(), button("Cancel", threads.cancel_shown)
         self.next_step = button("", self._take_next_step, "link")
-        self.next_step.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # a scanner's Enter must not press it
+        self._exported = QUrl()
+        self._open = button("Open the file", lambda: QDesktopServices.openUrl(self._exported), "link")
+        for each in (self.next_step, self._open):
+            each.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # a scanner's Enter must not press it
         self._progress = TaskProgress(lambda: next(iter(threads.shown()), None), self.cancel)
-        for each in (self._progress, self.facts, self.next_step):
-            self.addPermanentWidget(each)
+        for part in (self._open, self._progress, self.facts, self.next_step):
+            self.addPermanentWidget(part)
+        self._open.hide()
+        self.messageChanged.connect(self._open.hide)
         self.facts.setMinimumWidth(1)  # or it would widen a narrow window whenever progress shows
         self.setMinimumHeight(30)
         threads.tasks_changed.connect(self._tasks_changed)
@@ -34,15 +42,21 @@ class StatusBar(QStatusBar):
         self.clearMessage()
         if session:
             session.said.connect(self.say)
+            session.exported.connect(self._offer_to_open)
             session.reachable_changed.connect(self._show_facts)
         self._show_facts()
 
     def say(self, news: str) -> None:
-        self.showMessage(news, 10_000)
+        self.showMessage(news, 20_000)
 
     def note_page(self, title: str) -> None:
         self._visited = [*(each for each in self._visited if each != title), title]
         self._show_facts()
+
+    def _offer_to_open(self, path: Path) -> None:
+        """For as long as the news of the export stands."""
+        self._exported = QUrl.fromLocalFile(path)
+        self._open.setVisible(not (self._session and self._session.in_station_mode))
 
     def _tasks_changed(self) -> None:
         self._show_facts()

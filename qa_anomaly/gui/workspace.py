@@ -28,6 +28,7 @@ class Workspace(QWidget):
         buttons = column(*self.buttons.values(), None, spacing=4)
         buttons.setContentsMargins(6, 10, 7, 10)
         self.rail.setLayout(buttons)
+        self.rail.setMinimumHeight(1)  # or notices would push a low window off the screen
         self.setLayout(row(self.rail, self._stack, spacing=0))
         session.page_wanted.connect(self.show_page)
 

@@ -8,10 +8,10 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from qa_anomaly import Project
-from qa_anomaly.gui.preferences import data_folder, recent_projects
+from qa_anomaly.gui.preferences import recent_projects
 from qa_anomaly.gui.unexpected import UnexpectedErrors
 from qa_anomaly.project import backups
-from qa_anomaly.project.home import log_path
+from qa_anomaly.project.home import data_folder, log_path
 from tests.faults import leave_lock
 
 

@@ -1,8 +1,11 @@
 """The report dialog, by keys and clicks."""
 
+from pathlib import Path
+
 import pytest
 from pypdf import PdfReader
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtPrintSupport import QPrintDialog
 from PySide6.QtWidgets import QApplication
 
@@ -27,7 +30,7 @@ def opened(driver, example_path):
     return open_dialog
 
 
-def test_it_starts_from_the_filter_and_exports_what_it_previews(driver, opened, tmp_path):
+def test_it_starts_from_the_filter_and_exports_what_it_previews(driver, opened, tmp_path, monkeypatch):
     driver.window.session.filter = UnitFilter(held=True)
     dialog = opened()
     assert "with 1 inspection." in driver.texts()
@@ -37,6 +40,17 @@ def test_it_starts_from_the_filter_and_exports_what_it_previews(driver, opened, 
     assert "E-102001" not in pdf_text(tmp_path / "held.pdf")
     assert "held.pdf" in driver.window.status.currentMessage()
     assert not dialog.isVisible()
+    monkeypatch.setattr(QDesktopServices, "openUrl", (urls := []).append)
+    driver.click("Open the file")
+    assert [Path(url.toLocalFile()) for url in urls] == [tmp_path / "held.pdf"]
+
+
+def test_after_the_last_hold_is_settled_it_starts_from_all_units(driver, opened):
+    driver.window.commands["holds"].trigger()
+    driver.settle()
+    for button in ("Disposition…", "Good", "Release", "Record"):
+        driver.click(button)
+    assert opened().scope.kind.currentText() == "All units"
 
 
 def test_a_scanned_serial_is_previewed_and_a_later_hold_is_not_missed(driver, opened, example, usual_engine, tmp_path):

@@ -57,6 +57,7 @@ class StationMode(QObject):
         self._barred = [each for each in window.findChildren(QAction) if each.isEnabled() and each is not leaving]
         self._window_state = window.windowState()
         self._confine(True)
+        window.status.clearMessage()  # and with it the link to an exported file
         window.showFullScreen()
         session.store(lambda project: project.access.lock())
         session.store(lambda project: project.access.is_protected())  # so that it is known if the server is lost

@@ -1,6 +1,5 @@
 """The watched folder of the open project. It runs whichever page is showing."""
 
-from hashlib import sha256
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -9,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.errors import QaError
 from qa_anomaly.gui.dialogs.watched_folder import WatchedFolder, WatchedFolderDialog
-from qa_anomaly.gui.preferences import preferences
+from qa_anomaly.gui.preferences import preferences, project_key
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.threads import Threads
 from qa_anomaly.gui.watch_bar import WatchBar
@@ -101,7 +100,7 @@ class WatchFlow(QObject):
 
 
 def _setting(session: Session) -> str:
-    return f"watched/{sha256(session.project.database.location.encode()).hexdigest()[:16]}"
+    return f"watched/{project_key(session.project.database.location)}"
 
 
 def _remembered(session: Session) -> WatchedFolder | None:

@@ -29,7 +29,7 @@ Failed = Callable[[QaError], object]
 
 
 def ask_where(parent: QWidget, session: Session, name: str, kinds: str) -> Path | None:
-    stem = re.sub(r'[\\/:*?"<>|]', "-", f"{session.project.database.name} {name[:60]} {date.today()}")
+    stem = re.sub(r'[\\/:*?"<>|\x00-\x1f]', "-", f"{session.project.database.name} {name[:60]} {date.today()}")
     return files.ask_to_save(parent, "Export", kinds, stem + kinds.partition("*")[2].partition(")")[0])
 
 
@@ -39,10 +39,14 @@ def export(session: Session, scope: Scope, path: Path, failed: Failed) -> None:
             report.save(path, progress)
             return f"Exported {report.contents} to {path.name}."
 
+        def saved(news: str) -> None:
+            session.said.emit(news)
+            session.exported.emit(path)
+
         if len(report.units or ()) > _LONG_LIST and path.suffix.lower() != ".pdf":
-            session.threads.upkeep(job, session.said.emit, failed)
+            session.threads.upkeep(job, saved, failed)
         else:
-            session.threads.work(f"save {path}", job, session.said.emit, failed, shown=True)
+            session.threads.work(f"save {path}", job, saved, failed, shown=True)
 
     _build(session, scope, f"export {path}", save, failed)
 

@@ -27,6 +27,7 @@ FILTER, ALL, LOT, PERIOD, SERIAL, MODEL = (
     "A model",
 )
 _MOST_LOTS = 200
+_HOLDS = UnitFilter(held=True)
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ class ScopeForm(QWidget):
         super().__init__()
         self._session, self._filter = session, session.filter
         self.kind, self.lot, self.serial = QComboBox(), QComboBox(editable=True), QLineEdit(self._filter.serial)
-        filtered = [] if self._filter == UnitFilter() else [FILTER]
+        all_settled = self._filter == _HOLDS and session.units and not _HOLDS.matches(session.units).any()
+        filtered = [] if self._filter == UnitFilter() or all_settled else [FILTER]
         self.kind.addItems([*filtered, ALL, LOT, PERIOD, SERIAL, MODEL])
         if model or (self._filter.serial and self._filter == UnitFilter(self._filter.serial)):
             self.kind.setCurrentText(MODEL if model else SERIAL)

@@ -18,7 +18,7 @@ from qa_anomaly.gui.pages.station.pasting import named_cells
 from qa_anomaly.gui.widgets import column, label, restyle, row, scrolled
 
 _ROWS_AT_ONCE = 16
-_SHORT_NAME, _LONGEST_WORD = 14, 16  # characters that need no wrapping
+_SHORT_NAME, _LONGEST_WORD = 12, 16  # characters that need no wrapping
 _FEW, _NARROW = 4, 380  # readings, pixels
 _POINTS = ((15, 10.5), (19, 12), (28, 15))  # of the fields and of their names
 _SCAN_GAP = 0.1  # seconds; a scanner's keys follow each other faster than this
@@ -201,9 +201,9 @@ class Form(QWidget):
             field, name = self.fields[each.name], _name_label(each.name)
             field.setAlignment(Qt.AlignmentFlag.AlignRight)
             field.setAccessibleDescription(each.tolerance_text)
-            name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # no push on the field's width
-            title = column(name, self._marks[each.name], spacing=0)
-            self._grid.addLayout(title, self._rows, 0, Qt.AlignmentFlag.AlignVCenter)
+            name.setAlignment(Qt.AlignmentFlag.AlignBottom)
+            self._marks[each.name].setAlignment(Qt.AlignmentFlag.AlignTop)
+            self._grid.addLayout(column(name, self._marks[each.name], spacing=0), self._rows, 0)
             self._grid.addWidget(field, self._rows, 1)
             self._grid.addWidget(uom := label(each.uom), self._rows, 2)
             added += [name, self._marks[each.name], field, uom]
@@ -271,13 +271,15 @@ class Form(QWidget):
 def _name_label(name: str) -> QLabel:
     """A long word, such as PLANE1_PERPENDICULARITY, may break after a mark or else anywhere."""
     breakable = re.sub(rf"\S{{{_LONGEST_WORD + 1},}}", _with_breaks, name)
-    return label(breakable, "heading", wrap=len(name) > _SHORT_NAME)
+    widget = label(breakable, "heading", wrap=len(name) > _SHORT_NAME)
+    policy = widget.sizePolicy()
+    policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)  # no push on the field's width
+    widget.setSizePolicy(policy)
+    return widget
 
 
 def _with_breaks(word: re.Match[str]) -> str:
-    return "\N{ZERO WIDTH SPACE}".join(
-        re.findall(rf"[^_.]{{0,{_SHORT_NAME - 2}}}[_.]|.{{1,{_SHORT_NAME - 2}}}", word[0])
-    )
+    return "\N{ZERO WIDTH SPACE}".join(re.findall(rf"[^_.]{{0,{_SHORT_NAME}}}[_.]|.{{1,{_SHORT_NAME}}}", word[0]))
 
 
 def _side(characteristic: Characteristic, text: str) -> str:

@@ -22,7 +22,8 @@ from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.wording import verdict_lines
 from qa_anomaly.errors import ExportError
 from qa_anomaly.gui.pages.station.notices import tag_title, verdict_word
-from qa_anomaly.gui.preferences import data_folder, preferences
+from qa_anomaly.gui.preferences import preferences
+from qa_anomaly.project.home import data_folder
 
 _WIDTH = 380  # pixels that the tag is laid out in, before it is scaled to the paper
 _MOST_REASONS = 6
@@ -42,7 +43,8 @@ def print_tag(inspection: Inspection, plan: Plan) -> Path | None:
     document.setHtml(_html(inspection, plan))
     document.setTextWidth(_WIDTH)
     context = QAbstractTextDocumentLayout.PaintContext()
-    context.palette.setColor(QPalette.ColorRole.Text, "black")  # whatever the screen's scheme
+    for ink in (QPalette.ColorRole.Text, QPalette.ColorRole.WindowText):  # the second draws the rules
+        context.palette.setColor(ink, "black")  # whatever the screen's scheme
     painter = QPainter()
     if not painter.begin(printer):
         raise ExportError(tr("The hold tag could not be printed. Check the printer."))

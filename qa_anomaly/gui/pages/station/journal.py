@@ -5,7 +5,6 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
-from hashlib import sha256
 from itertools import count
 from pathlib import Path
 
@@ -13,7 +12,8 @@ import msgspec
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
 from qa_anomaly.core.typed import TypedUnit
-from qa_anomaly.gui.preferences import data_folder
+from qa_anomaly.gui.preferences import project_key
+from qa_anomaly.project.home import data_folder
 
 _DELAY_MS = 100  # a scanner's burst of keys is one write
 
@@ -84,7 +84,7 @@ def _claim(folder: Path, location: str) -> tuple[Path, QLockFile]:
     folder.mkdir(exist_ok=True)
     numbers = count(1)
     while True:
-        path = folder / f"{sha256(location.encode()).hexdigest()[:16]}-{next(numbers)}.json"
+        path = folder / f"{project_key(location)}-{next(numbers)}.json"
         lock = QLockFile(f"{path}.lock")
         lock.setStaleLockTime(0)  # stale only when its process is gone
         if lock.tryLock(0) or lock.error() != QLockFile.LockError.LockFailedError:

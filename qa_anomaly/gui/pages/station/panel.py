@@ -127,7 +127,7 @@ class Panel(QWidget):
 
     @property
     def _scale(self) -> float:
-        return max(min(self.height(), self.width() * 0.6), 240)
+        return max(min(self.height(), self.width() * 0.6), 180)
 
     def _fit(self) -> None:
         """Everything grows with the screen."""

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import islice
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
-from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from qa_anomaly.core.language import tr
@@ -23,7 +23,8 @@ from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import button, card, column, label, panel, row, shared, show_text
 
 _ANSWER_KEYS = ("F5", "F6", "F7", "F8")
-_LOW, _NARROWEST_FORM = 540, 350  # pixels
+_ROOM_FOR_PLOT, _ROOM_FOR_LIST, _NARROWEST_FORM = 580, 400, 350  # pixels
+_RESIZING = (QEvent.Type.Resize, QEvent.Type.LayoutRequest)
 _DETAILS_MS = 80  # after the verdict is painted, and once for a burst of them
 
 
@@ -46,7 +47,8 @@ class Screen(QWidget):
             self._key_button("Shift+F4", tr("All are set aside"), desk.dismiss_unseen),
         )
         self.explanation, self.recent = Explanation(session), RecentUnits()
-        self._lay_out(drift)
+        self._drift = drift
+        self._lay_out()
         self._details = QTimer(self, singleShot=True, interval=_DETAILS_MS)
         self._details.timeout.connect(self._present_details)
         self._connect()
@@ -79,18 +81,25 @@ class Screen(QWidget):
         if event.type() == QEvent.Type.PaletteChange and self.isVisible():  # the colour scheme changed
             QTimer.singleShot(0, self, self._recolour)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        """On a low screen the verdict's reasons come before its plot."""
-        is_low = self.height() < _LOW
-        self.explanation.setVisible(not is_low)
-        shared(self._right, 0, 7, 0, 2 if is_low else 5)
+    def event(self, event: QEvent) -> bool:
+        if event.type() in _RESIZING:
+            self._share_height()
+        return super().event(event)
+
+    def _share_height(self) -> None:
+        """Where room is short, the plot and then the last units give way to the panel. Both do for a question."""
+        room = self.height() - sum(bar.height() for bar in (self._drift, self.unseen) if bar.isVisible())
+        has_plot = self.height() >= _ROOM_FOR_PLOT and room >= _ROOM_FOR_PLOT - 100
+        self.explanation.setVisible(has_plot)
+        self._below.setVisible(room >= _ROOM_FOR_LIST and not self.panel.notice.answers)
+        shared(self._right, 0, 7, 0, 5 if has_plot else 2)
 
     def _recolour(self) -> None:
         self.panel.recolour()
         self.recent.present(self._desk.board.recent)
         self.explanation.draw()
 
-    def _lay_out(self, drift: QWidget) -> None:
+    def _lay_out(self) -> None:
         self.message.hide()
         entry = card(self.form, self.message, row(self._clear, None, self._incomplete))
         self._below = panel(shared(row(self.explanation, self.recent, spacing=10), 3, 2))
@@ -98,7 +107,7 @@ class Screen(QWidget):
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         captions = f"F9   {max(tr('Clear'), tr('Bring back'), key=len)}{self._incomplete.text()}"
         entry.setMinimumWidth(max(self.fontMetrics().horizontalAdvance(captions) + 104, _NARROWEST_FORM))
-        self._right = shared(column(self.unseen, self.panel, drift, self._below, spacing=10), 0, 7, 0, 5)
+        self._right = shared(column(self.unseen, self.panel, self._drift, self._below, spacing=10), 0, 7, 0, 5)
         body = shared(row(entry, self._right, spacing=12), 4, 7)
         self.setLayout(column(self.header, body, spacing=10, grows=body))
 
@@ -169,8 +178,8 @@ class Screen(QWidget):
     def _present_notice(self) -> None:
         notice = notice_for(self._desk, self._session.state.read_only)
         self._tag.setVisible(notice.tone in (Verdict.INSPECT, Verdict.NOT_JUDGED))
-        self._below.setVisible(not notice.answers)  # a question and its answers need the room
         self.panel.present(notice)
+        self._share_height()
 
     def _present_details(self) -> None:
         self._present_notice()
