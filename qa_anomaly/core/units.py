@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from qa_anomaly.core.holds import Seen
 from qa_anomaly.core.plan import Plan
@@ -43,6 +44,13 @@ class Units:
     def __len__(self) -> int:
         return len(self.values)
 
+    def carry_on_from(self, earlier: "Units") -> None:
+        """Works out now what every fit and plot would wait for, and only for the rows that `earlier` lacks."""
+        cached, start = vars(self), len(earlier)
+        cached["_serial_hashes"] = np.concatenate([earlier._serial_hashes, _hashes(self.facts["serial"][start:])])
+        if earlier.plan == self.plan:
+            cached["_outside"] = np.concatenate([earlier._outside, _outside(self.values[start:], self.plan)])
+
     @cached_property
     def ids(self) -> Ints:
         return self.facts["id"].to_numpy()
@@ -50,6 +58,30 @@ class Units:
     def rows_of(self, ids: Ints) -> Ints:
         """Where these units are; -1 for one that is not among them."""
         return rows_of(self.ids, ids)
+
+    def name_at(self, row: int) -> str:
+        """The serial, where the unit has one."""
+        return str(self.facts["serial"][int(row)] or f"Unit {self.facts['id'][int(row)]}")
+
+    def once_a_serial(self, *kinds: Bools) -> Bools:
+        """False for a row that another with its serial outranks: one of a later kind, or a later one of its own."""
+        ranked = np.concatenate([self._repeated[kind[self._repeated]] for kind in kinds])
+        counted = np.ones(len(self), bool)
+        counted[self._repeated] = False
+        counted[ranked[pl.Series(self._serial_hashes[ranked]).is_last_distinct().to_numpy()]] = True
+        return counted
+
+    @cached_property
+    def _serial_hashes(self) -> NDArray[np.uint64]:
+        return _hashes(self.facts["serial"])
+
+    @cached_property
+    def _repeated(self) -> Ints:
+        """The rows that share their serial with another."""
+        ordered = np.sort(self._serial_hashes)
+        shared = ordered[1:][ordered[1:] == ordered[:-1]]
+        is_shared = pl.Series(self._serial_hashes).is_in(pl.Series(shared).implode())
+        return np.flatnonzero((is_shared & self.facts["serial"].is_not_null()).to_numpy())
 
     @cached_property
     def hold_count(self) -> int:
@@ -61,6 +93,10 @@ class Units:
         found = next((each for each in self.tags if name_key(each.name) == name_key(name)), None)
         return pl.repeat(None, len(self), dtype=pl.String, eager=True) if found is None else found
 
+    def newest_values(self, tag: str, most: int) -> list[str]:
+        """The values of a tag that came into use last, in alphabetical order."""
+        return sorted(self.tag(tag).drop_nulls().unique(maintain_order=True).tail(most))
+
     def where(self, condition: pl.Expr) -> Bools:
         return self.facts.select(condition.fill_null(False)).to_series().to_numpy()
 
@@ -69,11 +105,7 @@ class Units:
 
     @cached_property
     def _outside(self) -> Bools:
-        lower, upper = self.plan.limits
-        outside = np.zeros(len(self), bool)
-        for block in blocks(len(self)):
-            outside[block] = ((self.values[block] < lower) | (self.values[block] > upper)).any(axis=1)
-        return outside
+        return _outside(self.values, self.plan)
 
     def usable(self) -> Bools:
         """Neither excluded nor a faulty measurement."""
@@ -81,16 +113,51 @@ class Units:
 
     def defects(self) -> Bools:
         """Units known to be defective. A faulty measurement says nothing about the unit."""
-        return self.where(pl.col("defective") & _USABLE)
+        return self._defects.copy()
 
     def good(self) -> Bools:
         """Units labelled good, and those that nobody labelled or held and that are within tolerance."""
+        return self._good.copy()
+
+    @cached_property
+    def _defects(self) -> Bools:
+        return self.where(pl.col("defective") & _USABLE)
+
+    @cached_property
+    def _good(self) -> Bools:
         unjudged = pl.col("defective").is_null() & pl.col("finding").is_null()
         presumed = self.where(unjudged & pl.col("verdict").ne_missing("INSPECT") & _USABLE)
         return self.where(~pl.col("defective") & _USABLE) | (presumed & ~self._outside)
 
 
 _USABLE = pl.col("excluded").is_null() & pl.col("finding").ne_missing("measurement error")
+
+
+def columns_of(values: Floats, columns: list[int]) -> Floats:
+    """(len(columns), n). In one pass: picking a column from long rows takes as long as reading them whole."""
+    picked = np.empty((len(columns), len(values)))
+    for block in blocks(len(values), 300_000 // max(values.shape[1], 1)):
+        for place, column in enumerate(columns):
+            picked[place, block] = values[block, column]
+    return picked
+
+
+def _outside(values: Floats, plan: Plan) -> Bools:
+    """The limits are repeated for a whole block, because numpy is twice as quick on one long row."""
+    outside, width, size = np.zeros(len(values), bool), values.shape[1], 50_000 // max(values.shape[1], 1) + 1
+    lower, upper = (np.tile(each, size) for each in plan.limits)
+    for block in blocks(len(values), size):
+        readings = values[block].ravel()
+        misses = (readings < lower[: readings.size]) | (readings > upper[: readings.size])
+        outside[block][np.flatnonzero(misses) // width] = True
+    return outside
+
+
+def _hashes(serials: pl.Series) -> NDArray[np.uint64]:
+    """Equal for two spellings of one serial. Two of a million others agree in one project of 30 million."""
+    unusual = serials.str.contains("[^!-~]").arg_true()  # plain ones only need lower case, which is far quicker
+    hashes = serials.str.to_lowercase().hash()
+    return hashes.scatter(unusual, pl.select(key_of(pl.lit(serials[unusual])).hash()).to_series()).to_numpy()
 
 
 def rows_of(all_ids: Ints, ids: Ints) -> Ints:

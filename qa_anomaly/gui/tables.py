@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
+from PySide6.QtWidgets import QTableView, QWidget
 
 from qa_anomaly.gui.widgets import tooltip
 
@@ -14,7 +14,7 @@ Role = Qt.ItemDataRole
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _MEASURED = 64  # rows that set the width of a column
-_WIDEST = 300
+_WIDEST, _READABLE = 300, 150  # pixels
 
 
 class Table(QTableView):
@@ -90,24 +90,25 @@ class TextRows(QAbstractTableModel):
 
 
 class TextTable(Table):
-    """Columns fit their texts. Those in `stretch` share the rest of the room or, if there are none, all do."""
+    """Columns fit their texts. Those in `stretch` share the rest of the room or, if there are none, all do.
+
+    Where room is short they give way, but stay readable: then the table scrolls.
+    """
 
     def __init__(self, name: str, texts: TextRows, stretch: Collection[int] = (0,)) -> None:
         super().__init__(name, texts)
         self.texts, self._stretch = texts, stretch
-        self._widths: dict[int, int] = {}
+        self._widths: list[int] = []
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # names and serials often differ only at their ends
-        for place in stretch:
-            self.horizontalHeader().setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
+        self.fill([])
 
     def fill(self, rows: Sequence[Sequence[str]]) -> None:
         self.texts.show(rows)
-        self._widths = {
-            place: self.width_for(heading, [cells[place] for cells in rows[:_MEASURED]])
+        self._widths = [
+            self.width_for(heading, [line for cells in rows[:_MEASURED] for line in cells[place].splitlines()])
             for place, heading in enumerate(self.texts.headings)
-            if place not in self._stretch
-        }
+        ]
         self._share_width()
 
     def chosen_rows(self) -> list[int]:
@@ -118,6 +119,8 @@ class TextTable(Table):
         self._share_width()
 
     def _share_width(self) -> None:
-        spare = 0 if self._stretch else max(self.viewport().width() - sum(self._widths.values()), 0)
-        for place, width in self._widths.items():
-            self.setColumnWidth(place, width + spare // len(self._widths))
+        sharing = self._stretch or range(len(self._widths))
+        widths = [min(each, _READABLE) if place in self._stretch else each for place, each in enumerate(self._widths)]
+        spare = max(self.viewport().width() - sum(widths), 0)
+        for place, width in enumerate(widths):
+            self.setColumnWidth(place, width + spare // len(sharing) * (place in sharing))

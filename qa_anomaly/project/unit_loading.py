@@ -9,20 +9,20 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from sqlalchemy import Row, select
+from sqlalchemy import Row
 
 from qa_anomaly.core.holds import gist
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import FACTS, Units
+from qa_anomaly.errors import DamagedError
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage import documents
-from qa_anomaly.project.storage.chunks import TAG_PREFIX, decode_chunk
+from qa_anomaly.project.storage.chunks import TAG_PREFIX, read_chunks
 from qa_anomaly.project.storage.database import Database
 from qa_anomaly.project.storage.import_rows import active_imports
 from qa_anomaly.project.storage.inspection_chunks import FIGURES, Run, read_columns
-from qa_anomaly.project.storage.schema import chunks
 from qa_anomaly.project.unit_status import FLAGGED, read_seen, with_status
 from qa_anomaly.stats.arrays import Floats
 
@@ -53,11 +53,13 @@ def load_units(database: Database, plans: Plans, previous: Units | None, progres
         frames.append(part.facts)
         filled += len(part.values)
     if filled != count:
-        raise documents.damaged(f"it should hold {count:,} units, and {filled:,} were found")
+        raise DamagedError(f"it should hold {count:,} units, and {filled:,} were found")
     facts, tags = _appended(known, _gathered(frames))
     if replace(seen, inspection=0) != replace(known.seen, inspection=0):
         facts = with_status(database, facts, seen)
-    return Units(plan, facts, tags, values, import_ids, seen)
+    units = Units(plan, facts, tags, values, import_ids, seen)
+    units.carry_on_from(known)
+    return units
 
 
 def _columns(plan: Plan) -> tuple[object, ...]:
@@ -130,12 +132,7 @@ def _placed(part: _Part, plan: Plan) -> Floats:
 def _history(database: Database, imports: Sequence[Row[Any]]) -> Iterator[_Part]:
     for each in imports:
         names = documents.load(list[str], each.characteristics)
-        with database.read() as connection:
-            firsts = connection.scalars(select(chunks.c.first_unit).where(chunks.c.import_id == each.id)).all()
-        for first in sorted(firsts):
-            with database.read() as connection:
-                row = connection.execute(select(chunks).where(chunks.c.first_unit == first)).one()
-            facts, values = decode_chunk(row, len(names))
+        for facts, values in read_chunks(database, each.id, len(names)):
             yield _Part(facts.rename({"defective": "source_label"}), names, values)
 
 
@@ -147,7 +144,7 @@ def _inspected(database: Database, plans: Plans, after: int, last: int) -> Itera
         for runs, numbers in read_columns(database, after, last):
             sizes = [len(run.serials) * len(plan_of(run.plan_version).names) for run in runs]
             if len(numbers) != 8 * sum(sizes):
-                raise documents.damaged(f"an inspection from number {runs[0].first_id} on has lost readings")
+                raise DamagedError(f"an inspection from number {runs[0].first_id} on has lost readings")
             yield from zip(runs, np.split(np.frombuffer(numbers, "<f8"), np.cumsum(sizes)[:-1]), strict=True)
 
     for (version, _), group in groupby(each_run(), lambda each: (each[0].plan_version, each[0].first_id // 16_384)):

@@ -248,4 +248,4 @@ def test_of_500_characteristics_only_those_in_sight_are_worked_out(driver, proje
 def test_tab_leaves_the_grid_after_its_last_row(driver, page):
     cell(driver, page, 7, "name")
     press(driver, Key.Key_Tab)
-    assert QApplication.focusWidget().text() == "Paste"
+    assert page.gallery.hasFocus()

@@ -36,9 +36,11 @@ def is_cut(label):
     return needed > label.height() or (not label.wordWrap() and label.sizeHint().width() > label.width())
 
 
+@pytest.mark.parametrize("size", [(1366, 740), (960, 540)])  # the last is full HD at 200%
 @pytest.mark.parametrize("title", ["Units", "Characteristics", "Model", "Trends"])
-def test_everything_has_a_name_fits_and_comes_in_reading_order(driver, example_path, title):
+def test_everything_has_a_name_fits_and_comes_in_reading_order(driver, example_path, title, size):
     driver.open(example_path)
+    driver.window.resize(*size)
     page = driver.go_to(title)
     for place in range(page.tabs.count()):
         driver.qtbot.mouseClick(page.tabs, Qt.MouseButton.LeftButton, pos=page.tabs.tabRect(place).center())
@@ -49,4 +51,4 @@ def test_everything_has_a_name_fits_and_comes_in_reading_order(driver, example_p
         assert [each for each in stops + plots if not name_of(each)] == []
         assert [tuple(map(name_of, pair)) for pair in pairwise(stops) if goes_back(*pair)] == []
         assert [each.text() for each in shown if isinstance(each, QLabel) and is_cut(each)] == []
-        assert driver.window.minimumSizeHint().width() <= 1280  # a full HD screen at 150%
+        assert driver.window.size().toTuple() == size

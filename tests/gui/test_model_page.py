@@ -5,7 +5,7 @@ from threading import Event
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QToolTip
 
 from qa_anomaly import Characteristic, FitSettings, Project
 from qa_anomaly.core.workbench.tuning import fit_draft
@@ -196,7 +196,7 @@ def test_units_are_named_on_hover_opened_by_click_and_excluded_by_box(driver, tm
     driver.click("Fit")
     plot = page.contours.map
     hover(driver, plot, pixel(plot, 30, 130) + QPoint(2, 0))
-    assert (plot.hint.isVisible(), plot.hint.toPlainText()) == (True, "S0000")
+    assert "S0000" in QToolTip.text()
     driver.qtbot.mouseClick(plot.viewport(), LEFT, pos=pixel(plot, 30, 130))
     driver.settle()
     assert plot.view.through.tolist() == values[0].tolist()
@@ -236,14 +236,41 @@ def test_the_baseline_tab_chooses_what_the_next_fit_learns_from(driver, fitted):
     assert (record.baseline_count, record.settings.learn_from_defects) == (60, False)
 
 
+def test_units_are_found_and_labelled_by_keyboard_alone(driver, tmp_path):
+    values, defective = servers(200, 3)
+    values[0, :2] = 140, values[:, 1].mean()
+    page = open_fleet(driver, tmp_path, values, defective)
+    plot = page.contours.map
+    plot.setFocus()
+
+    def press(key, times=1, held=Qt.KeyboardModifier.NoModifier):
+        for _ in range(times):
+            driver.qtbot.keyClick(plot, key, held)
+        driver.settle()
+        return plot.accessibleDescription()
+
+    known = {f"S{row:04}" for row in np.flatnonzero(defective)}
+    assert {press(Qt.Key.Key_PageDown) for _ in range(3)} == known
+    assert press(Qt.Key.Key_Right, 60) == "S0000"
+    press(Qt.Key.Key_Plus, 6)
+    press(Qt.Key.Key_A, held=Qt.KeyboardModifier.ControlModifier)
+    driver.click("Label defective")
+    assert np.flatnonzero(page.session.units.defects()).tolist() == [0, *np.flatnonzero(defective)]
+    plot.setFocus()
+    press(Qt.Key.Key_Return)
+    driver.click("Show S0000")
+    assert driver.window.workspace.title == "Units"
+
+
 def test_a_unit_that_auto_set_aside_can_be_put_back(driver, tmp_path):
     values, defective = servers(100, 0)
     values[7, 2] *= 10
     page = open_fleet(driver, tmp_path, values, defective)
     driver.click("Fit")
-    driver.click("Review 1 unit")
-    assert cells(page.baseline.aside)[0][0] == "S0007"
-    click_row(driver, page.baseline.aside, 0)
+    driver.click("Review 1 unit set aside")
+    baseline = page.tabs.views.currentWidget()
+    assert cells(baseline.aside)[0][0] == "S0007"
+    click_row(driver, baseline.aside, 0)
     driver.click("Put back")
     record = page.bench.shown.stored.record
     assert (record.set_aside, record.baseline_count) == ((), 100)
@@ -260,10 +287,10 @@ def test_a_pair_named_by_another_page_is_shown_with_or_without_a_model(driver, p
 
 def test_the_first_pair_shows_the_defects_and_on_another_they_are_pale(driver, fitted):
     plot = fitted.contours.map
-    assert (plot.view.pair, "caught elsewhere" in plot.key.text) == ((0, 1), False)
+    assert (plot.view.pair, "caught elsewhere" in plot.key.toPlainText()) == ((0, 1), False)
     for axis in fitted.contours.axes:
         choose(driver, axis, "memory")
-    assert "caught elsewhere" in plot.key.text
+    assert "caught elsewhere" in plot.key.toPlainText()
     assert "A pale ✕ is a defect" in driver.texts()
 
 

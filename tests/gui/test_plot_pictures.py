@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QImage, QPainter
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
@@ -22,12 +22,13 @@ def choose(driver):
     plot.add_points(np.array([[0.1, 0.9], [np.nan, 0.5]]), size=9, brush="#00ffff")
     plot.getAxis("bottom").setPen("#00ff00", width=5)
     plot.set_titles("<b>Bore</b> (mm)")
-    plot.resize(400, 300)
+    plot.ensurePolished()
+    plot.resize(400 + 2 * plot.frameWidth(), 300 + 2 * plot.frameWidth())
     plot.show()
     driver.settle()
 
     def entry(start):
-        plot.contextMenuEvent(QContextMenuEvent(QContextMenuEvent.Reason.Mouse, QPoint(), QPoint()))
+        driver.qtbot.keyClick(plot, Qt.Key.Key_F10, Qt.KeyboardModifier.ShiftModifier)
         menu = QApplication.activePopupWidget()
         action = next(each for each in menu.actions() if each.text().startswith(start))
         driver.qtbot.mouseClick(menu, Qt.MouseButton.LeftButton, pos=menu.actionGeometry(action).center())

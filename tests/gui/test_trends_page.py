@@ -52,6 +52,28 @@ def test_a_click_on_a_point_opens_its_unit(driver, example_path):
     assert wanted == [("Units", -2)]
 
 
+def test_the_keys_go_from_unit_to_unit_and_signal_to_signal_and_open_one(driver, example_path):
+    driver.open(example_path)
+    plot = driver.go_to("Trends").stack.plots[0]
+    wanted, key = [], Qt.Key
+    driver.window.session.page_wanted.connect(lambda *request: wanted.append(request))
+    plot.setFocus()
+
+    def press(*keys):
+        for each in keys:
+            driver.qtbot.keyClick(plot, each)
+        return plot.accessibleDescription()
+
+    assert press(key.Key_Left).startswith("E-102002")
+    assert press(key.Key_Left, key.Key_Left, key.Key_Right).startswith("E-102001")
+    assert press(key.Key_PageUp).endswith("Below epsilon")
+    press(*[key.Key_Plus] * 4, key.Key_Home)
+    left, right = plot.viewRange()[0]
+    assert left < 0 < right < 100
+    press(key.Key_End, key.Key_Return)
+    assert wanted == [("Units", -2)]
+
+
 def test_a_zoom_stays_on_the_same_units_until_another_span_is_chosen(driver, example_path, usual_engine):
     driver.open(example_path)
     page = driver.go_to("Trends")

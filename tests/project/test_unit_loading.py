@@ -17,6 +17,8 @@ def assert_same(units, fresh):
     assert_frame_equal(units.facts, fresh.facts)
     assert_frame_equal(units.tags, fresh.tags)
     np.testing.assert_array_equal(units.values, fresh.values)
+    np.testing.assert_array_equal(units.out_of_tolerance(), replace(fresh).out_of_tolerance())
+    np.testing.assert_array_equal(units.once_a_serial(units.good()), replace(fresh).once_a_serial(fresh.good()))
     assert (units.seen, units.plan) == (fresh.seen, fresh.plan)
 
 

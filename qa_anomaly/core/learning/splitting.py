@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.learning.fitting import MOST_SCORED
-from qa_anomaly.core.units import Units, key_of
+from qa_anomaly.core.units import Units
 from qa_anomaly.stats.arrays import Bools, Ints
 
 FEWEST_DEFECTS_FOR_A_TEST = 6
@@ -29,10 +28,7 @@ def learnable(units: Units, baseline: UnitFilter | None) -> tuple[Bools, Bools]:
     good, defects = units.good(), units.defects()
     if baseline:
         good = good & baseline.matches(units)
-    keys = units.facts.select(key=key_of(pl.col("serial"))).with_row_index("row")
-    ranked = pl.concat([keys.filter(pl.Series(good)), keys.filter(pl.Series(defects))])
-    counted = np.zeros(len(units), bool)
-    counted[ranked.filter(pl.col("key").is_last_distinct() | pl.col("key").is_null())["row"].to_numpy()] = True
+    counted = units.once_a_serial(good, defects)
     return good & counted, defects & counted
 
 

@@ -1,17 +1,17 @@
 """Control charts as arrays to draw: values in time order, their limit lines, and the points that signal."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.records import ModelVersion
+from qa_anomaly.core.side_by_side import side_by_side
 from qa_anomaly.core.trends.process import Process
 from qa_anomaly.core.units import Units
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks
@@ -19,13 +19,14 @@ from qa_anomaly.stats.control_charts import EWMA_WEIGHT, RULES, ControlLimits, b
 
 _RUN_UP = 200  # earlier units that runs and the EWMA carry on from
 _BEYOND = "Beyond the control limit"
+_Lines = Mapping[str, float | Floats]
 
 
 @dataclass(frozen=True, eq=False)
 class Chart:
     title: str
     values: Floats  # one a unit; NaN where it has none
-    lines: dict[str, float | Floats]  # by name: a level, or one a unit
+    lines: _Lines  # by name: a level, or one a unit
     signals: dict[str, Bools]  # by what they signal
     events: dict[int, str] = field(default_factory=dict)  # by the place of the first unit after them
 
@@ -51,7 +52,7 @@ def characteristic_charts(
 ) -> list[Chart]:
     """Individuals, moving range and EWMA of the last `shown` rows of `order`."""
     title = units.plan.characteristics[column].title
-    readings = units.values[order[-shown - _RUN_UP :], column]
+    readings = units.values[:, column][order[-shown - _RUN_UP :]]
     present = np.isfinite(readings)
     if limits is None or not present.any():
         return [Chart(title, readings[-shown:], {}, {})]
@@ -62,28 +63,21 @@ def characteristic_charts(
         return spread[-shown:]
 
     values = readings[present]
-    ranges = by_unit(moving_ranges(values))
-    smoothed, reach = map(by_unit, ewma(values, limits))
-    return [
-        Chart(
-            title,
-            readings[-shown:],
-            {"UCL": limits.ucl, "Mean": limits.mean, "LCL": limits.lcl},
-            {f"Rule {rule}: {RULES[rule]}": by_unit(breaks_rule(rule, values, limits)) for rule in sorted(rules)},
-        ),
-        Chart(
-            "Moving range",
-            ranges,
-            {"UCL": limits.range_ucl, "Mean": limits.mean_range},
-            {_BEYOND: ranges > limits.range_ucl},
-        ),
-        Chart(
-            f"EWMA (λ = {EWMA_WEIGHT})",
-            smoothed,
-            {"UCL": limits.mean + reach, "Mean": limits.mean, "LCL": limits.mean - reach},
-            {_BEYOND: np.abs(smoothed - limits.mean) > reach},
-        ),
-    ]
+
+    def individuals() -> Chart:
+        signals = {f"Rule {rule}: {RULES[rule]}": by_unit(breaks_rule(rule, values, limits)) for rule in sorted(rules)}
+        return Chart(title, readings[-shown:], {"UCL": limits.ucl, "Mean": limits.mean, "LCL": limits.lcl}, signals)
+
+    def moving_range() -> Chart:
+        ranges, lines = by_unit(moving_ranges(values)), {"UCL": limits.range_ucl, "Mean": limits.mean_range}
+        return Chart("Moving range", ranges, lines, {_BEYOND: ranges > limits.range_ucl})
+
+    def smoothed() -> Chart:
+        means, reach = map(by_unit, ewma(values, limits))
+        lines: _Lines = {"UCL": limits.mean + reach, "Mean": limits.mean, "LCL": limits.mean - reach}
+        return Chart(f"EWMA (λ = {EWMA_WEIGHT})", means, lines, {_BEYOND: np.abs(means - limits.mean) > reach})
+
+    return side_by_side(individuals, moving_range, smoothed)
 
 
 def t_squared_chart(units: Units, rows: Ints, process: Process) -> Chart | None:
@@ -91,7 +85,7 @@ def t_squared_chart(units: Units, rows: Ints, process: Process) -> Chart | None:
     if process.t_squared is None or not set(process.t_squared_inputs) <= set(meanings):
         return None
     columns = [meanings.index(each) for each in process.t_squared_inputs]
-    parts = [process.t_squared(_readings(units, rows[block], columns)) for block in blocks(len(rows), 4096)]
+    parts = [process.t_squared(_readings(units, rows[block], columns)) for block in blocks(len(rows), 10_000)]
     values, limit = np.concatenate([np.zeros(0), *parts]), process.t_squared.limit()
     return Chart("Hotelling T²", values, {"UCL": limit}, {_BEYOND: values > limit})
 
@@ -105,7 +99,7 @@ def score_chart(
     versions = np.where(history, in_force.version, facts["model_version"].fill_null(0).to_numpy())
     if not in_force.model.changed_in(units.plan):
         scores[history] = _scores(units, rows[history], in_force.model, progress)
-    levels = pl.Series(versions).replace_strict(epsilons, default=None, return_dtype=pl.Float64).to_numpy()
+    levels = np.array([epsilons.get(each, np.nan) for each in range(versions.max(initial=0) + 1)])[versions]
     inspected = np.flatnonzero(~history)
     changes = inspected[np.diff(versions[inspected], prepend=-1) != 0]
     events = {int(place): f"Model {versions[place]}" if versions[place] else "No model" for place in changes[-30:]}
@@ -121,5 +115,6 @@ def _scores(units: Units, rows: Ints, model: Model, progress: Progress) -> Float
 
 
 def _readings(units: Units, rows: Ints, columns: list[int]) -> Floats:
-    chosen = units.values.take(rows, axis=0)
+    in_a_row = len(rows) and (np.diff(rows) == 1).all()  # as most are, and then nothing is copied
+    chosen = units.values[rows[0] : rows[-1] + 1] if in_a_row else units.values.take(rows, axis=0)
     return chosen if columns == list(range(chosen.shape[1])) else chosen.take(columns, axis=1)

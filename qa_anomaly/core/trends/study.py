@@ -92,7 +92,7 @@ def _limit_setting(units: Units) -> Bools:
 
     Cutting the history off at the tolerance would shrink sigma, and make an incapable process look capable.
     """
-    good = units.good().copy()
+    good = units.good()
     unlabelled = units.where((pl.col("id") > 0) & pl.col("defective").is_null() & pl.col("excluded").is_null())
     if (outside := np.flatnonzero(unlabelled & ~good)).size:
         rows = np.flatnonzero(unlabelled | good)

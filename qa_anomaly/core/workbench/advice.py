@@ -17,6 +17,7 @@ from qa_anomaly.core.workbench.figures import counted, per_thousand, share_text
 from qa_anomaly.core.workbench.trials import spread_of
 from qa_anomaly.stats.arrays import Bools, spread_sample
 
+_GOOD, _DEFECTIVE = 1, 2
 _MANY_ALIKE = 30  # defects of one kind: enough to train a classifier, and to test it
 
 
@@ -77,22 +78,27 @@ def _plan_changes(draft: Draft, units: Units) -> list[str]:
 
 def _unit_changes(draft: Draft, units: Units, good: Bools, defects: Bools) -> list[str]:
     """Enough is a quarter more good units, three or a quarter more defects, or any label or unit taken back."""
-    columns, scores = draft.model.columns_in(units.plan), draft.scores
-    aside = pl.Series([each.unit_id for each in draft.record.set_aside], dtype=pl.Int64)
-    was_good, was_defective = (scores.filter(defective=kind)["id"].unique() for kind in (False, True))
+    columns, ids = draft.model.columns_in(units.plan), draft.scores["id"].to_numpy()
+    defective, aside = draft.scores["defective"].to_numpy(), [each.unit_id for each in draft.record.set_aside]
+    # What the fit took each unit for, by id. The negative ids of inspections count from the end.
+    reach = max(max(each.max(initial=0), -each.min(initial=0)) for each in (ids, units.ids))
+    taken_for = np.zeros(2 * reach + 1, np.int8)
+    taken_for[ids], taken_for[ids[defective]] = _GOOD, _DEFECTIVE
+    then, is_aside = taken_for[units.ids], np.isin(units.ids, aside)
+    was_good, was_defective = (int(np.count_nonzero(taken_for == kind)) for kind in (_GOOD, _DEFECTIVE))
 
-    def compared(now: Bools, then: pl.Series) -> tuple[int, int]:
+    def compared(now: Bools, known: Bools, count: int) -> tuple[int, int]:
         """How many the fit could use and did not have, and how many that it had are no longer of this kind."""
-        known = units.facts["id"].is_in(then.implode()).to_numpy()
-        new = np.flatnonzero(now & ~known & ~units.facts["id"].is_in(aside.implode()).to_numpy())
+        new = np.flatnonzero(now & ~known & ~is_aside)
         tried = units.values[new[spread_sample(len(new), 5000)]][:, columns]
         usable = np.isfinite(draft.model.shaping(tried)).all(axis=1).mean() if new.size else 0
-        return round(usable * len(new)), len(then) - int(np.count_nonzero(now & known))
+        return round(usable * len(new)), count - int(np.count_nonzero(now & known))
 
-    (new_good, lost_good), (new_defects, lost_defects) = compared(good, was_good), compared(defects, was_defective)
+    new_good, lost_good = compared(good, then == _GOOD, was_good)
+    new_defects, lost_defects = compared(defects, then == _DEFECTIVE, was_defective)
     lost = lost_good + lost_defects
-    changes = [counted(new_good, "more good unit")] * (new_good >= len(was_good) / 4)
-    changes += [counted(new_defects, "more known defect")] * (new_defects >= max(min(len(was_defective) / 4, 3), 1))
+    changes = [counted(new_good, "more good unit")] * (new_good >= was_good / 4)
+    changes += [counted(new_defects, "more known defect")] * (new_defects >= max(min(was_defective / 4, 3), 1))
     return changes + [f"{counted(lost, 'unit')} relabelled, excluded or replaced"] * (lost > 0)
 
 
@@ -100,7 +106,8 @@ def _holds(units: Units) -> str:
     """A serial counts once: as a defect if any finding on it says so."""
     finding = pl.col("finding")
     holds = (
-        units.facts.filter(verdict="INSPECT")
+        units.facts.select("serial", "verdict", "finding")
+        .filter(verdict="INSPECT")
         .group_by(key_of(pl.col("serial")))
         .agg(real=(finding == "defective").any(), settled=finding.is_not_null().any())
     )

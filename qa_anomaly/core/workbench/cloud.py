@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core.units import Units
+from qa_anomaly.core.units import Units, columns_of
 from qa_anomaly.core.workbench.contours import Plane
-from qa_anomaly.stats.arrays import Floats, Ints, blocks, spread_sample
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks, spread_sample
 
 _MOST_POINTS, _CELLS, _SPARSE = 4000, 160, 3
-_BEYOND, _UNKNOWN = _CELLS**2, _CELLS**2 + 1  # stand in for a cell: outside the grid, or with a missing reading
+_SIDE = _CELLS + 3  # along each axis there is also a place for below, for above and for a missing reading
+_INSIDE, _KNOWN = np.s_[1:-2, 1:-2], np.s_[:-1, :-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,27 +39,42 @@ class Cloud:
 
 
 def cloud_of(units: Units, columns: list[int], view: Plane) -> Cloud:
-    points, cells = np.empty((2, len(units))).T, np.empty(len(units), np.intp)
-    for block in blocks(len(units), 16_384):
-        points[block] = view.points(*(units.values[block, column] for column in columns))
-        cells[block] = _cells(points[block], view)
-    known = cells != _UNKNOWN
-    good, defects, excluded = units.good() & known, units.defects(), units.where(pl.col("excluded").is_not_null())
+    points = view.points(*columns_of(units.values, columns))
+    cells = _cells(points, view)
+    good, defects, excluded = units.good(), units.defects(), units.where(pl.col("excluded").is_not_null())
     doubtful, haze = ~(good | defects | excluded), None
-    if np.count_nonzero(good) > _MOST_POINTS and not view.is_curve:
-        counts = np.bincount(cells[good], minlength=_UNKNOWN + 1)
-        haze = np.log1p(counts[:_BEYOND].reshape(_CELLS, _CELLS)) / np.log1p(max(counts[:_BEYOND].max(), 1))
-        counts[_BEYOND] = 0
-        good &= (counts < _SPARSE)[cells]  # those that lie apart are still worth a point each
-    kinds = (np.flatnonzero(kind & known) for kind in (good, defects, excluded, doubtful))
-    drawn = [rows[spread_sample(len(rows), _MOST_POINTS)] for rows in kinds]
-    beyond = int(np.count_nonzero(cells == _BEYOND))
-    return Cloud(units, columns, points, drawn[0], drawn[1], drawn[2], drawn[3], beyond, haze)
+    counts = _counts(cells)
+    good_counts = counts - _counts(cells[~good])
+    known = np.zeros((_SIDE, _SIDE), bool)
+    known[_KNOWN] = True
+    apart = known.copy()
+    if good_counts[_KNOWN].sum() > _MOST_POINTS and not view.is_curve:
+        haze = np.log1p(good_counts[_INSIDE]) / np.log1p(max(good_counts[_INSIDE].max(), 1))
+        apart[_INSIDE] = good_counts[_INSIDE] < _SPARSE  # those are still worth a point each
+
+    def drawn(kind: Bools) -> Ints:
+        rows = np.flatnonzero(kind)
+        rows = rows[known.take(cells[rows])]
+        return rows[spread_sample(len(rows), _MOST_POINTS)]
+
+    kinds = drawn(good & apart.take(cells)), drawn(defects), drawn(excluded), drawn(doubtful)
+    return Cloud(units, columns, points, *kinds, int(counts[_KNOWN].sum() - counts[_INSIDE].sum()), haze)
 
 
-def _cells(points: Floats, view: Plane) -> Floats:
-    """The number of each point's cell in a grid over the plane."""
-    x = np.floor((points[:, 0] - view.x[0]) * (_CELLS / np.ptp(view.x)))
-    y = np.zeros_like(x) if view.is_curve else np.floor((points[:, 1] - view.y[0]) * (_CELLS / np.ptp(view.y)))
-    least, greatest = np.minimum(x, y), np.maximum(x, y)
-    return np.where((least >= 0) & (greatest < _CELLS), y * _CELLS + x, np.where(np.isnan(least), _UNKNOWN, _BEYOND))
+def _cells(points: Floats, view: Plane) -> Ints:
+    """The number of each point's cell in a grid over the plane. Under a curve, all are in one row."""
+
+    def places(readings: Floats, axis: Floats) -> Ints:
+        scaled: Floats = (readings - axis[0]) * (_CELLS / np.ptp(axis)) + 1
+        np.fmin(scaled.clip(0, _SIDE - 2, out=scaled), _SIDE - 1, out=scaled)
+        return scaled.astype(np.int64)
+
+    cells = np.empty(len(points), np.int64)
+    for block in blocks(len(points), 65_536):
+        x, y = points[block].T
+        cells[block] = places(x, view.x) + _SIDE * (1 if view.is_curve else places(y, view.y))
+    return cells
+
+
+def _counts(cells: Ints) -> Ints:
+    return np.bincount(cells, minlength=_SIDE**2).reshape(_SIDE, _SIDE)

@@ -35,7 +35,7 @@ def mistakes(tuning: Tuning, model: Model, units: Units) -> list[Mistake]:
         Mistake(
             "Missed defect" if tuning.defective[place] else "False alarm",
             int(tuning.ids[place]),
-            unit_name(units, row),
+            units.name_at(row),
             float(tuning.scores[place]),
             units.values[row, columns],
         )
@@ -49,8 +49,3 @@ def usable_columns(model: Model, plan: Plan) -> list[int]:
     if changed := model.changed_in(plan):
         raise InputError(f"{', '.join(changed)} changed in the plan after this model was fitted. Fit again.")
     return model.columns_in(plan)
-
-
-def unit_name(units: Units, row: int) -> str:
-    """The serial, where the unit has one."""
-    return str(units.facts["serial"][int(row)] or f"Unit {units.facts['id'][int(row)]}")

@@ -8,7 +8,7 @@ import polars as pl
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.units import Units
-from qa_anomaly.core.workbench.mistakes import unit_name, usable_columns
+from qa_anomaly.core.workbench.mistakes import usable_columns
 from qa_anomaly.stats.arrays import Floats, Ints, blocks
 
 
@@ -27,7 +27,7 @@ class Group:
         return self.units.ids[self.rows]
 
     def names(self, most: int | None = None) -> list[str]:
-        return [unit_name(self.units, row) for row in self.rows[:most]]
+        return [self.units.name_at(row) for row in self.rows[:most]]
 
 
 class Rehearsal:

@@ -4,6 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 from qa_anomaly.core.plan import Characteristic
+from qa_anomaly.core.workbench.figures import number_text
 from qa_anomaly.stats.bulk import Bulk
 from qa_anomaly.stats.normality import FEWEST_FOR_A_TEST
 from qa_anomaly.stats.shape import FEWEST_STEPS, SIGNIFICANCE, Shape
@@ -72,7 +73,10 @@ def figures_text(each: "Distribution") -> str:
         figures += [f"mean {_rounded(each.mean, each.sd / 10)}", f"sd {each.sd:.3g}"]
     if not math.isnan(each.p):
         p = "< 0.001" if each.p < 0.001 else f"= {math.floor(each.p * 1000) / 1000:.3f}"  # 0.0496 is not 0.050
-        figures += [f"skewness {each.shape.skewness:z.2f}", f"Anderson-Darling A² = {each.a2:,.2f}, p {p}"]
+        figures += [
+            f"skewness {number_text(each.shape.skewness, 'z.2f')}",
+            f"Anderson-Darling A² = {each.a2:,.2f}, p {p}",
+        ]
     return " · ".join(figures)
 
 

@@ -1,29 +1,29 @@
 """Each characteristic's distribution, before and after a transform, and how characteristics correlate."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from qa_anomaly.core.formulas import Formula
 from qa_anomaly.core.learning.shaping import shaping_for
 from qa_anomaly.core.plan import Characteristic, Plan
+from qa_anomaly.core.side_by_side import side_by_side
+from qa_anomaly.core.units import Units, columns_of
 from qa_anomaly.core.workbench.shape_wording import caption, statement
 from qa_anomaly.errors import FitError, InputError
 from qa_anomaly.stats.arrays import Floats, blocks, spread_sample
-from qa_anomaly.stats.bulk import Bulk, bulk_of
+from qa_anomaly.stats.bulk import Bulk, bulk_of, bulk_of_ordered
 from qa_anomaly.stats.correlation import correlations
 from qa_anomaly.stats.histogram import Histogram, binned, histogram
 from qa_anomaly.stats.normality import ProbabilityPoints, anderson_darling, probability_points
 from qa_anomaly.stats.shape import FEWEST_FOR_A_SUGGESTION, Shape, shape_of, suggested_transform
 from qa_anomaly.stats.transforms import is_auto, parse_transform, split_transform, with_min_max
 
-if TYPE_CHECKING:
-    from qa_anomaly.core.units import Units
-
 _MOST_MARKED = 200
 _MOST_TRIED = 2000
-_MOST_CORRELATED, _MOST_GLANCED = 2_000_000, 6_000_000  # readings
+_MOST_CORRELATED, _MOST_GLANCED = 2_000_000, 12_000_000  # readings
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ class Study:
 class Survey:
     """Of all units but known defects, excluded units and measurement errors. A tolerance cuts nothing off."""
 
-    def __init__(self, units: "Units", plan: Plan | None = None) -> None:
+    def __init__(self, units: Units, plan: Plan | None = None) -> None:
         """`plan` may be an edit of the units' own."""
         self.plan, self._values, defects = plan or units.plan, units.values, units.defects()
         if self.plan.meanings != units.plan.meanings:
@@ -74,7 +74,8 @@ class Survey:
                 if (known := units.plan.find(each.all_names[0])) is not None:
                     self._values[:, column] = units.values[:, known]
             self.plan.derive(self._values)
-        self._rows, self._defects = np.flatnonzero(units.usable() & ~defects), np.flatnonzero(defects)
+        surveyed = units.usable() & ~defects
+        self._rows, self._left_out, self._defects = map(np.flatnonzero, (surveyed, ~surveyed, defects))
         self._defects = self._defects[spread_sample(len(self._defects), _MOST_MARKED)]
 
     def __len__(self) -> int:
@@ -83,10 +84,9 @@ class Survey:
     def glances(self, columns: list[int]) -> dict[int, Glance]:
         """Of as many of the first columns as take a moment. Reading several together is as quick as reading one."""
         columns = columns[: int(np.clip(_MOST_GLANCED // max(len(self), 1), 1, 24))]
-        readings = np.empty((len(columns), len(self)))
-        for block in blocks(len(self)):
-            readings[:, block] = self._values.take(self._rows[block], axis=0).T[columns]
-        return {column: self._glance(column, bulk_of(each)) for column, each in zip(columns, readings, strict=True)}
+        halves = [half for half in (columns[::2], columns[1::2]) if half]
+        bulks = chain(*side_by_side(*(partial(self._bulks, half) for half in halves)))
+        return {column: self._glance(column, bulk) for column, bulk in zip(chain(*halves), bulks, strict=True)}
 
     def _glance(self, column: int, bulk: Bulk) -> Glance:
         transform = parse_transform(self.plan.characteristics[column].transform)
@@ -136,14 +136,20 @@ class Survey:
     def correlations(self) -> Floats:
         """(d, d) Pearson's r in the plan's order, without strays. From an even sample of very many units."""
         most = max(_MOST_CORRELATED // max(len(self.plan.names), 1), 1000)
-        columns = np.ascontiguousarray(self._values[self._rows[spread_sample(len(self), most)]].T)
+        columns = self._values.take(self._rows[spread_sample(len(self), most)], axis=0).T.copy()
         for readings in columns:
             if (kept := bulk_of(readings).kept).size:
                 readings[(readings < kept[0]) | (readings > kept[-1])] = np.nan
         return correlations(columns.T)
 
     def _bulk(self, column: int) -> Bulk:
-        return bulk_of(self._values[self._rows, column])
+        return self._bulks([column])[0]
+
+    def _bulks(self, columns: list[int]) -> list[Bulk]:
+        readings = columns_of(self._values, columns)
+        readings[:, self._left_out] = np.nan
+        readings.sort()
+        return [bulk_of_ordered(each) for each in readings]
 
     def _within_units(self, column: int, tried: Characteristic) -> tuple[Bulk, Floats]:
         """The readings and the defects after min-max, among the characteristics that the next model would scale."""
@@ -157,7 +163,7 @@ class Survey:
         return bulk_of(shaped[: len(self)]), shaped[len(self) :]
 
 
-def formula_results(units: "Units", formula: Formula) -> str:
+def formula_results(units: Units, formula: Formula) -> str:
     """What a formula gives for the latest units, in words."""
     latest = units.values[-_MOST_TRIED:]
     if not len(latest) or any(units.plan.find(name) is None for name in formula.names):

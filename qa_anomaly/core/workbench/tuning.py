@@ -1,6 +1,7 @@
 """Sets a draft's epsilon by any rule. Only validation units are looked at, so test figures steer nothing."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -35,8 +36,11 @@ class Tuning:
         # A unit with an unusual value is flagged whatever epsilon is, as if its density were 0.
         self.effective = np.where(validation["unusual_value"].to_numpy().astype(bool), -np.inf, self.scores)
         self.good, self.defects = np.sort(self.effective[~self.defective]), np.sort(self.effective[self.defective])
-        # Validation holds half of the defects but a fifth of the good units, so their share comes from all units.
-        self.defect_share = draft.scores.select(pl.col("defective").sum() / pl.col("id").n_unique()).item()
+
+    @cached_property
+    def defect_share(self) -> float:
+        """Of all units: validation holds half of the defects but a fifth of the good units."""
+        return float(self.draft.scores.select(pl.col("defective").sum() / pl.col("id").n_unique()).item())
 
     def counts(self, log_epsilon: float) -> Counts | None:
         """On validation; None where there is none."""

@@ -1,5 +1,7 @@
 """What all pages share: they redraw only while they can be seen."""
 
+from itertools import pairwise
+
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
@@ -41,6 +43,10 @@ class Page(QWidget):
         importing = button("Import measurements…", lambda: self.session.action_wanted.emit("import"), "primary")
         return empty_state(heading, advice, importing)
 
+    def hasHeightForWidth(self) -> bool:
+        """Or each layout of the window would measure every wrapped label on every page, hundreds of times."""
+        return False
+
     def showEvent(self, event: QShowEvent) -> None:
         if self._stale:
             self._changed()
@@ -74,8 +80,15 @@ class Page(QWidget):
             self.refresh()
 
 
+def in_tab_order(*widgets: QWidget) -> None:
+    """For when one that was built late has come between them."""
+    for first, second in pairwise(widgets):
+        QWidget.setTabOrder(first, second)
+
+
 def heading(title: str, beside: QWidget, *tools: Item) -> QLayout:
     """The top line of a page."""
-    layout = row(row(label(title, "title"), beside, spacing=18), None, *tools)
+    start = row(label(title, "title"), beside, spacing=18, grows=beside)
+    layout = row(start, *tools, grows=start)
     layout.addStrut(beside.fontMetrics().height() + 20)  # so that the title stays put from page to page
     return layout

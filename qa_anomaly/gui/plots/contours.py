@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.workbench.contours import STRIP, Plane, Slice
-from qa_anomaly.gui.plots.plot import CACHED, Plot, faded, pen_of
-from qa_anomaly.gui.plots.points import Points
+from qa_anomaly.gui.plots.plot import Plot, faded, pen_of
+from qa_anomaly.gui.plots.points import CACHED, Points
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.stats.arrays import Floats
 
@@ -21,7 +22,8 @@ class ContourPlot(Plot):
     """For one characteristic it draws the density curve, with the units in a strip below."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__("Density contours", **options)
+        super().__init__("Density contours", zooms=True, **options)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # at the Station the focus stays in the form
         self.view: Slice | None = None
         self.boundary: list[Floats] = []
         self.levels: list[float] = []

@@ -9,13 +9,11 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QToolTip
 
 from qa_anomaly.core.trends.charts import Chart, outline
 from qa_anomaly.core.workbench.figures import number_text
-from qa_anomaly.gui.plots.plot import Plot, faded, pen_of
+from qa_anomaly.gui.plots.plot import ARROWS, ENTER, PAGES, Plot, faded, pen_of
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import tooltip
 from qa_anomaly.stats.arrays import Floats, Ints, spread_sample
 
 # Colours that colour-blind people can tell apart (after Okabe and Ito), each with its own shape and that as text.
@@ -66,15 +64,16 @@ class _LineAxis(pg.AxisItem):
 
 
 class ControlChart(Plot):
-    picked = Signal(object)  # the place of the unit that was clicked
+    """The arrow keys go from unit to unit, Page Up and Page Down from signal to signal, and Enter picks."""
+
+    picked = Signal(object)  # the place of a unit
 
     def __init__(self) -> None:
-        super().__init__("Control chart", axisItems={"bottom": _UnitAxis(), "right": _LineAxis()})
+        super().__init__("Control chart", zooms=True, axes=[_UnitAxis(), _LineAxis()])
         self.setMouseEnabled(True, False)
-        self.getAxis("left").setWidth(self.room_for("000.0000"))
-        self.getAxis("right").setWidth(self.room_for("Mean 000.000000"))
         self.chart: Chart | None = None
         self._name_at: Callable[[int], str] = str
+        self._pointed: int | None = None  # a place
         self.frame((0, 1), (0, 1))
         self._groups: Ints = np.zeros(0, np.int64)
         self._traces: list[tuple[Floats, Any]] = []  # values, and their pen
@@ -90,22 +89,26 @@ class ControlChart(Plot):
         """`groups` is each unit's place in GROUP_STYLES. `draw_details` must follow, once the view is set."""
         self.clear()
         self.chart, self._groups, self._name_at = chart, groups, name_at
-        self._traces, self._details, self._detailed = (
-            [(chart.values, pen_of(faded(colours().muted, 0.45)))],
-            [],
-            slice(0, 0),
-        )
+        self._traces = [(chart.values, pen_of(faded(colours().muted, 0.45)))]
+        self._details, self._detailed, self._pointed = [], slice(0, 0), None
         self.setAccessibleName(chart.title)
         self.setTitle(f"<b>{escape(chart.title)}</b>", color=colours().text, size="10pt", justify="left")
         self.getAxis("bottom").label_at = tick_at
         levels = self._draw_lines(chart)
         for place, name in chart.events.items():
-            self.add_limit(place - 0.5, name, vertical=True, colour=colours().muted, along=0.08)
+            self.add_limit(place - 0.5, name, vertical=True, colour=colours().muted, along=0.25)
         levels += _extremes(chart.values)
         low, high, count = min(levels, default=0), max(levels, default=1), len(chart.values)
         room, edge = 0.08 * (high - low) or abs(low) / 100 or 1, 0.5 + count / 100
         self.setLimits(xMin=-edge, xMax=count - 1 + edge, minXRange=min(5, count))
         self.frame((-edge, count - 1 + edge), (low - room, high + room))
+
+    def axis_widths(self) -> dict[str, int]:
+        """What the labels need on each side."""
+        low, high = self.viewRange()[1]
+        ticks = self.getAxis("left").tickStrings([low, high], 1, (high - low) / 20)
+        texts = {"left": ticks, "right": [name for _, name in self.getAxis("right").names]}
+        return {side: max(map(self.room_for, each), default=0) + 4 for side, each in texts.items()}
 
     def draw_details(self) -> None:
         """The units in view and some to each side, so that a pan only shifts a picture."""
@@ -142,6 +145,22 @@ class ControlChart(Plot):
         distances = np.hypot((first + np.arange(len(near)) - point.x()) / width, (near - point.y()) / height)
         return first + int(np.nanargmin(distances)) if (distances < _REACH).any() else None
 
+    def take_key(self, key: int) -> bool:
+        if not (chart := self.chart):
+            return False
+        if key in ENTER and self._pointed is not None:
+            self.picked.emit(self._pointed)
+            return True
+        step = PAGES.get(key) or ARROWS.get(key, (0, 0))[0]
+        if not step and key not in (Qt.Key.Key_Home, Qt.Key.Key_End):
+            return False
+        places = np.flatnonzero(chart.flagged if key in PAGES else np.isfinite(chart.values))
+        if step and self._pointed is not None:
+            places = places[places > self._pointed][:1] if step > 0 else places[places < self._pointed]
+        if places.size:  # with no unit pointed at yet, the newest
+            self._point(chart, int(places[0 if key == Qt.Key.Key_Home else -1]))
+        return True
+
     def _draw_lines(self, chart: Chart) -> list[float]:
         """Returns the levels that the view must take in."""
         ticks, levels = [], []
@@ -173,11 +192,15 @@ class ControlChart(Plot):
         place = self.place_at(position)
         self.setCursor(Qt.CursorShape.ArrowCursor if place is None else Qt.CursorShape.PointingHandCursor)
         if place is None or self.chart is None:
-            QToolTip.hideText()
-            return
-        signals = [name for name, found in self.chart.signals.items() if found[place]]
-        lines = [self._name_at(place), f"{self.chart.title}: {self.chart.values[place]:.6g}", *signals]
-        QToolTip.showText(self.mapToGlobal(self.mapFromScene(position)), tooltip("\n".join(lines)), self)
+            self.point_nowhere()
+        else:
+            self._point(self.chart, place)
+
+    def _point(self, chart: Chart, place: int) -> None:
+        self._pointed, value = place, chart.values[place]
+        signals = [name for name, found in chart.signals.items() if found[place]]
+        lines = [self._name_at(place), f"{chart.title}: {number_text(value, '.6g')}", *signals]
+        self.point_at(np.array([place, value]), "\n".join(lines))
 
     def _click(self, event: Any) -> None:
         if event.button() == Qt.MouseButton.LeftButton and (place := self.place_at(event.scenePos())) is not None:

@@ -1,5 +1,7 @@
 """A characteristic's histogram, with its fitted curve and tolerance lines."""
 
+from decimal import Decimal
+
 import numpy as np
 import pyqtgraph as pg
 
@@ -15,7 +17,6 @@ from qa_anomaly.stats.transforms import Transform
 class HistogramPlot(Plot):
     def __init__(self) -> None:
         super().__init__("Histogram")
-        self.setMouseEnabled(False, False)
 
     def draw(
         self,
@@ -30,8 +31,8 @@ class HistogramPlot(Plot):
         """
         self.clear()
         self.set_titles(characteristic.title, "Units")
-        limits = [limit for limit in (characteristic.lower, characteristic.upper) if limit is not None]
-        places = (transform or np.asarray)(np.array(limits, float))
+        limits = named_limits(characteristic)
+        places = (transform or np.asarray)(np.array([*limits.values()], float))
         edges, top, (low, high) = histogram.edges, 1.15 * histogram.top, histogram.span(*places)
         self.frame((low, high), (0, top))
         if histogram.counts.size:
@@ -42,9 +43,14 @@ class HistogramPlot(Plot):
             if readings is not None:
                 x = low + (high - low) * marks(readings, low, high)
                 self.add_points(np.column_stack([x, np.full(len(x), top / 30)]), symbol=symbol, size=9, brush=colour)
-        for limit, place in zip(limits, places, strict=True):
+        for (name, limit), place in zip(limits.items(), places, strict=True):
             if np.isfinite(place):
-                self.add_limit(place, decimal_text(limit), vertical=True)
+                self.add_limit(place, f"{name} {decimal_text(limit)}", vertical=True)
+
+
+def named_limits(characteristic: Characteristic) -> dict[str, Decimal]:
+    both = {"LSL": characteristic.lower, "USL": characteristic.upper}
+    return {name: limit for name, limit in both.items() if limit is not None}
 
 
 def marks(readings: Floats, low: float, high: float) -> Floats:

@@ -1,33 +1,59 @@
-"""The plot that all others build on: the window's colours, plain-text labels, and copy and save."""
+"""The plot that all others build on: the window's colours, plain-text labels, and its keys and menu."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from html import escape
-from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QEvent, QRectF, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QPainter, QPen
-from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QApplication, QGraphicsItem, QMenu
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import QAction, QColor, QContextMenuEvent, QFocusEvent, QKeyEvent, QKeySequence, QPen
+from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 
-from qa_anomaly.errors import ExportError
-from qa_anomaly.gui.dialogs import files
-from qa_anomaly.gui.plots.points import Points
+from qa_anomaly.core.workbench.figures import number_text
+from qa_anomaly.gui.plots.pictures import ask_to_save, copy_picture
+from qa_anomaly.gui.plots.points import CACHED, Points
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import show_message
-from qa_anomaly.reports.saving import replacing
+from qa_anomaly.gui.widgets import tooltip
 from qa_anomaly.stats.arrays import Floats
 
 pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
-CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache  # so that panning or moving epsilon repaints nothing else
+ARROWS: dict[int, tuple[int, int]] = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, 1),
+    Qt.Key.Key_Down: (0, -1),
+}
+PAGES: dict[int, int] = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
+ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
+_ZOOM = 1.5
+
+
+class NumberAxis(pg.AxisItem):
+    """All ticks have the same decimals, and a real minus sign."""
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        decimals = max(math.ceil(-math.log10(spacing) - 1e-9), 0)
+        is_plain = decimals < 9 and max(map(abs, values), default=0) < 1e9
+        return [number_text(each, f"z,.{decimals}f" if is_plain else "z.6g") for each in values]
 
 
 class Plot(pg.PlotWidget):
-    def __init__(self, name: str, **options: Any) -> None:
-        super().__init__(enableMenu=False, **options)
+    def __init__(self, name: str, zooms: bool = False, axes: Sequence[pg.AxisItem] = (), **options: Any) -> None:
+        """`axes` stand in for the usual ones on their sides."""
+        own = {each.orientation: each for each in axes}
+        usual = {side: NumberAxis(side) for side in ("left", "bottom") if side not in own}
+        super().__init__(enableMenu=False, axisItems=usual | own, **options)
         self.setAccessibleName(name)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMouseEnabled(zooms, zooms)
+        self._pointer: Points | None = None
+        self._command("Copy picture", lambda: copy_picture(self), "Ctrl+C")
+        self._command("Save as PNG or SVG…", lambda: ask_to_save(self), "Ctrl+S")
+        if zooms:
+            self._command("Zoom in", lambda: self._zoom(1 / _ZOOM), "+", "=")
+            self._command("Zoom out", lambda: self._zoom(_ZOOM), "-")
+            self._command("Show all", self.show_all, "0")
         self.plotItem.hideButtons()
         self.disableAutoRange()
         self.plotItem.setContentsMargins(2, 6, 10, 2)
@@ -43,7 +69,8 @@ class Plot(pg.PlotWidget):
         self.show_all()
 
     def show_all(self) -> None:
-        self.setRange(**self._whole)
+        if self._whole:
+            self.setRange(**self._whole)
 
     def add_points(self, points: Floats, **style: Any) -> Points:
         """After `frame`: they can be seen up to ten frames away."""
@@ -77,35 +104,42 @@ class Plot(pg.PlotWidget):
         self.plotItem.addItem(line, ignoreBounds=True)
         return line
 
-    def save(self, target: Path) -> None:
-        """As SVG or, by any other name, PNG."""
-        picture = QBuffer()  # Qt would not tell of a full disk
-        if target.suffix.lower() == ".svg":
-            generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the default cannot clip a zoomed plot
-            generator.setOutputDevice(picture)
-            generator.setResolution(self.logicalDpiX())  # or the axes shrink, and the data does not
-            generator.setSize(self.size())
-            generator.setViewBox(self.rect())
-            cached = [item for item in self.scene().items() if item.cacheMode() == CACHED]
-            for item in cached:  # or it would be saved as pixels
-                item.setCacheMode(QGraphicsItem.CacheMode.NoCache)
-            with QPainter(generator) as painter:
-                self.render(painter)
-            for item in cached:
-                item.setCacheMode(CACHED)
-        else:
-            self.grab().save(picture, "PNG")
-        with replacing(target) as path:
-            path.write_bytes(picture.data().data())
+    def point_at(self, point: Floats, text: str) -> None:
+        """Rings a point and names it. The view moves where it must, to keep the point in sight."""
+        if not self.viewRect().contains(QPointF(*point)):
+            self._pan(point - self.viewRect().center().toTuple())
+        self._remove_pointer()
+        self._pointer = self.add_points(point[None], size=16, pen=pen_of(colours().accent, width=2))
+        self._pointer.setCacheMode(Points.CacheMode.NoCache)
+        self.setAccessibleDescription(text)
+        at = self.mapFromScene(self.getViewBox().mapViewToScene(QPointF(*point)))
+        QToolTip.showText(self.mapToGlobal(at + QPoint(6, 0)), tooltip(text), self)
+
+    def point_nowhere(self) -> None:
+        if self._pointer:
+            self._remove_pointer()
+            QToolTip.hideText()
+
+    def take_key(self, key: int) -> bool:
+        """Returns whether the key means something on this plot."""
+        return False
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, modifiers = event.key(), event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        shifted = modifiers == Qt.KeyboardModifier.ShiftModifier
+        if shifted and key == Qt.Key.Key_F10:  # only Windows turns that into the menu key
+            self._show_menu(self.mapToGlobal(self.rect().center()))
+        elif shifted and key in ARROWS:
+            self._pan(np.multiply(ARROWS[key], self.viewRect().size().toTuple()) / 5)
+        elif modifiers or not self.take_key(key):
+            event.ignore()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction("Copy picture", lambda: QApplication.clipboard().setPixmap(self.grab()))
-        menu.addAction("Save as PNG or SVG…", self._ask_to_save)
-        if self._whole and any(self.getViewBox().mouseEnabled()):
-            menu.addAction("Show all", self.show_all)
-        menu.popup(event.globalPos())
+        self._show_menu(event.globalPos())
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.point_nowhere()
+        super().focusOutEvent(event)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange and vars(self).get("_colours", colours()) != colours():
@@ -119,12 +153,31 @@ class Plot(pg.PlotWidget):
             self.getAxis(side).setPen(colours().border)
             self.getAxis(side).setTextPen(colours().muted)
 
-    def _ask_to_save(self) -> None:
-        if target := files.ask_to_save(self, "Save the plot", "PNG (*.png);;SVG (*.svg)", "plot.png"):
-            try:
-                self.save(target)
-            except ExportError as error:
-                show_message(self, str(error))
+    def _command(self, text: str, run: Callable[[], object], *keys: str) -> None:
+        """An entry of the menu. Its keys work while the plot has the focus."""
+        action = QAction(text, self, shortcutContext=Qt.ShortcutContext.WidgetShortcut)
+        action.setShortcuts([QKeySequence(each) for each in keys])
+        action.triggered.connect(lambda: run())
+        self.addAction(action)
+
+    def _show_menu(self, at: QPoint) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addActions(self.actions())
+        menu.popup(at)
+
+    def _zoom(self, factor: float) -> None:
+        box = self.getViewBox()
+        centre = QPointF(*self._pointer.points[0]) if self._pointer else None
+        box.scaleBy([factor if free else 1 for free in box.mouseEnabled()], centre)
+
+    def _pan(self, by: Floats) -> None:
+        box = self.getViewBox()
+        box.translateBy((by * box.mouseEnabled()).tolist())
+
+    def _remove_pointer(self) -> None:
+        self.removeItem(self._pointer)
+        self._pointer = None
 
 
 def pen_of(colour: str | QColor, width: float = 1, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:

@@ -13,6 +13,8 @@ from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from qa_anomaly.stats.arrays import Floats
 
+CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache  # so that panning or moving epsilon repaints nothing else
+
 
 class Points(QGraphicsItem):
     def __init__(

@@ -15,7 +15,6 @@ _PERCENTS = (0.01, 1, 10, 50, 90, 99, 99.99)
 class ProbabilityPlot(Plot):
     def __init__(self) -> None:
         super().__init__("Normal probability plot")
-        self.setMouseEnabled(False, False)
         self.getAxis("left").setTicks([[(NormalDist().inv_cdf(p / 100), f"{p:g}") for p in _PERCENTS]])
 
     def draw(self, title: str, points: ProbabilityPoints) -> None:

@@ -3,16 +3,17 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
+from PySide6.QtGui import QFocusEvent, QMouseEvent
 
 from qa_anomaly.core.workbench.score_picture import ScorePicture, ScoreScale
-from qa_anomaly.gui.plots.plot import CACHED, Plot, faded, pen_of
+from qa_anomaly.gui.plots.plot import Plot, faded, pen_of
+from qa_anomaly.gui.plots.points import CACHED
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.stats.arrays import Floats
 from qa_anomaly.stats.counts import Counts
 
 _KEY_STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_PageDown: -10, Qt.Key.Key_PageUp: 10}
-_SHARES = [[(share, f"{share:g}") for share in (0, 0.25, 0.5, 0.75, 1)]]
+_SHARES = [[(share, f"{share:.2f}") for share in shares] for shares in ((0, 0.5, 1), (0.25, 0.75))]  # the last, if room
 
 
 class EpsilonPlot(Plot):
@@ -23,8 +24,6 @@ class EpsilonPlot(Plot):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setMouseEnabled(x=False, y=False)
         self._scale, self._span = ScoreScale(0, 1), (-1.0, 1.0)
         self._dragging, self._pressed_at = False, 0.0
         self.viewport().setCursor(Qt.CursorShape.SizeHorCursor)
@@ -52,12 +51,11 @@ class EpsilonPlot(Plot):
             self._dragging = False
             self.dropped.emit()
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if steps := _KEY_STEPS.get(event.key()):
+    def take_key(self, key: int) -> bool:
+        if steps := _KEY_STEPS.get(key):
             self._move_to(self.line.value() + steps * np.ptp(self._span) / 200)
             self.dropped.emit()
-        else:
-            event.ignore()
+        return bool(steps)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self._colour_line()
@@ -92,7 +90,7 @@ class ScorePlot(EpsilonPlot):
     def draw(self, picture: ScorePicture, counted: bool) -> None:
         """Heights are square roots, so that the few good units near epsilon can be seen."""
         self.start(picture, 0, 1.6 if counted else 1.1)
-        self.set_titles("log p(x); left of the line is INSPECT")
+        self.set_titles("log p(x): left of the line is INSPECT")
         heights = np.sqrt(picture.good / (picture.good.max() or 1))
         bars = {"x0": picture.edges[:-1], "x1": picture.edges[1:], "height": heights}
         good = pg.BarGraphItem(**bars, pen=colours().surface, brush=faded(colours().muted, 0.55))
@@ -110,12 +108,16 @@ class F1Plot(EpsilonPlot):
     def __init__(self) -> None:
         super().__init__("F1, precision and recall against epsilon")
         self.getAxis("left").setTicks(_SHARES)
-        self.addLegend(offset=(8, 1), colCount=3)
+        self.key = pg.LegendItem(colCount=3, horSpacing=14)  # above the curves, not on them
+        self.plotItem.setTitle(" ")
+        self.key.setParentItem(self.plotItem)
+        self.key.anchor((1, 0), (1, 0), (-10, -2))
+        self.plotItem.legend = self.key
 
     def draw(self, picture: ScorePicture, precision: Floats, recall: Floats, f1: Floats) -> None:
-        self.start(picture, -0.02, 1.3)
+        self.start(picture, -0.02, 1.05)
         self.set_titles("log ε", "Share")
-        self.plotItem.legend.setLabelTextColor(colours().muted)
+        self.key.setLabelTextColor(colours().muted)
         for name, heights, pen in (
             ("F1", f1, pen_of(colours().text, width=2.2)),
             ("Precision", precision, pen_of(colours().muted, width=1.4, style=Qt.PenStyle.DotLine)),
@@ -127,7 +129,6 @@ class F1Plot(EpsilonPlot):
 class PrecisionRecallPlot(Plot):
     def __init__(self) -> None:
         super().__init__("Precision against recall")
-        self.setMouseEnabled(x=False, y=False)
         for side in ("left", "bottom"):
             self.getAxis(side).setTicks(_SHARES)
         self.marker = pg.ScatterPlotItem(size=13)
@@ -137,7 +138,7 @@ class PrecisionRecallPlot(Plot):
         self.set_titles("Recall: the share of defects caught", "Precision")
         self.add_curve(recall, precision, pen_of(colours().text, width=2.2))
         self.addItem(self.marker)
-        self.frame((0, 1), (0, 1), padding=0.04)
+        self.frame((0, 1), (0, 1), padding=0.07)
 
     def show_counts(self, counts: Counts) -> None:
         self.marker.setData([counts.recall], [counts.precision], pen=colours().surface, brush=colours().accent)

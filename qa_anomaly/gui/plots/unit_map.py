@@ -1,26 +1,28 @@
-"""Contours with every unit on them: hover for a serial, click for the unit, drag a box for several."""
+"""Contours with every unit on them: point for a serial, click for the unit, drag a box for several."""
 
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QFont
+from PySide6.QtWidgets import QGraphicsTextItem
 
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.readings import decimal_text
 from qa_anomaly.core.workbench.cloud import Cloud
 from qa_anomaly.core.workbench.contours import Plane, Slice
 from qa_anomaly.core.workbench.figures import density_text
-from qa_anomaly.core.workbench.mistakes import unit_name
 from qa_anomaly.gui.plots.contours import SHADE, ContourPlot
-from qa_anomaly.gui.plots.plot import faded, pen_of
+from qa_anomaly.gui.plots.histogram import named_limits
+from qa_anomaly.gui.plots.plot import ARROWS, ENTER, PAGES, faded, pen_of
 from qa_anomaly.gui.plots.points import Points
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import key_text
 from qa_anomaly.stats.arrays import Floats, Ints, sample_of, spread_sample
 
 _REACH = 8  # pixels
+_NONE = np.zeros(0, np.int64)
 _PALE, _MOST_PALE = 0.4, 250
 
 
@@ -43,21 +45,27 @@ class _BoxingView(pg.ViewBox):
 
 
 class UnitMap(ContourPlot):
+    """The arrow keys go to the next unit that way, Page Up and Page Down through the defects, and Enter chooses."""
+
     chosen = Signal(object)  # rows of the cloud's units; none after a click on nothing
 
     def __init__(self) -> None:
         super().__init__(viewBox=_BoxingView(enableMenu=False))
         self.cloud: Cloud | None = None
-        self.hint = pg.TextItem(anchor=(0.5, 1.3))
-        self.hint.setZValue(10)
+        self._pointed = _NONE  # the row of a unit, or none
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self._command("Choose all units in view", self._choose_in_view, "Ctrl+A")
         self._rings: Points | None = None
         self._plane: Plane | None = None
         self._defect_scores: Floats | None = None
         self._level_names: list[str] = []
         self._defects: list[Points] = []
-        self.key = pg.LabelItem(justify="left")  # beside the plot, where it hides no unit
-        self.plotItem.layout.addItem(self.key, 2, 3, Qt.AlignmentFlag.AlignTop)
-        self.plotItem.layout.setColumnFixedWidth(3, self.room_for("██ 8×10⁻¹⁰⁰ · 100% "))
+        self.key = QGraphicsTextItem(self.plotItem)  # beside the plot, where it hides no unit
+        self.key.setFont(QFont(self.font().family(), 9))
+        self.key.setTextWidth(self.room_for("✕ caught elsewhere"))
+        self.plotItem.setContentsMargins(2, 6, self.key.textWidth() + 6, 2)
+        self._key_parts = ("", "")
+        self.getViewBox().sigResized.connect(self._place_key)
         self.getViewBox().boxed.connect(self._boxed)
         self.scene().sigMouseMoved.connect(self._hovered)
         self.scene().sigMouseClicked.connect(self._clicked)
@@ -65,6 +73,8 @@ class UnitMap(ContourPlot):
     def draw_cloud(self, model: Model | None, view: Plane, cloud: Cloud, defect_scores: Floats | None) -> None:
         """`show_defects` follows, by `defect_scores` from `Slice.scores_of`. On the same plane the zoom stays."""
         whole, zoom, same_pair = self._whole, self.viewRect(), self.cloud and self.cloud.columns == cloud.columns
+        if not (same_pair and self.cloud and self.cloud.units.imports == cloud.units.imports):
+            self._pointed = _NONE
         self.cloud, self._plane, self._defect_scores, self._defects = cloud, view, defect_scores, []
         across, up = (cloud.units.plan.characteristics[column] for column in cloud.columns)
         if model and isinstance(view, Slice):
@@ -79,9 +89,9 @@ class UnitMap(ContourPlot):
         if same_pair and whole == self._whole:
             self.setRange(zoom, padding=0)
         for each, axis in ((across, view.x), (up, view.y))[: 2 - view.is_curve]:
-            for limit in {each.lower, each.upper}:
-                if limit is not None and axis[0] < limit < axis[-1]:
-                    self.add_limit(float(limit), decimal_text(limit), vertical=axis is view.x)
+            for name, limit in named_limits(each).items():
+                if axis[0] < limit < axis[-1]:
+                    self.add_limit(float(limit), f"{name} {decimal_text(limit)}", vertical=axis is view.x)
         if cloud.haze is not None:
             pixels = np.empty((*cloud.haze.shape, 4), np.uint8)
             pixels[...] = pg.colorTuple(QColor(colours().muted))
@@ -91,10 +101,6 @@ class UnitMap(ContourPlot):
         self.add_good(cloud.points[cloud.good])
         self.add_points(cloud.points[cloud.excluded], size=8, symbol="s", pen=colours().muted)
         self.add_points(cloud.points[cloud.doubtful], size=9, symbol="t1", brush=colours().warning)
-        self.hint.setColor(colours().surface)
-        self.hint.fill = pg.mkBrush(colours().text)
-        self.hint.hide()
-        self.addItem(self.hint, ignoreBounds=True)
 
     def show_defects(self, log_epsilon: float) -> bool:
         """Returns whether any are pale: inside the bold line, but given away by their other readings."""
@@ -119,6 +125,21 @@ class UnitMap(ContourPlot):
             points = self.cloud.points[rows[spread_sample(len(rows), 1500)]]
             self._rings = self.add_points(points, size=13, pen=pen_of(colours().text, width=1.2))
 
+    def take_key(self, key: int) -> bool:
+        if not self.cloud:
+            return False
+        if key in ENTER or key == Qt.Key.Key_Escape:
+            self.chosen.emit(self._pointed if key in ENTER else _NONE)
+        elif key in ARROWS:
+            self._point(self.cloud, self._next_towards(self.cloud, ARROWS[key]))
+        elif key in PAGES:
+            rows = np.concatenate([self.cloud.defects, self.cloud.doubtful])[:: PAGES[key]]
+            after = np.flatnonzero(np.isin(rows, self._pointed)) + 1
+            self._point(self.cloud, np.roll(rows, -after.sum())[:1])
+        else:
+            return False
+        return True
+
     def _show_key(self, cloud: Cloud, has_pale: bool) -> None:
         def tint(colour: str, opacity: float) -> str:
             return faded(colour, opacity).name(QColor.NameFormat.HexArgb)
@@ -136,25 +157,49 @@ class UnitMap(ContourPlot):
         shades = [
             (tint(ink.accent, 1 - (1 - SHADE) ** depth), "██", name) for depth, name in enumerate(self._level_names, 1)
         ]
-        text += f"<br><br>p(x), and the good units inside<br>{key_text(reversed(shades), '<br>')}" * bool(shades)
-        self.key.item.setTextWidth(self.plotItem.layout.columnMaximumWidth(3))
-        self.key.setText(f"<div style='margin-left: 8px; color: {ink.muted}'>{text}</div>", size="9pt")
+        levels = f"<br><br>p(x), and the good units inside<br>{key_text(reversed(shades), '<br>')}" * bool(shades)
+        self._key_parts = text, levels
+        self.key.setDefaultTextColor(QColor(ink.muted))
+        self._place_key()
+
+    def _place_key(self) -> None:
+        """The contours' levels are left out of a plot that is too low for them."""
+        marks, levels = self._key_parts
+        self.key.setHtml(marks + levels)
+        if self.key.boundingRect().height() > self.height():
+            self.key.setHtml(marks)
+        self.key.setPos(self.getViewBox().geometry().right() + 6, 0)
 
     def _nearest(self, scene_position: QPointF) -> Ints:
         """The row of the unit under the pointer, or none."""
         box = self.getViewBox()
         if not (self.cloud and (rows := self.cloud.drawn).size and box.sceneBoundingRect().contains(scene_position)):
-            return np.zeros(0, np.int64)
+            return _NONE
         pixels = self.cloud.points[rows] - box.mapSceneToView(scene_position).toTuple()
         distances = np.hypot(*(pixels / box.viewPixelSize()).T)
         return rows[[np.argmin(distances)] if distances.min() <= _REACH else []]
 
+    def _next_towards(self, cloud: Cloud, way: tuple[int, int]) -> Ints:
+        """The nearest unit that is drawn a little further that way. The first press starts from the middle."""
+        start = cloud.points[self._pointed[0]] if self._pointed.size else self.viewRect().center().toTuple()
+        offsets = (cloud.points[cloud.drawn] - start) / self.getViewBox().viewPixelSize()
+        along, aside = offsets @ way, np.abs(offsets @ way[::-1])
+        ahead = np.flatnonzero(along > _REACH / 2) if self._pointed.size else np.arange(len(along))
+        return cloud.drawn[ahead[np.argsort((np.abs(along) + 2 * aside)[ahead])[:1]]]
+
+    def _point(self, cloud: Cloud, rows: Ints) -> None:
+        if rows.size:
+            self._pointed = rows
+            self.point_at(cloud.points[rows[0]], cloud.units.name_at(rows[0]))
+
     def _hovered(self, scene_position: QPointF) -> None:
-        rows = self._nearest(scene_position)
-        self.hint.setVisible(bool(rows.size))
-        if self.cloud and rows.size:
-            self.hint.setText(unit_name(self.cloud.units, rows[0]))
-            self.hint.setPos(*self.cloud.points[rows][0])
+        if self.cloud and (rows := self._nearest(scene_position)).size:
+            self._point(self.cloud, rows)
+        else:
+            self.point_nowhere()
+
+    def _choose_in_view(self) -> None:
+        self._boxed(self.viewRect().topLeft(), self.viewRect().bottomRight())
 
     def _clicked(self, event: Any) -> None:
         if event.button() == Qt.MouseButton.LeftButton:

@@ -8,8 +8,6 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import (
     QHeaderView,
-    QListWidget,
-    QListWidgetItem,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -20,13 +18,14 @@ from PySide6.QtWidgets import (
 from qa_anomaly.core.workbench.survey import Survey
 from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
 from qa_anomaly.gui.plots.plot import faded
-from qa_anomaly.gui.tables import Index, Role
+from qa_anomaly.gui.tables import Index, Role, TextRows, TextTable
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import column, fit_to_names, label, panel, row, tooltip
+from qa_anomaly.gui.widgets import column, fit_to_names, label, row, tooltip
 from qa_anomaly.stats.arrays import Floats
 from qa_anomaly.stats.correlation import strongest_pairs
 
 _STRONGEST = 30
+_KEY = "Pearson's r: at +1 two readings rise together, at −1 one falls as the other rises. A cell opens its contours."
 _TOP = QModelIndex()
 _Found = tuple[tuple[str, ...], Floats, list[tuple[int, int]]]
 
@@ -54,18 +53,13 @@ class CorrelationsTab(QWidget):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
             header.setMinimumSectionSize(1)
             header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.strongest = QListWidget()
-        self.strongest.setWordWrap(True)
-        self.strongest.setAccessibleName("Strongest pairs")
-        self.strongest.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.strongest = TextTable("Strongest pairs", TextRows(("r", "Strongest pairs"), numeric=[0]), stretch=[1])
+        self.strongest.setFixedWidth(15 * self.fontMetrics().height())
         for chosen in (self.cells.clicked, self.cells.activated):
             chosen.connect(lambda index: self._choose(index.row(), index.column()))
         for chosen in (self.strongest.clicked, self.strongest.activated):
             chosen.connect(lambda index: self._choose(*self._pairs[index.row()]))
-        side = panel(column(label("Strongest pairs", "heading"), self.strongest))
-        side.setFixedWidth(17 * self.fontMetrics().height())
-        advice = "Pearson's r: at +1 two readings rise together, at −1 one falls as the other rises. "
-        self.setLayout(column(row(self.cells, side, spacing=10), label(advice + "A cell opens its contours.", "muted")))
+        self.setLayout(column(row(self.cells, self.strongest, spacing=10), label(_KEY, "muted", wrap=True)))
 
     def refresh(self) -> None:
         def correlate(survey: Survey) -> _Found:
@@ -83,11 +77,7 @@ class CorrelationsTab(QWidget):
     def _draw(self, found: _Found) -> None:
         names, matrix, self._pairs = found
         self._matrix.show(names, matrix)
-        self.strongest.clear()
-        for first, second in self._pairs:
-            item = QListWidgetItem(f"{_signed(matrix[first, second])}   {names[first]} and {names[second]}")
-            item.setToolTip(tooltip(item.text()))
-            self.strongest.addItem(item)
+        self.strongest.fill([(_signed(matrix[a, b]), f"{names[a]} and {names[b]}") for a, b in self._pairs])
         self._fit()
 
     def _fit(self) -> None:

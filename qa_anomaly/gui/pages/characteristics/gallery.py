@@ -3,9 +3,9 @@
 import math
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QEvent, QModelIndex, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPen
-from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QAbstractItemView, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.readings import decimal_text
@@ -34,6 +34,16 @@ class GlanceList(QListView):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(self.ScrollMode.ScrollPerPixel)
         surveyor.glanced.connect(lambda row: self.update(table.index(row, 0)))
+
+    def follow(self, grid: QAbstractItemView) -> None:
+        """Goes to the characteristic whose row is current there."""
+
+        def go_to(index: QModelIndex) -> None:
+            if 0 <= index.row() < len(self.table.plan.names):
+                self.setCurrentIndex(index.siblingAtColumn(0))
+
+        go_to(grid.currentIndex())
+        grid.selectionModel().currentRowChanged.connect(go_to)
 
     def show_rows(self) -> None:
         if (last := len(self.table.plan.names)) != self._hidden or not self.isRowHidden(last):
@@ -84,8 +94,8 @@ class Gallery(GlanceList):
         count, line = max(len(self.table.plan.names), 1), self.fontMetrics().height()
         width = self.width() - self.style().pixelMetric(QStyle.PixelMetric.PM_ScrollBarExtent) - 4
         across = min(max(width // (16 * line), 1), count)
-        height = (self.height() - 2) // math.ceil(count / across)
-        return QSize(width // across, min(max(height, 7 * line), 24 * line))
+        down = min(max(self.height() // (6 * line + 10), 1), math.ceil(count / across))  # whole rows only
+        return QSize(width // across, min(max((self.height() - 2) // down, 6 * line), 24 * line))
 
     def paint_item(
         self, painter: QPainter, area: QRectF, each: Characteristic, glance: Glance | None, current: bool

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from PySide6.QtCore import QAbstractItemModel, QEvent, QModelIndex, QObject, Qt, Signal
-from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QKeySequence
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
-    QHeaderView,
     QLineEdit,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -29,8 +28,9 @@ from qa_anomaly.stats.transforms import is_auto
 
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _TABS = (Qt.Key.Key_Tab, Qt.Key.Key_Backtab)
-_DIGITS_WIDE = {"uom": 8, "lower": 10, "upper": 10, "formula": 16, "transform": 12}  # at least
+_DIGITS_WIDE = {"name": 16, "lower": 8, "upper": 8}  # at least
 _WIDEST = 30
+_SHARES = {"name": 4, "uom": 1, "lower": 1, "upper": 1, "formula": 3, "transform": 1}  # of spare room
 
 
 class PlanGrid(QTableView):
@@ -54,7 +54,8 @@ class PlanGrid(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
         self.horizontalHeader().setHighlightSections(False)
-        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
+        self._needed: list[int] = []
         self._widths: dict[int, int] = {}
         table.dataChanged.connect(self._fit_columns)
         self.commands = {
@@ -117,16 +118,27 @@ class PlanGrid(QTableView):
             self.give_hint()
         super().closeEditor(editor, hint)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._share_width()
+
     def _fit_columns(self) -> None:
-        """No limit is ever cut short. A width that was set by hand stays until the texts need another."""
+        """No limit is ever cut short."""
         header, digit = self.horizontalHeader(), self.fontMetrics().horizontalAdvance("0")
-        for column, field in list(enumerate(COLUMNS))[1:]:
-            longest = max((self.table.text(row, field) for row in range(self.table.rowCount())), key=len)
-            needed = min(self.fontMetrics().horizontalAdvance(longest) + 20, _WIDEST * digit)
-            width = max(header.sectionSizeHint(column), digit * _DIGITS_WIDE.get(field, 0), needed)
-            if self._widths.get(column) != width:
+        self._needed = []
+        for column, field in enumerate(COLUMNS):
+            texts = {self.table.text(row, field) for row in range(self.table.rowCount())}
+            needed = min(max(map(self.fontMetrics().horizontalAdvance, texts)) + 18, _WIDEST * digit)
+            self._needed.append(max(header.sectionSizeHint(column), digit * _DIGITS_WIDE.get(field, 0), needed))
+        self._share_width()
+
+    def _share_width(self) -> None:
+        """A width that was set by hand stays until the texts or the window need another."""
+        share = max(self.viewport().width() - sum(self._needed), 0) // sum(_SHARES.values())
+        for column, needed in enumerate(self._needed):
+            if self._widths.get(column) != (width := needed + share * _SHARES.get(COLUMNS[column], 0)):
                 self._widths[column] = width
-                header.resizeSection(column, width)
+                self.setColumnWidth(column, width)
 
     def _command(self, text: str, keys: QKeySequence.StandardKey | str, run: Callable[[], object]) -> QAction:
         action = QAction(text, self, shortcutContext=Qt.ShortcutContext.WidgetShortcut)

@@ -1,6 +1,7 @@
 """The Characteristics page: the plan with its histograms, one characteristic up close, and the correlations."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut, QShowEvent
@@ -14,12 +15,13 @@ from qa_anomaly.gui.pages.characteristics.grid import PlanGrid
 from qa_anomaly.gui.pages.characteristics.shape import ShapeTab
 from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
 from qa_anomaly.gui.pages.characteristics.table import HINTS, PlanTable
-from qa_anomaly.gui.pages.page import Page, heading
+from qa_anomaly.gui.pages.page import Page, heading, in_tab_order
 from qa_anomaly.gui.preferences import remember_position
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import Tabs, button, column, label, panel, restyle, show_text, text_row
+from qa_anomaly.gui.widgets import Tabs, button, column, label, panel, restyle, row, show_text
 from qa_anomaly.project.planning import coverage_note, modelled_columns
 
+_PLAN, _SHAPE, _CORRELATIONS = range(3)
 _NATIVE = QKeySequence.SequenceFormat.NativeText
 
 
@@ -35,17 +37,30 @@ class CharacteristicsPage(Page):
         self._redo = self._history_button("Redo", QKeySequence.StandardKey.Redo, self.editor.redo)
         self.notice, self.hint = label(role="notice", wrap=True), label(HINTS["name"], "muted", wrap=True)
         self.grid, self.gallery = PlanGrid(self.editor, self.surveyor, self.table), Gallery(self.surveyor, self.table)
-        self.shape = ShapeTab(self.editor, self.surveyor, self.table)
-        self.correlations = CorrelationsTab(self.surveyor)
         self.tabs = Tabs(
-            {"Plan": self._plan_tab(), "Shape and transform": self.shape, "Correlations": self.correlations}
+            {
+                "Plan": self._plan_tab(),
+                "Shape and transform": lambda: self.shape,
+                "Correlations": lambda: self.correlations,
+            }
         )
-        drawing = (label("Part", "muted"), self.part, label("Revision", "muted"), self.revision)
-        header = heading("Characteristics", self.tabs, *drawing, self._undo, self._redo)
+        header = heading("Characteristics", self.tabs, self._undo, self._redo)
         self._content = panel(column(header, self.tabs.views, self.notice))  # above, it would shift the grid
         self.show_view(self._content)
         self.setFocusProxy(self.grid)
         self._connect()
+
+    @cached_property
+    def shape(self) -> ShapeTab:
+        tab = ShapeTab(self.editor, self.surveyor, self.table)
+        tab.names.follow(self.grid)
+        return tab
+
+    @cached_property
+    def correlations(self) -> CorrelationsTab:
+        tab = CorrelationsTab(self.surveyor)
+        tab.pair_chosen.connect(lambda pair: self.session.page_wanted.emit("Model", pair))
+        return tab
 
     def refresh(self) -> None:
         self.session.need_units()
@@ -56,16 +71,19 @@ class CharacteristicsPage(Page):
                 field.setText(text)
         self._undo.setEnabled(bool(self.editor.done))
         self._redo.setEnabled(bool(self.editor.undone))
-        show_text(self.notice, coverage_note(self.session.state, plan) if self.tabs.currentIndex() == 0 else "")
+        show_text(self.notice, coverage_note(self.session.state, plan) if self.tabs.currentIndex() == _PLAN else "")
         has_readings = bool(plan.names) and (units is None or len(units) > 0)
         self._below.setCurrentIndex(0 if has_readings else 1)
-        self.tabs.setTabEnabled(1, has_readings)
-        self.tabs.setTabEnabled(2, has_readings and len(plan.names) > 1)
+        self.tabs.setTabEnabled(_SHAPE, has_readings)
+        self.tabs.setTabEnabled(_CORRELATIONS, has_readings and len(plan.names) > 1)
         for each in self._row_buttons:
             each.setEnabled(bool(plan.names))
         if rows != self.table.rowCount() or not has_readings:
             self._share_height()
-        (self.gallery.show_rows, self.shape.refresh, self.correlations.refresh)[self.tabs.currentIndex()]()
+        if tab := self.tabs.currentIndex():
+            (self.shape if tab == _SHAPE else self.correlations).refresh()
+        else:
+            self.gallery.show_rows()
 
     def reveal(self, subject: object) -> None:
         """A characteristic, by name."""
@@ -80,7 +98,7 @@ class CharacteristicsPage(Page):
         if not self.editor.plan.names:
             self.part.setFocus()
             self.part.selectAll()
-        elif self.tabs.currentIndex() == 0:
+        elif self.tabs.currentIndex() == _PLAN:
             self.grid.setFocus()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -95,13 +113,14 @@ class CharacteristicsPage(Page):
             return made
 
         paste, self._row_buttons = command("Paste"), [command(text) for text in ("Move up", "Move down", "Remove")]
-        tools = text_row(self.hint, paste, *self._row_buttons)
+        drawing = (label("Part", "muted"), self.part, label("Revision", "muted"), self.revision)
+        tools = row(*drawing, None, paste, *self._row_buttons)
         self._below = QStackedWidget()
         self._below.addWidget(self.gallery)
         advice = "Type the drawing's characteristics above. Histograms appear as units are imported or inspected."
         self._below.addWidget(self.asking_for_units("No readings yet", advice))
         self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=8)
-        self._splitter.addWidget(panel(column(self.grid, tools, spacing=6)))
+        self._splitter.addWidget(panel(column(tools, self.grid, self.hint, spacing=6)))
         self._splitter.addWidget(self._below)
         self._split_by_hand = remember_position(self._splitter, "characteristics")
         return self._splitter
@@ -109,13 +128,13 @@ class CharacteristicsPage(Page):
     def _connect(self) -> None:
         for changed in (self.editor.changed, self.session.units_changed, self.tabs.currentChanged):
             changed.connect(self._redraw)
+        self.tabs.currentChanged.connect(lambda: in_tab_order(self.tabs, self._undo, self._redo))
         self.editor.refused.connect(lambda problem: self._say(problem, True))
         self.editor.accepted.connect(self.grid.give_hint)
         self.grid.said.connect(self._say)
-        self.grid.selectionModel().currentRowChanged.connect(self._follow_grid)
+        self.gallery.follow(self.grid)
         self.gallery.clicked.connect(self._look_closer)
         self.gallery.activated.connect(self._look_closer)
-        self.correlations.pair_chosen.connect(lambda pair: self.session.page_wanted.emit("Model", pair))
         self._splitter.splitterMoved.connect(self._keep_split)
         self.part.returnPressed.connect(self.revision.setFocus)
         self.revision.returnPressed.connect(self.grid.setFocus)
@@ -129,6 +148,7 @@ class CharacteristicsPage(Page):
         field = QLineEdit(maxLength=200)
         field.setAccessibleName(name.capitalize())
         field.setFixedWidth(lines_wide * field.fontMetrics().height())
+        field.setToolTip(f"The {name} as on the drawing. It heads every report")
         field.editingFinished.connect(finished)
         return field
 
@@ -142,25 +162,20 @@ class CharacteristicsPage(Page):
         self.hint.setText(text)
         restyle(self.hint, "role", "error" if is_problem else "muted")
 
-    def _follow_grid(self, index: QModelIndex) -> None:
-        if index.row() < len(self.table.plan.names):
-            self.gallery.setCurrentIndex(index.siblingAtColumn(0))
-            self.shape.names.setCurrentIndex(index.siblingAtColumn(0))
-
     def _look_closer(self, index: QModelIndex) -> None:
         self.grid.setCurrentIndex(index)
         self.shape.names.setCurrentIndex(index)
-        if self.tabs.isTabEnabled(1):
-            self.tabs.setCurrentIndex(1)
+        if self.tabs.isTabEnabled(_SHAPE):
+            self.tabs.setCurrentIndex(_SHAPE)
             self.shape.names.setFocus()
 
     def _keep_split(self) -> None:
         self._split_by_hand = True
 
     def _share_height(self) -> None:
-        """The grid gets what its rows need, up to half; without histograms it gets most."""
+        """The grid gets what its rows need, up to about half; without histograms it gets most."""
         if not self._split_by_hand:
             total = self._splitter.height()
-            wanted = self.grid.full_height + self._row_buttons[0].sizeHint().height() + 6
-            top = min(wanted, total // 2) if self._below.currentIndex() == 0 else total * 2 // 3
+            wanted = self.grid.full_height + self.part.sizeHint().height() + self.fontMetrics().height() + 16
+            top = min(wanted, total * 11 // 20) if self._below.currentIndex() == 0 else total * 2 // 3
             self._splitter.setSizes([top, total - top - self._splitter.handleWidth()])

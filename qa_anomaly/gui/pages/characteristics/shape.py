@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from qa_anomaly.core.plan import Characteristic, Plan
@@ -18,10 +19,10 @@ from qa_anomaly.gui.pages.characteristics.table import PlanTable
 from qa_anomaly.gui.plots.histogram import HistogramPlot
 from qa_anomaly.gui.plots.probability import ProbabilityPlot
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import button, card, column, fit_to_names, label, restyle, row, show_text
+from qa_anomaly.gui.widgets import button, card, column, fit_to_names, label, restyle, row, scrolled, show_text
 from qa_anomaly.stats.transforms import Transform, is_auto, parse_transform, split_transform, with_min_max
 
-_KEY = "× known defect    ▲ far reading    Dashed: the tolerance, and the band that holds 19 in 20 Gaussian points."
+_KEY = "× known defect    ▲ far reading    19 in 20 Gaussian points lie between the dashed curves."
 
 
 class ShapeTab(QWidget):
@@ -52,12 +53,10 @@ class ShapeTab(QWidget):
         caption = label("&Transform")
         caption.setBuddy(self.transform)
         presets = [self._preset(text) for text in ("none", "log", "sqrt")]
-        controls = row(
-            caption, self.transform, *presets, self._suggest, None, self.min_max, self.alike, self._apply_button
+        choices = column(
+            row(caption, self.transform, *presets, self._suggest, None), row(self.min_max, self.alike, None)
         )
-        right = column(controls, self.before, self.after, self._message)
-        right.setStretch(1, 1)
-        right.setStretch(2, 1)
+        right = column(row(choices, self._apply_button), scrolled(column(self.before, self.after)), self._message)
         self.after.hide()
         self.setLayout(row(self.names, right, spacing=10))
 
@@ -116,6 +115,7 @@ class ShapeTab(QWidget):
         if asked != self._asked and self._surveyor.stamp is not None:
             self._asked = asked
             self._surveyor.ask("shape", lambda survey: survey.study(each.name), self._draw, self._refuse, plan)
+            _ = self.before.plots  # built meanwhile
 
     def _apply(self) -> None:
         if self._apply_button.isEnabled():
@@ -158,16 +158,25 @@ class _DistributionCard(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._plots = row()
-        self._heading, self._figures, self._statement = label(role="heading"), label(role="muted"), label(wrap=True)
+        self._heading, self._figures, self._statement = (
+            label(role="heading"),
+            label(role="muted", wrap=True),
+            label(wrap=True),
+        )
         self._heading.setMinimumWidth(1)  # a long name must not widen the window
-        top = row(self._heading, None, self._figures)
+        self._figures.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        top = row(self._heading, self._figures, grows=self._figures)
         self.setLayout(column(card(top, self._statement, self._plots)))
+
+    def hasHeightForWidth(self) -> bool:
+        """Or in a scroll area the plots would insist on the height that they like."""
+        return False
 
     @cached_property
     def plots(self) -> tuple[HistogramPlot, ProbabilityPlot]:
-        """Built when first drawn, which lets the page open sooner."""
         plots = HistogramPlot(), ProbabilityPlot()
         for each in plots:
+            each.setMinimumHeight(8 * self.fontMetrics().height())
             self._plots.addWidget(each)
         return plots
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from qa_anomaly.core.units import Units
 
 T = TypeVar("T")
+_FIRST = 8  # histograms: a screenful
 _Key = tuple[str, str]  # a characteristic's meaning and transform: all that its histogram depends on, but the units
 
 
@@ -25,9 +26,10 @@ class Surveyor(QObject):
         super().__init__(editor)
         self._session, self._editor = session, editor
         self._glances: dict[_Key, tuple[object, Glance]] = {}  # each with the `stamp` that it was made for
-        self._wanted: dict[int, None] = {}
+        self._wanted: dict[int, None] = dict.fromkeys(range(_FIRST))
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self._work)
+        self._work()  # while the page is being built
 
     @property
     def units(self) -> "Units | None":

@@ -32,7 +32,7 @@ class _Survey:
 
 
 def _survey(units: Units) -> _Survey:
-    tags = {each.name: sorted(each.drop_nulls().unique(maintain_order=True).tail(_MOST_LISTED)) for each in units.tags}
+    tags = {name: units.newest_values(name, _MOST_LISTED) for name in units.tags.columns}
     excluded = units.facts.select("id", "excluded").drop_nulls().group_by("excluded", maintain_order=True)
     span = units.facts.select(first=pl.col("time").min(), last=pl.col("time").max()).row(0)
     exclusions = [(reason, group["id"].to_numpy()) for (reason,), group in excluded]

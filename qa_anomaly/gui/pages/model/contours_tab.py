@@ -1,10 +1,9 @@
 """The contours of a chosen pair, and labelling or excluding the units on them."""
 
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QStackedWidget
 
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.progress import Progress
@@ -12,7 +11,6 @@ from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.cloud import Cloud, cloud_of
 from qa_anomaly.core.workbench.contours import Plane, Slice, density_slice, nearby, plane_around, telling_pair
 from qa_anomaly.core.workbench.figures import counted
-from qa_anomaly.core.workbench.mistakes import unit_name
 from qa_anomaly.gui.flows.marking import Marker
 from qa_anomaly.gui.pages.model.bench import Bench
 from qa_anomaly.gui.pages.model.tab import Tab
@@ -22,7 +20,12 @@ from qa_anomaly.project.marks import Mark
 from qa_anomaly.stats.arrays import Floats, Ints, sample_of
 
 _NONE = np.zeros(0, np.int64)
-_HELP = "Click a unit, or drag a box, to label or exclude. The wheel zooms; Shift pans."
+_HELP = "Click a unit, or drag a box, to label or exclude it."
+_KEYS = (
+    "The wheel, + and − zoom. Shift with a drag or an arrow key pans.\n"
+    "Arrow keys go from unit to unit, and Page Down through the defects.\n"
+    "Enter chooses that unit, and Ctrl+A all in view. Shift+F10 opens the menu."
+)
 _Drawing = tuple[Plane, Cloud, Floats | None]
 
 
@@ -40,22 +43,30 @@ class ContoursTab(Tab):
         self._marker.changed.connect(lambda: self._choose(_NONE))
         QShortcut(QKeySequence.StandardKey.Undo, self, self._marker.undo)
         self.axes = [choice(name, chosen=self._choose_pair) for name in ("Across", "Up")]
-        self.map = UnitMap()
-        self.map.chosen.connect(self._choose)
         bench.epsilon_settled.connect(self._describe)
-        self._caption, self._count = label(role="muted", wrap=True), label()
-        self._count.setMaximumWidth(160)
+        self._in_units = button("", self._show_in_units, "link")
+        self._in_units.setToolTip("On the Units page")
+        self._caption = label(role="muted", wrap=True)
         marks: dict[str, Mark] = {"Label good": "good", "Label defective": "defective", "Exclude…": "excluded"}
-        marking = (button(text, partial(self._mark, mark)) for text, mark in marks.items())
-        actions = panel(row(self._count, button("Show in Units", self._show_in_units, "link"), None, *marking))
+        self._actions = panel(row(*(button(text, partial(self._mark, mark)) for text, mark in marks.items()), None))
         self._undo = button("Undo", self._marker.undo, "link")
-        self._footer = QStackedWidget()
-        self._footer.addWidget(panel(text_row(label(_HELP, "muted", wrap=True), self._undo)))
-        self._footer.addWidget(actions)
-        self._footer.setFixedHeight(max(actions.sizeHint().height(), 2 * self.fontMetrics().lineSpacing()))
-        self._pairing = panel(row(self.axes[1], label("against", "muted"), self.axes[0], None))
-        self.set_content(column(self._pairing, self.map, self._caption, self._footer, spacing=4))
-        self._show_chosen()
+        self._help = panel(text_row(label(_HELP, "muted", wrap=True), self._undo))
+        self._help.setToolTip(_KEYS)
+        for footer in (self._help, self._actions):  # the plot stays put when one replaces the other
+            footer.setFixedHeight(2 * self.fontMetrics().lineSpacing())
+        pairing = row(self.axes[1], label("against", "muted"), self.axes[0], None, self._in_units)
+        self._layout = column(pairing, self._caption, self._help, self._actions, spacing=4)
+        self.set_content(self._layout)
+
+    @cached_property
+    def map(self) -> UnitMap:
+        """Built while the worker prepares its first drawing."""
+        plot = UnitMap()
+        plot.chosen.connect(self._choose)
+        plot.setUpdatesEnabled(False)  # bare axes are not worth painting
+        self._layout.insertWidget(1, plot, 1)
+        self.setTabOrder(self._in_units, plot)
+        return plot
 
     def show_pair(self, names: tuple[str, ...]) -> None:
         self._pair = names
@@ -71,6 +82,7 @@ class ContoursTab(Tab):
         model = shown.model if shown and not shown.model.changed_in(units.plan) else None
         wanted = [place for name in self._pair if (place := units.plan.find(name)) is not None]
         self.work(partial(_drawing, units, model, wanted, self._through), self._draw)
+        self._show_chosen()
 
     def follow_epsilon(self) -> None:
         if not self._task:  # else the contours on screen may be another fit's
@@ -82,10 +94,11 @@ class ContoursTab(Tab):
             axis.clear()
             axis.addItems(cloud.units.plan.names)
             axis.setCurrentIndex(place)
-        self._pairing.setVisible(len(cloud.units.plan.names) > 1)
+            axis.setEnabled(axis.count() > 1)
         self.map.draw_cloud(self.shown.model if self.bench.shown else None, view, cloud, defect_scores)
         self._describe()
         self._show_chosen()
+        self.map.setUpdatesEnabled(True)
 
     def _describe(self) -> None:
         if self._task or not (cloud := self.map.cloud):
@@ -93,7 +106,7 @@ class ContoursTab(Tab):
         has_pale = self.map.show_defects(self.shown.model.log_epsilon if self.bench.shown else 0)
         if view := self.map.view:
             row = _row_of(cloud.units, self._through)
-            caption = _caption(view, unit_name(cloud.units, row) if row >= 0 else "", bool(self.map.boundary), has_pale)
+            caption = _caption(view, cloud.units.name_at(row) if row >= 0 else "", bool(self.map.boundary), has_pale)
         else:
             caption = "Contours appear once a model has learnt what is plotted here."
         self._caption.setText(caption + f" Beyond the plot: {counted(cloud.beyond, 'unit')}." * bool(cloud.beyond))
@@ -109,11 +122,14 @@ class ContoursTab(Tab):
             self._choose_pair()
 
     def _show_chosen(self) -> None:
+        name = ""
         if cloud := self.map.cloud:
             rows = cloud.units.rows_of(self._chosen) if self._chosen.size else _NONE
             self.map.ring(rows := rows[rows >= 0])
-            self._count.setText(unit_name(cloud.units, rows[0]) if len(rows) == 1 else counted(len(rows), "unit"))
-        self._footer.setCurrentIndex(bool(self._chosen.size))
+            name = cloud.units.name_at(rows[0]) if len(rows) == 1 else counted(len(rows), "unit") * bool(len(rows))
+        show_text(self._in_units, name and f"Show {name[:24].replace('&', '&&')}")
+        (self._help if name else self._actions).hide()
+        (self._actions if name else self._help).show()
         show_text(self._undo, self._marker.last and f"Undo: {self._marker.last}")
 
     def _show_in_units(self) -> None:
@@ -151,9 +167,5 @@ def _caption(view: Slice, through: str, has_boundary: bool, has_pale: bool) -> s
         return inside if has_boundary else "The edge of OK lies outside this plot."
     if not has_boundary:
         return f"A slice: the edge of OK is not on this plot for units whose other readings are {others}."
-    hint = (
-        ""
-        if through or not has_pale
-        else " A pale ✕ is a defect that its other readings give away; click it for its own line."
-    )
+    hint = " A pale ✕ is a defect that its other readings give away: click it." * (has_pale and not through)
     return f"A slice: the bold line bounds OK only for units whose other readings are {others}.{hint}"

@@ -7,8 +7,8 @@ from qa_anomaly.gui.plots.scores import F1Plot, PrecisionRecallPlot
 from qa_anomaly.gui.widgets import column, label
 
 _CAPTION = (
-    "On validation units. Precision is the share of flagged units that are defective; validation holds more defects "
-    "than production does, so expect less at the Station."
+    "Precision is the share of flagged units that are defective. These validation units hold more defects than "
+    "production does, so expect less at the Station."
 )
 
 

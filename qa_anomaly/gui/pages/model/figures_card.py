@@ -1,21 +1,23 @@
-"""Beside every tab: the false-alarm rate, epsilon, and the counts with their intervals."""
+"""Beside the tabs: the false-alarm rate, epsilon, and the counts with their intervals."""
+
+from functools import cached_property
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
 
-from qa_anomaly.core.workbench.advice import cautions
 from qa_anomaly.core.workbench.figures import density_text, interval_text, per_thousand
 from qa_anomaly.core.workbench.tuning import limit_formula
-from qa_anomaly.gui.pages.model.bench import Bench
+from qa_anomaly.gui.pages.model.bench import Bench, Shown
 from qa_anomaly.gui.pages.model.rule_chooser import RuleChooser
 from qa_anomaly.gui.plots.scores import ScorePlot
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import button, column, empty_state, label, panel, row, scrolled, show_text, tooltip
+from qa_anomaly.gui.widgets import button, column, empty_state, label, panel, row, scrolled, tooltip
 from qa_anomaly.stats.counts import Counts
 
-_INTERVAL = "   95% interval"
+_INTERVAL = "95% interval"
 _COUNTS = ("Defects caught", _INTERVAL, "False alarms", _INTERVAL, "Defects missed", "Good units passed")
 _ROWS = (*_COUNTS, "Precision", "Recall", "F1")
+_WIDTH = 380
 _FIRST_STEPS = (
     "Press Fit to learn what good units measure like. The false alarms to expect and the known defects caught then "
     "appear here.\n\nNothing changes at the Station until you press Approve."
@@ -34,6 +36,7 @@ class CountsGrid(QWidget):
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(1)
+        grid.setHorizontalSpacing(8)
         roles = ["muted" if name == _INTERVAL else "" for name in _ROWS]
         for place, name in enumerate(_ROWS):
             grid.addWidget(label(name, roles[place]), place + 1, 0)
@@ -60,65 +63,47 @@ class CountsGrid(QWidget):
             cell.setText(text)
 
 
-class FiguresCard(QFrame):
-    def __init__(self, bench: Bench) -> None:
-        super().__init__()
+class Figures(QWidget):
+    """Of the fit that is on the bench."""
+
+    def __init__(self, bench: Bench, parent: QWidget) -> None:
+        super().__init__(parent)
         self._bench = bench
         self._drawn: tuple[object, ...] = ()
-        self._advice: list[str] = []
-        self.setProperty("role", "card")
-        self.setFixedWidth(420)
         self.rate = label(role="figure")
         self.chooser, self.plot, self.counts = RuleChooser(bench), ScorePlot(), CountsGrid()
-        self.plot.setFixedHeight(150)
+        self.plot.setFixedHeight(8 * self.fontMetrics().height())
         self.plot.setToolTip(tooltip(_PLOT_HELP))
         self.plot.dragged.connect(bench.drag)
         self.plot.dropped.connect(bench.epsilon_settled)
-        self._cautions, self._notes, self._formula = label(role="notice", wrap=True), label(wrap=True), label(wrap=True)
+        self.notes, self._formula = label(wrap=True), label(wrap=True)
         self._formula.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._formula.hide()
         why = button("Where does this limit come from?", self._toggle_formula, "link")
         self._keep = button("Keep this epsilon and show the test", bench.keep, "link")
         self._keep.setToolTip("Test figures are hidden while you tune, so that they cannot steer the choice")
-        evidence = column(why, self._formula, self.counts, self._keep, self._cautions, self._notes, None, spacing=6)
+        evidence = column(why, self._formula, self.counts, self._keep, self.notes, None, spacing=6)
         evidence.setContentsMargins(0, 0, 4, 0)  # clear of the scroll bar
-        self._evidence = scrolled(evidence)
-        self._evidence.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._headline = panel(row(self.rate, label("false alarms in 1,000 good units"), None))
-        self._headline.setFixedSize(390, self._headline.sizeHint().height())  # so that a drag lays nothing else out
-        self._waiting = empty_state("No model yet", _FIRST_STEPS)
-        layout = column(self._headline, self.chooser, self.plot, self._evidence, self._waiting, spacing=6)
-        layout.setContentsMargins(14, 10, 14, 10)
-        self.setLayout(layout)
-        bench.changed.connect(self._refresh)
+        area = scrolled(evidence)
+        area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        headline = panel(row(self.rate, label("false alarms in 1,000 good units"), None))
+        headline.setFixedSize(_WIDTH - 30, headline.sizeHint().height())  # so that a drag lays nothing else out
+        self.setLayout(column(headline, self.chooser, self.plot, area, spacing=6))
         bench.epsilon_moved.connect(self._epsilon_moved)
-        self._refresh()
 
-    def show_advice(self, sentences: list[str]) -> None:
-        self._advice = sentences
-        self._refresh()
-
-    def _refresh(self) -> None:
-        shown = self._bench.shown
-        for widget in (self._headline, self.chooser, self.plot, self._evidence):
-            widget.setVisible(bool(shown))
-        self._waiting.setVisible(not shown)
-        if not shown:
-            return
+    def show_fit(self, shown: Shown) -> None:
         if self._drawn != (shown, colours()):
             self._drawn = (shown, colours())
             self.plot.draw(shown.picture, counted=bool(shown.tuning.scores.size))
             self.chooser.show_settings()
-        self._notes.setText("\n\n".join(filter(None, [*shown.model.notes, *self._advice])))
-        self._show_figures()
+        self._show_epsilon(shown)
 
     def _epsilon_moved(self) -> None:
-        self.chooser.show_settings()
-        self._show_figures()
+        if shown := self._bench.shown:
+            self.chooser.show_settings()
+            self._show_epsilon(shown)
 
-    def _show_figures(self) -> None:
-        if not (shown := self._bench.shown):
-            return
+    def _show_epsilon(self, shown: Shown) -> None:
         model, record = shown.model, shown.stored.record
         self.rate.setText(per_thousand(model.false_alarm_rate))
         self.plot.show_epsilon(model.log_epsilon)
@@ -126,8 +111,6 @@ class FiguresCard(QFrame):
         self.counts.show_counts("Validation", shown.tuning.counts(model.log_epsilon))
         self.counts.show_counts("Test", record.test if shown.is_stored else None)
         self._keep.setVisible(record.test is not None and not shown.is_stored)
-        warnings = cautions(model, shown.settings, self._bench.session.state.plan)
-        show_text(self._cautions, "\n".join(warnings))
         lines = [f"ε = {density_text(model.log_epsilon)}, log ε = {model.log_epsilon:.4f}. {model.epsilon_basis}"]
         if (formula := limit_formula(model, model.log_epsilon)) not in model.epsilon_basis:
             lines.append(f"Its false-alarm rate: {formula}")
@@ -136,3 +119,40 @@ class FiguresCard(QFrame):
 
     def _toggle_formula(self) -> None:
         self._formula.setVisible(self._formula.isHidden())
+
+
+class FiguresCard(QFrame):
+    """The figures or, until there is a fit, the first steps."""
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._advice: list[str] = []
+        self.setProperty("role", "card")
+        self.setFixedWidth(_WIDTH)
+        self._first_steps = empty_state("No model yet", _FIRST_STEPS)
+        self._first_steps.hide()
+        self._layout = column(self._first_steps)
+        self._layout.setContentsMargins(14, 10, 10, 10)
+        self.setLayout(self._layout)
+        bench.changed.connect(self._refresh)
+
+    @cached_property
+    def figures(self) -> Figures:
+        """Built for the first fit, while the worker prepares its contours."""
+        figures = Figures(self._bench, self)
+        self._layout.addWidget(figures)
+        return figures
+
+    def show_advice(self, sentences: list[str]) -> None:
+        self._advice = sentences
+        self._refresh()
+
+    def _refresh(self) -> None:
+        shown = self._bench.shown
+        self._first_steps.setVisible(not (shown or self._bench.session.state.newest_model))
+        if shown:
+            self.figures.show_fit(shown)
+            self.figures.notes.setText(
+                "\n\n".join(filter(None, [shown.model.summary, *shown.model.notes, *self._advice]))
+            )

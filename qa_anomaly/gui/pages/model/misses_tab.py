@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from PySide6.QtCore import Qt
 
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.units import Units
@@ -31,6 +32,7 @@ class MissesTab(Tab):
         self.list.activated.connect(self._show_in_units)
         self.readings = TextTable("Its readings", TextRows(("Characteristic", "Reading", "Sigmas"), [1, 2]))
         self.plot = ContourPlot()
+        self.plot.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._suggest = button("Suggest formulas", self._look_for_formulas)
         self._suggest.setToolTip("Tries ratios, differences and products on the validation units")
         self._offers = column(spacing=4)
@@ -38,9 +40,8 @@ class MissesTab(Tab):
         lists.setFixedWidth(320)
         about = text_row(self._caption, button("Show in Units", self._show_in_units, "link"))
         heading = text_row(self._heading, self._suggest)
-        content = column(heading, self._offers, row(lists, column(self.plot, about, spacing=0)))
-        content.setStretch(2, 1)
-        self.set_content(content)
+        body = row(lists, column(self.plot, about, spacing=0))
+        self.set_content(column(heading, self._offers, body, grows=body))
 
     def rests_on(self) -> tuple[object, ...]:
         return (self.bench.shown and self.bench.shown.model.log_epsilon,)

@@ -3,16 +3,17 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLineEdit
 
 from qa_anomaly.core.units import Units
-from qa_anomaly.core.workbench.advice import Advice, advise
+from qa_anomaly.core.workbench.advice import Advice, advise, cautions
 from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.gui.pages.model.baseline_tab import BaselineTab
 from qa_anomaly.gui.pages.model.bench import Bench, Shown
 from qa_anomaly.gui.pages.model.contours_tab import ContoursTab
 from qa_anomaly.gui.pages.model.curves_tab import CurvesTab
-from qa_anomaly.gui.pages.model.figures_card import FiguresCard
+from qa_anomaly.gui.pages.model.figures_card import Figures, FiguresCard
 from qa_anomaly.gui.pages.model.misses_tab import MissesTab
 from qa_anomaly.gui.pages.model.table_tabs import BlindSpotsTab, MethodsTab, RehearsalTab, VersionsTab
 from qa_anomaly.gui.pages.page import Page, heading
@@ -28,10 +29,11 @@ from qa_anomaly.gui.widgets import (
     restyle,
     row,
     show_text,
-    text_row,
 )
 from qa_anomaly.stats.densities import METHODS
 
+_CONTOURS, _CURVES, _BASELINE = 0, 1, 3
+_ROOMY = 1100  # pixels, from which a tab of tables has room beside the figures
 _BEFORE_A_FIT = ("Contours", "Baseline", "Versions")
 _METHOD_HELP = {
     "auto": "Chooses from the data, and says what it chose",
@@ -46,7 +48,9 @@ class ModelPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.bench = bench = Bench(session, self)
-        self._opened = False
+        if session.state.newest_model:  # while the page is being built
+            bench.open(session.state.newest_model)
+        self._opened = bench.is_busy
         self._advised: tuple[object, ...] = ()
         self._refit = ""
         self.method = choice("Method", METHODS, lambda: bench.want(method=self.method.currentText()))
@@ -54,38 +58,44 @@ class ModelPage(Page):
             self.method.setItemData(place, _METHOD_HELP.get(method), Qt.ItemDataRole.ToolTipRole)
         self.fit_button = button("Fit", bench.fit, "primary")
         self.fit_button.setToolTip("Learns from the good units. The result is a draft")
-        self.reason = QLineEdit(placeholderText="Reason for approving (optional)")
+        self.reason = QLineEdit(placeholderText="Reason (optional)")
         self.reason.setAccessibleName("Reason for approving")
-        self.reason.setFixedWidth(240)
+        self.reason.setToolTip("Why you approve this model. It is kept on record")
         self.approve_button = button("Approve", lambda: bench.approve(self.reason.text().strip(), self.reason.clear))
         self.approve_button.setToolTip("Puts the model on screen in force at every station")
-        self._standing, self._summary = label(role="muted"), label(wrap=True)
-        self._standing.setMinimumWidth(1)  # it must not widen the window
+        self._standing = label(role="muted", wrap=True)
         self._notice = label(role="notice", wrap=True)
-        self.contours, self.baseline = ContoursTab(bench), BaselineTab(bench)
+        self.contours = ContoursTab(bench)
         self.tabs = Tabs(
             {
                 "Contours": self.contours,
                 "Curves": partial(CurvesTab, bench),
                 "Misses": partial(MissesTab, bench),
-                "Baseline": self.baseline,
+                "Baseline": partial(BaselineTab, bench),
                 "Methods": partial(MethodsTab, bench),
                 "Rehearsal": partial(RehearsalTab, bench),
                 "Blind spots": partial(BlindSpotsTab, bench),
                 "Versions": partial(VersionsTab, bench),
             }
         )
-        self._aside = button("", lambda: self.tabs.show_view(self.baseline), "link")
-        self.figures = FiguresCard(bench)
+        self._aside = button("", lambda: self.tabs.setCurrentIndex(_BASELINE), "link")
+        self._card = FiguresCard(bench)
+        self.tabs.views.setMinimumWidth(1)  # a wide tab makes room for itself: see `_share_width`
+        self.tabs.currentChanged.connect(self._share_width)
+        self.tabs.currentChanged.connect(lambda: self.setTabOrder(self.tabs, self._aside))
         fitting = (label("Method", "muted"), self.method, self.fit_button, self.reason, self.approve_button)
-        evidence = card(text_row(self._summary, self._aside), self._notice, row(self.tabs, None), self.tabs.views)
-        body = row(evidence, self.figures, spacing=12)
-        self._content = panel(column(heading("Model", self._standing, *fitting), body))
+        body = row(card(self.tabs.views), self._card, spacing=12)
+        top = column(heading("Model", self._standing, *fitting), row(self.tabs, None, self._aside))
+        self._content = panel(column(top, body, self._notice, grows=body))  # above, a notice would shift a drag
         advice = "A model learns from good units. Import a file of them, or inspect some at the Station."
         self._empty = self.asking_for_units("Nothing to learn from yet", advice)
         bench.changed.connect(self._changed_on_bench)
         for signal in (bench.epsilon_moved, session.threads.tasks_changed):
             signal.connect(self._show_standing)
+
+    @property
+    def figures(self) -> Figures:
+        return self._card.figures
 
     def refresh(self) -> None:
         # Only at first: a version that someone else fits later must not replace the one about to be approved.
@@ -101,14 +111,22 @@ class ModelPage(Page):
             self.contours.show_pair(subject)
             self.tabs.show_view(self.contours)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._share_width()
+
+    def _share_width(self) -> None:
+        """In a narrow window, the figures stay only beside the plots that follow epsilon."""
+        self._card.setVisible(self.width() >= _ROOMY or self.tabs.currentIndex() in (_CONTOURS, _CURVES))
+        self.reason.setFixedWidth(240 if self.width() >= _ROOMY else 130)
+        self._show_standing()
+
     def _changed_on_bench(self) -> None:
         shown, units = self.bench.shown, self.session.units
         self.method.setCurrentText(self.bench.wanted.method)
         for place in range(self.tabs.count()):
             self.tabs.setTabEnabled(place, bool(shown) or self.tabs.tabText(place) in _BEFORE_A_FIT)
         aside = shown.stored.record.set_aside if shown else ()
-        show_text(self._aside, f"Review {counted(len(aside), 'unit')}" * bool(aside))
-        show_text(self._summary, shown.model.summary if shown else "")
+        show_text(self._aside, f"Review {counted(len(aside), 'unit')} set aside" * bool(aside))
         if shown and units:
             self._advise(shown, units)
         self._show_standing()
@@ -125,7 +143,7 @@ class ModelPage(Page):
 
     def _show_advice(self, advice: Advice) -> None:
         self._refit = advice.refit
-        self.figures.show_advice([advice.holds, advice.supervised])
+        self._card.show_advice([advice.holds, advice.supervised])
         self._show_standing()
 
     def _show_standing(self) -> None:
@@ -146,5 +164,7 @@ class ModelPage(Page):
             facts.append("suspended" if state.suspended_by else "in force")
         elif shown:
             facts.append(f"not in force (version {in_force.version} is)" if in_force else "a draft")
-        self._standing.setText(" · ".join(facts))
-        show_text(self._notice, notice)
+        between = " · " * bool(facts) if self.width() >= _ROOMY else "\n"
+        self._standing.setText(" · ".join(facts[:-1]) + between + "".join(facts[-1:]))
+        warnings = cautions(shown.model, shown.settings, state.plan) if shown else []
+        show_text(self._notice, "\n".join(filter(None, [notice, *warnings])))

@@ -33,7 +33,6 @@ class Tab(QWidget):
         self._message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._views = QStackedLayout(self)
         self._views.addWidget(panel(column(None, self._message, row(None, self._again, None), None)))
-        self.setContentsMargins(4, 2, 4, 0)
         bench.changed.connect(self._update)
         bench.fit_started.connect(self._give_way)
         bench.epsilon_settled.connect(self._update)
@@ -85,6 +84,10 @@ class Tab(QWidget):
     def redraw(self) -> None:
         self._drawn = ()
         self._update()
+
+    def hasHeightForWidth(self) -> bool:
+        """As for a `Page`."""
+        return False
 
     def showEvent(self, event: QShowEvent) -> None:
         # Other stations' inspections are picked up here only: they would keep resetting what is being looked at.

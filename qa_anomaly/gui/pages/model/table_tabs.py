@@ -9,7 +9,6 @@ from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench import blind_spots, comparison
 from qa_anomaly.core.workbench.figures import number_text
-from qa_anomaly.core.workbench.mistakes import unit_name
 from qa_anomaly.core.workbench.rehearsal import Group, Rehearsal
 from qa_anomaly.gui.pages.model.bench import Bench
 from qa_anomaly.gui.pages.model.tab import NO_FIT, Tab
@@ -108,7 +107,7 @@ class RehearsalTab(Tab):
         self.units.fill(
             [
                 (
-                    unit_name(group.units, each),
+                    group.units.name_at(each),
                     f"{time:%Y-%m-%d}" if time else "",
                     {True: "defective", False: "good", None: ""}[defective],
                     number_text(self._rehearsal.log_density[each], ",.1f"),

@@ -14,6 +14,11 @@ from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import column, key_text, label
 from qa_anomaly.stats.arrays import Ints
 
+_KEYS = (
+    "Arrow keys go from unit to unit, and Page Up and Page Down from signal to signal.\n"
+    "Enter opens that unit. + and − zoom; Shift+F10 opens the menu."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
@@ -41,23 +46,33 @@ def drawing(units: Units, rows: Ints, earlier: int, charts: list[Chart], tag: st
 class ChartStack(QWidget):
     picked = Signal(object)  # a unit's id
 
-    def __init__(self) -> None:
+    def __init__(self, after: QWidget) -> None:
+        """Tab leads to the charts from `after`."""
         super().__init__()
+        self._after = after
         self._drawing: Drawing | None = None
-        self.plots = [ControlChart() for _ in range(3)]
+        self.plots: list[ControlChart] = []
         self._key = label(role="muted", wrap=True)
         self._key.setTextFormat(Qt.TextFormat.RichText)
-        layout = column(*self.plots, self._key, spacing=0)
-        for place, plot in enumerate(self.plots):
-            layout.setStretch(place, 2 if place else 3)
+        self._key.setToolTip(_KEYS)
+        self._layout = column(self._key, spacing=0)
+        self.setLayout(self._layout)
+
+    def make_room(self, charts: int) -> None:
+        """Plots are slow to build, so that is done while the worker prepares their charts."""
+        for place in range(len(self.plots), charts):
+            plot = ControlChart()
             plot.picked.connect(self._pick)
+            self._layout.insertWidget(place, plot, 2 if place else 3)
+            self.setTabOrder(self.plots[-1] if place else self._after, plot)
             if place:
                 plot.setXLink(self.plots[0])
-        self.setLayout(layout)
+            self.plots.append(plot)
 
     def draw(self, shown: Drawing) -> None:
         """A zoom stays on the same units, through new inspections and from chart to chart."""
         before, self._drawing = self._drawing, shown
+        self.make_room(max(len(shown.charts), 1))
         zoom = np.array(self.plots[0].viewRange()[0])
         for place, plot in enumerate(self.plots):
             plot.setVisible(place < len(shown.charts))
@@ -68,14 +83,18 @@ class ChartStack(QWidget):
             plot.draw(chart, shown.groups, self._tick_at, self._name_at)
         if before and before.charts and np.ptp(zoom) < len(before.rows) - 1:
             self.plots[0].setXRange(*(zoom + before.earlier - shown.earlier), padding=0)
+        widths = [plot.axis_widths() for plot in drawn]
         for plot in drawn:
+            for side in ("left", "right"):  # alike, so that a unit's points lie one above the other
+                plot.getAxis(side).setWidth(max(each[side] for each in widths))
             plot.draw_details()
         styles = zip(GROUP_STYLES, shown.group_names, strict=False)
         keys = [(colour, shape, name) for (colour, _, shape), name in styles if name] + [(colours().bad, "✕", "signal")]
         self._key.setText(f"{key_text(keys)} &nbsp;·&nbsp; Click a point to open its unit. The wheel zooms.")
 
     def forget_zoom(self) -> None:
-        self.plots[0].show_all()
+        for plot in self.plots[:1]:
+            plot.show_all()
 
     def _fact(self, place: int, name: str) -> object:
         shown = self._drawing

@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QPushButton
 
 from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.side_by_side import side_by_side
 from qa_anomaly.core.trends.capability_table import NOT_GAUSSIAN
 from qa_anomaly.core.trends.charts import characteristic_charts, score_chart, t_squared_chart
 from qa_anomaly.core.trends.drift_wording import drift_lines
@@ -62,16 +63,17 @@ class TrendsPage(Page):
         self.span.setCurrentIndex(1)
         self.colouring = choice("Colour by", ["One colour"], self._draw)
         self._rules_button = QPushButton("Run rules")
+        self._rules_button.setToolTip("Which of Nelson's rules mark a signal on the chart of readings")
         self._rules_button.setMenu(menu := QMenu(self))
         self.rules = {rule: self._rule_action(menu, rule) for rule in RULES}
-        self.stack = ChartStack()
+        self.stack = ChartStack(after=self._rules_button)
         self.stack.picked.connect(lambda unit_id: session.page_wanted.emit("Units", unit_id))
-        self._no_scores = label("The anomaly score is charted here once a model is approved.", "muted")
+        self._no_scores = label("The anomaly score is charted here once a model is approved.", "muted", wrap=True)
         self.scope = choice("Units to study", [_LIMIT_SETTING, *_SPANS], self._tabulate)
         self.table = CapabilityTable()
         self.table.activated.connect(self._chart_row)
         self._footnote = label(role="muted", wrap=True)
-        tools = row(self.span, self.colouring, self._rules_button, None, self._no_scores)
+        tools = row(self.span, self.colouring, self._rules_button, self._no_scores, None)
         charts = panel(row(self.subjects, card(tools, self.stack), spacing=12))
         capability = panel(column(row(self.scope, None), self.table, self._footnote))
         self.tabs = Tabs({"Control charts": charts, "Capability": capability})
@@ -141,12 +143,16 @@ class TrendsPage(Page):
                 limits = behaviour.limits if behaviour else None
                 charts = characteristic_charts(units, survey.order, shown, column, limits, rules)
             else:
-                scores = score_chart(units, rows, trends.epsilons(), in_force, progress) if in_force else None
-                charts = [each for each in (scores, t_squared_chart(units, rows, survey.process)) if each]
+                both = side_by_side(
+                    lambda: score_chart(units, rows, trends.epsilons(), in_force, progress) if in_force else None,
+                    lambda: t_squared_chart(units, rows, survey.process),
+                )
+                charts = [each for each in both if each]
             return drawing(units, rows, len(survey.order) - len(rows), charts, tag)
 
         self._no_scores.setVisible(column < 0 and not in_force)
         self.session.threads.work("charts", drawn, self.stack.draw, shown=True)
+        self.stack.make_room(3 if column >= 0 else 1 + bool(in_force))
 
     def _tabulate(self) -> None:
         if not (survey := self._survey):

@@ -26,7 +26,7 @@ class AuditView(QWidget):
         self.before, self.after = _whole_text("Before"), _whole_text("After")
         texts = [column(label(each.accessibleName(), "heading"), each, spacing=4) for each in (self.before, self.after)]
         whole = panel(row(*texts, spacing=12))
-        whole.setFixedHeight(8 * self.fontMetrics().lineSpacing())
+        whole.setFixedHeight(6 * self.fontMetrics().lineSpacing())
         self.setLayout(column(row(self.search, self.count, None, spacing=12), self.table, whole))
         self.search.textChanged.connect(self._refresh)
         session.state_changed.connect(self._refresh)

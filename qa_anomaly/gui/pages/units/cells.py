@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.unit_listing import TIME_FORMAT, Field
 from qa_anomaly.core.units import Units
-from qa_anomaly.core.workbench.mistakes import unit_name
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.tables import LEFT, RIGHT, Index, Role
 from qa_anomaly.gui.widgets import tooltip
@@ -118,7 +117,7 @@ class UnitCells(QAbstractTableModel):
             rows = shown.rows[block * _BLOCK : (block + 1) * _BLOCK]
             values = field.of(shown.units, rows).to_list()
             if not column:  # a unit without a serial goes by its number, as everywhere else
-                values = [value or unit_name(shown.units, at) for value, at in zip(values, rows, strict=True)]
+                values = [value or shown.units.name_at(at) for value, at in zip(values, rows, strict=True)]
             self._blocks[block, column] = [_cell(value, field, shown) for value in values]
         return self._blocks[block, column][place]
 

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QTextBrowser, QWidget
 
 from qa_anomaly.core.holds import UnitRecord
 from qa_anomaly.core.unit_listing import Field
-from qa_anomaly.core.workbench.mistakes import unit_name
 from qa_anomaly.gui.pages.units.actions import UnitActions
 from qa_anomaly.gui.pages.units.cells import Shown
 from qa_anomaly.gui.pages.units.story import imported_story, inspected_story
@@ -68,7 +67,7 @@ class Details(QWidget):
     def _show_one(self, shown: Shown, rows: Ints) -> None:
         request, units, at = self._request, shown.units, int(rows[0])
         facts = units.facts.row(at, named=True)
-        self.title.setText(unit_name(units, at))
+        self.title.setText(units.name_at(at))
         tags = [f"{tag.name} {tag[at]}" for tag in units.tags if tag[at]]
         status = Field("fact", "status").of(units, rows)[0]
         self.status.setText(" · ".join([status.capitalize(), *tags] if status else tags))

@@ -50,8 +50,10 @@ class FilterBar(QWidget):
         self._make_value_editable()
         self._tagging = panel(row(self.tag, self.value, spacing=4))
         self.count, self._chips = label(role="muted"), row()
-        controls = row(self.search, self.verdict, self.label, self.period, self._days, self._tagging, None)
-        summary = row(self.count, self._chips, None, spacing=12)
+        controls = row(self.search, self.verdict, self.label, self.period, self._tagging, None)
+        chips = panel(row(self._chips, None))
+        chips.setMinimumWidth(1)  # many must not widen the window
+        summary = row(self.count, self._days, chips, spacing=12, grows=chips)
         summary.addStrut(self.count.fontMetrics().height() + 12)
         self.setLayout(column(controls, summary, spacing=4))
         self._days.hide()
@@ -146,7 +148,7 @@ class FilterBar(QWidget):
             self.value.setEditText(typed)
 
         def newest(_: object) -> list[str]:
-            return sorted(units.tag(name).drop_nulls().unique(maintain_order=True)[-_MOST_VALUES:]) if units else []
+            return units.newest_values(name, _MOST_VALUES) if units else []
 
         units = self._session.units
         self._session.threads.work("tag values", newest, offer)
