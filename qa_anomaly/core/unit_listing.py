@@ -40,7 +40,7 @@ class Field:
 
     def of(self, units: Units, rows: Ints) -> pl.Series:
         if self.kind == "reading":
-            return pl.Series(self.name, units.values[rows, units.plan.column(self.name)], nan_to_null=True)
+            return pl.Series(self.name, units.values[:, units.plan.column(self.name)][rows], nan_to_null=True)
         if self.name == "status" and self.kind == "fact":
             return units.facts.select(set(STATUS.meta.root_names()))[rows].select(STATUS).to_series()
         return (units.tag(self.name) if self.kind == "tag" else units.facts[self.name])[rows]
@@ -62,13 +62,17 @@ def field_named(units: Units, name: str) -> Field:
 def in_order(units: Units, rows: Ints, field: Field, descending: bool) -> Ints:
     """These rows sorted by a field. Blanks come last, and ties keep their order."""
     keys = field.of(units, rows)
-    blank = keys.is_null().to_numpy()
-    keys = keys.drop_nulls()
-    if (found := _as_numbers(keys)) is None:
-        order = _text_order(keys, descending)
-    else:
-        order = _stable_order(-found.to_numpy() if descending else found.to_numpy())
-    return np.concatenate([rows[~blank][order], rows[blank]])
+    if keys.has_nulls():
+        blank = keys.is_null().to_numpy()
+        return np.concatenate([rows[~blank][_order(keys.drop_nulls(), descending)], rows[blank]])
+    return rows[_order(keys, descending)]
+
+
+def _order(keys: pl.Series, descending: bool) -> Ints:
+    if keys.is_empty():
+        return np.zeros(0, np.int64)
+    numbers = _as_numbers(keys)
+    return _text_order(keys, descending) if numbers is None else _stable_order(numbers.to_numpy(), descending)
 
 
 def _text_order(texts: pl.Series, descending: bool) -> Ints:
@@ -77,28 +81,32 @@ def _text_order(texts: pl.Series, descending: bool) -> Ints:
     shared = next((place for place, (a, b) in enumerate(zip(least, greatest, strict=False)) if a != b), len(least))
     heads = (texts.cast(pl.Binary).bin.slice(shared, 8) + pl.Series([bytes(8)])).bin.head(8)
     numbers = heads.bin.reinterpret(dtype=pl.UInt64, endianness="big").to_numpy()
-    order = _stable_order(~numbers if descending else numbers)
+    order = _stable_order(numbers, descending)
     same = np.diff(numbers[order]) == 0
     tied = np.append(same, False) | np.append(False, same)
     order[tied] = order[tied][texts[order[tied]].arg_sort(descending=descending).to_numpy()]
     return order
 
 
-def _stable_order(numbers: NDArray[Any]) -> Ints:
+def _stable_order(numbers: NDArray[Any], descending: bool) -> Ints:
     """Sorting each rank with its place in the low bits takes a fraction of the time of numpy's stable sort."""
-    if numbers.dtype == np.int64 and numbers.size and np.ptp(numbers) < 2**31:
-        ranks, places = numbers.astype(np.int64) - numbers.min(), np.arange(len(numbers))
+    if numbers.dtype == np.int64 and int(numbers.max()) - int(numbers.min()) < 2**31:
+        ranks, places = numbers - numbers.min(), np.arange(len(numbers), dtype=np.int32)
     else:
         ranks, places = np.zeros(len(numbers), np.int64), np.argsort(numbers)
         ordered = numbers[places]
         np.cumsum(ordered[1:] != ordered[:-1], out=ranks[1:])
-    return np.asarray(np.sort(ranks << 32 | places) & 0xFFFFFFFF)
+    ranks *= -(2**32) if descending else 2**32  # in place: fresh memory costs as much as the sort
+    ranks += places
+    ranks.sort()
+    ranks &= 0xFFFFFFFF
+    return np.asarray(ranks)
 
 
 def _as_numbers(keys: pl.Series) -> pl.Series | None:
     """Numbers sort fastest. Texts that differ only in a final number go by that, so SN9 comes before SN10."""
-    if keys.dtype != pl.String or keys.is_empty():
-        return keys.to_physical() if len(keys) else pl.Series(dtype=pl.Int64)
+    if keys.dtype != pl.String:
+        return keys.to_physical()
     sample = keys.gather_every(len(keys) // 1000 + 1)
     stem, count = sample.str.strip_chars_end(digits).value_counts(sort=True).row(0)
     if count > 0.9 * len(sample):

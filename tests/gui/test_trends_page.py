@@ -6,8 +6,10 @@ from PySide6.QtWidgets import QApplication
 
 from qa_anomaly import Characteristic
 from qa_anomaly.core.inspection import Entry
-from qa_anomaly.core.trends.charts import outline
+from qa_anomaly.core.trends.charts import characteristic_charts, outline
+from qa_anomaly.stats.control_charts import RULES, ControlLimits, breaks_rule, ewma, moving_ranges
 from tests.gui.model_page import LEFT
+from tests.simulated import units_of
 
 
 def choose_next(driver, widget):
@@ -91,6 +93,23 @@ def test_a_zoom_stays_on_the_same_units_until_another_span_is_chosen(driver, exa
         assert each.viewRange()[0] == pytest.approx(zoom - 1, abs=0.01)
     choose_next(driver, page.span)
     assert all(np.ptp(each.viewRange()[0]) > 2000 for each in page.stack.plots)
+
+
+@pytest.mark.parametrize(("count", "shown"), [(90, 300), (380, 300), (600, 300), (140_000, 10**9)])
+def test_charts_made_in_blocks_equal_those_of_all_readings_at_once(count, shown):
+    readings = np.random.default_rng(0).normal(size=count) + np.sin(np.arange(count) / 9)
+    readings[::11] = readings[65_500:131_100] = np.nan
+    present, limits = np.isfinite(readings), ControlLimits(100, 0, 1, 1)
+    units = units_of(readings[:, None], np.zeros(count, bool))
+    individuals, ranges, smoothed = characteristic_charts(units, np.arange(count), shown, 0, limits, RULES)
+    values, seen = readings[present], present[-shown:]
+    means, reach = (each[-seen.sum() :] for each in ewma(values, limits))
+    for rule, found in zip(RULES, individuals.signals.values(), strict=True):
+        np.testing.assert_array_equal(found[seen], breaks_rule(rule, values, limits)[-seen.sum() :])
+    np.testing.assert_array_equal(ranges.values[seen], moving_ranges(values)[-seen.sum() :])
+    np.testing.assert_allclose(smoothed.values[seen], means, atol=1e-12)
+    np.testing.assert_allclose(smoothed.lines["UCL"].take(np.flatnonzero(seen), mode="clip"), reach)
+    np.testing.assert_array_equal(smoothed.flagged[seen], np.abs(means) > reach)
 
 
 def test_a_long_chart_is_thinned_without_losing_an_outlier():

@@ -1,14 +1,13 @@
 """Control charts as arrays to draw: values in time order, their limit lines, and the points that signal."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qa_anomaly.core.model import Model
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.records import ModelVersion
 from qa_anomaly.core.side_by_side import side_by_side
@@ -18,6 +17,7 @@ from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks
 from qa_anomaly.stats.control_charts import EWMA_WEIGHT, RULES, ControlLimits, breaks_rule, ewma, moving_ranges
 
 _RUN_UP = 200  # earlier units that runs and the EWMA carry on from
+_MOST_EVENTS = 30
 _BEYOND = "Beyond the control limit"
 _Lines = Mapping[str, float | Floats]
 
@@ -26,7 +26,7 @@ _Lines = Mapping[str, float | Floats]
 class Chart:
     title: str
     values: Floats  # one a unit; NaN where it has none
-    lines: _Lines  # by name: a level, or one a unit
+    lines: _Lines  # by name: a level, or one a unit of which the last holds from there on
     signals: dict[str, Bools]  # by what they signal
     events: dict[int, str] = field(default_factory=dict)  # by the place of the first unit after them
 
@@ -57,25 +57,36 @@ def characteristic_charts(
     if limits is None or not present.any():
         return [Chart(title, readings[-shown:], {}, {})]
 
-    def by_unit(by_reading: NDArray[Any]) -> NDArray[Any]:
-        spread = np.full(len(readings), False if by_reading.dtype == bool else np.nan)
-        spread[present] = by_reading
-        return spread[-shown:]
-
     values = readings[present]
 
+    def by_unit(of_readings: Callable[[Floats], NDArray[Any]], missing: float | bool = np.nan) -> NDArray[Any]:
+        """In blocks, each with its run-up, which is several times as quick as all at once."""
+        found, done = np.full(len(readings), missing), 0
+        for block in blocks(len(readings), 65_536):
+            start, end = max(done - _RUN_UP, 0), done + np.count_nonzero(present[block])
+            if end > done:
+                found[block][present[block]] = of_readings(values[start:end])[done - start :]
+            done = end
+        return found[-shown:]
+
     def individuals() -> Chart:
-        signals = {f"Rule {rule}: {RULES[rule]}": by_unit(breaks_rule(rule, values, limits)) for rule in sorted(rules)}
+        breaks = {rule: by_unit(partial(breaks_rule, rule, limits=limits), False) for rule in sorted(rules)}
+        signals = {f"Rule {rule}: {RULES[rule]}": found for rule, found in breaks.items()}
         return Chart(title, readings[-shown:], {"UCL": limits.ucl, "Mean": limits.mean, "LCL": limits.lcl}, signals)
 
     def moving_range() -> Chart:
-        ranges, lines = by_unit(moving_ranges(values)), {"UCL": limits.range_ucl, "Mean": limits.mean_range}
+        ranges, lines = by_unit(moving_ranges), {"UCL": limits.range_ucl, "Mean": limits.mean_range}
         return Chart("Moving range", ranges, lines, {_BEYOND: ranges > limits.range_ucl})
 
     def smoothed() -> Chart:
-        means, reach = map(by_unit, ewma(values, limits))
+        means, widening = by_unit(lambda part: ewma(part, limits)[0]), ewma(values[:_RUN_UP], limits)[1]
+        # The limits widen over the first readings, and then stay.
+        counts = np.cumsum(present[: np.flatnonzero(present)[len(widening) - 1] + 1])
+        reach = widening[counts.clip(1) - 1][min(len(readings) - len(means), len(counts) - 1) :]
+        beyond = (means > limits.mean + reach[-1]) | (means < limits.mean - reach[-1])
+        beyond[: len(reach)] = np.abs(means[: len(reach)] - limits.mean) > reach
         lines: _Lines = {"UCL": limits.mean + reach, "Mean": limits.mean, "LCL": limits.mean - reach}
-        return Chart(f"EWMA (λ = {EWMA_WEIGHT})", means, lines, {_BEYOND: np.abs(means - limits.mean) > reach})
+        return Chart(f"EWMA (λ = {EWMA_WEIGHT})", means, lines, {_BEYOND: beyond})
 
     return side_by_side(individuals, moving_range, smoothed)
 
@@ -85,8 +96,9 @@ def t_squared_chart(units: Units, rows: Ints, process: Process) -> Chart | None:
     if process.t_squared is None or not set(process.t_squared_inputs) <= set(meanings):
         return None
     columns = [meanings.index(each) for each in process.t_squared_inputs]
-    parts = [process.t_squared(_readings(units, rows[block], columns)) for block in blocks(len(rows), 10_000)]
-    values, limit = np.concatenate([np.zeros(0), *parts]), process.t_squared.limit()
+    values, limit = np.empty(len(rows)), process.t_squared.limit()
+    for block in blocks(len(rows), 16_384):
+        values[block] = process.t_squared(_readings(units, rows[block], columns))
     return Chart("Hotelling T²", values, {"UCL": limit}, {_BEYOND: values > limit})
 
 
@@ -94,24 +106,21 @@ def score_chart(
     units: Units, rows: Ints, epsilons: dict[int, float], in_force: ModelVersion, progress: Progress
 ) -> Chart:
     """Inspections as they were judged, against their own model's epsilon. History by the model in force."""
-    facts = units.facts.select("id", "log_density", "model_version")[rows]
-    scores, history = facts["log_density"].to_numpy(writable=True), facts["id"].to_numpy() > 0
-    versions = np.where(history, in_force.version, facts["model_version"].fill_null(0).to_numpy())
-    if not in_force.model.changed_in(units.plan):
-        scores[history] = _scores(units, rows[history], in_force.model, progress)
-    levels = np.array([epsilons.get(each, np.nan) for each in range(versions.max(initial=0) + 1)])[versions]
+    scores = units.facts["log_density"].gather(rows).to_numpy(writable=True)
+    history, model = (units.ids > 0)[rows], in_force.model
+    if not model.changed_in(units.plan):
+        columns = model.columns_in(units.plan)
+        for block in blocks(len(rows), 16_384):
+            progress(block.start / len(rows), "Scoring the history")
+            found = model.log_density(_readings(units, rows[block][history[block]], columns))
+            scores[block][history[block]] = np.where(np.isfinite(found), found, np.nan)
     inspected = np.flatnonzero(~history)
-    changes = inspected[np.diff(versions[inspected], prepend=-1) != 0]
-    events = {int(place): f"Model {versions[place]}" if versions[place] else "No model" for place in changes[-30:]}
+    versions = units.facts["model_version"].gather(rows[inspected]).fill_null(0).to_numpy()
+    levels = np.full(len(rows), epsilons[in_force.version])
+    levels[inspected] = np.array([epsilons.get(each, np.nan) for each in range(versions.max(initial=0) + 1)])[versions]
+    changes = np.flatnonzero(np.diff(versions, prepend=-1))[-_MOST_EVENTS:]
+    events = {int(inspected[i]): f"Model {versions[i]}" if versions[i] else "No model" for i in changes}
     return Chart("Anomaly score: log p(x)", scores, {"ε": levels}, {"Below epsilon": scores < levels}, events)
-
-
-def _scores(units: Units, rows: Ints, model: Model, progress: Progress) -> Floats:
-    scores, columns = np.empty(len(rows)), model.columns_in(units.plan)
-    for block in blocks(len(rows), 10_000):
-        progress(block.start / len(rows), "Scoring the history")
-        scores[block] = model.log_density(_readings(units, rows[block], columns))
-    return np.where(np.isfinite(scores), scores, np.nan)
 
 
 def _readings(units: Units, rows: Ints, columns: list[int]) -> Floats:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, QTimer, Signal
-from PySide6.QtGui import QFontMetrics
+from PySide6.QtGui import QFontMetrics, QPen
 
 from qa_anomaly.core.trends.charts import Chart, outline
 from qa_anomaly.core.workbench.figures import number_text
@@ -76,7 +76,7 @@ class ControlChart(Plot):
         self._pointed: int | None = None  # a place
         self.frame((0, 1), (0, 1))
         self._groups: Ints = np.zeros(0, np.int64)
-        self._traces: list[tuple[Floats, Any]] = []  # values, and their pen
+        self._traces: list[tuple[Floats, QPen]] = []  # values, of which the last holds from there on
         self._details: list[Any] = []
         self._detailed = slice(0, 0)
         self._at_rest = QTimer(self, singleShot=True, interval=120)
@@ -122,9 +122,10 @@ class ControlChart(Plot):
         self._details, self._detailed = [], near
         for values, pen in self._traces:
             places, few = first + outline(values[near], _MOST_POINTS), end - first <= _MOST_POINTS
-            self._details.append(
-                self.add_curve(places.astype(float), values[places], pen if few else pen.color(), antialias=few)
-            )
+            if len(values) < end:
+                places = np.append(places, [max(first, len(values)), end - 1])
+            heights = values.take(places, mode="clip")
+            self._details.append(self.add_curve(places * 1.0, heights, pen if few else pen.color(), antialias=few))
         places = first + np.r_[spread_sample(end - first, _MOST_POINTS)]
         for group in np.unique(self._groups[places]).tolist():
             colour, symbol, _ = GROUP_STYLES[group]

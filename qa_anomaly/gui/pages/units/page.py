@@ -166,7 +166,7 @@ def _arranged(units: Units, where: UnitFilter, only: Ints | None, sorting: tuple
     """On the worker. Unsorted, the newest come first, but of holds the longest waiting."""
     chosen = where.matches(units)
     rows = np.flatnonzero(chosen if only is None else chosen & np.isin(units.ids, only))
-    rows = rows if where.held else rows[::-1]
+    rows = rows if where.held else rows[::-1].copy()  # else polars would copy them at each use
     first = ("serial", "time", "reason") if where.held else ("serial", "time", "verdict", "status")
     fields = fields_of(units, first, ("log_density", "model_version", "operator", *["reason"] * (not where.held)))
     fields = [each for each in fields if each.name == "serial" or not _is_blank(units, each)]

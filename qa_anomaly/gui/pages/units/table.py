@@ -132,7 +132,7 @@ class UnitTable(_Grid):
 
     def _places(self, rows: Ints) -> Ints:
         """Where these rows of the units are in the table, or -1."""
-        if not (shown := self.cells.shown):
+        if not (shown := self.cells.shown) or (rows < 0).all():
             return np.full(len(rows), -1)
         places = np.full(len(shown.units) + 1, -1, np.int32)
         places[shown.rows] = np.arange(len(shown.rows), dtype=np.int32)
