@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Context, Decimal
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 from msgspec import structs
@@ -16,7 +17,7 @@ from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import decimal_text, name_key, parse_reading, values_in
 from qa_anomaly.core.verdict import Figure, Judgement, Kind, Reason, Verdict
 from qa_anomaly.errors import InputError, ReadingError
-from qa_anomaly.stats.arrays import Floats, blocks
+from qa_anomaly.stats.arrays import Floats
 
 LONGEST_TEXT = 200
 _SHOWN = Context(prec=12)  # the digits of a derived value, at most
@@ -56,9 +57,12 @@ def values_of(plan: Plan, entries: Sequence[Entry]) -> Floats:
     values = np.empty((len(entries), len(plan.characteristics)))
     columns = [column for column, each in enumerate(plan.characteristics) if not each.formula]
     names, uoms = [plan.names[i] for i in columns], [plan.characteristics[i].uom for i in columns]
-    blanks = [""] * len(names)
-    for block in blocks(len(entries)):
-        values[block, columns] = [values_in([*map(each.readings.get, names, blanks)], uoms) for each in entries[block]]
+
+    def texts(readings: Mapping[str, str]) -> list[str]:
+        return [*readings.values()] if [*readings] == names else [readings.get(name, "") for name in names]
+
+    numbers = chain.from_iterable(values_in(texts(each.readings), uoms) for each in entries)
+    values[:, columns] = np.fromiter(numbers, float).reshape(len(entries), len(names))
     plan.derive(values)
     return values
 

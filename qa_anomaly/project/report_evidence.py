@@ -97,9 +97,8 @@ def scope_text(where: UnitFilter) -> str:
 def _gathered(project: "Project", units: Units, chosen: Bools, where: UnitFilter, progress: Progress) -> Evidence:
     """A unit's standing comes from all its attempts, also those that the filter leaves out."""
     dispositions = project.holds.dispositions(where.serial or None)
-    facts = units.facts.with_columns(key=pl.when(pl.col("id") < 0).then(key_of(pl.col("serial"))))
-    standing, flagged = _standing(facts, chosen, dispositions, part_of(progress, 0, 0.5))
-    facts = facts.filter(pl.Series(chosen)).hstack(standing)
+    standing, flagged = _standing(units.facts, chosen, dispositions, part_of(progress, 0, 0.5))
+    facts = units.facts.filter(pl.Series(chosen)).hstack(standing)
     rows, imported = np.flatnonzero(chosen), int(np.count_nonzero(units.ids[chosen] > 0))
     runs = [Run(block, units.plan, _taken(units, rows[block]), False) for block in blocks(imported, 16_384)]
     runs += _inspected(project, units, rows[imported:], imported, part_of(progress, 0.5, 1))
@@ -123,15 +122,20 @@ def _standing(
     facts: pl.DataFrame, chosen: Bools, dispositions: Sequence[Disposition], progress: Progress
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """What `Evidence` adds to the chosen rows, and its `flagged`. Some serials at a time, to save memory."""
-    attempts = facts.select("id", "key", "verdict", "defective").with_columns(chosen=chosen).with_row_index("row")
-    count = len(facts) // _SERIALS_AT_ONCE + 1
-    groups, found, flagged = facts["key"].hash() % count, [], []
+    key = key_of(pl.col("serial"))
+    attempts = facts.select("id", "serial", "verdict", "defective").with_columns(chosen=chosen).with_row_index("row")
+    attempts = attempts[int((facts["id"] > 0).sum()) :]  # history comes first
+    hashes = attempts.lazy().select(key.hash()).collect(engine="streaming").to_series()
+    may_relate = hashes.is_in(hashes.filter(attempts["chosen"]).implode())
+    count = int(may_relate.sum()) // _SERIALS_AT_ONCE + 1
+    groups, found, flagged = hashes % count, [], []
     for group in range(count):
         progress(group / count, "Reading the inspections")
-        own = attempts.filter(groups == group, pl.col("id") < 0)
+        own = attempts.filter(may_relate & (groups == group)).with_columns(key=key)
         related = own.join(own.filter("chosen"), on="key", how="semi", maintain_order="left")
         standing = with_standing(related, dispositions).filter("chosen")
-        found.append(standing.select("row", "status", "was_held", "first_pass", last=pl.col("key").is_last_distinct()))
+        last = pl.col("key").is_last_distinct()
+        found.append(standing.select("row", "key", "status", "was_held", "first_pass", last=last))
         flagged.append(related.filter(FLAGGED))
     inspected = pl.concat(found).sort("row").drop("row")
     history = inspected.clear(int(chosen.sum()) - len(inspected))
