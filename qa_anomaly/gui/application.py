@@ -11,7 +11,7 @@ from qa_anomaly.gui.main_window import MainWindow
 from qa_anomaly.gui.preloading import preload
 from qa_anomaly.gui.unexpected import UnexpectedErrors
 
-_SWITCH_INTERVAL = 0.0005  # seconds. A verdict takes the interpreter back dozens of times from a busy worker.
+_SWITCH_INTERVAL = 0.0001  # seconds. A paint takes the interpreter back hundreds of times from a busy worker.
 _SETTLED_MS = 400
 
 

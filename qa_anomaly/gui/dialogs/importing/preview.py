@@ -4,7 +4,7 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
@@ -118,6 +118,12 @@ class _Units(_Columns):
         return text if float(text) == value else repr(value)
 
 
+class _RowNames(QHeaderView):
+    def sizeHint(self) -> QSize:
+        """Qt would ask the model about 200 rows for it, which is most of the time that the dialog takes to open."""
+        return QSize(self.fontMetrics().horizontalAdvance("1,000,000") + 22, 0)
+
+
 class Preview(QFrame):
     role_chosen = Signal(str, str)  # a header, and its role
 
@@ -139,7 +145,7 @@ class Preview(QFrame):
             view.setTabKeyNavigation(False)
             view.setWordWrap(False)
             view.setCornerButtonEnabled(False)
-            view.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance("1,000,000") + 22)
+            view.setVerticalHeader(_RowNames(Qt.Orientation.Vertical, view))
             view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
             view.verticalHeader().setDefaultSectionSize(line + (18 if view is self.strip else 10))
             view.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # so that both are equally wide
