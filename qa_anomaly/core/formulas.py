@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -171,20 +171,17 @@ def _is_arithmetic(node: ast.expr, depth: int = 0) -> bool:
 
 
 def _evaluate(
-    tree: ast.expr, leaves: list[Any], functions: Mapping[str, Callable[..., Any]], defined: Callable[[Any], Any]
+    node: ast.expr, leaves: list[Any], functions: Mapping[str, Callable[..., Any]], defined: Callable[[Any], Any]
 ) -> Any:
     """`defined` sees every step, so that min(a / 0, b) cannot hide a division by zero."""
-
-    def value(node: ast.expr) -> Any:
-        match node:
-            case ast.Name(id=name):
-                return defined(leaves[int(name[1:])])
-            case ast.BinOp(left=left, op=op, right=right):
-                return defined(_OPERATORS[type(op)](value(left), value(right)))
-            case ast.UnaryOp(op=sign, operand=operand):
-                return _OPERATORS[type(sign)](value(operand))
-            case ast.Call(func=ast.Name(id=name), args=arguments):
-                return defined(functions[name](*map(value, arguments)))
-        raise AssertionError(node)
-
-    return value(tree)
+    value = partial(_evaluate, leaves=leaves, functions=functions, defined=defined)
+    match node:
+        case ast.Name(id=name):
+            return defined(leaves[int(name[1:])])
+        case ast.BinOp(left=left, op=op, right=right):
+            return defined(_OPERATORS[type(op)](value(left), value(right)))
+        case ast.UnaryOp(op=sign, operand=operand):
+            return _OPERATORS[type(sign)](value(operand))
+        case ast.Call(func=ast.Name(id=name), args=arguments):
+            return defined(functions[name](*map(value, arguments)))
+    raise AssertionError(node)

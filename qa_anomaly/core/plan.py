@@ -106,6 +106,10 @@ class Plan:
         return columns
 
     @cached_property
+    def _exact_columns(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.names)}
+
+    @cached_property
     def formulas(self) -> dict[int, Formula]:
         """By column, in an order in which they can be evaluated."""
         derived = {column: each for column, each in enumerate(self.characteristics) if each.formula}
@@ -145,7 +149,7 @@ class Plan:
 
     def find(self, name: str) -> int | None:
         """The column of a name, whatever its letter case or spacing."""
-        return self._columns.get(name_key(name))
+        return self._exact_columns[name] if name in self._exact_columns else self._columns.get(name_key(name))
 
     def column(self, name: str) -> int:
         if (column := self.find(name)) is None:

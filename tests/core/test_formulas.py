@@ -2,6 +2,8 @@
 
 import ast
 import contextlib
+import gc
+import weakref
 from decimal import Decimal
 
 import numpy as np
@@ -120,3 +122,15 @@ def test_a_characteristic_named_after_its_formula_changes_no_other_formula():
     values = np.array([[6.0, 2.0, np.nan, np.nan, np.nan]])
     plan_of(**{"a": "", "b": "", "a / b": "a / b", "c": "a / b^2", "d": "[a / b]^2"}).derive(values)
     assert values.tolist() == [[6, 2, 3, 1.5, 9]]
+
+
+def test_deriving_keeps_no_hold_on_the_readings():
+    values = np.ones((3, 2))
+    alive = weakref.ref(values)
+    gc.disable()  # the window collects cycles only now and then
+    try:
+        plan_of(b="a * 2", a="").derive(values)
+        del values
+        assert alive() is None
+    finally:
+        gc.enable()

@@ -49,6 +49,8 @@ class Driver(QObject):
         self._heart.start()
         window.threads.tasks_changed.connect(self._loop.quit)
         window.session_changed.connect(window.keeping.backup_timer.stop)  # it would land on a different row each time
+        window.showNormal()
+        window.resize(1366, 740)  # it would fit itself to the offscreen platform's small screen
         window.activateWindow()
         self.settle()
 
