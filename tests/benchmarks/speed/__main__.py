@@ -98,6 +98,9 @@ def _in_process(group, function, case, found):
         command = [sys.executable, "-m", __package__, "--child", function, case.name, *settings]
         variables = {"QA_ANOMALY_HOME": f"{folder}/home", "PYTHONPATH": str(Path(__file__).resolve().parents[3])}
         variables["QT_LOGGING_RULES"] = "default.warning=false"  # the offscreen platform warns of every dialog
+        if os.environ.get("QT_QPA_PLATFORM") == "offscreen":  # whose own screen is so small that less would be drawn
+            Path(folder, "screen.json").write_text(json.dumps({"screens": [{"width": 1366, "height": 768}]}))
+            variables["QT_QPA_PLATFORM"] = f"offscreen:configfile={folder}/screen.json"
         (written := Path(folder, FIGURES)).touch()
         if code := subprocess.call(command, cwd=folder, env=os.environ | variables, stdout=sys.stderr):
             found[f"group {group}"].append(f"failed: exit code {code}")

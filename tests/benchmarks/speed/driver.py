@@ -50,7 +50,7 @@ class Driver(QObject):
         window.threads.tasks_changed.connect(self._loop.quit)
         window.session_changed.connect(window.keeping.backup_timer.stop)  # it would land on a different row each time
         window.showNormal()
-        window.resize(1366, 740)  # it would fit itself to the offscreen platform's small screen
+        window.resize(1366, 740)
         window.activateWindow()
         self.settle()
 
