@@ -1,5 +1,6 @@
 """The command: its subcommands, and how errors become exit codes."""
 
+import errno
 import gc
 import io
 import logging
@@ -76,16 +77,17 @@ def run(arguments: list[str]) -> int:
         return _failed(f"{error.format_message().rstrip('.')}. See 'qa-anomaly{f' {name}' * (name != 'open')} --help'.")
     except (typer.Abort, KeyboardInterrupt, EOFError, Cancelled) as error:
         return _failed("Cancelled.", error)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush would fail again
-        return _failed("The output was closed before its end. What was recorded stays recorded.")
     except SystemExit:
         raise
     except BaseException as error:  # noqa: BLE001 - the one hook for the unexpected; a panic in polars is no Exception
+        if _is_closed_pipe(error):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush would fail again
+            return _failed("The output was closed before its end. What was recorded stays recorded.")
         from qa_anomaly.project.home import log_error, log_path
 
         log_error(error)
-        return _failed(f"Something unexpected went wrong ({type(error).__name__}). The details are in {log_path()}.")
+        unexpected = f"Something unexpected went wrong ({type(error).__name__}). The details are in {log_path()}."
+        return _failed(unexpected, error)
     return code
 
 
@@ -98,6 +100,12 @@ def _seldom_collected() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
+
+
+def _is_closed_pipe(error: BaseException) -> bool:
+    """Windows calls that an invalid argument, and names no file."""
+    vague = os.name == "nt" and isinstance(error, OSError) and (error.errno, error.filename) == (errno.EINVAL, None)
+    return vague or isinstance(error, BrokenPipeError)
 
 
 def _dispatch(name: str, arguments: list[str]) -> int:

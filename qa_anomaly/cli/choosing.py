@@ -38,5 +38,5 @@ def _moment(text: str | None, end: bool = False) -> datetime | None:
         moment = datetime.fromisoformat(text.strip())
         moment = day_end(moment) if end and len(text.strip()) <= len("2026-03-31") else moment
         return moment.astimezone().replace(tzinfo=None) if moment.tzinfo else moment
-    except (ValueError, OverflowError):
+    except (ValueError, OverflowError, OSError):  # Windows knows no offsets before 1970
         raise InputError(f"Cannot read '{text}' as a date. Give {_MOMENT}.") from None

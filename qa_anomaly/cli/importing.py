@@ -1,9 +1,12 @@
 """The commands that preview, import and withdraw files."""
 
+import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec.json import encode
 
 from qa_anomaly.cli.common import (
     Json,
@@ -11,13 +14,16 @@ from qa_anomaly.cli.common import (
     ProjectArgument,
     as_engineer,
     opened,
+    print_bytes,
     print_json,
     print_table,
     progress_bar,
 )
 from qa_anomaly.cli.reading import reads_files
-from qa_anomaly.core.progress import part_of
+from qa_anomaly.core.progress import part_of, quietly
+from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.importers.options import ReadOptions, Role
+from qa_anomaly.stats.arrays import blocks
 
 if TYPE_CHECKING:
     from qa_anomaly.core.measurements import Measurements
@@ -26,7 +32,7 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, or folders of them.")]
+Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, folders, or patterns such as *.csv.")]
 _SHOWN_UNITS, _SHOWN_CHARACTERISTICS = 5, 8
 
 
@@ -46,13 +52,13 @@ def preview(
     with progress_bar() as progress:
         if project:
             with opened(project) as known:
-                readings = known.history.read(files, options, progress)
+                readings = known.history.read(_expanded(files), options, progress)
                 known.history.outlook(settled(readings))
         else:
-            readings = read_sources(files, options, progress)
+            readings = read_sources(_expanded(files), options, progress)
     whole = combined(settled(readings))
     if json:
-        print_json(_plain(whole, _roles(readings)))
+        _print_plain(whole, _roles(readings))
     else:
         _print_preview(whole, _roles(readings))
 
@@ -65,7 +71,7 @@ def import_files(
     """Add history to learn from: all the files or none. Creates the project if it is absent."""
     with opened(target, operator, create=True) as project:
         with progress_bar() as progress:
-            readings = project.history.read(files, options, part_of(progress, 0, 0.8))
+            readings = project.history.read(_expanded(files), options, part_of(progress, 0, 0.8))
 
         def add() -> "list[Imported]":
             with progress_bar() as progress:
@@ -112,7 +118,17 @@ def withdraw(
     """Take imported units out of the history. The plan and the models stay as they are."""
     with opened(target, operator) as project:
         count = as_engineer(project, lambda: project.history.withdraw(*numbers, reason=reason))
-    print(f"{count:,} unit{'s' * (count != 1)} withdrawn. Fit again for a model without them.")
+    print(f"{counted(count, 'unit')} withdrawn. Fit again for a model without them.")
+
+
+def _expanded(files: list[Path]) -> list[Path]:
+    """The shells of Windows leave patterns to the program."""
+    found: list[Path] = []
+    for path in files:
+        is_pattern = ("*" in path.name or "?" in path.name) and not path.exists()
+        matches = sorted(each for each in path.parent.glob("*") if each.match(path.name)) if is_pattern else []
+        found += matches or [path]
+    return found
 
 
 def _roles(readings: list["Reading"]) -> dict[str, Role]:
@@ -121,22 +137,23 @@ def _roles(readings: list["Reading"]) -> dict[str, Role]:
     }
 
 
-def _plain(whole: "Measurements", roles: dict[str, Role]) -> dict[str, object]:
-    tags = whole.tags.iter_rows(named=True)
-    return {
-        "characteristics": [
-            {"name": each.name, "uom": each.uom or None}
-            | {key: None if (n := getattr(each, key)) is None else float(n) for key in ("lower", "upper", "nominal")}
-            for each in whole.characteristics
-        ],
-        "units": [
-            {**facts, "values": values.tolist(), "tags": next(tags, {})}
-            for facts, values in zip(whole.facts.iter_rows(named=True), whole.values, strict=True)
-        ],
-        "problems": whole.problems,
-        "notes": whole.notes,
-        "roles": roles,
-    }
+def _print_plain(whole: "Measurements", roles: dict[str, Role]) -> None:
+    """One JSON object. Its units are encoded a block at a time, as they would take gigabytes as dictionaries."""
+    characteristics = [
+        {"name": each.name, "uom": each.uom or None}
+        | {key: None if (n := getattr(each, key)) is None else float(n) for key in ("lower", "upper", "nominal")}
+        for each in whole.characteristics
+    ]
+    rest = {"characteristics": characteristics, "problems": whole.problems, "notes": whole.notes, "roles": roles}
+    print_bytes(encode(rest).removesuffix(b"}") + b',"units":[')
+    with progress_bar() if not sys.stdout.isatty() else nullcontext(quietly) as progress:
+        for block in blocks(len(whole)):
+            progress(block.start / len(whole), "Printing the units")
+            tags = whole.tags[block].iter_rows(named=True)
+            rows = zip(whole.facts[block].iter_rows(named=True), whole.values[block].tolist(), strict=True)
+            units = [{**facts, "values": values, "tags": next(tags, {})} for facts, values in rows]
+            print_bytes(b"," * bool(block.start) + encode(units)[1:-1])
+    print_bytes(b"]}\n")
 
 
 def _print_preview(whole: "Measurements", roles: dict[str, Role]) -> None:

@@ -42,4 +42,5 @@ def inspect(
             read.record(printout.add, part_of(progress, 0.15, 1))
         for remark in read.remarks:
             print(remark, file=sys.stderr)
-        return printout.show()
+        with read.noting_how_far():
+            return printout.show()

@@ -18,9 +18,10 @@ from qa_anomaly.cli.common import (
 )
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.errors import InputError
+from qa_anomaly.stats.arrays import Floats
 
 if TYPE_CHECKING:
-    from qa_anomaly.core.workbench.survey import Distribution, Survey
+    from qa_anomaly.core.workbench.survey import Distribution, Study
 
 commands = typer.Typer()
 Number = Annotated[str | None, typer.Option(metavar="X", help="A number, or '' for none.")]
@@ -96,18 +97,20 @@ def plan(
         planning = Planning(project, warn)
         current = as_engineer(project, lambda: planning.change(edit))
         note = coverage_note(project.state(), current)
-        survey = None
+        studies, matrix = [], None
         if shape or correlations:
             with progress_bar("Looking at the units"):
                 survey = planning.survey()
+                studies = [survey.study(each) for each in (current.names if name is None else (name,)) if shape]
+                matrix = survey.correlations() if correlations else None
     answer = {"part": current.part, "revision": current.revision, "version": current.version, "note": note}
     answer["characteristics"] = current.characteristics
     if not json and not only_looks:
         _print_plan(current, note)
-    if survey is not None and shape:
-        answer["shapes"] = _shapes(survey, current.names if name is None else (name,), json)
-    if survey is not None and correlations:
-        answer["correlations"] = _correlations(survey, json)
+    if shape:
+        answer["shapes"] = _shapes(studies, json)
+    if matrix is not None:
+        answer["correlations"] = _correlations(matrix, current.names, json)
     if json:
         print_json(answer)
 
@@ -121,14 +124,13 @@ def _print_plan(plan: Plan, note: str) -> None:
         print(note)
 
 
-def _shapes(survey: "Survey", names: tuple[str, ...], quiet: bool) -> list[dict[str, object]]:
+def _shapes(studies: list["Study"], quiet: bool) -> list[dict[str, object]]:
     from qa_anomaly.core.workbench.shape_wording import figures_text
 
     def figures(each: "Distribution | None") -> dict[str, object] | None:
         shown = ("count", "strays", "mean", "sd", "a2", "p", "statement")
         return {"look": each.shape.look, **{field: getattr(each, field) for field in shown}} if each else None
 
-    studies = [survey.study(name) for name in names]
     for study in () if quiet else studies:
         print(f"{study.characteristic.name}: {study.before.statement}\n  {figures_text(study.before)}")
         if study.after:
@@ -144,10 +146,9 @@ def _shapes(survey: "Survey", names: tuple[str, ...], quiet: bool) -> list[dict[
     ]
 
 
-def _correlations(survey: "Survey", quiet: bool) -> object:
+def _correlations(matrix: Floats, names: tuple[str, ...], quiet: bool) -> object:
     from qa_anomaly.stats.correlation import strongest_pairs
 
-    matrix, names = survey.correlations(), survey.plan.names
     if not quiet:
         pairs = strongest_pairs(matrix, _STRONGEST)
         print_table(["Characteristic", "With", "r"], [[names[i], names[j], f"{matrix[i, j]:+.2f}"] for i, j in pairs])

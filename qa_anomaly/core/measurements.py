@@ -11,8 +11,10 @@ import polars as pl
 
 from qa_anomaly.core.inspection import Entry, new_key
 from qa_anomaly.core.plan import Characteristic, Plan
-from qa_anomaly.core.plans.merging import merged_plan
+from qa_anomaly.core.plans.merging import check_uoms, contradicts, merged_plan
 from qa_anomaly.core.readings import name_key
+from qa_anomaly.core.workbench.figures import counted
+from qa_anomaly.errors import InputError
 from qa_anomaly.stats.arrays import Floats, blocks
 
 _CELLS = 200_000  # turned into Python's strings at a time
@@ -86,8 +88,28 @@ def summary_of(parts: Sequence[Measurements]) -> str:
     units, defective = sum(map(len, parts)), sum(int(part.facts["defective"].sum()) for part in parts)
     count = len({name_key(each.name) for part in parts for each in part.characteristics})
     labelled = any(part.facts["defective"].count() for part in parts)
-    said = f"{units:,} unit{'s' * (units != 1)}, {count:,} characteristic{'s' * (count != 1)}"
+    said = f"{counted(units, 'unit')}, {counted(count, 'characteristic')}"
     return f"{said}, {defective:,} labelled defective" if labelled else said
+
+
+def remarks_for_judging(files: Sequence[Measurements], plan: Plan) -> list[str]:
+    """On how the files were read. Raises where their units cannot be judged by this plan."""
+    remarks = []
+    for file in files:
+        check_uoms(plan, file.characteristics, file.source)
+        said = [*file.problems, *file.notes]
+        for each in file.characteristics:
+            if plan.find(each.name) is None:
+                raise InputError(
+                    f"{file.source} has readings of {each.name}, which the plan does not have. Add it to the plan, "
+                    "or leave it out with --ignore-column."
+                )
+            if contradicts(plan[each.name], each):
+                said.append(f"{each.name} is judged by the plan's tolerance, not by the file's {each.tolerance_text}.")
+        remarks += [f"{file.source}: {text}" for text in said]
+    if not any(files):
+        raise InputError(f"{files[0].source} has no units to judge. Check that it is the right file.")
+    return remarks
 
 
 def combined_plan(parts: Sequence[Measurements]) -> Plan:

@@ -74,14 +74,8 @@ class _Parser:
                 self._note(index)
                 self.described[index][key] = each.strip()
             elif key < 100:
-                self._value_field(
-                    number,
-                    key,
-                    index,
-                    int(found[3]) if found[3] else None,
-                    each.strip(),
-                    bool(found[2] or texts.keys() - {1}),
-                )
+                indexed = bool(found[2] or texts.keys() - {1})
+                self._value_field(number, key, index, int(found[3]) if found[3] else None, each.strip(), indexed)
 
     def _note(self, index: int) -> None:
         if index and index not in self.described:
@@ -211,9 +205,8 @@ def _fact_columns(units: list[dict[int, Fields]], indexes: set[int], rows: np.nd
     lone_batches = {texts[0] for texts in facts[_BATCH] if len(texts) == 1}
     if len(indexes) > 1 and not any(facts[_SERIAL]) and len(lone_batches) == len(units):
         facts[_SERIAL] = facts.pop(_BATCH)  # some writers put the serial in the first value's batch field
-    roles = {_SERIAL: ("Serial", Role.SERIAL), _TIME: ("Time", Role.TIME)} | {
-        k: (n, Role.TAG) for k, n in _TAGS.items()
-    }
+    roles = {_SERIAL: ("Serial", Role.SERIAL), _TIME: ("Time", Role.TIME)}
+    roles |= {key: (name, Role.TAG) for key, name in _TAGS.items()}
     return [
         Column(roles[key][0], text_series([texts[0] if texts else None for texts in cells]), rows, role=roles[key][1])
         for key, cells in facts.items()

@@ -134,7 +134,7 @@ def _with_corner(block: str, head: list[str], separator: str) -> str:
 def _gap(head: list[str]) -> re.Pattern[str]:
     """Where columns stand at least two spaces apart, names may hold single ones."""
     numbers_apart = all(len(_GAP.findall(line)) == len(_WIDE_GAP.findall(line)) for line in head[len(head) // 2 :])
-    return _WIDE_GAP if numbers_apart and sum(not _WIDE_GAP.search(line) for line in head[:1]) == 0 else _GAP
+    return _WIDE_GAP if numbers_apart and all(map(_WIDE_GAP.search, head[:1])) else _GAP
 
 
 def _parsed(block: str, mark: str, width: int, job: Job) -> pl.DataFrame:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers import vocabulary as words
@@ -45,6 +46,18 @@ class Head:
     @cached_property
     def preamble(self) -> dict[str, str]:
         return pairs_in(self.rows[: self.header.start])
+
+
+class _Rank(NamedTuple):
+    """How much a row is like a header. An earlier field outweighs all later ones."""
+
+    several_planned: bool  # it names characteristics of the plan
+    no_uoms: bool
+    distinct_names: int
+    no_title: bool
+    planned: int
+    has_heading: bool  # a word such as Serial or Date
+    next_to_units: bool
 
 
 def pairs_in(rows: Sequence[Cells]) -> dict[str, str]:
@@ -125,21 +138,20 @@ def _header_row(rows: Sequence[Cells], full: list[int], numeric: list[int], grid
         names = sum(map(is_name, cells))
         planned = sum(job.plan.find(split_header(cell)[0]) is not None for cell in row if cell)
         amid_units = i - 1 in is_full and i + 1 in is_full and _alike(rows[i - 1], rows[i + 1])
-        if (planned or (names > count and 2 * names >= len(numeric) - 1) or not full) and (
-            not amid_units or planned or any(map(words.is_heading, row))
-        ):
+        names_the_numbers = planned or (names > count and 2 * names >= len(numeric) - 1) or not full
+        heading = any(map(words.is_heading, row))
+        if names_the_numbers and (not amid_units or planned or heading):
             distinct = len({row[column] for column in used if row[column] and not tolerance_in(row[column] or "")})
-            heading = any(map(words.is_heading, row))
             titled = lead(row).startswith("#") or lead(row).endswith(":") or ": " in lead(row)
             next_to_units = len(used) <= 2 and not heading and i + 1 in is_full and not re.search(r"\d", lead(row))
-            ranks[i] = (
-                planned > 1,
-                not is_uom_row(row, numeric),
-                distinct,
-                not titled,
-                planned,
-                heading,
-                next_to_units,
+            ranks[i] = _Rank(
+                several_planned=planned > 1,
+                no_uoms=not is_uom_row(row, numeric),
+                distinct_names=distinct,
+                no_title=not titled,
+                planned=planned,
+                has_heading=heading,
+                next_to_units=next_to_units,
             )
     if not ranks:
         return _numbered_header(rows, full, numeric)

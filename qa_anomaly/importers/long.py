@@ -101,17 +101,7 @@ def _cycles(column: Column) -> bool:
 
 
 def pivoted(table: Table, naming: Sequence[int], job: Job) -> Table:
-    specs, rest = {}, []
-    for place, column in enumerate(table.columns):
-        kind = _FORMAT_SPECS.get(column.header) if column.role is Role.IGNORE else spec_of(column.header)
-        if place in naming:
-            continue
-        if (kind is Spec.UOM and not _is_uom_column(column)) or column.header in words.FAULT:
-            kind = None
-        if kind and (column.role or not settled_role(column, job)):
-            specs[kind] = column.cells
-        else:
-            rest.append(replace(column, role=column.role or (Role.MEASUREMENT if _is_value(column) else None)))
+    specs, rest = _specs_and_rest([each for place, each in enumerate(table.columns) if place not in naming], job)
     roles = roles_of(rest, job)
     for place, each in enumerate(rest):  # where no two rows share a number, it counts the readings and not the units
         counts_rows = each.header in words.NUMBERING and each.cells.n_unique() == len(each.cells) > 1
@@ -121,17 +111,7 @@ def pivoted(table: Table, naming: Sequence[int], job: Job) -> Table:
     measured = [each for each in measured if each.role or job.role_given(each.header)] or measured
     if not measured:
         raise job.no_measurements("no column beside the names of the characteristics holds numbers")
-    serial = next((each.cells for each, role in zip(rest, roles, strict=True) if role is Role.SERIAL), None)
-    if serial is None:
-        serial = next(
-            (
-                each.cells
-                for each, role in zip(rest, roles, strict=True)
-                if role is not Role.LABEL
-                and (each.header in words.UNIT_NAME or (each.header in words.ROW_NAME and _cycles(each)))
-            ),
-            None,
-        )
+    serial = _serials(rest, roles)
     names = _names([table.columns[place] for place in naming], job)
     codes, titles = _numbered(names)
     units = _units(serial, codes)
@@ -164,6 +144,31 @@ def pivoted(table: Table, naming: Sequence[int], job: Job) -> Table:
             only_judged = Role.LABEL in roles and not column.cells.count() and not column.spec  # a pass/fail step
             columns += [] if only_judged and job.plan.find(header) is None else [column]
     return Table(columns, "long", table.separator, np.unique(units[list(table.shifted)]).tolist())
+
+
+def _specs_and_rest(columns: Sequence[Column], job: Job) -> tuple[dict[Spec, pl.Series], list[Column]]:
+    """The cells that give each row's limits or uom, and the other columns."""
+    specs, rest = {}, []
+    for column in columns:
+        kind = _FORMAT_SPECS.get(column.header) if column.role is Role.IGNORE else spec_of(column.header)
+        if (kind is Spec.UOM and not _is_uom_column(column)) or column.header in words.FAULT:
+            kind = None
+        if kind and (column.role or not settled_role(column, job)):
+            specs[kind] = column.cells
+        else:
+            rest.append(replace(column, role=column.role or (Role.MEASUREMENT if _is_value(column) else None)))
+    return specs, rest
+
+
+def _serials(columns: Sequence[Column], roles: Sequence[Role]) -> pl.Series | None:
+    """The cells that say which unit each row belongs to."""
+    if Role.SERIAL in roles:
+        return columns[roles.index(Role.SERIAL)].cells
+    for each, role in zip(columns, roles, strict=True):
+        names_units = each.header in words.UNIT_NAME or (each.header in words.ROW_NAME and _cycles(each))
+        if names_units and role is not Role.LABEL:
+            return each.cells
+    return None
 
 
 def _distinct(cells: pl.Series, codes: Ints) -> dict[int, list[str]]:

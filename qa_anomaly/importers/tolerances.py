@@ -38,6 +38,7 @@ _FORMS = {
 }
 _PAIR = re.compile(rf"([^\W\d]+) ?[=: ] ?{_N}[,;]? *")
 _BRACKETS = re.compile(r"(.+?)[\s_]*(?:\[([^\[\]]*)\]|\(([^()]*)\))", re.DOTALL).fullmatch
+_FULL_WIDTH_BRACKETS = str.maketrans("（）［］【】", "()[][]")
 _LIMIT_OF = {Spec.MIN: Spec.LOWER, Spec.MAX: Spec.UPPER}
 NUMERIC_SPECS = frozenset(Spec) - {Spec.UOM, Spec.ROLE, Spec.STATISTIC, Spec.SETTING}
 
@@ -75,9 +76,8 @@ def split_header(header: str) -> tuple[str, Mapping[Spec, str]]:
         if not said and (not uom or Spec.UOM in spec):
             break
         name, spec = found[1], (said or {Spec.UOM: inside.strip("-")}) | spec
-    if (found := re.fullmatch(rf"(.+?) ((?:{NUMBER} ?(?:±|\+/?-)|[±≤≥]).+)", name)) and (
-        said := tolerance_in(found[2])
-    ):
+    found = re.fullmatch(rf"(.+?) ((?:{NUMBER} ?(?:±|\+/?-)|[±≤≥]).+)", name)
+    if found and (said := tolerance_in(found[2])):
         name, spec = found[1], said | spec
     found = re.fullmatch(r"(.*[^\s,/])(?: in |, ?| ?/ ?| )(\S+)", name)
     if found and Spec.UOM not in spec and re.fullmatch(r"[mµμu]m|[°º][CF]|[℃℉%]|rpm|[kM]Pa|bar|psi|kg|Nm", found[2]):
@@ -85,17 +85,11 @@ def split_header(header: str) -> tuple[str, Mapping[Spec, str]]:
     return name, spec
 
 
-_FULL_WIDTH_BRACKETS = str.maketrans("（）［］【】", "()[][]")
-
-
 def characteristic_of(name: str, spec: Mapping[Spec, str], typical: float, thousands: str, job: Job) -> Characteristic:
     """`typical` is a usual reading, NaN if there is none. It tells how limits that could mean two things are meant."""
     spec = {_LIMIT_OF.get(kind, kind): text for kind, text in spec.items() if not MISSING(text or "-")}
-    spec = {**tolerance_in(spec.get(Spec.TOLERANCE, "")), **spec}
-    if said := tolerance_in(spec.get(Spec.TOLERANCE, "")):
-        spec = {kind: text for kind, text in spec.items() if kind is not Spec.TOLERANCE} | {
-            kind: text for kind, text in said.items() if kind is Spec.TOLERANCE
-        }
+    if said := tolerance_in(spec.get(Spec.TOLERANCE, "")):  # such as 10 ±0.1, which gives way to its parts
+        spec = said | {kind: text for kind, text in spec.items() if kind is not Spec.TOLERANCE}
     given: dict[Spec, tuple[Decimal, str]] = {}
     for kind in [kind for kind in spec if kind in NUMERIC_SPECS]:
         digits, rest = split_number(without_brackets(spec[kind]).lstrip("<>=≤≥Øø⌀ ")) or ("", "")

@@ -97,22 +97,13 @@ def _rows_differ_most(head: Head) -> bool:
 
 def transposed_table(grid: Grid, head: Head, job: Job) -> Table:
     names, units = head.names, _unit_places(head, grid.cells.width)
-    specs = {place: kind for place, name in enumerate(names) if (kind := spec_of(name)) and not _is_naming(name)}
-    specs = {place: kind for place, kind in specs.items() if place and kind not in (Spec.STATISTIC, Spec.SETTING)}
-    if any(spec_of(name) is Spec.STATISTIC for name in names) and len(
-        {*specs.values()} & NUMERIC_SPECS - {Spec.MIN, Spec.MAX}
-    ):
-        specs = {place: kind for place, kind in specs.items() if kind not in (Spec.MIN, Spec.MAX)}
-    elif units:  # to the right of the readings, Min and Max sum them up
-        specs = {place: kind for place, kind in specs.items() if kind not in (Spec.MIN, Spec.MAX) or place < units[0]}
+    specs = _spec_places(names, units)
     before = range(units[0] if units else len(names))
-    naming = [place for place in before if _is_naming(names[place])] or [
-        place for place in before if place not in specs
-    ][:1]
+    undescribed = [place for place in before if place not in specs]
+    naming = [place for place in before if _is_naming(names[place])] or undescribed[:1]
     found, heading, left_out = [], "", []
-    for number, row in zip(
-        grid.rows[head.header.stop :].tolist(), grid.cells[head.header.stop :].iter_rows(), strict=True
-    ):
+    body = slice(head.header.stop, None)
+    for number, row in zip(grid.rows[body].tolist(), grid.cells[body].iter_rows(), strict=True):
         name = " ".join(" ".join(row[place] or "" for place in naming).split())
         if row in [head.rows[line] for line in head.header]:
             continue
@@ -150,6 +141,16 @@ def transposed_table(grid: Grid, head: Head, job: Job) -> Table:
             number, text = failed[0]
             columns.append(Column(names[place] or "", text_series([text]), np.array([number]), role=Role.LABEL))
     return Table(columns, "transposed", grid.separator)
+
+
+def _spec_places(names: Cells, units: Sequence[int]) -> dict[int, Spec]:
+    """The columns that hold limits or uoms."""
+    specs = {place: kind for place, name in enumerate(names) if (kind := spec_of(name)) and not _is_naming(name)}
+    specs = {place: kind for place, kind in specs.items() if place and kind not in (Spec.STATISTIC, Spec.SETTING)}
+    ends = {Spec.MIN, Spec.MAX}  # these sum the readings up where they stand to their right, or beside other limits
+    if any(spec_of(name) is Spec.STATISTIC for name in names) and {*specs.values()} & (NUMERIC_SPECS - ends):
+        return {place: kind for place, kind in specs.items() if kind not in ends}
+    return {place: kind for place, kind in specs.items() if kind not in ends or not units or place < units[0]}
 
 
 def _check_alignment(row: Cells, number: int, head: Head, grid: Grid, job: Job) -> None:

@@ -67,12 +67,7 @@ class _Sorter:
     def others(self, numbers: np.ndarray) -> list[int]:
         places = self._standing_out()
         rows: dict[int, Cells] = dict(zip(places, self._body[places].iter_rows(), strict=True))
-        first = next(
-            (place for place, at in enumerate(places) if place != at or self._is_unit_in_full(rows[at])), len(places)
-        )
-        last = len(self._body) - 1
-        while last in rows and not self._is_unit_in_full(rows[last]):
-            last -= 1
+        first, last = self._span_of_units(rows)
         above = [spec_of(self._key(rows[place])) for place in range(first)]
         if Spec.ROLE in above:  # the project's own export, where all that follows is a unit, whatever its serial
             rows = {place: rows[place] for place in range(above.index(Spec.ROLE) + 1)}
@@ -86,12 +81,8 @@ class _Sorter:
                 kind = Spec.STATISTIC
             if not kind and place in footer:
                 kind = Spec.STATISTIC
-            if (
-                kind in (None, Spec.STATISTIC)
-                and place < first
-                and is_uom_row(row, self._head.numeric)
-                and not self._is_like_a_serial(row)
-            ):
+            may_be_uoms = kind in (None, Spec.STATISTIC) and place < first and not self._is_like_a_serial(row)
+            if may_be_uoms and is_uom_row(row, self._head.numeric):
                 kind = Spec.UOM
             if kind and kind not in (Spec.STATISTIC, Spec.SETTING):
                 self._take(kind, row, numbers[place])
@@ -105,6 +96,15 @@ class _Sorter:
         if left_out:
             self._job.notes.append(f"These rows are no units, and are left out: {listed(left_out, 12)}.")
         return others
+
+    def _span_of_units(self, rows: dict[int, Cells]) -> tuple[int, int]:
+        """The first and the last row that is surely a unit. One that does not stand out is."""
+        first, last = 0, len(self._body) - 1
+        while first in rows and not self._is_unit_in_full(rows[first]):
+            first += 1
+        while last in rows and not self._is_unit_in_full(rows[last]):
+            last -= 1
+        return first, last
 
     def _footer(self, rows: dict[int, Cells]) -> range:
         """From a row such as Mean to the end, where no name is like the units' numbered ones."""

@@ -22,6 +22,7 @@ from qa_anomaly.importers.options import ALL, ReadOptions, Unreadable
 from qa_anomaly.importers.tables import Grid
 
 _EXPORTED = "Units"  # the sheet that this program writes its units to
+_DAMAGE = (CalamineError, BadZipFile, zlib.error, OSError, EOFError, ValueError, OverflowError, RuntimeError)
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -35,17 +36,7 @@ def read_workbook(stream: BinaryIO, fingerprint: str, job: Job) -> list[Reading]
         sheets: Sequence[str] = [job.anew(replace(job.options, sheet=wanted)).choose("sheet", book.sheets)]
     else:
         sheets = [_EXPORTED] if _EXPORTED in book.visible and not wanted else book.visible or book.sheets
-    outcomes: dict[str, Reading | InputError] = {}
-    for sheet in sheets:
-        own = job.anew()
-        own.source = f"{job.source}, sheet {sheet}" if book.visible[1:] else job.source
-        try:
-            outcomes[sheet] = interpret(table_of(book.grid(sheet), own), f"{fingerprint}/{sheet}", own)
-        except NoMeasurements:
-            if not sheets[1:]:
-                raise
-        except InputError as error:
-            outcomes[sheet] = error
+    outcomes = _outcomes(book, sheets, fingerprint, job)
     if not wanted and any(isinstance(each, Reading) and _is_substantial(each) for each in outcomes.values()):
         outcomes = {
             name: each for name, each in outcomes.items() if isinstance(each, InputError) or _is_substantial(each)
@@ -73,6 +64,22 @@ def read_workbook(stream: BinaryIO, fingerprint: str, job: Job) -> list[Reading]
         )
         for each in list(readings.values())[: None if wanted else 1]
     ]
+
+
+def _outcomes(book: "_Workbook", sheets: Sequence[str], fingerprint: str, job: Job) -> dict[str, Reading | InputError]:
+    """Of several sheets, those without measurements are passed over."""
+    outcomes: dict[str, Reading | InputError] = {}
+    for sheet in sheets:
+        own = job.anew()
+        own.source = f"{job.source}, sheet {sheet}" if book.visible[1:] else job.source
+        try:
+            outcomes[sheet] = interpret(table_of(book.grid(sheet), own), f"{fingerprint}/{sheet}", own)
+        except NoMeasurements:
+            if not sheets[1:]:
+                raise
+        except InputError as error:
+            outcomes[sheet] = error
+    return outcomes
 
 
 def _is_substantial(reading: Reading) -> bool:
@@ -125,9 +132,6 @@ class _Workbook:
             if not isinstance(error, _DAMAGE) and type(error).__name__ != "PanicException":
                 raise
             raise Unreadable(f"{source} is damaged, or is no workbook. Save it again as XLSX or CSV.") from error
-
-
-_DAMAGE = (CalamineError, BadZipFile, zlib.error, OSError, EOFError, ValueError, OverflowError, RuntimeError)
 
 
 def _check_size(archive: ZipFile, source: str) -> None:

@@ -10,9 +10,10 @@ from sqlalchemy import Connection, Row, select
 
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.plan import Plan
-from qa_anomaly.core.plans.merging import check_uoms, contradicts, merged_plan
+from qa_anomaly.core.plans.merging import merged_plan
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
+from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.errors import ConflictError, InputError
 from qa_anomaly.importers.options import Pasted, ReadOptions, Source
 from qa_anomaly.project.access import Access
@@ -47,7 +48,7 @@ class Imported:
     def text(self) -> str:
         if self.known:
             return f"{self.source} is already in the project, so nothing was added."
-        return f"{self.source}: {self.units:,} unit{'s' * (self.units != 1)} added."
+        return f"{self.source}: {counted(self.units, 'unit')} added."
 
 
 @dataclass(frozen=True)
@@ -149,11 +150,12 @@ class History:
 
     def to_inspect(self, path: Source, options: ReadOptions | None = None, progress: Progress = quietly) -> ToInspect:
         """The same, with all that there is to say about how the file was read."""
+        from qa_anomaly.core.measurements import remarks_for_judging
         from qa_anomaly.importers.files import settled
 
         readings = self.read([path], options, progress)
         files = settled(readings)
-        remarks = remarks_on(files, self._plans.current())
+        remarks = remarks_for_judging(files, self._plans.current())
         by_line = all(each.table.layout == "wide" and each.table.separator is not None for each in readings)
         return ToInspect([entry for file in files for entry in file.entries()], remarks, by_line)
 
@@ -205,26 +207,6 @@ class History:
             self._audit.record(connection, "import choices", "How files are read", after="changed")
         if after != before:
             write_setting(connection, _CHOICES, after)
-
-
-def remarks_on(files: Sequence["Measurements"], plan: Plan) -> list[str]:
-    """On files that are to be judged. Raises where their units cannot be."""
-    remarks = []
-    for file in files:
-        check_uoms(plan, file.characteristics, file.source)
-        said = [*file.problems, *file.notes]
-        for each in file.characteristics:
-            if plan.find(each.name) is None:
-                raise InputError(
-                    f"{file.source} has readings of {each.name}, which the plan does not have. Add it to the plan, "
-                    "or leave it out with --ignore-column."
-                )
-            if contradicts(plan[each.name], each):
-                said.append(f"{each.name} is judged by the plan's tolerance, not by the file's {each.tolerance_text}.")
-        remarks += [f"{file.source}: {text}" for text in said]
-    if not any(files):
-        raise InputError(f"{files[0].source} has no units to judge. Check that it is the right file.")
-    return remarks
 
 
 def _imported(file: "Measurements", added: "Measurements | None", before: Plan) -> Imported:

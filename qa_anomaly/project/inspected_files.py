@@ -2,19 +2,20 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import count, islice
 from typing import TYPE_CHECKING
 
 from qa_anomaly.core.inspection import Entry, Inspection, new_key
 from qa_anomaly.core.judging import accepted
+from qa_anomaly.core.measurements import Measurements, remarks_for_judging
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.errors import StorageError
 from qa_anomaly.importers.files import settled
 from qa_anomaly.importers.interpreting import Reading
-from qa_anomaly.project.history import remarks_on
 from qa_anomaly.project.inspections import batch_size
 from qa_anomaly.project.storage import documents
+from qa_anomaly.stats.arrays import blocks
 
 if TYPE_CHECKING:
     from qa_anomaly.project.project import Project
@@ -26,11 +27,9 @@ class FileToInspect:
     def __init__(self, project: "Project", readings: Sequence[Reading], tags: Mapping[str, str]) -> None:
         state = project.state()
         self._inspections, self._files, self._tags = project.inspections, settled(readings), tags
-        self.remarks = remarks_on(self._files, state.plan)
-        for file in self._files:  # what `record` would refuse only after earlier batches
-            serials, names = file.serials.fill_null(""), (each.name for each in file.characteristics)
-            longest = serials[serials.str.len_chars().arg_max() or 0] if len(file) else ""
-            accepted(state.plan, Entry(longest or "?", dict.fromkeys(names, "")))
+        self.remarks = remarks_for_judging(self._files, state.plan)
+        for file in filter(len, self._files):
+            accepted(state.plan, _likeliest_refused(file))  # now, and not after earlier batches
         self._count = sum(map(len, self._files))
         self._batch = batch_size(max(len(each.characteristics) for each in self._files))
         self._run = new_key()
@@ -46,13 +45,18 @@ class FileToInspect:
                 )
 
     def record(self, take: Callable[[list[Inspection]], object], progress: Progress = quietly) -> None:
-        """Gives `take` each batch once it is committed. Whatever stops it gets a note on how far it came."""
+        """Gives `take` each batch once it is committed."""
         entries = self._entries()
+        with self.noting_how_far():
+            for block in blocks(self._count, self._batch):
+                share = part_of(progress, block.start / self._count, block.stop / self._count)
+                take(self._inspections.record(list(islice(entries, self._batch)), share))
+
+    @contextmanager
+    def noting_how_far(self) -> Iterator[None]:
+        """Whatever stops the work gets a note on how many units are recorded."""
         try:
-            for start in range(0, self._count, self._batch):
-                batch = list(islice(entries, self._batch))
-                shares = start / self._count, (start + len(batch)) / self._count
-                take(self._inspections.record(batch, part_of(progress, *shares)))
+            yield
         except BaseException as stop:
             stop.add_note(self._how_far())
             raise
@@ -74,6 +78,13 @@ class FileToInspect:
                 return "No unit was recorded."
             return f"{done:,} of {self._count:,} units are recorded. Inspect the file again to record just the rest."
         return "Some units may be recorded. Look at the latest ones before you inspect the file again."
+
+
+def _likeliest_refused(file: Measurements) -> Entry:
+    """The units of a file share their names of readings, and differ only in whether the serial is too long."""
+    serials = file.serials.fill_null("")
+    longest = serials[serials.str.len_chars().arg_max() or 0]
+    return Entry(longest or "?", {each.name: "" for each in file.characteristics})
 
 
 def _key(run: str, place: int) -> str:

@@ -1,5 +1,6 @@
 """Reading and editing the plan. An edit appends a version."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import fields, replace
@@ -76,11 +77,23 @@ class Plans:
         if not (taken := [name for name in taken if old.find(name) is None]):
             return
         stored = [documents.load(list[str], names) for names in connection.scalars(select(imports.c.characteristics))]
-        versions = connection.scalars(select(inspections.c.plan_version).distinct()).all()
+        versions = _versions_inspected(connection)
         for names in (*stored, *(self.read(connection, version).names for version in versions)):
             columns = Counter(map(new.find, names))
             if shared := [name for name in reversed(taken) if columns[new.find(name)] > 1]:
                 raise InputError(f"Readings of a removed characteristic are stored as '{shared[0]}'. Use another name.")
+
+
+def _versions_inspected(connection: Connection) -> Iterator[int]:
+    """Versions never fall, so bisection finds them. Reading every inspection would keep the stations waiting."""
+
+    def version_of(row_id: int) -> int:
+        return connection.scalar(select(inspections.c.plan_version).where(inspections.c.id == row_id)) or 0
+
+    ids, place = range(1, newest_id(connection, inspections) + 1), 0
+    while place < len(ids):
+        yield (version := version_of(ids[place]))
+        place = bisect_right(ids, version, place + 1, key=version_of)
 
 
 def _differences(old: Plan, new: Plan) -> Iterator[tuple[str, str, str]]:

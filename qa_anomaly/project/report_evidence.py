@@ -1,4 +1,4 @@
-"""Gathers what a report is made from, in short transactions so that no verdict waits."""
+"""Gathers what a report on units is made from, in short transactions so that no verdict waits."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, time, timedelta
@@ -15,15 +15,12 @@ from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import Units, key_of
-from qa_anomaly.core.workbench.blind_spots import blind_spots
-from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.errors import InputError
 from qa_anomaly.project.report_search import as_units, few_units
 from qa_anomaly.project.storage import schema
 from qa_anomaly.project.storage.inspection_rows import id_among
 from qa_anomaly.project.unit_status import FLAGGED
 from qa_anomaly.reports.evidence import Evidence, Run
-from qa_anomaly.reports.model_record import ModelEvidence
 from qa_anomaly.reports.standing import with_standing
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks
 
@@ -55,24 +52,6 @@ def of_units(
     inspected = matching & (units.ids < 0)
     chosen = matching if history or not inspected.any() else inspected
     return _gathered(project, units, chosen, where, part_of(progress, 0.6, 1))
-
-
-def of_model(project: "Project", version: int | None, progress: Progress) -> ModelEvidence:
-    state = project.state()
-    if not state.newest_model:
-        raise InputError("There is no model yet. Fit one first.")
-    with project.database.read() as connection:
-        stored = project.models.read(connection, state.newest_model if version is None else version)
-        plan = project.plans.read(connection, stored.record.plan_version)
-    return ModelEvidence(
-        stored,
-        plan,
-        project.models.approvals(),
-        scope_text(stored.record.settings.baseline or UnitFilter()),
-        _exclusions(project, stored.fitted_at),
-        blind_spots(stored.model, plan, progress),
-        stored.model.changed_in(state.plan),
-    )
 
 
 def scope_text(where: UnitFilter) -> str:
@@ -172,29 +151,3 @@ def _stored_numbers(project: "Project", connection: Connection, ids: list[int]) 
     for version, rows in groupby(connection.execute(query).all(), lambda row: row[0]):
         plan = project.plans.read(connection, version)
         yield plan, np.frombuffer(b"".join(row[1] for row in rows), "<f8").reshape(-1, len(plan.names))
-
-
-def _exclusions(project: "Project", until: datetime) -> list[tuple[str, str, str]]:
-    """The engineers' exclusions that stood at that time."""
-    marks = schema.marks
-    with project.database.read() as connection:
-        rows = connection.execute(
-            select(marks).where(marks.c.mark.in_(["excluded", "included"])).order_by(marks.c.id.desc())
-        ).all()
-    decided, standing = np.zeros(0, np.int64), []
-    for row in rows:
-        if datetime.fromisoformat(row.time) <= until:
-            ids = np.setdiff1d(np.frombuffer(row.unit_ids, "<i8"), decided)
-            decided = np.concatenate([decided, ids])
-            if row.mark == "excluded" and len(ids):
-                standing.append((ids, row.reason, f"{row.author}, {row.time[:10]}"))
-    if not standing:
-        return []
-    units = project.units()
-
-    def named(ids: Ints) -> str:
-        rows = units.rows_of(ids[:6])
-        serials = ", ".join(units.facts["serial"].gather(rows[rows >= 0]).drop_nulls())
-        return counted(len(ids), "unit") + (f": {serials}{' …' * (len(ids) > 6)}" if serials else "")
-
-    return [(named(ids), reason, by) for ids, reason, by in reversed(standing)]

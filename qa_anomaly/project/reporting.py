@@ -7,7 +7,7 @@ from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.figures import counted
-from qa_anomaly.project import report_evidence
+from qa_anomaly.project import model_evidence, report_evidence
 from qa_anomaly.project.context import now
 from qa_anomaly.project.storage.settings import read_setting, write_setting
 from qa_anomaly.reports.document import time_text
@@ -62,7 +62,7 @@ class Reports:
 
     def on_model(self, version: int | None = None, progress: Progress = quietly) -> Report:
         """The record of a model version; of the newest by default."""
-        evidence = report_evidence.of_model(self._project, version, progress)
+        evidence = model_evidence.of_model(self._project, version, progress)
         contents = f"the record of model {evidence.stored.version}"
         return Report(model_record(evidence, self._issued()), None, self.style(), contents)
 

@@ -31,7 +31,7 @@ def write_csv(document: Document, units: UnitList | None, style: ReportStyle, pa
             for block in units.blocks(progress):
                 safe, lines = units.converted(block, lambda kind, texts, _: _safe_cells(kind, texts, mark)), BytesIO()
                 safe.write_csv(lines, include_header=False, separator=separator, line_terminator="\r\n")
-                file.buffer.write(lines.getbuffer())
+                file.buffer.write(lines.getvalue())
 
 
 def _safe(cell: SheetCell, mark: str) -> str:

@@ -47,6 +47,28 @@ def test_bad_input_gets_one_line_and_leaves_no_project(command, write, tmp_path,
     assert not list(tmp_path.glob("new.*"))
 
 
+def test_a_pattern_that_the_shell_left_is_expanded(command, write, tmp_path):
+    many = "Serial,Bore\n" + "".join(f"A{n},1.{n}\n" for n in range(2100))
+    write(many, "a.csv"), write("Serial,Bore\nB,2.5\n", "b.csv"), write("Serial,Bore\nC,2.5\n", "c.txt")
+    units = json.loads(command("preview", tmp_path / "*.csv", "--json")[1])["units"]
+    assert [each["serial"] for each in units] == [*(f"A{n}" for n in range(2100)), "B"]
+    assert "Cannot read" in command("preview", tmp_path / "**.dfq")[2]
+
+
+def test_a_cancel_says_how_far_a_file_came(command, target, write, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    file = write("Serial,Bore\n" + "".join(f"A{n},1.{n}\n" for n in range(5)))
+    command("import", target, file)
+    monkeypatch.setattr("qa_anomaly.project.inspected_files.batch_size", lambda _: 2)
+    for step, told in (("add", "2 of 5 units are recorded"), ("show", "All units are recorded")):
+        with monkeypatch.context() as patch:
+            patch.setattr(f"qa_anomaly.cli.verdicts.Printout.{step}", interrupt)
+            code, _, error = command("inspect", target, "--file", file)
+        assert code == 2 and error.splitlines()[-1].startswith(f"Error: Cancelled. {told}")
+
+
 def test_an_import_is_listed_and_withdrawn(command, target, write):
     assert "already in the project" in command("import", target, write(GOOD))[1]
     assert command("withdraw", target, 1, "--reason", "Wrong part")[:2] == (

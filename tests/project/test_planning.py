@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 
-from qa_anomaly import FitSettings, Project
+from qa_anomaly import Characteristic, FitSettings, Project
 from qa_anomaly.core.plans.edits import renamed
 from qa_anomaly.errors import ConflictError, InputError
 
@@ -34,6 +34,16 @@ def test_readings_taken_under_an_undone_name_are_kept(example, usual_engine):
     example.inspect("A", {**usual_engine, "Heat": "611.5"})
     example.plans.apply(after, before)
     assert example.units().values[-1, 0] == 611.5
+
+
+def test_nor_does_one_that_only_a_plan_in_between_had(project):
+    project.plans.put(Characteristic("Bore"))
+    for number, edit in enumerate((project.planning.edit, project.planning.remove, lambda _: None)):
+        for serial in "AB":
+            project.inspect(f"{serial}{number}", {"Bore": "1"})
+        edit("Depth")
+    with pytest.raises(InputError, match="removed characteristic"):
+        project.planning.rename("Bore", "Depth")
 
 
 def test_a_removed_characteristic_lends_its_readings_to_no_other(example):

@@ -55,7 +55,7 @@ def load(kind: type[T], document: str) -> T:
     try:
         value: T = _decoder(kind).decode(document)  # type: ignore[arg-type]
     except (msgspec.DecodeError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
-        raise damaged(f"a stored {kind.__name__} is not valid ({error})") from error
+        raise DamagedError(f"a stored {kind.__name__} is not valid ({error})") from error
     return value
 
 
@@ -71,7 +71,7 @@ def load_frame(parquet: bytes) -> "pl.DataFrame":
     try:
         return pl.read_parquet(parquet)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, TypeError) as error:
-        raise damaged("a stored table cannot be read") from error
+        raise DamagedError("a stored table cannot be read") from error
 
 
 def checksum(*parts: bytes | str) -> str:
@@ -84,7 +84,3 @@ def checksum(*parts: bytes | str) -> str:
 def checksum_of_values(values: object) -> str:
     """Of the values of a row, which both engines give back as they were inserted."""
     return sha256(msgspec.msgpack.encode(values)).hexdigest()[:32]
-
-
-def damaged(what: str) -> DamagedError:
-    return DamagedError(what)

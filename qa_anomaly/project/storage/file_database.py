@@ -113,7 +113,13 @@ class FileDatabase(Database):
     def clear_lock(self) -> None:
         """Takes the file from the other computer."""
         with self._explained(f"clear the lock on {self.path.name}"), self._turn():
-            self.lock.clear()
+            try:
+                self.lock.clear()
+            except PermissionError as error:  # Windows deletes no file that is open
+                raise StorageError(
+                    f"Cannot remove {self.lock.path.name}: the other computer still has it open, or the folder is "
+                    "read-only. Close QA Anomaly there; after a crash, give the share a few minutes to notice."
+                ) from error
             self._disconnect()
 
     def copy_to(self, partial: Path, progress: Progress) -> None:
@@ -210,6 +216,7 @@ class FileDatabase(Database):
         try:
             # The default rollback journal, not WAL: users copy the open file and keep it on shares.
             connection.executescript("PRAGMA trusted_schema=OFF; PRAGMA synchronous=EXTRA; PRAGMA foreign_keys=ON")
+            connection.execute("PRAGMA fullfsync=ON")  # on macOS, a plain sync leaves the commit in the disk's cache
             connection.execute(f"PRAGMA cache_size=-{cache_mb * 1024}")
         except sqlite3.Error:
             connection.close()

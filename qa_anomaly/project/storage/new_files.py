@@ -26,11 +26,22 @@ def new_file(target: Path) -> Iterator[Path]:
         except OSError:  # also on a stick or a share that has no links
             _refuse_taken(target)
             partial.rename(target)
+        _sync_folder(target.parent)
     except OSError as error:
         raise StorageError(f"Cannot create {target}: {error.strerror}. Choose another name or folder.") from error
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def _sync_folder(folder: Path) -> None:
+    """So that a new name outlasts a power cut. Windows opens no folder, and some shares refuse."""
+    with suppress(OSError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
 
 
 def _refuse_taken(target: Path) -> None:

@@ -29,7 +29,8 @@ _KEYRING_SERVICE = "QA Anomaly"
 # An advisory lock needs no rights on a table. Read committed, so that what follows sees the last holder's rows.
 _BEGIN_WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({int.from_bytes(b'QAanomal')})"
 _BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-# A lost server is noticed within about ten seconds. The URL can override these.
+# A lost server is noticed within about ten seconds; on Windows, which ignores the last two, within about 25.
+# The URL can override these.
 _DEFAULTS = {
     "application_name": "QA Anomaly",
     "client_encoding": "UTF8",

@@ -1,0 +1,64 @@
+"""Gathers what the record of a model is made from."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import numpy as np
+from sqlalchemy import select
+
+from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.workbench.blind_spots import blind_spots
+from qa_anomaly.core.workbench.figures import counted
+from qa_anomaly.errors import InputError
+from qa_anomaly.project.report_evidence import scope_text
+from qa_anomaly.project.storage import schema
+from qa_anomaly.reports.model_record import ModelEvidence
+from qa_anomaly.stats.arrays import Ints
+
+if TYPE_CHECKING:
+    from qa_anomaly.project.project import Project
+
+
+def of_model(project: "Project", version: int | None, progress: Progress) -> ModelEvidence:
+    state = project.state()
+    if not state.newest_model:
+        raise InputError("There is no model yet. Fit one first.")
+    with project.database.read() as connection:
+        stored = project.models.read(connection, state.newest_model if version is None else version)
+        plan = project.plans.read(connection, stored.record.plan_version)
+    return ModelEvidence(
+        stored,
+        plan,
+        project.models.approvals(),
+        scope_text(stored.record.settings.baseline or UnitFilter()),
+        _exclusions(project, stored.fitted_at),
+        blind_spots(stored.model, plan, progress),
+        stored.model.changed_in(state.plan),
+    )
+
+
+def _exclusions(project: "Project", until: datetime) -> list[tuple[str, str, str]]:
+    """The engineers' exclusions that stood at that time."""
+    marks = schema.marks
+    with project.database.read() as connection:
+        rows = connection.execute(
+            select(marks).where(marks.c.mark.in_(["excluded", "included"])).order_by(marks.c.id.desc())
+        ).all()
+    decided, standing = np.zeros(0, np.int64), []
+    for row in rows:
+        if datetime.fromisoformat(row.time) <= until:
+            ids = np.setdiff1d(np.frombuffer(row.unit_ids, "<i8"), decided)
+            decided = np.concatenate([decided, ids])
+            if row.mark == "excluded" and len(ids):
+                standing.append((ids, row.reason, f"{row.author}, {row.time[:10]}"))
+    if not standing:
+        return []
+    units = project.units()
+
+    def named(ids: Ints) -> str:
+        rows = units.rows_of(ids[:6])
+        serials = ", ".join(units.facts["serial"].gather(rows[rows >= 0]).drop_nulls())
+        return counted(len(ids), "unit") + (f": {serials}{' …' * (len(ids) > 6)}" if serials else "")
+
+    return [(named(ids), reason, by) for ids, reason, by in reversed(standing)]
