@@ -26,6 +26,7 @@ class ServerDialog(Dialog):
             echoMode=QLineEdit.EchoMode.Password, placeholderText="Leave empty if it is remembered"
         )
         self.remember = QCheckBox("&Remember the password in this computer's keyring")
+        self.remember.setToolTip("Others who log in to this computer under your name can then open the project too.")
         self.problem = label(role="error", wrap=True)
         self.problem.hide()
         self._go = button(action, self._try, "primary")

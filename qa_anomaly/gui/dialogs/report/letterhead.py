@@ -25,6 +25,7 @@ class LetterheadForm(QWidget):
         self._session, self._style = session, ReportStyle()
         self.company, self.paper = QLineEdit(maxLength=LONGEST_COMPANY), QComboBox()
         self.company.setAccessibleName("Company")
+        self.company.setToolTip("It heads every report of this project.")
         self.paper.setAccessibleName("Paper")
         self.paper.addItems(PAPERS)
         self.comma = QCheckBox("CSV with &decimal commas")

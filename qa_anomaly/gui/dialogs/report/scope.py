@@ -69,6 +69,7 @@ class ScopeForm(QWidget):
             each.setDisplayFormat("yyyy-MM-dd HH:mm")
             give_calendar(each)
         newest = max(session.state.newest_model, 1)
+        self.before.setToolTip("A unit at this very minute belongs to the next shift.")
         self.version = QSpinBox(minimum=1, maximum=newest, value=newest)
         self.history = QCheckBox("List imported &history too")
         self.history.setToolTip("Adds imported units to the unit list, in a form that can be imported again.")

@@ -39,6 +39,7 @@ class Screen(QWidget):
         self.header = Header(session, desk, self._key_button)
         self._clear = self._key_button("F9", tr("Clear"), desk.clear)
         self._incomplete = self._key_button("F12", tr("Record incomplete"), self.form.submit)
+        self._incomplete.setToolTip(tr("Records the unit with readings missing. It is then put on hold."))
         self._tag = self._key_button("Ctrl+P", tr("Print hold tag"), self._print_tag)
         answers = [self._key_button(key, "", partial(self._answer, place)) for place, key in enumerate(_ANSWER_KEYS)]
         self.panel = Panel(answers, self._tag)

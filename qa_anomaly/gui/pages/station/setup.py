@@ -52,6 +52,7 @@ class SetupDialog(Dialog):
         self._values = {name: _field(tag_title(name), tags.get(name, "")) for name in names}
         self._new_name, self._new_value = _field(tr("Name")), _field(tr("Value"))
         self.counting = QCheckBox(tr("Count serials up"))
+        self.counting.setToolTip(tr("After E-0099 comes E-0100, with no scan."))
         self.counting.setChecked(counting)
         self._sound = QCheckBox(tr("Beep when a unit needs attention"))
         self._sound.setChecked(sound_is_on())
