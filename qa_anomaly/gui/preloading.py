@@ -20,6 +20,7 @@ _WITHOUT_QT = (
     "polars",
     "scipy.special",
     "contourpy",
+    "numpy.ma",
     "qa_anomaly.project.reporting",
     "qa_anomaly.gui.dialogs.importing.outcome",
     *("cProfile", "multiprocessing.connection", "pydoc", "xml.etree.ElementTree"),  # for pyqtgraph

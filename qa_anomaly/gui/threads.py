@@ -35,8 +35,8 @@ class Task:
             raise Cancelled
         self.share, self.doing = share, doing
         time.sleep(0)  # lets the window's thread have the interpreter
-        with window_first:
-            pass
+        if window_first.acquire(timeout=1):  # not for ever, in case the window's thread is waiting for this task
+            window_first.release()
 
 
 class Threads(QObject):
