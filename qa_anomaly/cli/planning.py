@@ -1,6 +1,7 @@
 """The `plan` command."""
 
 import sys
+from contextlib import nullcontext
 from functools import cache
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,6 +20,7 @@ from qa_anomaly.cli.common import (
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.errors import InputError
 from qa_anomaly.stats.arrays import Floats
+from qa_anomaly.stats.transforms import is_auto
 
 if TYPE_CHECKING:
     from qa_anomaly.core.workbench.survey import Distribution, Study
@@ -86,7 +88,8 @@ def plan(
         plan = pasted(plan if restore is None else project.plans.version(restore), rows)
         if name is not None:
             if fields or not (rearranges or remove or shape):
-                plan = planning.with_fields(plan, name, fields)
+                with progress_bar("Looking at the units") if is_auto(transform or "") else nullcontext():
+                    plan = planning.with_fields(plan, name, fields)
             plan = plan if position is None else plan.moved(name, position - 1)
             plan = plan if rename is None else renamed(plan, name, rename)
             plan = plan.without(name) if remove else plan
