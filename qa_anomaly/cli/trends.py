@@ -36,7 +36,7 @@ def stats(
         where.check_tags(units)
         if where != UnitFilter() and not where.matches(units).any():
             raise InputError("No unit matches. Check the lot, tags and dates.")
-        studies = project.trends.capability(where if every or where != UnitFilter() else None, units)
+        studies = project.trends.capability(where if every or where != UnitFilter() else None, units, progress)
         drifts = project.trends.drifts(units)
     if json:
         print_json({"characteristics": [_plain(each) for each in studies], "drift": drifts})

@@ -10,8 +10,6 @@ from qa_anomaly.errors import InputError
 from qa_anomaly.stats.arrays import Bools
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from qa_anomaly.core.units import Units
 
 LABELS: tuple[str, ...] = ("good", "defective", "unlabelled", "excluded")
@@ -47,6 +45,8 @@ class UnitFilter:
     def matches(self, units: "Units") -> Bools:
         import polars as pl
 
+        from qa_anomaly.core.units import key_of
+
         serial, time = pl.col("serial"), pl.col("time")
         conditions = [
             (self.search.strip(), serial.str.contains(f"(?i){pl.escape_regex(self.search.strip())}")),
@@ -59,31 +59,13 @@ class UnitFilter:
             (self.label == "excluded", pl.col("excluded").is_not_null()),
         ]
         chosen = [pl.col("id").is_not_null(), *(condition for is_set, condition in conditions if is_set)]
-        if self.serial:
-            serials = units.facts["serial"]
-            chosen.append(_spelt_like(_may_be(serials, self.serial), serials, [self.serial]))
         for tag in {name_key(tag) for tag, _ in self.tags}:
-            column, wanted = units.tag(tag), [value for name, value in self.tags if name_key(name) == tag]
-            chosen.append(_spelt_like(column.unique(), column, wanted))
-        return units.where(pl.all_horizontal(chosen))
-
-
-def _spelt_like(spellings: "pl.Series", column: "pl.Series", wanted: list[str]) -> "pl.Expr":
-    """Where `column` has a wanted name. Normalising is slow, so only the `spellings` are tried."""
-    import polars as pl
-
-    from qa_anomaly.core.units import key_of
-
-    alike = pl.select(key_of(pl.lit(spellings)).is_in([name_key(each) for each in wanted])).to_series()
-    return pl.lit(column.is_in(spellings.filter(alike).to_list()))
-
-
-def _may_be(serials: "pl.Series", wanted: str) -> "pl.Series":
-    """Those that differ from it only in case and spacing, and all that are not plain ASCII."""
-    import polars as pl
-
-    loosely = r"\s*".join(map(pl.escape_regex, name_key(wanted)))
-    return serials.filter(serials.str.contains(rf"(?i:^\s*{loosely}\s*$)|[^[:ascii:]]"))
+            column, wanted = units.tag(tag), {name_key(value) for name, value in self.tags if name_key(name) == tag}
+            spellings = column.unique()  # normalising is slow
+            alike = pl.select(key_of(pl.lit(spellings)).is_in(list(wanted))).to_series()
+            chosen.append(pl.lit(column.is_in(spellings.filter(alike).to_list())))
+        found = units.where(pl.all_horizontal(chosen))
+        return found & units.with_serial(self.serial) if self.serial else found
 
 
 def _on_the_clock(moment: datetime) -> datetime:

@@ -90,6 +90,7 @@ def _text_order(texts: pl.Series, descending: bool) -> Ints:
 
 def _stable_order(numbers: NDArray[Any], descending: bool) -> Ints:
     """Sorting each rank with its place in the low bits takes a fraction of the time of numpy's stable sort."""
+    places: NDArray[Any]
     if numbers.dtype == np.int64 and int(numbers.max()) - int(numbers.min()) < 2**31:
         ranks, places = numbers - numbers.min(), np.arange(len(numbers), dtype=np.int32)
     else:

@@ -31,6 +31,8 @@ FACTS = pl.Schema(
     }
 )
 
+NAME = pl.col("serial").replace("", None).fill_null(pl.format("Unit {}", "id"))  # in every list
+
 
 @dataclass(frozen=True, eq=False)
 class Units:
@@ -45,11 +47,13 @@ class Units:
         return len(self.values)
 
     def carry_on_from(self, earlier: "Units") -> None:
-        """Works out now what every fit and plot would wait for, and only for the rows that `earlier` lacks."""
+        """Works out now what every fit and plot would wait for. `earlier` holds the first rows, or none."""
         cached, start = vars(self), len(earlier)
         cached["_serial_hashes"] = np.concatenate([earlier._serial_hashes, _hashes(self.facts["serial"][start:])])
         if earlier.plan == self.plan:
             cached["_outside"] = np.concatenate([earlier._outside, _outside(self.values[start:], self.plan)])
+        if not start:  # these take all rows, so they are not done again for each new one
+            _ = self._repeated, self._good, self._defects
 
     @cached_property
     def ids(self) -> Ints:
@@ -59,9 +63,15 @@ class Units:
         """Where these units are; -1 for one that is not among them."""
         return rows_of(self.ids, ids)
 
+    def names(self, rows: Ints) -> list[str]:
+        return self.facts.select("id", "serial")[rows].select(NAME).to_series().to_list()
+
     def name_at(self, row: int) -> str:
-        """The serial, where the unit has one."""
-        return str(self.facts["serial"][int(row)] or f"Unit {self.facts['id'][int(row)]}")
+        return self.names(np.array([row]))[0]
+
+    def with_serial(self, serial: str) -> Bools:
+        """Whatever its letter case or spacing."""
+        return np.asarray(self._serial_hashes == _hashes(pl.Series([serial])))
 
     def once_a_serial(self, *kinds: Bools) -> Bools:
         """False for a row that another with its serial outranks: one of a later kind, or a later one of its own."""
@@ -86,7 +96,7 @@ class Units:
     @cached_property
     def hold_count(self) -> int:
         """Of serials, however many attempts each has."""
-        return self.facts.lazy().filter("held").select(key_of(pl.col("serial"))).collect().n_unique()
+        return len(np.unique(self._serial_hashes[self.where(pl.col("held"))]))
 
     def tag(self, name: str) -> pl.Series:
         """All null where no unit has that tag."""
@@ -136,7 +146,7 @@ _USABLE = pl.col("excluded").is_null() & pl.col("finding").ne_missing("measureme
 def columns_of(values: Floats, columns: list[int]) -> Floats:
     """(len(columns), n). In one pass: picking a column from long rows takes as long as reading them whole."""
     picked = np.empty((len(columns), len(values)))
-    for block in blocks(len(values), 300_000 // max(values.shape[1], 1)):
+    for block in blocks(len(values), 1_200_000 // max(values.shape[1], 1)):  # few blocks: each may wait for the window
         for place, column in enumerate(columns):
             picked[place, block] = values[block, column]
     return picked

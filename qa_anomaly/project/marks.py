@@ -79,12 +79,12 @@ def _as_they_are(marking: Marking, units: "Units") -> tuple[str, list[Marking]]:
     rows = units.rows_of(marking.unit_ids)
     if (rows < 0).any():
         raise InputError(f"The project has no unit with the id {marking.unit_ids[rows < 0][0]}. Check the ids.")
-    facts, about_use = units.facts[rows], marking.is_about_use
+    facts, about_use = units.facts.select("id", "excluded", "defective")[rows], marking.is_about_use
     before = []
     for (state,), group in facts.group_by("excluded" if about_use else "defective", maintain_order=True):
         mark: Mark = ("excluded" if state else "included") if about_use else _LABELS[state]
         before.append(Marking(group["id"].to_numpy(), mark, state if mark == "excluded" else ""))
-    names = (serial or f"Unit {id}" for id, serial in facts.head(_MOST_NAMED).select("id", "serial").iter_rows())
+    names = units.names(rows[:_MOST_NAMED])
     more = len(rows) - _MOST_NAMED
     return ", ".join(names) + (f" and {more:,} more" if more > 0 else ""), before
 

@@ -7,6 +7,7 @@ import numpy as np
 from sqlalchemy import select
 
 from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.trends.process import DRIFT_WINDOW, Drift, Process, drifts
 from qa_anomaly.project.storage import documents
 from qa_anomaly.project.storage.database import newest_id
@@ -31,20 +32,24 @@ class Trends:
 
         return study_process(self._project.units(previous), baseline)
 
-    def process(self, units: "Units | None" = None) -> Process:
+    def process(self, units: "Units | None" = None, progress: Progress = quietly) -> Process:
         """The limits in force: those of the latest approval or, with no model, of all good history."""
         from qa_anomaly.core.trends.study import study_process
 
-        return self._frozen_process() or study_process(units or self._project.units(), history_only=True)
+        return self._frozen_process() or study_process(
+            units or self._project.units(), history_only=True, progress=progress
+        )
 
-    def capability(self, where: UnitFilter | None = None, units: "Units | None" = None) -> "list[Study]":
+    def capability(
+        self, where: UnitFilter | None = None, units: "Units | None" = None, progress: Progress = quietly
+    ) -> "list[Study]":
         """Of the units that set the limits, or of all units that match `where`."""
         from qa_anomaly.core.trends.study import in_time_order, studies_in, studies_of
 
         if where is None:
-            return studies_of(self.process(units), self._project.plans.current())
+            return studies_of(self.process(units, progress), self._project.plans.current())
         units = units or self._project.units()
-        return studies_in(units, in_time_order(units, where.matches(units)))
+        return studies_in(units, in_time_order(units, where.matches(units)), progress)
 
     def drifts(self, units: "Units | None" = None) -> list[Drift]:
         """Among the units, imported or inspected, that came after the limits were set."""

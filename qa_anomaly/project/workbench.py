@@ -10,7 +10,7 @@ from qa_anomaly.core.learning.training import Draft
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.settings import EPSILON_FIELDS, FitSettings
-from qa_anomaly.core.units import Units, key_of
+from qa_anomaly.core.units import NAME, Units, key_of
 from qa_anomaly.core.workbench.advice import Advice, advise
 from qa_anomaly.core.workbench.blind_spots import BlindSpot, blind_spots
 from qa_anomaly.core.workbench.comparison import Contender, compare_methods
@@ -92,8 +92,7 @@ def _rest(progress: Progress) -> Progress:
 def _ids_of(serials: Sequence[str], units: Units) -> Ints:
     """A unit without a serial goes by the name that lists give it, such as "Unit 12"."""
     wanted = {name_key(serial): serial for serial in ([serials] if isinstance(serials, str) else serials)}
-    names = pl.col("serial").fill_null(pl.format("Unit {}", "id"))
-    found = units.facts.select("id", key=key_of(names)).filter(pl.col("key").is_in(list(wanted)))
+    found = units.facts.select("id", key=key_of(NAME)).filter(pl.col("key").is_in(list(wanted)))
     if missing := wanted.keys() - set(found["key"]):
         raise InputError(f"No unit has the serial '{wanted[min(missing)]}'. Check the serial.")
     return np.asarray(found["id"].to_numpy())

@@ -63,7 +63,7 @@ def characteristic_charts(
         """In blocks, each with its run-up, which is several times as quick as all at once."""
         found, done = np.full(len(readings), missing), 0
         for block in blocks(len(readings), 65_536):
-            start, end = max(done - _RUN_UP, 0), done + np.count_nonzero(present[block])
+            start, end = max(done - _RUN_UP, 0), done + int(np.count_nonzero(present[block]))
             if end > done:
                 found[block][present[block]] = of_readings(values[start:end])[done - start :]
             done = end

@@ -7,6 +7,7 @@ import polars as pl
 
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.plan import Characteristic, Plan
+from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.trends.process import DRIFT_WINDOW, Behaviour, Drift, Process, drifts
 from qa_anomaly.core.units import Units
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, spread_sample
@@ -35,18 +36,20 @@ def in_time_order(units: Units, chosen: Bools | None = None) -> Ints:
     """Row numbers, without faulty measurements. Units with no time come first, in the order of their files."""
     usable = units.where(_MEASURED_WELL)
     rows = np.flatnonzero(usable if chosen is None else usable & chosen)
-    times = units.facts["time"].gather(rows).to_physical().fill_null(np.iinfo(np.int64).min).to_numpy()
-    return rows[np.argsort(times, kind="stable")]
+    times = units.facts["time"].to_physical().fill_null(np.iinfo(np.int64).min).to_numpy()[rows]
+    return rows if (times[1:] >= times[:-1]).all() else rows[np.argsort(times, kind="stable")]
 
 
-def study_process(units: Units, baseline: UnitFilter | None = None, history_only: bool = False) -> Process:
+def study_process(
+    units: Units, baseline: UnitFilter | None = None, history_only: bool = False, progress: Progress = quietly
+) -> Process:
     """From the good units, or only from the imported ones of them where there are any."""
     chosen = _limit_setting(units)
     if baseline:
         chosen &= baseline.matches(units)
     history_only = history_only and bool((chosen & (units.ids > 0)).any())
     rows = in_time_order(units, chosen & (units.ids > 0) if history_only else chosen)
-    plan, behaviours = units.plan, _behaviours(units, rows)
+    plan, behaviours = units.plan, _behaviours(units, rows, progress)
     varying = [i for i, each in enumerate(behaviours) if each and each.limits.sd and 2 * each.limits.count > len(rows)]
     columns = [i for i in varying if i not in plan.formulas and not plan.characteristics[i].record_only]
     sample = units.values[rows[spread_sample(len(rows), 100_000)]][:, columns]
@@ -71,9 +74,9 @@ def studies_of(process: Process, plan: Plan) -> list[Study]:
     return _studies(plan, process.of(plan))
 
 
-def studies_in(units: Units, rows: Ints) -> list[Study]:
+def studies_in(units: Units, rows: Ints, progress: Progress = quietly) -> list[Study]:
     """Of any units in time order, good or not."""
-    return _studies(units.plan, _behaviours(units, rows))
+    return _studies(units.plan, _behaviours(units, rows, progress))
 
 
 def _studies(plan: Plan, behaviours: list[Behaviour | None]) -> list[Study]:
@@ -102,8 +105,12 @@ def _limit_setting(units: Units) -> Bools:
     return good
 
 
-def _behaviours(units: Units, rows: Ints) -> list[Behaviour | None]:
-    return [_behaviour(units.values[rows, column]) for column in range(len(units.plan.names))]
+def _behaviours(units: Units, rows: Ints, progress: Progress) -> list[Behaviour | None]:
+    found = []
+    for place, column in enumerate(units.values.T):
+        progress(place / len(units.plan.names), "Studying the process")
+        found.append(_behaviour(column[rows]))
+    return found
 
 
 def _behaviour(readings: Floats) -> Behaviour | None:

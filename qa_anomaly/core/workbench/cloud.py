@@ -70,7 +70,7 @@ def _cells(points: Floats, view: Plane) -> Ints:
         return scaled.astype(np.int64)
 
     cells = np.empty(len(points), np.int64)
-    for block in blocks(len(points), 65_536):
+    for block in blocks(len(points), 262_144):
         x, y = points[block].T
         cells[block] = places(x, view.x) + _SIDE * (1 if view.is_curve else places(y, view.y))
     return cells

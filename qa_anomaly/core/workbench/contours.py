@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,12 +44,14 @@ class Slice(Plane):
     through: Floats
     log_density: Floats  # (len(y), len(x)), finite
     usual: Bools  # the same shape: where no single reading is unusual
+    plan: Plan | None  # for its formulas and tolerances
 
-    def scores_of(self, model: Model, units: Floats, plan: Plan) -> Floats:
+    def scores_of(self, model: Model, units: Floats) -> Floats:
         """(2, n) log densities: with the units' own other readings, and with the slice's. -inf for an unusual value."""
         moved = np.tile(self.through, (len(units), 1))
         moved[:, self.pair] = units[:, self.pair]
-        follow_formulas(model, plan, moved, self.pair)
+        if self.plan:
+            follow_formulas(model, self.plan, moved, self.pair)
         return np.array([np.where(model.unusual_values(x), -np.inf, model.log_density(x)) for x in (units, moved)])
 
     def share_inside(self, units: Floats, level: float) -> float:
@@ -60,11 +63,11 @@ class Slice(Plane):
 
     def lines(self, level: float) -> list[Floats]:
         """The contour at a log density, as (k, 2) paths."""
-        return [np.asarray(path) for path in self._tracer(self.log_density).lines(level)]
+        return [np.asarray(path) for path in self._density_tracer.lines(level)]
 
     def area(self, level: float) -> list[Floats]:
         """The closed outlines, holes included, of where the log density is above `level`."""
-        points, offsets = self._tracer(self.log_density).filled(level, math.inf)
+        points, offsets = self._density_tracer.filled(level, math.inf)
         return [ring for each, ends in zip(points, offsets, strict=True) for ring in np.split(each, ends[1:-1])]
 
     def boundary(self, log_epsilon: float) -> list[Floats]:
@@ -81,6 +84,10 @@ class Slice(Plane):
         digits = max(math.ceil(1.4 - math.log10(max(depth, 1e-4))), 1)  # a flat density needs more of them
         rounded = (_rounded(peak - depth * radius**2, digits) for radius in (1.25, 0.8, 0.55, 0.3))
         return sorted({level for level in rounded if self.log_density.min() < level < peak})
+
+    @cached_property
+    def _density_tracer(self) -> Any:
+        return self._tracer(self.log_density)
 
     def _tracer(self, heights: Floats) -> Any:
         from contourpy import contour_generator
@@ -150,7 +157,7 @@ def _on_grid(model: Model, plane: Plane, unit: Floats, plan: Plan | None) -> Sli
     scores = model.log_density(trials).reshape(len(y), len(x))
     floor = scores[np.isfinite(scores)].min(initial=model.log_epsilon - 1)
     usual = ~model.unusual_values(trials).reshape(scores.shape)
-    return Slice(pair, x, y, unit, np.maximum(scores, floor), usual)
+    return Slice(pair, x, y, unit, np.maximum(scores, floor), usual, plan)
 
 
 def best_pair(model: Model, unit: Floats) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """A model's counts in words that claim no more than was seen."""
 
 import math
+from collections.abc import Sequence
 
 from qa_anomaly.stats.counts import Counts, exact_interval
 
@@ -34,8 +35,17 @@ def per_thousand(rate: float) -> str:
 
 def density_text(log_density: float, digits: int = 3) -> str:
     """Plain, or with a power of ten; also where the density itself would underflow."""
-    if -6.91 < log_density < 11.5:
-        return f"{float(f'{math.exp(log_density):.{digits}g}'):g}"
+    return density_texts([log_density], digits)[0]
+
+
+def density_texts(log_densities: Sequence[float], digits: int = 6) -> list[str]:
+    """All in one notation."""
+    if all(-6.91 < each < 11.5 for each in log_densities):
+        return [f"{float(f'{math.exp(each):.{digits}g}'):g}" for each in log_densities]
+    return [_with_power_of_ten(each, digits) for each in log_densities]
+
+
+def _with_power_of_ten(log_density: float, digits: int) -> str:
     exponent, fraction = divmod(log_density / math.log(10), 1)
     mantissa, carry = f"{10**fraction:.{digits - 1}e}".split("e")
     return f"{float(mantissa):g}×10{str(int(exponent) + int(carry)).translate(_SUPERSCRIPTS)}".removeprefix("1×")

@@ -31,16 +31,17 @@ def mistakes(tuning: Tuning, model: Model, units: Units) -> list[Mistake]:
     wrong = wrong[np.argsort(tuning.scores[wrong], kind="stable")]
     missed = tuning.defective[wrong]
     listed = np.concatenate([wrong[missed][::-1][:MOST_LISTED], wrong[~missed][:MOST_LISTED]])
+    rows = units.rows_of(tuning.ids[listed])
+    listed, rows = listed[rows >= 0], rows[rows >= 0]  # an import may have been withdrawn since
     return [
         Mistake(
             "Missed defect" if tuning.defective[place] else "False alarm",
             int(tuning.ids[place]),
-            units.name_at(row),
+            name,
             float(tuning.scores[place]),
             units.values[row, columns],
         )
-        for place, row in zip(listed, units.rows_of(tuning.ids[listed]), strict=True)
-        if row >= 0  # its import may have been withdrawn since
+        for place, row, name in zip(listed, rows, units.names(rows), strict=True)
     ]
 
 

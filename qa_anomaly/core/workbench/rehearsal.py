@@ -17,6 +17,7 @@ class Group:
     key: str
     title: str
     rows: Ints  # of the units, the most unusual first
+    log_density: Floats  # of each
     units: Units
 
     def __len__(self) -> int:
@@ -27,7 +28,7 @@ class Group:
         return self.units.ids[self.rows]
 
     def names(self, most: int | None = None) -> list[str]:
-        return [self.units.name_at(row) for row in self.rows[:most]]
+        return self.units.names(self.rows[:most])
 
 
 class Rehearsal:
@@ -35,7 +36,7 @@ class Rehearsal:
 
     def __init__(self, draft: Model, in_force: Model | None, units: Units, progress: Progress = quietly) -> None:
         self.units = units
-        self.log_density, effective = _scores(draft, units, part_of(progress, 0, 0.5))
+        self._log_density, effective = _scores(draft, units, part_of(progress, 0, 0.5))
         failed = units.out_of_tolerance() | ~np.isfinite(units.values).all(axis=1)
         self._effective = np.where(failed, -np.inf, effective)
         self._before = failed
@@ -58,8 +59,8 @@ class Rehearsal:
             ("another_look", "Released units that deserve another look", self._released & after),
         ):
             rows = np.flatnonzero(members)
-            rows = rows[np.argsort(self.log_density[rows])]
-            groups.append(Group(key, title, rows, self.units))
+            rows = rows[np.argsort(self._log_density[rows])]
+            groups.append(Group(key, title, rows, self._log_density[rows], self.units))
         return groups
 
 
@@ -69,6 +70,6 @@ def _scores(model: Model, units: Units, progress: Progress) -> tuple[Floats, Flo
     scores, unusual = np.empty(len(units)), np.empty(len(units), bool)
     for block in blocks(len(units), 8192):
         progress(block.start / len(units), "Rehearsing")
-        values = units.values[block][:, columns]
+        values = units.values[block].take(columns, axis=1)
         scores[block], unusual[block] = model.log_density(values), model.unusual_values(values)
     return scores, np.where(unusual, -np.inf, scores)

@@ -13,7 +13,7 @@ from qa_anomaly.core.side_by_side import side_by_side
 from qa_anomaly.core.units import Units, columns_of
 from qa_anomaly.core.workbench.shape_wording import caption, statement
 from qa_anomaly.errors import FitError, InputError
-from qa_anomaly.stats.arrays import Floats, blocks, spread_sample
+from qa_anomaly.stats.arrays import Floats, Ints, blocks, spread_sample
 from qa_anomaly.stats.bulk import Bulk, bulk_of, bulk_of_ordered
 from qa_anomaly.stats.correlation import correlations
 from qa_anomaly.stats.histogram import Histogram, binned, histogram
@@ -74,19 +74,26 @@ class Survey:
                 if (known := units.plan.find(each.all_names[0])) is not None:
                     self._values[:, column] = units.values[:, known]
             self.plan.derive(self._values)
-        surveyed = units.usable() & ~defects
-        self._rows, self._left_out, self._defects = map(np.flatnonzero, (surveyed, ~surveyed, defects))
+        self._surveyed = units.usable() & ~defects
+        self._left_out, self._defects = np.flatnonzero(~self._surveyed), np.flatnonzero(defects)
         self._defects = self._defects[spread_sample(len(self._defects), _MOST_MARKED)]
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._values) - len(self._left_out)
+
+    @property
+    def _rows(self) -> Ints:
+        return np.flatnonzero(self._surveyed)
 
     def glances(self, columns: list[int]) -> dict[int, Glance]:
         """Of as many of the first columns as take a moment. Reading several together is as quick as reading one."""
         columns = columns[: int(np.clip(_MOST_GLANCED // max(len(self), 1), 1, 24))]
-        halves = [half for half in (columns[::2], columns[1::2]) if half]
-        bulks = chain(*side_by_side(*(partial(self._bulks, half) for half in halves)))
-        return {column: self._glance(column, bulk) for column, bulk in zip(chain(*halves), bulks, strict=True)}
+        halves = [half for half in (columns[: len(columns) // 2], columns[len(columns) // 2 :]) if half]
+        found = side_by_side(*(partial(self._glances, half) for half in halves))
+        return dict(zip(columns, chain(*found), strict=True))
+
+    def _glances(self, columns: list[int]) -> list[Glance]:
+        return list(map(self._glance, columns, self._bulks(columns)))
 
     def _glance(self, column: int, bulk: Bulk) -> Glance:
         transform = parse_transform(self.plan.characteristics[column].transform)

@@ -8,6 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from qa_anomaly.core.model import Model
+from qa_anomaly.core.plan import Characteristic
+from qa_anomaly.core.readings import decimal_text
 from qa_anomaly.core.workbench.contours import STRIP, Plane, Slice
 from qa_anomaly.gui.plots.plot import Plot, faded, pen_of
 from qa_anomaly.gui.plots.points import CACHED, Points
@@ -42,6 +44,8 @@ class ContourPlot(Plot):
         self.view, self.levels = view, [] if view.is_curve else view.levels(model.log_epsilon)
         x, y = (f"{each.name} ({each.uom})".removesuffix(" ()") for each in (model.inputs[i] for i in view.pair))
         self.show_plane(view, x, y)
+        if view.plan:
+            self.add_tolerances(view, [view.plan[model.inputs[i].name] for i in view.pair])
         if view.is_curve:
             heights = np.exp(view.log_density[0] - view.log_density.max())
             pen, brush = pen_of(colours().accent, width=1.5), faded(colours().accent, 0.16)
@@ -55,9 +59,15 @@ class ContourPlot(Plot):
 
     def show_plane(self, view: Plane, across: str, up: str) -> None:
         self.set_titles(across, "How usual" if view.is_curve else up)
-        self.getAxis("left").setTicks([[(0, "0"), (0.5, "0.5"), (1, "1")]] if view.is_curve else None)
+        self.getAxis("left").set_ticks(*[[(0, "0"), (0.5, "0.5"), (1, "1")]] * view.is_curve)
         self.getViewBox().setMouseEnabled(y=not view.is_curve)
         self.frame(view.x, _CURVE_HEIGHTS if view.is_curve else view.y)
+
+    def add_tolerances(self, view: Plane, pair: list[Characteristic]) -> None:
+        for each, axis in zip(pair, [view.x] if view.is_curve else [view.x, view.y], strict=False):
+            for limit in {each.lower, each.upper}:
+                if limit is not None and axis[0] < limit < axis[-1]:
+                    self.add_limit(float(limit), decimal_text(limit), vertical=axis is view.x)
 
     def move_boundary(self, log_epsilon: float) -> None:
         self.boundary = self.view.boundary(log_epsilon) if self.view else []

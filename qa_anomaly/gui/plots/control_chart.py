@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, QTimer, Signal
-from PySide6.QtGui import QFontMetrics, QPen
+from PySide6.QtGui import QPen
 
 from qa_anomaly.core.trends.charts import Chart, outline
 from qa_anomaly.core.workbench.figures import number_text
+from qa_anomaly.gui.plots.axes import LineAxis, UnitAxis
 from qa_anomaly.gui.plots.plot import ARROWS, ENTER, PAGES, Plot, faded, pen_of
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.stats.arrays import Floats, Ints, spread_sample
@@ -30,51 +31,17 @@ _MOST_POINTS, _MOST_SIGNALS = 2000, 500  # at a time; zooming in brings the rest
 _REACH = 9  # pixels
 
 
-class _UnitAxis(pg.AxisItem):
-    """Units are evenly spaced, and ticks name their dates."""
-
-    def __init__(self) -> None:
-        super().__init__("bottom")
-        self.label_at: Callable[[int], str] = str
-
-    def tickSpacing(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, float]]:
-        least = max((maxVal - minVal) * 135 / max(size, 1), 1)  # pixels for a date
-        power = 10 ** math.floor(math.log10(least))
-        return [(next(each * power for each in (1, 2, 3, 5, 10) if each * power >= least), 0)]
-
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [self.label_at(round(value)) for value in values]
-
-
-class _LineAxis(pg.AxisItem):
-    """Names the limit lines. Where they lie close together, the names make room for each other."""
-
-    def __init__(self) -> None:
-        super().__init__("right", maxTickLength=0)
-        self.names: list[tuple[float, str]] = []  # ascending, each with its level
-
-    def tickValues(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, list[float]]]:
-        gap = (maxVal - minVal) * QFontMetrics(self.font()).height() / max(size, 1)
-        steps = gap * np.arange(len(self.names))
-        places = np.maximum.accumulate(np.array([level for level, _ in self.names]) - steps)
-        return [(1, (places.clip(minVal + gap / 2, maxVal + gap / 2 - gap * len(steps)) + steps).tolist())]
-
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [name for _, name in self.names]
-
-
 class ControlChart(Plot):
     """The arrow keys go from unit to unit, Page Up and Page Down from signal to signal, and Enter picks."""
 
     picked = Signal(object)  # the place of a unit
 
     def __init__(self) -> None:
-        super().__init__("Control chart", zooms=True, axes=[_UnitAxis(), _LineAxis()])
+        super().__init__("Control chart", zooms=True, axes=[UnitAxis(), LineAxis()])
         self.setMouseEnabled(True, False)
         self.chart: Chart | None = None
         self._name_at: Callable[[int], str] = str
         self._pointed: int | None = None  # a place
-        self.frame((0, 1), (0, 1))
         self._groups: Ints = np.zeros(0, np.int64)
         self._traces: list[tuple[Floats, QPen]] = []  # values, of which the last holds from there on
         self._details: list[Any] = []
@@ -103,13 +70,6 @@ class ControlChart(Plot):
         self.setLimits(xMin=-edge, xMax=count - 1 + edge, minXRange=min(5, count))
         self.frame((-edge, count - 1 + edge), (low - room, high + room))
 
-    def axis_widths(self) -> dict[str, int]:
-        """What the labels need on each side."""
-        low, high = self.viewRange()[1]
-        ticks = self.getAxis("left").tickStrings([low, high], 1, (high - low) / 20)
-        texts = {"left": ticks, "right": [name for _, name in self.getAxis("right").names]}
-        return {side: max(map(self.room_for, each), default=0) + 4 for side, each in texts.items()}
-
     def draw_details(self) -> None:
         """The units in view and some to each side, so that a pan only shifts a picture."""
         left, right = self.viewRange()[0]
@@ -124,8 +84,8 @@ class ControlChart(Plot):
             places, few = first + outline(values[near], _MOST_POINTS), end - first <= _MOST_POINTS
             if len(values) < end:
                 places = np.append(places, [max(first, len(values)), end - 1])
-            heights = values.take(places, mode="clip")
-            self._details.append(self.add_curve(places * 1.0, heights, pen if few else pen.color(), antialias=few))
+            x, y = places.astype(float), values.take(places, mode="clip")
+            self._details.append(self.add_curve(x, y, pen if few else pen.color(), antialias=few))
         places = first + np.r_[spread_sample(end - first, _MOST_POINTS)]
         for group in np.unique(self._groups[places]).tolist():
             colour, symbol, _ = GROUP_STYLES[group]

@@ -1,7 +1,5 @@
 """A characteristic's histogram, with its fitted curve and tolerance lines."""
 
-from decimal import Decimal
-
 import numpy as np
 import pyqtgraph as pg
 
@@ -31,7 +29,8 @@ class HistogramPlot(Plot):
         """
         self.clear()
         self.set_titles(characteristic.title, "Units")
-        limits = named_limits(characteristic)
+        both = {"LSL": characteristic.lower, "USL": characteristic.upper}
+        limits = {name: limit for name, limit in both.items() if limit is not None}
         places = (transform or np.asarray)(np.array([*limits.values()], float))
         edges, top, (low, high) = histogram.edges, 1.15 * histogram.top, histogram.span(*places)
         self.frame((low, high), (0, top))
@@ -46,11 +45,6 @@ class HistogramPlot(Plot):
         for (name, limit), place in zip(limits.items(), places, strict=True):
             if np.isfinite(place):
                 self.add_limit(place, f"{name} {decimal_text(limit)}", vertical=True)
-
-
-def named_limits(characteristic: Characteristic) -> dict[str, Decimal]:
-    both = {"LSL": characteristic.lower, "USL": characteristic.upper}
-    return {name: limit for name, limit in both.items() if limit is not None}
 
 
 def marks(readings: Floats, low: float, high: float) -> Floats:

@@ -1,6 +1,5 @@
 """The plot that all others build on: the window's colours, plain-text labels, and its keys and menu."""
 
-import math
 from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any
@@ -11,7 +10,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QAction, QColor, QContextMenuEvent, QFocusEvent, QKeyEvent, QKeySequence, QPen
 from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 
-from qa_anomaly.core.workbench.figures import number_text
+from qa_anomaly.gui.plots.axes import Axis
 from qa_anomaly.gui.plots.pictures import ask_to_save, copy_picture
 from qa_anomaly.gui.plots.points import CACHED, Points
 from qa_anomaly.gui.theme import colours
@@ -30,21 +29,15 @@ ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
 _ZOOM = 1.5
 
 
-class NumberAxis(pg.AxisItem):
-    """All ticks have the same decimals, and a real minus sign."""
-
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        decimals = max(math.ceil(-math.log10(spacing) - 1e-9), 0)
-        is_plain = decimals < 9 and max(map(abs, values), default=0) < 1e9
-        return [number_text(each, f"z,.{decimals}f" if is_plain else "z.6g") for each in values]
-
-
 class Plot(pg.PlotWidget):
-    def __init__(self, name: str, zooms: bool = False, axes: Sequence[pg.AxisItem] = (), **options: Any) -> None:
+    def __init__(self, name: str, zooms: bool = False, axes: Sequence[Axis] = (), **options: Any) -> None:
         """`axes` stand in for the usual ones on their sides."""
         own = {each.orientation: each for each in axes}
-        usual = {side: NumberAxis(side) for side in ("left", "bottom") if side not in own}
+        usual = {side: Axis(side) for side in ("left", "bottom", "right", "top") if side not in own}
         super().__init__(enableMenu=False, axisItems=usual | own, **options)
+        for side in {"right", "top"} - own.keys():
+            self.hideAxis(side)
+        self.viewport().setUpdatesEnabled(False)  # until there is a frame: bare axes are not worth painting
         self.setAccessibleName(name)
         self.setMouseEnabled(zooms, zooms)
         self._pointer: Points | None = None
@@ -57,9 +50,6 @@ class Plot(pg.PlotWidget):
         self.plotItem.hideButtons()
         self.disableAutoRange()
         self.plotItem.setContentsMargins(2, 6, 10, 2)
-        for side in ("left", "bottom"):
-            self.getAxis(side).enableAutoSIPrefix(False)  # or mm becomes mmm
-            self.getAxis(side).setStyle(maxTickLevel=1, tickLength=4)
         self._whole: dict[str, Any] = {}
         self._recolour()
 
@@ -67,6 +57,8 @@ class Plot(pg.PlotWidget):
         """Sets the whole view, to which "Show all" returns."""
         self._whole = {"xRange": (x[0], x[-1]), "yRange": (y[0], y[-1]), "padding": padding}
         self.show_all()
+        self.getAxis("left").make_room(self.getAxis("left").label_width())
+        self.viewport().setUpdatesEnabled(True)
 
     def show_all(self) -> None:
         if self._whole:
@@ -87,10 +79,6 @@ class Plot(pg.PlotWidget):
         curve.setCacheMode(CACHED)
         self.addItem(curve, ignoreBounds=True)
         return curve
-
-    def room_for(self, text: str) -> int:
-        """The width of an axis that can show it. pyqtgraph drops a label that does not fit."""
-        return int(self.fontMetrics().horizontalAdvance(text)) + 10
 
     def set_titles(self, x: str, y: str = "") -> None:
         for side, title in (("bottom", x), ("left", y)):

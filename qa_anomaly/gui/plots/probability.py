@@ -15,12 +15,13 @@ _PERCENTS = (0.01, 1, 10, 50, 90, 99, 99.99)
 class ProbabilityPlot(Plot):
     def __init__(self) -> None:
         super().__init__("Normal probability plot")
-        self.getAxis("left").setTicks([[(NormalDist().inv_cdf(p / 100), f"{p:g}") for p in _PERCENTS]])
+        self.getAxis("left").set_ticks([(NormalDist().inv_cdf(p / 100), f"{p:g}") for p in _PERCENTS])
 
     def draw(self, title: str, points: ProbabilityPoints) -> None:
         self.clear()
         self.set_titles(title, "Percent below")
         if len(points.z) < 2 or not np.isfinite(points.margin).all():
+            self.frame((0, 1), (-2.5, 2.5))
             return
         band = pen_of(colours().faint, style=Qt.PenStyle.DashLine)
         for offset, pen in ((-points.margin, band), (points.margin, band), (0, pen_of(colours().text, width=1.2))):

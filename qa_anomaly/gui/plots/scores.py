@@ -66,7 +66,7 @@ class EpsilonPlot(Plot):
     def start(self, picture: ScorePicture, bottom: float, top: float) -> None:
         self.clear()
         self._scale, self._span = picture.scale, (picture.edges[0], picture.edges[-1])
-        self.getAxis("bottom").setTicks([picture.scale.ticks(*self._span)])
+        self.getAxis("bottom").set_ticks(picture.scale.ticks(*self._span))
         self._colour_line()
         self.line.setBounds(self._span)
         self._flagged.setBrush(faded(colours().bad, 0.07))
@@ -85,10 +85,11 @@ class ScorePlot(EpsilonPlot):
     def __init__(self) -> None:
         super().__init__("Epsilon among the scores of good and defective units")
         self.getAxis("left").setStyle(tickLength=0)
-        self.getAxis("left").setWidth(self.room_for("Defective"))
 
     def draw(self, picture: ScorePicture, counted: bool) -> None:
         """Heights are square roots, so that the few good units near epsilon can be seen."""
+        names = [(0.45, "Good"), (1.3, "Defective")] if counted else [(0.45, "Good, as\nexpected")]
+        self.getAxis("left").set_ticks(names)
         self.start(picture, 0, 1.6 if counted else 1.1)
         self.set_titles("log p(x): left of the line is INSPECT")
         heights = np.sqrt(picture.good / (picture.good.max() or 1))
@@ -100,14 +101,12 @@ class ScorePlot(EpsilonPlot):
         for places, symbol in ((picture.defects, "x"), (picture.gross_defects, "d")):
             rows = np.random.default_rng(0).uniform(1.13, 1.47, len(places))
             self.add_points(np.column_stack([places, rows]), symbol=symbol, size=size, brush=colours().bad)
-        names = [(0.45, "Good"), (1.3, "Defective")] if counted else [(0.45, "Good, as\nexpected")]
-        self.getAxis("left").setTicks([names])
 
 
 class F1Plot(EpsilonPlot):
     def __init__(self) -> None:
         super().__init__("F1, precision and recall against epsilon")
-        self.getAxis("left").setTicks(_SHARES)
+        self.getAxis("left").set_ticks(*_SHARES)
         self.key = pg.LegendItem(colCount=3, horSpacing=14)  # above the curves, not on them
         self.plotItem.setTitle(" ")
         self.key.setParentItem(self.plotItem)
@@ -130,7 +129,7 @@ class PrecisionRecallPlot(Plot):
     def __init__(self) -> None:
         super().__init__("Precision against recall")
         for side in ("left", "bottom"):
-            self.getAxis(side).setTicks(_SHARES)
+            self.getAxis(side).set_ticks(*_SHARES)
         self.marker = pg.ScatterPlotItem(size=13)
 
     def draw(self, precision: Floats, recall: Floats) -> None:

@@ -9,12 +9,10 @@ from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QGraphicsTextItem
 
 from qa_anomaly.core.model import Model
-from qa_anomaly.core.readings import decimal_text
 from qa_anomaly.core.workbench.cloud import Cloud
 from qa_anomaly.core.workbench.contours import Plane, Slice
-from qa_anomaly.core.workbench.figures import density_text
+from qa_anomaly.core.workbench.figures import density_texts
 from qa_anomaly.gui.plots.contours import SHADE, ContourPlot
-from qa_anomaly.gui.plots.histogram import named_limits
 from qa_anomaly.gui.plots.plot import ARROWS, ENTER, PAGES, faded, pen_of
 from qa_anomaly.gui.plots.points import Points
 from qa_anomaly.gui.theme import colours
@@ -62,7 +60,7 @@ class UnitMap(ContourPlot):
         self._defects: list[Points] = []
         self.key = QGraphicsTextItem(self.plotItem)  # beside the plot, where it hides no unit
         self.key.setFont(QFont(self.font().family(), 9))
-        self.key.setTextWidth(self.room_for("✕ caught elsewhere"))
+        self.key.setTextWidth(self.fontMetrics().horizontalAdvance("✕ caught elsewhere") + 10)
         self.plotItem.setContentsMargins(2, 6, self.key.textWidth() + 6, 2)
         self._key_parts = ("", "")
         self.getViewBox().sigResized.connect(self._place_key)
@@ -79,19 +77,15 @@ class UnitMap(ContourPlot):
         across, up = (cloud.units.plan.characteristics[column] for column in cloud.columns)
         if model and isinstance(view, Slice):
             self.draw_density(model, view)
-            self._level_names = [
-                f"{density_text(level, 6)} · {view.share_inside(model.sample, level):.0%}" for level in self.levels
-            ]
+            texts = zip(self.levels, density_texts(self.levels), strict=True)
+            self._level_names = [f"{text} · {view.share_inside(model.sample, level):.0%}" for level, text in texts]
         else:
             self.clear()
             self.view, self.boundary, self._level_names = None, [], []
             self.show_plane(view, across.title, up.title)
+            self.add_tolerances(view, [across, up])
         if same_pair and whole == self._whole:
             self.setRange(zoom, padding=0)
-        for each, axis in ((across, view.x), (up, view.y))[: 2 - view.is_curve]:
-            for name, limit in named_limits(each).items():
-                if axis[0] < limit < axis[-1]:
-                    self.add_limit(float(limit), f"{name} {decimal_text(limit)}", vertical=axis is view.x)
         if cloud.haze is not None:
             pixels = np.empty((*cloud.haze.shape, 4), np.uint8)
             pixels[...] = pg.colorTuple(QColor(colours().muted))

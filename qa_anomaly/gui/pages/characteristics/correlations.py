@@ -20,7 +20,7 @@ from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
 from qa_anomaly.gui.plots.plot import faded
 from qa_anomaly.gui.tables import Index, Role, TextRows, TextTable
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import column, fit_to_names, label, row, tooltip
+from qa_anomaly.gui.widgets import column, label, row, tooltip
 from qa_anomaly.stats.arrays import Floats
 from qa_anomaly.stats.correlation import strongest_pairs
 
@@ -84,8 +84,9 @@ class CorrelationsTab(QWidget):
         """Cells fill the view, down to a size that can still be hit."""
         count, line = max(len(self._matrix.names), 1), self.fontMetrics().height()
         rows, columns = self.cells.verticalHeader(), self.cells.horizontalHeader()
-        fit_to_names(rows, self._matrix.names)
-        width = (self.cells.width() - rows.maximumWidth() - 4) // count
+        widest = max(map(self.fontMetrics().horizontalAdvance, self._matrix.names), default=0)
+        rows.setFixedWidth(min(widest + self.fontMetrics().horizontalAdvance(f"{count}  ") + 24, 13 * line))
+        width = (self.cells.width() - rows.maximumWidth() - 16) // count
         least = self.fontMetrics().horizontalAdvance(str(count)) + 8
         columns.setDefaultSectionSize(min(max(width, least), 10 * line))
         rows.setDefaultSectionSize(min(max((self.cells.height() - 2 * line) // count, line + 2), 5 * line))

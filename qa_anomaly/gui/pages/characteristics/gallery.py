@@ -93,9 +93,10 @@ class Gallery(GlanceList):
     def item_size(self) -> QSize:
         count, line = max(len(self.table.plan.names), 1), self.fontMetrics().height()
         width = self.width() - self.style().pixelMetric(QStyle.PixelMetric.PM_ScrollBarExtent) - 4
-        across = min(max(width // (16 * line), 1), count)
-        down = min(max(self.height() // (6 * line + 10), 1), math.ceil(count / across))  # whole rows only
-        return QSize(width // across, min(max((self.height() - 2) // down, 6 * line), 24 * line))
+        across = min(max(width // (15 * line), 1), count)
+        rows, in_view = math.ceil(count / across), max(self.height() // (6 * line), 1)
+        height = math.ceil(self.height() / in_view) if rows > in_view else (self.height() - 2) // rows  # whole rows
+        return QSize(width // across, min(max(height, 6 * line), 24 * line))
 
     def paint_item(
         self, painter: QPainter, area: QRectF, each: Characteristic, glance: Glance | None, current: bool

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import cached_property
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from qa_anomaly.core.plan import Characteristic, Plan
@@ -164,9 +163,8 @@ class _DistributionCard(QWidget):
             label(wrap=True),
         )
         self._heading.setMinimumWidth(1)  # a long name must not widen the window
-        self._figures.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        top = row(self._heading, self._figures, grows=self._figures)
-        self.setLayout(column(card(top, self._statement, self._plots)))
+        top = row(self._heading, self._statement, spacing=12, grows=self._statement)
+        self.setLayout(column(card(top, self._figures, self._plots)))
 
     def hasHeightForWidth(self) -> bool:
         """Or in a scroll area the plots would insist on the height that they like."""

@@ -15,7 +15,7 @@ from qa_anomaly.gui.widgets import tooltip
 COLUMNS = (*FIELDS, "checks")
 FLAGS = ("in_model", "record_only")
 HINTS = {
-    "name": "Type a name in the last row to add a characteristic, or paste rows from a spreadsheet.",
+    "name": "Type a name in the last row and its tolerance, such as 10 ±0.05, under Nominal. Or paste rows.",
     "uom": "The unit of measure, such as mm. Changing it converts no reading.",
     "nominal": f"A nominal, or the whole tolerance: {EXAMPLES}.",
     "lower": "The least reading that is in tolerance. Leave it empty if there is none.",

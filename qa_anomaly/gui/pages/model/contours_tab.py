@@ -63,7 +63,6 @@ class ContoursTab(Tab):
         """Built while the worker prepares its first drawing."""
         plot = UnitMap()
         plot.chosen.connect(self._choose)
-        plot.setUpdatesEnabled(False)  # bare axes are not worth painting
         self._layout.insertWidget(1, plot, 1)
         self.setTabOrder(self._in_units, plot)
         return plot
@@ -98,7 +97,6 @@ class ContoursTab(Tab):
         self.map.draw_cloud(self.shown.model if self.bench.shown else None, view, cloud, defect_scores)
         self._describe()
         self._show_chosen()
-        self.map.setUpdatesEnabled(True)
 
     def _describe(self) -> None:
         if self._task or not (cloud := self.map.cloud):
@@ -153,7 +151,7 @@ def _drawing(units: Units, model: Model | None, wanted: list[int], through: int 
     defects = nearby(model, units.values[np.flatnonzero(units.defects())[-2000:]][:, inputs], pair)
     view = density_slice(model, pair, unit, defects, plan=units.plan)
     cloud = cloud_of(units, wanted, view)
-    return view, cloud, view.scores_of(model, units.values[cloud.defects][:, inputs], units.plan)
+    return view, cloud, view.scores_of(model, units.values[cloud.defects][:, inputs])
 
 
 def _row_of(units: Units, unit_id: int | None) -> int:

@@ -19,7 +19,7 @@ _COUNTS = ("Defects caught", _INTERVAL, "False alarms", _INTERVAL, "Defects miss
 _ROWS = (*_COUNTS, "Precision", "Recall", "F1")
 _WIDTH = 380
 _FIRST_STEPS = (
-    "Press Fit to learn what good units measure like. The false alarms to expect and the known defects caught then "
+    "A model learns what good units measure like. The false alarms to expect and the known defects caught then "
     "appear here.\n\nNothing changes at the Station until you press Approve."
 )
 _PLOT_HELP = (
@@ -130,7 +130,7 @@ class FiguresCard(QFrame):
         self._advice: list[str] = []
         self.setProperty("role", "card")
         self.setFixedWidth(_WIDTH)
-        self._first_steps = empty_state("No model yet", _FIRST_STEPS)
+        self._first_steps = empty_state("No model yet", _FIRST_STEPS, button("Fit a model", bench.fit, "primary"))
         self._first_steps.hide()
         self._layout = column(self._first_steps)
         self._layout.setContentsMargins(14, 10, 10, 10)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit
 
 from qa_anomaly.core.units import Units
@@ -110,6 +110,11 @@ class ModelPage(Page):
         if isinstance(subject, tuple):
             self.contours.show_pair(subject)
             self.tabs.show_view(self.contours)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not self.session.state.newest_model:
+            self.fit_button.setFocus()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._share_width()

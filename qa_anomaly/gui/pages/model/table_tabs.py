@@ -17,6 +17,7 @@ from qa_anomaly.gui.widgets import button, column, label, row, text_row
 from qa_anomaly.project.models import Listed
 
 _MOST_LISTED = 300
+_LABELS = {True: "defective", False: "good", None: ""}
 
 
 class MethodsTab(Tab):
@@ -57,6 +58,7 @@ class RehearsalTab(Tab):
         super().__init__(bench)
         self._rehearsal: Rehearsal | None = None
         self._groups: list[Group] = []
+        self._grouped_at: float | None = None  # a log epsilon
         self._heading, self._caption = label(wrap=True), label(role="muted", wrap=True)
         self.groups = TextTable("What would change", TextRows(("If this model judged the past", "Units"), [1]))
         self.groups.selectionModel().selectionChanged.connect(self._list_units)
@@ -66,7 +68,6 @@ class RehearsalTab(Tab):
         tables = row(self.groups, self.units)
         self.set_content(column(self._heading, tables, text_row(self._caption, self._all)))
         bench.epsilon_settled.connect(self._group)
-        self._grouped_at: float | None = None
 
     def rests_on(self) -> tuple[object, ...]:
         return (self.session.state.in_force,)
@@ -93,31 +94,30 @@ class RehearsalTab(Tab):
 
     def _group(self) -> None:
         if self._rehearsal and self.isVisible() and self._grouped_at != self.shown.model.log_epsilon:
-            chosen, self._grouped_at = self.groups.chosen_rows() or [0], self.shown.model.log_epsilon
-            self._groups = self._rehearsal.groups(self._grouped_at)
-            self.groups.fill([(group.title, f"{len(group):,}") for group in self._groups])
-            self.groups.selectRow(chosen[0])
+            self._grouped_at = self.shown.model.log_epsilon
+            job = partial(self._rehearsal.groups, self._grouped_at)
+            self.session.threads.work("rehearsal groups", lambda _: job(), self._list_groups)
+
+    def _list_groups(self, groups: list[Group]) -> None:
+        chosen, self._groups = self.groups.chosen_rows() or [0], groups
+        self.groups.fill([(group.title, f"{len(group):,}") for group in groups])
+        self.groups.selectRow(chosen[0])
 
     def _list_units(self) -> None:
-        if not ((chosen := self.groups.chosen_rows()) and self._rehearsal):
+        if not (chosen := self.groups.chosen_rows()):
             return
         group = self._groups[chosen[0]]
-        rows = group.rows[:_MOST_LISTED]
-        facts = group.units.facts[rows].select("time", "defective").iter_rows()
+        facts = group.units.facts.select("time", "defective")[group.rows[:_MOST_LISTED]].iter_rows()
+        listed = zip(group.names(_MOST_LISTED), facts, group.log_density, strict=False)
         self.units.fill(
             [
-                (
-                    group.units.name_at(each),
-                    f"{time:%Y-%m-%d}" if time else "",
-                    {True: "defective", False: "good", None: ""}[defective],
-                    number_text(self._rehearsal.log_density[each], ",.1f"),
-                )
-                for each, (time, defective) in zip(rows, facts, strict=True)
+                (name, f"{time:%Y-%m-%d}" if time else "", _LABELS[defective], number_text(score, ",.1f"))
+                for name, (time, defective), score in listed
             ]
         )
         self._all.setEnabled(bool(len(group)))
-        listed = f" The {_MOST_LISTED} most unusual are listed." * (len(group) > _MOST_LISTED)
-        self._caption.setText(f"Units that the model learnt from look more usual than new ones will.{listed}")
+        cut = f" The {_MOST_LISTED} most unusual are listed." * (len(group) > _MOST_LISTED)
+        self._caption.setText(f"Units that the model learnt from look more usual than new ones will.{cut}")
 
     def _show_one(self) -> None:
         group = self._groups[self.groups.chosen_rows()[0]]

@@ -83,10 +83,11 @@ class ChartStack(QWidget):
             plot.draw(chart, shown.groups, self._tick_at, self._name_at)
         if before and before.charts and np.ptp(zoom) < len(before.rows) - 1:
             self.plots[0].setXRange(*(zoom + before.earlier - shown.earlier), padding=0)
-        widths = [plot.axis_widths() for plot in drawn]
+        for side in ("left", "right"):  # alike, so that a unit's points lie one above the other
+            axes = [plot.getAxis(side) for plot in drawn]
+            for axis in axes:
+                axis.setWidth(max(each.label_width() for each in axes) + 14)
         for plot in drawn:
-            for side in ("left", "right"):  # alike, so that a unit's points lie one above the other
-                plot.getAxis(side).setWidth(max(each[side] for each in widths))
             plot.draw_details()
         styles = zip(GROUP_STYLES, shown.group_names, strict=False)
         keys = [(colour, shape, name) for (colour, _, shape), name in styles if name] + [(colours().bad, "✕", "signal")]
@@ -106,9 +107,9 @@ class ChartStack(QWidget):
         return f"{self._drawing.earlier + place + 1:,}" if self._drawing and self._fact(place, "id") else ""
 
     def _name_at(self, place: int) -> str:
-        time = self._fact(place, "time")
-        parts = (self._fact(place, "serial"), time and f"{time:%Y-%m-%d %H:%M}", self._fact(place, "verdict"))
-        return " · ".join(str(each) for each in parts if each) or f"Unit {self._fact(place, 'id')}"
+        name = self._drawing and self._drawing.units.name_at(self._drawing.rows[place])
+        parts = name, self._fact(place, "time") and self._tick_at(place), self._fact(place, "verdict")
+        return " · ".join(str(each) for each in parts if each)
 
     def _pick(self, place: int) -> None:
         self.picked.emit(self._fact(place, "id"))

@@ -91,9 +91,9 @@ class TrendsPage(Page):
         state, known = self.session.state, self._survey
         basis = state.change_count, units.plan.version, units.imports, units.seen.mark, units.seen.disposition
 
-        def survey(_: Progress) -> _Survey:
+        def survey(progress: Progress) -> _Survey:
             kept = known.process if known and known.basis == basis and not known.process.last_inspection else None
-            process = kept if kept and kept.behaviours else trends.process(units)
+            process = kept if kept and kept.behaviours else trends.process(units, progress)
             return _Survey(units, in_time_order(units), process, basis, drifts_in(units, process))
 
         self.session.threads.work("trends", survey, self._show, shown=True)
@@ -159,9 +159,10 @@ class TrendsPage(Page):
             return
         span = _SPANS.get(self.scope.currentText())
 
-        def studied(_: Progress) -> list[Study]:
-            units = survey.units
-            return studies_in(units, survey.order[-span:]) if span else studies_of(survey.process, units.plan)
+        def studied(progress: Progress) -> list[Study]:
+            if span:
+                return studies_in(survey.units, survey.order[-span:], progress)
+            return studies_of(survey.process, survey.units.plan)
 
         def show(studies: list[Study]) -> None:
             self.table.show_studies(studies)

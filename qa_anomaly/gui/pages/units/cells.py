@@ -115,9 +115,7 @@ class UnitCells(QAbstractTableModel):
                 self._blocks.clear()
             field = shown.fields[column]
             rows = shown.rows[block * _BLOCK : (block + 1) * _BLOCK]
-            values = field.of(shown.units, rows).to_list()
-            if not column:  # a unit without a serial goes by its number, as everywhere else
-                values = [value or shown.units.name_at(at) for value, at in zip(values, rows, strict=True)]
+            values = field.of(shown.units, rows).to_list() if column else shown.units.names(rows)
             self._blocks[block, column] = [_cell(value, field, shown) for value in values]
         return self._blocks[block, column][place]
 

@@ -65,10 +65,11 @@ class UnitsPage(Page):
 
     def _lay_out(self) -> None:
         self._no_units = self.asking_for_units("No units yet")
+        self._to_all = button("Show all units", lambda: self.tabs.setCurrentIndex(_ALL))
         self._no_holds = empty_state(
             "No holds waiting",
             "A unit that is flagged INSPECT waits here until an engineer records a disposition.",
-            button("Show all units", lambda: self.tabs.setCurrentIndex(_ALL)),
+            self._to_all,
         )
         wider = button("Show every unit", self.filters.clear, "primary")
         self._no_match = empty_state("No unit matches", "Change the search or the filters.", wider)
@@ -86,7 +87,9 @@ class UnitsPage(Page):
         self.tabs = Tabs({"All units": listing, "Holds waiting": listing, "Audit log": self.audit})
         report = button("Report…", lambda: self.session.action_wanted.emit("report"))
         report.setToolTip("Export the inspections that the filters show")
-        self._content = panel(column(heading("Units", self.tabs, self._everything, report), self.tabs.views))
+        importing = button("Import…", lambda: self.session.action_wanted.emit("import"))
+        importing.setToolTip("Add measurements from files, as history to learn from")
+        self._content = panel(column(heading("Units", self.tabs, self._everything, importing, report), self.tabs.views))
         self._everything.hide()
 
     def _tab_chosen(self, tab: int) -> None:
@@ -120,11 +123,14 @@ class UnitsPage(Page):
         self.filters.count.setText(self._count_text(shown))
         self._everything.setVisible(self._only is not None)
         empty = self._no_holds if held and not units.hold_count else self._no_match
+        had_focus = self._wants_focus or self._split.isAncestorOf(self.window().focusWidget())
         self._body.setCurrentWidget(self._split if shown.rows.size else empty if units else self._no_units)
         self.filters.setVisible(bool(units))
-        if self._wants_focus:  # only now is the table there to take it
-            self._wants_focus = False
+        if had_focus and self._to_all.isVisible():
+            self._to_all.setFocus()
+        elif self._wants_focus:  # only now is the table there to take it
             self.table.setFocus()
+        self._wants_focus = False
         if self._outdated:
             self.refresh()
 
