@@ -41,10 +41,12 @@ _DEFAULTS = {
     "tcp_user_timeout": 10_000,
 }
 # A station that dies while it holds the write lock loses it before the others give up waiting.
-# A query plan kept from when the tables were small would go on reading them whole.
+# With a query plan or statistics from when a table was small, the server would go on reading it whole. Forbidding
+# that makes queries look costly, which must not set off the compiler or parallel workers.
 _SESSION = (
     f"SET lock_timeout = '{PATIENCE}s'; SET idle_in_transaction_session_timeout = '{PATIENCE - 5}s'; "
-    "SET synchronous_commit = on; SET extra_float_digits = 3; SET plan_cache_mode = force_custom_plan"
+    "SET synchronous_commit = on; SET extra_float_digits = 3; SET plan_cache_mode = force_custom_plan; "
+    "SET enable_seqscan = off; SET jit = off; SET max_parallel_workers_per_gather = 0"
 )
 
 
