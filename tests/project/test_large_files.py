@@ -60,6 +60,18 @@ def test_a_file_that_was_cut_short_goes_on_from_there(planned):
     assert ([each.id for each in again], remarks) == (list(range(31, 61)), [])
 
 
+def test_a_unit_that_was_held_after_the_cut_is_not_shown_as_ok_again(planned):
+    twice = Pasted(FILE.text.replace("A9,1.09", "A3,0.5"))
+    with pytest.raises(Cancelled):
+        planned.file_to_inspect(twice).record(len, half_way(cancel))
+    planned.inspect("a5", {})
+    planned.holds.dispose(["A6"], "defective", "scrap")
+    found = []
+    planned.file_to_inspect(twice).record(found.extend)
+    assert [each.serial for each in found if each.verdict != "OK"] == ["A0", "A5", "A6", "A3"]
+    assert planned.state().inspection_count == 30 + 1 + 2
+
+
 def test_no_verdict_from_before_a_change_of_the_plan_is_shown_again(planned):
     with pytest.raises(Cancelled):
         inspected(planned, half_way(cancel))
