@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -45,6 +45,7 @@ class Threads(QObject):
     failed = Signal(object)  # a QaError that its task had no handler for
     tasks_changed = Signal()
     _finished = Signal(object)
+    _posted = Signal(object)
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -58,6 +59,7 @@ class Threads(QObject):
         self._closed = False
         self.tasks: list[Task] = []
         self._finished.connect(self._finish, Qt.ConnectionType.QueuedConnection)
+        self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
     def store(
         self,
@@ -112,6 +114,15 @@ class Threads(QObject):
         self._latest[name] = Task(done, failed, shown)
         return self._start(self._worker if shown else self._quick, job, self._latest[name])
 
+    def on_window(self, call: Callable[[], T]) -> "Future[T]":
+        """For a task that needs Qt, and to be called from its thread.
+
+        PySide keeps the interpreter while Qt waits for a lock, so a call on another thread can hang the window.
+        """
+        future: Future[T] = Future()
+        self._posted.emit((call, future))
+        return future
+
     def is_working(self, name: str) -> bool:
         return name in self._latest
 
@@ -146,6 +157,13 @@ class Threads(QObject):
             thread.submit(run).add_done_callback(lambda future: self._finished.emit((task, future)))
             self.tasks_changed.emit()
         return task
+
+    def _call(self, posted: "tuple[Callable[[], T], Future[T]]") -> None:
+        call, future = posted
+        try:
+            future.set_result(call())
+        except Exception as error:  # noqa: BLE001 - the waiting task raises it
+            future.set_exception(error)
 
     def _finish(self, finished: tuple[Task, Any]) -> None:
         task, future = finished

@@ -1,11 +1,12 @@
 """The report dialog, by keys and clicks."""
 
+import threading
 from pathlib import Path
 
 import pytest
 from pypdf import PdfReader
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtPrintSupport import QPrintDialog
 from PySide6.QtWidgets import QApplication
 
@@ -106,8 +107,11 @@ def test_print_sends_the_chosen_pages(driver, opened, tmp_path, monkeypatch):
         return 1
 
     monkeypatch.setattr(QPrintDialog, "exec", to_a_file)
+    decode, decoders = QImage.fromData, set()
+    monkeypatch.setattr(QImage, "fromData", lambda page: decoders.add(threading.current_thread()) or decode(page))
     opened("model_record")
     driver.click("Print…")
+    assert decoders == {threading.main_thread()}  # on another, it can hang the window
     (page,) = PdfReader(tmp_path / "printed.pdf").pages
     assert page.images[0].image.width > 2000
 

@@ -1,7 +1,8 @@
 """Sends a report to a file or a printer. It is built afresh, so that it misses no hold raised since the preview."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from concurrent.futures import wait
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -12,8 +13,8 @@ from PySide6.QtGui import QImage, QPageSize, QPainter
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QWidget
 
-from qa_anomaly.core.progress import Progress, part_of
-from qa_anomaly.errors import Cancelled, ExportError, QaError
+from qa_anomaly.core.progress import Progress
+from qa_anomaly.errors import ExportError, QaError
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.dialogs.report.scope import Scope
 from qa_anomaly.gui.session import Session
@@ -61,38 +62,50 @@ def ask_printer(parent: QWidget, paper: str) -> QPrinter | None:
 
 
 def print_on(printer: QPrinter, session: Session, scope: Scope, failed: Failed) -> None:
-    def job(report: "Report", progress: Progress) -> str:
-        progress(0.1, "Typesetting the report")
-        ranges, pages = printer.pageRanges(), enumerate(report.pages(_PRINT_DPI), 1)
-        printer.setDocName(f"{report.document.title}: {report.document.subject}")
-        chosen = [page for number, page in pages if ranges.isEmpty() or ranges.contains(number)]
-        if not chosen:
-            raise ExportError("The report has none of the chosen pages. Print it again with other pages.")
-        _paint(printer, chosen, part_of(progress, 0.5, 1))
-        return "The report was sent to the printer."
-
     def built(report: "Report") -> None:
+        printer.setDocName(f"{report.document.title}: {report.document.subject}")
         session.threads.work(name, partial(job, report), session.said.emit, failed, shown=True)
 
+    def job(report: "Report", progress: Progress) -> str:
+        progress(0.1, "Typesetting the report")
+        pages = enumerate(report.pages(_PRINT_DPI), 1)
+        chosen = [page for number, page in pages if not wanted or number in wanted]
+        if not chosen:
+            raise ExportError("The report has none of the chosen pages. Print it again with other pages.")
+        steps = _painting(printer, chosen)
+        try:
+            for place in range(len(chosen) + 1):
+                report_progress = partial(progress, 0.5 + 0.5 * place / len(chosen), "Printing")
+                report_progress()
+                step = session.threads.on_window(partial(next, steps, None))
+                while not wait([step], timeout=0.05).done:
+                    report_progress()  # raises if the window is closing, and will never take the step
+                step.result()
+        finally:
+            session.threads.on_window(steps.close)
+        return "The report was sent to the printer."
+
     name = f"print {id(printer)}"
+    ranges = printer.pageRanges()
+    wanted = {number for number in range(1, ranges.lastPage() + 1) if ranges.contains(number)}
     _build(session, scope, name, built, failed)
 
 
-def _paint(printer: QPrinter, pages: list[bytes], progress: Progress) -> None:
-    """On the worker. Qt lets any one thread paint on a QPrinter or a QImage ("Thread-Support in Qt Modules")."""
+def _painting(printer: QPrinter, pages: list[bytes]) -> Generator[None]:
+    """A page a step, on the window's thread. Closing it early drops the print job."""
     printer.setFullPage(True)
     painter = QPainter()
     if not painter.begin(printer):
         raise ExportError("The printer does not answer. Check it, or export a PDF and print that.")
     try:
         for place, page in enumerate(pages):
-            progress(place / len(pages), "Printing")
             if place and not printer.newPage():
                 raise ExportError("The printer stopped part of the way. Check it, and print again.")
             image = QImage.fromData(page)
             size = image.size().scaled(painter.viewport().size(), Qt.AspectRatioMode.KeepAspectRatio)
             painter.drawImage(QRect(0, 0, size.width(), size.height()), image)
-    except Cancelled:
+            yield
+    except GeneratorExit:
         printer.abort()
         raise
     finally:
