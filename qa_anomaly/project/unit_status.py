@@ -67,6 +67,8 @@ def with_status(database: Database, facts: pl.DataFrame, seen: Seen | None = Non
     # Readings that the operator took back are not learnt as good, unless the engineer says so.
     taken_back = pl.when(pl.col("mistyped") & pl.col("defective").is_null()).then(pl.lit("Corrected by a later entry"))
     status = status.with_columns(excluded=taken_back.otherwise("excluded")).drop("mistyped")
+    # A column that stays blank goes on sharing its memory with the other blank ones.
+    status = status.drop(each.name for each in status if not (each.count() or facts[each.name].count()))
     # Piece by piece: polars copies a whole frame whose columns are cut at different rows.
     ends = [0, *accumulate(facts["id"].chunk_lengths())]
     return pl.concat([facts[start:end].with_columns(status[start:end]) for start, end in pairwise(ends)])

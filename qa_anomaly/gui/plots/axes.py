@@ -10,6 +10,12 @@ from PySide6.QtGui import QFontMetrics
 from qa_anomaly.core.workbench.figures import number_text
 
 
+def round_step(least: float) -> float:
+    """The first of 1, 2, 5, 10, 20 and so on that is at least this."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(each * power for each in (1, 2, 5, 10) if each * power >= least)
+
+
 class Axis(pg.AxisItem):
     """All ticks have the same decimals, and a real minus sign."""
 
@@ -36,6 +42,12 @@ class Axis(pg.AxisItem):
         self.textWidth = label_width
         self.setWidth(None)
 
+    def tickSpacing(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, float]]:
+        """pyqtgraph insists on a few ticks, even where a low plot has no room for their labels."""
+        levels: list[tuple[float, float]] = super().tickSpacing(minVal, maxVal, size)
+        least = abs(maxVal - minVal) * self.textHeight / max(size, 1)
+        return [each for each in levels if each[0] >= least] or [(round_step(least or 1), 0)]
+
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         decimals = max(math.ceil(-math.log10(spacing) - 1e-9), 0)
         is_plain = decimals < 9 and max(map(abs, values), default=0) < 1e9
@@ -56,8 +68,7 @@ class UnitAxis(Axis):
 
     def tickSpacing(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, float]]:
         least = max((maxVal - minVal) * 135 / max(size, 1), 1)  # pixels for a date
-        power = 10 ** math.floor(math.log10(least))
-        return [(next(each * power for each in (1, 2, 3, 5, 10) if each * power >= least), 0)]
+        return [(round_step(least), 0)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [self.label_at(round(value)) for value in values]

@@ -39,6 +39,7 @@ class ControlChart(Plot):
     def __init__(self) -> None:
         super().__init__("Control chart", zooms=True, axes=[UnitAxis(), LineAxis()])
         self.setMouseEnabled(True, False)
+        self.plotItem.setContentsMargins(2, 0, 4, 2)
         self.chart: Chart | None = None
         self._name_at: Callable[[int], str] = str
         self._pointed: int | None = None  # a place
@@ -60,6 +61,7 @@ class ControlChart(Plot):
         self._details, self._detailed, self._pointed = [], slice(0, 0), None
         self.setAccessibleName(chart.title)
         self.setTitle(f"<b>{escape(chart.title)}</b>", color=colours().text, size="10pt", justify="left")
+        self.plotItem.layout.setRowFixedHeight(0, self.fontMetrics().height() + 6)  # less than pyqtgraph gives a title
         self.getAxis("bottom").label_at = tick_at
         levels = self._draw_lines(chart)
         for place, name in chart.events.items():

@@ -12,6 +12,7 @@ from qa_anomaly.core.readings import decimal_text
 from qa_anomaly.core.workbench.survey import Glance
 from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
 from qa_anomaly.gui.pages.characteristics.table import PlanTable
+from qa_anomaly.gui.plots.axes import round_step
 from qa_anomaly.gui.plots.histogram import marks
 from qa_anomaly.gui.plots.plot import faded
 from qa_anomaly.gui.tables import Index
@@ -170,8 +171,7 @@ def _paint_histogram(painter: QPainter, area: QRectF, each: Characteristic, glan
 
 def _ticks(low: float, high: float) -> list[tuple[float, str]]:
     """Two to five round readings."""
-    power = math.floor(math.log10((high - low) / 5))
-    step = next(each * 10.0**power for each in (1, 2, 5, 10) if each * 10.0**power >= (high - low) / 5)
+    step = round_step((high - low) / 5)
     values = [step * each for each in range(math.ceil(low / step), math.floor(high / step) + 1)]
     return [(value, f"{value:z.12g}") for value in values]
 

@@ -47,7 +47,7 @@ class PlanGrid(QTableView):
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setStyleSheet(
             "QTableView { outline: none; }"
-            "QHeaderView::section { padding: 5px 4px; }"
+            "QHeaderView::section { padding: 5px 4px; border-right: 1px solid rgba(128, 128, 128, 40); }"
             "QTableView::item:focus { border: 2px solid palette(highlight); padding: 0 3px; }"
         )
         self.setSelectionMode(self.SelectionMode.ContiguousSelection)

@@ -79,6 +79,7 @@ class Figures(QWidget):
         self.notes, self._formula = label(wrap=True), label(wrap=True)
         self._formula.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._formula.hide()
+        self.notes.setContentsMargins(0, 6, 0, 0)
         why = button("Where does this limit come from?", self._toggle_formula, "link")
         self._keep = button("Keep this epsilon and show the test", bench.keep, "link")
         self._keep.setToolTip("Test figures are hidden while you tune, so that they cannot steer the choice")

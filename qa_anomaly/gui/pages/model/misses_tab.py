@@ -110,7 +110,8 @@ class MissesTab(Tab):
             add = button(f"Add {name}".replace("&", "&&"), partial(self._add, each), "link")
             add.setMaximumWidth(300)
             add.setToolTip(f"Adds the formula to the plan and fits again. Chance alone: p = {each.chance:.3f}")
-            self._offers.addLayout(row(add, None, label(each.gain_text, "muted")))
+            gain = label(each.gain_text, "muted", wrap=True)
+            self._offers.addLayout(row(add, gain, grows=gain))
 
     def _add(self, suggestion: Suggestion) -> None:
         def add() -> None:

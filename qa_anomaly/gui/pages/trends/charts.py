@@ -63,7 +63,7 @@ class ChartStack(QWidget):
         for place in range(len(self.plots), charts):
             plot = ControlChart()
             plot.picked.connect(self._pick)
-            self._layout.insertWidget(place, plot, 2 if place else 3)
+            self._layout.insertWidget(place, plot, (4, 3, 4)[place])  # the last also holds the dates
             self.setTabOrder(self.plots[-1] if place else self._after, plot)
             if place:
                 plot.setXLink(self.plots[0])
