@@ -144,9 +144,7 @@ class Survey:
         """(d, d) Pearson's r in the plan's order, without strays. From an even sample of very many units."""
         most = max(_MOST_CORRELATED // max(len(self.plan.names), 1), 1000)
         columns = self._values.take(self._rows[spread_sample(len(self), most)], axis=0).T.copy()
-        for readings in columns:
-            if (kept := bulk_of(readings).kept).size:
-                readings[(readings < kept[0]) | (readings > kept[-1])] = np.nan
+        side_by_side(*(partial(_blank_strays, half) for half in np.array_split(columns, 2)))
         return correlations(columns.T)
 
     def _bulk(self, column: int) -> Bulk:
@@ -168,6 +166,13 @@ class Survey:
         for block in blocks(len(rows)):
             shaped[block] = shaping(self._values[rows[block]][:, [column, *group]])[:, 0]
         return bulk_of(shaped[: len(self)]), shaped[len(self) :]
+
+
+def _blank_strays(columns: Floats) -> None:
+    for readings, ordered in zip(columns, np.sort(columns), strict=True):
+        bulk = bulk_of_ordered(ordered)
+        if len(bulk.kept) < len(bulk.ordered):
+            readings[(readings < bulk.kept[0]) | (readings > bulk.kept[-1])] = np.nan
 
 
 def formula_results(units: Units, formula: Formula) -> str:

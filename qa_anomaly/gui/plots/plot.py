@@ -55,6 +55,7 @@ class Plot(pg.PlotWidget):
 
     def frame(self, x: Sequence[float] | Floats, y: Sequence[float] | Floats, padding: float = 0) -> None:
         """Sets the whole view, to which "Show all" returns."""
+        self.point_nowhere()
         self._whole = {"xRange": (x[0], x[-1]), "yRange": (y[0], y[-1]), "padding": padding}
         self.show_all()
         self.getAxis("left").make_room(self.getAxis("left").label_width())

@@ -26,6 +26,7 @@ from qa_anomaly.stats.correlation import strongest_pairs
 
 _STRONGEST = 30
 _KEY = "Pearson's r: at +1 two readings rise together, at −1 one falls as the other rises. A cell opens its contours."
+_IN_WORDS = (Role.ToolTipRole.value, Role.AccessibleTextRole.value)
 _TOP = QModelIndex()
 _Found = tuple[tuple[str, ...], Floats, list[tuple[int, int]]]
 
@@ -42,7 +43,7 @@ class CorrelationsTab(QWidget):
         self.cells.setTabKeyNavigation(False)
         self.cells.setAccessibleName("Correlation matrix")
         self.cells.setModel(self._matrix)
-        self.cells.setItemDelegate(_Shading(self.cells))
+        self.cells.setItemDelegate(_Shading(self._matrix, self.cells))
         self.cells.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.cells.setStyleSheet(
             "QHeaderView::section { padding: 3px 1px; border: none; font-weight: 400; }"
@@ -133,23 +134,27 @@ class _Matrix(QAbstractTableModel):
         return tooltip(self.names[section]) if role == Role.ToolTipRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        r = float(self.r[index.row(), index.column()])
-        if role in (Role.ToolTipRole, Role.AccessibleTextRole):
+        if role in _IN_WORDS:
+            r = float(self.r[index.row(), index.column()])
             figure = "too few readings, or one never varies" if math.isnan(r) else f"r = {_signed(r)}"
             text = f"{self.names[index.row()]} and {self.names[index.column()]}: {figure}"
             return tooltip(text) if role == Role.ToolTipRole else text
-        return r if role == Role.UserRole else None
+        return None
 
 
 class _Shading(QStyledItemDelegate):
+    def __init__(self, matrix: _Matrix, view: QTableView) -> None:
+        super().__init__(view)
+        self._matrix, self._figure_width = matrix, view.fontMetrics().horizontalAdvance("−0.00")
+
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        r, area = index.data(Role.UserRole), option.rect.adjusted(1, 1, 0, 0)
+        r, area = float(self._matrix.r[index.row(), index.column()]), option.rect.adjusted(1, 1, 0, 0)
         painter.save()
         if index.row() == index.column():
             painter.fillRect(area, QColor(colours().grid))
         elif not math.isnan(r):
             painter.fillRect(area, faded(colours().accent if r > 0 else colours().bad, 0.6 * abs(r)))
-            roomy = area.width() > option.fontMetrics.horizontalAdvance("−0.00")
+            roomy = area.width() > self._figure_width
             painter.setPen(QColor(colours().text if abs(r) >= 0.3 else colours().muted))
             painter.drawText(area, Qt.AlignmentFlag.AlignCenter, _signed(r) if roomy else _signed(r)[: abs(r) >= 0.3])
         if option.state & QStyle.StateFlag.State_HasFocus:

@@ -84,7 +84,7 @@ class MissesTab(Tab):
             )
             self.readings.fill(list(cells))
             self.plot.draw(model, view, model.sample, model.sample[:0], mistake.readings)
-            self._caption.setText(f"◆ {mistake.name}, where it stands out most. Its OK is inside the bold line.")
+            self._caption.setText(f"◆ {mistake.name}, where it stands out most. The bold line bounds OK.")
 
         self.work(job, draw)
 

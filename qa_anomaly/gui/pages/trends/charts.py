@@ -65,8 +65,7 @@ class ChartStack(QWidget):
             plot.picked.connect(self._pick)
             self._layout.insertWidget(place, plot, (4, 3, 4)[place])  # the last also holds the dates
             self.setTabOrder(self.plots[-1] if place else self._after, plot)
-            if place:
-                plot.setXLink(self.plots[0])
+            plot.getViewBox().sigXRangeChanged.connect(self._follow)
             self.plots.append(plot)
 
     def draw(self, shown: Drawing) -> None:
@@ -77,7 +76,7 @@ class ChartStack(QWidget):
         for place, plot in enumerate(self.plots):
             plot.setVisible(place < len(shown.charts))
             plot.getAxis("bottom").setStyle(showValues=place == len(shown.charts) - 1)
-            plot.setLimits(xMin=None, xMax=None)  # or a linked plot would hold the others to its old span
+            plot.setLimits(xMin=None, xMax=None, minXRange=None)  # or one plot would hold the others to its old span
         drawn = self.plots[: len(shown.charts)]
         for plot, chart in zip(drawn, shown.charts, strict=True):
             plot.draw(chart, shown.groups, self._tick_at, self._name_at)
@@ -96,6 +95,12 @@ class ChartStack(QWidget):
     def forget_zoom(self) -> None:
         for plot in self.plots[:1]:
             plot.show_all()
+
+    def _follow(self, _: object, span: tuple[float, float]) -> None:
+        """pyqtgraph's own link goes by places on the screen, which are wrong while a plot waits for its layout."""
+        for plot in self.plots:
+            if not np.allclose(plot.viewRange()[0], span, rtol=1e-12):
+                plot.setXRange(*span, padding=0)
 
     def _fact(self, place: int, name: str) -> object:
         shown = self._drawing
