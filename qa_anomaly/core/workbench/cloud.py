@@ -39,7 +39,8 @@ class Cloud:
 
 
 def cloud_of(units: Units, columns: list[int], view: Plane) -> Cloud:
-    points = view.points(*columns_of(units.values, columns))
+    readings = columns_of(units.values, columns)
+    points = view.points(*readings) if view.is_curve else readings.T
     cells = _cells(points, view)
     good, defects, excluded = units.good(), units.defects(), units.where(pl.col("excluded").is_not_null())
     doubtful, haze = ~(good | defects | excluded), None
