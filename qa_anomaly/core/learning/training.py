@@ -81,7 +81,8 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
     parts.append(scored(taught, "validation", known, defect_scores))
     if split.cross_fitted:
         parts.append(scored(split.baseline, "validation", baseline, fitted.held_out_scores()))
-    del baseline
+    sampled = split.baseline[fitted.sample_rows]
+    del baseline, fitted  # a copy of nearly all the readings
     for start, role, rows in ((0.6, "validation", split.validation[good[split.validation]]), (0.8, "test", split.test)):
         for block in blocks(len(rows), 20_000):
             progress(start + 0.2 * block.start / len(rows), "Scoring the labelled units")
@@ -96,9 +97,9 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
     model = replace(
         model,
         notes=(*model.notes, *notes, *gap_notes, *_split_notes(split)),
-        sample_serials=_serials(units, split.baseline[fitted.sample_rows]),
+        sample_serials=tuple(units.names(sampled)),
         defects=fill(as_read(pointed_to)),
-        defect_serials=_serials(units, pointed_to),
+        defect_serials=tuple(units.names(pointed_to)),
     )
     record = FitRecord(settings, units.plan.version, len(split.baseline) - len(set_aside), set_aside=set_aside)
     return Draft(model, record, scores).with_model(model)
@@ -153,11 +154,6 @@ def _set_aside(units: Units, rows: Ints, baseline: Floats, fitted: Fitted) -> tu
         for (unit_id, serial), value in zip(facts, baseline[strays.rows, strays.column].tolist(), strict=True):
             found.append(SetAside(unit_id, serial, why_set_aside(strays, name, f"{value:.8g} {uom}".rstrip())))
     return tuple(found)
-
-
-def _serials(units: Units, rows: Ints) -> tuple[str, ...]:
-    facts = units.facts.select("id", "serial")[rows].iter_rows()
-    return tuple(serial or f"Unit {unit_id}" for unit_id, serial in facts)
 
 
 def _rows(units: Units, rows: Ints, role: str, defects: Bools) -> pl.DataFrame:

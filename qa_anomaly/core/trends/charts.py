@@ -106,8 +106,7 @@ def score_chart(
     units: Units, rows: Ints, epsilons: dict[int, float], in_force: ModelVersion, progress: Progress
 ) -> Chart:
     """Inspections as they were judged, against their own model's epsilon. History by the model in force."""
-    scores = units.facts["log_density"].gather(rows).to_numpy(writable=True)
-    history, model = (units.ids > 0)[rows], in_force.model
+    scores, history, model = np.full(len(rows), np.nan), (units.ids > 0)[rows], in_force.model
     if not model.changed_in(units.plan):
         columns = model.columns_in(units.plan)
         for block in blocks(len(rows), 16_384):
@@ -115,6 +114,7 @@ def score_chart(
             found = model.log_density(_readings(units, rows[block][history[block]], columns))
             scores[block][history[block]] = np.where(np.isfinite(found), found, np.nan)
     inspected = np.flatnonzero(~history)
+    scores[inspected] = units.facts["log_density"].gather(rows[inspected]).to_numpy()
     versions = units.facts["model_version"].gather(rows[inspected]).fill_null(0).to_numpy()
     levels = np.full(len(rows), epsilons[in_force.version])
     levels[inspected] = np.array([epsilons.get(each, np.nan) for each in range(versions.max(initial=0) + 1)])[versions]
