@@ -74,7 +74,8 @@ def run(arguments: list[str]) -> int:
     except QaError as error:
         return _failed(str(error), error)
     except typer.TyperException as error:
-        return _failed(f"{error.format_message().rstrip('.')}. See 'qa-anomaly{f' {name}' * (name != 'open')} --help'.")
+        command = "qa-anomaly" if name == "open" else f"qa-anomaly {name}"
+        return _failed(f"{error.format_message().rstrip('.')}. See '{command} --help'.")
     except (typer.Abort, KeyboardInterrupt, EOFError, Cancelled) as error:
         return _failed("Cancelled.", error)
     except SystemExit:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from qa_anomaly.cli.common import pair
-from qa_anomaly.core.filters import UnitFilter, day_end
+from qa_anomaly.core.filters import UnitFilter, day_end, on_the_clock
 from qa_anomaly.errors import InputError
 
 _MOMENT = "a day, such as 2026-03-31, or a time, such as '2026-03-31 14:00'"
@@ -36,7 +36,6 @@ def _moment(text: str | None, end: bool = False) -> datetime | None:
         return None
     try:
         moment = datetime.fromisoformat(text.strip())
-        moment = day_end(moment) if end and len(text.strip()) <= len("2026-03-31") else moment
-        return moment.astimezone().replace(tzinfo=None) if moment.tzinfo else moment
+        return on_the_clock(day_end(moment) if end and len(text.strip()) <= len("2026-03-31") else moment)
     except (ValueError, OverflowError, OSError):  # Windows knows no offsets before 1970
         raise InputError(f"Cannot read '{text}' as a date. Give {_MOMENT}.") from None

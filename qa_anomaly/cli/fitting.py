@@ -20,8 +20,9 @@ from qa_anomaly.cli.common import (
     progress_bar,
 )
 from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.settings import DEFAULT_FALSE_ALARM_RATE, EPSILON_BY, EpsilonBy, FitSettings
-from qa_anomaly.core.workbench.figures import counted, counts_lines, density_text, per_thousand
+from qa_anomaly.core.workbench.figures import counts_lines, density_text, per_thousand
 from qa_anomaly.errors import InputError
 from qa_anomaly.stats.counts import Counts
 from qa_anomaly.stats.densities import METHODS, Method
@@ -163,8 +164,9 @@ def _described(version: int, draft: "Draft") -> list[str]:
             lines += [f"{name}, with exact 95% intervals:", *(f"  {line}" for line in counts_lines(counts))]
     if record.set_aside:
         lines.append(f"Set aside {counted(len(record.set_aside), 'unit')}; --put-back SERIAL keeps one in:")
-        lines += [f"  {each.serial or f'Unit {each.unit_id}'}: {each.why}" for each in record.set_aside[:_MOST_LISTED]]
-        lines += ["  --json lists them all."] * (len(record.set_aside) > _MOST_LISTED)
+        lines += [f"  {each.name}: {each.why}" for each in record.set_aside[:_MOST_LISTED]]
+        if len(record.set_aside) > _MOST_LISTED:
+            lines.append("  --json lists them all.")
     return [*lines, *model.notes]
 
 

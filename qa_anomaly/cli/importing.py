@@ -20,8 +20,8 @@ from qa_anomaly.cli.common import (
     progress_bar,
 )
 from qa_anomaly.cli.reading import reads_files
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.progress import part_of, quietly
-from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.importers.options import ReadOptions, Role
 from qa_anomaly.stats.arrays import blocks
 
@@ -152,7 +152,7 @@ def _print_plain(whole: "Measurements", roles: dict[str, Role]) -> None:
             tags = whole.tags[block].iter_rows(named=True)
             rows = zip(whole.facts[block].iter_rows(named=True), whole.values[block].tolist(), strict=True)
             units = [{**facts, "values": values, "tags": next(tags, {})} for facts, values in rows]
-            print_bytes(b"," * bool(block.start) + encode(units)[1:-1])
+            print_bytes((b"," if block.start else b"") + encode(units)[1:-1])
     print_bytes(b"]}\n")
 
 

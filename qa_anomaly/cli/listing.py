@@ -39,7 +39,9 @@ def units(
     fields, rows = unit_listing.fields_of(found, _FACTS), np.flatnonzero(where.matches(found))[::-1]
     if sort:
         rows = unit_listing.in_order(found, rows, unit_listing.field_named(found, sort), descending)
-    shown = rows[: (50 * (not json) if limit is None else limit) or None]
+    if limit is None:
+        limit = 0 if json else 50
+    shown = rows[: limit or None]
     if json:
         sys.stdout.flush()
         sys.stdout.buffer.writelines(unit_listing.as_json_lines(found, shown))

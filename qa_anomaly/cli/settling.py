@@ -127,7 +127,7 @@ def _print_records(records: Sequence[UnitRecord], as_json: bool) -> None:
                 {"serial": record.serial, "held": held, "attempts": attempts, "dispositions": record.dispositions}
             )
         else:
-            print(record.serial + ": on hold" * bool(record.held_by), *_lines(record), sep="\n  ")
+            print(record.serial + (": on hold" if record.held_by else ""), *_lines(record), sep="\n  ")
 
 
 def _lines(record: UnitRecord) -> list[str]:
@@ -140,7 +140,7 @@ def _lines(record: UnitRecord) -> list[str]:
         lines += [f"  {name} was first typed as {first}." for name, first in entry.first_typed.items()]
         lines += [
             f"Disposition  {each.time:%Y-%m-%d %H:%M}  {each.decided_by}  {each.text}"
-            + " (mended)" * record.is_replaced(each)
+            + (" (mended)" if record.is_replaced(each) else "")
             for each in record.dispositions
             if each.inspection_id == attempt.id
         ]

@@ -42,7 +42,8 @@ def stats(
         print_json({"characteristics": [_plain(each) for each in studies], "drift": drifts})
         return
     print_table(list(COLUMNS), [[cell(each).text for cell in COLUMNS.values()] for each in studies])
-    for line in [NOT_GAUSSIAN] * any(not each.gaussian for each in studies) + drift_lines(drifts):
+    caveats = [] if all(each.gaussian for each in studies) else [NOT_GAUSSIAN]
+    for line in caveats + drift_lines(drifts):
         print(line)
 
 

@@ -12,7 +12,7 @@ from qa_anomaly.cli.common import Json, Operator, ProjectArgument, opened
 from qa_anomaly.cli.reading import reads_files
 from qa_anomaly.cli.verdicts import print_verdicts
 from qa_anomaly.errors import StorageError
-from qa_anomaly.importers.options import ReadOptions
+from qa_anomaly.importers.options import WATCH_PATIENCE, ReadOptions
 
 if TYPE_CHECKING:
     from qa_anomaly.project.project import Project
@@ -28,7 +28,7 @@ def watch(
     target: ProjectArgument,
     folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Where result files are dropped.")],
     pattern: Annotated[str, typer.Option(help="Which files, such as '*.csv;*.dfq'.")] = "*",
-    patience: Annotated[float, typer.Option(help="Seconds to wait for a file that looks unfinished.")] = 10,
+    patience: Annotated[float, typer.Option(help="Seconds to wait for a file that looks unfinished.")] = WATCH_PATIENCE,
     unended: Annotated[bool, typer.Option("--unended", help="The machine never ends a file's last line.")] = False,
     once: Annotated[bool, typer.Option("--once", help="Judge what is there, then stop.")] = False,
     operator: Operator = None,

@@ -16,7 +16,7 @@ from qa_anomaly.cli.common import (
     progress_bar,
 )
 from qa_anomaly.cli.fitting import scores_of
-from qa_anomaly.core.workbench.figures import counted
+from qa_anomaly.core.language import counted
 
 commands = typer.Typer()
 Version = Annotated[int | None, typer.Argument(min=1, max=MOST, help="A model version. Default: the newest.")]
@@ -84,7 +84,10 @@ def rehearse(target: ProjectArgument, version: Version = None, json: Json = Fals
     for group in groups.values():
         print(f"{group.title}: {len(group):,}")
         if len(group):
-            print(" ", ", ".join(group.names(_MOST_NAMED)) + ", … (--json lists all)" * (len(group) > _MOST_NAMED))
+            print(
+                " ",
+                ", ".join(group.names(_MOST_NAMED)) + (", … (--json lists all)" if len(group) > _MOST_NAMED else ""),
+            )
 
 
 @commands.command()

@@ -52,8 +52,8 @@ class UnitFilter:
             (self.search.strip(), serial.str.contains(f"(?i){pl.escape_regex(self.search.strip())}")),
             (self.verdicts, pl.col("verdict").is_in([str(each).upper() for each in self.verdicts])),
             (self.held, pl.col("held")),
-            (self.since, time >= _on_the_clock(self.since or datetime.min)),
-            (self.before, time < _on_the_clock(self.before or datetime.max)),
+            (self.since, time >= on_the_clock(self.since or datetime.min)),
+            (self.before, time < on_the_clock(self.before or datetime.max)),
             (self.label == "unlabelled", pl.col("defective").is_null()),
             (self.label in ("good", "defective"), pl.col("defective") == (self.label == "defective")),
             (self.label == "excluded", pl.col("excluded").is_not_null()),
@@ -68,7 +68,8 @@ class UnitFilter:
         return found & units.with_serial(self.serial) if self.serial else found
 
 
-def _on_the_clock(moment: datetime) -> datetime:
+def on_the_clock(moment: datetime) -> datetime:
+    """What this computer's clock showed then."""
     return moment.astimezone().replace(tzinfo=None) if moment.tzinfo else moment
 
 

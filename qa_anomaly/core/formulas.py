@@ -103,7 +103,8 @@ class FormulaParser:
                 operands.append(token)
                 token = f"_{len(operands) - 1}"
             tokens.append(token)
-            between += [""] * bool(name)
+            if name:
+                between.append("")
             end = len(rest) - len(rest[length:].lstrip())
             between[-1] += rest[length if name else 0 : end]
             rest = rest[end:]

@@ -72,5 +72,5 @@ def checked(finding: str, decision: str) -> tuple[Finding, Decision]:
 def gist(reason: Reason) -> str:
     """Such as "Out of tolerance: Heat": short enough for a cell, and alike for like cases."""
     kind = "Scrapped" if reason.cause == "scrapped" else reason.kind.replace("_", " ").capitalize()
-    names = ", ".join(reason.characteristics[:3]) + ", …" * (len(reason.characteristics) > 3)
+    names = ", ".join(reason.characteristics[:3]) + (", …" if len(reason.characteristics) > 3 else "")
     return f"{kind}: {names}" if names else kind

@@ -5,7 +5,7 @@ command is in English on every computer.
 """
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 _spoken = threading.local()
 
@@ -19,3 +19,14 @@ def tr(sentence: str, /, **values: object) -> str:
     """`sentence` is a literal with {named} places, which is also its key in resources/translations."""
     translations: Mapping[str, str] = getattr(_spoken, "translations", {})
     return translations.get(sentence, sentence).format_map(values)
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    """Such as "Heat, Vibration and 3 more". In English only."""
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 unit" or "1,200 units". In English only."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

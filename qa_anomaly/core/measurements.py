@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 
 from qa_anomaly.core.inspection import Entry, new_key
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.plans.merging import check_uoms, contradicts, merged_plan
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.errors import InputError
 from qa_anomaly.stats.arrays import Floats, blocks
 

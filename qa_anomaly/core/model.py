@@ -103,7 +103,7 @@ class Model:
         middle = np.median(self.sample, axis=0)
         order, _ = self.searches[0].ranked(self.groups.standard(middle[None]), min(len(self.sample), 20))
         several = len(centres) > 1
-        candidates = np.vstack([middle] * several + [centres, self.sample[order[0]]])
+        candidates = np.vstack(([middle] if several else []) + [centres, self.sample[order[0]]])
         ordinary = self.false_alarms.log_epsilon(0.5) if several else self.log_epsilon
         fits = (self.log_density(candidates) >= ordinary) & ~self.unusual_values(candidates)
         return np.asarray(candidates[fits.argmax()])

@@ -16,6 +16,10 @@ class SetAside:
     serial: str
     why: str
 
+    @property
+    def name(self) -> str:
+        return self.serial or f"Unit {self.unit_id}"
+
 
 @dataclass(frozen=True)
 class FitRecord:

@@ -19,9 +19,9 @@ from qa_anomaly.importers.delimited import delimited_grid, text_blocks
 from qa_anomaly.importers.interpreting import Reading, interpret
 from qa_anomaly.importers.job import Job, NoMeasurements
 from qa_anomaly.importers.layouts import a_unit_a_row, shape_key, table_of
-from qa_anomaly.importers.options import SUFFIXES, Pasted, ReadOptions, Source, Unreadable
+from qa_anomaly.importers.options import SUFFIXES, WORKBOOKS, Pasted, ReadOptions, Source, Unreadable
 from qa_anomaly.importers.tables import Table
-from qa_anomaly.importers.workbooks import SIGNATURES, read_workbook
+from qa_anomaly.importers.workbooks import read_workbook
 
 _VALUE_SUFFIXES = (".dfx", ".dfb")
 _CALYPSO_COMPANION = re.compile(r"(?i)_(?:hdr|fet)(?=\.txt$)")
@@ -76,7 +76,7 @@ def _files(sources: Sequence[Source]) -> list[Path | Pasted]:
                 owners = _owners(each) if is_companion(each) else []
                 stray = path.is_dir() and _CALYPSO_COMPANION.search(each.name)
                 if each.suffix.lower() == ".dfd" or len(sources) > 1 or stray:
-                    found.update({one.resolve(): one for one in owners or [each] * (not stray)})
+                    found.update({one.resolve(): one for one in owners or ([] if stray else [each])})
                 else:
                     found[each.resolve()] = each
     if not found:
@@ -144,7 +144,7 @@ def _read(source: Path | Pasted, job: Job) -> list[Reading]:
         while block := stream.read(2**24):
             job.report(0.05)
             digest.update(block)
-        if start.startswith(SIGNATURES):
+        if start.startswith(WORKBOOKS):
             return read_workbook(stream, digest.hexdigest(), job)
         table = _text_table(source, stream, job)
     return [interpret(table, digest.hexdigest(), job)]

@@ -64,7 +64,7 @@ def interpret(table: Table, fingerprint: str, job: Job) -> Reading:
         "defective": defective,
     }
     characteristics, values, texts = _readings([_less(each, table.shifted) for each in measured], table, job)
-    more = [f"There are {job.unlisted:,} more such problems."] * bool(job.unlisted)
+    more = [f"There are {job.unlisted:,} more such problems."] if job.unlisted else []
     problems = sorted(job.problems, key=lambda each: each.row or 0)
     measurements = Measurements(
         job.source,

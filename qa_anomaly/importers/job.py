@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from qa_anomaly.core.language import listed
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import name_key
@@ -24,7 +25,8 @@ class Problem:
 
     def __str__(self) -> str:
         place = ", ".join(
-            [f"row {self.row}"] * bool(self.row) + [f"column {self.column.removeprefix('column ')}"] * bool(self.column)
+            ([f"row {self.row}"] if self.row else [])
+            + ([f"column {self.column.removeprefix('column ')}"] if self.column else [])
         )
         said = f"'{self.text}' {self.what}" if self.text else self.what
         return f"{place[0].upper()}{place[1:]}: {said}." if place else f"{said}."
@@ -97,7 +99,7 @@ class Job:
         wanted = getattr(self.options, option)
         choice = next((each for each in choices if name_key(each) == name_key(wanted or each)), None)
         if choice is None:
-            raise InputError(f"{self.source} has no {option} '{wanted}'. Choose from: {listed(choices)}.")
+            raise InputError(f"{self.source} has no {option} '{wanted}'. Choose from: {shortlist(choices)}.")
         if choices[1:]:
             self.alternatives[option] = choices
             self.chosen.append(choice)
@@ -115,7 +117,7 @@ class Job:
     def check_named_columns(self) -> None:
         for name in self.options.named:
             if name_key(name) not in self.headers:
-                there = listed(tuple(dict.fromkeys(self.headers.values())))
+                there = shortlist(tuple(dict.fromkeys(self.headers.values())))
                 raise InputError(f"{self.source} has no column '{name}'. It has: {there}.")
 
     def no_measurements(self, why: str) -> NoMeasurements:
@@ -127,6 +129,6 @@ def shortened(text: str) -> str:
     return text if len(text) <= 60 else f"{text[:59]}…"
 
 
-def listed(names: Sequence[str], most: int = 20) -> str:
-    shown = ", ".join(shortened(str(name)) for name in names[:most])
-    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
+def shortlist(names: Sequence[str], most: int = 20) -> str:
+    """Names from a file, which can be of any length."""
+    return listed([shortened(str(name)) for name in names], most)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from qa_anomaly.importers import vocabulary as words
-from qa_anomaly.importers.job import Job, listed
+from qa_anomaly.importers.job import Job, shortlist
 from qa_anomaly.importers.tables import Column
 
 _MANY = 20  # units; a check that all of them fail tells none from another
@@ -102,7 +102,7 @@ def read_labels(columns: Sequence[Column], count: int, job: Job) -> tuple[pl.Ser
     checks = [each.header for each in columns if is_check(each, each.sample()) and not is_label_name(each.header)]
     if count >= _MANY and len(checks) == len(columns) and defective.sum() == count:
         job.notes.append(
-            f"Every unit fails one of {listed(checks, 4)}, so these do not label them. If judged, each is INSPECT."
+            f"Every unit fails one of {shortlist(checks, 4)}, so these do not label them. If judged, each is INSPECT."
         )
         return defective.clear(count), defective
     return defective.set(doubtful & ~defective.fill_null(False), None), doubtful

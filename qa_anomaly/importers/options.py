@@ -12,6 +12,8 @@ from qa_anomaly.errors import InputError
 ALL = "all"  # as a sheet or a part: every one
 REMEMBERED = "It is read with the choices that were made for an earlier file like it."
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how their files start
+WATCH_PATIENCE = 10  # seconds that a watched file which looks unfinished must stay unchanged
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".dfq", ".dfd", ".dfx", ".dfb")
 CHOICES = {
     "layout": ("wide", "transposed", "long"),

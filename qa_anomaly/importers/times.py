@@ -55,7 +55,7 @@ def read_times(columns: Sequence[Column], job: Job) -> pl.Series:
         days = texts.str.replace(r"[ T]00:00:00$", "")
         texts = pl.select(pl.concat_str(days, clocks[0].cells, separator=" ", ignore_nulls=True)).to_series()
         texts = texts.replace("", None)
-    fraction = "%.f" * texts.str.contains(".", literal=True).any()  # reading one takes seven times as long
+    fraction = "%.f" if texts.str.contains(".", literal=True).any() else ""  # reading one takes seven times as long
     times = texts.str.to_datetime(f"%Y-%m-%d %H:%M:%S{fraction}", time_unit="us", strict=False, cache=False)
     if times.null_count() > texts.null_count() or (times.dt.year() < 1900).any():
         sample = dated.sample()

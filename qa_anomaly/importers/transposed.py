@@ -9,7 +9,7 @@ import numpy as np
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers import vocabulary as words
 from qa_anomaly.importers.heads import Head, is_name, lead
-from qa_anomaly.importers.job import Job, listed, shortened
+from qa_anomaly.importers.job import Job, shortened, shortlist
 from qa_anomaly.importers.numbers import decimal_of_text, is_number
 from qa_anomaly.importers.options import Role
 from qa_anomaly.importers.tables import Cells, Column, Grid, Table, text_series
@@ -117,7 +117,7 @@ def transposed_table(grid: Grid, head: Head, job: Job) -> Table:
             left_out.append(f"{number} ({shortened(lead(row))})")
     repeats = len({name for _, name, *_ in found}) < len(found)  # then the headings above them tell them apart
     if left_out and not repeats:
-        job.notes.append(f"These rows hold no readings, and are left out: {listed(left_out, 12)}.")
+        job.notes.append(f"These rows hold no readings, and are left out: {shortlist(left_out, 12)}.")
     across = [names[place] for place in units]
     columns = [
         Column(

@@ -11,7 +11,7 @@ import polars as pl
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers import vocabulary as words
 from qa_anomaly.importers.heads import Head, is_name, is_uom_row, lead
-from qa_anomaly.importers.job import Job, listed, shortened
+from qa_anomaly.importers.job import Job, shortened, shortlist
 from qa_anomaly.importers.numbers import is_number
 from qa_anomaly.importers.tables import Cells, Column, Grid, Table, without_rows
 from qa_anomaly.importers.vocabulary import Spec, spec_of
@@ -94,7 +94,7 @@ class _Sorter:
                 continue
             others.append(place)
         if left_out:
-            self._job.notes.append(f"These rows are no units, and are left out: {listed(left_out, 12)}.")
+            self._job.notes.append(f"These rows are no units, and are left out: {shortlist(left_out, 12)}.")
         return others
 
     def _span_of_units(self, rows: dict[int, Cells]) -> tuple[int, int]:

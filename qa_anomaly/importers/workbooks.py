@@ -23,7 +23,6 @@ from qa_anomaly.importers.tables import Grid
 
 _EXPORTED = "Units"  # the sheet that this program writes its units to
 _DAMAGE = (CalamineError, BadZipFile, zlib.error, OSError, EOFError, ValueError, OverflowError, RuntimeError)
-SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_workbook(stream: BinaryIO, fingerprint: str, job: Job) -> list[Reading]:
@@ -50,7 +49,7 @@ def read_workbook(stream: BinaryIO, fingerprint: str, job: Job) -> list[Reading]
     if not wanted and len(outcomes) > 1:
         job.ask("it has several sheets with numbers. Which one is meant?", "sheet", (*{**readings, **outcomes}, ALL))
     one_of_several = not job.questions and wanted != ALL and bool(book.visible[1:])
-    notes = (f"Of its {len(book.visible)} sheets, only {next(iter(readings))} is read.",) * one_of_several
+    notes = (f"Of its {len(book.visible)} sheets, only {next(iter(readings))} is read.",) if one_of_several else ()
     elsewhere = {"sheet": (*book.sheets, ALL)} if book.sheets[1:] else {}
     lasting = {shape: ReadOptions(sheet=wanted)} if book.sheets[1:] else {}
     return [

@@ -26,7 +26,7 @@ def build_example(folder: Path, progress: Progress = quietly) -> tuple[Path, lis
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise StorageError(f"Cannot use the folder {folder}: {error.strerror}. Choose another.") from error
-    paths = (folder / f"engines{f'-{number}' * (number > 1)}{SUFFIX}" for number in count(1))
+    paths = (folder / (f"engines-{number}{SUFFIX}" if number > 1 else f"engines{SUFFIX}") for number in count(1))
     path = next(each for each in paths if not each.exists())
     with Project.create(path) as project:
         project.history.add(read_file(HISTORY))

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sqlalchemy import Connection, Row, select
 
 from qa_anomaly.core.inspection import Entry
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.plans.merging import merged_plan
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.errors import ConflictError, InputError
 from qa_anomaly.importers.options import Pasted, ReadOptions, Source
 from qa_anomaly.project.access import Access
@@ -234,14 +234,15 @@ def _unknown(database: Database, files: Sequence["Measurements"]) -> dict["Measu
         active = active_imports(connection)
     for row in active:
         seen.add(row.fingerprint)
-        namesakes[row.source] += [row] * (row.source != Pasted.name and row.unit_count > 0)
+        if row.source != Pasted.name and row.unit_count > 0:
+            namesakes[row.source].append(row)
     sources = Counter(each.source for each in files)  # a name that many files share is not that of a log
     for each in files:
         if each.fingerprint not in seen:
             seen.add(each.fingerprint)
             if not (earlier := namesakes[each.source]):
                 new[each] = each
-            elif not (repeated := units_repeated(database, each, earlier * (sources[each.source] == 1))):
+            elif not (repeated := units_repeated(database, each, earlier if sources[each.source] == 1 else [])):
                 new[each] = replace(each, notes=(*each.notes, _NAMESAKE))
             elif repeated < len(each):
                 new[each] = each.after(repeated)

@@ -90,5 +90,5 @@ def _as_they_are(marking: Marking, units: "Units") -> tuple[str, list[Marking]]:
 
 
 def _told(marking: Marking) -> str:
-    count = f"{len(marking.unit_ids):,} " * (len(marking.unit_ids) > 1)
-    return f"{count}{marking.mark}" + f": {marking.reason}" * bool(marking.reason)
+    count = f"{len(marking.unit_ids):,} " if len(marking.unit_ids) > 1 else ""
+    return f"{count}{marking.mark}" + (f": {marking.reason}" if marking.reason else "")

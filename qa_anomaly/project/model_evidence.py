@@ -7,9 +7,9 @@ import numpy as np
 from sqlalchemy import select
 
 from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.workbench.blind_spots import blind_spots
-from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.errors import InputError
 from qa_anomaly.project.report_evidence import scope_text
 from qa_anomaly.project.storage import schema
@@ -59,6 +59,6 @@ def _exclusions(project: "Project", until: datetime) -> list[tuple[str, str, str
     def named(ids: Ints) -> str:
         rows = units.rows_of(ids[:6])
         serials = ", ".join(units.facts["serial"].gather(rows[rows >= 0]).drop_nulls())
-        return counted(len(ids), "unit") + (f": {serials}{' …' * (len(ids) > 6)}" if serials else "")
+        return counted(len(ids), "unit") + (f": {serials}{' …' if len(ids) > 6 else ''}" if serials else "")
 
     return [(named(ids), reason, by) for ids, reason, by in reversed(standing)]

@@ -77,7 +77,7 @@ class Models:
             append(connection, approvals, model_version=version, reason=reason, control_limits=limits, **stamp)
             was = f"model {before.version}" if before else "none"
             self._audit.record(
-                connection, "approval", "Model in force", was, f"model {version}" + f": {reason}" * bool(reason)
+                connection, "approval", "Model in force", was, f"model {version}" + (f": {reason}" if reason else "")
             )
 
     def draft(self, version: int) -> "Draft":

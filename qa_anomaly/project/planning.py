@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from qa_anomaly.core.language import listed
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.plans.edits import edited, named, renamed, with_drawing
 from qa_anomaly.core.plans.rows import pasted
@@ -75,7 +76,7 @@ class Planning:
 
 def modelled_columns(state: "State", plan: Plan) -> set[int]:
     """What the model in force checks under this plan: nothing while it is suspended."""
-    model = state.in_force.model if state.in_force else None
+    model = state.model
     return set(model.columns_in(plan)) if model and not model.changed_in(plan) else set()
 
 
@@ -87,10 +88,9 @@ def suspension_warning(state: "State", before: Plan, after: Plan) -> str:
         return ""
     recast = any(before[name].uom != after[name].uom for name in changed if after.find(name) is not None)
     return (
-        f"This suspends model {state.in_force.version}, which was fitted on {listed(changed)}. "
+        f"This suspends model {state.in_force.version}, which was fitted on {_in_words(changed)}. "
         "Units will be NOT JUDGED until you approve another model or take the edit back."
-        + " Stored readings and limits are not converted to the new uom."
-        * recast
+        + (" Stored readings and limits are not converted to the new uom." if recast else "")
     )
 
 
@@ -98,15 +98,14 @@ def coverage_note(state: "State", plan: Plan) -> str:
     """What keeps every unit from being OK under this plan; empty where nothing does."""
     if state.in_force and (changed := state.in_force.model.changed_in(plan)):
         return (
-            f"Model {state.in_force.version} is suspended because {listed(changed)} changed. "
+            f"Model {state.in_force.version} is suspended because {_in_words(changed)} changed. "
             "Units are NOT JUDGED until you approve another model or take the edit back."
         )
     if not (unchecked := plan.unchecked(modelled_columns(state, plan))):
         return ""
     remedy = "Give a tolerance, approve a model that has it, or mark it record-only."
-    return f"Nothing checks {listed(unchecked)}, so no unit can be OK. {remedy}"
+    return f"Nothing checks {_in_words(unchecked)}, so no unit can be OK. {remedy}"
 
 
-def listed(names: tuple[str, ...]) -> str:
-    shown = names if len(names) <= 4 else (*names[:3], f"{len(names) - 3} more")
-    return " and ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))
+def _in_words(names: tuple[str, ...]) -> str:
+    return f"{', '.join(names[:-1])} and {names[-1]}" if 1 < len(names) <= 4 else listed(names, 3)

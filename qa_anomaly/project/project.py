@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from qa_anomaly.core.inspection import Entry, Inspection
+from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
@@ -53,6 +54,11 @@ class State:
     inspection_count: int
     change_count: int  # of everything but inspections
     read_only: str = ""  # why, where another computer has the file
+
+    @property
+    def model(self) -> Model | None:
+        """The one in force."""
+        return self.in_force.model if self.in_force else None
 
     @property
     def suspended_by(self) -> tuple[str, ...]:

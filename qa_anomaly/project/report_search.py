@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.filters import UnitFilter, on_the_clock
 from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import name_key
@@ -63,5 +63,4 @@ def _keys(tags: Mapping[str, str]) -> Iterator[tuple[str, str]]:
 
 
 def _microseconds(moment: datetime) -> int:
-    on_the_clock = moment.astimezone().replace(tzinfo=None) if moment.tzinfo else moment
-    return (on_the_clock - datetime(1970, 1, 1)) // timedelta(microseconds=1)
+    return (on_the_clock(moment) - datetime(1970, 1, 1)) // timedelta(microseconds=1)

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.units import Units
-from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.project import model_evidence, report_evidence
 from qa_anomaly.project.context import now
 from qa_anomaly.project.storage.settings import read_setting, write_setting

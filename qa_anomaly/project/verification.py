@@ -174,7 +174,8 @@ class _Verifier:
         if row.import_id not in self._widths or row.first_unit != self._last_unit + 1:
             self._note(f"The imported units from {row.first_unit} on are out of place.")
         self._last_unit += row.unit_count
-        self._units += row.unit_count * (row.import_id not in self._unfinished)
+        if row.import_id not in self._unfinished:
+            self._units += row.unit_count
         if row.import_id in self._widths:
             self._units_missing[row.import_id] -= row.unit_count
             decode_chunk(row, self._widths[row.import_id])

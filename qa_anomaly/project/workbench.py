@@ -60,8 +60,8 @@ class Workbench:
 
     def rehearse(self, version: int | None = None, progress: Progress = quietly) -> dict[str, Group]:
         """Past units under this version beside the model in force, by `Group.key`."""
-        model, in_force = self.draft(version).model, self._project.state().in_force
-        rehearsal = Rehearsal(model, in_force.model if in_force else None, self._units(progress), _rest(progress))
+        model, in_force = self.draft(version).model, self._project.state().model
+        rehearsal = Rehearsal(model, in_force, self._units(progress), _rest(progress))
         return {group.key: group for group in rehearsal.groups(model.log_epsilon)}
 
     def blind_spots(self, version: int | None = None, progress: Progress = quietly) -> list[BlindSpot]:

@@ -9,6 +9,7 @@ from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.readings import decimal_text
 from qa_anomaly.core.workbench.contours import density_slice
+from qa_anomaly.core.workbench.figures import round_step
 from qa_anomaly.reports.document import Chart, Point
 from qa_anomaly.stats.arrays import Floats, spread_sample
 from qa_anomaly.stats.histogram import histogram
@@ -24,9 +25,7 @@ class _Axis:
 
     def ticks(self, most: int, least_step: float = 0) -> list[tuple[float, str]]:
         """At round numbers, and fewer where they are long."""
-        rough = max((self.high - self.low) / most, least_step)
-        power = math.floor(math.log10(rough))
-        step = next(each * 10.0**power for each in (1, 2, 5, 10) if each * 10.0**power >= rough)
+        step = round_step(max((self.high - self.low) / most, least_step))
         values = step * np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1) + 0.0
         decimals = max(-math.floor(math.log10(step) + 1e-9), 0)
         texts = [f"{each:.{decimals}f}" if decimals < 8 and abs(each) < 1e9 else f"{each:.10g}" for each in values]

@@ -9,6 +9,7 @@ import polars as pl
 
 from qa_anomaly.core.inspection import Disposition, Inspection
 from qa_anomaly.core.judging import exact_value
+from qa_anomaly.core.language import listed
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import decimal_text, name_key
 from qa_anomaly.core.records import Approval, ModelVersion
@@ -79,7 +80,6 @@ def part_text(plans: Iterable[Plan]) -> str:
     return "; ".join(dict.fromkeys(f"{p.part}, revision {p.revision}" if p.revision else p.part for p in plans))
 
 
-def listed(values: Iterable[object], most: int = 8) -> str:
-    """Each once, without the empty ones."""
-    texts = [str(each) for each in dict.fromkeys(values) if each not in (None, "")]
-    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+def each_once(values: Iterable[object], most: int = 8) -> str:
+    """As a list in words, without the empty ones."""
+    return listed([str(each) for each in dict.fromkeys(values) if each not in (None, "")], most)

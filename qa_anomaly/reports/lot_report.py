@@ -8,10 +8,10 @@ import polars as pl
 
 from qa_anomaly.core.holds import covering, in_force
 from qa_anomaly.core.inspection import Inspection
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.core.verdict import Kind, Reason
 from qa_anomaly.core.wording import reason_text
-from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.reports.document import (
     Block,
     Cell,
@@ -27,7 +27,7 @@ from qa_anomaly.reports.document import (
     percentage,
     time_text,
 )
-from qa_anomaly.reports.evidence import Evidence, listed, part_text
+from qa_anomaly.reports.evidence import Evidence, each_once, part_text
 from qa_anomaly.reports.model_record import models_used
 from qa_anomaly.reports.printed_lists import printed_lists
 from qa_anomaly.reports.process import process_blocks
@@ -101,12 +101,12 @@ def _scope(evidence: Evidence, rows: pl.DataFrame) -> Facts:
         ends += [f"{each:%Y-%m-%d %H:%M}" for each in rows["time"].drop_nulls().top_k(1)]
     tags = evidence.tags[len(evidence.facts) - len(rows) :]
     return facts(
-        ("Part", listed(each.part for each in plans)),
-        ("Drawing revision", listed(each.revision for each in plans) or "–"),
+        ("Part", each_once(each.part for each in plans)),
+        ("Drawing revision", each_once(each.revision for each in plans) or "–"),
         ("First", "".join(ends[:1])),
         ("Last", "".join(ends[-1:])),
-        ("Plan version", listed(evidence.plans)),
-        ("Model version", listed(evidence.models) or "None" * inspected),
+        ("Plan version", each_once(evidence.plans)),
+        ("Model version", each_once(evidence.models) or ("None" if inspected else "")),
         ("Operator", _values(rows["operator"])),
         *((each.name, _values(each)) for each in tags.get_columns()[:8]),
     )
@@ -114,7 +114,7 @@ def _scope(evidence: Evidence, rows: pl.DataFrame) -> Facts:
 
 def _values(column: pl.Series) -> str:
     values = column.drop_nulls().unique().sort()
-    return listed(values) if len(values) <= 6 else f"{listed(values[:3])} and {len(values) - 3:,} more"
+    return each_once(values, 6 if len(values) <= 6 else 3)
 
 
 def _history(evidence: Evidence) -> Iterator[Block]:

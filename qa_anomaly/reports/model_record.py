@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.records import Approval, ModelVersion
 from qa_anomaly.core.workbench.blind_spots import HEADERS, BlindSpot
-from qa_anomaly.core.workbench.figures import counted, density_text, per_thousand, share_text
+from qa_anomaly.core.workbench.figures import density_text, per_thousand, share_text
 from qa_anomaly.core.workbench.tuning import limit_formula
 from qa_anomaly.reports.document import (
     Banner,
@@ -142,7 +143,7 @@ def _figures(validation: Counts | None, test: Counts | None) -> Iterator[Block]:
 
 def _exclusions(evidence: ModelEvidence) -> Iterator[Block]:
     strays = evidence.stored.record.set_aside
-    rows = [*evidence.exclusions, *((each.serial or f"Unit {each.unit_id}", each.why, "The fit") for each in strays)]
+    rows = [*evidence.exclusions, *((each.name, each.why, "The fit") for each in strays)]
     note = "Known defects, measurement errors and held units without a finding never enter a baseline."
     yield Heading("Exclusions", note)
     if not rows:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.progress import Progress
-from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.reports.document import Block, Cell, Column, Heading, Paragraph, Table
 from qa_anomaly.reports.evidence import Evidence
 from qa_anomaly.reports.standing import status_cell, verdict_cell

@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 
 from qa_anomaly.core.inspection import Finding
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.trends import capability_table
 from qa_anomaly.core.trends.study import Study
-from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.reports.charts import histogram_chart
 from qa_anomaly.reports.document import Block, Cell, Chart, Charts, Column, Heading, Paragraph, Table
-from qa_anomaly.reports.evidence import Evidence, listed
+from qa_anomaly.reports.evidence import Evidence, each_once
 from qa_anomaly.stats.arrays import Bools, Floats, spread_sample
 from qa_anomaly.stats.capability import capability
 from qa_anomaly.stats.control_charts import control_limits
@@ -100,7 +100,7 @@ def _series(evidence: Evidence) -> Iterator[tuple[_Series, str]]:
             series.parts.append((run.values[:, column], run.rows))
     newest = list(evidence.plans.values())[-1]
     for series in sorted(found.values(), key=lambda each: (newest.find(each.characteristic.name) or 0, each.plans)):
-        yield series, "" if set(series.plans) == set(evidence.plans) else f"Plan {listed(series.plans)}"
+        yield series, "" if set(series.plans) == set(evidence.plans) else f"Plan {each_once(series.plans)}"
 
 
 def _capability_row(series: _Series, readings: Floats, note: str) -> tuple[list[str | Cell], float]:
@@ -110,7 +110,7 @@ def _capability_row(series: _Series, readings: Floats, note: str) -> tuple[list[
     gaussian = not anderson_darling(readings[spread_sample(len(readings), 2000)])[1] < _NOT_GAUSSIAN
     study = Study(each, process, indices, gaussian)
     row: list[str | Cell] = [
-        Cell(each.title + " †" * (indices.ppk is not None and not gaussian), note=note),
+        Cell(each.title + (" †" if indices.ppk is not None and not gaussian else ""), note=note),
         each.tolerance_text or "–",
         f"{len(readings):,}",
         Cell(f"{outside:,}", "bad" if outside else "") if each.has_tolerance else "–",

@@ -108,8 +108,8 @@ class QuantileLimit(Struct, frozen=True, eq=False, tag="quantile"):
         return (
             f"A quantile of held-out scores, with n = {len(self.depths)}, d = {self.width} and rate = {rate:.3%}: "
             "each baseline unit is scored by a fit that has not seen it, and an exponential tail is fitted to "
-            f"{'the logs of ' * self.heavy}the {self._tail()[0]} scores that lie farthest out, and cut short where "
-            "the scores themselves end sooner."
+            f"{'the logs of ' if self.heavy else ''}the {self._tail()[0]} scores that lie farthest out, "
+            "and cut short where the scores themselves end sooner."
         )
 
 

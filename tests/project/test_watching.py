@@ -8,11 +8,11 @@ import pytest
 import xlsxwriter
 
 from qa_anomaly import Characteristic, Project
+from qa_anomaly.importers.options import WATCH_PATIENCE
 from qa_anomaly.project.watching import FolderWatch
-from qa_anomaly.project.watching.folder import PATIENCE
 
 HEADER = "Serial,Bore,Length\n"
-WAIT = PATIENCE + 2  # looks, until a unit that its file could say more about is judged
+WAIT = WATCH_PATIENCE + 2  # looks, until a unit that its file could say more about is judged
 STEPS = "Serial,Characteristic,Value,Result\nA,Bore,10.0,PASS\n"
 AQDEF = "K0100 2\nK1001 Pin\nK2002/1 Bore\nK2002/2 Length\nK0001/1 10.0\nK0001/2 25.2\n"
 FAILED_AT_THE_END = {
@@ -157,7 +157,7 @@ def test_a_stall_at_any_line_end_changes_no_verdict_and_doubles_none(stand, text
             re.sub(r"\b([ABC])\b", rf"\g<1>{count}", "".join(part)) for part in (lines[:count], lines[count:])
         )
         stand.write(start, name)
-        judged = stand.wait(PATIENCE - 1)
+        judged = stand.wait(WATCH_PATIENCE - 1)
         stand.write(rest, name, "a")
         judged += stand.wait(WAIT)
         others = [(f"{letter}{count}", "OK") for letter in "BC" if re.search(rf"\b{letter}\b", text)]
@@ -310,7 +310,7 @@ def test_two_watchers_of_one_folder_record_a_unit_once(stand):
     other = FolderWatch(stand.project, stand.folder, clock=lambda: stand.now)
     stand.write(HEADER + "A,10.0,25.2\n")
     other.look()
-    stand.wait(PATIENCE)
+    stand.wait(WATCH_PATIENCE)
     entries = other.look()
     assert len(entries) == len(stand.wait(1)) == 1
     stand.project.inspections.record(entries)

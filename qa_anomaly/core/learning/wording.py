@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from qa_anomaly.core.language import counted, listed
 from qa_anomaly.core.learning.baseline import Baseline
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.settings import FitSettings
@@ -30,19 +31,20 @@ def summary_of(
     if isinstance(density, Neighbours):
         worst = np.abs(baseline.departures).max(axis=0)
         odd = [names[column] for column in np.argsort(-worst).tolist() if worst[column] > 4]
-        why = f"(see the shape of {_listed(odd)})" if odd else "(they form groups or follow a curve)"
+        why = f"(see the shape of {listed(odd, _MOST_NAMES)})" if odd else "(they form groups or follow a curve)"
         choice = f"compares each unit with its nearest good units, because they are not one bell-shaped cloud {why}"
     elif len(baseline.values) < 2 * len(names) + 10:
         choice = "chose one Gaussian, because there are too few good units to show any other shape"
     elif isinstance(density, Unskewed):
-        skewed = _listed([names[column] for column in np.flatnonzero(density.unskewing.power != 1).tolist()])
+        skewed = listed(np.compress(density.unskewing.power != 1, names).tolist(), _MOST_NAMES)
         choice = f"chose one Gaussian, because the good units form one bell-shaped cloud after unskewing {skewed}"
     else:
         choice = "chose one Gaussian, because the good units form one bell-shaped cloud"
     count = sum(len(each.rows) for each in strays)
-    also = [f"learnt from {defects:,} known defects"] * bool(defects)
-    also += [f"set {count:,} stray unit{'s' * (count > 1)} aside"] * bool(count)
-    return f"Auto {choice}." + f" It {' and '.join(also)}." * bool(also)
+    also = [f"learnt from {defects:,} known defects"] if defects else []
+    if count:
+        also.append(f"set {counted(count, 'stray unit')} aside")
+    return f"Auto {choice}. It {' and '.join(also)}." if also else f"Auto {choice}."
 
 
 def notes_on(
@@ -65,7 +67,7 @@ def notes_on(
         notes.append("The covariance was singular (too few units, or a redundant column) and was shrunk.")
     constant = [i for i in np.flatnonzero(whole.least == whole.greatest).tolist() if not characteristics[i].resolution]
     if constant:
-        guesses = _listed([f"{characteristics[i].name} ({baseline.steps[i]:.3g})" for i in constant])
+        guesses = listed([f"{characteristics[i].name} ({baseline.steps[i]:.3g})" for i in constant], _MOST_NAMES)
         notes.append(f"These never varied, so their gauge step was guessed: {guesses}. Give their resolution.")
     set_aside = sum(len(each.rows) for each in strays)
     if copies := left_out - set_aside:
@@ -86,8 +88,3 @@ def why_set_aside(strays: Strays, name: str, reading: str) -> str:
             return f"{name} = {reading} does not fit its other readings at all."
         case "group":
             return f"One of {len(strays.rows):,} alike that lie apart from the rest, mainly in {name} ({reading})."
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + f" and {more:,} more" * (more > 0)

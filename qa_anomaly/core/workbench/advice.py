@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.learning.shaping import shaping_for
 from qa_anomaly.core.learning.splitting import learnable
 from qa_anomaly.core.learning.thresholds import NO_BETTER_THAN_CHANCE
@@ -13,7 +14,7 @@ from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.core.units import Units, key_of
-from qa_anomaly.core.workbench.figures import counted, per_thousand, share_text
+from qa_anomaly.core.workbench.figures import per_thousand, share_text
 from qa_anomaly.core.workbench.trials import spread_of
 from qa_anomaly.stats.arrays import Bools, spread_sample
 
@@ -96,10 +97,14 @@ def _unit_changes(draft: Draft, units: Units, good: Bools, defects: Bools) -> li
 
     new_good, lost_good = compared(good, then == _GOOD, was_good)
     new_defects, lost_defects = compared(defects, then == _DEFECTIVE, was_defective)
-    lost = lost_good + lost_defects
-    changes = [counted(new_good, "more good unit")] * (new_good >= was_good / 4)
-    changes += [counted(new_defects, "more known defect")] * (new_defects >= max(min(was_defective / 4, 3), 1))
-    return changes + [f"{counted(lost, 'unit')} relabelled, excluded or replaced"] * (lost > 0)
+    changes = []
+    if new_good >= was_good / 4:
+        changes.append(counted(new_good, "more good unit"))
+    if new_defects >= max(min(was_defective / 4, 3), 1):
+        changes.append(counted(new_defects, "more known defect"))
+    if (lost := lost_good + lost_defects) > 0:
+        changes.append(f"{counted(lost, 'unit')} relabelled, excluded or replaced")
+    return changes
 
 
 def _holds(units: Units) -> str:

@@ -56,6 +56,7 @@ def number_text(value: float, style: str) -> str:
     return format(value, style).replace("-", "−") if math.isfinite(value) else "–"
 
 
-def counted(count: int, noun: str) -> str:
-    """Such as "1 unit" or "1,200 units"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def round_step(least: float) -> float:
+    """The first of 1, 2, 5, 10, 20 and so on that is at least this."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(each * power for each in (1, 2, 5, 10) if each * power >= least)

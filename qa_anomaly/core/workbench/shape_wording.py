@@ -3,6 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.workbench.figures import number_text
 from qa_anomaly.stats.bulk import Bulk
@@ -34,7 +35,7 @@ def caption(shape: Shape, count: int, strays: int, transformed: bool) -> str:
     words = _WORDS[shape.look][0] if count else "No readings"
     if transformed and shape.look not in ("few", "constant", "coarse"):
         words += " after transform"
-    return f"{words}, {strays:,} stray{'s' * (strays > 1)}" if strays else words
+    return f"{words}, {counted(strays, 'stray')}" if strays else words
 
 
 def statement(each: Characteristic, bulk: Bulk, shape: Shape, p: float) -> str:

@@ -106,7 +106,8 @@ def _candidates(pool: Floats, characteristics: list[Characteristic]) -> list[Can
     candidates: list[Candidate] = []
     for a, b in zip(usable[first[closest]].tolist(), usable[second[closest]].tolist(), strict=True):
         candidates += [(top, "/", bottom) for top, bottom in ((a, b), (b, a)) if can_divide[bottom]]
-        candidates += [(a, "-", b)] * (characteristics[a].uom == characteristics[b].uom)
+        if characteristics[a].uom == characteristics[b].uom:
+            candidates.append((a, "-", b))
         candidates.append((a, "*", b))
     return candidates
 
@@ -116,7 +117,7 @@ def _derived(first: Characteristic, sign: str, second: Characteristic, plan: Pla
     name = f"{first.name} {_WORDS[sign]} {second.name}"
     if plan.find(name) is not None:
         return None
-    return Characteristic(name, first.uom * (sign == "-"), formula=f"[{first.name}] {sign} [{second.name}]")
+    return Characteristic(name, first.uom if sign == "-" else "", formula=f"[{first.name}] {sign} [{second.name}]")
 
 
 def _with(units: Units, characteristic: Characteristic) -> Units:

@@ -184,7 +184,7 @@ def formula_results(units: Units, formula: Formula) -> str:
     defined = results[np.isfinite(results)]
     if not defined.size:
         return f"The formula is complete, but undefined for each of the latest {len(latest):,} units."
-    undefined = f", and is undefined for {len(latest) - len(defined):,} of them" * (len(defined) < len(latest))
+    undefined = f", and is undefined for {len(latest) - len(defined):,} of them" if len(defined) < len(latest) else ""
     return f"It gives {defined.min():.5g} to {defined.max():.5g} for the latest {len(latest):,} units{undefined}."
 
 

@@ -10,13 +10,14 @@ from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.dialogs.dialog import Dialog
 from qa_anomaly.gui.threads import Threads
 from qa_anomaly.gui.widgets import button, label, row, tooltip
+from qa_anomaly.importers.options import WATCH_PATIENCE
 
 
 @dataclass(frozen=True)
 class WatchedFolder:
     path: str = ""
     pattern: str = "*"
-    patience: int = 10
+    patience: int = WATCH_PATIENCE
     ignored: tuple[str, ...] = ()  # columns
     unended: bool = False
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QTimer
 from PySide6.QtGui import QDropEvent, QGuiApplication
 
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.progress import Progress
-from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.errors import InputError, QaError
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.dialogs.importing.withdrawal import ImportsDialog

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from qa_anomaly.core.workbench.figures import counted
+from qa_anomaly.core.language import counted
 from qa_anomaly.gui.dialogs.recording import ExclusionDialog
 from qa_anomaly.gui.session import Session
 from qa_anomaly.project.marks import Mark, Marking

@@ -7,13 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QFontMetrics
 
-from qa_anomaly.core.workbench.figures import number_text
-
-
-def round_step(least: float) -> float:
-    """The first of 1, 2, 5, 10, 20 and so on that is at least this."""
-    power = 10.0 ** math.floor(math.log10(least))
-    return next(each * power for each in (1, 2, 5, 10) if each * power >= least)
+from qa_anomaly.core.workbench.figures import number_text, round_step
 
 
 class Axis(pg.AxisItem):

@@ -59,7 +59,7 @@ class ContourPlot(Plot):
 
     def show_plane(self, view: Plane, across: str, up: str) -> None:
         self.set_titles(across, "How usual" if view.is_curve else up)
-        self.getAxis("left").set_ticks(*[[(0, "0"), (0.5, "0.5"), (1, "1")]] * view.is_curve)
+        self.getAxis("left").set_ticks(*([[(0, "0"), (0.5, "0.5"), (1, "1")]] if view.is_curve else []))
         self.getViewBox().setMouseEnabled(y=not view.is_curve)
         self.frame(view.x, _CURVE_HEIGHTS if view.is_curve else view.y)
 

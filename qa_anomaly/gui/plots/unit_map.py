@@ -151,7 +151,7 @@ class UnitMap(ContourPlot):
         shades = [
             (tint(ink.accent, 1 - (1 - SHADE) ** depth), "██", name) for depth, name in enumerate(self._level_names, 1)
         ]
-        levels = f"<br><br>p(x), and the good units inside<br>{key_text(reversed(shades), '<br>')}" * bool(shades)
+        levels = f"<br><br>p(x), and the good units inside<br>{key_text(reversed(shades), '<br>')}" if shades else ""
         self._key_parts = text, levels
         self.key.setDefaultTextColor(QColor(ink.muted))
         self._place_key()

@@ -208,7 +208,7 @@ class FileDatabase(Database):
 
     def _connect(self, cache_mb: int) -> sqlite3.Connection:
         path = self.path.as_posix()
-        uri = f"file://{'/' * (path[0] != '/')}{quote(path, errors='surrogateescape')}"  # `as_uri` fails for shares
+        uri = f"file:///{quote(path.removeprefix('/'), errors='surrogateescape')}"  # `as_uri` fails for shares
         mode = "ro" if self.lock.kept_out else "rw"  # never "rwc", which would put an empty file where one vanished
         connection = sqlite3.connect(
             f"{uri}?mode={mode}", PATIENCE, isolation_level=None, check_same_thread=False, uri=True

@@ -9,8 +9,8 @@ from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.judging import accepted
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.errors import InputError
-from qa_anomaly.importers.options import REMEMBERED, ReadOptions
-from qa_anomaly.project.watching.endings import LINE_ENDS, WORKBOOKS, is_closed, may_be_cut_off
+from qa_anomaly.importers.options import REMEMBERED, WORKBOOKS, ReadOptions
+from qa_anomaly.project.watching.endings import LINE_ENDS, is_closed, may_be_cut_off
 from qa_anomaly.project.watching.keys import failed_late, unrecorded, with_keys
 
 if TYPE_CHECKING:

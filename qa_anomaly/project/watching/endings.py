@@ -9,12 +9,11 @@ from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.judging import accepted, judge, values_of
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.errors import InputError
-from qa_anomaly.importers.options import ReadOptions
+from qa_anomaly.importers.options import WORKBOOKS, ReadOptions
 
 if TYPE_CHECKING:
     from qa_anomaly.project.project import Project
 
-WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 LINE_ENDS = (b"\n", b"\r", b"\n\0", b"\r\0")
 _BUFFER = 512  # a writer that has not flushed leaves a multiple of this many bytes
 

@@ -13,7 +13,7 @@ import msgspec
 
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.errors import InputError
-from qa_anomaly.importers.options import ReadOptions
+from qa_anomaly.importers.options import WATCH_PATIENCE, ReadOptions
 from qa_anomaly.project.home import data_folder
 from qa_anomaly.project.storage import documents
 from qa_anomaly.project.storage.database import SUFFIX
@@ -23,7 +23,6 @@ from qa_anomaly.project.watching.keys import recorded_keys, unrecorded
 if TYPE_CHECKING:
     from qa_anomaly.project.project import Project
 
-PATIENCE = 10  # seconds
 _NO_RESULTS = (".*", "~*", "*.tmp", "*.part", "*.crdownload", "thumbs.db", "desktop.ini", f"*{SUFFIX}*")
 _MOST_UNITS, _MOST_FILES = 200, 25  # a look, so that a backlog holds up no typed unit and no notice
 
@@ -63,7 +62,7 @@ class FolderWatch:
         project: "Project",
         folder: str | Path,
         pattern: str = "*",
-        patience: float = PATIENCE,
+        patience: float = WATCH_PATIENCE,
         options: ReadOptions | None = None,
         clock: Callable[[], float] = time.monotonic,
         unended: bool = False,

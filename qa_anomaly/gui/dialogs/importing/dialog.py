@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
-from qa_anomaly.core.workbench.figures import counted
+from qa_anomaly.core.language import counted
 from qa_anomaly.errors import QaError
 from qa_anomaly.gui.dialogs.dialog import Dialog
 from qa_anomaly.gui.dialogs.importing.controls import Choice

@@ -12,7 +12,7 @@ from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers.files import read_sources
 from qa_anomaly.importers.interpreting import Reading
-from qa_anomaly.importers.job import Problem, listed
+from qa_anomaly.importers.job import Problem, shortlist
 from qa_anomaly.importers.options import Ambiguous, ReadOptions, Role, Source
 from qa_anomaly.stats.arrays import Floats, Ints
 
@@ -70,7 +70,7 @@ def read_outcome(
             absent = [each.name for each in outlook.plan.measured if outlook.plan.find(each.name) not in found]
             new = outlook.new_characteristics if outlook.plan.names else ()
             said = {"New in the plan": new, "In the plan but not here": absent, "Already imported": outlook.known}
-            notices = [f"{what}: {listed(names, 4)}." for what, names in said.items() if names]
+            notices = [f"{what}: {shortlist(names, 4)}." for what, names in said.items() if names]
             notices += outlook.notes[:2]
     except InputError as error:
         refusal = str(error)

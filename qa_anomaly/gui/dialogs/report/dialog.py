@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QPushButton, QStackedWidget, QWidget
 
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.progress import Progress, part_of
-from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.errors import InputError, QaError
 from qa_anomaly.gui.dialogs.dialog import Dialog
 from qa_anomaly.gui.dialogs.report import output

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QAbstractItemView, QListView, QStyle, QStyledItemD
 
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.readings import decimal_text
+from qa_anomaly.core.workbench.figures import round_step
 from qa_anomaly.core.workbench.survey import Glance
 from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
 from qa_anomaly.gui.pages.characteristics.table import PlanTable
-from qa_anomaly.gui.plots.axes import round_step
 from qa_anomaly.gui.plots.histogram import marks
 from qa_anomaly.gui.plots.plot import faded
 from qa_anomaly.gui.tables import Index

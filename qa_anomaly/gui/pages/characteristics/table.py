@@ -59,7 +59,7 @@ class PlanTable(QAbstractTableModel):
             return field_text(each, field)
         if each.name in self._unchecked:
             return "⚠ Nothing"
-        checks = ["tolerance"] * each.has_tolerance + ["model"] * (row in self._modelled)
+        checks = (["tolerance"] if each.has_tolerance else []) + (["model"] if row in self._modelled else [])
         return ", ".join(checks).capitalize() or "Not needed"
 
     def rowCount(self, parent: Index = _TOP) -> int:

@@ -10,9 +10,9 @@ from PySide6.QtCore import QDate, Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QSpinBox
 
 from qa_anomaly.core.filters import UnitFilter, day_end, day_start
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import Units
-from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.gui.pages.model.bench import Bench
 from qa_anomaly.gui.pages.model.tab import Tab
 from qa_anomaly.gui.tables import TextRows, TextTable
@@ -104,9 +104,9 @@ class BaselineTab(Tab):
         self.learn.setChecked(wanted.learn_from_defects)
         self.seed.setValue(min(wanted.seed, self.seed.maximum()))
         aside = self.bench.shown.stored.record.set_aside[:_MOST_LISTED] if self.bench.shown else ()
-        self.aside.fill([(each.serial or f"Unit {each.unit_id}", each.why) for each in aside])
+        self.aside.fill([(each.name, each.why) for each in aside])
         self.excluded.fill([(reason, f"{len(ids):,}") for reason, ids in survey.exclusions])
-        show_text(self._forget, f"Undo: {counted(len(wanted.put_back), 'unit')} put back" * bool(wanted.put_back))
+        show_text(self._forget, f"Undo: {counted(len(wanted.put_back), 'unit')} put back" if wanted.put_back else "")
         self._list_values()
         self._count()
 

@@ -5,12 +5,12 @@ from functools import cached_property, partial
 import numpy as np
 from PySide6.QtGui import QKeySequence, QShortcut
 
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.cloud import Cloud, cloud_of
 from qa_anomaly.core.workbench.contours import Plane, Slice, density_slice, nearby, plane_around, telling_pair
-from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.gui.flows.marking import Marker
 from qa_anomaly.gui.pages.model.bench import Bench
 from qa_anomaly.gui.pages.model.tab import Tab
@@ -107,7 +107,7 @@ class ContoursTab(Tab):
             caption = _caption(view, cloud.units.name_at(row) if row >= 0 else "", bool(self.map.boundary), has_pale)
         else:
             caption = "Contours appear once a model has learnt what is plotted here."
-        self._caption.setText(caption + f" Beyond the plot: {counted(cloud.beyond, 'unit')}." * bool(cloud.beyond))
+        self._caption.setText(caption + (f" Beyond the plot: {counted(cloud.beyond, 'unit')}." if cloud.beyond else ""))
 
     def _choose_pair(self) -> None:
         self.show_pair(tuple(axis.currentText() for axis in self.axes))
@@ -124,7 +124,8 @@ class ContoursTab(Tab):
         if cloud := self.map.cloud:
             rows = cloud.units.rows_of(self._chosen) if self._chosen.size else _NONE
             self.map.ring(rows := rows[rows >= 0])
-            name = cloud.units.name_at(rows[0]) if len(rows) == 1 else counted(len(rows), "unit") * bool(len(rows))
+            if rows.size:
+                name = cloud.units.name_at(rows[0]) if len(rows) == 1 else counted(len(rows), "unit")
         show_text(self._in_units, name and f"Show {name[:24].replace('&', '&&')}")
         (self._help if name else self._actions).hide()
         (self._actions if name else self._help).show()
@@ -165,5 +166,5 @@ def _caption(view: Slice, through: str, has_boundary: bool, has_pale: bool) -> s
         return inside if has_boundary else "The edge of OK lies outside this plot."
     if not has_boundary:
         return f"A slice: the edge of OK is not on this plot for units whose other readings are {others}."
-    hint = " A pale ✕ is a defect that its other readings give away: click it." * (has_pale and not through)
+    hint = " A pale ✕ is a defect that its other readings give away: click it." if has_pale and not through else ""
     return f"A slice: the bold line bounds OK only for units whose other readings are {others}.{hint}"

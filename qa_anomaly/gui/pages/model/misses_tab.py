@@ -5,10 +5,11 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import Qt
 
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.contours import Slice, best_pair, density_slice
-from qa_anomaly.core.workbench.figures import counted, number_text
+from qa_anomaly.core.workbench.figures import number_text
 from qa_anomaly.core.workbench.mistakes import MOST_LISTED, Mistake, mistakes
 from qa_anomaly.core.workbench.suggestions import Suggestion, suggest
 from qa_anomaly.core.workbench.trials import spread_of
@@ -58,7 +59,7 @@ class MissesTab(Tab):
         else:
             heading = f"{counted(counts.fn, 'missed defect')} and {counted(counts.fp, 'false alarm')} in validation."
             self._heading.setText(
-                heading + f" The worst {MOST_LISTED} are listed." * (max(counts.fn, counts.fp) > MOST_LISTED)
+                heading + (f" The worst {MOST_LISTED} are listed." if max(counts.fn, counts.fp) > MOST_LISTED else "")
             )
             self.work(lambda _: mistakes(shown.tuning, model, units), self._list)
 

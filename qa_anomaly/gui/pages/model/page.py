@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit
 
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.advice import Advice, advise, cautions
-from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.gui.pages.model.baseline_tab import BaselineTab
 from qa_anomaly.gui.pages.model.bench import Bench, Shown
 from qa_anomaly.gui.pages.model.contours_tab import ContoursTab
@@ -131,7 +131,7 @@ class ModelPage(Page):
         for place in range(self.tabs.count()):
             self.tabs.setTabEnabled(place, bool(shown) or self.tabs.tabText(place) in _BEFORE_A_FIT)
         aside = shown.stored.record.set_aside if shown else ()
-        show_text(self._aside, f"Review {counted(len(aside), 'unit')} set aside" * bool(aside))
+        show_text(self._aside, f"Review {counted(len(aside), 'unit')} set aside" if aside else "")
         if shown and units:
             self._advise(shown, units)
         self._show_standing()
@@ -161,7 +161,7 @@ class ModelPage(Page):
         restyle(self.fit_button, "role", "" if can_approve else "primary")
         facts, notice = [], self._refit
         if shown:
-            name = f"Version {shown.version}" + ", retuned" * (not shown.is_stored)
+            name = f"Version {shown.version}" + ("" if shown.is_stored else ", retuned")
             facts += [name, shown.model.method, f"from {shown.stored.record.baseline_count:,} units"]
             if shown.settings.with_fit_of(bench.wanted) != shown.settings and not bench.is_busy:
                 notice = "The settings have changed. Press Fit to use them."
@@ -169,7 +169,7 @@ class ModelPage(Page):
             facts.append("suspended" if state.suspended_by else "in force")
         elif shown:
             facts.append(f"not in force (version {in_force.version} is)" if in_force else "a draft")
-        between = " · " * bool(facts) if self.width() >= _ROOMY else "\n"
-        self._standing.setText(" · ".join(facts[:-1]) + between + "".join(facts[-1:]))
+        between = " · " if self.width() >= _ROOMY else "\n"
+        self._standing.setText(" · ".join(facts[:-1]) + between + facts[-1] if facts else "")
         warnings = cautions(shown.model, shown.settings, state.plan) if shown else []
         show_text(self._notice, "\n".join(filter(None, [notice, *warnings])))

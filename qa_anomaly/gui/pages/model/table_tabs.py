@@ -80,7 +80,7 @@ class RehearsalTab(Tab):
         self._rehearsal = self._grouped_at = None
 
         def job(progress: Progress) -> Rehearsal:
-            return Rehearsal(model, in_force.model if in_force else None, units, progress)
+            return Rehearsal(model, state.model, units, progress)
 
         def done(rehearsal: Rehearsal) -> None:
             self._rehearsal = rehearsal
@@ -116,7 +116,7 @@ class RehearsalTab(Tab):
             ]
         )
         self._all.setEnabled(bool(len(group)))
-        cut = f" The {_MOST_LISTED} most unusual are listed." * (len(group) > _MOST_LISTED)
+        cut = f" The {_MOST_LISTED} most unusual are listed." if len(group) > _MOST_LISTED else ""
         self._caption.setText(f"Units that the model learnt from look more usual than new ones will.{cut}")
 
     def _show_one(self) -> None:

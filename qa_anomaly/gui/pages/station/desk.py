@@ -269,7 +269,7 @@ def _attempt(unit: TypedUnit, state: "State", recent: list[Entry], project: "Pro
             return None
         if attempts and not entry.repeat:
             return SeenBefore(attempts)
-        slips = find_slips(state.plan, state.in_force.model if state.in_force else None, entry, recent)
+        slips = find_slips(state.plan, state.model, entry, recent)
         if unasked := [slip for slip in slips if not unit.questioned.issuperset(slip.names)]:
             return Slipped(unasked)
     return project.inspections.record([entry], operator=unit.operator, plan_version=state.plan.version)[0]

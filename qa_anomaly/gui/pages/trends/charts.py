@@ -39,7 +39,12 @@ def drawing(units: Units, rows: Ints, earlier: int, charts: list[Chart], tag: st
     names = sorted(values.drop_nulls().reverse().unique(maintain_order=True)[:others])
     groups = values.replace_strict(names, range(len(names)), default=others, return_dtype=pl.Int64).to_numpy()
     return Drawing(
-        units, rows, earlier, charts, groups, [*names, *[""] * (others - len(names)), "other" * (others in groups)]
+        units,
+        rows,
+        earlier,
+        charts,
+        groups,
+        [*names, *[""] * (others - len(names)), "other" if others in groups else ""],
     )
 
 

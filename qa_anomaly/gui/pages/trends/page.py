@@ -166,7 +166,7 @@ class TrendsPage(Page):
 
         def show(studies: list[Study]) -> None:
             self.table.show_studies(studies)
-            self._footnote.setText(f"{LEGEND} {NOT_GAUSSIAN * any(not each.gaussian for each in studies)}")
+            self._footnote.setText(LEGEND if all(each.gaussian for each in studies) else f"{LEGEND} {NOT_GAUSSIAN}")
 
         self.session.threads.work("capability", studied, show, shown=True)
 

@@ -1,6 +1,6 @@
 """What the engineer can do with the selected units."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import polars as pl
@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
+from qa_anomaly.core.language import listed
 from qa_anomaly.core.unit_listing import as_spreadsheet_text
 from qa_anomaly.core.units import key_of
 from qa_anomaly.gui.dialogs.recording import DispositionDialog
@@ -86,14 +87,14 @@ class UnitActions(QObject):
             return
         facts = shown.units.facts.select("id", "serial", "held", "finding")[rows]
         serials = facts.filter(key_of(pl.col("serial")).is_first_distinct())["serial"]
-        heading = _listed(serials[:5].to_list(), len(serials))
+        heading = _named(serials.to_list())
 
         def record(dialog: DispositionDialog) -> None:
             def recorded(disposed: Disposed) -> None:
                 dialog.accept()
                 self._session.said.emit(f"Disposition recorded for {heading}.")
                 if held := disposed.still_held:
-                    names = _listed(list(held[:5]), len(held))
+                    names = _named(held)
                     show_message(self._page, f"Recorded, but still on hold because of a later attempt: {names}.")
 
             entry = (-facts["id"]).to_list(), dialog.finding, dialog.decision, dialog.note.text(), seen
@@ -122,8 +123,8 @@ class UnitActions(QObject):
             self._session.threads.work("copy", lambda _: as_spreadsheet_text(shown.units, rows, shown.fields), copied)
 
 
-def _listed(first: list[str], count: int) -> str:
-    return first[0] if count == 1 else f"{count:,} units ({', '.join(first)}{', …' * (count > len(first))})"
+def _named(serials: Sequence[str]) -> str:
+    return serials[0] if len(serials) == 1 else f"{len(serials):,} units ({listed(serials, 5)})"
 
 
 def _warnings(facts: pl.DataFrame, selected: int) -> list[str]:

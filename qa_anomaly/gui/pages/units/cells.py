@@ -147,7 +147,9 @@ def _cell(value: Any, field: Field, shown: Shown) -> dict[int, Any]:
         text, ink = f"{theme.VERDICT_SYMBOLS[value]} {value}", theme.verdict_colour(value)
     elif fact == "status":
         text, held = value.capitalize(), value.startswith("on hold")
-        ink, paper = (colours.warning, colours.warning_tint) if held else (colours.bad * ("defective" in value), "")
+        ink, paper = (
+            (colours.warning, colours.warning_tint) if held else (colours.bad if "defective" in value else "", "")
+        )
     elif fact == "time":
         text = value.strftime(TIME_FORMAT)
     elif fact == "log_density":

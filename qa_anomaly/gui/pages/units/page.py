@@ -5,9 +5,9 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QSplitter, QStackedWidget
 
 from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.language import counted
 from qa_anomaly.core.unit_listing import Field, fields_of, in_order
 from qa_anomaly.core.units import Units
-from qa_anomaly.core.workbench.figures import counted
 from qa_anomaly.gui.pages.page import Page, heading
 from qa_anomaly.gui.pages.units.actions import UnitActions
 from qa_anomaly.gui.pages.units.audit_view import AuditView
@@ -138,7 +138,9 @@ class UnitsPage(Page):
         count, total = len(shown.rows), len(shown.units)
         if self.filters.where.held:
             held = counted(shown.units.hold_count, "unit")
-            return f"{held} on hold" + f"; {counted(count, 'attempt')} shown" * (count != shown.units.hold_count)
+            return f"{held} on hold" + (
+                f"; {counted(count, 'attempt')} shown" if count != shown.units.hold_count else ""
+            )
         chosen = ", chosen on another page" if self._only is not None else ""
         return f"{count:,} of {total:,} units{chosen}" if count < total else counted(total, "unit")
 
@@ -174,7 +176,7 @@ def _arranged(units: Units, where: UnitFilter, only: Ints | None, sorting: tuple
     rows = np.flatnonzero(chosen if only is None else chosen & np.isin(units.ids, only))
     rows = rows if where.held else rows[::-1].copy()  # else polars would copy them at each use
     first = ("serial", "time", "reason") if where.held else ("serial", "time", "verdict", "status")
-    fields = fields_of(units, first, ("log_density", "model_version", "operator", *["reason"] * (not where.held)))
+    fields = fields_of(units, first, ("log_density", "model_version", "operator", *([] if where.held else ["reason"])))
     fields = [each for each in fields if each.name == "serial" or not _is_blank(units, each)]
     if sorting and sorting[0] in fields:
         rows = in_order(units, rows, *sorting)

@@ -48,7 +48,8 @@ def _attempt(attempt: Inspection, number: int, count: int, earlier: Inspection |
         _heading(title, f"&nbsp; <span style='color: {colour}'>{theme.VERDICT_SYMBOLS[verdict]} {verdict}</span>"),
         _muted(f"{attempt.time:%Y-%m-%d %H:%M} · {attempt.operator} · {attempt.station}"),
         _muted(
-            f"No. {attempt.id} · plan {attempt.plan_version} · {judged_by}" + f" · {entry.source}" * bool(entry.source)
+            f"No. {attempt.id} · plan {attempt.plan_version} · {judged_by}"
+            + (f" · {entry.source}" if entry.source else "")
         ),
         *map(_line, verdict_lines(attempt)),
     ]
@@ -60,7 +61,7 @@ def _attempt(attempt: Inspection, number: int, count: int, earlier: Inspection |
             for name, text in entry.readings.items()
             if text != earlier.readings.get(name, "")
         ]
-        more = f"; and {len(changes) - _MOST_CHANGES} more" * (len(changes) > _MOST_CHANGES)
+        more = f"; and {len(changes) - _MOST_CHANGES} more" if len(changes) > _MOST_CHANGES else ""
         lines.append(
             _muted(f"Changed: {'; '.join(changes[:_MOST_CHANGES])}{more}" if changes else "The same readings.")
         )
