@@ -1,6 +1,7 @@
 """From a project's units to a draft, and from a stored model back to the same verdicts."""
 
 import json
+import tracemalloc
 from base64 import b64decode, b64encode
 from dataclasses import replace
 
@@ -37,6 +38,20 @@ def test_strays_are_listed_with_their_reading_and_can_be_put_back():
     assert draft.model.flags([50, 100, 46])[0]
     assert not kept.model.flags([50, 100, 46])[0]
     assert not train(units, FitSettings("multivariate")).record.set_aside
+
+
+def test_setting_a_stray_aside_does_not_hold_the_baseline_twice():
+    values = np.random.default_rng(0).normal(50, 1, (200_000, 40))
+    values[41, 2] = 300
+    units = units_of(values, np.zeros(len(values), bool), [Characteristic(f"x{i}") for i in range(40)])
+    tracemalloc.start()
+    try:
+        draft = train(units, FitSettings())
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert [each.unit_id for each in draft.record.set_aside] == [42]
+    assert peak < 1.8 * values.nbytes
 
 
 def test_learning_from_defects_is_cross_fitted_and_can_be_switched_off():

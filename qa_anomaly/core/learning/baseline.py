@@ -1,6 +1,6 @@
 """Makes good units ready to be fitted: gaps, strays, gauge steps and the shape of each column."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,6 +18,7 @@ from qa_anomaly.stats.strays import Strays, find_strays
 from qa_anomaly.stats.transforms import Shaping
 from qa_anomaly.stats.value_limits import ValueLimits, fit_value_limits
 
+ReadRows = Callable[[slice | Ints], Floats]  # gives these rows of a baseline
 FEWEST_UNITS = 5
 _WIDEST = np.inf, 3, 2  # by kind of column: a few typos must not stretch every limit
 
@@ -91,10 +92,10 @@ class Baseline:
 
 
 def cleaned(
-    values: Floats, characteristics: Sequence[Characteristic], put_back: Bools | None, method: Method
+    read: ReadRows, characteristics: Sequence[Characteristic], put_back: Bools | None, method: Method
 ) -> tuple[Baseline, list[Strays], Bools]:
     """The baseline, what was set aside, and the rows that were kept: neither strays nor copies of another."""
-    if len(values) < FEWEST_UNITS:
+    if len(values := read(slice(None))) < FEWEST_UNITS:
         raise FitError(
             f"A model needs at least {FEWEST_UNITS} complete good units, and there are {len(values)}. Add more."
         )
@@ -113,14 +114,16 @@ def cleaned(
     strays = []
     if method == "auto":
         rows = np.flatnonzero(kept)
-        distinct = values if kept.all() else values[rows]
-        found = find_strays(distinct, whole.least, whole.greatest, baseline.steps, keep[rows])
+        if not kept.all():
+            values = values[rows]
+        found = find_strays(values, whole.least, whole.greatest, baseline.steps, keep[rows])
         strays = [replace(each, rows=rows[each.rows]) for each in found]
     for each in strays:
         kept[each.rows] = False
     if kept.all():
         return baseline, strays, kept
-    return _measured(values.compress(kept, axis=0), resolution), strays, kept
+    del values, baseline  # or a long history would be held twice over
+    return _measured(read(np.flatnonzero(kept)), resolution), strays, kept
 
 
 def _measured(values: Floats, resolution: Floats) -> Baseline:

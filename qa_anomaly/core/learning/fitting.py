@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 import numpy as np
 import numpy.typing as npt
 
-from qa_anomaly.core.learning.baseline import FEWEST_UNITS, Baseline, GapsError, cleaned, gap_policy
+from qa_anomaly.core.learning.baseline import FEWEST_UNITS, Baseline, GapsError, ReadRows, cleaned, gap_policy
 from qa_anomaly.core.learning.shaping import shaping_for
 from qa_anomaly.core.learning.thresholds import tuned
 from qa_anomaly.core.learning.wording import notes_on, summary_of
@@ -80,7 +80,7 @@ def _fit_complete(
 ) -> Model:
     width = baseline.shape[1]
     fitted = fit_baseline(
-        baseline, _numbered(width), list(range(width)), settings, defects=values[defective], filled=filled
+        baseline.__getitem__, _numbered(width), list(range(width)), settings, values[defective], filled=filled
     )
     scores = np.zeros(len(values))
     if defective.any() and settings.epsilon is None:
@@ -119,12 +119,12 @@ def _numbered(width: int) -> Plan:
 
 
 def fit_baseline(
-    baseline: Floats,
+    baseline: ReadRows,
     plan: Plan,
     columns: list[int],
     settings: FitSettings,
+    defects: Floats,
     progress: Progress = quietly,
-    defects: Floats | None = None,
     put_back: Bools | None = None,
     filled: float = 0,
 ) -> Fitted:
@@ -136,9 +136,8 @@ def fit_baseline(
     shaping = shaping_for(characteristics)
     progress(0, "Looking over the baseline")
     raw, strays, kept = cleaned(baseline, characteristics, put_back, settings.method)
-    shaped, left_out = raw.shaped(shaping), len(baseline) - len(raw.values)
-    known = baseline[:0] if defects is None else defects
-    taught = shaping(known if settings.learn_from_defects and len(known) >= FEWEST_DEFECTS else known[:0])
+    shaped, left_out = raw.shaped(shaping), len(kept) - len(raw.values)
+    taught = shaping(defects if settings.learn_from_defects and len(defects) >= FEWEST_DEFECTS else defects[:0])
     progress(0.2, "Fitting the density")
     recipe = fit_density(settings.method, shaped.values, shaped.moments, shaped.steps, taught, shaped.bell_shaped)
     learnt = isinstance(recipe.density, Neighbours) and recipe.density.likeness is not None
@@ -173,7 +172,7 @@ def fit_baseline(
     )
 
     def held_out_scores() -> Floats:
-        scores = model.log_density(baseline) if left_out else np.empty(len(baseline))
+        scores = model.log_density(baseline(slice(None))) if left_out else np.empty(len(kept))
         scores[kept] = held_out(len(shaped.values))[0]
         return scores
 

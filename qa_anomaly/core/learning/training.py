@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core.learning.baseline import FEWEST_UNITS, gap_policy
+from qa_anomaly.core.learning.baseline import FEWEST_UNITS, ReadRows, gap_policy
 from qa_anomaly.core.learning.fitting import Fitted, fit_baseline
 from qa_anomaly.core.learning.shaping import shaping_for
 from qa_anomaly.core.learning.splitting import Split, learnable, split_units
@@ -64,11 +64,13 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
         return units.values[rows] if every else units.values[rows].take(columns, axis=1)
 
     fill = GapFiller(as_read(split.baseline)) if most and len(split.baseline) >= FEWEST_UNITS else lambda values: values
+    # Gaps are filled by chance, and so only once. Without them there is no need to keep a copy.
+    baseline: ReadRows = fill(as_read(split.baseline)).__getitem__ if most else lambda at: as_read(split.baseline[at])
     taught = split.validation[defects[split.validation]]
     put_back = np.isin(units.ids[split.baseline], settings.put_back)
-    baseline, known = fill(as_read(split.baseline)), fill(as_read(taught))
-    filled = int(gaps[split.baseline].sum()) / max(baseline.size, 1)
-    fitted = fit_baseline(baseline, units.plan, columns, settings, part_of(progress, 0.1, 0.6), known, put_back, filled)
+    known = fill(as_read(taught))
+    filled = int(gaps[split.baseline].sum()) / max(len(split.baseline) * len(columns), 1)
+    fitted = fit_baseline(baseline, units.plan, columns, settings, known, part_of(progress, 0.1, 0.6), put_back, filled)
     model, set_aside = fitted.model, _set_aside(units, split.baseline, baseline, fitted)
     strays = np.isin(units.ids[split.baseline], [each.unit_id for each in set_aside])
 
@@ -80,9 +82,9 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
     defect_scores = model.log_density(known) if fitted.defect_scores is None else fitted.defect_scores
     parts.append(scored(taught, "validation", known, defect_scores))
     if split.cross_fitted:
-        parts.append(scored(split.baseline, "validation", baseline, fitted.held_out_scores()))
+        parts.append(scored(split.baseline, "validation", baseline(slice(None)), fitted.held_out_scores()))
     sampled = split.baseline[fitted.sample_rows]
-    del baseline, fitted  # a copy of nearly all the readings
+    del baseline, fitted  # they hold a copy of nearly all the readings
     for start, role, rows in ((0.6, "validation", split.validation[good[split.validation]]), (0.8, "test", split.test)):
         for block in blocks(len(rows), 20_000):
             progress(start + 0.2 * block.start / len(rows), "Scoring the labelled units")
@@ -146,12 +148,12 @@ def _gaps(units: Units, columns: list[int]) -> Ints:
     return gaps
 
 
-def _set_aside(units: Units, rows: Ints, baseline: Floats, fitted: Fitted) -> tuple[SetAside, ...]:
+def _set_aside(units: Units, rows: Ints, baseline: ReadRows, fitted: Fitted) -> tuple[SetAside, ...]:
     found = []
     for strays in fitted.strays:
         name, uom = fitted.model.inputs[strays.column].name, fitted.model.inputs[strays.column].uom
         facts = units.facts.select("id", pl.col("serial").fill_null(""))[rows[strays.rows]].iter_rows()
-        for (unit_id, serial), value in zip(facts, baseline[strays.rows, strays.column].tolist(), strict=True):
+        for (unit_id, serial), value in zip(facts, baseline(strays.rows)[:, strays.column].tolist(), strict=True):
             found.append(SetAside(unit_id, serial, why_set_aside(strays, name, f"{value:.8g} {uom}".rstrip())))
     return tuple(found)
 
