@@ -79,6 +79,10 @@ class MainWindow(QMainWindow):
         self._show_session()
 
     @property
+    def in_station_mode(self) -> bool:
+        return bool(self.session and self.session.in_station_mode)
+
+    @property
     def is_opening(self) -> bool:
         return self._opening in self.threads.tasks
 

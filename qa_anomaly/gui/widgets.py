@@ -121,8 +121,7 @@ class Tabs(QTabBar):
             self.views.addWidget(view)
             inside = (each for each in view.findChildren(QWidget) if each.window() is self.window())  # no popups
             stops = [each for each in inside if each.focusPolicy() & Qt.FocusPolicy.TabFocus]
-            for first, second in pairwise([self, *stops]):  # or Tab would reach a late view last
-                QWidget.setTabOrder(first, second)
+            in_tab_order(self, *stops)  # or Tab would reach a late view last
         self.views.setCurrentWidget(view)
 
 
@@ -137,6 +136,12 @@ def fit_to_names(widget: QWidget, names: Iterable[str]) -> None:
     needed = max(map(metrics.horizontalAdvance, names), default=0) + 2 * metrics.height()
     least, most = (metrics.horizontalAdvance("0" * digits) for digits in (22, 32))
     widget.setFixedWidth(min(max(needed, least), most))
+
+
+def in_tab_order(*widgets: QWidget) -> None:
+    """For when one that was built late has come between them."""
+    for first, second in pairwise(widgets):
+        QWidget.setTabOrder(first, second)
 
 
 def fit_screen(window: QWidget, width: int, height: int) -> None:

@@ -184,7 +184,7 @@ class History:
         with self._context.database.read() as connection:
             before, had_model = self._plans.read(connection), _has_model(connection)
             tag_names = _tag_names(connection, new)
-            if _changes_choices(connection, choices):
+            if _changes_choices(_remembered(connection), choices):
                 self._access.require(connection, _CHANGING_CHOICES)
         if (plan := _planned(before, new, had_model)) != before:
             self._access.check("Editing the plan")  # now, and not only once all is stored
@@ -202,7 +202,7 @@ class History:
     def _remember(self, connection: Connection, choices: Mapping[str, ReadOptions]) -> None:
         before = _remembered(connection)
         after = {shape: options for shape, options in {**before, **choices}.items() if options != ReadOptions()}
-        if _changes_choices(connection, choices):
+        if _changes_choices(before, choices):
             self._access.require(connection, _CHANGING_CHOICES)
             self._audit.record(connection, "import choices", "How files are read", after="changed")
         if after != before:
@@ -216,8 +216,7 @@ def _imported(file: "Measurements", added: "Measurements | None", before: Plan) 
     return Imported(file.source, len(added), False, new, file.problems, added.notes)
 
 
-def _changes_choices(connection: Connection, choices: Mapping[str, ReadOptions]) -> bool:
-    before = _remembered(connection)
+def _changes_choices(before: Mapping[str, ReadOptions], choices: Mapping[str, ReadOptions]) -> bool:
     return any(options.chosen != before.get(shape, ReadOptions()).chosen for shape, options in choices.items())
 
 

@@ -45,7 +45,7 @@ class ImportFlow(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() not in _DRAGS or not isinstance(event, QDropEvent):
             return False
-        paths = [] if self._is_barred else _paths_in(event.mimeData())
+        paths = [] if self._window.in_station_mode else _paths_in(event.mimeData())
         if not paths:
             event.ignore()
             return True
@@ -78,12 +78,8 @@ class ImportFlow(QObject):
             dialog.show_error(outcome) if isinstance(outcome, InputError) else dialog.show_outcome(outcome)
             QTimer.singleShot(0, dialog, dialog.open)  # building and painting it in one go would stall the window
 
-        if sources and not self._is_barred:
+        if sources and not self._window.in_station_mode:
             self._window.threads.work("read", read, show, shown=True)
-
-    @property
-    def _is_barred(self) -> bool:
-        return bool(self._window.session and self._window.session.in_station_mode)
 
     def _choose(self, session: Session | None) -> None:
         self.start(files.ask_to_open(self._window, "Choose files of measurements", _KINDS, many=True), session)

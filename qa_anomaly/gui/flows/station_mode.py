@@ -34,16 +34,16 @@ class StationMode(QObject):
         self._timer.start()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.WindowStateChange and self._is_on and not self._window.isFullScreen():
+        if (
+            event.type() == QEvent.Type.WindowStateChange
+            and self._window.in_station_mode
+            and not self._window.isFullScreen()
+        ):
             QTimer.singleShot(0, self, self._fill_screen)  # the desktop's own shortcut made it a window again
         return False
 
-    @property
-    def _is_on(self) -> bool:
-        return bool(self._window.session and self._window.session.in_station_mode)
-
     def _toggle(self) -> None:
-        if self._is_on:
+        if self._window.in_station_mode:
             self._leave(lambda: None)
         else:
             self._enter()
@@ -88,12 +88,12 @@ class StationMode(QObject):
             session.store(lambda project: project.access.check("Leaving Station mode"), allowed, refused)
 
     def _may_close(self) -> bool:
-        if self._is_on:
+        if self._window.in_station_mode:
             self._leave(self._window.close)
-        return not self._is_on
+        return not self._window.in_station_mode
 
     def _fill_screen(self) -> None:
-        if self._is_on:
+        if self._window.in_station_mode:
             self._window.showFullScreen()
 
     def _end_visit(self) -> None:

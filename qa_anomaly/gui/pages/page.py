@@ -1,7 +1,5 @@
 """What all pages share: they redraw only while they can be seen."""
 
-from itertools import pairwise
-
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
@@ -78,12 +76,6 @@ class Page(QWidget):
         self._stale = not (ready and self.isVisible())
         if not self._stale:
             self.refresh()
-
-
-def in_tab_order(*widgets: QWidget) -> None:
-    """For when one that was built late has come between them."""
-    for first, second in pairwise(widgets):
-        QWidget.setTabOrder(first, second)
 
 
 def heading(title: str, beside: QWidget, *tools: Item) -> QLayout:

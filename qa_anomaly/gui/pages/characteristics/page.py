@@ -15,10 +15,10 @@ from qa_anomaly.gui.pages.characteristics.grid import PlanGrid
 from qa_anomaly.gui.pages.characteristics.shape import ShapeTab
 from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
 from qa_anomaly.gui.pages.characteristics.table import HINTS, PlanTable
-from qa_anomaly.gui.pages.page import Page, heading, in_tab_order
+from qa_anomaly.gui.pages.page import Page, heading
 from qa_anomaly.gui.preferences import remember_position
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import Tabs, button, column, label, panel, restyle, row, show_text
+from qa_anomaly.gui.widgets import Tabs, button, column, in_tab_order, label, panel, restyle, row, show_text
 from qa_anomaly.project.planning import coverage_note, modelled_columns
 
 _PLAN, _SHAPE, _CORRELATIONS = range(3)
