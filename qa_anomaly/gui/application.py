@@ -5,6 +5,7 @@ import sys
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
+from threadpoolctl import threadpool_limits
 
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.main_window import MainWindow
@@ -19,6 +20,7 @@ def run_window(location: str | None, station: bool = False) -> int:
     # Left to itself, Python may collect a plot on the worker thread, and that crashes Qt.
     gc.disable()
     sys.setswitchinterval(_SWITCH_INTERVAL)
+    threadpool_limits(1, "blas")  # its threads spin on after each product, on cores that the window needs
     application = QApplication(sys.argv[:1])
     application.setApplicationName("QA Anomaly")
     theme.follow_system(application)
