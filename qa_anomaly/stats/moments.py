@@ -8,7 +8,8 @@ import numpy as np
 from qa_anomaly.stats.arrays import Floats, blocks
 from qa_anomaly.stats.gauges import guessed_step
 
-_BLOCK, _FOLD = 2**18, 32  # readings, and units
+_BLOCK = 2**18  # readings
+_FOLD, _LAYER = 32, 512  # units
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,7 @@ def moments(values: Floats, resolution: Floats) -> Moments:
             np.maximum(greatest[used], np.maximum.reduce(rows), out=greatest[used])
             centred = rows - origin[used]
             total[used] += np.ones(len(rows)) @ centred
-            centred = centred.reshape(-1, width)
-            products += centred.T @ centred
+            products += _products(centred.reshape(-1, width))
         least, greatest = least.reshape(_FOLD, width).min(axis=0), greatest.reshape(_FOLD, width).max(axis=0)
         offset = total.reshape(_FOLD, width).sum(axis=0) / count
         mean, covariance = centre + offset, products / count - offset[:, None] * offset
@@ -63,6 +63,13 @@ def moments(values: Floats, resolution: Floats) -> Moments:
             covariance[column, :] = covariance[:, column] = 0
             mean[column], covariance[column, column] = least[column], step**2 / 12
     return Moments(count, mean, covariance, least, greatest)
+
+
+def _products(units: Floats) -> Floats:
+    """In layers too low for BLAS to share among its threads, which on a busy machine takes twice as long."""
+    whole = len(units) - len(units) % _LAYER
+    layers, rest = units[:whole].reshape(-1, _LAYER, units.shape[1]), units[whole:]
+    return np.asarray((layers.mT @ layers).sum(axis=0) + rest.T @ rest)
 
 
 def _long_rows(values: Floats) -> Iterator[Floats]:
