@@ -39,7 +39,7 @@ class Units:
     plan: Plan
     facts: pl.DataFrame  # the columns of FACTS
     tags: pl.DataFrame  # a text column a tag; no columns where there are no tags
-    values: Floats  # (n, d) in the plan's order, derived columns included; NaN = missing
+    values: Floats  # (n, d) in the plan's order, derived columns included; NaN = missing. Column-major
     imports: tuple[int, ...] = ()  # the imports that the history came from
     seen: Seen = field(default_factory=Seen)
 
@@ -143,23 +143,10 @@ class Units:
 _USABLE = pl.col("excluded").is_null() & pl.col("finding").ne_missing("measurement error")
 
 
-def columns_of(values: Floats, columns: list[int]) -> Floats:
-    """(len(columns), n). In one pass: picking a column from long rows takes as long as reading them whole."""
-    picked = np.empty((len(columns), len(values)))
-    for block in blocks(len(values), 1_200_000 // max(values.shape[1], 1)):  # few blocks: each may wait for the window
-        for place, column in enumerate(columns):
-            picked[place, block] = values[block, column]
-    return picked
-
-
 def _outside(values: Floats, plan: Plan) -> Bools:
-    """The limits are repeated for a whole block, because numpy is twice as quick on one long row."""
-    outside, width, size = np.zeros(len(values), bool), values.shape[1], 50_000 // max(values.shape[1], 1) + 1
-    lower, upper = (np.tile(each, size) for each in plan.limits)
-    for block in blocks(len(values), size):
-        readings = values[block].ravel()
-        misses = (readings < lower[: readings.size]) | (readings > upper[: readings.size])
-        outside[block][np.flatnonzero(misses) // width] = True
+    outside, (lower, upper) = np.zeros(len(values), bool), plan.limits
+    for block in blocks(len(values), 16_384):
+        outside[block] = ((values[block] < lower) | (values[block] > upper)).any(axis=1)
     return outside
 
 

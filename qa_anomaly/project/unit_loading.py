@@ -26,6 +26,8 @@ from qa_anomaly.project.storage.inspection_chunks import FIGURES, Run, read_colu
 from qa_anomaly.project.unit_status import FLAGGED, read_seen, with_status
 from qa_anomaly.stats.arrays import Floats
 
+_LONG = 100_000  # units
+
 
 @dataclass(frozen=True)
 class _Part:
@@ -45,16 +47,20 @@ def load_units(database: Database, plans: Plans, previous: Units | None, progres
         known, imports = previous, []
     else:
         known = Units(plan, pl.DataFrame(schema=FACTS), pl.DataFrame(), np.empty((0, len(plan.names))))
-    values, filled, frames = _with_room(known.values, count), len(known), []
-    for part in chain(_history(database, imports), _inspected(database, plans, known.seen.inspection, seen.inspection)):
-        progress(filled / count, "Loading the units")
-        rows = values[filled : filled + len(part.values)]
-        rows[:] = _placed(part, plan)[: len(rows)]
-        frames.append(part.facts)
-        filled += len(part.values)
+    values, filled, facts, tags = _with_room(known.values, count), len(known), known.facts, known.tags
+    # Gathered apart, so that the columns that only inspections fill take no memory for the history.
+    for parts in _history(database, imports), _inspected(database, plans, known.seen.inspection, seen.inspection):
+        frames = []
+        for part in parts:
+            progress(filled / count, "Loading the units")
+            rows = values[filled : filled + len(part.values)]
+            rows[:] = _placed(part, plan)[: len(rows)]
+            frames.append(part.facts)
+            filled += len(part.values)
+        if frames:
+            facts, tags = _appended(facts, tags, _gathered(frames))
     if filled != count:
         raise DamagedError(f"it should hold {count:,} units, and {filled:,} were found")
-    facts, tags = _appended(known, _gathered(frames))
     if replace(seen, inspection=0) != replace(known.seen, inspection=0):
         facts = with_status(database, facts, seen)
     units = Units(plan, facts, tags, values, import_ids, seen)
@@ -74,7 +80,7 @@ def _with_room(known: Floats, count: int) -> Floats:
     """
     store = known.base
     if not (isinstance(store, np.ndarray) and store.shape[1:] == known.shape[1:] and len(store) >= count):
-        store = np.empty((count + count // 8 + 1024, known.shape[1]))  # spare rows cost no memory until written
+        store = np.empty((count + count // 16 + 1024, known.shape[1]), order="F")  # plots and sorts read a column
         store[: len(known)] = known
     return store[:count]
 
@@ -92,14 +98,16 @@ def _gathered(frames: list[pl.DataFrame]) -> pl.DataFrame:
     return pl.DataFrame(columns).with_columns(held=FLAGGED, defective="source_label")
 
 
-def _appended(known: Units, added: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Facts and tags. The bulk of the first load is never copied again; only the rows after it are gathered."""
-    old = known.facts.hstack([tag.alias(TAG_PREFIX + tag.name) for tag in known.tags])
-    bulk = known.facts["id"].chunk_lengths()[0]
-    recent = pl.concat([old[bulk:], _one_spelling(added, old.columns)], how="diagonal", rechunk=True)
-    frame = pl.concat([old[:bulk], recent], how="diagonal") if bulk else recent
-    tags = [each.alias(_tag_name(each.name)) for each in frame.drop(FACTS.names())]
-    return frame.select(FACTS.names()), pl.DataFrame(tags)
+def _appended(facts: pl.DataFrame, tags: pl.DataFrame, added: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Short pieces are joined, since each piece slows a search. A long one is never copied again."""
+    old = facts.hstack([tag.alias(TAG_PREFIX + tag.name) for tag in tags])
+    added, last = _one_spelling(added, old.columns), facts["id"].chunk_lengths()[-1]
+    if last + len(added) < _LONG:
+        old, added = old[: len(old) - last], pl.concat([old[len(old) - last :], added], how="diagonal", rechunk=True)
+    frame = pl.concat([old, added], how="diagonal") if len(old) else added
+    return frame.select(FACTS.names()), pl.DataFrame(
+        [each.alias(_tag_name(each.name)) for each in frame.drop(FACTS.names())]
+    )
 
 
 def _tag_name(column: str) -> str:

@@ -47,8 +47,7 @@ def spread_sample(rows: int, most: int) -> slice | Ints:
 
 def sample_of(units: Floats, most: int) -> Floats:
     """The units of `spread_sample`."""
-    rows = spread_sample(len(units), most)
-    return units if isinstance(rows, slice) else units.take(rows, axis=0)
+    return units[spread_sample(len(units), most)]
 
 
 def folds_of(rows: int, folds: int) -> Ints:

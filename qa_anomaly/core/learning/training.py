@@ -22,6 +22,7 @@ from qa_anomaly.stats.counts import Counts, count_outcomes
 from qa_anomaly.stats.gaps import GapFiller
 
 _MOST_DEFECTS = 500  # the newest, for a verdict to point to
+_ROLES = pl.Enum(["baseline", "validation", "test", "spare"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,11 +139,11 @@ def _modelled_columns(units: Units, good: Bools) -> tuple[list[int], list[str]]:
 def _gaps(units: Units, columns: list[int]) -> Ints:
     """Each unit's count of missing readings. One that a transform is undefined for counts as all gaps."""
     shaping = shaping_for([units.plan.characteristics[column] for column in columns])
-    gaps, ones = np.empty(len(units), np.int64), np.ones(len(columns), np.float32)
-    for block in blocks(len(units)):
-        values = units.values[block].take(columns, axis=1)
+    gaps = np.empty(len(units), np.int64)
+    for block in blocks(len(units), 8192):
+        values = units.values[block, columns]
         missing = ~np.isfinite(values)
-        gaps[block] = missing @ ones
+        gaps[block] = missing.sum(axis=1, dtype=np.int16)
         if (shaped := shaping(values)) is not values:
             gaps[block][(~np.isfinite(shaped) & ~missing).any(axis=1)] = len(columns)
     return gaps
@@ -160,7 +161,7 @@ def _set_aside(units: Units, rows: Ints, baseline: ReadRows, fitted: Fitted) -> 
 
 def _rows(units: Units, rows: Ints, role: str, defects: Bools) -> pl.DataFrame:
     return pl.DataFrame({"id": units.ids[rows], "defective": defects[rows]}).with_columns(
-        role=pl.lit(role), log_density=pl.lit(None, pl.Float64), unusual_value=pl.lit(None, pl.Boolean)
+        role=pl.lit(role, _ROLES), log_density=pl.lit(None, pl.Float64), unusual_value=pl.lit(None, pl.Boolean)
     )
 
 

@@ -125,5 +125,5 @@ def score_chart(
 
 def _readings(units: Units, rows: Ints, columns: list[int]) -> Floats:
     in_a_row = len(rows) and (np.diff(rows) == 1).all()  # as most are, and then nothing is copied
-    chosen = units.values[rows[0] : rows[-1] + 1] if in_a_row else units.values.take(rows, axis=0)
-    return chosen if columns == list(range(chosen.shape[1])) else chosen.take(columns, axis=1)
+    chosen = units.values[rows[0] : rows[-1] + 1] if in_a_row else units.values[rows]
+    return chosen if columns == list(range(chosen.shape[1])) else chosen[:, columns]

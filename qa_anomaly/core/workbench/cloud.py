@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core.units import Units, columns_of
+from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.contours import Plane
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks, spread_sample
 
@@ -39,7 +39,7 @@ class Cloud:
 
 
 def cloud_of(units: Units, columns: list[int], view: Plane) -> Cloud:
-    readings = columns_of(units.values, columns)
+    readings = units.values.T[columns]
     points = view.points(*readings) if view.is_curve else readings.T
     cells = _cells(points, view)
     good, defects, excluded = units.good(), units.defects(), units.where(pl.col("excluded").is_not_null())
@@ -71,7 +71,7 @@ def _cells(points: Floats, view: Plane) -> Ints:
         return scaled.astype(np.int64)
 
     cells = np.empty(len(points), np.int64)
-    for block in blocks(len(points), 262_144):
+    for block in blocks(len(points), 65_536):
         x, y = points[block].T
         cells[block] = places(x, view.x) + _SIDE * (1 if view.is_curve else places(y, view.y))
     return cells

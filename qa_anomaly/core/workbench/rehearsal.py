@@ -70,6 +70,6 @@ def _scores(model: Model, units: Units, progress: Progress) -> tuple[Floats, Flo
     scores, unusual = np.empty(len(units)), np.empty(len(units), bool)
     for block in blocks(len(units), 8192):
         progress(block.start / len(units), "Rehearsing")
-        values = units.values[block].take(columns, axis=1)
+        values = units.values[block, columns]
         scores[block], unusual[block] = model.log_density(values), model.unusual_values(values)
     return scores, np.where(unusual, -np.inf, scores)

@@ -10,7 +10,7 @@ from qa_anomaly.core.formulas import Formula
 from qa_anomaly.core.learning.shaping import shaping_for
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.side_by_side import side_by_side
-from qa_anomaly.core.units import Units, columns_of
+from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.shape_wording import caption, statement
 from qa_anomaly.errors import FitError, InputError
 from qa_anomaly.stats.arrays import Floats, Ints, blocks, spread_sample
@@ -69,7 +69,7 @@ class Survey:
         """`plan` may be an edit of the units' own."""
         self.plan, self._values, defects = plan or units.plan, units.values, units.defects()
         if self.plan.meanings != units.plan.meanings:
-            self._values = np.full((len(units), len(self.plan.names)), np.nan)
+            self._values = np.full((len(units), len(self.plan.names)), np.nan, order="F")
             for column, each in enumerate(self.plan.characteristics):
                 if (known := units.plan.find(each.all_names[0])) is not None:
                     self._values[:, column] = units.values[:, known]
@@ -86,7 +86,7 @@ class Survey:
         return np.flatnonzero(self._surveyed)
 
     def glances(self, columns: list[int]) -> dict[int, Glance]:
-        """Of as many of the first columns as take a moment. Reading several together is as quick as reading one."""
+        """Of as many of the first columns as take a moment."""
         columns = columns[: int(np.clip(_MOST_GLANCED // max(len(self), 1), 1, 24))]
         halves = [half for half in (columns[: len(columns) // 2], columns[len(columns) // 2 :]) if half]
         found = side_by_side(*(partial(self._glances, half) for half in halves))
@@ -143,7 +143,8 @@ class Survey:
     def correlations(self) -> Floats:
         """(d, d) Pearson's r in the plan's order, without strays. From an even sample of very many units."""
         most = max(_MOST_CORRELATED // max(len(self.plan.names), 1), 1000)
-        columns = self._values.take(self._rows[spread_sample(len(self), most)], axis=0).T.copy()
+        rows = self._rows[spread_sample(len(self), most)]
+        columns = np.array([each[rows] for each in self._values.T])
         side_by_side(*(partial(_blank_strays, half) for half in np.array_split(columns, 2)))
         return correlations(columns.T)
 
@@ -151,7 +152,7 @@ class Survey:
         return self._bulks([column])[0]
 
     def _bulks(self, columns: list[int]) -> list[Bulk]:
-        readings = columns_of(self._values, columns)
+        readings = self._values.T[columns]
         readings[:, self._left_out] = np.nan
         readings.sort()
         return [bulk_of_ordered(each) for each in readings]
