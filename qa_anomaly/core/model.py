@@ -8,7 +8,7 @@ import numpy.typing as npt
 
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.errors import InputError
-from qa_anomaly.stats.arrays import Bools, Floats, all_finite, as_numbers, blocks, require
+from qa_anomaly.stats.arrays import Bools, Floats, all_finite, as_numbers, require, scoring_blocks
 from qa_anomaly.stats.blame import Groups
 from qa_anomaly.stats.densities import Density, Method
 from qa_anomaly.stats.false_alarms import FalseAlarmLimit
@@ -75,7 +75,7 @@ class Model:
         if len(units) == 1:
             return self.density.log_density(self.shaping(units))
         scores = np.empty(len(units))
-        for block in blocks(len(units)):
+        for block in scoring_blocks(units):
             scores[block] = self.density.log_density(self.shaping(units[block]))
         return scores
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -12,6 +13,31 @@ from qa_anomaly.errors import FitError, InputError
 Floats = npt.NDArray[np.float64]
 Bools = npt.NDArray[np.bool_]
 Ints = npt.NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Some rows and columns of a table, copied only as far as they are read: a long history is never held twice."""
+
+    whole: "Table"
+    rows: Ints
+    columns: list[int]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, place: slice | Ints | tuple[slice | Ints, int]) -> Floats:
+        if isinstance(place, tuple):
+            return self.whole[self.rows[place[0]], self.columns[place[1]]]
+        units = self.whole[self.rows[place]]
+        return units if self.columns == list(range(units.shape[1])) else units.take(self.columns, axis=1)
+
+
+Table = Floats | Selection  # a unit a row
 
 
 def as_numbers(values: npt.ArrayLike, demand: str) -> Floats:
@@ -31,6 +57,11 @@ def blocks(rows: int, size: int = 2048) -> Iterator[slice]:
     return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
 
 
+def scoring_blocks(units: Floats) -> Iterator[slice]:
+    """Longer ones for few columns: threads that score side by side wait for each other after every step."""
+    return blocks(len(units), max(160_000 // units.shape[1], 2048))
+
+
 @lru_cache(maxsize=32)
 def spread_sample(rows: int, most: int) -> slice | Ints:
     """At most `most` ascending rows, always the same ones: one by chance from each of `most` equal stretches.
@@ -45,7 +76,7 @@ def spread_sample(rows: int, most: int) -> slice | Ints:
     return chosen
 
 
-def sample_of(units: Floats, most: int) -> Floats:
+def sample_of(units: Table, most: int) -> Floats:
     """The units of `spread_sample`."""
     return units[spread_sample(len(units), most)]
 

@@ -2,23 +2,25 @@
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Floats
+from qa_anomaly.stats.arrays import Floats, blocks
 
 _FEWEST_PAIRS = 5
 
 
 def correlations(values: Floats) -> Floats:
     """(d, d), each from the units that have both readings. NaN where those are too few or one never varies."""
-    present = np.isfinite(values)
-    weights = present.astype(float)
+    pairs, sums, squares, products = totals = np.zeros((4, values.shape[1], values.shape[1]))
     with np.errstate(all="ignore"):
         least = np.fmin.reduce(values, initial=np.inf)  # shifted and scaled, or large readings lose their spread
-        scaled = np.where(present, (values - least) / (np.fmax.reduce(values, initial=-np.inf) - least), 0)
-        pairs = weights.T @ weights
-        mean = scaled.T @ weights / pairs  # [i, j]: of column i, over the units that have j
-        variance = (scaled * scaled).T @ weights / pairs - mean**2
+        span = np.fmax.reduce(values, initial=-np.inf) - least
+        for block in blocks(len(values), 8192):
+            present = np.isfinite(values[block])
+            weights, scaled = present.astype(float), np.where(present, (values[block] - least) / span, 0)
+            totals += weights.T @ weights, scaled.T @ weights, (scaled * scaled).T @ weights, scaled.T @ scaled
+        mean = sums / pairs  # [i, j]: of column i, over the units that have j
+        variance = squares / pairs - mean**2
         variance[~(variance > 1e-12) | (pairs < _FEWEST_PAIRS)] = np.nan
-        return np.asarray(np.clip((scaled.T @ scaled / pairs - mean * mean.T) / np.sqrt(variance * variance.T), -1, 1))
+        return np.asarray(np.clip((products / pairs - mean * mean.T) / np.sqrt(variance * variance.T), -1, 1))
 
 
 def strongest_pairs(matrix: Floats, most: int) -> list[tuple[int, int]]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from msgspec import Struct
 
-from qa_anomaly.stats.arrays import Floats, all_finite, folds_of, require, sample_of
+from qa_anomaly.stats.arrays import Floats, Table, all_finite, folds_of, require, sample_of
 from qa_anomaly.stats.densities import Density, Recipe
 from qa_anomaly.stats.repeats import folds_in_order
 
@@ -129,16 +129,16 @@ def quantile_limit(scores: Floats, log_peak: float, width: int, heavy: bool) -> 
     return QuantileLimit(np.log1p(depths) if heavy else depths, heavy, log_peak, width)
 
 
-def past_one_step(scores: Floats, density: Density, good: Floats, steps: Floats) -> Floats:
+def past_one_step(scores: Floats, density: Density, good: Table, steps: Floats) -> Floats:
     """Lowers the tail of a short history's held-out scores to that of a unit one gauge step from a good one.
 
     Coarse gauges give each unit a twin, so no score shows what an unseen mix of the usual readings would get.
     """
-    if len(good) >= 400 or 2 * len(distinct := np.unique(good, axis=0)) > len(good):
+    if len(good) >= 400 or 2 * len(distinct := np.unique(good[:], axis=0)) > len(good):
         return scores
     moves = np.concatenate([np.diag(steps), -np.diag(steps)])
     moved = (sample_of(distinct, 20)[:, None] + moves).reshape(-1, len(steps))
-    lowest = density.log_density(np.clip(moved, good.min(axis=0), good.max(axis=0))).min()
+    lowest = density.log_density(np.clip(moved, distinct.min(axis=0), distinct.max(axis=0))).min()
     ordered = np.sort(scores)
     tail = ordered[: _tail_size(len(scores)) + 1]
     np.minimum(tail, lowest, out=tail)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Floats, blocks
+from qa_anomaly.stats.arrays import Floats, scoring_blocks
 from qa_anomaly.stats.false_alarms import HotellingLimit
 from qa_anomaly.stats.gaussian import Multivariate, fit_multivariate
 from qa_anomaly.stats.moments import moments
@@ -17,7 +17,7 @@ class TSquared:
 
     def __call__(self, values: Floats) -> Floats:
         """NaN for a unit with a gap."""
-        scores = [self.gaussian.log_density(values[block]) for block in blocks(len(values))]
+        scores = [self.gaussian.log_density(values[block]) for block in scoring_blocks(values)]
         return self._of(np.concatenate([np.zeros(0), *scores]))
 
     def limit(self, rate: float = 0.0027) -> float:

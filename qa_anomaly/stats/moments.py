@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Floats, blocks
+from qa_anomaly.stats.arrays import Floats, Table, blocks
 from qa_anomaly.stats.gauges import guessed_step
 
 _BLOCK = 2**18  # readings
@@ -38,7 +38,7 @@ class Moments:
         return self.with_variance(np.where(constant, steps**2 / 12, self.variance)) if constant.any() else self
 
 
-def moments(values: Floats, resolution: Floats) -> Moments:
+def moments(values: Table, resolution: Floats) -> Moments:
     """A constant column gets the variance of its gauge step: `resolution`, or where that is NaN, a guess.
 
     A column with a gap or an overflow has no finite variance.
@@ -72,7 +72,7 @@ def _products(units: Floats) -> Floats:
     return np.asarray((layers.mT @ layers).sum(axis=0) + rest.T @ rest)
 
 
-def _long_rows(values: Floats) -> Iterator[Floats]:
+def _long_rows(values: Table) -> Iterator[Floats]:
     """Blocks with `_FOLD` units end to end in each row, for numpy is slow along short rows. The last has the rest."""
     count, width = values.shape
     whole = count - count % _FOLD

@@ -14,6 +14,7 @@ from qa_anomaly.stats.arrays import (
     Bools,
     Floats,
     Ints,
+    Table,
     blocks,
     median_and_sigma,
     sample_of,
@@ -43,7 +44,7 @@ class Strays:
     column: int  # in which they differ most
 
 
-def find_strays(values: Floats, least: Floats, greatest: Floats, steps: Floats, keep: Bools) -> list[Strays]:
+def find_strays(values: Table, least: Floats, greatest: Floats, steps: Floats, keep: Bools) -> list[Strays]:
     """Never more than 3% of the units, or three of them. Those in `keep` are never named."""
     if len(values) < _FEWEST_UNITS:
         return []
@@ -60,7 +61,7 @@ def find_strays(values: Floats, least: Floats, greatest: Floats, steps: Floats, 
 
     median, spread = median_and_sigma(sample_of(values, 1000).T.copy())
     if len(values) < _FEWEST_FOR_A_BELL:
-        for strays in _wild_throughout(np.abs(values - median) / np.maximum(spread, steps)):
+        for strays in _wild_throughout(np.abs(values[:] - median) / np.maximum(spread, steps)):
             take(strays)
     for strays in _wild_readings(values, median, spread, np.maximum(greatest - median, median - least), steps):
         take(strays)
@@ -71,16 +72,19 @@ def find_strays(values: Floats, least: Floats, greatest: Floats, steps: Floats, 
     return found
 
 
-def _wild_readings(values: Floats, median: Floats, spread: Floats, farthest: Floats, steps: Floats) -> list[Strays]:
+def _wild_readings(values: Table, median: Floats, spread: Floats, farthest: Floats, steps: Floats) -> list[Strays]:
     """The wildest first."""
     sigma = np.maximum(spread, steps / 2)
     reach = farthest / sigma
     found = []
-    for column in np.argsort(-reach)[: np.count_nonzero(reach > _beyond_chance(values.size, 1) - 0.5)].tolist():
-        distances = np.maximum(np.abs(values[:, column] - median[column]), steps[column])
+    for column in np.argsort(-reach)[
+        : np.count_nonzero(reach > _beyond_chance(len(values) * len(steps), 1) - 0.5)
+    ].tolist():
+        readings = values[:, column]
+        distances = np.maximum(np.abs(readings - median[column]), steps[column])
         rows = _beyond_a_gap(distances, 6 * sigma[column], len(steps), steps[column])
         if not rows.size and spread[column]:
-            rows = _beyond_a_bell(values[:, [column]], distances > REMOTE * sigma[column], len(steps))
+            rows = _beyond_a_bell(readings[:, None], distances > REMOTE * sigma[column], len(steps))
         # A quantity that mostly sits at its least value, such as a count or a wait, is scattered when it is not.
         if not spread[column] and rows.size:
             scattered = len(rows) > 3 and distances[rows].max() > 2 * distances[rows].min()
@@ -139,11 +143,11 @@ def _beyond_chance(count: int, width: int) -> float:
     return math.sqrt(chdtri(width, 0.01 / max(count, 1)))
 
 
-def _remote_units(values: Floats, free: Bools, steps: Floats) -> Iterator[Strays]:
+def _remote_units(values: Table, free: Bools, steps: Floats) -> Iterator[Strays]:
     """Looks in a sample, as read and then unskewed, and names the like units of the whole baseline."""
     rows = np.flatnonzero(free)
     rows = rows[spread_sample(len(rows), _SAMPLE)]
-    sample = values.take(rows, axis=0)
+    sample = values[rows]
     for straighten in (False, True):
         unskewing = fit_unskewing(sample, steps, straighten)
         if straighten and not unskewing.bends:
@@ -192,5 +196,5 @@ def _main_column(gaussian: Multivariate, white: Floats) -> int:
     return int(np.argmax(np.square(gaussian.whitener @ white) / squared_lengths(gaussian.whitener)))
 
 
-def _along(values: Floats, unskewing: Unskewing, weights: Floats) -> Floats:
+def _along(values: Table, unskewing: Unskewing, weights: Floats) -> Floats:
     return np.concatenate([unskewing(values[block]) @ weights for block in blocks(len(values))])

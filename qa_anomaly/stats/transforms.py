@@ -77,8 +77,12 @@ class Shaping:
     transforms: tuple[Transform | None, ...]
     min_max: tuple[int, ...] = ()  # the columns that are then scaled, in each unit, from their least to their greatest
 
+    @property
+    def is_idle(self) -> bool:
+        return not any(self.transforms) and not self.min_max
+
     def __call__(self, values: Floats) -> Floats:
-        if not any(self.transforms) and not self.min_max:
+        if self.is_idle:
             return values
         shaped = values.copy()
         for column, transform in enumerate(self.transforms):

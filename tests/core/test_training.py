@@ -40,7 +40,7 @@ def test_strays_are_listed_with_their_reading_and_can_be_put_back():
     assert not train(units, FitSettings("multivariate")).record.set_aside
 
 
-def test_setting_a_stray_aside_does_not_hold_the_baseline_twice():
+def test_a_fit_makes_no_copy_of_a_long_baseline_even_to_set_a_stray_aside():
     values = np.random.default_rng(0).normal(50, 1, (200_000, 40))
     values[41, 2] = 300
     units = units_of(values, np.zeros(len(values), bool), [Characteristic(f"x{i}") for i in range(40)])
@@ -51,7 +51,7 @@ def test_setting_a_stray_aside_does_not_hold_the_baseline_twice():
     finally:
         tracemalloc.stop()
     assert [each.unit_id for each in draft.record.set_aside] == [42]
-    assert peak < 1.8 * values.nbytes
+    assert peak < 0.8 * values.nbytes
 
 
 def test_learning_from_defects_is_cross_fitted_and_can_be_switched_off():

@@ -6,9 +6,10 @@ from scipy import optimize, special, stats
 from scipy.spatial.distance import cdist
 
 import qa_anomaly as qa
-from qa_anomaly.stats.arrays import spread_sample
+from qa_anomaly.stats.arrays import Selection, spread_sample
 from qa_anomaly.stats.bell_shape import departures
 from qa_anomaly.stats.densities import METHODS
+from qa_anomaly.stats.moments import moments
 from qa_anomaly.stats.search import Search
 from qa_anomaly.stats.shrinkage import plain_correlations
 from qa_anomaly.stats.unskewing import fit_unskewing
@@ -31,6 +32,17 @@ def test_named_gaussians_agree_with_scipy(count):
     }
     for method, reference in expected.items():
         np.testing.assert_allclose(qa.fit(good, method=method).log_density(new), reference, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_the_moments_of_a_selection_are_those_of_its_rows_and_columns(order):
+    values, rows, columns = correlated(100_003).copy(order), np.flatnonzero(np.arange(100_003) % 7), [4, 0, 3, 5]
+    chosen, selection = values[rows][:, columns], Selection(values, rows, columns)
+    found = moments(selection, np.full(4, np.nan))
+    np.testing.assert_allclose(found.mean, chosen.mean(axis=0), rtol=1e-12)
+    np.testing.assert_allclose(found.covariance, np.cov(chosen.T, bias=True), rtol=1e-10)
+    np.testing.assert_array_equal([found.least, found.greatest], [chosen.min(axis=0), chosen.max(axis=0)])
+    np.testing.assert_array_equal(Selection(selection, np.array([9, 2]), [2, 0])[:, 0], chosen[[9, 2], 2])
 
 
 def test_auto_is_the_plain_gaussian_with_the_exact_limit_on_gaussian_units():

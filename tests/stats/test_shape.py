@@ -131,10 +131,11 @@ def test_the_probability_plot_keeps_the_extremes_of_many_readings(random):
     assert np.mean(np.abs(points.readings - points.line) < points.margin) > 0.8
 
 
-def test_correlations_use_the_units_that_have_both_readings(random):
-    values = 1e6 + 0.001 * random.normal(size=(300, 3)) @ random.normal(size=(3, 3))
+@pytest.mark.parametrize("count", [300, 20_000])
+def test_correlations_use_the_units_that_have_both_readings(random, count):
+    values = 1e6 + 0.001 * random.normal(size=(count, 3)) @ random.normal(size=(3, 3))
     values[random.random(values.shape) < 0.2] = np.nan
-    found = correlations(np.column_stack([values, np.ones(300), np.full(300, np.nan)]))
+    found = correlations(np.column_stack([values, np.ones(count), np.full(count, np.nan)]))
     both = np.isfinite(values[:, [0, 2]]).all(axis=1)
     assert found[0, 2] == pytest.approx(stats.pearsonr(values[both, 0], values[both, 2]).statistic, abs=1e-6)
     assert np.isnan(found[3:]).all()

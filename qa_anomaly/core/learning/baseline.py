@@ -1,6 +1,6 @@
 """Makes good units ready to be fitted: gaps, strays, gauge steps and the shape of each column."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.errors import FitError
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, is_finite, sample_of
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, Selection, Table, blocks, is_finite, sample_of
 from qa_anomaly.stats.bell_shape import departures, doubtful_columns
 from qa_anomaly.stats.densities import Method
 from qa_anomaly.stats.gauges import gauge_steps
@@ -18,7 +18,6 @@ from qa_anomaly.stats.strays import Strays, find_strays
 from qa_anomaly.stats.transforms import Shaping
 from qa_anomaly.stats.value_limits import ValueLimits, fit_value_limits
 
-ReadRows = Callable[[slice | Ints], Floats]  # gives these rows of a baseline
 FEWEST_UNITS = 5
 _WIDEST = np.inf, 3, 2  # by kind of column: a few typos must not stretch every limit
 
@@ -31,7 +30,7 @@ class GapsError(FitError):
 class Baseline:
     """Complete good units, with what every part of a fit needs to know about them."""
 
-    values: Floats
+    values: Table
     moments: Moments
     resolution: Floats  # of the gauges, or NaN
     steps: Floats  # the same where that is given, else as the readings show it
@@ -84,18 +83,22 @@ class Baseline:
 
     def shaped(self, shaping: Shaping) -> "Baseline":
         """Itself where `shaping` does nothing."""
-        if (values := shaping(self.values)) is self.values:
+        if shaping.is_idle:
             return self
-        unit = self.values[np.argmin(np.abs((self.values[:1000] - self.moments.mean) / self.steps).sum(axis=1))]
+        first = self.values[:1000]
+        unit = first[np.argmin(np.abs((first - self.moments.mean) / self.steps).sum(axis=1))]
         steps = np.abs(shaping(unit + np.diag(self.steps)) - shaping(unit[None])).diagonal()
-        return _measured(values, np.where(steps > 0, steps, np.nan))
+        shaped = np.empty(self.values.shape)
+        for block in blocks(len(shaped), 16_384):
+            shaped[block] = shaping(self.values[block])
+        return _measured(shaped, np.where(steps > 0, steps, np.nan))
 
 
 def cleaned(
-    read: ReadRows, characteristics: Sequence[Characteristic], put_back: Bools | None, method: Method
+    values: Table, characteristics: Sequence[Characteristic], put_back: Bools | None, method: Method
 ) -> tuple[Baseline, list[Strays], Bools]:
     """The baseline, what was set aside, and the rows that were kept: neither strays nor copies of another."""
-    if len(values := read(slice(None))) < FEWEST_UNITS:
+    if len(values) < FEWEST_UNITS:
         raise FitError(
             f"A model needs at least {FEWEST_UNITS} complete good units, and there are {len(values)}. Add more."
         )
@@ -104,29 +107,26 @@ def cleaned(
         baseline = _measured(values, resolution)
     whole, kept = baseline.moments, np.ones(len(values), bool)
     if (extreme := ~(np.maximum(whole.greatest, -whole.least) <= 1e100) | ~(whole.variance > 1e-200)).any():
-        if not is_finite(values):
+        if not is_finite(values[:]):
             raise GapsError("The baseline has missing readings.")
         name = characteristics[int(extreme.argmax())].name
         raise FitError(f"{name} has readings too large or too small to work with. Correct them, or change its uom.")
     keep = ~kept if put_back is None else put_back
     if method in ("auto", "neighbours"):
         kept = ~copied_rows(values)
-    strays = []
+    strays, columns = [], list(range(len(resolution)))
     if method == "auto":
         rows = np.flatnonzero(kept)
-        if not kept.all():
-            values = values[rows]
-        found = find_strays(values, whole.least, whole.greatest, baseline.steps, keep[rows])
+        found = find_strays(Selection(values, rows, columns), whole.least, whole.greatest, baseline.steps, keep[rows])
         strays = [replace(each, rows=rows[each.rows]) for each in found]
     for each in strays:
         kept[each.rows] = False
     if kept.all():
         return baseline, strays, kept
-    del values, baseline  # or a long history would be held twice over
-    return _measured(read(np.flatnonzero(kept)), resolution), strays, kept
+    return _measured(Selection(values, np.flatnonzero(kept), columns), resolution), strays, kept
 
 
-def _measured(values: Floats, resolution: Floats) -> Baseline:
+def _measured(values: Table, resolution: Floats) -> Baseline:
     whole = moments(values, resolution)
     steps = gauge_steps(values, whole.least, whole.greatest, resolution)
     return Baseline(values, whole.with_steps(steps), resolution, steps)

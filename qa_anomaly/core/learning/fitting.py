@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 import numpy as np
 import numpy.typing as npt
 
-from qa_anomaly.core.learning.baseline import FEWEST_UNITS, Baseline, GapsError, ReadRows, cleaned, gap_policy
+from qa_anomaly.core.learning.baseline import FEWEST_UNITS, Baseline, GapsError, cleaned, gap_policy
 from qa_anomaly.core.learning.shaping import shaping_for
 from qa_anomaly.core.learning.thresholds import tuned
 from qa_anomaly.core.learning.wording import notes_on, summary_of
@@ -17,7 +17,7 @@ from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.settings import DEFAULT_FALSE_ALARM_RATE, FitSettings
 from qa_anomaly.errors import FitError, InputError
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, is_finite, sample_of, spread_sample
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, Table, is_finite, sample_of, spread_sample
 from qa_anomaly.stats.bell_shape import has_gaussian_tails
 from qa_anomaly.stats.blame import Groups
 from qa_anomaly.stats.densities import Density, Method, Recipe, Unskewed, fit_density
@@ -79,9 +79,7 @@ def _fit_complete(
     settings: FitSettings, baseline: Floats, values: Floats, defective: Bools, filled: float = 0
 ) -> Model:
     width = baseline.shape[1]
-    fitted = fit_baseline(
-        baseline.__getitem__, _numbered(width), list(range(width)), settings, values[defective], filled=filled
-    )
+    fitted = fit_baseline(baseline, _numbered(width), list(range(width)), settings, values[defective], filled=filled)
     scores = np.zeros(len(values))
     if defective.any() and settings.epsilon is None:
         scores = _quick_scores(fitted.model, values, defective)
@@ -119,7 +117,7 @@ def _numbered(width: int) -> Plan:
 
 
 def fit_baseline(
-    baseline: ReadRows,
+    baseline: Table,
     plan: Plan,
     columns: list[int],
     settings: FitSettings,
@@ -172,7 +170,7 @@ def fit_baseline(
     )
 
     def held_out_scores() -> Floats:
-        scores = model.log_density(baseline(slice(None))) if left_out else np.empty(len(kept))
+        scores = model.log_density(baseline[:]) if left_out else np.empty(len(kept))
         scores[kept] = held_out(len(shaped.values))[0]
         return scores
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core.learning.baseline import FEWEST_UNITS, ReadRows, gap_policy
+from qa_anomaly.core.learning.baseline import FEWEST_UNITS, gap_policy
 from qa_anomaly.core.learning.fitting import Fitted, fit_baseline
 from qa_anomaly.core.learning.shaping import shaping_for
 from qa_anomaly.core.learning.splitting import Split, learnable, split_units
@@ -17,7 +17,7 @@ from qa_anomaly.core.records import FitRecord, SetAside
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.core.units import Units
 from qa_anomaly.errors import FitError
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks, spread_sample
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, Selection, Table, blocks, spread_sample
 from qa_anomaly.stats.counts import Counts, count_outcomes
 from qa_anomaly.stats.gaps import GapFiller
 
@@ -59,14 +59,13 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
     gaps = _gaps(units, columns)
     most, gap_notes = gap_policy(gaps[good], gaps[defects], len(columns))
     split = split_units(good & (gaps <= most), defects & (gaps <= most), len(columns), settings.seed)
-    every = len(columns) == units.values.shape[1]
 
     def as_read(rows: Ints) -> Floats:
-        return units.values[rows] if every else units.values[rows].take(columns, axis=1)
+        return Selection(units.values, rows, columns)[:]
 
     fill = GapFiller(as_read(split.baseline)) if most and len(split.baseline) >= FEWEST_UNITS else lambda values: values
     # Gaps are filled by chance, and so only once. Without them there is no need to keep a copy.
-    baseline: ReadRows = fill(as_read(split.baseline)).__getitem__ if most else lambda at: as_read(split.baseline[at])
+    baseline = fill(as_read(split.baseline)) if most else Selection(units.values, split.baseline, columns)
     taught = split.validation[defects[split.validation]]
     put_back = np.isin(units.ids[split.baseline], settings.put_back)
     known = fill(as_read(taught))
@@ -83,9 +82,8 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
     defect_scores = model.log_density(known) if fitted.defect_scores is None else fitted.defect_scores
     parts.append(scored(taught, "validation", known, defect_scores))
     if split.cross_fitted:
-        parts.append(scored(split.baseline, "validation", baseline(slice(None)), fitted.held_out_scores()))
+        parts.append(scored(split.baseline, "validation", baseline[:], fitted.held_out_scores()))
     sampled = split.baseline[fitted.sample_rows]
-    del baseline, fitted  # they hold a copy of nearly all the readings
     for start, role, rows in ((0.6, "validation", split.validation[good[split.validation]]), (0.8, "test", split.test)):
         for block in blocks(len(rows), 20_000):
             progress(start + 0.2 * block.start / len(rows), "Scoring the labelled units")
@@ -144,17 +142,17 @@ def _gaps(units: Units, columns: list[int]) -> Ints:
         values = units.values[block, columns]
         missing = ~np.isfinite(values)
         gaps[block] = missing.sum(axis=1, dtype=np.int16)
-        if (shaped := shaping(values)) is not values:
-            gaps[block][(~np.isfinite(shaped) & ~missing).any(axis=1)] = len(columns)
+        if not shaping.is_idle:
+            gaps[block][(~np.isfinite(shaping(values)) & ~missing).any(axis=1)] = len(columns)
     return gaps
 
 
-def _set_aside(units: Units, rows: Ints, baseline: ReadRows, fitted: Fitted) -> tuple[SetAside, ...]:
+def _set_aside(units: Units, rows: Ints, baseline: Table, fitted: Fitted) -> tuple[SetAside, ...]:
     found = []
     for strays in fitted.strays:
         name, uom = fitted.model.inputs[strays.column].name, fitted.model.inputs[strays.column].uom
         facts = units.facts.select("id", pl.col("serial").fill_null(""))[rows[strays.rows]].iter_rows()
-        for (unit_id, serial), value in zip(facts, baseline(strays.rows)[:, strays.column].tolist(), strict=True):
+        for (unit_id, serial), value in zip(facts, baseline[strays.rows, strays.column].tolist(), strict=True):
             found.append(SetAside(unit_id, serial, why_set_aside(strays, name, f"{value:.8g} {uom}".rstrip())))
     return tuple(found)
 
