@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -31,6 +32,14 @@ def test_out_of_tolerance_is_any_reading_beyond_a_limit_and_no_gap():
     plan = [Characteristic("a", lower=-2), Characteristic("b"), Characteristic("c", lower=-3, upper=2)]
     expected = (values[:, 0] < -2) | (values[:, 2] < -3) | (values[:, 2] > 2)
     np.testing.assert_array_equal(units_of(values, np.zeros(len(values), bool), plan).out_of_tolerance(), expected)
+
+
+@pytest.mark.parametrize("pair", [[0, 1], [0, 4], [4, 0], [3, 2], [1, 0], [2, 4]])
+def test_a_cloud_has_the_pair_that_was_asked_for(pair):
+    values = np.random.default_rng(0).normal(size=(20, 5))
+    units = units_of(np.asfortranarray(values), np.zeros(20, bool), [Characteristic(name) for name in "abcde"])
+    cloud = cloud_of(units, pair, Plane(tuple(pair), *np.array([[-4, 4.0]] * 2)))
+    np.testing.assert_array_equal(cloud.points, values[:, pair])
 
 
 def test_a_thinned_cloud_keeps_the_defects_and_the_units_that_lie_apart():

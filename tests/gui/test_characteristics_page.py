@@ -1,12 +1,14 @@
 """The Characteristics page, by real keys and clicks."""
 
 import threading
+import time
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from qa_anomaly import Project
+from qa_anomaly.core.workbench import survey
 from qa_anomaly.gui.pages.characteristics.table import COLUMNS
 from qa_anomaly.gui.plots.plot import Plot
 
@@ -231,6 +233,19 @@ def test_a_cell_of_the_correlations_opens_that_pairs_contours(driver, page):
         click(driver, cells, cells.model().index(3, 0))
     assert wanted.args == ["Model", ("Heat", "Fuel flow")]
     assert driver.window.workspace.title == "Model"
+
+
+def test_slow_correlations_can_be_cancelled_and_come_at_the_next_visit(driver, page, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(survey, "_without_strays", lambda readings: (time.sleep(0.5), readings)[1])
+        driver.qtbot.mouseClick(page.tabs, Qt.MouseButton.LeftButton, pos=page.tabs.tabRect(2).center())
+        driver.qtbot.waitUntil(driver.window.status.cancel.isVisible)
+        driver.click("Cancel")
+    matrix = page.correlations.cells.model()
+    assert matrix.rowCount() == 0
+    open_tab(driver, page, 0)
+    open_tab(driver, page, 2)
+    assert matrix.rowCount() == len(page.session.state.plan.names)
 
 
 def test_of_500_characteristics_only_those_in_sight_are_worked_out(driver, project):

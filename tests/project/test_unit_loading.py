@@ -11,6 +11,7 @@ from qa_anomaly import Characteristic, UnitFilter
 from qa_anomaly.core.filters import day_end, day_start
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.errors import InputError
+from qa_anomaly.project import unit_loading
 
 
 def assert_same(units, fresh):
@@ -26,7 +27,11 @@ def edit(project, *characteristics):
     project.plans.save(project.plans.current().with_characteristics(characteristics))
 
 
-def test_adding_to_an_earlier_result_equals_loading_afresh(example, usual_engine, small_blocks):
+@pytest.mark.parametrize("long_piece", [3, 100_000])
+def test_adding_to_an_earlier_result_equals_loading_afresh(
+    example, usual_engine, small_blocks, monkeypatch, long_piece
+):
+    monkeypatch.setattr(unit_loading, "_LONG", long_piece)
     steps = [
         lambda: example.inspect("A", usual_engine | {"Heat": "700"}, {"Gauge": "7"}),
         lambda: example.marks.add([1, 2, -1], "excluded", "Trial run"),

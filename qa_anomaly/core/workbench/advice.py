@@ -79,8 +79,9 @@ def _plan_changes(draft: Draft, units: Units) -> list[str]:
 
 def _unit_changes(draft: Draft, units: Units, good: Bools, defects: Bools) -> list[str]:
     """Enough is a quarter more good units, three or a quarter more defects, or any label or unit taken back."""
-    columns, ids = draft.model.columns_in(units.plan), draft.scores["id"].to_numpy()
-    defective, aside = draft.scores["defective"].to_numpy(), [each.unit_id for each in draft.record.set_aside]
+    columns, aside = draft.model.columns_in(units.plan), [each.unit_id for each in draft.record.set_aside]
+    uses = draft.scores.select("id", "defective").rechunk()  # `to_numpy` would do that with the window held up
+    ids, defective = uses["id"].to_numpy(), uses["defective"].to_numpy()
     # What the fit took each unit for, by id. The negative ids of inspections count from the end.
     reach = max(max(each.max(initial=0), -each.min(initial=0)) for each in (ids, units.ids))
     taken_for = np.zeros(2 * reach + 1, np.int8)

@@ -39,8 +39,11 @@ class Cloud:
 
 
 def cloud_of(units: Units, columns: list[int], view: Plane) -> Cloud:
-    readings = units.values.T[columns]
-    points = view.points(*readings) if view.is_curve else readings.T
+    across, up = columns
+    if view.is_curve:
+        points = view.points(units.values[:, across], units.values[:, up])
+    else:
+        points = units.values[:, across :: up - across][:, :2]  # a view: a copy would take longer than all the rest
     cells = _cells(points, view)
     good, defects, excluded = units.good(), units.defects(), units.where(pl.col("excluded").is_not_null())
     doubtful, haze = ~(good | defects | excluded), None
@@ -71,7 +74,7 @@ def _cells(points: Floats, view: Plane) -> Ints:
         return scaled.astype(np.int64)
 
     cells = np.empty(len(points), np.int64)
-    for block in blocks(len(points), 65_536):
+    for block in blocks(len(points), 262_144):
         x, y = points[block].T
         cells[block] = places(x, view.x) + _SIDE * (1 if view.is_curve else places(y, view.y))
     return cells

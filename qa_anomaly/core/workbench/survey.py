@@ -9,6 +9,7 @@ import numpy as np
 from qa_anomaly.core.formulas import Formula
 from qa_anomaly.core.learning.shaping import shaping_for
 from qa_anomaly.core.plan import Characteristic, Plan
+from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.side_by_side import side_by_side
 from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.shape_wording import caption, statement
@@ -140,12 +141,14 @@ class Survey:
         problem = f"The transform is undefined for {lost:,} of the readings. At the station such a unit gets INSPECT."
         return Study(each, before, after, suggested_transform(bulk), problem if lost else "")
 
-    def correlations(self) -> Floats:
+    def correlations(self, progress: Progress = quietly) -> Floats:
         """(d, d) Pearson's r in the plan's order, without strays. From an even sample of very many units."""
         most = max(_MOST_CORRELATED // max(len(self.plan.names), 1), 1000)
         rows = self._rows[spread_sample(len(self), most)]
-        columns = np.array([each[rows] for each in self._values.T])
-        side_by_side(*(partial(_blank_strays, half) for half in np.array_split(columns, 2)))
+        columns = np.empty((len(self.plan.names), len(rows)))
+        for column, readings in enumerate(self._values.T):
+            progress(column / len(columns), "Working out the correlations")
+            columns[column] = _without_strays(readings[rows])
         return correlations(columns.T)
 
     def _bulk(self, column: int) -> Bulk:
@@ -169,11 +172,11 @@ class Survey:
         return bulk_of(shaped[: len(self)]), shaped[len(self) :]
 
 
-def _blank_strays(columns: Floats) -> None:
-    for readings, ordered in zip(columns, np.sort(columns), strict=True):
-        bulk = bulk_of_ordered(ordered)
-        if len(bulk.kept) < len(bulk.ordered):
-            readings[(readings < bulk.kept[0]) | (readings > bulk.kept[-1])] = np.nan
+def _without_strays(readings: Floats) -> Floats:
+    bulk = bulk_of(readings)
+    if len(bulk.kept) == len(bulk.ordered):
+        return readings
+    return np.where((readings < bulk.kept[0]) | (readings > bulk.kept[-1]), np.nan, readings)
 
 
 def formula_results(units: Units, formula: Formula) -> str:

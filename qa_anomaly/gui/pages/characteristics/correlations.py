@@ -1,6 +1,7 @@
 """The correlation matrix. A cell opens that pair's contours."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.workbench.survey import Survey
 from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
 from qa_anomaly.gui.plots.plot import faded
@@ -37,7 +39,7 @@ class CorrelationsTab(QWidget):
     def __init__(self, surveyor: Surveyor) -> None:
         super().__init__()
         self._surveyor, self._matrix = surveyor, _Matrix()
-        self._asked: object = None
+        self._drawn: object = None
         self._pairs: list[tuple[int, int]] = []
         self.cells = QTableView(showGrid=False, cornerButtonEnabled=False)
         self.cells.setTabKeyNavigation(False)
@@ -63,19 +65,19 @@ class CorrelationsTab(QWidget):
         self.setLayout(column(row(self.cells, self.strongest, spacing=10), label(_KEY, "muted", wrap=True)))
 
     def refresh(self) -> None:
-        def correlate(survey: Survey) -> _Found:
-            matrix = survey.correlations()
+        def correlate(survey: Survey, progress: Progress) -> _Found:
+            matrix = survey.correlations(progress)
             return survey.plan.names, matrix, strongest_pairs(matrix, _STRONGEST)
 
         plan, stamp = self._surveyor.plan, self._surveyor.stamp
-        if stamp is not None and self._asked != (plan.names, plan.meanings, stamp):
-            self._asked = plan.names, plan.meanings, stamp
-            self._surveyor.ask("correlations", correlate, self._draw)
+        if stamp is not None and self._drawn != (subject := (plan.names, plan.meanings, stamp)):
+            self._surveyor.ask("correlations", correlate, partial(self._draw, subject), shown=True)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
 
-    def _draw(self, found: _Found) -> None:
+    def _draw(self, subject: object, found: _Found) -> None:
+        self._drawn = subject
         names, matrix, self._pairs = found
         self._matrix.show(names, matrix)
         self.strongest.fill([(_signed(matrix[a, b]), f"{names[a]} and {names[b]}") for a, b in self._pairs])

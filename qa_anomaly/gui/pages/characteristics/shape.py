@@ -113,7 +113,7 @@ class ShapeTab(QWidget):
         asked = each.name, plan.characteristics, self._surveyor.stamp, colours()
         if asked != self._asked and self._surveyor.stamp is not None:
             self._asked = asked
-            self._surveyor.ask("shape", lambda survey: survey.study(each.name), self._draw, self._refuse, plan)
+            self._surveyor.ask("shape", lambda survey, _: survey.study(each.name), self._draw, self._refuse, plan)
             _ = self.before.plots  # built meanwhile
 
     def _apply(self) -> None:

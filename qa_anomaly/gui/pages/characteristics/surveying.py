@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.workbench.survey import Glance, Survey
 from qa_anomaly.errors import QaError
 from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
@@ -58,15 +59,16 @@ class Surveyor(QObject):
     def ask(
         self,
         name: str,
-        question: Callable[[Survey], T],
+        question: Callable[[Survey, Progress], T],
         done: Callable[[T], object],
         failed: Callable[[QaError], object] | None = None,
         plan: Plan | None = None,
+        shown: bool = False,
     ) -> None:
         """Supersedes the last question of this name."""
         units, asked = self.units, plan or self.plan
         if units is not None:
-            self._session.threads.work(name, lambda _: question(Survey(units, asked)), done, failed)
+            self._session.threads.work(name, lambda report: question(Survey(units, asked), report), done, failed, shown)
 
     def resolve(self, name: str, transform: str, done: Callable[[str], object]) -> None:
         """Turns "auto" into the suggested transform."""
@@ -80,7 +82,7 @@ class Surveyor(QObject):
 
         if self.units is None:
             self._editor.refused.emit("The units are still loading, so no transform can be suggested yet.")
-        self.ask(f"transform of {name}", lambda survey: survey.resolved(name, transform), resolved, failed)
+        self.ask(f"transform of {name}", lambda survey, _: survey.resolved(name, transform), resolved, failed)
 
     def _work(self) -> None:
         units, plan, stamp = self.units, self.plan, self.stamp
