@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from time import perf_counter
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QObject, QTimer
 
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.gui.pages import TITLES, module_of
@@ -37,25 +37,28 @@ _BETWEEN_MS = 10
 
 
 def preload(threads: Threads) -> None:
-    steps = _steps_with_qt()
-
     def in_background(progress: Progress) -> None:
         for name in _WITHOUT_QT:
             progress(0, "")  # gives way to a verdict, and stops when the window closes
             import_module(name)
 
-    def take_turn() -> None:
-        end = perf_counter() + _TURN
-        with window_first:
-            if any(perf_counter() > end for _ in steps):
-                QTimer.singleShot(_BETWEEN_MS, threads, take_turn)
-            else:
-                gc.freeze()  # or each full collection would spend 60 ms on the modules' objects
+    def then_with_qt() -> Iterator[object]:
+        yield from loading_with_qt()
+        gc.freeze()  # or each full collection would spend 60 ms on the modules' objects
 
-    threads.upkeep(in_background, lambda _: take_turn(), shown=False)
+    threads.upkeep(in_background, lambda _: in_turns(then_with_qt(), threads), shown=False)
 
 
-def _steps_with_qt() -> Iterator[object]:
+def in_turns(steps: Iterator[object], owner: QObject) -> None:
+    """Takes the steps on the window's thread, a few at a time, for as long as `owner` lives."""
+    end = perf_counter() + _TURN
+    with window_first:
+        has_more = any(perf_counter() > end for _ in steps)
+    if has_more:
+        QTimer.singleShot(_BETWEEN_MS, owner, lambda: in_turns(steps, owner))
+
+
+def loading_with_qt() -> Iterator[object]:
     for name in _QT:  # pyqtgraph would build all their classes in one go, which is half of its loading time
         module = import_module(f"PySide6.{name}")
         yield from (getattr(module, each) for each in dir(module))

@@ -32,6 +32,7 @@ class PassphraseRequest:
 
 class Session(QObject):
     state_changed = Signal()
+    loading_units = Signal()
     units_changed = Signal()
     inspected = Signal(object)  # an Inspection made here, once, after its commit
     reachable_changed = Signal()  # `unreachable` or `backup_problem`
@@ -115,6 +116,7 @@ class Session(QObject):
                 self.threads.failed.emit(error)
 
         self.threads.work("units", lambda progress: self.project.units(previous, progress), loaded, failed, shown=True)
+        self.loading_units.emit()
 
     def note_backup(self, problem: str) -> None:
         if problem != self.backup_problem and not self._closed:

@@ -1,16 +1,21 @@
 """The navigation rail and the pages of an open project."""
 
+from collections.abc import Iterator
 from importlib import import_module
+from itertools import takewhile
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolButton, QWidget
 
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.pages import TITLES, module_of
 from qa_anomaly.gui.pages.page import Page
+from qa_anomaly.gui.preloading import in_turns, loading_with_qt
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import column, row
+
+_LONG_WAIT_MS = 100
 
 
 class Workspace(QWidget):
@@ -31,6 +36,7 @@ class Workspace(QWidget):
         self.rail.setMinimumHeight(1)  # or notices would push a low window off the screen
         self.setLayout(row(self.rail, self._stack, spacing=0))
         session.page_wanted.connect(self.show_page)
+        session.loading_units.connect(lambda: QTimer.singleShot(_LONG_WAIT_MS, self, self._build_ahead))
 
     @property
     def title(self) -> str:
@@ -55,6 +61,18 @@ class Workspace(QWidget):
         self.page_shown.emit(title)
         if subject is not None:
             self.page(title).reveal(subject)
+
+    def _build_ahead(self) -> None:
+        """A long history takes a second to load, which is time enough to build the other pages."""
+        if self._session.units is None:
+            in_turns(takewhile(lambda _: self._session.threads.is_working("units"), self._building()), self)
+
+    def _building(self) -> Iterator[object]:
+        yield from loading_with_qt()
+        for title in TITLES:
+            yield self.page(title)
+            self.page(title).prepare()
+            yield title
 
     def _rail_button(self, title: str, number: int) -> QToolButton:
         button = QToolButton()

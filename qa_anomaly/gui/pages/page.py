@@ -26,6 +26,9 @@ class Page(QWidget):
         """Shows the session's state. Where `needs_units`, `session.units` is loaded and has the current plan."""
         raise NotImplementedError
 
+    def prepare(self) -> None:
+        """Builds what the first visit would wait for, at a time when the window has nothing else to do."""
+
     def reveal(self, subject: object) -> None:
         """Brings something that another page points at into view."""
 

@@ -70,7 +70,6 @@ class Plot(pg.PlotWidget):
         (left, right), (bottom, top) = self._whole["xRange"], self._whole["yRange"]
         width, height = right - left, top - bottom
         item = Points(points, QRectF(left - 10 * width, bottom - 10 * height, 21 * width, 21 * height), **style)
-        item.setCacheMode(CACHED)
         self.addItem(item, ignoreBounds=True)
         return item
 
@@ -99,7 +98,6 @@ class Plot(pg.PlotWidget):
             self._pan(point - self.viewRect().center().toTuple())
         self._remove_pointer()
         self._pointer = self.add_points(point[None], size=16, pen=pen_of(colours().accent, width=2))
-        self._pointer.setCacheMode(Points.CacheMode.NoCache)
         self.setAccessibleDescription(text)
         at = self.mapFromScene(self.getViewBox().mapViewToScene(QPointF(*point)))
         QToolTip.showText(self.mapToGlobal(at + QPoint(6, 0)), tooltip(text), self)

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 from qa_anomaly.stats.arrays import Floats
 
 CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache  # so that panning or moving epsilon repaints nothing else
+_FEW = 100  # marks, which are quicker to paint again than to copy from a picture of the whole plot
 
 
 class Points(QGraphicsItem):
@@ -26,6 +27,8 @@ class Points(QGraphicsItem):
         self._look = symbol, size, pg.mkPen(pen), pg.mkBrush(brush)
         self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemUsesExtendedStyleOption)
         self.setZValue(1)
+        if len(points) > _FEW:
+            self.setCacheMode(CACHED)
 
     def boundingRect(self) -> QRectF:
         return self._reach

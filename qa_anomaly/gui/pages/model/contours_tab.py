@@ -60,7 +60,6 @@ class ContoursTab(Tab):
 
     @cached_property
     def map(self) -> UnitMap:
-        """Built while the worker prepares its first drawing."""
         plot = UnitMap()
         plot.chosen.connect(self._choose)
         self._layout.insertWidget(1, plot, 1)

@@ -140,8 +140,8 @@ class FiguresCard(QFrame):
 
     @cached_property
     def figures(self) -> Figures:
-        """Built for the first fit, while the worker prepares its contours."""
         figures = Figures(self._bench, self)
+        figures.hide()
         self._layout.addWidget(figures)
         return figures
 
@@ -154,6 +154,7 @@ class FiguresCard(QFrame):
         self._first_steps.setVisible(not (shown or self._bench.session.state.newest_model))
         if shown:
             self.figures.show_fit(shown)
+            self.figures.show()
             self.figures.notes.setText(
                 "\n\n".join(filter(None, [shown.model.summary, *shown.model.notes, *self._advice]))
             )

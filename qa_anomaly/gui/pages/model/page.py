@@ -48,9 +48,7 @@ class ModelPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.bench = bench = Bench(session, self)
-        if session.state.newest_model:  # while the page is being built
-            bench.open(session.state.newest_model)
-        self._opened = bench.is_busy
+        self._opened = False
         self._advised: tuple[object, ...] = ()
         self._refit = ""
         self.method = choice("Method", METHODS, lambda: bench.want(method=self.method.currentText()))
@@ -96,6 +94,9 @@ class ModelPage(Page):
     @property
     def figures(self) -> Figures:
         return self._card.figures
+
+    def prepare(self) -> None:
+        _ = self.contours.map, self.figures
 
     def refresh(self) -> None:
         # Only at first: a version that someone else fits later must not replace the one about to be approved.
