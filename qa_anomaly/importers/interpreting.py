@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from qa_anomaly.core.measurements import Measurements
-from qa_anomaly.core.plan import MOST_CHARACTERISTICS, Characteristic
+from qa_anomaly.core.plan import MOST_CHARACTERISTICS, Characteristic, Plan
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.importers import vocabulary as words
 from qa_anomaly.importers.bounds import MOST_UNITS, refuse_past
@@ -64,6 +64,9 @@ def interpret(table: Table, fingerprint: str, job: Job) -> Reading:
         "defective": defective,
     }
     characteristics, values, texts = _readings([_less(each, table.shifted) for each in measured], table, job)
+    if table.failure and not defective.any() and not _misses_a_limit(characteristics, values):
+        job.notes.append(f"The file says '{table.failure}', but not of which unit. If judged, each is INSPECT.")
+        doubtful = pl.repeat(True, count, eager=True)
     more = [f"There are {job.unlisted:,} more such problems."] if job.unlisted else []
     problems = sorted(job.problems, key=lambda each: each.row or 0)
     measurements = Measurements(
@@ -80,6 +83,11 @@ def interpret(table: Table, fingerprint: str, job: Job) -> Reading:
         excluded=by_role[Role.EXCLUDED][0].cells if by_role[Role.EXCLUDED] else None,
     )
     return Reading(measurements, table, roles, problems, job.questions, job.options, job.lasting, job.alternatives)
+
+
+def _misses_a_limit(characteristics: tuple[Characteristic, ...], values: Floats) -> bool:
+    lower, upper = Plan(characteristics=characteristics).limits
+    return bool(((values < lower) | (values > upper)).any())
 
 
 def _with_distinct_headers(columns: Sequence[Column]) -> list[Column]:

@@ -93,6 +93,8 @@ def _with_outcome(table: Table, grid: Grid, head: Head, job: Job) -> Table:
             if len(table) == 1:
                 outcome = Column(key, text_series([text]), np.zeros(1, int), role=Role.LABEL)
                 return replace(table, columns=[*table.columns, outcome])
+            if text in words.BAD:
+                return replace(table, failure=f"{key}: {text}")
             job.notes.append(f"The file says '{key}: {text}', but not of which unit.")
     return table
 

@@ -58,6 +58,7 @@ class Table:
     layout: str = "wide"
     separator: str | None = None
     shifted: Sequence[int] = ()  # units whose cells do not line up with the header
+    failure: str = ""  # a line such as "Result: FAIL" that speaks of several units together
 
     def __len__(self) -> int:
         return len(self.columns[0].cells) if self.columns else 0

@@ -173,6 +173,16 @@ def test_a_failure_that_comes_after_the_whole_wait_holds_the_unit_and_raises_an_
     assert stand.problems.count("It marked A as failed only after that unit had its verdict") == 1
 
 
+def test_a_failure_that_names_none_of_several_units_holds_them_all(stand):
+    stand.write(HEADER + "A,10.0,25.2\nB,10.01,25.2\nResult: FAIL\n")
+    assert stand.wait(WAIT) == [("A", "INSPECT"), ("B", "INSPECT")]
+    stand.write(HEADER + "C,10.0,25.2\nD,10.01,25.2\n", "late.csv")
+    assert stand.wait(WAIT) == [("C", "OK"), ("D", "OK")]
+    stand.write("Result: FAIL\n", "late.csv", "a")
+    assert stand.wait(WAIT) == [("C", "INSPECT"), ("D", "INSPECT")]
+    assert "It marked D as failed only after" in stand.problems
+
+
 def test_a_file_that_closes_itself_needs_no_wait(stand):
     rows = "".join(f"Pin\tA\t{name}\t{value}\n" for name, value in (("Bore", 10.0), ("Length", 25.2)))
     stand.write(f"planid\tpartnb\tid\tactual\n{rows}", "pin_chr.txt")
