@@ -1,4 +1,4 @@
-"""Copying and saving a plot."""
+"""What all plots share: their axes, and copying and saving them."""
 
 from xml.etree import ElementTree
 
@@ -65,3 +65,11 @@ def test_a_plot_is_saved_as_vectors_with_its_text(choose, driver, tmp_path):
         QSvgRenderer(str(tmp_path / "plot.svg")).render(painter)
     assert shows_the_line(image)
     assert QColor("#00ff00") in [image.pixelColor(370, y) for y in range(240, 300)]  # the axis, at its full length
+
+
+def test_all_ticks_of_an_axis_have_the_same_decimals(driver):
+    plot = Plot("Test")
+    driver.qtbot.addWidget(plot)
+    axis = plot.getAxis("bottom")
+    texts = [text for step, ticks in axis.tickValues(9.84, 10.16, 400) for text in axis.tickStrings(ticks, 1, step)]
+    assert sorted(texts, key=float) == ["9.85", "9.90", "9.95", "10.00", "10.05", "10.10", "10.15"]

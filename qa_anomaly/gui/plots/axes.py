@@ -42,6 +42,11 @@ class Axis(pg.AxisItem):
         least = abs(maxVal - minVal) * self.textHeight / max(size, 1)
         return [each for each in levels if each[0] >= least] or [(round_step(least or 1), 0)]
 
+    def tickValues(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, list[float]]]:
+        """Each level gets the finest spacing, from which its decimals follow."""
+        levels = super().tickValues(minVal, maxVal, size)
+        return [(levels[-1][0], values) for _, values in levels]
+
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         decimals = max(math.ceil(-math.log10(spacing) - 1e-9), 0)
         is_plain = decimals < 9 and max(map(abs, values), default=0) < 1e9

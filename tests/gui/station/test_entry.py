@@ -244,3 +244,15 @@ def test_the_unit_is_plotted_on_the_pair_that_its_reasons_name(station):
     view = explanation.plot.view
     assert view.through[list(view.pair)].tolist() == [655, 79.5]
     assert station.screen.recent.topLevelItem(0).text(1) == "✕ INSPECT"
+
+
+def test_the_last_verdicts_can_be_gone_through_by_keyboard(station):
+    station.enter("A")
+    station.enter("B", Heat="655")
+    station.enter("C")
+    seen = []
+    for key in ("Ctrl+Up", "Ctrl+Down", "Ctrl+Down", "Ctrl+Up"):
+        station.press(key)
+        seen.append((station.notice.tone, station.notice.serial))
+    assert seen == [("OK", "C"), ("INSPECT", "B"), ("OK", "A"), ("INSPECT", "B")]
+    assert station.screen.form.serial.hasFocus()

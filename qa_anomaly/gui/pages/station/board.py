@@ -51,6 +51,12 @@ class Board:
         self.unseen = deque(each for each in self.unseen if each[0] != inspection.id)
         self.shown, self._since = inspection, monotonic() - _GLANCE
 
+    def beside_shown(self, step: int) -> Inspection | None:
+        """The recent unit that is so many older than the one on the panel. With none there, the newest."""
+        ids = [each.id for each in self.recent]
+        place = ids.index(self.shown.id) + step if self.shown and self.shown.id in ids else 0
+        return self.recent[place] if 0 <= place < len(ids) else None
+
     @property
     def _is_doubtful(self) -> bool:
         return self.shown is not None and self.shown.verdict is not Verdict.OK

@@ -45,7 +45,7 @@ class Explanation(QFrame):
         if not state.in_force or state.suspended_by:
             self._say(tr("There is no plot, because no model is in force."))
         elif inspection is None:
-            hint = tr("Click one of the last units to see its verdict again.")
+            hint = tr("To see a verdict again, click one of the last units, or use Ctrl with ↑ and ↓.")
             self._say(f"{tr('Each unit is shown here among the good ones.')}\n{hint}")
         elif (inspection.plan_version, inspection.model_version) != (state.plan.version, state.in_force.version):
             self._say(tr("There is no plot, because the plan or the model has changed since."))
@@ -84,8 +84,8 @@ def _caption(serial: str, width: int, has_boundary: bool) -> str:
     if not has_boundary:
         return tr("◆ is {serial}, among good units. Its other readings are unusual too.", serial=serial)
     if width > 2:
-        return tr("◆ is {serial}. Usual for its other readings: inside the bold line.", serial=serial)
-    return tr("◆ is {serial}. Usual: inside the bold line.", serial=serial)
+        return tr("◆ is {serial}. Given its other readings, good units lie inside the bold line.", serial=serial)
+    return tr("◆ is {serial}. Good units lie inside the bold line.", serial=serial)
 
 
 def _slice(plan: Plan, model: Model, inspection: Inspection) -> tuple[Slice, Floats]:

@@ -127,6 +127,12 @@ class Screen(QWidget):
         self.header.language_changed.connect(self.language_changed)
         for key, pages in (("PgUp", -1), ("PgDown", 1)):
             QShortcut(QKeySequence(key), self).activated.connect(partial(self.panel.scroll_lines, pages))
+        for key, step in (("Ctrl+Up", -1), ("Ctrl+Down", 1)):
+            QShortcut(QKeySequence(key), self).activated.connect(partial(self._review_beside, step))
+
+    def _review_beside(self, step: int) -> None:
+        if inspection := self._desk.board.beside_shown(step):
+            self._desk.review(inspection.id)
 
     def _key_button(self, key: str, text: str, run: Callable[[], object]) -> QPushButton:
         """It never takes the focus, so no Enter, Tab or space from a scanner or gauge can press it."""
