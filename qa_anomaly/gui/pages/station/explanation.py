@@ -77,15 +77,13 @@ class Explanation(QFrame):
         self.plot.draw(model, view, good, good[:0], unit)
         self.plot.show()
         self._caption.setAlignment(Qt.AlignmentFlag.AlignLeft)
-        self._caption.setText(_caption(inspection.serial, len(model.inputs), bool(self.plot.boundary)))
+        self._caption.setText(_caption(inspection.serial, bool(self.plot.boundary)))
 
 
-def _caption(serial: str, width: int, has_boundary: bool) -> str:
+def _caption(serial: str, has_boundary: bool) -> str:
     if not has_boundary:
         return tr("◆ is {serial}, among good units. Its other readings are unusual too.", serial=serial)
-    if width > 2:
-        return tr("◆ is {serial}. Given its other readings, good units lie inside the bold line.", serial=serial)
-    return tr("◆ is {serial}. Good units lie inside the bold line.", serial=serial)
+    return tr("◆ is {serial}. To be OK, it must lie inside the bold line.", serial=serial)
 
 
 def _slice(plan: Plan, model: Model, inspection: Inspection) -> tuple[Slice, Floats]:
