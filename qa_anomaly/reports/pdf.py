@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import msgspec
@@ -41,10 +41,18 @@ def check_logo(style: ReportStyle) -> None:
 
 def _typeset(document: Document, style: ReportStyle, **options: Any) -> Any:
     content = _printable(msgspec.to_builtins(document) | {"company": style.company, "paper": style.paper})
+    _make_room_for(msgspec.json.encode(content))
     try:
         return _compile("report.typ", content | {"logo": list(style.logo)}, **options)
     except typst.TypstError as error:
         raise ExportError(f"Cannot typeset the report: {error.message}. Export it as a workbook.") from error
+
+
+@lru_cache(maxsize=1)
+def _make_room_for(content: bytes) -> None:
+    """Typst keeps each layout, 100 MB for a lot of 200, for ten more runs. Only the same content gains by that."""
+    for _ in range(11):
+        typst.compile(b"", font_paths=_fonts(), format="svg")
 
 
 def _printable(content: dict[str, Any]) -> dict[str, Any]:

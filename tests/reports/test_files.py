@@ -2,6 +2,8 @@
 
 import errno
 import os
+import subprocess
+import sys
 from datetime import timedelta
 from pathlib import Path
 
@@ -156,3 +158,22 @@ def test_a_missing_folder_and_an_unknown_kind_are_named(small, tmp_path):
         small.reports.export(tmp_path / "nowhere" / "lot.pdf")
     with pytest.raises(InputError, match=r"\.pdf, \.xlsx or \.csv"):
         small.reports.export(tmp_path / "lot.docx")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_typesetting_many_reports_takes_no_more_memory_than_two():
+    program = """
+from qa_anomaly.reports.document import Column, Document, Table
+from qa_anomaly.reports.pdf import as_pdf
+from qa_anomaly.reports.style import ReportStyle
+from tests.benchmarks.speed.measuring import memory
+for lot in range(7):
+    rows = [[f"{lot}-{row}-{cell}" for cell in range(8)] for row in range(200)]
+    as_pdf(Document("Lot", "", "", [Table([Column("x")] * 8, rows)]), ReportStyle())
+    print(memory())
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=Path(__file__).parents[2], capture_output=True, check=True
+    )
+    peaks = [int(each) for each in done.stdout.split()]
+    assert peaks[-1] < 1.2 * peaks[1]
