@@ -37,14 +37,14 @@ class _Part:
 
 
 def load_units(database: Database, plans: Plans, previous: Units | None, progress: Progress) -> Units:
-    """With `previous`, only what came since is read, as long as the imports and the plan's columns are the same."""
+    """With `previous`, only what came since is read, unless the imports or the measured characteristics are others."""
     with database.read() as connection:
         plan, imports = plans.read(connection), active_imports(connection)
         seen = read_seen(connection)
     import_ids = tuple(row.id for row in imports)
     count = sum(row.unit_count for row in imports) + seen.inspection
-    if previous and previous.imports == import_ids and _columns(previous.plan) == _columns(plan):
-        known, imports = previous, []
+    if previous and previous.imports == import_ids and _measured(plan).keys() <= _measured(previous.plan).keys():
+        known, imports = previous if _columns(previous.plan) == _columns(plan) else _rearranged(previous, plan), []
     else:
         known = Units(plan, pl.DataFrame(schema=FACTS), pl.DataFrame(), np.empty((0, len(plan.names))))
     values, filled, facts, tags = _with_room(known.values, count), len(known), known.facts, known.tags
@@ -71,6 +71,20 @@ def load_units(database: Database, plans: Plans, previous: Units | None, progres
 def _columns(plan: Plan) -> tuple[object, ...]:
     """What decides the numbers in `values`. A tolerance does not."""
     return plan.meanings, [each.formula for each in plan.characteristics]
+
+
+def _measured(plan: Plan) -> dict[str, int]:
+    """Each column that no formula fills, by its meaning."""
+    return {meaning: column for column, meaning in enumerate(plan.meanings) if column not in plan.formulas}
+
+
+def _rearranged(units: Units, plan: Plan) -> Units:
+    """For a plan with other formulas, fewer characteristics or another order."""
+    values, before = _with_room(np.empty((0, len(plan.names))), len(units)), _measured(units.plan)
+    for meaning, column in _measured(plan).items():
+        values[:, column] = units.values[:, before[meaning]]
+    plan.derive(values)
+    return replace(units, plan=plan, values=values)
 
 
 def _with_room(known: Floats, count: int) -> Floats:

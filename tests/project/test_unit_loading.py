@@ -27,6 +27,11 @@ def edit(project, *characteristics):
     project.plans.save(project.plans.current().with_characteristics(characteristics))
 
 
+def rearrange(project, change):
+    plan = project.plans.current()
+    project.plans.save(replace(plan, characteristics=change(plan.characteristics)))
+
+
 @pytest.mark.parametrize("long_piece", [3, 100_000])
 def test_adding_to_an_earlier_result_equals_loading_afresh(
     example, usual_engine, small_blocks, monkeypatch, long_piece
@@ -44,6 +49,9 @@ def test_adding_to_an_earlier_result_equals_loading_afresh(
         lambda: edit(example, Characteristic("Double", formula="2 * Heat")),
         lambda: example.inspections.record([Entry(f"N{number}", usual_engine) for number in range(1300)]),
         lambda: edit(example, Characteristic("Double", formula="3 * Heat")),
+        lambda: rearrange(example, lambda all_of_them: all_of_them[::-1]),
+        lambda: rearrange(example, lambda all_of_them: (all_of_them[-1], *all_of_them[2:-1], all_of_them[0])),
+        lambda: rearrange(example, lambda others: (*others[:-1], Characteristic("Blow-by", "L/min"), others[-1])),
     ]
     units = example.units()
     for step in steps:
@@ -53,6 +61,7 @@ def test_adding_to_an_earlier_result_equals_loading_afresh(
         assert_same(units, example.units())
         np.testing.assert_array_equal(earlier.values, kept)
     np.testing.assert_array_equal(units.values[:, -1], 3 * units.values[:, 0])
+    assert np.isfinite(units.values[:, units.plan.column("Blow-by")]).mean() > 0.9
     assert units.facts["excluded"].head(3).to_list() == ["Trial run", None, None]
     assert units.tag("gauge").drop_nulls().to_list() == ["7", "8"]
     assert units.tag("Lot")[2003] == "L-1"
