@@ -1,5 +1,6 @@
 """Starts Qt and shows the main window."""
 
+import ctypes
 import gc
 import sys
 
@@ -14,6 +15,7 @@ from qa_anomaly.gui.unexpected import UnexpectedErrors
 
 _SWITCH_INTERVAL = 0.0001  # seconds. A paint takes the interpreter back hundreds of times from a busy worker.
 _SETTLED_MS = 400
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def run_window(location: str | None, station: bool = False) -> int:
@@ -21,6 +23,8 @@ def run_window(location: str | None, station: bool = False) -> int:
     gc.disable()
     sys.setswitchinterval(_SWITCH_INTERVAL)
     threadpool_limits(1, "blas")  # its threads spin on after each product, on cores that the window needs
+    if sys.platform == "linux":  # or each thread keeps the arrays that it has freed: 400 MB with a million units
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
     application = QApplication(sys.argv[:1])
     application.setApplicationName("QA Anomaly")
     theme.follow_system(application)
@@ -29,7 +33,7 @@ def run_window(location: str | None, station: bool = False) -> int:
     collector = QTimer(window, interval=1000)
     collector.timeout.connect(_collect_garbage)
     collector.start()
-    window.project_closed.connect(gc.unfreeze)  # preloading may have frozen its units along with the modules
+    window.project_closed.connect(lambda: QTimer.singleShot(_SETTLED_MS, window, _free_closed_project))
     if location:
         window.start_with(location, lambda _: window.commands["station_mode"].trigger() if station else None)
     window.show()
@@ -42,6 +46,12 @@ def _preload_once_open(window: MainWindow) -> None:
         QTimer.singleShot(_SETTLED_MS // 4, window, lambda: _preload_once_open(window))
     else:
         preload(window.threads)
+
+
+def _free_closed_project() -> None:
+    gc.unfreeze()  # preloading may have frozen its units along with the modules
+    gc.collect()
+    gc.freeze()
 
 
 def _collect_garbage() -> None:

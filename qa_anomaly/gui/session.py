@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -33,6 +34,7 @@ class PassphraseRequest:
 class Session(QObject):
     state_changed = Signal()
     loading_units = Signal()
+    units_replaced = Signal()  # just before `units_changed`, where they share no memory with the earlier ones
     units_changed = Signal()
     inspected = Signal(object)  # an Inspection made here, once, after its commit
     reachable_changed = Signal()  # `unreachable` or `backup_problem`
@@ -72,11 +74,14 @@ class Session(QObject):
         done: Callable[[T], object] | None = None,
         failed: Callable[[QaError], object] | None = None,
         shown: bool = True,
+        passphrase: str | None = None,
     ) -> None:
         """The same with progress and Cancel. Asks for the passphrase where the action needs it."""
         report = failed or self.threads.failed.emit
 
         def job(progress: Progress) -> "tuple[T, State | QaError]":
+            if passphrase is not None:
+                self.project.access.unlock(passphrase)
             return action(self.project, progress), self._look()
 
         def finish(outcome: "tuple[T, State | QaError]") -> None:
@@ -86,16 +91,10 @@ class Session(QObject):
 
         def fail(error: QaError) -> None:
             if isinstance(error, PassphraseError):
+                retry = partial(self.store_long, action, done, failed, shown)
                 self.passphrase_needed.emit(PassphraseRequest(str(error), retry, lambda: report(error)))
             elif not self._closed:
                 report(error)
-
-        def retry(passphrase: str) -> None:
-            def unlocked(progress: Progress) -> "tuple[T, State | QaError]":
-                self.project.access.unlock(passphrase)
-                return job(progress)
-
-            self.threads.store(unlocked, finish, fail, shown)
 
         self.threads.store(job, finish, fail, shown)
 
@@ -107,6 +106,8 @@ class Session(QObject):
 
         def loaded(units: "Units") -> None:
             self.units = units
+            if previous and previous.values.base is not units.values.base:
+                self.units_replaced.emit()
             self.units_changed.emit()
 
         def failed(error: QaError) -> None:

@@ -35,8 +35,10 @@ class Workspace(QWidget):
         self.rail.setLayout(buttons)
         self.rail.setMinimumHeight(1)  # or notices would push a low window off the screen
         self.setLayout(row(self.rail, self._stack, spacing=0))
+        self._timer = QTimer(self, singleShot=True, interval=_LONG_WAIT_MS)
+        self._timer.timeout.connect(self._build_ahead)
         session.page_wanted.connect(self.show_page)
-        session.loading_units.connect(lambda: QTimer.singleShot(_LONG_WAIT_MS, self, self._build_ahead))
+        session.loading_units.connect(self._timer.start)
 
     @property
     def title(self) -> str:

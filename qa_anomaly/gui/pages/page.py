@@ -19,7 +19,9 @@ class Page(QWidget):
         self.setContentsMargins(16, 12, 16, 12)
         self._loading = empty_state("Loading the units…", "", button("Load again", session.reload_units))
         self._views.addWidget(QWidget())
+        self._views.addWidget(self._loading)
         session.state_changed.connect(self._changed)
+        session.units_replaced.connect(self._units_replaced)
         session.units_changed.connect(self._units_changed)
 
     def refresh(self) -> None:
@@ -28,6 +30,9 @@ class Page(QWidget):
 
     def prepare(self) -> None:
         """Builds what the first visit would wait for, at a time when the window has nothing else to do."""
+
+    def let_go(self) -> None:
+        """Of the earlier units, while it is hidden. Or each page would keep a whole long history in memory."""
 
     def reveal(self, subject: object) -> None:
         """Brings something that another page points at into view."""
@@ -42,7 +47,8 @@ class Page(QWidget):
         self, heading: str, advice: str = "Import a file, or inspect units at the Station."
     ) -> QWidget:
         importing = button("Import measurements…", lambda: self.session.action_wanted.emit("import"), "primary")
-        return empty_state(heading, advice, importing)
+        self._views.addWidget(view := empty_state(heading, advice, importing))  # or it would outlive the page
+        return view
 
     def hasHeightForWidth(self) -> bool:
         """Or each layout of the window would measure every wrapped label on every page, hundreds of times."""
@@ -66,6 +72,10 @@ class Page(QWidget):
                 self.show_view(self._loading)
             elif not self.session.threads.is_working("units"):
                 self._redraw()
+
+    def _units_replaced(self) -> None:
+        if not self.isVisible():
+            self.let_go()
 
     def _units_changed(self) -> None:
         if self.needs_units:

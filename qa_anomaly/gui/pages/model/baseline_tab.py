@@ -87,6 +87,9 @@ class BaselineTab(Tab):
     def refresh(self, units: Units) -> None:
         self.work(lambda _: _survey(units), self._fill)
 
+    def let_go(self) -> None:
+        self._survey = None
+
     def _fill(self, survey: _Survey) -> None:
         self._survey, self._filling = survey, True
         wanted = self.bench.wanted

@@ -82,6 +82,9 @@ class ContoursTab(Tab):
         self.work(partial(_drawing, units, model, wanted, self._through), self._draw)
         self._show_chosen()
 
+    def let_go(self) -> None:
+        self.map.cloud = None
+
     def follow_epsilon(self) -> None:
         if not self._task:  # else the contours on screen may be another fit's
             self.map.move_boundary(self.shown.model.log_epsilon)

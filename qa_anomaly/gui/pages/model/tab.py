@@ -37,6 +37,7 @@ class Tab(QWidget):
         bench.fit_started.connect(self._give_way)
         bench.epsilon_settled.connect(self._update)
         bench.epsilon_moved.connect(self._epsilon_moved)
+        self.session.units_replaced.connect(self._units_replaced)
         self.session.threads.tasks_changed.connect(self._notice_cancelling)
 
     def refresh(self, units: Units) -> None:
@@ -45,6 +46,9 @@ class Tab(QWidget):
 
     def follow_epsilon(self) -> None:
         """At every step of a drag, so it must be quick."""
+
+    def let_go(self) -> None:
+        """As for a `Page`."""
 
     def rests_on(self) -> tuple[object, ...]:
         """What calls for a refresh when it changes, besides the fit, the plan, imports and labels."""
@@ -117,6 +121,11 @@ class Tab(QWidget):
         else:
             self._views.setCurrentIndex(1)
             self.refresh(units)
+
+    def _units_replaced(self) -> None:
+        if not self.isVisible():
+            self._drawn = ()
+            self.let_go()
 
     def _epsilon_moved(self) -> None:
         if self.isVisible() and self.bench.shown and self._views.currentIndex():

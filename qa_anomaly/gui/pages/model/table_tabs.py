@@ -88,6 +88,11 @@ class RehearsalTab(Tab):
 
         self.work(job, done, "Rehearsing…")
 
+    def let_go(self) -> None:
+        self._rehearsal, self._groups = None, []
+        for table in self.groups, self.units:
+            table.fill([])
+
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._group()

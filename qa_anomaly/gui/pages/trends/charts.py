@@ -97,6 +97,9 @@ class ChartStack(QWidget):
         keys = [(colour, shape, name) for (colour, _, shape), name in styles if name] + [(colours().bad, "✕", "signal")]
         self._key.setText(f"{key_text(keys)} &nbsp;·&nbsp; Click a point to open its unit. The wheel zooms.")
 
+    def forget_units(self) -> None:
+        self._drawing = None
+
     def forget_zoom(self) -> None:
         for plot in self.plots[:1]:
             plot.show_all()

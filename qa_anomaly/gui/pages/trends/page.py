@@ -98,6 +98,10 @@ class TrendsPage(Page):
 
         self.session.threads.work("trends", survey, self._show, shown=True)
 
+    def let_go(self) -> None:
+        self._survey = None
+        self.stack.forget_units()
+
     def _show(self, survey: _Survey) -> None:
         self._survey, in_force = None, self.session.state.in_force  # nothing is drawn while the lists are refilled
         show_text(self._drift, "\n".join(drift_lines(survey.drifts)))

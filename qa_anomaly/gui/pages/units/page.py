@@ -51,6 +51,10 @@ class UnitsPage(Page):
         if not self._outdated:  # else a steady stream of units would supersede every answer
             self._arrange()
 
+    def let_go(self) -> None:
+        if self.table.cells.shown:
+            self._arrange()  # which keeps the selection
+
     def reveal(self, subject: object) -> None:
         """A `UnitFilter`, a unit's id, an array of ids, or "audit"."""
         if isinstance(subject, str):
