@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date, datetime
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from qa_anomaly import Characteristic, UnitFilter
 from qa_anomaly.core.filters import day_end, day_start
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.errors import InputError
-from qa_anomaly.project import unit_loading
+from qa_anomaly.project import unit_joining, unit_loading
 
 
 def assert_same(units, fresh):
@@ -27,6 +28,11 @@ def edit(project, *characteristics):
     project.plans.save(project.plans.current().with_characteristics(characteristics))
 
 
+def add_file(project, folder, text):
+    (path := folder / f"{len(project.history.imports())}.csv").write_text(text)
+    project.history.import_files(path)
+
+
 def rearrange(project, change):
     plan = project.plans.current()
     project.plans.save(replace(plan, characteristics=change(plan.characteristics)))
@@ -34,9 +40,9 @@ def rearrange(project, change):
 
 @pytest.mark.parametrize("long_piece", [3, 100_000])
 def test_adding_to_an_earlier_result_equals_loading_afresh(
-    example, usual_engine, small_blocks, monkeypatch, long_piece
+    example, usual_engine, small_blocks, monkeypatch, tmp_path, long_piece
 ):
-    monkeypatch.setattr(unit_loading, "_LONG", long_piece)
+    monkeypatch.setattr(unit_joining, "_LONG", long_piece)
     steps = [
         lambda: example.inspect("A", usual_engine | {"Heat": "700"}, {"Gauge": "7"}),
         lambda: example.marks.add([1, 2, -1], "excluded", "Trial run"),
@@ -45,6 +51,10 @@ def test_adding_to_an_earlier_result_equals_loading_afresh(
         lambda: example.inspect("A", usual_engine),
         lambda: example.inspections.record([Entry("B", usual_engine, repeat="correction")]),
         lambda: example.marks.add([2], "included"),
+        lambda: add_file(example, tmp_path, "Serial,Heat,Lot,Result\nH1,611,L-7,OK\nA,612,L-7,NOK\n"),
+        lambda: add_file(example, tmp_path, "Serial,Power,Heat,Excluded\nH2,73,613,Trial\nH3,74,999,\n"),
+        lambda: add_file(example, tmp_path, "Serial,Heat\nH4,614\nH5,615\n"),
+        lambda: example.history.withdraw(example.history.imports()[2].id, reason="Wrong file"),
         lambda: edit(example, replace(example.plans.current()["Heat"], upper=615)),
         lambda: edit(example, Characteristic("Double", formula="2 * Heat")),
         lambda: example.inspections.record([Entry(f"N{number}", usual_engine) for number in range(1300)]),
@@ -64,7 +74,23 @@ def test_adding_to_an_earlier_result_equals_loading_afresh(
     assert np.isfinite(units.values[:, units.plan.column("Blow-by")]).mean() > 0.9
     assert units.facts["excluded"].head(3).to_list() == ["Trial run", None, None]
     assert units.tag("gauge").drop_nulls().to_list() == ["7", "8"]
-    assert units.tag("Lot")[2003] == "L-1"
+    assert units.tag("Lot")[2007] == "L-1"
+
+
+@pytest.mark.parametrize("inspected", [0, 5])
+def test_a_further_import_reads_nothing_again(project, tmp_path, monkeypatch, inspected):
+    edit(project, Characteristic("Heat", upper=650))
+    project.inspections.record([Entry(f"N{number}", {"Heat": "610"}) for number in range(inspected)])
+    units = project.units()
+    for text in ("Serial,Heat\nA,611\nB,612\nC,613\n", "Serial,Heat,Lot\nD,614,7\nE,655,7\n"):
+        add_file(project, tmp_path, text)
+        with monkeypatch.context() as patch:
+            read = Mock(wraps=unit_loading.read_chunks)
+            patch.setattr(unit_loading, "read_chunks", read)
+            units = project.units(units)
+        assert read.call_count == 1
+        assert_same(units, project.units())
+    assert units.values[:, 0].tolist() == [611, 612, 613, 614, 655] + [610] * inspected
 
 
 def test_a_corrected_attempt_is_not_learnt_as_good_unless_the_engineer_says_so(example, usual_engine):
