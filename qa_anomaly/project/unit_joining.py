@@ -50,7 +50,7 @@ def with_room(known: Floats, count: int) -> Floats:
     """
     store = known.base
     if not (isinstance(store, np.ndarray) and store.shape[1:] == known.shape[1:] and len(store) >= count):
-        store = np.empty((count + count // 16 + 1024, known.shape[1]), order="F")  # plots and sorts read a column
+        store = np.empty((count + count // 64 + 1024, known.shape[1]), order="F")  # plots and sorts read a column
         store[: len(known)] = known
     return store[:count]
 

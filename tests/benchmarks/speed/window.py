@@ -3,6 +3,8 @@
 import gc
 import time
 from functools import partial
+from itertools import islice
+from pathlib import Path
 from statistics import median, quantiles
 
 from PySide6.QtCore import QEvent, QPointF, Qt
@@ -11,9 +13,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton
 
 from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.plan import Characteristic
 from tests.benchmarks.speed.cases import LOT
 from tests.benchmarks.speed.driver import LEFT, in_window
 from tests.benchmarks.speed.measuring import attempt, memory, note
+
+_A_DAY = 5760  # units, at one every 15 seconds
 
 
 @in_window
@@ -135,6 +140,14 @@ def jobs(case, driver):
     driver.go_to("Model")
     driver.step("fit", lambda: _click("Fit"))
     driver.step("approve", lambda: _click("Approve"))
+    with (case.folder / "batch.csv").open() as batch:
+        Path("day.csv").write_text("".join(islice(batch, _A_DAY + 1)))
+    driver.command("import", "day.csv")
+    driver.step("import more", lambda: _click("&Import"))
+    driver.go_to("Characteristics")
+    edit, gap = driver.page("Characteristics").editor.edit, Characteristic("Gap", formula="[Diameter 2] - [Diameter 1]")
+    driver.step("add a formula", lambda: edit(lambda plan: plan.with_characteristics([gap])))
+    assert "Gap" in driver.window.session.units.plan.names
 
 
 def _enter(case, driver, count):
