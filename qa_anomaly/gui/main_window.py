@@ -165,7 +165,7 @@ class MainWindow(QMainWindow):
         if self.session and self.workspace:
             self.session.close()
             self._stack.removeWidget(self.workspace)
-            self.workspace.deleteLater()
+            self.workspace.discard()
             self.project_closed.emit()
         self.session, self.workspace = session, Workspace(session) if session else None
         if session and self.workspace:

@@ -64,6 +64,12 @@ class Workspace(QWidget):
         if subject is not None:
             self.page(title).reveal(subject)
 
+    def discard(self) -> None:
+        """A timer that fired in the meantime would begin work whose result finds its page gone."""
+        for timer in self.findChildren(QTimer):
+            timer.stop()
+        self.deleteLater()
+
     def _build_ahead(self) -> None:
         """A long history takes a second to load, which is time enough to build the other pages."""
         if self._session.units is None:

@@ -3,6 +3,8 @@
 import gc
 import weakref
 
+from PySide6.QtWidgets import QApplication
+
 from qa_anomaly import Characteristic
 from tests.gui.model_page import cells, show_tab
 
@@ -40,3 +42,13 @@ def test_hidden_pages_let_go_of_replaced_readings_and_show_the_new_ones(driver, 
     model = driver.go_to("Model")
     assert model.contours.map.cloud.units is driver.window.session.units
     assert len(cells(show_tab(driver, model, "Rehearsal").groups)) == 6
+
+
+def test_the_pages_of_a_closed_project_begin_no_more_work(driver, example_path):
+    driver.open(example_path)
+    surveyor, threads = driver.go_to("Characteristics").surveyor, driver.window.threads
+    surveyor._glances.clear()
+    surveyor.glance(0)  # asks for it in a moment
+    driver.window.set_session(None)
+    QApplication.processEvents()
+    assert not threads.is_working("histograms")
