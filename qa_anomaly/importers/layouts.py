@@ -12,6 +12,7 @@ from qa_anomaly.importers.heads import Head, find_head, lead, pairs_in
 from qa_anomaly.importers.job import Job
 from qa_anomaly.importers.limit_columns import with_limit_columns
 from qa_anomaly.importers.long import naming_columns, pivoted
+from qa_anomaly.importers.numbers import is_number
 from qa_anomaly.importers.options import ALL, ReadOptions, Role
 from qa_anomaly.importers.tables import Column, Grid, Table, text_series
 from qa_anomaly.importers.times import is_clock, is_date
@@ -87,8 +88,10 @@ def _of_one_part(table: Table, job: Job) -> Table:
 
 def _with_outcome(table: Table, grid: Grid, head: Head, job: Job) -> Table:
     """A result above or below the table speaks of its one unit. Of several, it does not say which failed."""
-    footer = [row for row in grid.cells[head.header.stop :].tail(20).rows() if sum(map(bool, row)) <= 2]
-    for key, text in (head.preamble | pairs_in(footer)).items():
+    above, below = head.rows[: head.header.start], grid.cells[head.header.stop :].tail(20).rows()
+    lines = [*above, *(row for row in below if sum(map(bool, row)) <= 2)]
+    lines += [[cell] for row in (*above, *below) if not any(map(is_number, row)) for cell in row if cell]
+    for key, text in (pair for line in lines for pair in pairs_in([line]).items()):
         if key.split()[-1:] and key.split()[-1] in words.LABEL and (text in words.BAD or text in words.UNSETTLED):
             if len(table) == 1:
                 outcome = Column(key, text_series([text]), np.zeros(1, int), role=Role.LABEL)

@@ -131,6 +131,9 @@ def test_times_in_utc_are_put_on_the_plant_s_clock(read, monkeypatch):
     ("text", "failed"),
     [
         ("Serial,Bore,Length\nA,10.0,25.2\nB,10.1,25.3\nResult: FAIL\n", [True, True]),
+        ("Serial,Bore,Length\nA,10.0,25.2\nB,10.1,25.3\nResult: FAIL,Shift: night,Gauge: left\n", [True, True]),
+        ("Serial,Bore,Length\nA,10.0,25.2\nB,10.1,25.3\nResult: FAIL\nResult: PASS\n", [True, True]),
+        ("Serial,Bore,Length\nA,10.0,25.2\nResult: FAIL,Shift: night\n", [True]),
         ("Overall result;NOK\n\nSerial;Bore;Length\nA;10,0;25,2\nB;10,1;25,3\n", [True, True]),
         ("Serial,Bore,Length,Status\nA,10.0,25.2,OK\nB,10.1,25.3,OK\nResult: FAIL\n", [True, True]),
         ("Serial,Characteristic,Value\nA,Bore,10.0\nA,Pin,5.0\nB,Bore,10.1\nB,Pin,5.1\nResult: FAIL\n", [True, True]),
@@ -143,4 +146,4 @@ def test_times_in_utc_are_put_on_the_plant_s_clock(read, monkeypatch):
 def test_a_failure_of_the_whole_file_counts_against_all_units_unless_one_accounts_for_it(read, text, failed):
     found = read(text).whole
     assert [each.failed_at_source for each in found.entries()] == failed
-    assert found.facts["defective"].sum() == text.count(",NOK")
+    assert found.facts["defective"].sum() == text.count(",NOK") + (len(failed) == 1)
