@@ -15,6 +15,7 @@ from platformdirs import user_data_path, user_desktop_path
 from qa_anomaly.assets import RESOURCES
 from qa_anomaly.errors import InputError
 from qa_anomaly.project.storage.locations import is_url, short_name, without_passwords
+from qa_anomaly.project.storage.new_files import as_file_name
 
 commands = typer.Typer()
 # The values arrive as environment variables, so that no name or path is ever read as PowerShell.
@@ -42,7 +43,7 @@ def shortcut(
     if station:
         titles.append("Station")
         arguments.append("--station")
-    name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", " – ".join(titles))  # what Windows forbids in a file's name
+    name = as_file_name(" – ".join(titles))
     write = _windows_link if sys.platform == "win32" else _desktop_entry
     for each in [folder] if folder else _usual_folders():
         try:

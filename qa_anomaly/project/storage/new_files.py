@@ -1,6 +1,7 @@
 """A project file appears whole or not at all, and never in place of another file."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,6 +10,11 @@ from uuid import uuid4
 from qa_anomaly.errors import StorageError
 
 PARTIAL = ".partial"
+
+
+def as_file_name(text: str) -> str:
+    """Without what Windows forbids in one."""
+    return re.sub(r'[<>:"/\\|?*\x00-\x1f]', "-", text)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Sends a report to a file or a printer. It is built afresh, so that it misses no hold raised since the preview."""
 
-import re
 from collections.abc import Callable, Generator
 from concurrent.futures import wait
 from datetime import date
@@ -18,6 +17,7 @@ from qa_anomaly.errors import ExportError, QaError
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.dialogs.report.scope import Scope
 from qa_anomaly.gui.session import Session
+from qa_anomaly.project.storage.new_files import as_file_name
 
 if TYPE_CHECKING:
     from qa_anomaly.reports.report import Report
@@ -30,7 +30,7 @@ Failed = Callable[[QaError], object]
 
 
 def ask_where(parent: QWidget, session: Session, name: str, kinds: str) -> Path | None:
-    stem = re.sub(r'[\\/:*?"<>|\x00-\x1f]', "-", f"{session.project.database.name} {name[:60]} {date.today()}")
+    stem = as_file_name(f"{session.project.database.name} {name[:60]} {date.today()}")
     return files.ask_to_save(parent, "Export", kinds, stem + kinds.partition("*")[2].partition(")")[0])
 
 
