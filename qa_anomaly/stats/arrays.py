@@ -17,9 +17,9 @@ Ints = npt.NDArray[np.int64]
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Some rows and columns of a table, copied only as far as they are read: a long history is never held twice."""
+    """Some rows and columns of a matrix, copied only as far as they are read: a long history is never held twice."""
 
-    whole: "Table"
+    whole: "Matrix"
     rows: Ints
     columns: list[int]
 
@@ -37,7 +37,7 @@ class Selection:
         return units if self.columns == list(range(units.shape[1])) else units.take(self.columns, axis=1)
 
 
-Table = Floats | Selection  # a unit a row
+Matrix = Floats | Selection  # a unit a row
 
 
 def as_numbers(values: npt.ArrayLike, demand: str) -> Floats:
@@ -76,7 +76,7 @@ def spread_sample(rows: int, most: int) -> slice | Ints:
     return chosen
 
 
-def sample_of(units: Table, most: int) -> Floats:
+def sample_of(units: Matrix, most: int) -> Floats:
     """The units of `spread_sample`."""
     return units[spread_sample(len(units), most)]
 

@@ -9,14 +9,17 @@ _FEWEST_PAIRS = 5
 
 def correlations(values: Floats) -> Floats:
     """(d, d), each from the units that have both readings. NaN where those are too few or one never varies."""
-    pairs, sums, squares, products = totals = np.zeros((4, values.shape[1], values.shape[1]))
+    pairs, sums, squares, products = np.zeros((4, values.shape[1], values.shape[1]))
     with np.errstate(all="ignore"):
         least = np.fmin.reduce(values, initial=np.inf)  # shifted and scaled, or large readings lose their spread
         span = np.fmax.reduce(values, initial=-np.inf) - least
         for block in blocks(len(values), 8192):
             present = np.isfinite(values[block])
             weights, scaled = present.astype(float), np.where(present, (values[block] - least) / span, 0)
-            totals += weights.T @ weights, scaled.T @ weights, (scaled * scaled).T @ weights, scaled.T @ scaled
+            pairs += weights.T @ weights
+            sums += scaled.T @ weights
+            squares += (scaled * scaled).T @ weights
+            products += scaled.T @ scaled
         mean = sums / pairs  # [i, j]: of column i, over the units that have j
         variance = squares / pairs - mean**2
         variance[~(variance > 1e-12) | (pairs < _FEWEST_PAIRS)] = np.nan

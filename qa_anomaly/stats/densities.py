@@ -7,7 +7,7 @@ from typing import Literal, get_args
 import numpy as np
 from msgspec import Struct
 
-from qa_anomaly.stats.arrays import Floats, Table, require, sample_of
+from qa_anomaly.stats.arrays import Floats, Matrix, require, sample_of
 from qa_anomaly.stats.bell_shape import is_one_cloud
 from qa_anomaly.stats.gaussian import Average, Independent, Multivariate, fit_multivariate
 from qa_anomaly.stats.moments import Moments, moments
@@ -56,7 +56,7 @@ class Recipe:
 
 
 def fit_density(
-    method: Method, good: Table, whole: Moments, steps: Floats, defects: Floats, bell_shaped: bool
+    method: Method, good: Matrix, whole: Moments, steps: Floats, defects: Floats, bell_shaped: bool
 ) -> Recipe:
     """`whole` has the moments of `good`. `bell_shaped` says that no column's shape is in doubt."""
     if method == "auto":
@@ -72,7 +72,7 @@ def fit_density(
     return Recipe(gaussian(whole.with_steps(steps)), lambda units, _: gaussian(moments(units, steps)))
 
 
-def _auto(good: Table, whole: Moments, steps: Floats, defects: Floats, bell_shaped: bool) -> Recipe:
+def _auto(good: Matrix, whole: Moments, steps: Floats, defects: Floats, bell_shaped: bool) -> Recipe:
     sample = sample_of(good, max(MOST_REFERENCE_UNITS, _AMPLE * len(steps)))
     unskewing = fit_unskewing(sample, steps, straighten=not bell_shaped)
     standard = unskewing(sample)
@@ -85,7 +85,7 @@ def _auto(good: Table, whole: Moments, steps: Floats, defects: Floats, bell_shap
     def gaussian(baseline: Moments, step: Floats) -> Multivariate:
         return fit_multivariate(baseline.with_variance(np.maximum(baseline.variance, step**2 / 4)), shrinkage)
 
-    def unskewed(units: Table, _: Floats) -> Density:
+    def unskewed(units: Matrix, _: Floats) -> Density:
         units = sample_of(units, _MOST_TO_UNSKEW)
         unskewing = fit_unskewing(units, steps)
         step = steps / unskewing.scale
@@ -96,8 +96,8 @@ def _auto(good: Table, whole: Moments, steps: Floats, defects: Floats, bell_shap
     return Recipe(gaussian(whole.with_steps(steps), steps), lambda units, _: gaussian(moments(units, steps), steps))
 
 
-def _neighbours(good: Table, steps: Floats, defects: Floats, straighten: bool) -> Recipe:
-    def fit(units: Table, known: Floats) -> Density:
+def _neighbours(good: Matrix, steps: Floats, defects: Floats, straighten: bool) -> Recipe:
+    def fit(units: Matrix, known: Floats) -> Density:
         units = sample_of(units, MOST_REFERENCE_UNITS)
         return fit_neighbours(units, fit_unskewing(units, steps, straighten), steps, known[: len(defects)])
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from msgspec import Struct
 
-from qa_anomaly.stats.arrays import Floats, Table, all_finite, folds_of, require, sample_of
+from qa_anomaly.stats.arrays import Floats, Matrix, all_finite, folds_of, require, sample_of
 from qa_anomaly.stats.densities import Density, Recipe
 from qa_anomaly.stats.repeats import folds_in_order
 
@@ -129,7 +129,7 @@ def quantile_limit(scores: Floats, log_peak: float, width: int, heavy: bool) -> 
     return QuantileLimit(np.log1p(depths) if heavy else depths, heavy, log_peak, width)
 
 
-def past_one_step(scores: Floats, density: Density, good: Table, steps: Floats) -> Floats:
+def past_one_step(scores: Floats, density: Density, good: Matrix, steps: Floats) -> Floats:
     """Lowers the tail of a short history's held-out scores to that of a unit one gauge step from a good one.
 
     Coarse gauges give each unit a twin, so no score shows what an unseen mix of the usual readings would get.

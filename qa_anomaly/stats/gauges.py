@@ -5,10 +5,10 @@ from decimal import Decimal
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Floats, Table, sample_of
+from qa_anomaly.stats.arrays import Floats, Matrix, sample_of
 
 
-def gauge_steps(values: Table, least: Floats, greatest: Floats, resolution: Floats) -> Floats:
+def gauge_steps(values: Matrix, least: Floats, greatest: Floats, resolution: Floats) -> Floats:
     """`resolution` where that is given, else the smallest difference between readings."""
     ordered = np.concatenate([sample_of(values, 300), least[None], greatest[None]]).T.copy()
     ordered.sort()

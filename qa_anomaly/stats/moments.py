@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Floats, Table, blocks
+from qa_anomaly.stats.arrays import Floats, Matrix, blocks
 from qa_anomaly.stats.gauges import guessed_step
 
 _BLOCK = 2**18  # readings
 _FOLD, _LAYER = 32, 512  # units
+_NARROW = 50  # columns
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Moments:
         return self.with_variance(np.where(constant, steps**2 / 12, self.variance)) if constant.any() else self
 
 
-def moments(values: Table, resolution: Floats) -> Moments:
+def moments(values: Matrix, resolution: Floats) -> Moments:
     """A constant column gets the variance of its gauge step: `resolution`, or where that is NaN, a guess.
 
     A column with a gap or an overflow has no finite variance.
@@ -67,12 +68,14 @@ def moments(values: Table, resolution: Floats) -> Moments:
 
 def _products(units: Floats) -> Floats:
     """In layers too low for BLAS to share among its threads, which on a busy machine takes twice as long."""
+    if units.shape[1] > _NARROW:  # with many columns the threads do gain
+        return units.T @ units
     whole = len(units) - len(units) % _LAYER
     layers, rest = units[:whole].reshape(-1, _LAYER, units.shape[1]), units[whole:]
     return np.asarray((layers.mT @ layers).sum(axis=0) + rest.T @ rest)
 
 
-def _long_rows(values: Table) -> Iterator[Floats]:
+def _long_rows(values: Matrix) -> Iterator[Floats]:
     """Blocks with `_FOLD` units end to end in each row, for numpy is slow along short rows. The last has the rest."""
     count, width = values.shape
     whole = count - count % _FOLD

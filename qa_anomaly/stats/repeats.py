@@ -5,7 +5,7 @@ Held out alone, such a unit finds its twin in the fit, and the false-alarm limit
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, Table, folds_of, squared_lengths
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, Matrix, folds_of, squared_lengths
 
 _MOST_SEARCHED = 30_000  # the sample that is taken from more units holds few twins
 _FEWEST_DISTINCT, _MOST_COPIES = 5, 10
@@ -13,7 +13,7 @@ _APART = 11  # rows
 _LONGEST_RUN = 100
 
 
-def copied_rows(values: Table) -> Bools:
+def copied_rows(values: Matrix) -> Bools:
     """All but the first of each, where most units stand several times, as in a file that was given twice."""
     count, width = values.shape
     copied = np.zeros(count, bool)
@@ -29,7 +29,7 @@ def copied_rows(values: Table) -> Bools:
     return copied
 
 
-def is_serial(values: Table) -> bool:
+def is_serial(values: Matrix) -> bool:
     """Whether a unit is plainly nearer to the next than to later ones: a drift, or parts measured several times."""
     rows = values[:2000]
     steps = np.diff(rows, axis=0)

@@ -14,7 +14,7 @@ from qa_anomaly.stats.arrays import (
     Bools,
     Floats,
     Ints,
-    Table,
+    Matrix,
     blocks,
     median_and_sigma,
     sample_of,
@@ -44,7 +44,7 @@ class Strays:
     column: int  # in which they differ most
 
 
-def find_strays(values: Table, least: Floats, greatest: Floats, steps: Floats, keep: Bools) -> list[Strays]:
+def find_strays(values: Matrix, least: Floats, greatest: Floats, steps: Floats, keep: Bools) -> list[Strays]:
     """Never more than 3% of the units, or three of them. Those in `keep` are never named."""
     if len(values) < _FEWEST_UNITS:
         return []
@@ -72,14 +72,13 @@ def find_strays(values: Table, least: Floats, greatest: Floats, steps: Floats, k
     return found
 
 
-def _wild_readings(values: Table, median: Floats, spread: Floats, farthest: Floats, steps: Floats) -> list[Strays]:
+def _wild_readings(values: Matrix, median: Floats, spread: Floats, farthest: Floats, steps: Floats) -> list[Strays]:
     """The wildest first."""
     sigma = np.maximum(spread, steps / 2)
     reach = farthest / sigma
     found = []
-    for column in np.argsort(-reach)[
-        : np.count_nonzero(reach > _beyond_chance(len(values) * len(steps), 1) - 0.5)
-    ].tolist():
+    suspects = np.count_nonzero(reach > _beyond_chance(len(values) * len(steps), 1) - 0.5)
+    for column in np.argsort(-reach)[:suspects].tolist():
         readings = values[:, column]
         distances = np.maximum(np.abs(readings - median[column]), steps[column])
         rows = _beyond_a_gap(distances, 6 * sigma[column], len(steps), steps[column])
@@ -143,7 +142,7 @@ def _beyond_chance(count: int, width: int) -> float:
     return math.sqrt(chdtri(width, 0.01 / max(count, 1)))
 
 
-def _remote_units(values: Table, free: Bools, steps: Floats) -> Iterator[Strays]:
+def _remote_units(values: Matrix, free: Bools, steps: Floats) -> Iterator[Strays]:
     """Looks in a sample, as read and then unskewed, and names the like units of the whole baseline."""
     rows = np.flatnonzero(free)
     rows = rows[spread_sample(len(rows), _SAMPLE)]
@@ -196,5 +195,5 @@ def _main_column(gaussian: Multivariate, white: Floats) -> int:
     return int(np.argmax(np.square(gaussian.whitener @ white) / squared_lengths(gaussian.whitener)))
 
 
-def _along(values: Table, unskewing: Unskewing, weights: Floats) -> Floats:
+def _along(values: Matrix, unskewing: Unskewing, weights: Floats) -> Floats:
     return np.concatenate([unskewing(values[block]) @ weights for block in blocks(len(values))])

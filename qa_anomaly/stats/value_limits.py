@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Bools, Floats, Table, all_finite, require, sample_of
+from qa_anomaly.stats.arrays import Bools, Floats, Matrix, all_finite, require, sample_of
 from qa_anomaly.stats.false_alarms import tail_reach
 from qa_anomaly.stats.moments import Moments
 
@@ -46,7 +46,7 @@ class ValueLimits:
         return ValueLimits(lower, upper, self.voids if keep_voids else ())
 
 
-def fit_value_limits(values: Table, whole: Moments, steps: Floats, doubtful: Bools, rate: float) -> ValueLimits:
+def fit_value_limits(values: Matrix, whole: Moments, steps: Floats, doubtful: Bools, rate: float) -> ValueLimits:
     """`rate` is shared out over both ends of every column. Every limit lies beyond all good units.
 
     A bell-shaped column gets Student's prediction limits; a `doubtful` one gets limits from its own tails.

@@ -8,7 +8,7 @@ import numpy as np
 
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.errors import FitError
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, Selection, Table, blocks, is_finite, sample_of
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, Matrix, Selection, blocks, is_finite, sample_of
 from qa_anomaly.stats.bell_shape import departures, doubtful_columns
 from qa_anomaly.stats.densities import Method
 from qa_anomaly.stats.gauges import gauge_steps
@@ -30,7 +30,7 @@ class GapsError(FitError):
 class Baseline:
     """Complete good units, with what every part of a fit needs to know about them."""
 
-    values: Table
+    values: Matrix
     moments: Moments
     resolution: Floats  # of the gauges, or NaN
     steps: Floats  # the same where that is given, else as the readings show it
@@ -95,7 +95,7 @@ class Baseline:
 
 
 def cleaned(
-    values: Table, characteristics: Sequence[Characteristic], put_back: Bools | None, method: Method
+    values: Matrix, characteristics: Sequence[Characteristic], put_back: Bools | None, method: Method
 ) -> tuple[Baseline, list[Strays], Bools]:
     """The baseline, what was set aside, and the rows that were kept: neither strays nor copies of another."""
     if len(values) < FEWEST_UNITS:
@@ -126,7 +126,7 @@ def cleaned(
     return _measured(Selection(values, np.flatnonzero(kept), columns), resolution), strays, kept
 
 
-def _measured(values: Table, resolution: Floats) -> Baseline:
+def _measured(values: Matrix, resolution: Floats) -> Baseline:
     whole = moments(values, resolution)
     steps = gauge_steps(values, whole.least, whole.greatest, resolution)
     return Baseline(values, whole.with_steps(steps), resolution, steps)

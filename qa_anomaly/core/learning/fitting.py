@@ -17,7 +17,7 @@ from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.settings import DEFAULT_FALSE_ALARM_RATE, FitSettings
 from qa_anomaly.errors import FitError, InputError
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, Table, is_finite, sample_of, spread_sample
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, Matrix, is_finite, sample_of, spread_sample
 from qa_anomaly.stats.bell_shape import has_gaussian_tails
 from qa_anomaly.stats.blame import Groups
 from qa_anomaly.stats.densities import Density, Method, Recipe, Unskewed, fit_density
@@ -117,7 +117,7 @@ def _numbered(width: int) -> Plan:
 
 
 def fit_baseline(
-    baseline: Table,
+    baseline: Matrix,
     plan: Plan,
     columns: list[int],
     settings: FitSettings,

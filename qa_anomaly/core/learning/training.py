@@ -17,7 +17,7 @@ from qa_anomaly.core.records import FitRecord, SetAside
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.core.units import Units
 from qa_anomaly.errors import FitError
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, Selection, Table, blocks, spread_sample
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, Matrix, Selection, blocks, scoring_blocks, spread_sample
 from qa_anomaly.stats.counts import Counts, count_outcomes
 from qa_anomaly.stats.gaps import GapFiller
 
@@ -138,7 +138,7 @@ def _gaps(units: Units, columns: list[int]) -> Ints:
     """Each unit's count of missing readings. One that a transform is undefined for counts as all gaps."""
     shaping = shaping_for([units.plan.characteristics[column] for column in columns])
     gaps = np.empty(len(units), np.int64)
-    for block in blocks(len(units), 8192):
+    for block in scoring_blocks(units.values):
         values = units.values[block, columns]
         missing = ~np.isfinite(values)
         gaps[block] = missing.sum(axis=1, dtype=np.int16)
@@ -147,7 +147,7 @@ def _gaps(units: Units, columns: list[int]) -> Ints:
     return gaps
 
 
-def _set_aside(units: Units, rows: Ints, baseline: Table, fitted: Fitted) -> tuple[SetAside, ...]:
+def _set_aside(units: Units, rows: Ints, baseline: Matrix, fitted: Fitted) -> tuple[SetAside, ...]:
     found = []
     for strays in fitted.strays:
         name, uom = fitted.model.inputs[strays.column].name, fitted.model.inputs[strays.column].uom
