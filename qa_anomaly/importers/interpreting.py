@@ -64,9 +64,8 @@ def interpret(table: Table, fingerprint: str, job: Job) -> Reading:
         "defective": defective,
     }
     characteristics, values, texts = _readings([_less(each, table.shifted) for each in measured], table, job)
-    if table.failure and not defective.any() and not _misses_a_limit(characteristics, values):
-        job.notes.append(f"The file says '{table.failure}', but not of which unit. If judged, each is INSPECT.")
-        doubtful = pl.repeat(True, count, eager=True)
+    if table.failure:
+        doubtful |= _blamed_for(table.failure, defective, characteristics, values, job)
     more = [f"There are {job.unlisted:,} more such problems."] if job.unlisted else []
     problems = sorted(job.problems, key=lambda each: each.row or 0)
     measurements = Measurements(
@@ -85,9 +84,16 @@ def interpret(table: Table, fingerprint: str, job: Job) -> Reading:
     return Reading(measurements, table, roles, problems, job.questions, job.options, job.lasting, job.alternatives)
 
 
-def _misses_a_limit(characteristics: tuple[Characteristic, ...], values: Floats) -> bool:
+def _blamed_for(
+    failure: str, defective: pl.Series, characteristics: tuple[Characteristic, ...], values: Floats, job: Job
+) -> pl.Series:
+    """The units outside the file's own limits, which the plan's may let pass; or all, where nothing explains it."""
     lower, upper = Plan(characteristics=characteristics).limits
-    return bool(((values < lower) | (values > upper)).any())
+    outside = pl.Series(np.asarray(((values < lower) | (values > upper)).any(axis=1)))
+    if outside.any() or defective.any():
+        return outside
+    job.notes.append(f"The file says '{failure}', but not of which unit. If judged, each is INSPECT.")
+    return ~outside
 
 
 def _with_distinct_headers(columns: Sequence[Column]) -> list[Column]:

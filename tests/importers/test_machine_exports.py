@@ -138,7 +138,7 @@ def test_times_in_utc_are_put_on_the_plant_s_clock(read, monkeypatch):
         ("Serial,Bore,Length,Status\nA,10.0,25.2,OK\nB,10.1,25.3,OK\nResult: FAIL\n", [True, True]),
         ("Serial,Characteristic,Value\nA,Bore,10.0\nA,Pin,5.0\nB,Bore,10.1\nB,Pin,5.1\nResult: FAIL\n", [True, True]),
         ("Serial,Bore,Length\nUSL,10.2,25.4\nA,10.0,25.2\nB,10.1,25.3\nResult: FAIL\n", [True, True]),
-        ("Serial,Bore,Length\nUSL,10.2,25.25\nA,10.0,25.2\nB,10.1,25.3\nResult: FAIL\n", [False, False]),
+        ("Serial,Bore,Length\nUSL,10.2,25.25\nA,10.0,25.2\nB,10.1,25.3\nResult: FAIL\n", [False, True]),
         ("Serial,Bore,Length,Status\nA,10.0,25.2,OK\nB,10.1,25.3,NOK\nResult: FAIL\n", [False, True]),
         ("Serial,Bore,Length\nA,10.0,25.2\nB,10.1,25.3\nResult: PASS\n", [False, False]),
     ],
