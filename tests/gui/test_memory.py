@@ -26,6 +26,17 @@ def test_a_closed_project_leaves_no_readings_behind(driver, example_path, projec
     assert readings() is None
 
 
+def test_nor_do_its_pages_that_were_built_but_never_visited(driver, example_path, project):
+    driver.open(example_path)
+    driver.go_to("Characteristics")
+    for title in ("Units", "Trends", "Model"):
+        driver.window.workspace.page(title).prepare()
+    readings = weakref.ref(driver.window.session.units.values.base)
+    driver.open(project.database.location)
+    gc.collect()
+    assert readings() is None
+
+
 def test_hidden_pages_let_go_of_replaced_readings_and_show_the_new_ones(driver, example_path):
     driver.open(example_path)
     readings = visit_everything(driver)

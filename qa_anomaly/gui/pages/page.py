@@ -17,9 +17,8 @@ class Page(QWidget):
         self._stale = True
         self._views = QStackedLayout(self)
         self.setContentsMargins(16, 12, 16, 12)
-        self._loading = empty_state("Loading the units…", "", button("Load again", session.reload_units))
-        self._views.addWidget(QWidget())
-        self._views.addWidget(self._loading)
+        self.add_view(QWidget())
+        self._loading = self.add_view(empty_state("Loading the units…", "", button("Load again", session.reload_units)))
         session.state_changed.connect(self._changed)
         session.units_replaced.connect(self._units_replaced)
         session.units_changed.connect(self._units_changed)
@@ -37,18 +36,20 @@ class Page(QWidget):
     def reveal(self, subject: object) -> None:
         """Brings something that another page points at into view."""
 
+    def add_view(self, view: QWidget) -> QWidget:
+        """As soon as it is built: a view that belongs to no page would outlive it, and keep its units in memory."""
+        self._views.addWidget(view)
+        return view
+
     def show_view(self, view: QWidget) -> None:
         """Switches between the page's content and its empty states."""
-        if self._views.indexOf(view) < 0:
-            self._views.addWidget(view)
         self._views.setCurrentWidget(view)
 
     def asking_for_units(
         self, heading: str, advice: str = "Import a file, or inspect units at the Station."
     ) -> QWidget:
         importing = button("Import measurements…", lambda: self.session.action_wanted.emit("import"), "primary")
-        self._views.addWidget(view := empty_state(heading, advice, importing))  # or it would outlive the page
-        return view
+        return empty_state(heading, advice, importing)
 
     def hasHeightForWidth(self) -> bool:
         """Or each layout of the window would measure every wrapped label on every page, hundreds of times."""

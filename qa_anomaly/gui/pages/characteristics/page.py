@@ -46,7 +46,7 @@ class CharacteristicsPage(Page):
         )
         header = heading("Characteristics", self.tabs, self._undo, self._redo)
         self._content = panel(column(header, self.tabs.views, self.notice))  # above, it would shift the grid
-        self.show_view(self._content)
+        self.show_view(self.add_view(self._content))
         self.setFocusProxy(self.grid)
         self._connect()
 

@@ -84,9 +84,10 @@ class ModelPage(Page):
         fitting = (label("Method", "muted"), self.method, self.fit_button, self.reason, self.approve_button)
         body = row(card(self.tabs.views), self._card, spacing=12)
         top = column(heading("Model", self._standing, *fitting), row(self.tabs, None, self._aside))
-        self._content = panel(column(top, body, self._notice, grows=body))  # above, a notice would shift a drag
+        content = column(top, body, self._notice, grows=body)  # above, a notice would shift a drag
+        self._content = self.add_view(panel(content))
         advice = "A model learns from good units. Import a file of them, or inspect some at the Station."
-        self._empty = self.asking_for_units("Nothing to learn from yet", advice)
+        self._empty = self.add_view(self.asking_for_units("Nothing to learn from yet", advice))
         bench.changed.connect(self._changed_on_bench)
         for signal in (bench.epsilon_moved, session.threads.tasks_changed):
             signal.connect(self._show_standing)

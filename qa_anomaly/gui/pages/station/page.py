@@ -56,7 +56,7 @@ class StationPage(Page):
             self.view = panel(column(empty, self._drift))
         if isinstance(old, Screen):
             old.detach()
-        self.show_view(self.view)
+        self.show_view(self.add_view(self.view))
         if isinstance(self.view, Screen):
             self.view.take_over(old if isinstance(old, Screen) else None)
         if old:

@@ -78,8 +78,9 @@ class TrendsPage(Page):
         capability = panel(column(row(self.scope, None), self.table, self._footnote))
         self.tabs = Tabs({"Control charts": charts, "Capability": capability})
         self.tabs.currentChanged.connect(self._show_tab)
-        self._content = panel(column(heading("Trends", self.tabs, self._basis), self._drift, self.tabs.views))
-        self._empty = self.asking_for_units("No trends yet")
+        header = heading("Trends", self.tabs, self._basis)
+        self._content = self.add_view(panel(column(header, self._drift, self.tabs.views)))
+        self._empty = self.add_view(self.asking_for_units("No trends yet"))
 
     def refresh(self) -> None:
         units, trends = self.session.units, self.session.project.trends

@@ -93,7 +93,8 @@ class UnitsPage(Page):
         report.setToolTip("Export the inspections that the filters show")
         importing = button("Import…", lambda: self.session.action_wanted.emit("import"))
         importing.setToolTip("Add measurements from files, as history to learn from")
-        self._content = panel(column(heading("Units", self.tabs, self._everything, importing, report), self.tabs.views))
+        header = heading("Units", self.tabs, self._everything, importing, report)
+        self._content = self.add_view(panel(column(header, self.tabs.views)))
         self._everything.hide()
 
     def _tab_chosen(self, tab: int) -> None:
