@@ -45,7 +45,7 @@ class Explanation(QFrame):
         if not state.in_force or state.suspended_by:
             self._say(tr("There is no plot, because no model is in force."))
         elif inspection is None:
-            hint = tr("To see a verdict again, click one of the last units, or use Ctrl with ↑ and ↓.")
+            hint = tr("To see a verdict again, click one of the last units or press Ctrl+↓.")
             self._say(f"{tr('Each unit is shown here among the good ones.')}\n{hint}")
         elif (inspection.plan_version, inspection.model_version) != (state.plan.version, state.in_force.version):
             self._say(tr("There is no plot, because the plan or the model has changed since."))

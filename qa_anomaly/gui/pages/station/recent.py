@@ -26,7 +26,7 @@ class RecentUnits(QTreeWidget):
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setProperty("role", "list")
         self.setMinimumWidth(290)
-        self.setToolTip(tr("To see a verdict again, click one of the last units, or use Ctrl with ↑ and ↓."))
+        self.setToolTip(tr("To see a verdict again, click one of the last units or press Ctrl+↓."))
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
