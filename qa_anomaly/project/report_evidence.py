@@ -37,6 +37,12 @@ def of_serial(project: "Project", serial: str, progress: Progress) -> Evidence |
     return _gathered(project, as_units(project, attempts), np.ones(len(attempts), bool), UnitFilter(serial), progress)
 
 
+def status_of(project: "Project", serial: str) -> str:
+    """Where an inspected unit stands today."""
+    attempts = as_units(project, project.inspections.attempts(serial)).facts.with_columns(key=pl.lit(serial))
+    return str(with_standing(attempts, project.holds.dispositions(serial))["status"][0])
+
+
 def of_units(
     project: "Project", where: UnitFilter, history: bool, previous: Units | None, progress: Progress
 ) -> Evidence:

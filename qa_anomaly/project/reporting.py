@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.language import counted
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.units import Units
@@ -15,6 +16,7 @@ from qa_anomaly.reports.lot_report import lot_report
 from qa_anomaly.reports.model_record import model_record
 from qa_anomaly.reports.pdf import check_logo
 from qa_anomaly.reports.report import Report, kind_of
+from qa_anomaly.reports.standing import is_overtaken
 from qa_anomaly.reports.style import ReportStyle
 from qa_anomaly.reports.unit_list import UnitList
 from qa_anomaly.reports.unit_record import unit_record
@@ -65,6 +67,10 @@ class Reports:
         evidence = model_evidence.of_model(self._project, version, progress)
         contents = f"the record of model {evidence.stored.version}"
         return Report(model_record(evidence, self._issued()), None, self.style(), contents)
+
+    def is_overtaken(self, attempt: Inspection) -> bool:
+        """Whether it passed, and its unit has been held or stopped since."""
+        return is_overtaken(attempt.verdict, report_evidence.status_of(self._project, attempt.serial))
 
     def style(self) -> ReportStyle:
         with self._project.database.read() as connection:

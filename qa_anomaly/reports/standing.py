@@ -50,10 +50,13 @@ def status_cell(word: str) -> Cell:
     return Cell(word, tone_of(word))
 
 
-def verdict_cell(verdict: str, status: str) -> Cell:
+def is_overtaken(verdict: str, status: str) -> bool:
     """An attempt that passed is not called OK once its unit no longer is."""
-    overtaken = verdict == Verdict.OK and tone_of(status) != "good"
-    return Cell("Passed then", "muted") if overtaken else status_cell(verdict)
+    return verdict == Verdict.OK and tone_of(status) != "good"
+
+
+def verdict_cell(verdict: str, status: str) -> Cell:
+    return Cell("Passed then", "muted") if is_overtaken(verdict, status) else status_cell(verdict)
 
 
 def with_standing(attempts: pl.DataFrame, dispositions: Sequence[Disposition]) -> pl.DataFrame:

@@ -5,6 +5,7 @@ from math import inf
 from time import monotonic
 
 from qa_anomaly.core.inspection import Inspection
+from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.verdict import Verdict
 
 _GLANCE = 1.0  # seconds on the panel before a verdict counts as seen
@@ -17,6 +18,7 @@ class Board:
         self.unseen: deque[tuple[int, str]] = deque()  # id and serial of units that are not OK, the oldest first
         self.recent: deque[Inspection] = deque(maxlen=_RECENT)  # the newest first
         self._since = 0.0
+        self._overtaken: set[int] = set()  # ids of reviewed attempts that passed, at units that no longer do
 
     def post(self, inspection: Inspection, typed_here: bool, busy: bool) -> None:
         """`busy` says that another unit is being typed, saved or asked about."""
@@ -46,10 +48,18 @@ class Board:
             self.withdraw()
         self.shown = None
 
-    def review(self, inspection: Inspection) -> None:
+    def review(self, inspection: Inspection, overtaken: bool) -> None:
         """Shows a verdict that the operator asked for, who has therefore seen the panel."""
+        (self._overtaken.add if overtaken else self._overtaken.discard)(inspection.id)
         self.unseen = deque(each for each in self.unseen if each[0] != inspection.id)
         self.shown, self._since = inspection, monotonic() - _GLANCE
+
+    def is_overtaken(self, inspection: Inspection) -> bool:
+        """Whether it passed, and is known here to be no longer the last word on its unit."""
+        later = (each for each in self.recent if each.id > inspection.id)
+        last = next((each for each in later if name_key(each.serial) == name_key(inspection.serial)), inspection)
+        doubted = inspection.id in self._overtaken or last.verdict is not Verdict.OK
+        return inspection.verdict is Verdict.OK and doubted
 
     def beside_shown(self, step: int) -> Inspection | None:
         """The recent unit that is so many older than the one on the panel. With none there, the newest."""

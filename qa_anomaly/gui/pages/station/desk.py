@@ -186,12 +186,16 @@ class Desk(QObject):
         self._changed()
 
     def review(self, inspection_id: int) -> None:
-        def found(inspections: list[Inspection]) -> None:
-            if not self.question and not (self.is_busy and inspections[0].verdict is Verdict.OK):
-                self.board.review(inspections[0])
+        def read(project: "Project") -> tuple[Inspection, bool]:
+            (inspection,) = project.inspections.by_id([inspection_id])
+            return inspection, project.reports.is_overtaken(inspection)
+
+        def found(outcome: tuple[Inspection, bool]) -> None:
+            if not self.question and not (self.is_busy and outcome[0].verdict is Verdict.OK):
+                self.board.review(*outcome)
                 self._changed()
 
-        self._session.store(lambda project: list(project.inspections.by_id([inspection_id])), found)
+        self._session.store(read, found)
 
     def _take_form(self) -> None:
         """Gives the form to the unit that was interrupted, or to a new one."""

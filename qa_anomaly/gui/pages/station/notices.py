@@ -40,8 +40,8 @@ def notice_for(desk: Desk, read_only: str) -> Notice:
     work = desk.work
     if question := desk.question:
         return _asking(desk, *question)
-    if desk.board.shown:
-        return _verdict(desk.board.shown)
+    if shown := desk.board.shown:
+        return _overtaken(shown) if desk.board.is_overtaken(shown) else _verdict(shown)
     if read_only:
         return Notice("failure", "⚠ " + tr("Cannot record here"), lines=(read_only,), advice=tr("Call the engineer."))
     if work.form.is_begun:
@@ -67,6 +67,12 @@ def _verdict(inspection: Inspection) -> Notice:
         lines.append(tr("From the file {name}.", name=source))
     verdict = inspection.verdict
     return Notice(verdict, verdict_word(verdict), inspection.serial, tuple(lines), advice[verdict])
+
+
+def _overtaken(inspection: Inspection) -> Notice:
+    line = tr("This attempt passed at {time}, but the unit was stopped later.", time=f"{inspection.time:%H:%M}")
+    advice = tr("Keep the unit back and call the engineer.")
+    return Notice("failure", "⚠ " + tr("No longer OK"), inspection.serial, (line,), advice)
 
 
 def _asking(desk: Desk, unit: TypedUnit, question: Question) -> Notice:

@@ -1,15 +1,13 @@
 """The last units."""
 
-from collections.abc import Sequence
-
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.language import tr
+from qa_anomaly.gui.pages.station.board import Board
 from qa_anomaly.gui.pages.station.notices import verdict_word
-from qa_anomaly.gui.theme import verdict_colour
+from qa_anomaly.gui.theme import colours, verdict_colour
 
 
 class RecentUnits(QTreeWidget):
@@ -33,13 +31,16 @@ class RecentUnits(QTreeWidget):
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.itemClicked.connect(self._clicked)
 
-    def present(self, inspections: Sequence[Inspection]) -> None:
-        self._ids = [each.id for each in inspections]
-        for place, each in enumerate(inspections):
+    def present(self, board: Board) -> None:
+        self._ids = [each.id for each in board.recent]
+        for place, each in enumerate(board.recent):
             item = self.topLevelItem(place) or QTreeWidgetItem(self)
-            for column, text in enumerate((each.serial, verdict_word(each.verdict), f"{each.time:%H:%M}")):
+            word, colour = verdict_word(each.verdict), verdict_colour(each.verdict)
+            if board.is_overtaken(each):
+                word, colour = tr("Passed then"), colours().muted
+            for column, text in enumerate((each.serial, word, f"{each.time:%H:%M}")):
                 item.setText(column, text)
-            item.setForeground(1, QColor(verdict_colour(each.verdict)))
+            item.setForeground(1, QColor(colour))
 
     def _clicked(self, item: QTreeWidgetItem) -> None:
         self.chosen.emit(self._ids[self.indexOfTopLevelItem(item)])

@@ -97,7 +97,7 @@ class Screen(QWidget):
 
     def _recolour(self) -> None:
         self.panel.recolour()
-        self.recent.present(self._desk.board.recent)
+        self.recent.present(self._desk.board)
         self.explanation.draw()
 
     def _lay_out(self) -> None:
@@ -190,7 +190,7 @@ class Screen(QWidget):
 
     def _present_details(self) -> None:
         self._present_notice()
-        self.recent.present(self._desk.board.recent)
+        self.recent.present(self._desk.board)
         if (shown := self._desk.board.shown) or self._desk.question:
             self.explanation.present(shown)
 
