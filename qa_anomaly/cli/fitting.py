@@ -128,7 +128,7 @@ def _present(project: "Project", version: int, draft: "Draft", as_json: bool, ap
     if approval is not None:
         as_engineer(project, lambda: project.access.check("Approving a model"))
         with progress_bar("Setting the control limits") as progress:
-            project.approve(version, approval, project.units(progress=progress))
+            project.approve(version, approval, progress=progress)
     in_force = (current := project.state().in_force) is not None and current.version == version
     if as_json:
         print_json(

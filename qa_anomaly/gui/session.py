@@ -74,6 +74,7 @@ class Session(QObject):
         done: Callable[[T], object] | None = None,
         failed: Callable[[QaError], object] | None = None,
         shown: bool = True,
+        stopped: Callable[[], object] | None = None,
         passphrase: str | None = None,
     ) -> None:
         """The same with progress and Cancel. Asks for the passphrase where the action needs it."""
@@ -91,12 +92,12 @@ class Session(QObject):
 
         def fail(error: QaError) -> None:
             if isinstance(error, PassphraseError):
-                retry = partial(self.store_long, action, done, failed, shown)
+                retry = partial(self.store_long, action, done, failed, shown, stopped)
                 self.passphrase_needed.emit(PassphraseRequest(str(error), retry, lambda: report(error)))
             elif not self._closed:
                 report(error)
 
-        self.threads.store(job, finish, fail, shown)
+        self.threads.store(job, finish, fail, shown, stopped)
 
     def need_units(self) -> None:
         """Brings `units` up to date on the worker, unless it is already."""

@@ -25,6 +25,7 @@ class Task:
     failed: Callable[[QaError], object] | None
     shown: bool  # in the status bar, with Cancel
     minor: bool = False  # upkeep, which the status bar shows only when there is nothing else
+    stopped: Callable[[], object] | None = None  # by Cancel, in time
     cancelled: bool = False
     stale: bool = False
     share: float = 0.0
@@ -67,6 +68,7 @@ class Threads(QObject):
         done: Callable[[T], object] | None = None,
         failed: Callable[[QaError], object] | None = None,
         shown: bool = False,
+        stopped: Callable[[], object] | None = None,
     ) -> Task:
         """Runs after every earlier `store`, even when the window is closing."""
 
@@ -77,7 +79,7 @@ class Threads(QObject):
             finally:
                 self._storage_idle.set()
 
-        return self._start(self._storage, ahead_of_upkeep, Task(done, failed, shown))
+        return self._start(self._storage, ahead_of_upkeep, Task(done, failed, shown, stopped=stopped))
 
     def upkeep(
         self,
@@ -171,16 +173,18 @@ class Threads(QObject):
         self._latest = {name: each for name, each in self._latest.items() if each is not task}
         if self._closed:
             return
-        dropped = task.stale or isinstance(future.exception(), Cancelled)
         try:
-            if not dropped:
+            if not task.stale:
                 self._deliver(task, future)
         finally:
             self.tasks_changed.emit()
 
     def _deliver(self, task: Task, future: Any) -> None:
         error = future.exception()
-        if isinstance(error, QaError):
+        if isinstance(error, Cancelled):
+            if task.stopped:
+                task.stopped()
+        elif isinstance(error, QaError):
             (task.failed or self.failed.emit)(error)
         elif error:
             if task.failed:  # so that whoever waits is not left waiting

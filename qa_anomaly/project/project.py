@@ -159,11 +159,14 @@ class Project:
         """Fits and stores a draft. Returns its version, for `approve`, and the draft."""
         return self.workbench.fit(settings or FitSettings(), progress)
 
-    def approve(self, version: int, reason: str = "", units: "Units | None" = None) -> None:
+    def approve(
+        self, version: int, reason: str = "", units: "Units | None" = None, progress: Progress = quietly
+    ) -> None:
         """Puts a model in force. `units`, an earlier result of `units()`, saves reading them again."""
+        self.access.check("Approving a model")  # before the work, as well as with the write
         with self.database.read() as connection:
             baseline = self.models.read(connection, version).record.settings.baseline
-        self.models.approve(version, reason, self.trends.limits_today(units, baseline))
+        self.models.approve(version, reason, self.trends.limits_today(units, baseline, progress))
 
     def verify(self, progress: Progress = quietly) -> "Verification":
         """Checks all that is stored, and judges every inspection again with its own plan and model."""

@@ -7,7 +7,7 @@ import numpy as np
 from sqlalchemy import select
 
 from qa_anomaly.core.filters import UnitFilter
-from qa_anomaly.core.progress import Progress, quietly
+from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.trends.process import DRIFT_WINDOW, Drift, Process, drifts
 from qa_anomaly.project.storage import documents
 from qa_anomaly.project.storage.database import newest_id
@@ -26,11 +26,13 @@ class Trends:
         self._project = project
         self._frozen: tuple[int, Process | None] = (0, None)
 
-    def limits_today(self, previous: "Units | None" = None, baseline: UnitFilter | None = None) -> Process:
+    def limits_today(self, previous: "Units | None", baseline: UnitFilter | None, progress: Progress) -> Process:
         """From the good units known now. An approval freezes them."""
         from qa_anomaly.core.trends.study import study_process
 
-        return study_process(self._project.units(previous), baseline)
+        loading = 0.1 if previous else 0.7
+        units = self._project.units(previous, part_of(progress, 0, loading))
+        return study_process(units, baseline, progress=part_of(progress, loading, 1))
 
     def process(self, units: "Units | None" = None, progress: Progress = quietly) -> Process:
         """The limits in force: those of the latest approval or, with no model, of all good history."""

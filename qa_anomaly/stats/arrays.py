@@ -119,6 +119,11 @@ def all_finite(shape: tuple[int, ...], *arrays: Floats) -> bool:
     return all(each.shape == shape for each in arrays) and is_finite(np.array(arrays) if arrays[1:] else arrays[0])
 
 
+def present(readings: Floats) -> Floats:
+    """Without the missing ones, and not copied where there are none."""
+    return readings if is_finite(readings) else readings[np.isfinite(readings)]
+
+
 def is_finite(values: Floats) -> bool:
     """A sum of squares is the quickest way through them, but can overflow."""
     flat = values.ravel(order="K")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Bools, Floats
+from qa_anomaly.stats.arrays import Bools, Floats, blocks, present, squared_lengths
 
 _D2, _D3 = 1.128, 0.8525033  # mean and sd of the range of two standard Gaussian values
 EWMA_WEIGHT = 0.2
@@ -48,13 +48,16 @@ class ControlLimits:
 
 def control_limits(readings: Floats) -> ControlLimits | None:
     """From readings in time order; missing ones are passed over. None for fewer than two."""
-    values = readings[np.isfinite(readings)]
+    values = present(readings)
     if len(values) < 2:
         return None
-    moving_range = float(np.abs(np.diff(values)).mean())
+    steps = np.diff(values)
+    moving_range = float(np.abs(steps, out=steps).mean())
     if moving_range == 0:  # summing equal values leaves rounding, which would pass for spread
         return ControlLimits(len(values), float(values[0]), 0.0, 0.0)
-    return ControlLimits(len(values), float(values.mean()), float(values.std(ddof=1)), moving_range / _D2)
+    mean = float(values.mean())
+    squares = sum(float(squared_lengths(values[block] - mean)) for block in blocks(len(values), 32_768))
+    return ControlLimits(len(values), mean, math.sqrt(squares / (len(values) - 1)), moving_range / _D2)
 
 
 def moving_ranges(values: Floats) -> Floats:

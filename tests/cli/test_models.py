@@ -25,7 +25,7 @@ def answer(command, path):
 @pytest.mark.parametrize("options", [[], ["--json"]])
 def test_the_false_alarm_rate_is_printed_before_the_approval(command, path, capsys, monkeypatch, options):
     printed = []
-    monkeypatch.setattr(Project, "approve", lambda *_: printed.extend(capsys.readouterr()))
+    monkeypatch.setattr(Project, "approve", lambda *_, **__: printed.extend(capsys.readouterr()))
     command("fit", path, "--method", "multivariate", "--approve", *options)
     assert "Expect 2.7 false alarms in 1,000" in "".join(printed)
 

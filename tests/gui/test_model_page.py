@@ -166,6 +166,20 @@ def test_approving_asks_for_the_passphrase_and_stores_the_tuned_draft_once(drive
     assert (fitted.session.state.in_force.version, fitted.session.state.newest_model) == (2, 2)
 
 
+def test_a_cancelled_approval_puts_nothing_in_force_and_can_be_repeated(driver, fitted, monkeypatch):
+    project, released = fitted.session.project, Event()
+    load = project.units
+    monkeypatch.setattr(project, "units", lambda *given: released.wait(20) and load(*given))
+    driver.qtbot.mouseClick(fitted.approve_button, LEFT)
+    driver.qtbot.waitUntil(driver.window.status.cancel.isVisible)
+    driver.qtbot.mouseClick(driver.window.status.cancel, LEFT)
+    released.set()
+    driver.settle()
+    assert project.state().in_force is None
+    driver.click("Approve")
+    assert project.state().in_force.version == 1
+
+
 def test_a_changed_uom_blocks_the_approval_and_says_why(driver, fitted):
     fitted.session.store(lambda project: project.plans.put(Characteristic("load", uom="kW")))
     driver.settle()

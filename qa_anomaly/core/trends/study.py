@@ -10,7 +10,7 @@ from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.trends.process import DRIFT_WINDOW, Behaviour, Drift, Process, drifts
 from qa_anomaly.core.units import Units
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, spread_sample
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, present, sample_of, spread_sample
 from qa_anomaly.stats.bulk import bulk_of
 from qa_anomaly.stats.capability import Capability, capability
 from qa_anomaly.stats.control_charts import ControlLimits, control_limits
@@ -109,23 +109,23 @@ def _behaviours(units: Units, rows: Ints, progress: Progress) -> list[Behaviour 
     found = []
     for place, column in enumerate(units.values.T):
         progress(place / len(units.plan.names), "Studying the process")
-        found.append(_behaviour(column[rows]))
+        found.append(_behaviour(present(column.take(rows))))
     return found
 
 
 def _behaviour(readings: Floats) -> Behaviour | None:
     if (limits := control_limits(readings)) is None:
         return None
-    present = readings[np.isfinite(readings)]
-    sample = present[spread_sample(len(present), _SAMPLE)]
-    strays = _is_stray(present, sample)
-    steady = control_limits(present[~strays]) if strays.any() else limits
+    sample = sample_of(readings, _SAMPLE)
+    strays = _is_stray(readings, sample)
+    steady = control_limits(readings[~strays]) if strays.any() else limits
     gaussian = shape_of(bulk_of(sample)).look in ("gaussian", "few", "constant", "coarse")
     return Behaviour(limits, steady or limits, gaussian)
 
 
 def _is_stray(readings: Floats, sample: Floats) -> Bools:
     """Sigma comes from the 5th and 95th percentiles, which a coarse gauge or a second cavity does not collapse."""
-    sample = sample[np.isfinite(sample)]
+    sample = present(sample)
     low, middle, high = np.percentile(sample, [5, 50, 95], method="nearest") if sample.size else (0, 0, 0)
-    return np.abs(readings - middle) > (_GROSS * (high - low) / 3.29 or np.inf)
+    reach = _GROSS * (high - low) / 3.29 or np.inf
+    return (readings < middle - reach) | (readings > middle + reach)

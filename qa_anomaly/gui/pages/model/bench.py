@@ -75,7 +75,7 @@ class Bench(QObject):
                 if request == self._request:
                     self._show(shown)
 
-            self._write(lambda: project.models.save(shown.stored), stored)
+            self._write(lambda _: project.models.save(shown.stored), stored)
 
         self.fit_started.emit()
         self.session.threads.work("fit", job, fitted, shown=True)
@@ -118,7 +118,7 @@ class Bench(QObject):
             if then:
                 then(version)
 
-        self._write(lambda: self.session.project.models.save(draft), stored)
+        self._write(lambda _: self.session.project.models.save(draft), stored)
 
     def approve(self, reason: str, approved: Callable[[], object]) -> None:
         """Puts in force what is on screen at this moment, whatever is fitted or dragged afterwards."""
@@ -129,7 +129,7 @@ class Bench(QObject):
                 self.session.said.emit(f"Model {version} is now in force.")
                 approved()
 
-            self._write(lambda: project.approve(version, reason, units), done)
+            self._write(lambda progress: project.approve(version, reason, units, progress), done, shown=True)
 
         self.keep(put_in_force)
 
@@ -138,15 +138,18 @@ class Bench(QObject):
         self.wanted = shown.settings.with_fit_of(self.wanted)  # a rule chosen during the fit is not on screen
         self.changed.emit()
 
-    def _write(self, action: Callable[[], Any], done: Callable[[Any], object]) -> None:
+    def _write(self, action: Callable[[Progress], Any], done: Callable[[Any], object], shown: bool = False) -> None:
         def finished(result: Any) -> None:
             self._writes -= 1
             done(result)
 
-        def failed(error: QaError) -> None:
+        def stopped() -> None:
             self._writes -= 1
             self.changed.emit()
+
+        def failed(error: QaError) -> None:
+            stopped()
             self.session.threads.failed.emit(error)
 
         self._writes += 1
-        self.session.store(lambda _: action(), finished, failed)
+        self.session.store_long(lambda _, progress: action(progress), finished, failed, shown, stopped)
