@@ -17,7 +17,7 @@ from qa_anomaly.core.units import FACTS, Units
 from qa_anomaly.errors import DamagedError
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage import documents
-from qa_anomaly.project.storage.chunks import TAG_PREFIX, read_chunks
+from qa_anomaly.project.storage.chunks import TAG_PREFIX, read_chunks, unit_ids
 from qa_anomaly.project.storage.database import Database
 from qa_anomaly.project.storage.import_rows import active_imports
 from qa_anomaly.project.storage.inspection_chunks import FIGURES, Run, read_columns
@@ -26,11 +26,11 @@ from qa_anomaly.project.unit_joining import (
     gathered,
     holding,
     joined,
-    measured,
     no_units,
     rearranged,
     with_history,
     with_room,
+    without_history,
 )
 from qa_anomaly.project.unit_status import read_seen, with_status
 from qa_anomaly.stats.arrays import Floats
@@ -50,8 +50,8 @@ def load_units(database: Database, plans: Plans, previous: Units | None, progres
         seen = read_seen(connection)
     import_ids, count = tuple(row.id for row in imports), _size(imports) + seen.inspection
     known = no_units(plan)
-    if previous and _still_holds(previous, plan, import_ids) and 2 * len(previous) > _size(imports):
-        known = previous if _columns(previous.plan) == _columns(plan) else rearranged(previous, plan)
+    if previous and (reused := _reused(database, plans, previous, plan, imports)):
+        known = reused
         if later := imports[len(known.imports) :]:
             known = with_history(known, _read_on(no_units(plan), _size(later), progress, _history(database, later)))
         imports = []
@@ -68,9 +68,20 @@ def _size(imports: Sequence[Row[Any]]) -> int:
     return sum(row.unit_count for row in imports)
 
 
-def _still_holds(units: Units, plan: Plan, import_ids: tuple[int, ...]) -> bool:
-    """Not after a withdrawal, nor for a plan that measures something that they lack."""
-    return units.imports == import_ids[: len(units.imports)] and measured(plan).keys() <= measured(units.plan).keys()
+def _reused(database: Database, plans: Plans, units: Units, plan: Plan, imports: Sequence[Row[Any]]) -> Units | None:
+    """Earlier units under this plan, less what was withdrawn. None where loading afresh is needed, or quicker."""
+    known = set(units.imports)
+    standing = [row for row in imports if row.id in known]
+    count = _size(standing) + units.seen.inspection
+    if standing != imports[: len(standing)] or 2 * count <= max(_size(imports), len(units)):
+        return None
+    if withdrawn := known.difference(import_ids := tuple(row.id for row in standing)):
+        units = replace(without_history(units, unit_ids(database, withdrawn)), imports=import_ids)
+    if _columns(units.plan) == _columns(plan):
+        return units
+    with database.read() as connection:
+        names = set(chain(*plans.stored_names(connection, max(units.imports, default=0), units.seen.inspection)))
+    return rearranged(units, plan, names)
 
 
 def _read_on(known: Units, count: int, progress: Progress, *sources: Iterator[_Part]) -> Units:
@@ -93,7 +104,7 @@ def _read_on(known: Units, count: int, progress: Progress, *sources: Iterator[_P
 
 def _columns(plan: Plan) -> tuple[object, ...]:
     """What decides the numbers in `values`. A tolerance does not."""
-    return plan.meanings, [each.formula for each in plan.characteristics]
+    return plan.meanings, [(each.formula, each.all_names) for each in plan.characteristics]
 
 
 def _placed(part: _Part, plan: Plan) -> Floats:

@@ -93,6 +93,31 @@ def test_a_further_import_reads_nothing_again(project, tmp_path, monkeypatch, in
     assert units.values[:, 0].tolist() == [611, 612, 613, 614, 655] + [610] * inspected
 
 
+def test_a_withdrawal_or_a_new_characteristic_reads_nothing_again(example, tmp_path, monkeypatch):
+    for text in ("Serial,Heat,Cavity\nA,611,c1\nB,612,c2\n", "Serial,Heat\nC,613\nD,614\n", "Serial,Heat\nE,1\nF,2\n"):
+        add_file(example, tmp_path, text)
+    units, (_, first, _, last) = example.units(), example.history.imports()
+    example.history.withdraw(first.id, last.id, reason="Wrong files")
+    edit(example, Characteristic("Noise"))
+    with monkeypatch.context() as patch:
+        for reader in ("read_chunks", "_facts"):
+            patch.delattr(unit_loading, reader)
+        units = example.units(units)
+    assert_same(units, example.units())
+    assert units.names(np.arange(2000, 2003)) == ["C", "D", "E-102001"]
+
+
+def test_a_name_that_is_taken_up_again_shows_what_was_stored_under_it(project):
+    edit(project, Characteristic("Heat"), Characteristic("Power"))
+    project.inspect("A", {"Heat": "1", "Power": "5"})
+    edit(project, project.plans.current()["Heat"].renamed("Warmth"))
+    project.inspect("B", {"Warmth": "2", "Power": "6"})
+    units = project.units()
+    rearrange(project, lambda both: both[1:])
+    rearrange(project, lambda others: (Characteristic("Heat"), *others))
+    np.testing.assert_array_equal(project.units(units).values, [[1, 5], [np.nan, 6]])
+
+
 def test_a_corrected_attempt_is_not_learnt_as_good_unless_the_engineer_says_so(example, usual_engine):
     mistyped = example.inspect("A", usual_engine | {"Heat": "613"})
     example.inspect("B", usual_engine)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 
 import numpy as np
 
@@ -89,15 +88,14 @@ class Survey:
     def glances(self, columns: list[int]) -> dict[int, Glance]:
         """Of as many of the first columns as take a moment."""
         columns = columns[: int(np.clip(_MOST_GLANCED // max(len(self), 1), 1, 24))]
-        halves = [half for half in (columns[: len(columns) // 2], columns[len(columns) // 2 :]) if half]
-        found = side_by_side(*(partial(self._glances, half) for half in halves))
-        return dict(zip(columns, chain(*found), strict=True))
+        even, odd = side_by_side(partial(self._glances, columns[::2]), partial(self._glances, columns[1::2]))
+        return even | odd
 
-    def _glances(self, columns: list[int]) -> list[Glance]:
-        return list(map(self._glance, columns, self._bulks(columns)))
+    def _glances(self, columns: list[int]) -> dict[int, Glance]:
+        return {column: self._glance(column) for column in columns}
 
-    def _glance(self, column: int, bulk: Bulk) -> Glance:
-        transform = parse_transform(self.plan.characteristics[column].transform)
+    def _glance(self, column: int) -> Glance:
+        bulk, transform = self._bulk(column), parse_transform(self.plan.characteristics[column].transform)
         shape = shape_of(bulk, transform)
         strays = len(bulk.ordered) - len(bulk.kept)
         words = caption(shape, len(bulk.ordered), strays, transformed=transform is not None)
@@ -152,13 +150,10 @@ class Survey:
         return correlations(columns.T)
 
     def _bulk(self, column: int) -> Bulk:
-        return self._bulks([column])[0]
-
-    def _bulks(self, columns: list[int]) -> list[Bulk]:
-        readings = self._values.T[columns]
-        readings[:, self._left_out] = np.nan
+        readings = self._values[:, column].copy()
+        readings[self._left_out] = np.nan
         readings.sort()
-        return [bulk_of_ordered(each) for each in readings]
+        return bulk_of_ordered(readings)
 
     def _within_units(self, column: int, tried: Characteristic) -> tuple[Bulk, Floats]:
         """The readings and the defects after min-max, among the characteristics that the next model would scale."""

@@ -147,7 +147,16 @@ def jobs(case, driver):
     driver.go_to("Characteristics")
     edit, gap = driver.page("Characteristics").editor.edit, Characteristic("Gap", formula="[Diameter 2] - [Diameter 1]")
     driver.step("add a formula", lambda: edit(lambda plan: plan.with_characteristics([gap])))
-    assert "Gap" in driver.window.session.units.plan.names
+    driver.step("add a characteristic", lambda: edit(lambda plan: plan.with_characteristics([Characteristic("Mass")])))
+    before = len(driver.window.session.units)
+    assert driver.window.session.units.plan.names[-2:] == ("Gap", "Mass")
+    driver.command("imports")
+    driver.settle()
+    dialog = QApplication.activeModalWidget()
+    dialog.list.topLevelItem(0).setSelected(True)
+    dialog.reason.setText("The wrong day")
+    driver.step("withdraw an import", lambda: _click("&Withdraw"))
+    assert len(driver.window.session.units) < before
 
 
 def _enter(case, driver, count):
