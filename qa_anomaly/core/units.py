@@ -53,7 +53,7 @@ class Units:
         if earlier.plan == self.plan:
             cached["_outside"] = np.concatenate([earlier._outside, _outside(self.values[start:], self.plan)])
         if not start:  # these take all rows, so they are not done again for each new one
-            _ = self._repeated, self._good, self._defects
+            _ = self._repeated, self._good, self._defects, self._usable
 
     @cached_property
     def ids(self) -> Ints:
@@ -119,7 +119,7 @@ class Units:
 
     def usable(self) -> Bools:
         """Neither excluded nor a faulty measurement."""
-        return self.where(_USABLE)
+        return self._usable.copy()
 
     def defects(self) -> Bools:
         """Units known to be defective. A faulty measurement says nothing about the unit."""
@@ -128,6 +128,10 @@ class Units:
     def good(self) -> Bools:
         """Units labelled good, and those that nobody labelled or held and that are within tolerance."""
         return self._good.copy()
+
+    @cached_property
+    def _usable(self) -> Bools:
+        return self.where(_USABLE)
 
     @cached_property
     def _defects(self) -> Bools:

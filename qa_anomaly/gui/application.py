@@ -30,9 +30,6 @@ def run_window(location: str | None, station: bool = False) -> int:
     theme.follow_system(application)
     window = MainWindow()
     UnexpectedErrors(window)
-    collector = QTimer(window, interval=1000)
-    collector.timeout.connect(_collect_garbage)
-    collector.start()
     window.project_closed.connect(lambda: QTimer.singleShot(_SETTLED_MS, window, _free_closed_project))
     if location:
         window.start_with(location, lambda _: window.commands["station_mode"].trigger() if station else None)
@@ -45,7 +42,14 @@ def _preload_once_open(window: MainWindow) -> None:
     if window.is_opening:  # the Station comes first
         QTimer.singleShot(_SETTLED_MS // 4, window, lambda: _preload_once_open(window))
     else:
-        preload(window.threads)
+        preload(window.threads, lambda: _start_collecting(window))
+
+
+def _start_collecting(window: MainWindow) -> None:
+    gc.freeze()  # or a collection would spend up to 90 ms on the modules' objects
+    collector = QTimer(window, interval=1000)
+    collector.timeout.connect(_collect_garbage)
+    collector.start()
 
 
 def _free_closed_project() -> None:

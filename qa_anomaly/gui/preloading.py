@@ -4,8 +4,7 @@ PySide builds a Qt class when it is first named, and crashes if the window's thr
 So whatever imports Qt is loaded on that thread alone, in short steps, after all the rest.
 """
 
-import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from time import perf_counter
 
@@ -36,17 +35,19 @@ _TURN = 0.005  # seconds of loading, after which keys and verdicts get theirs
 _BETWEEN_MS = 10
 
 
-def preload(threads: Threads) -> None:
-    def in_background(progress: Progress) -> None:
-        for name in _WITHOUT_QT:
-            progress(0, "")  # gives way to a verdict, and stops when the window closes
-            import_module(name)
-
+def preload(threads: Threads, done: Callable[[], object]) -> None:
     def then_with_qt() -> Iterator[object]:
         yield from loading_with_qt()
-        gc.freeze()  # or each full collection would spend 60 ms on the modules' objects
+        done()
 
-    threads.upkeep(in_background, lambda _: in_turns(then_with_qt(), threads), shown=False)
+    threads.upkeep(load_libraries, lambda _: in_turns(then_with_qt(), threads), shown=False)
+
+
+def load_libraries(progress: Progress) -> None:
+    """On any thread. While it runs, the window takes four times as long to build or paint something large."""
+    for name in _WITHOUT_QT:
+        progress(0, "Getting ready")  # gives way to a verdict, and stops when the window closes
+        import_module(name)
 
 
 def in_turns(steps: Iterator[object], owner: QObject) -> None:
@@ -63,3 +64,8 @@ def loading_with_qt() -> Iterator[object]:
         module = import_module(f"PySide6.{name}")
         yield from (getattr(module, each) for each in dir(module))
     yield from map(import_module, _WITH_QT)
+
+
+def loading_pages(*titles: str) -> Iterator[object]:
+    """For those that need no pyqtgraph, where they are about to be built."""
+    return (import_module(module_of(title)) for title in titles)

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QResizeEvent
-from PySide6.QtWidgets import QTableView, QWidget
+from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from qa_anomaly.gui.widgets import tooltip
 
@@ -15,6 +15,19 @@ LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _MEASURED = 64  # rows that set the width of a column
 _WIDEST, _READABLE = 300, 150  # pixels
+
+
+class SizedHeader(QHeaderView):
+    """Qt would ask the model about hundreds of sections for its size, each time that the table is laid out."""
+
+    def __init__(self, orientation: Qt.Orientation, depth: int, table: QTableView) -> None:
+        super().__init__(orientation, table)
+        self._size = QSize(0, depth) if orientation == Qt.Orientation.Horizontal else QSize(depth, 0)
+        self.setSectionsClickable(True)
+        (table.setHorizontalHeader if self._size.height() else table.setVerticalHeader)(self)
+
+    def sizeHint(self) -> QSize:
+        return self._size
 
 
 class Table(QTableView):

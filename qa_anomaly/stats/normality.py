@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import numpy.typing as npt
 
-from qa_anomaly.stats.arrays import Floats
+from qa_anomaly.stats.arrays import Floats, present
 
 FEWEST_FOR_A_TEST = 8
 _LEAST_P = 3.7e-24  # where the formula for p ends
@@ -14,16 +14,18 @@ _LEAST_P = 3.7e-24  # where the formula for p ends
 
 def anderson_darling(values: npt.ArrayLike) -> tuple[float, float]:
     """A², unadjusted, and its p-value. Gaps are skipped. Both are NaN below 8 readings, or where none differ."""
+    return anderson_darling_of_ordered(np.sort(present(np.asarray(values, dtype=float))))
+
+
+def anderson_darling_of_ordered(readings: Floats) -> tuple[float, float]:
     from scipy.special import log_ndtr
 
-    readings = np.asarray(values, dtype=float)
-    readings = np.sort(readings[np.isfinite(readings)])
     n = len(readings)
     if n < FEWEST_FOR_A_TEST or readings[0] == readings[-1]:
         return math.nan, math.nan
-    z = standardised(readings)
-    firsts = np.flatnonzero(np.diff(z, prepend=-np.inf))  # a gauge repeats its readings: each is worked once
-    ends, z = np.append(firsts[1:], n), z[firsts]
+    changes = np.flatnonzero(readings[1:] != readings[:-1]) + 1  # a gauge repeats its readings: each is worked once
+    firsts, ends = np.append(0, changes), np.append(changes, n)
+    z = standardised(readings)[firsts]
     counts, weights = ends - firsts, (ends + firsts) / n
     a2 = -n - float(counts @ (weights * log_ndtr(z) + (2 - weights) * log_ndtr(-z)))
     return a2, _p_value(a2 * (1 + 0.75 / n + 2.25 / n**2))
@@ -42,8 +44,11 @@ def _p_value(a: float) -> float:
 
 def standardised(readings: Floats) -> Floats:
     """Of readings that differ. Scaled before squaring, so that no power of a reading overflows."""
-    scaled = (readings - readings[0]) / np.ptp(readings)
-    return np.asarray((scaled - scaled.mean()) / scaled.std(ddof=1))
+    scaled = readings - readings[0]
+    scaled /= np.ptp(readings)
+    scaled -= scaled.mean()
+    scaled /= math.sqrt(scaled @ scaled / (len(scaled) - 1))
+    return np.asarray(scaled)
 
 
 @dataclass(frozen=True, eq=False)

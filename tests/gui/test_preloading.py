@@ -25,9 +25,8 @@ def test_every_page_is_loaded_soon_after_the_start_on_the_window_s_thread(driver
         return import_module(name)
 
     monkeypatch.setattr(preloading, "import_module", load)
-    monkeypatch.setattr(preloading.gc, "freeze", lambda: loaded.update(frozen=threading.main_thread()))
-    preloading.preload(driver.window.threads)
-    driver.qtbot.waitUntil(lambda: "frozen" in loaded, timeout=60_000)
+    preloading.preload(driver.window.threads, lambda: loaded.update(done=threading.current_thread()))
+    driver.qtbot.waitUntil(lambda: "done" in loaded, timeout=60_000)
     elsewhere = [name for name, thread in loaded.items() if thread is not threading.main_thread()]
     assert set(preloading._WITH_QT) <= set(loaded)
     assert elsewhere == list(preloading._WITHOUT_QT)

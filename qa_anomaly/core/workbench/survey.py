@@ -17,7 +17,7 @@ from qa_anomaly.stats.arrays import Floats, Ints, blocks, spread_sample
 from qa_anomaly.stats.bulk import Bulk, bulk_of, bulk_of_ordered
 from qa_anomaly.stats.correlation import correlations
 from qa_anomaly.stats.histogram import Histogram, binned, histogram
-from qa_anomaly.stats.normality import ProbabilityPoints, anderson_darling, probability_points
+from qa_anomaly.stats.normality import ProbabilityPoints, anderson_darling_of_ordered, probability_points
 from qa_anomaly.stats.shape import FEWEST_FOR_A_SUGGESTION, Shape, shape_of, suggested_transform
 from qa_anomaly.stats.transforms import is_auto, parse_transform, split_transform, with_min_max
 
@@ -192,7 +192,7 @@ def _distribution(each: Characteristic, bulk: Bulk, shape: Shape, bars: Histogra
     with np.errstate(all="ignore"):
         mean, sd = (float(kept.mean()), float(kept.std(ddof=1))) if len(kept) > 1 else (np.nan, np.nan)
         points = probability_points(kept, mean, sd)
-    a2, p = anderson_darling(kept)
+    a2, p = anderson_darling_of_ordered(kept)
     return Distribution(
         len(kept), strays, mean, sd, a2, p, shape, statement(each, bulk, shape, p), bars, points, defects
     )

@@ -14,6 +14,7 @@ from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import InputError, QaError
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.dialogs.importing.withdrawal import ImportsDialog
+from qa_anomaly.gui.preloading import in_turns, load_libraries, loading_pages
 from qa_anomaly.gui.session import Session
 from qa_anomaly.importers.options import SUFFIXES, Pasted, ReadOptions, Source, Unreadable
 
@@ -60,6 +61,7 @@ class ImportFlow(QObject):
         project = session.project if session else None
 
         def read(progress: Progress) -> "Outcome | InputError":
+            load_libraries(progress)  # just after the launch, that would else go on beside the dialog
             progress(0, "Reading")
             from qa_anomaly.gui.dialogs.importing.outcome import read_outcome
 
@@ -75,8 +77,12 @@ class ImportFlow(QObject):
 
             take = partial(self._add, session) if session else self._create
             dialog = ImportDialog(self._window, self._window.threads, sources, project, take)
-            dialog.show_error(outcome) if isinstance(outcome, InputError) else dialog.show_outcome(outcome)
-            QTimer.singleShot(0, dialog, dialog.open)  # building and painting it in one go would stall the window
+
+            def fill() -> None:
+                dialog.show_error(outcome) if isinstance(outcome, InputError) else dialog.show_outcome(outcome)
+                QTimer.singleShot(0, dialog, dialog.open)
+
+            QTimer.singleShot(0, dialog, fill)  # building, filling and painting it in one go would stall the window
 
         if sources and not self._window.in_station_mode:
             self._window.threads.work("read", read, show, shown=True)
@@ -134,6 +140,7 @@ class ImportFlow(QObject):
             return project
 
         self._window.load(created, lambda session: _show_added(session, added))
+        QTimer.singleShot(0, self, lambda: in_turns(loading_pages("Station", "Units"), self))
         return True
 
     def _add(self, session: Session, readings: "list[Reading]") -> bool:

@@ -264,7 +264,7 @@ def test_an_earlier_ok_is_not_shown_again_once_a_later_attempt_holds_the_unit(st
     station.press("F6")
     assert station.says == ("INSPECT", "a")
     station.press("Ctrl+Down")
-    assert station.says == ("No longer OK", "A")
+    assert station.says == ("KEEP BACK", "A")
     station.driver.qtbot.waitUntil(lambda: station.screen.recent.topLevelItemCount() > 1)
     assert station.screen.recent.topLevelItem(1).text(1) == "Passed then"
 
@@ -282,6 +282,6 @@ def test_an_ok_is_not_shown_again_for_a_unit_that_was_stopped_elsewhere(station,
     station.enter("B")
     stop(station.project, station.usual)
     station.press("Ctrl+Down")
-    assert station.says == ("No longer OK", "A")
+    assert station.says == ("KEEP BACK", "A")
     station.press("Ctrl+Up")
     assert station.says == ("OK", "B")

@@ -4,14 +4,14 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSize, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.dialogs.importing.controls import Choice
 from qa_anomaly.gui.dialogs.importing.outcome import Excerpt
-from qa_anomaly.gui.tables import LEFT, RIGHT, Index
+from qa_anomaly.gui.tables import LEFT, RIGHT, Index, SizedHeader
 from qa_anomaly.gui.widgets import column, tooltip
 from qa_anomaly.importers.options import Role
 
@@ -118,12 +118,6 @@ class _Units(_Columns):
         return text if float(text) == value else repr(value)
 
 
-class _RowNames(QHeaderView):
-    def sizeHint(self) -> QSize:
-        """Qt would ask the model about 200 rows for it, which is most of the time that the dialog takes to open."""
-        return QSize(self.fontMetrics().horizontalAdvance("1,000,000") + 22, 0)
-
-
 class Preview(QFrame):
     role_chosen = Signal(str, str)  # a header, and its role
 
@@ -145,7 +139,7 @@ class Preview(QFrame):
             view.setTabKeyNavigation(False)
             view.setWordWrap(False)
             view.setCornerButtonEnabled(False)
-            view.setVerticalHeader(_RowNames(Qt.Orientation.Vertical, view))
+            SizedHeader(Qt.Orientation.Vertical, self.fontMetrics().horizontalAdvance("1,000,000") + 22, view)
             view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
             view.verticalHeader().setDefaultSectionSize(line + (18 if view is self.strip else 10))
             view.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # so that both are equally wide
@@ -153,8 +147,7 @@ class Preview(QFrame):
         self.strip.verticalScrollBar().setStyleSheet("QScrollBar::handle { background: transparent; }")
         self.strip.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.strip.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.strip.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.strip.horizontalHeader().setFixedHeight(line + 14)
+        SizedHeader(Qt.Orientation.Horizontal, line + 14, self.strip).setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.strip.setFixedHeight(3 * line + 52)
         self.units.horizontalHeader().hide()
         self.units.setAlternatingRowColors(True)

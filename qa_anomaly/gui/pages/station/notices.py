@@ -72,7 +72,7 @@ def _verdict(inspection: Inspection) -> Notice:
 def _overtaken(inspection: Inspection) -> Notice:
     line = tr("This attempt passed at {time}, but the unit was stopped later.", time=f"{inspection.time:%H:%M}")
     advice = tr("Keep the unit back and call the engineer.")
-    return Notice("failure", "⚠ " + tr("No longer OK"), inspection.serial, (line,), advice)
+    return Notice("failure", "⚠ " + tr("KEEP BACK"), inspection.serial, (line,), advice)
 
 
 def _asking(desk: Desk, unit: TypedUnit, question: Question) -> Notice:

@@ -78,16 +78,10 @@ class UnitsPage(Page):
         wider = button("Show every unit", self.filters.clear, "primary")
         self._no_match = empty_state("No unit matches", "Change the search or the filters.", wider)
         self._split = QSplitter(childrenCollapsible=False, handleWidth=10)
-        self._split.addWidget(self.table)
-        self._split.addWidget(self.details)
-        self._split.setStretchFactor(0, 1)
-        self._split.setSizes([860, 380])
-        remember_position(self._split, "units")
-        self.details.hide()
         self._body = QStackedWidget()
         for each in (self._split, self._no_units, self._no_holds, self._no_match):
             self._body.addWidget(each)
-        listing = panel(column(self.filters, self._body))
+        listing = panel(above_body := column(self._body))
         self.tabs = Tabs({"All units": listing, "Holds waiting": listing, "Audit log": self.audit})
         report = button("Report…", lambda: self.session.action_wanted.emit("report"))
         report.setToolTip("Export the inspections that the filters show")
@@ -96,6 +90,14 @@ class UnitsPage(Page):
         header = heading("Units", self.tabs, self._everything, importing, report)
         self._content = self.add_view(panel(column(header, self.tabs.views)))
         self._everything.hide()
+        # The large parts go in last: Qt styles a widget afresh each time that anything around it gets a parent.
+        above_body.insertWidget(0, self.filters)
+        self._split.addWidget(self.table)
+        self._split.addWidget(self.details)
+        self._split.setStretchFactor(0, 1)
+        self._split.setSizes([860, 380])
+        remember_position(self._split, "units")
+        self.details.hide()
 
     def _tab_chosen(self, tab: int) -> None:
         if tab != _AUDIT:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from qa_anomaly.core.unit_listing import Field
 from qa_anomaly.gui.pages.units.cells import MarkedCells, Shown, UnitCells
-from qa_anomaly.gui.tables import Index, Table
+from qa_anomaly.gui.tables import Index, SizedHeader, Table
 from qa_anomaly.stats.arrays import Ints
 
 _MOST_RUNS = 1000  # Qt's selections slow down with the number of separate runs of rows
@@ -19,8 +19,7 @@ class _Grid(Table):
         super().__init__(name, cells, parent)
         self.setItemDelegate(MarkedCells(self))
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
-        header = self.horizontalHeader()
-        header.setFixedHeight(2 * self.fontMetrics().height() + 14)
+        header = SizedHeader(Qt.Orientation.Horizontal, 2 * self.fontMetrics().height() + 14, self)
         header.setSortIndicatorClearable(True)
         header.setSortIndicator(_UNSORTED, Qt.SortOrder.AscendingOrder)
         self.detach_headers()
