@@ -1,13 +1,15 @@
 """The `units` command."""
 
 import sys
+from contextlib import nullcontext
 from typing import Annotated
 
 import numpy as np
 import typer
 
 from qa_anomaly.cli.choosing import Lot, Since, Tag, Until, unit_filter
-from qa_anomaly.cli.common import Json, ProjectArgument, opened, print_table, progress_bar
+from qa_anomaly.cli.common import Json, ProjectArgument, opened, print_bytes, print_table, progress_bar
+from qa_anomaly.core.progress import quietly
 
 commands = typer.Typer()
 _FACTS = ("serial", "time", "verdict", "status")
@@ -43,8 +45,10 @@ def units(
         limit = 0 if json else 50
     shown = rows[: limit or None]
     if json:
-        sys.stdout.flush()
-        sys.stdout.buffer.writelines(unit_listing.as_json_lines(found, shown))
+        to_file = sys.stdout.seekable() and not sys.stdout.isatty()  # else a bar might be drawn among the lines
+        with progress_bar() if to_file else nullcontext(quietly) as progress:
+            for lines in unit_listing.as_json_lines(found, shown, progress):
+                print_bytes(lines)
     elif len(shown) > _MOST_DRAWN:
         sys.stdout.write(unit_listing.as_spreadsheet_text(found, shown, fields))
     else:

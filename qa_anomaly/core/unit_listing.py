@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import Units
 from qa_anomaly.errors import InputError
@@ -140,9 +141,10 @@ def as_texts(units: Units, rows: Ints, field: Field) -> list[str]:
     return (values.dt.strftime(TIME_FORMAT) if values.dtype == pl.Datetime else values).fill_null("").to_list()
 
 
-def as_json_lines(units: Units, rows: Ints) -> Iterator[bytes]:
+def as_json_lines(units: Units, rows: Ints, progress: Progress) -> Iterator[bytes]:
     """A line a unit: its facts, its `tags` and its `readings`."""
     for block in blocks(len(rows), 16_384):
+        progress(block.start / len(rows), "Writing the units")
         frame = units.facts.drop("source_label")[rows[block]].with_columns(pl.col("time").dt.strftime("%FT%T"))
         for kind, names in (("tag", units.tags.columns), ("reading", units.plan.names)):
             columns = [Field(kind, name).of(units, rows[block]) for name in names]

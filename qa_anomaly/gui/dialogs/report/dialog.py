@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QPaintEvent
 from PySide6.QtWidgets import QPushButton, QStackedWidget, QWidget
 
 from qa_anomaly.core.language import counted
@@ -54,12 +54,17 @@ class ReportDialog(Dialog):
             body, action=self._export, others=[self._print], cancel="Close", aside=[self._status, self._progress]
         )
         self.resize(min(parent.width() - 60, 1180), parent.height() - 50)
-        self._pause = QTimer(self, interval=_PAUSE_MS, singleShot=True)
+        self._pause = QTimer(self, singleShot=True)
         self._pause.timeout.connect(self._refresh)
         self.scope.changed.connect(self._scope_changed)
         self.letterhead.changed.connect(self._style_changed)
         self.scope.kind.setFocus()
-        self._refresh()
+        self._pause.start(_PAUSE_MS)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """The first preview is begun only now: beside that work, the first paint takes four times as long."""
+        if not self._task and self._pause.isActive():
+            self._pause.start(0)
 
     def done(self, result: int) -> None:
         self.letterhead.commit()
@@ -80,7 +85,7 @@ class ReportDialog(Dialog):
     def _scope_changed(self) -> None:
         self._report = None
         self._stop()
-        self._pause.start()
+        self._pause.start(_PAUSE_MS)
         self._allow_output(True)
 
     def _style_changed(self) -> None:
