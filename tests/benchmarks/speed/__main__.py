@@ -32,8 +32,8 @@ GROUPS = {
     "inspect-file": ("commands.inspect_file", MILLIONS, USUAL),
     "units": ("window.units", MILLIONS, USUAL),
     "plots": ("window.plots", MILLIONS, USUAL),
-    "import-dialog": ("window.import_dialog", ("history",), _FILES),
-    "jobs": ("window.jobs", MILLIONS, USUAL),
+    "import-dialog": ("window.import_dialog", _FILES, _FILES),
+    "jobs": ("window.jobs", USUAL, USUAL),
     "analyses": ("window.analyses", (), USUAL),
     "cli": ("commands.cli", (), USUAL + TENTHS),
     "api": ("library.api", (), USUAL),
@@ -78,7 +78,7 @@ def _measure(options, cases):
             loads.append(os.getloadavg()[0])
             for name, taken in found.items():
                 texts = [each for each in taken if isinstance(each, str)]
-                figures[case.name, name] = texts[0] if texts else median(taken)
+                figures[case.name, name] = texts[0] if texts else (max if name.startswith("stall") else median)(taken)
                 failures += [f"{case.title}, {name}: {text}" for text in texts[:1] if text.startswith("failed")]
     print(
         f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores, "

@@ -20,7 +20,7 @@ _TARGETS = (
     ("Sort, filter, search, select all", "units", MILLIONS, "window: table: ", (), 0.25, 0.1),
     ("First draw of a plot", "plots", MILLIONS, "window: draw: ", (), 0.2, 0.1),
     ("Pan, or drag of epsilon", "plots", MILLIONS, "window: frame: ", (), 0.033, 0.016),
-    ("Longest stall", "jobs import-dialog", MILLIONS, _STALLS, (), 0.15, 0.05),
+    ("Longest stall", "jobs import-dialog", USUAL, _STALLS, (), 0.15, 0.05),
     ("Peak memory", "", MILLIONS, "memory of ", (), 1200 * _MB, 600 * _MB),
 )
 
@@ -89,6 +89,8 @@ def _flatness(figures):
         if late := figures.get(("small", f"late {name}")):
             early = figures["small", f"early {name}"]
             yield title, _text(early), _text(late), "yes" if late <= most * early else "**no**"
+    if ("small", "late pace") in figures:  # shows whether the machine itself changed its speed
+        yield "A fixed piece of work", *(_text(figures["small", f"{when} pace"]) for when in ("early", "late")), ""
 
 
 def _text(figure):

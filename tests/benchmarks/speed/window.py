@@ -16,7 +16,7 @@ from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.plan import Characteristic
 from tests.benchmarks.speed.cases import LOT
 from tests.benchmarks.speed.driver import LEFT, in_window
-from tests.benchmarks.speed.measuring import attempt, memory, note
+from tests.benchmarks.speed.measuring import attempt, memory, note, seconds
 
 _A_DAY = 5760  # units, at one every 15 seconds
 
@@ -44,12 +44,14 @@ def station(case, driver):
 def flat(case, driver):
     """The second tenth against the last: the first loads libraries and fills caches."""
     driver.open(case.project())
-    count, times = case.scaled(20_000), []
+    count, times, paces = case.scaled(20_000), [], []
     for taken in _enter(case, driver, count):
         times.append(taken)
+        paces.append(seconds(lambda: sorted(map(str, range(2000)))))
         if when := {count // 5: "early", count: "late"}.get(len(times)):
             gc.collect()
             note(f"{when} latency", median(times[-count // 10 :]))
+            note(f"{when} pace", median(paces[-count // 10 :]))
             note(f"{when} resident", memory("VmRSS"))
 
 
@@ -124,14 +126,18 @@ def jobs(case, driver):
     driver.open(case.project())
     driver.window.session.page_wanted.emit("Units", UnitFilter(tags=(("Lot", LOT),)))
 
+    def preview(command):
+        driver.command(command)
+        driver.wait(lambda: driver.window.threads.is_working("report preview"))
+
     def export(name):
         driver.choose(name)
         _click("&Export…")
 
     for kind in ("pdf", "xlsx", "csv"):
-        driver.step("report preview", lambda: driver.command("report"))
+        driver.step("report preview", partial(preview, "report"))
         driver.step(f"lot report, {kind}", partial(export, f"lot.{kind}"))
-    driver.step("model record preview", lambda: driver.command("model_record"))
+    driver.step("model record preview", partial(preview, "model_record"))
     driver.step("model record", partial(export, "model.pdf"))
     for kind in ("csv", "xlsx"):
         driver.step(f"export all, {kind}", partial(driver.command, "export_units", f"all.{kind}"), case.patience)
