@@ -7,8 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QImage, QPageSize, QPainter
+from PySide6.QtGui import QImage, QPageSize, QPainter, QTransform
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QWidget
 
@@ -18,12 +17,14 @@ from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.dialogs.report.scope import Scope
 from qa_anomaly.gui.session import Session
 from qa_anomaly.project.storage.new_files import as_file_name
+from qa_anomaly.stats.arrays import blocks
 
 if TYPE_CHECKING:
     from qa_anomaly.reports.report import Report
 
 SPREADSHEETS = "Excel workbook (*.xlsx);;CSV (*.csv)"
 ALL_KINDS = f"PDF (*.pdf);;{SPREADSHEETS}"
+_BAND = 600  # rows of pixels; a whole page would stall the window for 0.3 s
 _PRINT_DPI = 300
 _LONG_LIST = 20_000  # rows; writing more would keep the pages' own work waiting
 Failed = Callable[[QaError], object]
@@ -74,13 +75,14 @@ def print_on(printer: QPrinter, session: Session, scope: Scope, failed: Failed) 
             raise ExportError("The report has none of the chosen pages. Print it again with other pages.")
         steps = _painting(printer, chosen)
         try:
-            for place in range(len(chosen) + 1):
+            place: int | None = 0
+            while place is not None:
                 report_progress = partial(progress, 0.5 + 0.5 * place / len(chosen), "Printing")
                 report_progress()
                 step = session.threads.on_window(partial(next, steps, None))
                 while not wait([step], timeout=0.05).done:
                     report_progress()  # raises if the window is closing, and will never take the step
-                step.result()
+                place = step.result()
         finally:
             session.threads.on_window(steps.close)
         return "The report was sent to the printer."
@@ -91,8 +93,8 @@ def print_on(printer: QPrinter, session: Session, scope: Scope, failed: Failed) 
     _build(session, scope, name, built, failed)
 
 
-def _painting(printer: QPrinter, pages: list[bytes]) -> Generator[None]:
-    """A page a step, on the window's thread. Closing it early drops the print job."""
+def _painting(printer: QPrinter, pages: list[bytes]) -> Generator[int]:
+    """In short steps on the window's thread, each giving its page's place. Closing it early drops the print job."""
     printer.setFullPage(True)
     painter = QPainter()
     if not painter.begin(printer):
@@ -102,9 +104,13 @@ def _painting(printer: QPrinter, pages: list[bytes]) -> Generator[None]:
             if place and not printer.newPage():
                 raise ExportError("The printer stopped part of the way. Check it, and print again.")
             image = QImage.fromData(page)
-            size = image.size().scaled(painter.viewport().size(), Qt.AspectRatioMode.KeepAspectRatio)
-            painter.drawImage(QRect(0, 0, size.width(), size.height()), image)
-            yield
+            scale = min(painter.viewport().width() / image.width(), painter.viewport().height() / image.height())
+            painter.setTransform(QTransform.fromScale(scale, scale))
+            for band in blocks(image.height(), _BAND):
+                yield place
+                top = max(band.start - 1, 0)  # overlapping, so that no seam shows
+                painter.drawImage(0, top, image.copy(0, top, image.width(), band.stop - top))
+            yield place
     except GeneratorExit:
         printer.abort()
         raise
