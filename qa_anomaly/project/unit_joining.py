@@ -41,10 +41,10 @@ def _measured_column(plan: Plan, name: str) -> int | None:
 
 
 def without_history(units: Units, withdrawn: Sequence[range]) -> Units:
-    """`withdrawn` are ascending stretches of ids."""
+    """`withdrawn` are ascending stretches of ids, which leave some units."""
     starts = units.rows_of(np.array([each.start for each in withdrawn])).tolist()
     ends = [start + len(each) for start, each in zip(starts, withdrawn, strict=True)]
-    kept = list(map(slice, [0, *ends], [*starts, len(units)]))
+    kept = [slice(start, end) for start, end in zip([0, *ends], [*starts, len(units)], strict=True) if start < end]
     frame = reduce(appended, (joined(units)[rows] for rows in kept))
     values = with_room(no_units(units.plan).values, len(frame))
     np.concatenate([units.values[rows] for rows in kept], out=values)

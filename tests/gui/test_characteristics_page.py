@@ -2,7 +2,6 @@
 
 import threading
 import time
-from threading import Event
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -247,18 +246,6 @@ def test_slow_correlations_can_be_cancelled_and_come_at_the_next_visit(driver, p
     open_tab(driver, page, 0)
     open_tab(driver, page, 2)
     assert matrix.rowCount() == len(page.session.state.plan.names)
-
-
-def test_correlations_of_an_edit_that_was_undone_meanwhile_are_never_shown(driver, page, monkeypatch):
-    open_tab(driver, page, 2)
-    names, released, correlate = page.session.state.plan.names, Event(), survey.correlations
-    monkeypatch.setattr(survey, "correlations", lambda values: released.wait(20) and correlate(values))
-    page.editor.edit(lambda plan: plan.with_characteristics([plan["Heat"].renamed("Warmth")]))
-    driver.qtbot.waitUntil(lambda: page.session.threads.is_working("correlations"))
-    page.editor.undo()
-    released.set()
-    driver.settle()
-    assert page.correlations.cells.model().names == names
 
 
 def test_of_500_characteristics_only_those_in_sight_are_worked_out(driver, project):

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.errors import QaError
-from qa_anomaly.gui.preloading import load_libraries
 from qa_anomaly.gui.widgets import show_message
 
 if TYPE_CHECKING:
@@ -22,10 +21,6 @@ class ExportFlow:
         window.session_changed.connect(self._forget)
 
     def _open(self, model: bool = False) -> None:
-        """Just after the launch, the window would else stand still until the libraries have loaded."""
-        self._window.threads.work("report libraries", load_libraries, lambda _: self._show(model))
-
-    def _show(self, model: bool) -> None:
         from qa_anomaly.gui.dialogs.report.dialog import ReportDialog
 
         self._forget()

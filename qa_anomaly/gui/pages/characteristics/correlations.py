@@ -39,7 +39,6 @@ class CorrelationsTab(QWidget):
     def __init__(self, surveyor: Surveyor) -> None:
         super().__init__()
         self._surveyor, self._matrix = surveyor, _Matrix()
-        self._asked: object = None
         self._drawn: object = None
         self._pairs: list[tuple[int, int]] = []
         self.cells = QTableView(showGrid=False, cornerButtonEnabled=False)
@@ -71,9 +70,7 @@ class CorrelationsTab(QWidget):
             return survey.plan.names, matrix, strongest_pairs(matrix, _STRONGEST)
 
         plan, stamp = self._surveyor.plan, self._surveyor.stamp
-        subject = plan.names, plan.meanings, stamp
-        if stamp is not None and not subject == self._drawn == self._asked:  # an edit may be undone before its answer
-            self._asked = subject
+        if stamp is not None and self._drawn != (subject := (plan.names, plan.meanings, stamp)):
             self._surveyor.ask("correlations", correlate, partial(self._draw, subject), shown=True)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -43,7 +43,7 @@ class PlanTable(QAbstractTableModel):
 
     def show_plan(self, plan: Plan, modelled: set[int]) -> None:
         """Never a reset, which would close the cell that is being typed in."""
-        if (plan, modelled) == (self.plan, self._modelled):  # the grid would measure every cell again
+        if plan is self.plan and modelled == self._modelled:  # the grid would measure every cell again
             return
         had, has = self.rowCount(), len(plan.names) + 1
         if has != had:
