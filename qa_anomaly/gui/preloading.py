@@ -40,7 +40,8 @@ def preload(threads: Threads, done: Callable[[], object]) -> None:
         yield from loading_with_qt()
         done()
 
-    threads.upkeep(load_libraries, lambda _: in_turns(then_with_qt(), threads), shown=False)
+    # Beside a busy worker, the step that loads pyqtgraph would stall the window for a quarter of a second.
+    threads.upkeep(load_libraries, lambda _: in_turns(then_with_qt(), threads, threads.has_work), shown=False)
 
 
 def load_libraries(progress: Progress) -> None:
@@ -50,13 +51,13 @@ def load_libraries(progress: Progress) -> None:
         import_module(name)
 
 
-def in_turns(steps: Iterator[object], owner: QObject) -> None:
+def in_turns(steps: Iterator[object], owner: QObject, must_wait: Callable[[], bool] = lambda: False) -> None:
     """Takes the steps on the window's thread, a few at a time, for as long as `owner` lives."""
     end = perf_counter() + _TURN
     with window_first:
-        has_more = any(perf_counter() > end for _ in steps)
+        has_more = must_wait() or any(perf_counter() > end for _ in steps)
     if has_more:
-        QTimer.singleShot(_BETWEEN_MS, owner, lambda: in_turns(steps, owner))
+        QTimer.singleShot(_BETWEEN_MS, owner, lambda: in_turns(steps, owner, must_wait))
 
 
 def loading_with_qt() -> Iterator[object]:

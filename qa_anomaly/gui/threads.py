@@ -128,6 +128,9 @@ class Threads(QObject):
     def is_working(self, name: str) -> bool:
         return name in self._latest
 
+    def has_work(self) -> bool:
+        return bool(self._latest)
+
     def shown(self) -> list[Task]:
         shown = [task for task in self.tasks if task.shown]
         return [task for task in shown if not task.minor] or shown

@@ -52,6 +52,7 @@ def main():
     parser.add_argument("--scale", type=float, default=1, help="shrinks every count above 10,000; try 0.01")
     parser.add_argument("--patience", type=float, default=15, help="seconds for verify, back up and export all")
     parser.add_argument("--child", nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("--rounds", type=int, default=1, help="repeat everything, and show medians")
     options = parser.parse_args()
     if options.child:
         module, function = options.child[0].split(".")
@@ -66,28 +67,35 @@ def main():
 
 
 def _measure(options, cases):
-    figures, failures, start, loads = {}, [], time.perf_counter(), []
-    for group in options.only:
+    found, start, loads = defaultdict(list), time.perf_counter(), []
+    for group in list(options.only) * options.rounds:  # a group's rounds lie apart, so that a slow spell hits only one
         function, needed, every = GROUPS[group]
         for case in (cases[name] for name in (needed if options.targets else every) if name in options.cases):
-            found = defaultdict(list)
             if group not in _WITHOUT_PROJECT and not case.folder.exists():
                 _in_process("generate", "data.generate", case, found)
             for _ in range(_PROCESSES.get(group, 1)):
                 _in_process(group, function, case, found)
             loads.append(os.getloadavg()[0])
-            for name, taken in found.items():
-                texts = [each for each in taken if isinstance(each, str)]
-                figures[case.name, name] = texts[0] if texts else (max if name.startswith("stall") else median)(taken)
-                failures += [f"{case.title}, {name}: {text}" for text in texts[:1] if text.startswith("failed")]
+    figures = {key: _one_of(taken, median) for key, taken in found.items()}
+    failures = [
+        f"{cases[case].title}, {name}: {text}"
+        for (case, name), taken in found.items()
+        for text in taken
+        if str(text).startswith("failed")
+    ]
     print(
         f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores, "
-        f"Qt on {os.environ.get('QT_QPA_PLATFORM', 'the display')}; scale {options.scale:g}; "
+        f"Qt on {os.environ.get('QT_QPA_PLATFORM', 'the display')}; scale {options.scale:g}; rounds {options.rounds}; "
         f"{(time.perf_counter() - start) / 60:.1f} minutes at a median load of {median(loads or [0]):.1f}.\n"
     )
     tables.print_all(figures, cases)
     print(*(f"- {' '.join(each.split())}" for each in failures), sep="\n")
     return int(bool(failures))
+
+
+def _one_of(taken, choose):
+    """A text, which says what went wrong, outweighs all figures."""
+    return next((each for each in taken if isinstance(each, str)), None) or choose(taken)
 
 
 def _in_process(group, function, case, found):
@@ -103,9 +111,12 @@ def _in_process(group, function, case, found):
             variables["QT_QPA_PLATFORM"] = f"offscreen:configfile={folder}/screen.json"
         (written := Path(folder, FIGURES)).touch()
         if code := subprocess.call(command, cwd=folder, env=os.environ | variables, stdout=sys.stderr):
-            found[f"group {group}"].append(f"failed: exit code {code}")
+            found[case.name, f"group {group}"].append(f"failed: exit code {code}")
+        noted = defaultdict(list)
         for name, figure in map(json.loads, written.read_text().splitlines()):
-            found[name].append(figure)
+            noted[name].append(figure)
+        for name, taken in noted.items():
+            found[case.name, name].append(_one_of(taken, max if name.startswith("stall") else median))
     print(f"{group}, {case.title}: {time.perf_counter() - start:.0f} s", file=sys.stderr)
 
 
