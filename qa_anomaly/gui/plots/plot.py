@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt
-from PySide6.QtGui import QAction, QColor, QContextMenuEvent, QFocusEvent, QKeyEvent, QKeySequence, QPen
+from PySide6.QtGui import QAction, QColor, QContextMenuEvent, QFocusEvent, QKeyEvent, QKeySequence, QPaintEvent, QPen
 from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 
 from qa_anomaly.gui.plots.axes import Axis
@@ -110,6 +110,10 @@ class Plot(pg.PlotWidget):
     def take_key(self, key: int) -> bool:
         """Returns whether the key means something on this plot."""
         return False
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.plotItem.layout.activate()  # or Qt would do so just afterwards, and everything would be drawn twice
+        super().paintEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, modifiers = event.key(), event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
