@@ -70,7 +70,7 @@ class Figures(QWidget):
         super().__init__(parent)
         self._bench = bench
         self._drawn: tuple[object, ...] = ()
-        self.rate = label(role="figure")
+        self.rate = label("–", "figure")  # with no text it would measure too low
         self.chooser, self.plot, self.counts = RuleChooser(bench), ScorePlot(), CountsGrid()
         self.plot.setFixedHeight(8 * self.fontMetrics().height())
         self.plot.setToolTip(tooltip(_PLOT_HELP))

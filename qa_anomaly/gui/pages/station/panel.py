@@ -21,7 +21,7 @@ from qa_anomaly.gui.pages.station.notices import Notice
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import column, label, row, scrolled, text_row
 
-_NARROW = 600  # pixels
+_NARROW, _MARGIN = 600, 22  # pixels
 # Background and text. Signal colours are the same in both schemes.
 _TONES: dict[str, tuple[str, str]] = {
     Verdict.OK: ("#14763a", "#ffffff"),
@@ -55,7 +55,7 @@ class Panel(QWidget):
     def __init__(self, answers: list[QPushButton], tag: QPushButton) -> None:
         super().__init__()
         self.notice = Notice("quiet", "")
-        self._answers = answers
+        self._answers, self._tag = answers, tag
         self._headline, self._serial = _Line(), _Line()
         self._lines, self._advice = label(wrap=True), label(wrap=True)
         self._lines.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -67,9 +67,10 @@ class Panel(QWidget):
             each.setProperty("role", "answer")
             each.hide()
             self._grid.addWidget(each, *divmod(place, 2))
-        parts = self._headline, self._serial, self._scroll, text_row(self._advice, tag), self._grid
+        self._foot = text_row(self._advice, tag)
+        parts = self._headline, self._serial, self._scroll, self._foot, self._grid
         layout = self._layout = column(*parts, spacing=4, grows=self._scroll)
-        layout.setContentsMargins(22, 10, 22, 14)
+        layout.setContentsMargins(_MARGIN, 10, _MARGIN, 14)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.recolour()
@@ -135,12 +136,15 @@ class Panel(QWidget):
         self._headline.setFixedHeight(round(height * (0.37 if isinstance(self.notice.tone, Verdict) else 0.19)))
         self._serial.setFixedHeight(round(height * 0.12))
         font = self._advice.font()
-        font.setPixelSize(max(round(height * 0.048), 13))
         font.setBold(True)
-        self._advice.setFont(font)
+        for each, share in ((self._advice, 0.048), *((answer, 0.06) for answer in self._answers)):
+            font.setPixelSize(max(round(height * share), 13))
+            each.setFont(font)
 
     def _fit_lines(self) -> None:
         """Long reasons get smaller type before they get a scroll bar."""
+        side_by_side = self._advice.minimumSizeHint().width() + self._foot.spacing() + self._tag.sizeHint().width()
+        _stack(self._foot, side_by_side > self.width() - 2 * _MARGIN)
         self._layout.activate()
         font, room = self._lines.font(), self._scroll.rect().adjusted(0, 0, -16, 0)
         for share in (0.054, 0.047, 0.04):
@@ -170,13 +174,16 @@ class UnseenBar(QFrame):
         self.hide()
 
     def present(self, serials: list[str], count: int) -> None:
-        listed = ", ".join(serials) + (f" … ({count})" if count > len(serials) else "")
+        listed = ", ".join(dict.fromkeys(serials)) + (f" … ({count})" if count > len(serials) else "")
         self._text.setText("✕ " + tr("Not OK, set aside: {serials}", serials=listed))
         self.setVisible(count > 0)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        directions = QBoxLayout.Direction
-        self._layout.setDirection(directions.TopToBottom if self.width() < _NARROW else directions.LeftToRight)
+        _stack(self._layout, self.width() < _NARROW)
+
+
+def _stack(layout: QBoxLayout, is_narrow: bool) -> None:
+    layout.setDirection(QBoxLayout.Direction.TopToBottom if is_narrow else QBoxLayout.Direction.LeftToRight)
 
 
 def _words(notice: Notice) -> Notice:
