@@ -8,8 +8,8 @@ import numpy as np
 from qa_anomaly.stats.arrays import Floats, Matrix, blocks
 from qa_anomaly.stats.gauges import guessed_step
 
-_BLOCK = 2**18  # readings
-_FOLD, _LAYER = 32, 512  # units
+_BLOCK = 2**17  # readings, which stay in the processor's cache
+_FOLD, _LAYER = 64, 512  # units
 _NARROW = 50  # columns
 
 
@@ -51,9 +51,9 @@ def moments(values: Matrix, resolution: Floats) -> Moments:
         origin, least, greatest = np.array([[centre], [first[0]], [first[0]]]).repeat(_FOLD, axis=1).reshape(3, -1)
         for rows in _long_rows(values):
             used = slice(rows.shape[1])
+            centred = rows - origin[used]  # first: this step waits least for readings that are not in the cache yet
             np.minimum(least[used], np.minimum.reduce(rows), out=least[used])
             np.maximum(greatest[used], np.maximum.reduce(rows), out=greatest[used])
-            centred = rows - origin[used]
             total[used] += np.ones(len(rows)) @ centred
             products += _products(centred.reshape(-1, width))
         least, greatest = least.reshape(_FOLD, width).min(axis=0), greatest.reshape(_FOLD, width).max(axis=0)
@@ -79,7 +79,7 @@ def _long_rows(values: Matrix) -> Iterator[Floats]:
     """Blocks with `_FOLD` units end to end in each row, for numpy is slow along short rows. The last has the rest."""
     count, width = values.shape
     whole = count - count % _FOLD
-    for block in blocks(whole, _FOLD * max(_BLOCK // (_FOLD * width), 32)):
+    for block in blocks(whole, _LAYER * max(_BLOCK // (_LAYER * width), 2)):
         yield values[block].reshape(-1, _FOLD * width)
     if whole < count:
         yield values[whole:].reshape(1, -1)

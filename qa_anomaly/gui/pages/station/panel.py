@@ -143,8 +143,8 @@ class Panel(QWidget):
 
     def _fit_lines(self) -> None:
         """Long reasons get smaller type before they get a scroll bar."""
-        side_by_side = self._advice.minimumSizeHint().width() + self._foot.spacing() + self._tag.sizeHint().width()
-        _stack(self._foot, side_by_side > self.width() - 2 * _MARGIN)
+        in_a_row = self._advice.minimumSizeHint().width() + self._foot.spacing() + self._tag.sizeHint().width()
+        _stack(self._foot, in_a_row > self.width() - 2 * _MARGIN)
         self._layout.activate()
         font, room = self._lines.font(), self._scroll.rect().adjusted(0, 0, -16, 0)
         for share in (0.054, 0.047, 0.04):
