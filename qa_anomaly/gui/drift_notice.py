@@ -1,6 +1,6 @@
 """The Station's warning that the process is moving."""
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
 from qa_anomaly.core.language import tr
@@ -17,15 +17,8 @@ class DriftNotice(QLabel):
         self.setProperty("role", "notice")
         self.hide()
         self._session = session
-        # Looked for a moment after the verdict, and once for a burst of them.
-        self._soon = QTimer(self, singleShot=True, interval=300)
-        self._soon.timeout.connect(self._look)
-        session.state_changed.connect(self._look_soon)
-        self._look_soon()
-
-    def _look_soon(self) -> None:
-        if not self._soon.isActive():
-            self._soon.start()
+        session.state_settled.connect(self._look)
+        session.settle_soon()
 
     def _look(self) -> None:
         project = self._session.project

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _OVERDUE = 3  # seconds after which a look that has no answer yet is reported
 _BUSY = "Waiting for the project file: another program is writing to it, or its drive is slow to answer."
+_SETTLED_MS = 300
 _POLL_MS = 500  # so that a change reaches every station well within two seconds
 
 
@@ -33,6 +34,7 @@ class PassphraseRequest:
 
 class Session(QObject):
     state_changed = Signal()
+    state_settled = Signal()  # a moment later, and once for a burst of changes: for what must not delay a verdict
     loading_units = Signal()
     units_replaced = Signal()  # just before `units_changed`, where they share no memory with the earlier ones
     units_changed = Signal()
@@ -58,6 +60,12 @@ class Session(QObject):
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._poll)
         self._timer.start()
+        self._settling = QTimer(self, singleShot=True, interval=_SETTLED_MS)
+        self._settling.timeout.connect(self.state_settled)
+
+    def settle_soon(self) -> None:
+        if not self._settling.isActive():
+            self._settling.start()
 
     def store(
         self,
@@ -134,6 +142,7 @@ class Session(QObject):
         """The project closes after the writes that are under way."""
         self._closed = True
         self._timer.stop()
+        self._settling.stop()
         self.threads.drop_work()
         self.threads.store(lambda _: self.project.close())
 
@@ -172,3 +181,4 @@ class Session(QObject):
                 self._units_state = None
             self.state = state
             self.state_changed.emit()
+            self.settle_soon()

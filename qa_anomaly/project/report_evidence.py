@@ -21,7 +21,7 @@ from qa_anomaly.project.storage import schema
 from qa_anomaly.project.storage.inspection_rows import id_among
 from qa_anomaly.project.unit_status import FLAGGED
 from qa_anomaly.reports.evidence import Evidence, Run
-from qa_anomaly.reports.standing import with_standing
+from qa_anomaly.reports.standing import is_overtaken, with_standing
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks
 
 if TYPE_CHECKING:
@@ -37,10 +37,14 @@ def of_serial(project: "Project", serial: str, progress: Progress) -> Evidence |
     return _gathered(project, as_units(project, attempts), np.ones(len(attempts), bool), UnitFilter(serial), progress)
 
 
-def status_of(project: "Project", serial: str) -> str:
-    """Where an inspected unit stands today."""
-    attempts = as_units(project, project.inspections.attempts(serial)).facts.with_columns(key=pl.lit(serial))
-    return str(with_standing(attempts, project.holds.dispositions(serial))["status"][0])
+def overtaken(project: "Project", serials: Sequence[str]) -> set[int]:
+    records = project.holds.records(serials)
+    attempts = sorted((each for record in records for each in record.attempts), key=lambda each: each.id)
+    facts = as_units(project, attempts).facts.with_columns(key=key_of(pl.col("serial")))
+    standing = with_standing(facts, [each for record in records for each in record.dispositions])
+    return {
+        each.id for each, status in zip(attempts, standing["status"], strict=True) if is_overtaken(each.verdict, status)
+    }
 
 
 def of_units(

@@ -1,10 +1,10 @@
 """Reports on a project, and the style that they are printed in."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qa_anomaly.core.filters import UnitFilter
-from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.language import counted
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.units import Units
@@ -16,7 +16,6 @@ from qa_anomaly.reports.lot_report import lot_report
 from qa_anomaly.reports.model_record import model_record
 from qa_anomaly.reports.pdf import check_logo
 from qa_anomaly.reports.report import Report, kind_of
-from qa_anomaly.reports.standing import is_overtaken
 from qa_anomaly.reports.style import ReportStyle
 from qa_anomaly.reports.unit_list import UnitList
 from qa_anomaly.reports.unit_record import unit_record
@@ -68,9 +67,9 @@ class Reports:
         contents = f"the record of model {evidence.stored.version}"
         return Report(model_record(evidence, self._issued()), None, self.style(), contents)
 
-    def is_overtaken(self, attempt: Inspection) -> bool:
-        """Whether it passed, and its unit has been held or stopped since."""
-        return is_overtaken(attempt.verdict, report_evidence.status_of(self._project, attempt.serial))
+    def overtaken(self, serials: Sequence[str]) -> set[int]:
+        """The ids of the attempts that passed, at those of these units that have been held or stopped since."""
+        return report_evidence.overtaken(self._project, serials)
 
     def style(self) -> ReportStyle:
         with self._project.database.read() as connection:

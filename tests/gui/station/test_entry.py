@@ -256,32 +256,3 @@ def test_the_last_verdicts_can_be_gone_through_by_keyboard(station):
         seen.append((station.notice.tone, station.notice.serial))
     assert seen == [("OK", "C"), ("INSPECT", "B"), ("OK", "A"), ("INSPECT", "B")]
     assert station.screen.form.serial.hasFocus()
-
-
-def test_an_earlier_ok_is_not_shown_again_once_a_later_attempt_holds_the_unit(station):
-    station.enter("A")
-    station.enter("a", Heat="655")
-    station.press("F6")
-    assert station.says == ("INSPECT", "a")
-    station.press("Ctrl+Down")
-    assert station.says == ("KEEP BACK", "A")
-    station.driver.qtbot.waitUntil(lambda: station.screen.recent.topLevelItemCount() > 1)
-    assert station.screen.recent.topLevelItem(1).text(1) == "Passed then"
-
-
-@pytest.mark.parametrize(
-    "stop",
-    [
-        lambda project, usual: project.inspect("A", usual | {"Heat": "655"}),
-        lambda project, _: project.holds.dispose(["A"], "defective", "scrap"),
-    ],
-    ids=["held", "scrapped"],
-)
-def test_an_ok_is_not_shown_again_for_a_unit_that_was_stopped_elsewhere(station, stop):
-    station.enter("A")
-    station.enter("B")
-    stop(station.project, station.usual)
-    station.press("Ctrl+Down")
-    assert station.says == ("KEEP BACK", "A")
-    station.press("Ctrl+Up")
-    assert station.says == ("OK", "B")

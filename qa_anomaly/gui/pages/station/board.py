@@ -7,6 +7,7 @@ from time import monotonic
 from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.verdict import Verdict
+from qa_anomaly.gui.pages.station.overtaken import Overtaken
 
 _GLANCE = 1.0  # seconds on the panel before a verdict counts as seen
 _RECENT = 12
@@ -18,7 +19,7 @@ class Board:
         self.unseen: deque[tuple[int, str]] = deque()  # id and serial of units that are not OK, the oldest first
         self.recent: deque[Inspection] = deque(maxlen=_RECENT)  # the newest first
         self._since = 0.0
-        self._overtaken: set[int] = set()  # ids of reviewed attempts that passed, at units that no longer do
+        self.overtaken = Overtaken()
 
     def post(self, inspection: Inspection, typed_here: bool, busy: bool) -> None:
         """`busy` says that another unit is being typed, saved or asked about."""
@@ -48,17 +49,19 @@ class Board:
             self.withdraw()
         self.shown = None
 
-    def review(self, inspection: Inspection, overtaken: bool) -> None:
+    def review(self, inspection: Inspection) -> None:
         """Shows a verdict that the operator asked for, who has therefore seen the panel."""
-        (self._overtaken.add if overtaken else self._overtaken.discard)(inspection.id)
         self.unseen = deque(each for each in self.unseen if each[0] != inspection.id)
         self.shown, self._since = inspection, monotonic() - _GLANCE
 
+    def learn(self, overtaken: Overtaken) -> None:
+        self.overtaken = max(overtaken, self.overtaken)  # answers can arrive out of order
+
     def is_overtaken(self, inspection: Inspection) -> bool:
         """Whether it passed, and is known here to be no longer the last word on its unit."""
-        later = (each for each in self.recent if each.id > inspection.id)
+        later = (each for each in self.recent if each.id > max(inspection.id, self.overtaken.inspection_count))
         last = next((each for each in later if name_key(each.serial) == name_key(inspection.serial)), inspection)
-        doubted = inspection.id in self._overtaken or last.verdict is not Verdict.OK
+        doubted = inspection.id in self.overtaken.ids or last.verdict is not Verdict.OK
         return inspection.verdict is Verdict.OK and doubted
 
     def beside_shown(self, step: int) -> Inspection | None:
@@ -66,6 +69,14 @@ class Board:
         ids = [each.id for each in self.recent]
         place = ids.index(self.shown.id) + step if self.shown and self.shown.id in ids else 0
         return self.recent[place] if 0 <= place < len(ids) else None
+
+    @property
+    def passed_serials(self) -> list[str]:
+        return [each.serial for each in self.recent if each.verdict is Verdict.OK]
+
+    @property
+    def says_keep_back(self) -> bool:
+        return self.shown is not None and self.is_overtaken(self.shown)
 
     @property
     def _is_doubtful(self) -> bool:

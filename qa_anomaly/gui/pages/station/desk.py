@@ -19,6 +19,7 @@ from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.errors import QaError, StorageError
 from qa_anomaly.gui.pages.station.board import Board
 from qa_anomaly.gui.pages.station.journal import Journal
+from qa_anomaly.gui.pages.station.overtaken import Overtaken
 from qa_anomaly.gui.session import Session
 
 if TYPE_CHECKING:
@@ -66,6 +67,7 @@ class Desk(QObject):
         self.work.operator = session.project.operator
         session.inspected.connect(self._inspected)
         session.reachable_changed.connect(self._retry)
+        session.state_settled.connect(self._look_back)
         session.store(lambda project: project.inspections.latest(self.board.recent.maxlen or 0), self._list, _ignore)
 
     @property
@@ -186,16 +188,34 @@ class Desk(QObject):
         self._changed()
 
     def review(self, inspection_id: int) -> None:
-        def read(project: "Project") -> tuple[Inspection, bool]:
-            (inspection,) = project.inspections.by_id([inspection_id])
-            return inspection, project.reports.is_overtaken(inspection)
+        serials = self.board.passed_serials
 
-        def found(outcome: tuple[Inspection, bool]) -> None:
-            if not self.question and not (self.is_busy and outcome[0].verdict is Verdict.OK):
-                self.board.review(*outcome)
-                self._changed()
+        def read(project: "Project") -> tuple[Inspection, Overtaken]:
+            (inspection,) = project.inspections.by_id([inspection_id])
+            return inspection, Overtaken().renewed(project, project.state(), [inspection.serial, *serials])
+
+        def found(outcome: tuple[Inspection, Overtaken]) -> None:
+            inspection, overtaken = outcome
+            self.board.learn(overtaken)
+            if not self.question and not (self.is_busy and inspection.verdict is Verdict.OK):
+                self.board.review(inspection)
+            self._changed()
 
         self._session.store(read, found)
+
+    def _look_back(self) -> None:
+        """An engineer or another station may have stopped a unit whose OK is still on the screen."""
+
+        def found(overtaken: Overtaken) -> None:
+            said_so = self.board.says_keep_back
+            self.board.learn(overtaken)
+            if self.board.says_keep_back and not said_so:
+                self.attention_needed.emit()
+            self.changed.emit()
+
+        if serials := self.board.passed_serials:
+            project, state, known = self._session.project, self._session.state, self.board.overtaken
+            self._session.threads.work("overtaken", lambda _: known.renewed(project, state, serials), found, _ignore)
 
     def _take_form(self) -> None:
         """Gives the form to the unit that was interrupted, or to a new one."""
@@ -256,6 +276,7 @@ class Desk(QObject):
     def _list(self, latest: list[Inspection]) -> None:
         listed = {each.id for each in self.board.recent}
         self.board.recent.extend([each for each in latest if each.id not in listed][: len(latest) - len(listed)])
+        self._session.settle_soon()
         self._changed()
 
     def _changed(self) -> None:
@@ -280,4 +301,4 @@ def _attempt(unit: TypedUnit, state: "State", recent: list[Entry], project: "Pro
 
 
 def _ignore(_: QaError) -> None:
-    """For a look that only saves time: a failure that matters shows when the unit is submitted."""
+    """For a look that is made again: when the unit is submitted, or when the project is back."""

@@ -41,7 +41,7 @@ def notice_for(desk: Desk, read_only: str) -> Notice:
     if question := desk.question:
         return _asking(desk, *question)
     if shown := desk.board.shown:
-        return _overtaken(shown) if desk.board.is_overtaken(shown) else _verdict(shown)
+        return _overtaken(shown) if desk.board.says_keep_back else _verdict(shown)
     if read_only:
         return Notice("failure", "⚠ " + tr("Cannot record here"), lines=(read_only,), advice=tr("Call the engineer."))
     if work.form.is_begun:

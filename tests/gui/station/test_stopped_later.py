@@ -1,0 +1,77 @@
+"""An OK must not stay on the screen, or come back to it, once its unit has been stopped."""
+
+import pytest
+from PySide6.QtWidgets import QApplication
+
+each_way_to_stop = pytest.mark.parametrize(
+    "stop",
+    [
+        lambda project, usual: project.inspect("A", usual | {"Heat": "655"}),
+        lambda project, _: project.holds.dispose(["A"], "defective", "scrap"),
+        lambda project, _: project.marks.add([-project.inspections.attempts("A")[0].id], "defective"),
+    ],
+    ids=["held", "scrapped", "labelled defective"],
+)
+
+
+def wait_for_list(station, *expected):
+    def check():
+        recent = station.screen.recent
+        items = map(recent.topLevelItem, range(recent.topLevelItemCount()))
+        assert [(each.text(0), each.text(1)) for each in items][: len(expected)] == list(expected)
+
+    station.driver.qtbot.waitUntil(check)
+
+
+def test_an_earlier_ok_is_not_shown_again_once_a_later_attempt_holds_the_unit(station):
+    station.enter("A")
+    station.enter("a", Heat="655")
+    station.press("F6")
+    assert station.says == ("INSPECT", "a")
+    station.press("Ctrl+Down")
+    assert station.says == ("KEEP BACK", "A")
+    wait_for_list(station, ("a", "✕ INSPECT"), ("A", "Passed then"))
+
+
+@each_way_to_stop
+def test_an_ok_is_not_shown_again_for_a_unit_that_was_stopped_elsewhere(station, stop):
+    station.enter("A")
+    station.enter("B")
+    stop(station.project, station.usual)
+    station.press("Ctrl+Down")
+    assert station.says == ("KEEP BACK", "A")
+    station.press("Ctrl+Up")
+    assert station.says == ("OK", "B")
+
+
+@each_way_to_stop
+def test_an_ok_on_the_panel_gives_way_by_itself_with_a_beep(station, stop, monkeypatch):
+    beeps = []
+    monkeypatch.setattr(QApplication, "beep", lambda: beeps.append(station.says))
+    station.enter("B")
+    station.enter("A")
+    board = station.screen._desk.board
+    station.driver.qtbot.waitUntil(lambda: board.overtaken.inspection_count == board.shown.id)
+    assert station.says == ("OK", "A")
+    stop(station.project, station.usual)
+    station.driver.qtbot.waitUntil(lambda: beeps == [("KEEP BACK", "A")])
+    wait_for_list(station, ("A", "Passed then"), ("B", "✓ OK"))
+
+
+def test_a_unit_that_was_scrapped_meanwhile_is_not_listed_as_ok_after_a_restart(station):
+    station.enter("A")
+    station.enter("B")
+    station.project.holds.dispose(["A"], "defective", "scrap")
+    station.restart()
+    wait_for_list(station, ("B", "✓ OK"), ("A", "Passed then"))
+
+
+def test_an_earlier_ok_stands_again_once_the_unit_is_released(station):
+    station.enter("A")
+    station.enter("A", Heat="655")
+    station.press("F6")
+    station.press("Ctrl+Down")
+    assert station.says == ("KEEP BACK", "A")
+    station.project.holds.dispose(["A"], "good", "release")
+    wait_for_list(station, ("A", "✕ INSPECT"), ("A", "✓ OK"))
+    assert station.says == ("OK", "A")
