@@ -21,7 +21,7 @@ _LABEL = pl.when(pl.col("defective")).then(pl.lit("defective")).when(~pl.col("de
 _WORDS = (
     pl.when(pl.col("held")).then(pl.lit("on hold")),
     pl.coalesce(_LABEL, "finding"),
-    pl.col("decision"),
+    pl.when(~pl.col("held")).then("decision"),  # a later hold overrules it
     pl.when(pl.col("excluded").is_not_null()).then(pl.lit("excluded")),
 )
 STATUS = pl.concat_str(_WORDS, separator=", ", ignore_nulls=True).replace("", None).alias("status")
@@ -43,7 +43,8 @@ class Field:
         if self.kind == "reading":
             return pl.Series(self.name, units.values[:, units.plan.column(self.name)][rows], nan_to_null=True)
         if self.name == "status" and self.kind == "fact":
-            return units.facts.select(set(STATUS.meta.root_names()))[rows].select(STATUS).to_series()
+            facts = units.facts.select(set(STATUS.meta.root_names()))[rows]
+            return facts.with_columns(held=units.on_hold(rows)).select(STATUS).to_series()
         return (units.tag(self.name) if self.kind == "tag" else units.facts[self.name])[rows]
 
 
@@ -145,7 +146,8 @@ def as_json_lines(units: Units, rows: Ints, progress: Progress) -> Iterator[byte
     """A line a unit: its facts, its `tags` and its `readings`."""
     for block in blocks(len(rows), 16_384):
         progress(block.start / len(rows), "Writing the units")
-        frame = units.facts.drop("source_label")[rows[block]].with_columns(pl.col("time").dt.strftime("%FT%T"))
+        frame = units.facts.drop("source_label")[rows[block]]
+        frame = frame.with_columns(pl.col("time").dt.strftime("%FT%T"), held=units.on_hold(rows[block]))
         for kind, names in (("tag", units.tags.columns), ("reading", units.plan.names)):
             columns = [Field(kind, name).of(units, rows[block]) for name in names]
             frame = frame.with_columns((pl.struct(columns) if columns else pl.lit(None)).alias(f"{kind}s"))

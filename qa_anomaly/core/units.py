@@ -93,10 +93,18 @@ class Units:
         is_shared = pl.Series(self._serial_hashes).is_in(pl.Series(shared).implode())
         return np.flatnonzero((is_shared & self.facts["serial"].is_not_null()).to_numpy())
 
-    @cached_property
+    @property
     def hold_count(self) -> int:
         """Of serials, however many attempts each has."""
-        return len(np.unique(self._serial_hashes[self.where(pl.col("held"))]))
+        return len(self._held_hashes)
+
+    def on_hold(self, rows: Ints) -> pl.Series:
+        """Whether each row's serial is, be it by another attempt."""
+        return pl.Series(self._serial_hashes[rows]).is_in(self._held_hashes.implode())
+
+    @cached_property
+    def _held_hashes(self) -> pl.Series:
+        return pl.Series(self._serial_hashes[self.where(pl.col("held"))]).unique()
 
     def tag(self, name: str) -> pl.Series:
         """All null where no unit has that tag."""

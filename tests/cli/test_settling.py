@@ -58,6 +58,13 @@ def test_units_are_filtered_and_sorted(command, example_path):
     assert len(command("units", example_path, "--limit", "0")[1].splitlines()) == 2003
 
 
+def test_every_attempt_at_a_held_unit_is_listed_as_held(command, example, example_path, usual_engine):
+    example.inspect("E-102001", usual_engine | {"Heat": "655"})
+    passed = ("units", example_path, "--verdict", "ok")
+    assert [(each["serial"], each["held"]) for each in lines(command(*passed, "--json")[1])] == [("E-102001", True)]
+    assert "on hold" in command(*passed)[1]
+
+
 def test_units_are_listed_under_a_tag_of_any_name(command, example_path):
     command("inspect", example_path, "--serial", "A", "--tag", "*=star", "--tag", "^L.*$=pattern")
     for options in ([], ["--json"], ["--sort", "*"]):

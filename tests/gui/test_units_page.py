@@ -226,7 +226,8 @@ def test_an_attempt_made_while_the_dialog_is_open_stays_held(engineer, driver):
     engineer.meanwhile(lambda project: project.inspect(HELD, {}))
     engineer.record("Good", "Release")
     assert "still on hold" in driver.dismiss_message()
-    assert engineer.cells("status", 2) == ["On hold", "Good, release"]
+    assert engineer.cells("status", 2) == ["On hold", "On hold, good"]
+    assert [each.decision for each in engineer.project.holds.dispositions(HELD)] == ["release"]
 
 
 def test_another_engineer_s_disposition_is_shown_and_kept(engineer, driver):
@@ -284,3 +285,12 @@ def test_other_pages_can_point_at_a_unit_some_units_or_a_filter(driver, example_
     wanted.emit("Units", UnitFilter(verdicts=("OK",)))
     driver.settle()
     assert (engineer.cells(), engineer.page.filters.verdict.currentText()) == (["E-102001"], "OK")
+
+
+def test_an_attempt_that_passed_shows_its_unit_on_hold_for_as_long_as_that_lasts(engineer, usual_engine):
+    engineer.meanwhile(lambda project: project.inspect("e-102001", usual_engine | {"Heat": "655"}))
+    assert engineer.cells(count=3) == ["e-102001", HELD, "E-102001"]
+    assert engineer.cells("verdict")[2] == "✓ OK"
+    assert engineer.cells("status", 4) == ["On hold", "On hold", "On hold", "Good"]
+    engineer.meanwhile(lambda project: project.holds.dispose(["E-102001"], "measurement error", "release"))
+    assert engineer.cells("status", 3) == ["Measurement error, release", "On hold", "Measurement error, release"]
