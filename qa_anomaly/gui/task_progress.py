@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
 from qa_anomaly.gui.threads import Task
 from qa_anomaly.gui.widgets import label, row
@@ -19,6 +19,7 @@ class TaskProgress(QWidget):
         self._bar.setFixedWidth(140)
         self._bar.setAccessibleName("Progress")
         self.setLayout(row(self._doing, self._bar, *beside))
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Preferred)
         self.hide()
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(self._show)

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QAccessible
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtWidgets import QLabel, QScrollArea, QWidget
 
 from qa_anomaly.gui.plots.plot import Plot
 
@@ -51,4 +51,5 @@ def test_everything_has_a_name_fits_and_comes_in_reading_order(driver, example_p
         assert [each for each in stops + plots if not name_of(each)] == []
         assert [tuple(map(name_of, pair)) for pair in pairwise(stops) if goes_back(*pair)] == []
         assert [each.text() for each in shown if isinstance(each, QLabel) and is_cut(each)] == []
+        assert [each for each in shown if isinstance(each, QScrollArea) and each.horizontalScrollBar().maximum()] == []
         assert driver.window.size().toTuple() == size

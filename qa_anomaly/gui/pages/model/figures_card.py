@@ -17,7 +17,7 @@ from qa_anomaly.stats.counts import Counts
 _INTERVAL = "95% interval"
 _COUNTS = ("Defects caught", _INTERVAL, "False alarms", _INTERVAL, "Defects missed", "Good units passed")
 _ROWS = (*_COUNTS, "Precision", "Recall", "F1")
-_WIDTH = 380
+_WIDTH = 400
 _FIRST_STEPS = (
     "A model learns what good units measure like. The false alarms to expect and the known defects caught then "
     "appear here.\n\nNothing changes at the Station until you press Approve."
