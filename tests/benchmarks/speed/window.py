@@ -66,7 +66,7 @@ def units(case, driver):
     def sort(name):
         table.horizontalHeader().setSortIndicator(fields.index(name), Qt.SortOrder.DescendingOrder)
 
-    for name in ("serial", "time", "verdict", "Lot", "Diameter 1"):
+    for name in ("serial", "time", "verdict", "status", "Lot", "Diameter 1"):
         driver.step(f"table: sort by {name}", partial(sort, name))
     for name, action in {
         "filter by verdict": lambda: _pick(filters.verdict, 1),
