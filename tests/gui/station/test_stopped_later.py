@@ -3,6 +3,9 @@
 import pytest
 from PySide6.QtWidgets import QApplication
 
+from qa_anomaly import Project
+from tests.operating import Operator
+
 each_way_to_stop = pytest.mark.parametrize(
     "stop",
     [
@@ -56,6 +59,17 @@ def test_an_ok_on_the_panel_gives_way_by_itself_with_a_beep(station, stop, monke
     stop(station.project, station.usual)
     station.driver.qtbot.waitUntil(lambda: beeps == [("KEEP BACK", "A")])
     wait_for_list(station, ("A", "Passed then"), ("B", "✓ OK"))
+
+
+@each_way_to_stop
+def test_an_ok_gives_way_to_a_stop_from_another_station_of_a_server(driver, example_url, usual_engine, stop):
+    driver.open(example_url)
+    station = Operator(driver, usual_engine)
+    station.enter("A")
+    assert station.says == ("OK", "A")
+    with Project.open(example_url) as elsewhere:
+        stop(elsewhere, usual_engine)
+    driver.qtbot.waitUntil(lambda: station.says == ("KEEP BACK", "A"))
 
 
 def test_a_unit_that_was_scrapped_meanwhile_is_not_listed_as_ok_after_a_restart(station):
