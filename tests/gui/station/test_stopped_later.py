@@ -72,6 +72,19 @@ def test_an_ok_gives_way_to_a_stop_from_another_station_of_a_server(driver, exam
     driver.qtbot.waitUntil(lambda: station.says == ("KEEP BACK", "A"))
 
 
+@each_way_to_stop
+def test_an_ok_that_is_announced_late_gives_way_too(station, stop):
+    """A watched folder announces a file's verdicts when all of it is stored."""
+    session, board = station.driver.window.session, station.screen._desk.board
+    passed = station.project.inspect("A", station.usual)
+    stop(station.project, station.usual)
+    state = station.project.state()
+    counts = state.inspection_count, state.change_count
+    station.driver.qtbot.waitUntil(lambda: (board.overtaken.inspection_count, board.overtaken.change_count) == counts)
+    session.inspected.emit(passed)
+    station.driver.qtbot.waitUntil(lambda: station.says == ("KEEP BACK", "A"))
+
+
 def test_a_unit_that_was_scrapped_meanwhile_is_not_listed_as_ok_after_a_restart(station):
     station.enter("A")
     station.enter("B")

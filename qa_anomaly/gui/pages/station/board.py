@@ -59,7 +59,7 @@ class Board:
 
     def is_overtaken(self, inspection: Inspection) -> bool:
         """Whether it passed, and is known here to be no longer the last word on its unit."""
-        later = (each for each in self.recent if each.id > max(inspection.id, self.overtaken.inspection_count))
+        later = (each for each in self.recent if each.id > inspection.id and each.id not in self.overtaken.checked)
         last = next((each for each in later if name_key(each.serial) == name_key(inspection.serial)), inspection)
         doubted = inspection.id in self.overtaken.ids or last.verdict is not Verdict.OK
         return inspection.verdict is Verdict.OK and doubted

@@ -110,7 +110,7 @@ class Desk(QObject):
             if recorded := [each for each in attempts if each.entry.key == form.key]:  # just before a crash
                 self.work.last_serial = serial
                 self._take_form()
-                self.board.post(recorded[0], typed_here=True, busy=self.is_busy)
+                self._post(recorded[0], typed_here=True)
                 self._advance()
             elif attempts:
                 self._earlier = serial, attempts
@@ -266,12 +266,16 @@ class Desk(QObject):
         waiting = self.work.waiting
         if typed_here := bool(waiting) and waiting[0].key == inspection.entry.key:
             waiting.pop(0)
-        self.board.post(inspection, typed_here, self.is_busy)
+        self._post(inspection, typed_here)
         if self.question:
             self.board.withdraw()
         if inspection.verdict is not Verdict.OK:
             self.attention_needed.emit()
         self._changed()
+
+    def _post(self, inspection: Inspection, typed_here: bool) -> None:
+        self.board.post(inspection, typed_here, self.is_busy)
+        self._session.settle_soon()  # it may have been stored, and its unit stopped, some time ago
 
     def _list(self, latest: list[Inspection]) -> None:
         listed = {each.id for each in self.board.recent}

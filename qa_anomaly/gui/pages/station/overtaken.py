@@ -14,10 +14,12 @@ class Overtaken:
     inspection_count: int = 0
     change_count: int = -1
     ids: set[int] = field(default_factory=set, compare=False)
+    checked: set[int] = field(default_factory=set, compare=False)  # all attempts at the units that were looked at
 
     def renewed(self, project: "Project", state: "State", serials: list[str]) -> "Overtaken":
         """The full search reads every disposition, so it is left out while only new units come."""
-        attempts = (each for record in project.holds.records(serials) for each in record.attempts[1:])
-        is_stale = state.change_count != self.change_count or any(each.id > self.inspection_count for each in attempts)
-        ids = project.reports.overtaken(serials) if is_stale else self.ids
-        return Overtaken(state.inspection_count, state.change_count, ids)
+        units = [[each.id for each in record.attempts] for record in project.holds.records(serials)]
+        unchecked = (ids for ids in units if ids[-1] not in self.checked)
+        only_new = all(len(ids) == 1 and ids[0] > self.inspection_count for ids in unchecked)
+        found = self.ids if only_new and state.change_count == self.change_count else project.reports.overtaken(serials)
+        return Overtaken(state.inspection_count, state.change_count, found, set().union(*units))
