@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from qa_anomaly.core.inspection import Entry, Inspection
+from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.slips import Slip, find_slips
 from qa_anomaly.core.typed import TypedUnit, next_serial
 from qa_anomaly.core.verdict import Verdict
@@ -20,6 +21,7 @@ from qa_anomaly.errors import QaError, StorageError
 from qa_anomaly.gui.pages.station.board import Board
 from qa_anomaly.gui.pages.station.journal import Journal
 from qa_anomaly.gui.pages.station.overtaken import Overtaken
+from qa_anomaly.gui.preloading import load_libraries
 from qa_anomaly.gui.session import Session
 
 if TYPE_CHECKING:
@@ -205,6 +207,11 @@ class Desk(QObject):
 
     def _look_back(self) -> None:
         """An engineer or another station may have stopped a unit whose OK is still on the screen."""
+        state, known, serials = self._session.state, self.board.overtaken, self.board.passed_serials
+
+        def look(progress: Progress) -> Overtaken:
+            load_libraries(progress)  # in step with the launch's own loading: two that differ would slow a verdict
+            return known.renewed(self._session.project, state, serials)
 
         def found(overtaken: Overtaken) -> None:
             said_so = self.board.says_keep_back
@@ -213,9 +220,8 @@ class Desk(QObject):
                 self.attention_needed.emit()
             self.changed.emit()
 
-        if serials := self.board.passed_serials:
-            project, state, known = self._session.project, self._session.state, self.board.overtaken
-            self._session.threads.work("overtaken", lambda _: known.renewed(project, state, serials), found, _ignore)
+        if serials:
+            self._session.threads.work("overtaken", look, found, _ignore)
 
     def _take_form(self) -> None:
         """Gives the form to the unit that was interrupted, or to a new one."""
