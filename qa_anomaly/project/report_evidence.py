@@ -10,6 +10,7 @@ import polars as pl
 from sqlalchemy import Connection, select
 
 from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.holds import UnitRecord
 from qa_anomaly.core.inspection import Disposition
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress, part_of
@@ -32,19 +33,17 @@ _SERIALS_AT_ONCE = 100_000
 
 def of_serial(project: "Project", serial: str, progress: Progress) -> Evidence | None:
     """Every attempt at one unit. None where it was never inspected."""
-    if not (attempts := project.inspections.attempts(serial)):
+    if not (records := project.holds.records([serial])):
         return None
-    return _gathered(project, as_units(project, attempts), np.ones(len(attempts), bool), UnitFilter(serial), progress)
+    units = as_units(project, records)
+    return _gathered(project, units, np.ones(len(units), bool), UnitFilter(serial), progress)
 
 
-def overtaken(project: "Project", serials: Sequence[str]) -> set[int]:
-    records = project.holds.records(serials)
-    attempts = sorted((each for record in records for each in record.attempts), key=lambda each: each.id)
-    facts = as_units(project, attempts).facts.with_columns(key=key_of(pl.col("serial")))
+def overtaken(project: "Project", records: Sequence[UnitRecord]) -> set[int]:
+    facts = as_units(project, records).facts.with_columns(key=key_of(pl.col("serial")))
     standing = with_standing(facts, [each for record in records for each in record.dispositions])
-    return {
-        each.id for each, status in zip(attempts, standing["status"], strict=True) if is_overtaken(each.verdict, status)
-    }
+    rows = standing.select("id", "verdict", "status").iter_rows()
+    return {-unit_id for unit_id, verdict, status in rows if is_overtaken(verdict, status)}
 
 
 def of_units(

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from qa_anomaly.core.filters import UnitFilter, on_the_clock
-from qa_anomaly.core.inspection import Inspection
+from qa_anomaly.core.holds import UnitRecord
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import FACTS, Units
@@ -40,12 +40,12 @@ def few_units(project: "Project", where: UnitFilter, progress: Progress) -> Unit
             serials += [run.serials[place] for place in np.flatnonzero(found)]
         if len(serials) > _MOST:
             return None
-    attempts = [attempt for record in project.holds.records(serials) for attempt in record.attempts]
-    return as_units(project, sorted(attempts, key=lambda each: each.id)) if attempts else None
+    return as_units(project, records) if (records := project.holds.records(serials)) else None
 
 
-def as_units(project: "Project", attempts: Sequence[Inspection]) -> Units:
-    """Their facts and tags, without readings."""
+def as_units(project: "Project", records: Sequence[UnitRecord]) -> Units:
+    """The facts and tags of their attempts, the oldest first, without readings."""
+    attempts = sorted((each for record in records for each in record.attempts), key=lambda each: each.id)
     rows = [
         {"id": -each.id, "serial": each.serial, "time": each.time.replace(tzinfo=None), "verdict": str(each.verdict)}
         | {"model_version": each.model_version, "operator": each.operator}

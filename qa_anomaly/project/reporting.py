@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.holds import UnitRecord
 from qa_anomaly.core.language import counted
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.units import Units
@@ -67,9 +68,9 @@ class Reports:
         contents = f"the record of model {evidence.stored.version}"
         return Report(model_record(evidence, self._issued()), None, self.style(), contents)
 
-    def overtaken(self, serials: Sequence[str]) -> set[int]:
+    def overtaken(self, records: Sequence[UnitRecord]) -> set[int]:
         """The ids of the attempts that passed, at those of these units that have been held or stopped since."""
-        return report_evidence.overtaken(self._project, serials)
+        return report_evidence.overtaken(self._project, records)
 
     def style(self) -> ReportStyle:
         with self._project.database.read() as connection:

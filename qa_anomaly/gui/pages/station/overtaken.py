@@ -18,8 +18,9 @@ class Overtaken:
 
     def renewed(self, project: "Project", state: "State", serials: list[str]) -> "Overtaken":
         """The full search reads every disposition, so it is left out while only new units come."""
-        units = [[each.id for each in record.attempts] for record in project.holds.records(serials)]
+        records = project.holds.records(serials)
+        units = [[each.id for each in record.attempts] for record in records]
         unchecked = (ids for ids in units if ids[-1] not in self.checked)
         only_new = all(len(ids) == 1 and ids[0] > self.inspection_count for ids in unchecked)
-        found = self.ids if only_new and state.change_count == self.change_count else project.reports.overtaken(serials)
+        found = self.ids if only_new and state.change_count == self.change_count else project.reports.overtaken(records)
         return Overtaken(state.inspection_count, state.change_count, found, set().union(*units))
