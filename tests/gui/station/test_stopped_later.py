@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from qa_anomaly import Project
+from qa_anomaly.errors import StorageError
 from tests.operating import Operator
 
 each_way_to_stop = pytest.mark.parametrize(
@@ -82,6 +83,21 @@ def test_an_ok_that_is_announced_late_gives_way_too(station, stop):
     counts = state.inspection_count, state.change_count
     station.driver.qtbot.waitUntil(lambda: (board.overtaken.inspection_count, board.overtaken.change_count) == counts)
     session.inspected.emit(passed)
+    station.driver.qtbot.waitUntil(lambda: station.says == ("KEEP BACK", "A"))
+
+
+def test_a_look_back_that_fails_is_made_again(station, monkeypatch):
+    station.enter("A")
+    board = station.screen._desk.board
+    station.driver.qtbot.waitUntil(lambda: board.overtaken.inspection_count == board.shown.id)
+
+    def fail_once(*_):
+        monkeypatch.setattr(type(station.project.reports), "overtaken", overtaken)
+        raise StorageError("The file is busy.")
+
+    overtaken = type(station.project.reports).overtaken
+    monkeypatch.setattr(type(station.project.reports), "overtaken", fail_once)
+    station.project.holds.dispose(["A"], "defective", "scrap")
     station.driver.qtbot.waitUntil(lambda: station.says == ("KEEP BACK", "A"))
 
 

@@ -220,8 +220,12 @@ class Desk(QObject):
                 self.attention_needed.emit()
             self.changed.emit()
 
+        def failed(_: QaError) -> None:
+            if not self._session.unreachable:  # else its return brings the next look
+                self._session.settle_soon()
+
         if serials:
-            self._session.threads.work("overtaken", look, found, _ignore)
+            self._session.threads.work("overtaken", look, found, failed)
 
     def _take_form(self) -> None:
         """Gives the form to the unit that was interrupted, or to a new one."""
@@ -311,4 +315,4 @@ def _attempt(unit: TypedUnit, state: "State", recent: list[Entry], project: "Pro
 
 
 def _ignore(_: QaError) -> None:
-    """For a look that is made again: when the unit is submitted, or when the project is back."""
+    """For a look that only saves time: a failure that matters shows when the unit is submitted."""
