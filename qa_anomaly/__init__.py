@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from qa_anomaly.core.filters import UnitFilter as UnitFilter
-    from qa_anomaly.core.learning.fitting import fit as fit
+
+    # X
     from qa_anomaly.core.model import Model as Model
     from qa_anomaly.core.plan import Characteristic as Characteristic
     from qa_anomaly.core.settings import FitSettings as FitSettings
@@ -25,7 +26,7 @@ _MODULES = {
     "ReadOptions": "importers.options",
     "ReportStyle": "reports.style",
     "UnitFilter": "core.filters",
-    "fit": "core.learning.fitting",
+    "fit": "core.learning.arrays",
     "tune_epsilon": "stats.epsilon",
 }
 __all__ = list(_MODULES)

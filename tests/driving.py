@@ -40,7 +40,7 @@ class Driver:
         deadline, quiet_turns = time.monotonic() + 60, 0
         while quiet_turns < 3:  # a result can start more work, and widgets show a turn after they are added
             self.qtbot.wait(1)
-            quiet_turns = 0 if self.window.threads.tasks else quiet_turns + 1
+            quiet_turns = 0 if self.window.runner.tasks else quiet_turns + 1
             assert time.monotonic() < deadline, "the window's threads never came to rest"
 
     def open(self, path):

@@ -56,7 +56,7 @@ class Operator:
 
     def look(self):
         """As if a second had passed in front of the panel."""
-        self.driver.window.workspace.page("Station").desk.board._since -= 1
+        self.driver.window.workspace.page("Station").controller.verdicts._since -= 1
 
     def restart(self):
         path = self.project.database.location

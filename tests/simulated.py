@@ -40,5 +40,19 @@ def write_servers(path, values, defective):
 
 def units_of(values, defective, characteristics=None):
     plan = Plan(characteristics=tuple(characteristics or map(Characteristic, names_for(values.shape[1]))))
-    known = pl.DataFrame({"id": np.arange(1, len(values) + 1), "defective": defective, "held": False})
-    return Units(plan, pl.concat([pl.DataFrame(schema=FACTS), known], how="diagonal"), pl.DataFrame(), values)
+    known = pl.DataFrame(
+        {
+            "id": np.arange(1, len(values) + 1),
+            "number": np.arange(1, len(values) + 1),
+            "defective": defective,
+            "held": False,
+        }
+    )
+    return Units(
+        plan,
+        pl.concat(
+            [pl.DataFrame(schema=FACTS), known.with_columns(origin=pl.lit("import", FACTS["origin"]))], how="diagonal"
+        ),
+        pl.DataFrame(),
+        values,
+    )

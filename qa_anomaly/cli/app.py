@@ -31,7 +31,7 @@ _SECTIONS = {
         "plan": "planning",
         "fit": "fitting",
         "inspect": "inspecting",
-        **dict.fromkeys(("holds", "dispose"), "settling"),
+        **dict.fromkeys(("holds", "dispose"), "holds"),
         "report": "reporting",
         "stats": "trends",
     },
@@ -42,11 +42,11 @@ _SECTIONS = {
     "Units and their records": {
         "watch": "watching",
         "units": "listing",
-        **dict.fromkeys(("attempts", "dispositions", "audit"), "settling"),
+        **dict.fromkeys(("hold", "attempts", "dispositions", "audit"), "holds"),
         **dict.fromkeys(("imports", "withdraw"), "importing"),
     },
     "Keeping and setting up": {
-        **dict.fromkeys(("verify", "copy", "backup", "unlock", "roles"), "keeping"),
+        **dict.fromkeys(("verify", "copy", "backup", "unlock", "roles"), "maintenance"),
         "passphrase": "passphrase",
         "report-style": "reporting",
         "shortcut": "shortcut",

@@ -5,7 +5,8 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -36,7 +37,10 @@ def opened(target: str, operator: str | None = None, create: bool = False) -> It
     from qa_anomaly.project.project import Project
 
     new = create and not Project.exists(target)
-    with Project.create(target) if new else Project.open(target) as project:
+    with ExitStack() as shown:
+        bar = cache(lambda: shown.enter_context(progress_bar()))  # only an upgrade takes long enough to need one
+        project = Project.create(target) if new else Project.open(target, lambda share, doing: bar()(share, doing))
+    with project:
         try:
             if operator is not None:
                 project.operator = operator

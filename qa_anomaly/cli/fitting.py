@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
-from qa_anomaly.cli.choosing import Lot, Since, Tag, Until, unit_filter
 from qa_anomaly.cli.common import (
     MOST,
     Json,
@@ -19,13 +18,14 @@ from qa_anomaly.cli.common import (
     print_table,
     progress_bar,
 )
+from qa_anomaly.cli.filters import Lot, Since, Tag, Until, unit_filter
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.language import counted
 from qa_anomaly.core.settings import DEFAULT_FALSE_ALARM_RATE, EPSILON_BY, EpsilonBy, FitSettings
 from qa_anomaly.core.workbench.figures import counts_lines, density_text, per_thousand
 from qa_anomaly.errors import InputError
 from qa_anomaly.stats.counts import Counts
-from qa_anomaly.stats.densities import METHODS, Method
+from qa_anomaly.stats.detectors.methods import METHODS, Method
 
 if TYPE_CHECKING:
     from qa_anomaly.core.learning.training import Draft

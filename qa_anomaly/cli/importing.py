@@ -27,7 +27,7 @@ from qa_anomaly.stats.arrays import blocks
 
 if TYPE_CHECKING:
     from qa_anomaly.core.measurements import Measurements
-    from qa_anomaly.importers.interpreting import Reading
+    from qa_anomaly.importers.interpreting import ParsedFile
     from qa_anomaly.project.history import Imported
 
 commands = typer.Typer()
@@ -131,7 +131,7 @@ def _expanded(files: list[Path]) -> list[Path]:
     return found
 
 
-def _roles(readings: list["Reading"]) -> dict[str, Role]:
+def _roles(readings: list["ParsedFile"]) -> dict[str, Role]:
     return {
         column.header: role for each in readings for column, role in zip(each.table.columns, each.roles, strict=True)
     }

@@ -7,12 +7,12 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from qa_anomaly.cli.choosing import Lot, Since, Tag, Until, unit_filter
 from qa_anomaly.cli.common import Json, ProjectArgument, opened, print_bytes, print_table, progress_bar
+from qa_anomaly.cli.filters import Lot, Since, Tag, Until, unit_filter
 from qa_anomaly.core.progress import quietly
 
 commands = typer.Typer()
-_FACTS = ("serial", "time", "verdict", "status")
+_FACTS = ("serial", "time", "verdict", "status", "label")
 _MOST_DRAWN = 1000  # a longer list is printed with tabs, which is far quicker than a drawn table
 
 

@@ -23,7 +23,8 @@ from qa_anomaly.stats.arrays import Floats
 from qa_anomaly.stats.transforms import is_auto
 
 if TYPE_CHECKING:
-    from qa_anomaly.core.workbench.survey import Distribution, Study
+    from qa_anomaly.core.workbench.shape_wording import Distribution
+    from qa_anomaly.core.workbench.survey import ShapeStudy
 
 commands = typer.Typer()
 Number = Annotated[str | None, typer.Option(metavar="X", help="A number, or '' for none.")]
@@ -127,11 +128,11 @@ def _print_plan(plan: Plan, note: str) -> None:
         print(note)
 
 
-def _shapes(studies: list["Study"], quiet: bool) -> list[dict[str, object]]:
+def _shapes(studies: list["ShapeStudy"], quiet: bool) -> list[dict[str, object]]:
     from qa_anomaly.core.workbench.shape_wording import figures_text
 
     def figures(each: "Distribution | None") -> dict[str, object] | None:
-        shown = ("count", "strays", "mean", "sd", "a2", "p", "statement")
+        shown = ("count", "outliers", "mean", "sd", "a2", "p", "statement")
         return {"look": each.shape.look, **{field: getattr(each, field) for field in shown}} if each else None
 
     for study in () if quiet else studies:

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from qa_anomaly.cli.choosing import Lot, Since, Tag, Until, unit_filter
 from qa_anomaly.cli.common import Operator, ProjectArgument, opened, progress_bar
+from qa_anomaly.cli.filters import Lot, Since, Tag, Until, unit_filter
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.errors import InputError
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from qa_anomaly.cli.choosing import Lot, Since, Tag, Until, unit_filter
 from qa_anomaly.cli.common import Json, ProjectArgument, opened, print_json, print_table, progress_bar
+from qa_anomaly.cli.filters import Lot, Since, Tag, Until, unit_filter
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.errors import InputError
 
 if TYPE_CHECKING:
-    from qa_anomaly.core.trends.study import Study
+    from qa_anomaly.core.trends.study import CapabilityStudy
 
 commands = typer.Typer()
 
@@ -19,7 +19,7 @@ commands = typer.Typer()
 @commands.command()
 def stats(
     target: ProjectArgument,
-    every: Annotated[bool, typer.Option("--all", help="Of all units, not only those behind the limits.")] = False,
+    every: Annotated[bool, typer.Option("--all", help="Work out the control limits from all units too.")] = False,
     lot: Lot = None,
     tag: Tag = None,
     since: Since = None,
@@ -47,7 +47,7 @@ def stats(
         print(line)
 
 
-def _plain(study: "Study") -> dict[str, object]:
-    fields = ("count", "mean", "sd", "sigma_within", "lcl", "ucl")
-    limits = {field: getattr(study.limits, field, None) for field in fields}
+def _plain(study: "CapabilityStudy") -> dict[str, object]:
+    limits = {field: getattr(study.statistics, field, None) for field in ("count", "mean", "sd", "sigma_within")}
+    limits |= {field: getattr(study.limits, field, None) for field in ("lcl", "ucl")}
     return {"name": study.characteristic.name, **limits, **asdict(study.capability), "gaussian": study.gaussian}

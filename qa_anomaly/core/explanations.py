@@ -21,11 +21,11 @@ def model_reasons(
     model: Model, units: Floats, scores: Floats, names: Sequence[str], reading: Callable[[int, int], str]
 ) -> list[list[Reason]]:
     """The reasons against each of these flagged units. `reading` gives the text of one, by row and model input."""
-    limits, unskewing = model.value_limits, model.groups.unskewing
-    least, greatest = (unskewing.undo(np.full(len(names), end)).tolist() for end in (-np.inf, np.inf))
+    limits, scaler = model.value_limits, model.mixture.scaler
+    least, greatest = (scaler.inverse(np.full(len(names), end)).tolist() for end in (-np.inf, np.inf))
     with np.errstate(all="ignore"):
-        blame = model.groups.blame(units)
-        unusable = ~np.isfinite(model.shaping(units))
+        blame = model.mixture.blame(units)
+        unusable = ~np.isfinite(model.preprocessor(units))
         excess = np.maximum(limits.lower - units, units - limits.upper) / (limits.upper - limits.lower)
     wild = _columns_by_row(limits.outside(units), -excess)
     undefined = _columns_by_row(unusable & np.isfinite(units), 0 * excess)
@@ -74,7 +74,7 @@ def most_similar(model: Model, units: Floats) -> list[Similar | None]:
     if not model.sample_serials:
         return [None] * len(units)
     with np.errstate(all="ignore"):
-        standard = model.groups.standard(units)
+        standard = model.mixture.standard(units)
     found = []
     for search, serials in zip(model.searches, (model.sample_serials, model.defect_serials), strict=True):
         rows, distances = search.ranked(standard, min(_MOST_SIMILAR, len(serials)))

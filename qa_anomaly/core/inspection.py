@@ -43,6 +43,11 @@ class Inspection(Struct, frozen=True, gc=False):
     operator: str
     station: str
     time: datetime  # with the station's offset from UTC
+    is_complete: bool = True  # every characteristic had a usable reading, and something that checked it
+
+    @property
+    def is_correction(self) -> bool:
+        return self.entry.repeat == "correction"
 
     @property
     def serial(self) -> str:
@@ -68,7 +73,7 @@ class Decision(StrEnum):
 
 @dataclass(frozen=True)
 class Disposition:
-    """Settles an inspection and the attempts before it. A later one for the same inspection replaces it."""
+    """What an engineer found and decided for an inspection and the attempts before it."""
 
     id: int
     serial: str
@@ -78,6 +83,8 @@ class Disposition:
     note: str
     decided_by: str
     time: datetime
+    after_inspection: int = 0  # the project's newest inspection when this was committed
+    amends: int = 0  # the id of the disposition that this one replaces, if any
 
     @property
     def text(self) -> str:
@@ -86,3 +93,17 @@ class Disposition:
 
 def disposition_text(finding: str, decision: str, note: str = "") -> str:
     return f"{finding}, {decision}" + (f": {note}" if note else "")
+
+
+@dataclass(frozen=True)
+class Intervention:
+    """An engineer's hold on a unit, or label on one of its attempts."""
+
+    id: int
+    inspection_id: int  # the attempt that is labelled, or the last one at the time of a hold
+    action: str  # "hold", or one of the labels of `project.marks`
+    note: str
+    author: str
+    time: datetime
+    after_inspection: int  # the project's newest inspection and disposition when this was committed
+    after_disposition: int

@@ -19,6 +19,7 @@ from qa_anomaly.core.verdict import Figure, Judgement, Kind, Reason, Verdict
 from qa_anomaly.errors import InputError, ReadingError
 from qa_anomaly.stats.arrays import Floats
 
+RULE_VERSION = 2  # stored with each inspection. Raise it when the same records would give another verdict
 LONGEST_TEXT = 200
 _SHOWN = Context(prec=12)  # the digits of a derived value, at most
 _GRAVITY = {kind: place for place, kind in enumerate(Kind)}
@@ -89,8 +90,11 @@ def judge(
         if found:
             held.setdefault(serial, Reason(Kind.OPEN_HOLD))
             found.sort(key=lambda reason: _GRAVITY[reason.kind])
+        is_complete = not (unchecked or (found and any(reason.kind is Kind.INCOMPLETE for reason in found)))
         verdict = Verdict.INSPECT if found else Verdict.NOT_JUDGED if unchecked else Verdict.OK
-        judgements.append(Judgement(verdict, tuple(found or unchecked), score if score > -math.inf else None))
+        judgements.append(
+            Judgement(verdict, tuple(found or unchecked), score if score > -math.inf else None, is_complete)
+        )
     return judgements
 
 
@@ -158,7 +162,7 @@ def _check_model(
     def reading(place: int, model_input: int) -> str:
         row, column = flagged[place], columns[model_input]
         if column in plan.formulas:
-            digits = 2 - math.floor(math.log10(model.groups.unskewing.scale[model_input]))  # a hundredth of a sigma
+            digits = 2 - math.floor(math.log10(model.mixture.scaler.scale[model_input]))  # a hundredth of a sigma
             return decimal_text(_SHOWN.create_decimal(f"{units[row, model_input]:.{max(digits, 0)}f}"))
         return _as_shown(entries[row].readings[names[model_input]], plan.characteristics[column].uom)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import numpy.typing as npt
@@ -9,13 +10,16 @@ import numpy.typing as npt
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.errors import InputError
 from qa_anomaly.stats.arrays import Bools, Floats, all_finite, as_numbers, require, scoring_blocks
-from qa_anomaly.stats.blame import Groups
-from qa_anomaly.stats.densities import Density, Method
+from qa_anomaly.stats.contributions import GaussianMixture
+from qa_anomaly.stats.detectors.methods import Method
+from qa_anomaly.stats.detectors.protocol import Detector
 from qa_anomaly.stats.false_alarms import FalseAlarmLimit
-from qa_anomaly.stats.search import Search
-from qa_anomaly.stats.transforms import Shaping
+from qa_anomaly.stats.neighbour_search import NeighbourSearch
+from qa_anomaly.stats.transforms import Preprocessor
 from qa_anomaly.stats.value_limits import ValueLimits
 
+# "limit" is the false-alarm limit, and "chance" is the same where the best cut did no better than chance.
+EpsilonSource = Literal["limit", "chance", "other"]
 VALUE_SHARE = 0.1  # of the false-alarm rate, spent on `unusual_value`; the rest goes to `unusual_pattern`
 
 
@@ -34,12 +38,12 @@ class Model:
 
     method: Method
     inputs: tuple[Input, ...]
-    shaping: Shaping
-    density: Density
+    preprocessor: Preprocessor
+    detector: Detector
     value_limits: ValueLimits
     value_rate: float  # the share of good units that the value limits may flag
     false_alarms: FalseAlarmLimit
-    groups: Groups  # explain a flag; they have no say in it
+    mixture: GaussianMixture  # explain a flag; they have no say in it
     sample: Floats  # some baseline units, for plots and explanations
     log_epsilon: float
     epsilon_basis: str  # how epsilon was set, with formula and inputs
@@ -48,11 +52,14 @@ class Model:
     sample_serials: tuple[str, ...] = ()  # none where it was fitted to bare numbers
     defects: Floats = field(default_factory=lambda: np.zeros(0))  # some known defects, to point to
     defect_serials: tuple[str, ...] = ()
+    epsilon_source: EpsilonSource = "other"
 
     def __post_init__(self) -> None:
         width = len(self.inputs)
-        parts = self.density.width, self.value_limits.lower.size, self.groups.means.shape[1]
-        shaped = len(self.shaping.transforms) == width and all(0 <= each < width for each in self.shaping.min_max)
+        parts = self.detector.width, self.value_limits.lower.size, self.mixture.means.shape[1]
+        shaped = len(self.preprocessor.transforms) == width and all(
+            0 <= each < width for each in self.preprocessor.min_max
+        )
         require(width and set(parts) == {width} and shaped, "count of characteristics")
         require(np.isfinite(self.log_epsilon) and 0 <= self.value_rate < 1, "epsilon")
         require(self.sample.size and all_finite((self.sample.size // width, width), self.sample), "sample")
@@ -73,15 +80,15 @@ class Model:
     def _scores(self, units: Floats) -> Floats:
         """NaN or -inf for a unit with a reading that is not finite, or that a transform is undefined for."""
         if len(units) == 1:
-            return self.density.log_density(self.shaping(units))
+            return self.detector.log_density(self.preprocessor(units))
         scores = np.empty(len(units))
         for block in scoring_blocks(units):
-            scores[block] = self.density.log_density(self.shaping(units[block]))
+            scores[block] = self.detector.log_density(self.preprocessor(units[block]))
         return scores
 
     def unusual_values(self, units: Floats) -> Bools:
         """(n,) whether a unit is flagged whatever epsilon is: a reading is unusual by itself, or cannot be used."""
-        outside = self.value_limits.outside(units) | ~np.isfinite(self.shaping(units))
+        outside = self.value_limits.outside(units) | ~np.isfinite(self.preprocessor(units))
         return np.asarray(outside.any(axis=1))
 
     def log_epsilon_at(self, false_alarm_rate: float) -> float:
@@ -99,9 +106,9 @@ class Model:
     @cached_property
     def typical(self) -> Floats:
         """Readings in the middle of the good units or, where that is an empty place, of their densest group."""
-        centres = self.groups.unskewing.undo(self.groups.means[np.argsort(-self.groups.log_weights)])
+        centres = self.mixture.scaler.inverse(self.mixture.means[np.argsort(-self.mixture.log_weights)])
         middle = np.median(self.sample, axis=0)
-        order, _ = self.searches[0].ranked(self.groups.standard(middle[None]), min(len(self.sample), 20))
+        order, _ = self.searches[0].ranked(self.mixture.standard(middle[None]), min(len(self.sample), 20))
         several = len(centres) > 1
         candidates = np.vstack(([middle] if several else []) + [centres, self.sample[order[0]]])
         ordinary = self.false_alarms.log_epsilon(0.5) if several else self.log_epsilon
@@ -109,17 +116,17 @@ class Model:
         return np.asarray(candidates[fits.argmax()])
 
     @cached_property
-    def searches(self) -> tuple[Search, Search]:
-        """Among the sample and among the known defects, as `groups.standard` gives them."""
+    def searches(self) -> tuple[NeighbourSearch, NeighbourSearch]:
+        """Among the sample and among the known defects, as `mixture.standard` gives them."""
         good, defects = (
-            self.groups.standard(each.reshape(-1, len(self.inputs))) for each in (self.sample, self.defects)
+            self.mixture.standard(each.reshape(-1, len(self.inputs))) for each in (self.sample, self.defects)
         )
-        return Search(good), Search(defects)
+        return NeighbourSearch(good), NeighbourSearch(defects)
 
-    def with_epsilon(self, log_epsilon: float, basis: str) -> "Model":
+    def with_epsilon(self, log_epsilon: float, basis: str, source: EpsilonSource = "other") -> "Model":
         if not np.isfinite(log_epsilon):
             raise InputError("Epsilon must be a finite number above 0.")
-        return replace(self, log_epsilon=float(log_epsilon), epsilon_basis=basis)
+        return replace(self, log_epsilon=float(log_epsilon), epsilon_basis=basis, epsilon_source=source)
 
     def changed_in(self, plan: Plan) -> tuple[str, ...]:
         """The inputs that the plan has removed or redefined. Any of them suspends the model."""

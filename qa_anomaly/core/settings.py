@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.errors import InputError
-from qa_anomaly.stats.densities import METHODS, Method
+from qa_anomaly.stats.detectors.methods import METHODS, Method
 
 DEFAULT_FALSE_ALARM_RATE = 0.0027  # the three-sigma convention
 

@@ -7,31 +7,43 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from qa_anomaly.core.holds import Seen
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import name_key
+from qa_anomaly.core.status import Status
+from qa_anomaly.core.unit_ids import Origin, rows_of
+from qa_anomaly.core.watermark import Watermark
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks
 
 FACTS = pl.Schema(
     {
-        "id": pl.Int64(),  # above 0 for history; minus the inspection's id for an inspection
+        "id": pl.Int64(),  # see `unit_ids`
+        "origin": pl.Enum(Origin),
+        "number": pl.Int64(),  # of the imported unit, or of the inspection
         "serial": pl.String(),
         "time": pl.Datetime("us"),  # on the plant's clock
-        "verdict": pl.String(),  # null for history
+        "verdict": pl.String(),  # null for an imported unit, as is everything about inspections below
         "reason": pl.String(),  # the gravest, in a few words
         "log_density": pl.Float64(),  # as it was judged
         "model_version": pl.Int64(),
         "operator": pl.String(),
-        "source_label": pl.Boolean(),  # True where the imported file calls the unit defective
-        "defective": pl.Boolean(),  # from the latest mark, else the finding, else the file; null if nobody said
-        "held": pl.Boolean(),  # INSPECT, with no disposition yet
-        "finding": pl.String(),
+        "is_complete": pl.Boolean(),
+        "is_correction": pl.Boolean(),
+        "status": pl.Enum(Status),  # of the serial, and so the same for all its attempts
+        "was_held": pl.Boolean(),  # likewise
+        "held": pl.Boolean(),  # this attempt waits for a disposition
+        "finding": pl.String(),  # of the disposition that covers this attempt
         "decision": pl.String(),
+        "source_label": pl.Boolean(),  # True where the imported file calls the unit defective
+        "is_marked": pl.Boolean(),  # an engineer's label is in force
+        "defective": pl.Boolean(),  # from the later of label and finding, else from the file; null if nobody said
         "excluded": pl.String(),  # the reason why it is kept out of fits
     }
 )
+IS_INSPECTION = pl.col("origin") == Origin.INSPECTION
+MAY_SHIP = pl.col("status").is_in([each.value for each in Status if each.may_ship])
+STATUS_TEXT = pl.col("status").replace_strict({each.value: each.text for each in Status}, return_dtype=pl.String)
 
-NAME = pl.col("serial").replace("", None).fill_null(pl.format("Unit {}", "id"))  # in every list
+NAME = pl.col("serial").replace("", None).fill_null(pl.format("Unit {}", "number"))  # in every list
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +53,7 @@ class Units:
     tags: pl.DataFrame  # a text column a tag; no columns where there are no tags
     values: Floats  # (n, d) in the plan's order, derived columns included; NaN = missing. Column-major
     imports: tuple[int, ...] = ()  # the imports that the history came from
-    seen: Seen = field(default_factory=Seen)
+    seen: Watermark = field(default_factory=Watermark)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -49,11 +61,11 @@ class Units:
     def carry_on_from(self, earlier: "Units") -> None:
         """Works out now what every fit and plot would wait for. `earlier` holds the first rows, or none."""
         cached, start = vars(self), len(earlier)
-        cached["_serial_hashes"] = np.concatenate([earlier._serial_hashes, _hashes(self.facts["serial"][start:])])
+        cached["serial_hashes"] = np.concatenate([earlier.serial_hashes, hashes_of(self.facts["serial"][start:])])
         if earlier.plan == self.plan:
             cached["_outside"] = np.concatenate([earlier._outside, _outside(self.values[start:], self.plan)])
         if not start:  # these take all rows, so they are not done again for each new one
-            _ = self._repeated, self._good, self._defects, self._usable
+            _ = self.repeated
 
     @cached_property
     def ids(self) -> Ints:
@@ -64,47 +76,49 @@ class Units:
         return rows_of(self.ids, ids)
 
     def names(self, rows: Ints) -> list[str]:
-        return self.facts.select("id", "serial")[rows].select(NAME).to_series().to_list()
+        return self.facts.select("number", "serial")[rows].select(NAME).to_series().to_list()
 
     def name_at(self, row: int) -> str:
         return self.names(np.array([row]))[0]
 
     def with_serial(self, serial: str) -> Bools:
         """Whatever its letter case or spacing."""
-        return np.asarray(self._serial_hashes == _hashes(pl.Series([serial])))
+        return np.asarray(self.serial_hashes == hashes_of(pl.Series([serial])))
 
     def once_a_serial(self, *kinds: Bools) -> Bools:
         """False for a row that another with its serial outranks: one of a later kind, or a later one of its own."""
-        ranked = np.concatenate([self._repeated[kind[self._repeated]] for kind in kinds])
+        ranked = np.concatenate([self.repeated[kind[self.repeated]] for kind in kinds])
         counted = np.ones(len(self), bool)
-        counted[self._repeated] = False
-        counted[ranked[pl.Series(self._serial_hashes[ranked]).is_last_distinct().to_numpy()]] = True
+        counted[self.repeated] = False
+        counted[ranked[pl.Series(self.serial_hashes[ranked]).is_last_distinct().to_numpy()]] = True
         return counted
 
     @cached_property
-    def _serial_hashes(self) -> NDArray[np.uint64]:
-        return _hashes(self.facts["serial"])
+    def serial_hashes(self) -> NDArray[np.uint64]:
+        return hashes_of(self.facts["serial"])
 
     @cached_property
-    def _repeated(self) -> Ints:
+    def repeated(self) -> Ints:
         """The rows that share their serial with another."""
-        ordered = np.sort(self._serial_hashes)
+        ordered = np.sort(self.serial_hashes)
         shared = ordered[1:][ordered[1:] == ordered[:-1]]
-        is_shared = pl.Series(self._serial_hashes).is_in(pl.Series(shared).implode())
+        is_shared = pl.Series(self.serial_hashes).is_in(pl.Series(shared).implode())
         return np.flatnonzero((is_shared & self.facts["serial"].is_not_null()).to_numpy())
 
-    @property
+    @cached_property
     def hold_count(self) -> int:
-        """Of serials, however many attempts each has."""
-        return len(self._held_hashes)
-
-    def on_hold(self, rows: Ints) -> pl.Series:
-        """Whether each row's serial is, be it by another attempt."""
-        return pl.Series(self._serial_hashes[rows]).is_in(self._held_hashes.implode())
+        """The number of serials on hold, however many attempts each has."""
+        return len(np.unique(self.serial_hashes[self.where(pl.col("held"))]))
 
     @cached_property
-    def _held_hashes(self) -> pl.Series:
-        return pl.Series(self._serial_hashes[self.where(pl.col("held"))]).unique()
+    def is_inspection(self) -> Bools:
+        return self.where(IS_INSPECTION)
+
+    def of_serials(self, chosen: Bools) -> Bools:
+        """Return every row that shares its serial with a chosen row."""
+        found, repeated = chosen.copy(), self.repeated
+        found[repeated] = np.isin(self.serial_hashes[repeated], self.serial_hashes[repeated[chosen[repeated]]])
+        return found
 
     def tag(self, name: str) -> pl.Series:
         """All null where no unit has that tag."""
@@ -125,35 +139,6 @@ class Units:
     def _outside(self) -> Bools:
         return _outside(self.values, self.plan)
 
-    def usable(self) -> Bools:
-        """Neither excluded nor a faulty measurement."""
-        return self._usable.copy()
-
-    def defects(self) -> Bools:
-        """Units known to be defective. A faulty measurement says nothing about the unit."""
-        return self._defects.copy()
-
-    def good(self) -> Bools:
-        """Units labelled good, and those that nobody labelled or held and that are within tolerance."""
-        return self._good.copy()
-
-    @cached_property
-    def _usable(self) -> Bools:
-        return self.where(_USABLE)
-
-    @cached_property
-    def _defects(self) -> Bools:
-        return self.where(pl.col("defective") & _USABLE)
-
-    @cached_property
-    def _good(self) -> Bools:
-        unjudged = pl.col("defective").is_null() & pl.col("finding").is_null()
-        presumed = self.where(unjudged & pl.col("verdict").ne_missing("INSPECT") & _USABLE)
-        return self.where(~pl.col("defective") & _USABLE) | (presumed & ~self._outside)
-
-
-_USABLE = pl.col("excluded").is_null() & pl.col("finding").ne_missing("measurement error")
-
 
 def _outside(values: Floats, plan: Plan) -> Bools:
     outside, (lower, upper) = np.zeros(len(values), bool), plan.limits
@@ -162,21 +147,11 @@ def _outside(values: Floats, plan: Plan) -> Bools:
     return outside
 
 
-def _hashes(serials: pl.Series) -> NDArray[np.uint64]:
+def hashes_of(serials: pl.Series) -> NDArray[np.uint64]:
     """Equal for two spellings of one serial. Two of a million others agree in one project of 30 million."""
     unusual = serials.str.contains("[^!-~]").arg_true()  # plain ones only need lower case, which is far quicker
     hashes = serials.str.to_lowercase().hash()
     return hashes.scatter(unusual, pl.select(key_of(pl.lit(serials[unusual])).hash()).to_series()).to_numpy()
-
-
-def rows_of(all_ids: Ints, ids: Ints) -> Ints:
-    """The places of `ids` in an `id` column, or -1. There history ascends, and then inspections descend."""
-    if not len(all_ids):
-        return np.full(len(ids), -1)
-    past_history = 2**62
-    ascending, wanted = (np.where(each < 0, past_history - each, each) for each in (all_ids, ids))
-    rows = np.searchsorted(ascending, wanted).clip(max=len(all_ids) - 1)
-    return np.where(all_ids[rows] == ids, rows, -1)
 
 
 def key_of(text: pl.Expr) -> pl.Expr:

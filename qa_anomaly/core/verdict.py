@@ -43,8 +43,8 @@ class Reason(Struct, frozen=True, gc=False):
     kind: Kind
     characteristics: tuple[str, ...] = ()  # the most to blame first
     figures: tuple[Figure, ...] = ()  # one a characteristic, or none
-    # Tells the cases of one kind apart: "scrapped", "unreadable", "undefined", "suspended", "between" (two groups of
-    # good units) and "follows" (from the unusual values).
+    # Tells the cases of one kind apart: "scrapped", "defective", "unreadable", "undefined", "suspended", "between" (two
+    # groups of good units) and "follows" (from the unusual values).
     cause: str = ""
     similar: Similar | None = None  # on one of a unit's reasons
 
@@ -53,3 +53,4 @@ class Judgement(Struct, frozen=True, gc=False):
     verdict: Verdict
     reasons: tuple[Reason, ...]
     log_density: float | None  # None where no model scored the unit
+    is_complete: bool

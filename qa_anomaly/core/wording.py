@@ -17,6 +17,10 @@ def reason_text(reason: Reason) -> str:
             return _out_of_tolerance(names, reason.figures[0])
         case Kind.OPEN_HOLD, "scrapped":
             return tr("This unit was scrapped.")
+        case Kind.OPEN_HOLD, "engineer":
+            return tr("An engineer has put this unit on hold.")
+        case Kind.OPEN_HOLD, "defective":
+            return tr("An engineer has labelled this unit defective.")
         case Kind.OPEN_HOLD, _:
             return tr("This unit is on hold from an earlier attempt. Only an engineer can release it.")
         case Kind.FAILED_AT_SOURCE, _:

@@ -42,7 +42,7 @@ def _preload_once_open(window: MainWindow) -> None:
     if window.is_opening:  # the Station comes first
         QTimer.singleShot(_SETTLED_MS // 4, window, lambda: _preload_once_open(window))
     else:
-        preload(window.threads, lambda: _start_collecting(window))
+        preload(window.runner, lambda: _start_collecting(window))
 
 
 def _start_collecting(window: MainWindow) -> None:

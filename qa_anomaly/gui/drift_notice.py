@@ -7,6 +7,7 @@ from qa_anomaly.core.language import tr
 from qa_anomaly.core.trends.drift_wording import drift_lines
 from qa_anomaly.core.trends.process import Drift
 from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.tasks import Lane
 
 
 class DriftNotice(QLabel):
@@ -22,7 +23,9 @@ class DriftNotice(QLabel):
 
     def _look(self) -> None:
         project = self._session.project
-        self._session.threads.work("drift", lambda _: project.trends.station_drifts(), self._show, lambda _: None)
+        self._session.runner.run(
+            Lane.QUICK, lambda _: project.trends.station_drifts(), self._show, lambda _: None, name="drift"
+        )
 
     def _show(self, drifts: list[Drift]) -> None:
         self.setText("\n".join([*drift_lines(drifts), tr("Tell the engineer. Verdicts are not affected.")]))

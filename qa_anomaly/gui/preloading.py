@@ -12,12 +12,12 @@ from PySide6.QtCore import QObject, QTimer
 
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.gui.pages import TITLES, module_of
-from qa_anomaly.gui.threads import Threads, window_first
+from qa_anomaly.gui.tasks import Lane, TaskRunner, window_first
 
 _WITHOUT_QT = (
     "qa_anomaly.project.project",
     "polars",
-    "scipy.special",
+    "scipy.stats",
     "contourpy",
     "numpy.ma",
     "qa_anomaly.project.reporting",
@@ -35,13 +35,13 @@ _TURN = 0.005  # seconds of loading, after which keys and verdicts get theirs
 _BETWEEN_MS = 10
 
 
-def preload(threads: Threads, done: Callable[[], object]) -> None:
+def preload(runner: TaskRunner, done: Callable[[], object]) -> None:
     def then_with_qt() -> Iterator[object]:
         yield from loading_with_qt()
         done()
 
     # Beside a busy worker, the step that loads pyqtgraph would stall the window for a quarter of a second.
-    threads.upkeep(load_libraries, lambda _: in_turns(then_with_qt(), threads, threads.has_work), shown=False)
+    runner.run(Lane.UPKEEP, load_libraries, lambda _: in_turns(then_with_qt(), runner, runner.has_work), shown=False)
 
 
 def load_libraries(progress: Progress) -> None:

@@ -11,12 +11,13 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import PassphraseError, QaError, StorageError, UnreachableError
-from qa_anomaly.gui.threads import Threads
+from qa_anomaly.gui.tasks import Lane, TaskRunner
 from qa_anomaly.project.storage.locations import is_url
 
 if TYPE_CHECKING:
     from qa_anomaly.core.units import Units
-    from qa_anomaly.project.project import Project, State
+    from qa_anomaly.project.project import Project
+    from qa_anomaly.project.records import State
 
 T = TypeVar("T")
 _OVERDUE = 3  # seconds after which a look that has no answer yet is reported
@@ -46,10 +47,11 @@ class Session(QObject):
     page_wanted = Signal(str, object)  # a page's title, and what it should reveal
     action_wanted = Signal(str)  # the name of one of the window's actions
 
-    def __init__(self, project: "Project", state: "State", threads: Threads) -> None:
+    def __init__(self, project: "Project", state: "State", runner: TaskRunner) -> None:
         super().__init__()
-        self.project, self.state, self.threads = project, state, threads
+        self.project, self.state, self.runner = project, state, runner
         self.units: Units | None = None  # may lag behind `state`; see `need_units`
+        self.revision = 0  # goes up when `units` gains or loses an import, a label, a hold or a disposition
         self.filter = UnitFilter()  # of the Units page, for reports
         self.unreachable: QaError | None = None  # why the last look at the project failed
         self.backup_problem = ""
@@ -86,7 +88,7 @@ class Session(QObject):
         passphrase: str | None = None,
     ) -> None:
         """The same with progress and Cancel. Asks for the passphrase where the action needs it."""
-        report = failed or self.threads.failed.emit
+        report = failed or self.runner.failed.emit
 
         def job(progress: Progress) -> "tuple[T, State | QaError]":
             if passphrase is not None:
@@ -105,16 +107,21 @@ class Session(QObject):
             elif not self._closed:
                 report(error)
 
-        self.threads.store(job, finish, fail, shown, stopped)
+        self.runner.run(Lane.STORAGE, job, finish, fail, shown=shown, stopped=stopped)
 
     def need_units(self) -> None:
         """Brings `units` up to date on the worker, unless it is already."""
-        if self._units_state == self.state or self.threads.is_working("units") or self._closed:
+        if self._units_state == self.state or self.runner.is_working("units") or self._closed:
             return
         previous, self._units_state = self.units, self.state
 
         def loaded(units: "Units") -> None:
             self.units = units
+            if not previous or (previous.imports, previous.seen._replace(inspection=0)) != (
+                units.imports,
+                units.seen._replace(inspection=0),
+            ):
+                self.revision += 1
             if previous and previous.values.base is not units.values.base:
                 self.units_replaced.emit()
             self.units_changed.emit()
@@ -123,9 +130,11 @@ class Session(QObject):
             if isinstance(error, UnreachableError):
                 self._seen(error)
             else:
-                self.threads.failed.emit(error)
+                self.runner.failed.emit(error)
 
-        self.threads.work("units", lambda progress: self.project.units(previous, progress), loaded, failed, shown=True)
+        self.runner.run(
+            Lane.LONG, lambda progress: self.project.units(previous, progress), loaded, failed, name="units"
+        )
         self.loading_units.emit()
 
     def note_backup(self, problem: str) -> None:
@@ -143,8 +152,8 @@ class Session(QObject):
         self._closed = True
         self._timer.stop()
         self._settling.stop()
-        self.threads.drop_work()
-        self.threads.store(lambda _: self.project.close())
+        self.runner.drop_work()
+        self.runner.run(Lane.STORAGE, lambda _: self.project.close())
 
     def _poll(self) -> None:
         """Picks up what other stations and programs did."""
@@ -155,7 +164,7 @@ class Session(QObject):
 
         if not self._polling:
             self._polling = True
-            self.threads.store(lambda _: self._look(), polled, polled)
+            self.runner.run(Lane.STORAGE, lambda _: self._look(), polled, polled)
         elif not self.unreachable and (since := self._looking_since) and time.monotonic() - since > _OVERDUE:
             is_server = is_url(self.project.database.location)
             self._seen(UnreachableError("The server does not answer.") if is_server else StorageError(_BUSY))

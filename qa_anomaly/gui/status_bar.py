@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QStatusBar
 
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.task_progress import TaskProgress
-from qa_anomaly.gui.threads import Threads
+from qa_anomaly.gui.tasks import TaskRunner
 from qa_anomaly.gui.widgets import button, label, show_text
 
 _WORTH_A_MODEL = 20  # units
@@ -16,26 +16,26 @@ _WIDEST_NAME = 200  # pixels
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, threads: Threads) -> None:
+    def __init__(self, runner: TaskRunner) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._threads = threads
+        self._runner = runner
         self._session: Session | None = None
         self._visited: list[str] = []  # the titles of pages, the one that is showing last
         self._next_page = ""
-        self.facts, self.cancel = label(), button("Cancel", threads.cancel_shown)
+        self.facts, self.cancel = label(), button("Cancel", runner.cancel_shown)
         self.next_step = button("", self._take_next_step, "link")
         self._exported = QUrl()
         self._open = button("Open the file", lambda: QDesktopServices.openUrl(self._exported), "link")
         for each in (self.next_step, self._open):
             each.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # a scanner's Enter must not press it
-        self._progress = TaskProgress(lambda: next(iter(threads.shown()), None), self.cancel)
+        self._progress = TaskProgress(lambda: next(iter(runner.shown()), None), self.cancel)
         for part in (self._open, self._progress, self.facts, self.next_step):
             self.addPermanentWidget(part)
         self._open.hide()
         self.messageChanged.connect(self._open.hide)
         self.facts.setMinimumWidth(1)  # or it would widen a narrow window whenever progress shows
         self.setMinimumHeight(30)
-        threads.tasks_changed.connect(self._tasks_changed)
+        runner.tasks_changed.connect(self._tasks_changed)
 
     def follow(self, session: Session | None) -> None:
         self._session, self._visited = session, []
@@ -60,7 +60,7 @@ class StatusBar(QStatusBar):
 
     def _tasks_changed(self) -> None:
         self._show_facts()
-        if self._threads.shown():
+        if self._runner.shown():
             self._progress.start()
         else:
             self._progress.stop()

@@ -30,7 +30,7 @@ class SizedHeader(QHeaderView):
         return self._size
 
 
-class Table(QTableView):
+class ReadOnlyTable(QTableView):
     """Whole rows are selected, and Tab leaves it."""
 
     def __init__(self, name: str, model: QAbstractTableModel, parent: QWidget | None = None) -> None:
@@ -102,7 +102,7 @@ class TextRows(QAbstractTableModel):
         return None
 
 
-class TextTable(Table):
+class TextTable(ReadOnlyTable):
     """Columns fit their texts. Those in `stretch` share the rest of the room or, if there are none, all do.
 
     Where room is short they give way, but stay readable: then the table scrolls.

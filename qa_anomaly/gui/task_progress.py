@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
-from qa_anomaly.gui.threads import Task
+from qa_anomaly.gui.tasks import Task
 from qa_anomaly.gui.widgets import label, row
 
 

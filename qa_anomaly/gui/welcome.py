@@ -1,18 +1,14 @@
 """The page that shows while no project is open."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.preferences import recent_projects
+from qa_anomaly.gui.shell import Shell
 from qa_anomaly.gui.widgets import button, card, clear, column, label, panel, row, scrolled, shared, tooltip
 from qa_anomaly.project.storage.locations import short_name
-
-if TYPE_CHECKING:
-    from qa_anomaly.gui.main_window import MainWindow
 
 PURPOSE = "Learns what good units measure like, and flags each new one OK or INSPECT."
 _STARTS = {
@@ -24,7 +20,7 @@ _WAYS_TO_OPEN = {"open": "Open…", "connect": "Connect to server…", "restore"
 
 
 class Welcome(QWidget):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Shell) -> None:
         super().__init__()
         self._window = window
         self._recent = column(spacing=0)

@@ -73,7 +73,7 @@ class Workspace(QWidget):
     def _build_ahead(self) -> None:
         """A long history takes a second to load, which is time enough to build the other pages."""
         if self._session.units is None:
-            in_turns(takewhile(lambda _: self._session.threads.is_working("units"), self._building()), self)
+            in_turns(takewhile(lambda _: self._session.runner.is_working("units"), self._building()), self)
 
     def _building(self) -> Iterator[object]:
         yield from loading_with_qt()

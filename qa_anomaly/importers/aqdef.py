@@ -13,7 +13,7 @@ from qa_anomaly.errors import InputError
 from qa_anomaly.importers.bounds import MOST_CELLS, refuse_past
 from qa_anomaly.importers.job import Job
 from qa_anomaly.importers.options import Role
-from qa_anomaly.importers.tables import Column, Table, text_series
+from qa_anomaly.importers.tables import SourceColumn, SourceTable, text_series
 from qa_anomaly.importers.times import is_date
 from qa_anomaly.importers.vocabulary import Spec
 
@@ -41,7 +41,7 @@ def is_aqdef(start: str) -> bool:
 
 
 @dataclass
-class _Part:
+class _DescribedPart:
     fields: Fields = field(default_factory=dict)
     indexes: list[int] = field(default_factory=list)  # of its characteristics
     lines: list[dict[int, Fields]] = field(default_factory=list)  # units from value lines, by characteristic
@@ -50,11 +50,11 @@ class _Part:
 class _Parser:
     def __init__(self, job: Job) -> None:
         self._job = job
-        self.parts: dict[int, _Part] = {}
+        self.parts: dict[int, _DescribedPart] = {}
         self.described: dict[int, Fields] = defaultdict(dict)  # index 0 holds for all
         self.single: list[tuple[int, int | None, Fields]] = []  # from K0001: characteristic, value number, reading
         self._numbered: dict[tuple[int, int], Fields] = {}
-        self._part = _Part()
+        self._part = _DescribedPart()
         self._latest: dict[int, Fields] = {}  # the readings that further K00xx fields belong to
         self._in_line = False
 
@@ -65,7 +65,7 @@ class _Parser:
             return
         key, text = int(found[1]), found[4] or ""
         if 1000 <= key < 2000:
-            self._part = self.parts.setdefault(int(found[2] or 1), _Part() if self.parts else self._part)
+            self._part = self.parts.setdefault(int(found[2] or 1), _DescribedPart() if self.parts else self._part)
             self._part.fields[key] = text.strip()
             return
         texts = {int(found[2]): text} if found[2] else dict(enumerate(text.split("\x0f"), 1))
@@ -126,7 +126,7 @@ class _Parser:
         counts = self.described[index].get(2004) == "1" and portion[1:] and portion[0].endswith("000")
         return _COUNTED_IN_LINE if counts else _IN_LINE
 
-    def every_part(self) -> list[_Part]:
+    def every_part(self) -> list[_DescribedPart]:
         return [part for part in self.parts.values() or [self._part] if part.indexes]
 
 
@@ -159,14 +159,14 @@ def _single_units(single: list[tuple[int, int | None, Fields]]) -> list[dict[int
     return list(units.values())
 
 
-def aqdef_table(description: str, blocks: Iterable[str], job: Job) -> Table:
+def aqdef_table(description: str, blocks: Iterable[str], job: Job) -> SourceTable:
     """`description` is the .dfd that belongs to a file of values alone."""
     parser = _Parser(job)
     for number, line in chain(enumerate(_lines([description]), 1), enumerate(_lines(blocks), 1)):
         if not number % 500:
             job.progress(0.3, f"Reading {job.source}, line {number:,}")
         parser.feed(number, line)
-    parts: dict[str, _Part] = {}
+    parts: dict[str, _DescribedPart] = {}
     for place, part in enumerate(parser.every_part(), 1):
         name = part.fields.get(1001) or part.fields.get(1002) or f"part {place}"
         parts[f"{name} ({place})" if name in parts else name] = part
@@ -180,7 +180,7 @@ def aqdef_table(description: str, blocks: Iterable[str], job: Job) -> Table:
     if not any(map(_is_measured, described.values())):
         raise job.no_measurements("it only counts defects. Export characteristics that are measured")
     rows = np.array([int(next(iter(unit.values()))[_LINE]) for unit in units], int)
-    table = Table([*_fact_columns(units, indexes, rows), *_value_columns(units, described, rows, job)])
+    table = SourceTable([*_fact_columns(units, indexes, rows), *_value_columns(units, described, rows, job)])
     for unit in units:  # freed all at once, they would stall the window
         unit.clear()
     return table
@@ -195,7 +195,7 @@ def _is_measured(fields: Fields) -> bool:
     return (fields.get(2004) or "0") == "0"
 
 
-def _fact_columns(units: list[dict[int, Fields]], indexes: set[int], rows: np.ndarray) -> list[Column]:
+def _fact_columns(units: list[dict[int, Fields]], indexes: set[int], rows: np.ndarray) -> list[SourceColumn]:
     def said(key: int) -> list[list[str]]:
         blank = ("", "#") if key in (_TIME, _BATCH, _SERIAL) else ("", "0")
         cells = ([each.get(key, "").strip() for index, each in unit.items() if index in indexes] for unit in units)
@@ -208,7 +208,9 @@ def _fact_columns(units: list[dict[int, Fields]], indexes: set[int], rows: np.nd
     roles = {_SERIAL: ("Serial", Role.SERIAL), _TIME: ("Time", Role.TIME)}
     roles |= {key: (name, Role.TAG) for key, name in _TAGS.items()}
     return [
-        Column(roles[key][0], text_series([texts[0] if texts else None for texts in cells]), rows, role=roles[key][1])
+        SourceColumn(
+            roles[key][0], text_series([texts[0] if texts else None for texts in cells]), rows, role=roles[key][1]
+        )
         for key, cells in facts.items()
         if any(cells)
     ]
@@ -216,7 +218,7 @@ def _fact_columns(units: list[dict[int, Fields]], indexes: set[int], rows: np.nd
 
 def _value_columns(
     units: list[dict[int, Fields]], described: dict[int, Fields], rows: np.ndarray, job: Job
-) -> Iterator[Column]:
+) -> Iterator[SourceColumn]:
     names = {
         index: fields.get(2002) or fields.get(2001) or f"characteristic {index}" for index, fields in described.items()
     }
@@ -230,12 +232,12 @@ def _value_columns(
         ]
         defects = ["NOK" if each.get(_DEFECTS, "").strip("0., ") else None for each in readings]
         if any(defects):
-            yield Column(names[index], text_series(defects), rows, role=Role.LABEL)
+            yield SourceColumn(names[index], text_series(defects), rows, role=Role.LABEL)
         if not any(cells) and (not _is_measured(fields) or (fields.get(2008) or "0") != "0"):
             continue  # a count, or the head of a group
         if not _is_measured(fields):
             job.notes.append(f"{names[index]} is kept as a tag, because the file says that it is not measured.")
-        yield Column(
+        yield SourceColumn(
             f"{fields.get(2001, index)} {names[index]}" if counts[names[index]] > 1 else names[index],
             text_series([cell and cell.replace(",", ".") for cell in cells]),
             np.array([int(each.get(_LINE, row)) for each, row in zip(readings, rows, strict=True)], int),

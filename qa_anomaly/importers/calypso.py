@@ -7,7 +7,7 @@ import polars as pl
 
 from qa_anomaly.importers.job import Job
 from qa_anomaly.importers.options import Role
-from qa_anomaly.importers.tables import Column, Grid, Table
+from qa_anomaly.importers.tables import Grid, SourceColumn, SourceTable
 from qa_anomaly.importers.vocabulary import Spec
 
 _COLUMNS = {
@@ -34,13 +34,13 @@ def is_calypso(grid: Grid) -> bool:
     return {"planid", "partnb"} <= set(grid.cells.row(0))
 
 
-def calypso_table(grid: Grid, facts: Grid | None, job: Job) -> Table:
+def calypso_table(grid: Grid, facts: Grid | None, job: Job) -> SourceTable:
     """A long table. `facts` is the matching `*_hdr.txt`."""
     fields, rows = _fields(grid)
     if not {"id", "actual"} <= fields.keys():
         raise job.no_measurements("it only describes a Calypso run. Choose the matching _chr.txt file")
     columns = [
-        Column(header, fields[key], rows, role=role) for key, (header, role) in _COLUMNS.items() if key in fields
+        SourceColumn(header, fields[key], rows, role=role) for key, (header, role) in _COLUMNS.items() if key in fields
     ]
     if facts and is_calypso(facts):
         said, _ = _fields(facts)
@@ -49,7 +49,7 @@ def calypso_table(grid: Grid, facts: Grid | None, job: Job) -> Table:
                 by_part = dict(zip(said["partnb"].fill_null(""), said[key], strict=True))
                 cells = fields["partnb"].fill_null("").replace_strict(by_part, default=None, return_dtype=pl.String)
                 columns.append(replace(columns[0], header=header, cells=cells, role=role))
-    return Table(columns)
+    return SourceTable(columns)
 
 
 def _fields(grid: Grid) -> tuple[dict[str, pl.Series], np.ndarray]:

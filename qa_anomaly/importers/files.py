@@ -16,11 +16,11 @@ from qa_anomaly.importers import bounds
 from qa_anomaly.importers.aqdef import aqdef_table, is_aqdef
 from qa_anomaly.importers.calypso import calypso_table, is_calypso
 from qa_anomaly.importers.delimited import delimited_grid, text_blocks
-from qa_anomaly.importers.interpreting import Reading, interpret
+from qa_anomaly.importers.interpreting import ParsedFile, interpret
 from qa_anomaly.importers.job import Job, NoMeasurements
 from qa_anomaly.importers.layouts import a_unit_a_row, shape_key, table_of
 from qa_anomaly.importers.options import SUFFIXES, WORKBOOKS, Pasted, ReadOptions, Source, Unreadable
-from qa_anomaly.importers.tables import Table
+from qa_anomaly.importers.tables import SourceTable
 from qa_anomaly.importers.workbooks import read_workbook
 
 _VALUE_SUFFIXES = (".dfx", ".dfb")
@@ -32,7 +32,7 @@ def read_file(path: Source, options: ReadOptions | None = None, progress: Progre
     return combined(settled(read_sources([path], options, progress)))
 
 
-def settled(readings: Sequence[Reading]) -> list[Measurements]:
+def settled(readings: Sequence[ParsedFile]) -> list[Measurements]:
     for reading in readings:
         if reading.questions:
             raise reading.questions[0]
@@ -45,7 +45,7 @@ def read_sources(
     progress: Progress = quietly,
     plan: Plan | None = None,
     remembered: Mapping[str, ReadOptions] | None = None,
-) -> list[Reading]:
+) -> list[ParsedFile]:
     """A reading for each table in these files and folders. `remembered` holds earlier choices, by shape."""
     found, readings = _files(sources), []
     for place, source in enumerate(found):
@@ -135,7 +135,7 @@ def _opened(source: Path | Pasted) -> Iterator[BinaryIO]:
         yield stream if stream.seekable() else io.BytesIO(stream.read())
 
 
-def _read(source: Path | Pasted, job: Job) -> list[Reading]:
+def _read(source: Path | Pasted, job: Job) -> list[ParsedFile]:
     with _opened(source) as stream:
         start, digest = stream.read(16), hashlib.sha256()
         if start.startswith(b"SQLite format"):
@@ -150,7 +150,7 @@ def _read(source: Path | Pasted, job: Job) -> list[Reading]:
     return [interpret(table, digest.hexdigest(), job)]
 
 
-def _text_table(source: Path | Pasted, stream: BinaryIO, job: Job) -> Table:
+def _text_table(source: Path | Pasted, stream: BinaryIO, job: Job) -> SourceTable:
     blocks = text_blocks(stream, job)
     first = next(blocks, "")
     blocks = chain([first], blocks)

@@ -13,12 +13,12 @@ from qa_anomaly.core.plan import MOST_CHARACTERISTICS, Characteristic, Plan
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.importers import vocabulary as words
 from qa_anomaly.importers.bounds import MOST_UNITS, refuse_past
-from qa_anomaly.importers.job import Job, Problem
+from qa_anomaly.importers.job import CellProblem, Job
 from qa_anomaly.importers.labels import read_labels
 from qa_anomaly.importers.numbers import NumberStyle, decimal_marks, read_numbers, typical_of, uom_in_cells
 from qa_anomaly.importers.options import Ambiguous, ReadOptions, Role
 from qa_anomaly.importers.roles import roles_of
-from qa_anomaly.importers.tables import Column, Table
+from qa_anomaly.importers.tables import SourceColumn, SourceTable
 from qa_anomaly.importers.times import read_times
 from qa_anomaly.importers.tolerances import characteristic_of, split_header
 from qa_anomaly.importers.vocabulary import Spec
@@ -29,20 +29,20 @@ _USUAL_CODES = (-200, -999, -999.9, -999.25, -9999, -99999, 999.9, 9999, 9999.9,
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class ParsedFile:
     """How one table was read: the result, and all that a preview shows beside it."""
 
     measurements: Measurements
-    table: Table
+    table: SourceTable
     roles: Sequence[Role]  # of the table's columns
-    problems: Sequence[Problem]
+    problems: Sequence[CellProblem]
     questions: Sequence[Ambiguous]  # while there are any, `measurements` is only a guess
     options: ReadOptions  # as given, with the remembered ones
     lasting: Mapping[str, ReadOptions]  # the choices to remember, by shape
     alternatives: Mapping[str, tuple[str, ...]]  # the sheets and parts that could be read instead, by option
 
 
-def interpret(table: Table, fingerprint: str, job: Job) -> Reading:
+def interpret(table: SourceTable, fingerprint: str, job: Job) -> ParsedFile:
     refuse_past(MOST_UNITS, len(table), "units", job.source)
     table = replace(table, columns=_with_distinct_headers(table.columns))
     roles = roles_of(table.columns, job)
@@ -81,7 +81,7 @@ def interpret(table: Table, fingerprint: str, job: Job) -> Reading:
         doubtful=doubtful,
         excluded=by_role[Role.EXCLUDED][0].cells if by_role[Role.EXCLUDED] else None,
     )
-    return Reading(measurements, table, roles, problems, job.questions, job.options, job.lasting, job.alternatives)
+    return ParsedFile(measurements, table, roles, problems, job.questions, job.options, job.lasting, job.alternatives)
 
 
 def _blamed_for(
@@ -96,7 +96,7 @@ def _blamed_for(
     return ~outside
 
 
-def _with_distinct_headers(columns: Sequence[Column]) -> list[Column]:
+def _with_distinct_headers(columns: Sequence[SourceColumn]) -> list[SourceColumn]:
     seen, distinct = set[str](), []
     for column in columns:
         header, number = column.header, 1
@@ -107,11 +107,13 @@ def _with_distinct_headers(columns: Sequence[Column]) -> list[Column]:
     return distinct
 
 
-def _less(column: Column, units: Sequence[int]) -> Column:
+def _less(column: SourceColumn, units: Sequence[int]) -> SourceColumn:
     return replace(column, cells=column.cells.clone().scatter(list(units), None)) if units else column
 
 
-def _readings(columns: list[Column], table: Table, job: Job) -> tuple[tuple[Characteristic, ...], Floats, pl.DataFrame]:
+def _readings(
+    columns: list[SourceColumn], table: SourceTable, job: Job
+) -> tuple[tuple[Characteristic, ...], Floats, pl.DataFrame]:
     samples = [column.sample(max(40, 4000 // len(columns))) for column in columns]
     limits = [text for column in columns for text in column.spec.values()]
     style = NumberStyle(decimal_marks([text for sample in (*samples, limits) for text in sample]), table.separator)
@@ -133,7 +135,7 @@ def _readings(columns: list[Column], table: Table, job: Job) -> tuple[tuple[Char
     return tuple(characteristics), values, pl.DataFrame(texts)
 
 
-def _names(columns: Sequence[Column], job: Job) -> list[str]:
+def _names(columns: Sequence[SourceColumn], job: Job) -> list[str]:
     """The header less its uom and tolerance, unless the plan or another column needs it whole."""
     names = [
         each.header if each.role and each.spec and not each.header.endswith("]") else split_header(each.header)[0]
@@ -146,7 +148,7 @@ def _names(columns: Sequence[Column], job: Job) -> list[str]:
     ]
 
 
-def _note_codes(column: Column, values: Floats, typical: float, job: Job) -> None:
+def _note_codes(column: SourceColumn, values: Floats, typical: float, job: Job) -> None:
     for end in (np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)):
         if end in _USUAL_CODES and not 0.5 < end / typical < 2:
             job.notes.append(
@@ -154,7 +156,7 @@ def _note_codes(column: Column, values: Floats, typical: float, job: Job) -> Non
             )
 
 
-def _serials(column: Column, job: Job) -> pl.Series:
+def _serials(column: SourceColumn, job: Job) -> pl.Series:
     if 0 < column.cells.null_count() < len(column.cells):
         job.faults(column, column.cells.is_null().arg_true().to_numpy(), lambda _: "the unit has no serial")
     if any(map(re.compile(_ROUNDED).fullmatch, column.sample())):
@@ -163,7 +165,7 @@ def _serials(column: Column, job: Job) -> pl.Series:
     return column.cells
 
 
-def _tags(columns: Sequence[Column]) -> pl.DataFrame:
+def _tags(columns: Sequence[SourceColumn]) -> pl.DataFrame:
     """Reports and filters look for the lot under one name."""
     filled = [each for each in columns if each.cells.null_count() < len(each.cells)]
     lots = [each for each in filled if each.header in words.LOT and Spec.ROLE not in each.spec]

@@ -9,14 +9,14 @@ from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers.options import REMEMBERED, Ambiguous, ReadOptions, Role, Unreadable
-from qa_anomaly.importers.tables import Column
+from qa_anomaly.importers.tables import SourceColumn
 from qa_anomaly.stats.arrays import Ints
 
 MOST_PROBLEMS = 1000  # listed; the rest are counted
 
 
 @dataclass(frozen=True)
-class Problem:
+class CellProblem:
     row: int | None
     column: str
     text: str
@@ -43,7 +43,7 @@ class Job:
     plan: Plan  # its characteristics are recognised by name
     progress: Progress
     remembered: Mapping[str, ReadOptions]  # by shape
-    problems: list[Problem] = field(default_factory=list)  # cells that cannot be read as they are
+    problems: list[CellProblem] = field(default_factory=list)  # cells that cannot be read as they are
     notes: list[str] = field(default_factory=list)  # what was left out or assumed
     questions: list[Ambiguous] = field(default_factory=list)
     unlisted: int = 0
@@ -76,16 +76,16 @@ class Job:
         self.progress(share, f"Reading {self.source}")
 
     def problem(self, row: int | None, column: str, text: str, what: str) -> None:
-        self.problems.append(Problem(row and int(row), column, shortened(text), what))
+        self.problems.append(CellProblem(row and int(row), column, shortened(text), what))
 
-    def faults(self, column: Column, units: Ints, what: Callable[[str], str]) -> None:
+    def faults(self, column: SourceColumn, units: Ints, what: Callable[[str], str]) -> None:
         """A problem for each of these cells, as far as there is room. `what` is given a cell's text."""
         room = max(MOST_PROBLEMS - len(self.problems), 3)
         self.unlisted += max(len(units) - room, 0)
         for unit, cell in zip(units[:room].tolist(), column.cells.gather(units[:room]).fill_null(""), strict=True):
             where = f"{column.across[unit] or unit + 1} ({column.header})" if column.across else column.header
             self.problems.append(
-                Problem(int(column.rows[unit]), where, shortened(cell), what(cell), (column.header, unit))
+                CellProblem(int(column.rows[unit]), where, shortened(cell), what(cell), (column.header, unit))
             )
 
     def ask(self, question: str, option: str, choices: tuple[str, ...], otherwise: str = "") -> str:

@@ -7,7 +7,7 @@ import polars as pl
 
 from qa_anomaly.importers import vocabulary as words
 from qa_anomaly.importers.job import Job, shortlist
-from qa_anomaly.importers.tables import Column
+from qa_anomaly.importers.tables import SourceColumn
 
 _MANY = 20  # units; a check that all of them fail tells none from another
 
@@ -18,7 +18,7 @@ def label_key(text: str) -> str:
     return str(int(whole[1])).replace("-", "−") if whole else words.word(text) or text
 
 
-def labels_in(column: Column) -> list[str]:
+def labels_in(column: SourceColumn) -> list[str]:
     """The different texts that say something, the commonest first."""
     counted = column.cells.drop_nulls().alias("label").value_counts().sort("count", "label", descending=[True, False])
     blank = r"[-–_./]+|n[./]?a\.?|nan|null" if column.header in words.FAULT else rf"(?!.*\?)(?:{words.MISSING_MARKS})"
@@ -29,7 +29,7 @@ def is_label_name(header: str) -> bool:
     return any(header in each for each in (words.LABEL, words.FAILURE_FLAG, words.PASS_FLAG, words.BIN))
 
 
-def is_check(column: Column, sample: Sequence[str]) -> bool:
+def is_check(column: SourceColumn, sample: Sequence[str]) -> bool:
     """Whether it holds the outcomes of one check, as `PassBore` does with TRUE and FALSE."""
     named = words.yes_means_defective(column.header) is not None or column.header.split()[-1] in words.LABEL
     keys = set(map(label_key, sample))
@@ -41,7 +41,7 @@ def is_check(column: Column, sample: Sequence[str]) -> bool:
     return answers or keys <= {"p", "f"}
 
 
-def meanings(column: Column, job: Job) -> dict[str, bool | None]:
+def meanings(column: SourceColumn, job: Job) -> dict[str, bool | None]:
     """For each label, the commonest first: True for defective, False for good, None for doubtful."""
     labels = labels_in(column)
     keys = list(dict.fromkeys(map(label_key, labels)))
@@ -87,7 +87,7 @@ def _usual_meaning(key: str, header: str, keys: Sequence[str]) -> bool | None:
     return None
 
 
-def read_labels(columns: Sequence[Column], count: int, job: Job) -> tuple[pl.Series, pl.Series]:
+def read_labels(columns: Sequence[SourceColumn], count: int, job: Job) -> tuple[pl.Series, pl.Series]:
     """Defective (null where nobody said), and doubtful. A unit is defective where any column says so."""
     defective = pl.Series(dtype=pl.Boolean).extend_constant(None, count)
     doubtful = defective.fill_null(False)

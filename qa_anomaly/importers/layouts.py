@@ -14,13 +14,13 @@ from qa_anomaly.importers.limit_columns import with_limit_columns
 from qa_anomaly.importers.long import naming_columns, pivoted
 from qa_anomaly.importers.numbers import is_number
 from qa_anomaly.importers.options import ALL, ReadOptions, Role
-from qa_anomaly.importers.tables import Column, Grid, Table, text_series
+from qa_anomaly.importers.tables import Grid, SourceColumn, SourceTable, text_series
 from qa_anomaly.importers.times import is_clock, is_date
 from qa_anomaly.importers.transposed import is_transposed, transposed_table
 from qa_anomaly.importers.wide import wide_table
 
 
-def table_of(grid: Grid, job: Job) -> Table:
+def table_of(grid: Grid, job: Job) -> SourceTable:
     grid = _without_empty_columns(grid)
     unaided = job.anew(options=ReadOptions())
     head = find_head(grid, unaided)
@@ -39,7 +39,7 @@ def table_of(grid: Grid, job: Job) -> Table:
     return _with_outcome(_with_preamble(table, head), grid, head, job)
 
 
-def a_unit_a_row(table: Table, job: Job) -> Table:
+def a_unit_a_row(table: SourceTable, job: Job) -> SourceTable:
     """From a table whose rows are units or single readings."""
     table = _of_one_part(table, job)
     if len(table) and (naming := naming_columns(table, job)):
@@ -67,7 +67,7 @@ def _without_empty_columns(grid: Grid) -> Grid:
     return replace(grid, cells=grid.cells[:, filled[0] : filled[-1] + 1])
 
 
-def _of_one_part(table: Table, job: Job) -> Table:
+def _of_one_part(table: SourceTable, job: Job) -> SourceTable:
     """Units of several part types have no baseline in common."""
     typed = [each for each in table.columns if each.header in words.PART_TYPE and not job.role_given(each.header)]
     for column in typed[:1]:
@@ -86,7 +86,7 @@ def _of_one_part(table: Table, job: Job) -> Table:
     return table
 
 
-def _with_outcome(table: Table, grid: Grid, head: Head, job: Job) -> Table:
+def _with_outcome(table: SourceTable, grid: Grid, head: Head, job: Job) -> SourceTable:
     """A result above or below the table speaks of its one unit. Of several, it does not say which failed."""
     above, below = head.rows[: head.header.start], grid.cells[head.header.stop :].tail(20).rows()
     lines = [*above, *(row for row in below if sum(map(bool, row)) <= 2)]
@@ -94,7 +94,7 @@ def _with_outcome(table: Table, grid: Grid, head: Head, job: Job) -> Table:
     for key, text in (pair for line in lines for pair in pairs_in([line]).items()):
         if key.split()[-1:] and key.split()[-1] in words.LABEL and (text in words.BAD or text in words.UNSETTLED):
             if len(table) == 1:
-                outcome = Column(key, text_series([text]), np.zeros(1, int), role=Role.LABEL)
+                outcome = SourceColumn(key, text_series([text]), np.zeros(1, int), role=Role.LABEL)
                 return replace(table, columns=[*table.columns, outcome])
             if text in words.BAD:
                 return replace(table, failure=f"{key}: {text}")
@@ -102,7 +102,7 @@ def _with_outcome(table: Table, grid: Grid, head: Head, job: Job) -> Table:
     return table
 
 
-def _with_preamble(table: Table, head: Head) -> Table:
+def _with_preamble(table: SourceTable, head: Head) -> SourceTable:
     """Takes the lot from above the header, and the serial and the date where the table has none of its own."""
     count, columns = len(table), list(table.columns)
     timed = [each for each in columns if each.header in words.TIME]
@@ -118,5 +118,5 @@ def _with_preamble(table: Table, head: Head) -> Table:
             role = None
         else:
             continue
-        columns.append(Column(key, pl.repeat(text, count, eager=True), np.zeros(count, int), role=role))
+        columns.append(SourceColumn(key, pl.repeat(text, count, eager=True), np.zeros(count, int), role=role))
     return replace(table, columns=columns)

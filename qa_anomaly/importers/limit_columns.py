@@ -12,12 +12,12 @@ from qa_anomaly.importers.job import Job
 from qa_anomaly.importers.numbers import is_number, split_number
 from qa_anomaly.importers.options import Role
 from qa_anomaly.importers.roles import settled_role
-from qa_anomaly.importers.tables import Column
+from qa_anomaly.importers.tables import SourceColumn
 from qa_anomaly.importers.tolerances import NUMERIC_SPECS, split_header, tolerance_in
 from qa_anomaly.importers.vocabulary import MISSING, Spec, is_heading, is_uom, spec_of, word
 
 
-def with_limit_columns(columns: Sequence[Column], job: Job) -> list[Column]:
+def with_limit_columns(columns: Sequence[SourceColumn], job: Job) -> list[SourceColumn]:
     """Each such column is folded into the one that it describes, and is then ignored."""
     columns = list(columns)
     names = [split_header(column.header)[0] for column in columns]
@@ -34,7 +34,7 @@ def with_limit_columns(columns: Sequence[Column], job: Job) -> list[Column]:
     return columns
 
 
-def with_spec(column: Column, kind: Spec, cells: pl.Series, job: Job) -> Column:
+def with_spec(column: SourceColumn, kind: Spec, cells: pl.Series, job: Job) -> SourceColumn:
     """`cells` say, unit by unit, what the column's limit or uom is."""
     texts = [text for text in cells.drop_nulls().unique(maintain_order=True) if not MISSING(text)]
     if not texts:
@@ -70,7 +70,7 @@ def _described(name: str, places: dict[str, int]) -> tuple[Spec | None, int | No
     return None, None
 
 
-def _holds(kind: Spec, column: Column, names_owner: bool) -> bool:
+def _holds(kind: Spec, column: SourceColumn, names_owner: bool) -> bool:
     """`Speed max` may as well be measured. It is a limit only if it never changes."""
     if kind in (Spec.STATISTIC, Spec.ROLE):
         return False
@@ -84,7 +84,7 @@ def _holds(kind: Spec, column: Column, names_owner: bool) -> bool:
     return figures and len(set(sample)) <= max(len(sample) // 2, 1)
 
 
-def _neighbour(place: int, columns: Sequence[Column]) -> int | None:
+def _neighbour(place: int, columns: Sequence[SourceColumn]) -> int | None:
     """The nearest column of numbers to the left, or else to the right."""
     for other in chain(reversed(range(place)), range(place + 1, len(columns))):
         column = columns[other]

@@ -19,7 +19,7 @@ from qa_anomaly.importers.limit_columns import with_spec
 from qa_anomaly.importers.numbers import is_number
 from qa_anomaly.importers.options import Role
 from qa_anomaly.importers.roles import roles_of, settled_role
-from qa_anomaly.importers.tables import Column, Table
+from qa_anomaly.importers.tables import SourceColumn, SourceTable
 from qa_anomaly.importers.tolerances import NUMERIC_SPECS, split_header
 from qa_anomaly.importers.vocabulary import Spec, spec_of
 from qa_anomaly.stats.arrays import Ints
@@ -27,7 +27,7 @@ from qa_anomaly.stats.arrays import Ints
 _FORMAT_SPECS = {spec.value: spec for spec in Spec}
 
 
-def naming_columns(table: Table, job: Job) -> list[int]:
+def naming_columns(table: SourceTable, job: Job) -> list[int]:
     """The columns that say which characteristic a row measures. None in a table that is not long."""
     columns = table.columns
     given = [i for i, each in enumerate(columns) if Role.CHARACTERISTIC in (each.role, job.role_given(each.header))]
@@ -68,26 +68,26 @@ def naming_columns(table: Table, job: Job) -> list[int]:
     return found[:1]
 
 
-def _limits_vary(columns: Sequence[Column]) -> bool:
+def _limits_vary(columns: Sequence[SourceColumn]) -> bool:
     limits = [each for each in columns if spec_of(each.header) in NUMERIC_SPECS - {Spec.MIN, Spec.MAX}]
     return len(limits) > 1 and any(len(set(filter(is_number, each.sample()))) > 1 for each in limits)
 
 
-def _names_each_row(column: Column) -> bool:
+def _names_each_row(column: SourceColumn) -> bool:
     distinct = column.cells.n_unique() == len(column.cells)
     return distinct and all(map(is_name, column.sample())) and not words.is_heading(column.header)
 
 
-def _is_value(column: Column) -> bool:
+def _is_value(column: SourceColumn) -> bool:
     sample = column.sample(30) if split_header(column.header)[0] in words.VALUE else []
     return any(map(is_number, sample)) and not (column.header in words.LABEL and set(sample) <= {"0", "1"})
 
 
-def _is_text(column: Column) -> bool:
+def _is_text(column: SourceColumn) -> bool:
     return any(is_name(text) and text not in words.GOOD and text not in words.BAD for text in column.sample(9))
 
 
-def _is_uom_column(column: Column) -> bool:
+def _is_uom_column(column: SourceColumn) -> bool:
     sample = column.sample(30)
     vague = column.header in words.UNIT_NAME  # "Unit" may be the serial
     return spec_of(column.header) is Spec.UOM and (
@@ -95,12 +95,12 @@ def _is_uom_column(column: Column) -> bool:
     )
 
 
-def _cycles(column: Column) -> bool:
+def _cycles(column: SourceColumn) -> bool:
     head = column.cells.head(2000)
     return 1 < head.n_unique() <= len(head) / 2
 
 
-def pivoted(table: Table, naming: Sequence[int], job: Job) -> Table:
+def pivoted(table: SourceTable, naming: Sequence[int], job: Job) -> SourceTable:
     specs, rest = _specs_and_rest([each for place, each in enumerate(table.columns) if place not in naming], job)
     roles = roles_of(rest, job)
     for place, each in enumerate(rest):  # where no two rows share a number, it counts the readings and not the units
@@ -138,15 +138,15 @@ def pivoted(table: Table, naming: Sequence[int], job: Job) -> Table:
             steady = {kind: texts[code][0] for kind, texts in said.items() if len(texts[code]) == 1}
             spec = {**split_header(each.header)[1], **each.spec, **steady}
             header = f"{title} {each.header}" if measured[1:] else title
-            column = Column(header, cells[own], rows[own], spec, Role.MEASUREMENT)
+            column = SourceColumn(header, cells[own], rows[own], spec, Role.MEASUREMENT)
             for kind in [kind for kind, texts in said.items() if len(texts[code]) > 1]:
                 column = with_spec(column, kind, described[kind].gather(picks[own]), job)
             only_judged = Role.LABEL in roles and not column.cells.count() and not column.spec  # a pass/fail step
             columns += [] if only_judged and job.plan.find(header) is None else [column]
-    return Table(columns, "long", table.separator, np.unique(units[list(table.shifted)]).tolist())
+    return SourceTable(columns, "long", table.separator, np.unique(units[list(table.shifted)]).tolist())
 
 
-def _specs_and_rest(columns: Sequence[Column], job: Job) -> tuple[dict[Spec, pl.Series], list[Column]]:
+def _specs_and_rest(columns: Sequence[SourceColumn], job: Job) -> tuple[dict[Spec, pl.Series], list[SourceColumn]]:
     """The cells that give each row's limits or uom, and the other columns."""
     specs, rest = {}, []
     for column in columns:
@@ -160,7 +160,7 @@ def _specs_and_rest(columns: Sequence[Column], job: Job) -> tuple[dict[Spec, pl.
     return specs, rest
 
 
-def _serials(columns: Sequence[Column], roles: Sequence[Role]) -> pl.Series | None:
+def _serials(columns: Sequence[SourceColumn], roles: Sequence[Role]) -> pl.Series | None:
     """The cells that say which unit each row belongs to."""
     if Role.SERIAL in roles:
         return columns[roles.index(Role.SERIAL)].cells
@@ -179,7 +179,7 @@ def _distinct(cells: pl.Series, codes: Ints) -> dict[int, list[str]]:
     return found
 
 
-def _names(naming: Sequence[Column], job: Job) -> pl.Series:
+def _names(naming: Sequence[SourceColumn], job: Job) -> pl.Series:
     cells = [each.cells.alias(str(place)) for place, each in enumerate(naming)]
     names = pl.select(pl.concat_str(cells, separator=" ", ignore_nulls=True)).to_series()
     if (names == "").any():
@@ -212,7 +212,7 @@ def _units(serial: pl.Series | None, codes: Ints) -> Ints:
     return units
 
 
-def _per_unit(column: Column, role: Role, units: Ints, job: Job) -> Column | None:
+def _per_unit(column: SourceColumn, role: Role, units: Ints, job: Job) -> SourceColumn | None:
     """A unit's first cell, or its worst label. None for a column that speaks of single readings."""
     frame = pl.DataFrame({"unit": units, "cell": column.cells, "row": column.rows})
     if role is Role.LABEL:

@@ -13,7 +13,7 @@ import polars as pl
 
 from qa_anomaly.core.readings import same_uom, value_of
 from qa_anomaly.importers.job import Job
-from qa_anomaly.importers.tables import Column
+from qa_anomaly.importers.tables import SourceColumn
 from qa_anomaly.importers.vocabulary import MISSING, SCALABLE, is_uom
 from qa_anomaly.stats.arrays import Floats
 
@@ -109,7 +109,7 @@ class NumberStyle:
     marks: set[str]  # the `decimal_marks` of all its measurements
     separator: str | None
 
-    def thousands(self, column: Column, sample: Sequence[str], job: Job) -> str:
+    def thousands(self, column: SourceColumn, sample: Sequence[str], job: Job) -> str:
         """The mark that groups digits in this column's cells of the form 1,234 or 1.234, if any."""
         possible = "," if self.separator is None else ",."
         own = decimal_marks(sample)
@@ -144,7 +144,7 @@ def typical_of(sample: Sequence[str], thousands: str) -> float:
     return median_low(numbers) if numbers else math.nan
 
 
-def read_numbers(column: Column, uom: str, thousands: str, job: Job) -> tuple[Floats, pl.Series]:
+def read_numbers(column: SourceColumn, uom: str, thousands: str, job: Job) -> tuple[Floats, pl.Series]:
     """The values, NaN where there is none, and texts from which `parse_reading` gets just the same."""
     texts = column.cells
     numbers = texts.cast(pl.Float64, strict=False)

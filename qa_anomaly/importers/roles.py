@@ -11,7 +11,7 @@ from qa_anomaly.importers.job import Job
 from qa_anomaly.importers.labels import is_check, is_label_name, label_key, labels_in
 from qa_anomaly.importers.numbers import is_number
 from qa_anomaly.importers.options import Role
-from qa_anomaly.importers.tables import Column
+from qa_anomaly.importers.tables import SourceColumn
 from qa_anomaly.importers.times import is_clock, is_date, is_time_number
 from qa_anomaly.importers.tolerances import split_header
 from qa_anomaly.importers.vocabulary import Spec
@@ -20,7 +20,7 @@ _WHOLE = re.compile(r"[+-]?\d+(?:[.,]0)?").fullmatch
 _CODE = re.compile(r"[+-]?\d+").fullmatch
 
 
-def settled_role(column: Column, job: Job) -> Role | None:
+def settled_role(column: SourceColumn, job: Job) -> Role | None:
     """By the user, the file itself or the plan, in that order."""
     name = split_header(column.header)[0]
     written = words.word(column.spec.get(Spec.ROLE, ""))
@@ -32,7 +32,7 @@ def settled_role(column: Column, job: Job) -> Role | None:
     return role or (Role.MEASUREMENT if planned else None)
 
 
-def roles_of(columns: Sequence[Column], job: Job) -> list[Role]:
+def roles_of(columns: Sequence[SourceColumn], job: Job) -> list[Role]:
     settled = [settled_role(column, job) for column in columns]
     samples = [[] if role else _telling(column) for column, role in zip(columns, settled, strict=True)]
     roles: list[Role] = []
@@ -62,7 +62,7 @@ def roles_of(columns: Sequence[Column], job: Job) -> list[Role]:
     return roles
 
 
-def _telling(column: Column) -> list[str]:
+def _telling(column: SourceColumn) -> list[str]:
     return [text for text in column.sample(60) if not words.MISSING(text)]
 
 
@@ -70,7 +70,7 @@ def _most(found: Sequence[object]) -> bool:
     return 2 * sum(map(bool, found)) > len(found)
 
 
-def _guess(column: Column, sample: list[str], leading: bool, last: bool, has_bins: bool, job: Job) -> Role:
+def _guess(column: SourceColumn, sample: list[str], leading: bool, last: bool, has_bins: bool, job: Job) -> Role:
     header = column.header
     name, in_header = split_header(header)
     described = bool(in_header or column.spec.keys() - {Spec.ROLE})
@@ -116,7 +116,7 @@ def _guess(column: Column, sample: list[str], leading: bool, last: bool, has_bin
     return _role_of_whole_numbers(column, numbers, leading, last)
 
 
-def _role_of_whole_numbers(column: Column, sample: list[str], leading: bool, last: bool) -> Role:
+def _role_of_whole_numbers(column: SourceColumn, sample: list[str], leading: bool, last: bool) -> Role:
     """Counters, codes and flags are told from measurements by how they run."""
     numbers = column.cells.cast(pl.Int64, strict=False).drop_nulls().to_numpy()
     if len(numbers) < 3 or (leading and last):
@@ -149,7 +149,7 @@ def _is_code_name(header: str) -> bool:
     return any(header in each for each in kinds) or bool(words.IDENTIFIER(header))
 
 
-def _keep_clear_labels(roles: list[Role], free: list[int], columns: Sequence[Column], given: bool) -> None:
+def _keep_clear_labels(roles: list[Role], free: list[int], columns: Sequence[SourceColumn], given: bool) -> None:
     """Beside a column whose meaning is clear, one such as Class or Error code is a tag."""
 
     def is_clear(place: int) -> bool:
@@ -178,7 +178,7 @@ def _keep_one_time(roles: list[Role], free: list[int], samples: list[list[str]],
         roles[place] = Role.TAG
 
 
-def _serial_rank(column: Column, role: Role, place: int) -> int:
+def _serial_rank(column: SourceColumn, role: Role, place: int) -> int:
     """0 for a column that is no serial."""
     if role is not Role.TAG or column.cells.null_count() == len(column.cells):
         return 0

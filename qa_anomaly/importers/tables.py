@@ -24,7 +24,7 @@ class Grid:
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class SourceColumn:
     header: str
     cells: pl.Series  # one a unit
     rows: Ints  # where each cell stands in the file
@@ -51,10 +51,10 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class SourceTable:
     """A unit a row, whatever the layout of the file was."""
 
-    columns: Sequence[Column]
+    columns: Sequence[SourceColumn]
     layout: str = "wide"
     separator: str | None = None
     shifted: Sequence[int] = ()  # units whose cells do not line up with the header

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from qa_anomaly.importers.job import Job
-from qa_anomaly.importers.tables import Column
+from qa_anomaly.importers.tables import SourceColumn
 from qa_anomaly.importers.vocabulary import MISSING_MARKS
 from qa_anomaly.stats.arrays import blocks
 
@@ -46,7 +46,7 @@ def is_time_number(text: str) -> bool:
     return any(low < number < high for low, high, *_ in _EPOCHS)
 
 
-def read_times(columns: Sequence[Column], job: Job) -> pl.Series:
+def read_times(columns: Sequence[SourceColumn], job: Job) -> pl.Series:
     """From one column, or from one of dates and one of clock times."""
     clocks = [each for each in columns if 2 * sum(map(bool, map(is_clock, each.sample()))) > len(each.sample())]
     dated = next((each for each in columns if each not in clocks), columns[0])

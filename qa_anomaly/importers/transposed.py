@@ -12,7 +12,7 @@ from qa_anomaly.importers.heads import Head, is_name, lead
 from qa_anomaly.importers.job import Job, shortened, shortlist
 from qa_anomaly.importers.numbers import decimal_of_text, is_number
 from qa_anomaly.importers.options import Role
-from qa_anomaly.importers.tables import Cells, Column, Grid, Table, text_series
+from qa_anomaly.importers.tables import Cells, Grid, SourceColumn, SourceTable, text_series
 from qa_anomaly.importers.tolerances import NUMERIC_SPECS, split_header
 from qa_anomaly.importers.vocabulary import Spec, spec_of
 
@@ -95,7 +95,7 @@ def _rows_differ_most(head: Head) -> bool:
     return len(full) > 1 and len(full[0]) > 1 and 5 * median(values.std(axis=1)) < median(values.std(axis=0))
 
 
-def transposed_table(grid: Grid, head: Head, job: Job) -> Table:
+def transposed_table(grid: Grid, head: Head, job: Job) -> SourceTable:
     names, units = head.names, _unit_places(head, grid.cells.width)
     specs = _spec_places(names, units)
     before = range(units[0] if units else len(names))
@@ -120,7 +120,7 @@ def transposed_table(grid: Grid, head: Head, job: Job) -> Table:
         job.notes.append(f"These rows hold no readings, and are left out: {shortlist(left_out, 12)}.")
     across = [names[place] for place in units]
     columns = [
-        Column(
+        SourceColumn(
             f"{group} {name}".strip() if repeats else name,
             text_series([row[place] for place in units]),
             np.full(len(units), number),
@@ -133,14 +133,14 @@ def transposed_table(grid: Grid, head: Head, job: Job) -> Table:
     if head.header and units and not any(column.header in words.SERIAL for column in columns):
         serials = text_series(across)
         columns.insert(
-            0, Column("Serial", serials, np.full(len(units), grid.rows[head.header.start]), role=Role.SERIAL)
+            0, SourceColumn("Serial", serials, np.full(len(units), grid.rows[head.header.start]), role=Role.SERIAL)
         )
     for place in [place for place, name in enumerate(names) if name in words.LABEL and place not in units]:
         failed = [(number, row[place]) for *_, number, row in found if row[place] in words.BAD]
         if failed and len(units) == 1:
             number, text = failed[0]
-            columns.append(Column(names[place] or "", text_series([text]), np.array([number]), role=Role.LABEL))
-    return Table(columns, "transposed", grid.separator)
+            columns.append(SourceColumn(names[place] or "", text_series([text]), np.array([number]), role=Role.LABEL))
+    return SourceTable(columns, "transposed", grid.separator)
 
 
 def _spec_places(names: Cells, units: Sequence[int]) -> dict[int, Spec]:

@@ -13,14 +13,14 @@ from qa_anomaly.importers import vocabulary as words
 from qa_anomaly.importers.heads import Head, is_name, is_uom_row, lead
 from qa_anomaly.importers.job import Job, shortened, shortlist
 from qa_anomaly.importers.numbers import is_number
-from qa_anomaly.importers.tables import Cells, Column, Grid, Table, without_rows
+from qa_anomaly.importers.tables import Cells, Grid, SourceColumn, SourceTable, without_rows
 from qa_anomaly.importers.vocabulary import Spec, spec_of
 
 _HAS_NUMBER = r"^[(<>+\-−–]*[.,]?\d[\d.,' ]*\S*$"
 _LAST_ROWS = 60  # where a footer may stand
 
 
-def wide_table(grid: Grid, head: Head, job: Job) -> Table:
+def wide_table(grid: Grid, head: Head, job: Job) -> SourceTable:
     specs: dict[Spec, Cells] = {}
     for row in head.rows[: head.header.start]:
         if (kind := spec_of(lead(row))) and kind not in (Spec.MIN, Spec.MAX) and _covers(row, head):
@@ -29,11 +29,11 @@ def wide_table(grid: Grid, head: Head, job: Job) -> Table:
     others = _Sorter(body, head, specs, job).others(numbers)
     cells, numbers = without_rows(body, others), np.delete(numbers, others)
     columns = [
-        Column(name or f"column {place + 1}", series, numbers, _spec_at(place, specs), named=bool(name))
+        SourceColumn(name or f"column {place + 1}", series, numbers, _spec_at(place, specs), named=bool(name))
         for place, (name, series) in enumerate(zip(head.names, cells, strict=True))
     ]
     columns, shifted = _without_overflow([each for each in columns if not _is_debris(each)], grid, head, job)
-    return Table(columns, "wide", grid.separator, shifted)
+    return SourceTable(columns, "wide", grid.separator, shifted)
 
 
 def _covers(row: Cells, head: Head) -> bool:
@@ -203,14 +203,16 @@ class _Sorter:
         return words.shape_of(text) in self._head.shapes or (len(filled) > 2 and self._has_facts(row))
 
 
-def _is_debris(column: Column) -> bool:
+def _is_debris(column: SourceColumn) -> bool:
     """Empty under no name, or nothing but stray separators."""
     if column.named and re.search(r"[^,;|\s]", column.header):
         return False
     return not column.cells.str.contains(r"[^,;|\s]").any()
 
 
-def _without_overflow(columns: list[Column], grid: Grid, head: Head, job: Job) -> tuple[list[Column], Sequence[int]]:
+def _without_overflow(
+    columns: list[SourceColumn], grid: Grid, head: Head, job: Job
+) -> tuple[list[SourceColumn], Sequence[int]]:
     """In a text file, a row with more cells than the header has a separator too many, and its cells are shifted."""
     named = [place for place, column in enumerate(columns) if column.named]
     if grid.separator is None or not columns or not len(columns[0].cells):

@@ -15,7 +15,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, Password
 
 from qa_anomaly.errors import InputError, QaError
 from qa_anomaly.importers import bounds
-from qa_anomaly.importers.interpreting import Reading, interpret
+from qa_anomaly.importers.interpreting import ParsedFile, interpret
 from qa_anomaly.importers.job import Job, NoMeasurements
 from qa_anomaly.importers.layouts import shape_key, table_of
 from qa_anomaly.importers.options import ALL, ReadOptions, Unreadable
@@ -25,7 +25,7 @@ _EXPORTED = "Units"  # the sheet that this program writes its units to
 _DAMAGE = (CalamineError, BadZipFile, zlib.error, OSError, EOFError, ValueError, OverflowError, RuntimeError)
 
 
-def read_workbook(stream: BinaryIO, fingerprint: str, job: Job) -> list[Reading]:
+def read_workbook(stream: BinaryIO, fingerprint: str, job: Job) -> list[ParsedFile]:
     """The sheet that is named, or else the one that has measurements. Where several have, the user is asked."""
     book = _Workbook(stream, job)
     shape, wanted = shape_key(book.sheets), job.options.sheet
@@ -36,11 +36,11 @@ def read_workbook(stream: BinaryIO, fingerprint: str, job: Job) -> list[Reading]
     else:
         sheets = [_EXPORTED] if _EXPORTED in book.visible and not wanted else book.visible or book.sheets
     outcomes = _outcomes(book, sheets, fingerprint, job)
-    if not wanted and any(isinstance(each, Reading) and _is_substantial(each) for each in outcomes.values()):
+    if not wanted and any(isinstance(each, ParsedFile) and _is_substantial(each) for each in outcomes.values()):
         outcomes = {
             name: each for name, each in outcomes.items() if isinstance(each, InputError) or _is_substantial(each)
         }
-    readings = {sheet: each for sheet, each in outcomes.items() if isinstance(each, Reading)}
+    readings = {sheet: each for sheet, each in outcomes.items() if isinstance(each, ParsedFile)}
     errors = [each for each in outcomes.values() if isinstance(each, InputError)]
     if errors and (wanted or not readings):
         raise errors[0]
@@ -65,9 +65,11 @@ def read_workbook(stream: BinaryIO, fingerprint: str, job: Job) -> list[Reading]
     ]
 
 
-def _outcomes(book: "_Workbook", sheets: Sequence[str], fingerprint: str, job: Job) -> dict[str, Reading | InputError]:
+def _outcomes(
+    book: "_Workbook", sheets: Sequence[str], fingerprint: str, job: Job
+) -> dict[str, ParsedFile | InputError]:
     """Of several sheets, those without measurements are passed over."""
-    outcomes: dict[str, Reading | InputError] = {}
+    outcomes: dict[str, ParsedFile | InputError] = {}
     for sheet in sheets:
         own = job.anew()
         own.source = f"{job.source}, sheet {sheet}" if book.visible[1:] else job.source
@@ -81,7 +83,7 @@ def _outcomes(book: "_Workbook", sheets: Sequence[str], fingerprint: str, job: J
     return outcomes
 
 
-def _is_substantial(reading: Reading) -> bool:
+def _is_substantial(reading: ParsedFile) -> bool:
     """A title page or a summary may have a few numbers too, but not under a header."""
     named = any(each.named for each in reading.table.columns)
     return len(reading.table) >= (1 if named else 20)

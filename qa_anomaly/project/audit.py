@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection, or_, select
 
 from qa_anomaly.project.context import Context
-from qa_anomaly.project.storage.database import append_many
+from qa_anomaly.project.storage.rows import append_many
 from qa_anomaly.project.storage.schema import audit_log
 
 HEADINGS = ["When", "Who", "What", "Subject", "Before", "After"]
@@ -15,7 +15,7 @@ _AS_STORED = ("id", "action", "subject", "before", "after", "author")
 
 
 @dataclass(frozen=True)
-class Change:
+class AuditEntry:
     id: int
     action: str
     subject: str
@@ -44,7 +44,7 @@ class Audit:
         rows = [{"subject": subject, "before": before, "after": after, **shared} for subject, before, after in changes]
         append_many(connection, audit_log, rows)
 
-    def changes(self, search: str = "", limit: int | None = None) -> list[Change]:
+    def changes(self, search: str = "", limit: int | None = None) -> list[AuditEntry]:
         """The newest first. `search` is looked for in every column."""
         query = select(audit_log).order_by(audit_log.c.id.desc()).limit(limit)
         if search := search.strip():
@@ -56,5 +56,6 @@ class Audit:
         with self._context.database.read() as connection:
             rows = connection.execute(query).mappings().all()
         return [
-            Change(**{name: row[name] for name in _AS_STORED}, time=datetime.fromisoformat(row["time"])) for row in rows
+            AuditEntry(**{name: row[name] for name in _AS_STORED}, time=datetime.fromisoformat(row["time"]))
+            for row in rows
         ]

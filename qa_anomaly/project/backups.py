@@ -57,12 +57,12 @@ def is_due(database: Database) -> bool:
     return not past or (now - past[0] >= INTERVAL and changed > past[0] - INTERVAL / 2)
 
 
-def back_up(database: Database, progress: Progress = quietly) -> Backup:
-    """Old backups go only once the new one is whole, checked and on the disk."""
+def back_up(database: Database, progress: Progress = quietly, kept_as: str = "") -> Backup:
+    """Make a backup, and only then rotate the old ones. One that is `kept_as` something is never rotated out."""
     from qa_anomaly.project.copying import copy_database
 
     folder = _folder(database.location)
-    path = folder / f"{datetime.now(UTC):{_STAMP}}{SUFFIX}"
+    path = folder / f"{datetime.now(UTC):{_STAMP}}{f' {kept_as}'.rstrip()}{SUFFIX}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if not _backups_in(folder):
@@ -76,8 +76,8 @@ def back_up(database: Database, progress: Progress = quietly) -> Backup:
     copy_database(database, path, progress)
     with suppress(OSError):
         path.chmod(path.stat().st_mode & ~0o222)  # whoever opens a backup must not work on in it
-    backups = _backups_in(folder)
-    made = next(each for each in backups if each.path == path)
+    made = next(each for each in _backups_in(folder) if each.path == path)
+    backups = [each for each in _backups_in(folder) if " " not in each.path.stem]
     for old in set(backups) - _kept(backups) - {made}:
         with suppress(OSError):  # it may be open; the next rotation tries again
             old.path.chmod(0o600)  # Windows deletes no read-only file
@@ -110,6 +110,6 @@ def _backups_in(folder: Path) -> list[Backup]:
     backups = []
     for path in sorted(folder.glob(f"*{SUFFIX}"), reverse=True):
         with suppress(ValueError, OSError):  # not one of ours, or rotated away just now
-            time = datetime.strptime(path.stem, _STAMP).replace(tzinfo=UTC).astimezone()
+            time = datetime.strptime(path.stem.partition(" ")[0], _STAMP).replace(tzinfo=UTC).astimezone()
             backups.append(Backup(path, (folder / _ORIGIN).read_text("utf-8"), time, path.stat().st_size))
     return backups

@@ -8,11 +8,13 @@ from sqlalchemy import Connection
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.errors import DamagedError
 from qa_anomaly.project.storage import schema
-from qa_anomaly.project.storage.database import Database, insert_rows
+from qa_anomaly.project.storage.database import Database
+from qa_anomaly.project.storage.engines import engine_for
 from qa_anomaly.project.storage.file_copies import KeptChanging
 from qa_anomaly.project.storage.file_database import FileDatabase
-from qa_anomaly.project.storage.locations import engine_for, is_url
+from qa_anomaly.project.storage.locations import is_url
 from qa_anomaly.project.storage.new_files import new_file
+from qa_anomaly.project.storage.rows import insert_rows
 from qa_anomaly.project.storage.snapshot import Snapshot
 
 
@@ -29,7 +31,7 @@ def copy_database(source: Database, target: str | Path, progress: Progress) -> N
     def fill(connection: Connection) -> None:
         snapshot = Snapshot(source)
         insert_rows(connection, schema.tallies, list(snapshot.tallies.items()))
-        for table, rows in snapshot.rows(schema.TABLES, progress, "Copying the project"):
+        for table, rows in snapshot.rows(snapshot.tables, progress, "Copying the project"):
             insert_rows(connection, table, rows)
 
-    engine_for(target).create(target, fill).close()
+    engine_for(target).create(target, fill, source.format_version).close()

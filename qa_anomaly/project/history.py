@@ -20,14 +20,15 @@ from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
 from qa_anomaly.project.plans import Plans
-from qa_anomaly.project.storage.database import Database, append, newest_id
+from qa_anomaly.project.storage.database import Database
 from qa_anomaly.project.storage.import_rows import active_imports, unfinished_imports
+from qa_anomaly.project.storage.rows import append, newest_id
 from qa_anomaly.project.storage.schema import approvals, imports, withdrawals
 from qa_anomaly.project.storage.settings import read_setting, write_setting
 
 if TYPE_CHECKING:
     from qa_anomaly.core.measurements import Measurements
-    from qa_anomaly.importers.interpreting import Reading
+    from qa_anomaly.importers.interpreting import ParsedFile
     from qa_anomaly.project.storage.import_writing import ImportWriter
 
 _CHOICES, _TAG_NAMES = "import choices", "imported tag names"
@@ -62,7 +63,7 @@ class Import:
 
 
 @dataclass(frozen=True)
-class Outlook:
+class ImportEffect:
     """What adding some files would do."""
 
     plan: Plan  # as it is now
@@ -89,7 +90,7 @@ class History:
 
     def read(
         self, sources: Sequence[Source], options: ReadOptions | None = None, progress: Progress = quietly
-    ) -> list["Reading"]:
+    ) -> list["ParsedFile"]:
         """With the plan's names and the remembered choices. Stores nothing."""
         from qa_anomaly.importers.files import read_sources
 
@@ -97,7 +98,7 @@ class History:
             plan, remembered = self._plans.read(connection), _remembered(connection)
         return read_sources(sources, options, progress, plan, remembered)
 
-    def outlook(self, files: Sequence["Measurements"]) -> Outlook:
+    def outlook(self, files: Sequence["Measurements"]) -> ImportEffect:
         """Raises what `add_readings` would, where a file contradicts the plan."""
         with self._context.database.read() as connection:
             before, has_model = self._plans.read(connection), _has_model(connection)
@@ -105,12 +106,12 @@ class History:
         after = _planned(before, list(new.values()), has_model)
         known = tuple(each.source for each in files if each not in new)
         notes = dict.fromkeys(rest.notes[-1] for whole, rest in new.items() if rest is not whole)
-        return Outlook(before, after.names[len(before.names) :], known, tuple(notes))
+        return ImportEffect(before, after.names[len(before.names) :], known, tuple(notes))
 
     def add(self, measurements: "Measurements", progress: Progress = quietly) -> Imported:
         return self._add([measurements], {}, progress)[0]
 
-    def add_readings(self, readings: Sequence["Reading"], progress: Progress = quietly) -> list[Imported]:
+    def add_readings(self, readings: Sequence["ParsedFile"], progress: Progress = quietly) -> list[Imported]:
         """All or nothing. The choices that they were read with are remembered for the next files of their shapes."""
         from qa_anomaly.importers.files import settled
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import count, islice
-from typing import TYPE_CHECKING
 
 from qa_anomaly.core.inspection import Entry, Inspection, new_key
 from qa_anomaly.core.judging import accepted
@@ -15,14 +14,12 @@ from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.errors import StorageError
 from qa_anomaly.importers.files import settled
-from qa_anomaly.importers.interpreting import Reading
-from qa_anomaly.project.holds import open_holds
+from qa_anomaly.importers.interpreting import ParsedFile
 from qa_anomaly.project.inspections import batch_size
+from qa_anomaly.project.records import ProjectRecords
 from qa_anomaly.project.storage import documents
+from qa_anomaly.project.storage.unit_histories import open_holds
 from qa_anomaly.stats.arrays import blocks
-
-if TYPE_CHECKING:
-    from qa_anomaly.project.project import Project
 
 _RUN_LETTERS = 24
 
@@ -30,7 +27,7 @@ _RUN_LETTERS = 24
 class FileToInspect:
     """A unit's key is that of the run, and its place in the file. A run is unfinished while its last key is missing."""
 
-    def __init__(self, project: "Project", readings: Sequence[Reading], tags: Mapping[str, str]) -> None:
+    def __init__(self, project: ProjectRecords, readings: Sequence[ParsedFile], tags: Mapping[str, str]) -> None:
         state = project.state()
         self._project, self._inspections = project, project.inspections
         self._files, self._tags = settled(readings), tags

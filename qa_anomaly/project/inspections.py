@@ -4,10 +4,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
-from typing import NamedTuple
 
-from sqlalchemy import Connection, Select, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.judging import accepted, judge, values_of
@@ -18,26 +16,20 @@ from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.verdict import Judgement, Reason
 from qa_anomaly.errors import ConflictError, UnconfirmedError, UnreachableError
 from qa_anomaly.project.context import Context, now
-from qa_anomaly.project.holds import open_holds
 from qa_anomaly.project.models import Models
 from qa_anomaly.project.plans import Plans
-from qa_anomaly.project.storage.database import Standing, insert_rows
-from qa_anomaly.project.storage.inspection_chunks import store_chunks
-from qa_anomaly.project.storage.inspection_rows import id_among, inspection_of, rows_of
-from qa_anomaly.project.storage.schema import inspections
-from qa_anomaly.stats.arrays import Floats, blocks
+from qa_anomaly.project.storage.database import LatestIds
+from qa_anomaly.project.storage.inspection_rows import append_inspections, id_among, read_inspections
+from qa_anomaly.project.storage.schema import BLOCK, inspections
+from qa_anomaly.project.storage.unit_histories import open_holds
+from qa_anomaly.stats.arrays import blocks
 
+_Judged = list[tuple[Entry, Judgement]]
 _HAS_KEY = inspections.c.key.in_(bindparam("keys", expanding=True))
 # A count, as for EXISTS PostgreSQL would hope for an early match and read the whole table.
 _KNOWN = select(func.count()).where(_HAS_KEY | inspections.c.serial_key.in_(bindparam("serials", expanding=True)))
 _FEW = 100  # units, which are judged while the write lock is held
 _WAIT_FOR_SERVER = 10  # seconds, after a commit that it did not confirm
-
-
-class _Judged(NamedTuple):
-    entries: list[Entry]
-    values: Floats
-    judgements: list[Judgement]
 
 
 def batch_size(readings_each: int) -> int:
@@ -85,21 +77,20 @@ class Inspections:
 
     def attempts(self, serial: str) -> list[Inspection]:
         """The oldest first."""
-        return self._read(select(inspections).where(inspections.c.serial_key == name_key(serial)).order_by("id"))
+        return self._read(inspections.c.serial_key == name_key(serial))
 
     def latest(self, count: int) -> list[Inspection]:
         """The newest first."""
-        return self._read(select(inspections).order_by(inspections.c.id.desc()).limit(count))
+        return self._read(inspections.c.id > select(func.max(inspections.c.id) - count).scalar_subquery())[::-1]
 
     def by_id(self, ids: Sequence[int]) -> Iterator[Inspection]:
         """The ids ascend. A short transaction a block."""
         for block in blocks(len(ids)):
-            yield from self._read(select(inspections).where(id_among(ids[block])).order_by(inspections.c.id))
+            yield from self._read(id_among(ids[block]))
 
-    def _read(self, query: Select[*tuple[object, ...]]) -> list[Inspection]:
+    def _read(self, condition: ColumnElement[bool]) -> list[Inspection]:
         with self._context.database.read() as connection:
-            rows = connection.execute(query).all()
-        return [inspection_of(row) for row in rows]
+            return read_inspections(connection, self._plans.lookup(connection), condition)
 
     def _record(
         self, entries: Sequence[Entry], progress: Progress, operator: str | None, typed_under: int | None
@@ -108,39 +99,47 @@ class Inspections:
         database, earlier, basis, judged = self._context.database, None, None, None
         if len(entries) > _FEW:
             with database.read() as connection:
-                earlier = database.standing(connection)
+                earlier = database.latest_ids(connection)
                 basis = self._basis(connection, earlier, entries)
             judged = _judge(basis, entries, typed_under)
         progress(0.5, "Judging and recording the units")
         with database.write() as connection:
-            standing = database.standing(connection)
-            current = basis if basis and standing == earlier else self._basis(connection, standing, entries)
+            latest = database.latest_ids(connection)
+            current = basis if basis and latest == earlier else self._basis(connection, latest, entries)
             if current != basis:
                 judged = _judge(current, entries, typed_under)
-            appended = self._append(connection, standing, judged, operator or self._context.operator) if judged else []
+            appended = (
+                self._append(connection, latest, current.plan, judged, operator or self._context.operator)
+                if judged
+                else []
+            )
         by_key = current.recorded | {each.entry.key: each for each in appended}
         return [by_key[each.key] for each in entries]
 
-    def _basis(self, connection: Connection, standing: Standing, entries: Sequence[Entry]) -> _Basis:
-        model = self._models.read(connection, standing.model_version).model if standing.model_version else None
-        basis = _Basis(self._plans.read(connection, standing.plan_version), standing.model_version, model)
+    def _basis(self, connection: Connection, latest: LatestIds, entries: Sequence[Entry]) -> _Basis:
+        model = self._models.read(connection, latest.model_version).model if latest.model_version else None
+        basis = _Basis(self._plans.read(connection, latest.plan_version), latest.model_version, model)
         for block in blocks(len(entries)):
             keys, serials = [each.key for each in entries[block]], [name_key(each.serial) for each in entries[block]]
             if connection.scalar(_KNOWN, {"keys": keys, "serials": serials}):
-                retried = connection.execute(select(inspections).where(_HAS_KEY), {"keys": keys})
-                basis.recorded.update({row.key: inspection_of(row) for row in retried})
+                retried = read_inspections(connection, self._plans.lookup(connection), inspections.c.key.in_(keys))
+                basis.recorded.update({each.entry.key: each for each in retried})
                 basis.holds.update(open_holds(connection, serials))
         return basis
 
-    def _append(self, connection: Connection, standing: Standing, judged: _Judged, operator: str) -> list[Inspection]:
-        shared = (standing.plan_version, standing.model_version, operator, self._context.station, now())
+    def _append(
+        self, connection: Connection, latest: LatestIds, plan: Plan, judged: _Judged, operator: str
+    ) -> list[Inspection]:
+        shared = (latest.plan_version, latest.model_version, operator, self._context.station, now())
         batch = [
-            Inspection(row_id, entry, judgement.verdict, judgement.reasons, judgement.log_density, *shared)
-            for row_id, entry, judgement in zip(count(standing.inspections + 1), judged.entries, judged.judgements)
+            Inspection(row_id, entry, each.verdict, each.reasons, each.log_density, *shared, each.is_complete)
+            for row_id, (entry, each) in enumerate(judged, latest.inspections + 1)
         ]
-        rows = rows_of(batch, judged.values)
-        insert_rows(connection, inspections, rows)
-        store_chunks(connection, rows)
+        append_inspections(connection, plan, batch)
+        for last in range((latest.inspections // BLOCK + 1) * BLOCK, batch[-1].id + 1, BLOCK):
+            from qa_anomaly.project.storage.inspection_blocks import store_block
+
+            store_block(connection, self._plans.lookup(connection), last, batch[: last - latest.inspections][-BLOCK:])
         return batch
 
 
@@ -166,8 +165,7 @@ def _judge(basis: _Basis, entries: Sequence[Entry], typed_under: int | None) -> 
     if typed_under not in (None, plan.version):
         raise ConflictError("The plan has just been changed. Check the readings against it, then enter them again.")
     new = [accepted(plan, each) for each in new]
-    values = values_of(plan, new)
-    return _Judged(new, values, judge(plan, basis.model, new, values, basis.holds))
+    return list(zip(new, judge(plan, basis.model, new, values_of(plan, new), basis.holds), strict=True))
 
 
 def _unrecorded(plan: Plan, entries: Sequence[Entry], recorded: dict[str, Inspection]) -> list[Entry]:

@@ -5,22 +5,26 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
+from sqlalchemy import Connection, select, union
 
 from qa_anomaly.core.progress import quietly
+from qa_anomaly.core.readings import name_key
+from qa_anomaly.core.unit_ids import Origin, is_inspection, numbers_of
 from qa_anomaly.errors import InputError
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
 from qa_anomaly.project.plans import Plans
-from qa_anomaly.project.storage.database import append
-from qa_anomaly.project.storage.schema import marks
+from qa_anomaly.project.storage.rows import append
+from qa_anomaly.project.storage.schema import dispositions, interventions, marks
+from qa_anomaly.project.storage.unit_histories import append_interventions
 from qa_anomaly.stats.arrays import Ints
 
 if TYPE_CHECKING:
     from qa_anomaly.core.units import Units
 
-Mark = Literal["good", "defective", "unlabelled", "excluded", "included"]
-MARKS: tuple[Mark, ...] = get_args(Mark)
+Mark = Literal["good", "defective", "unlabelled", "excluded", "included", "unmarked"]
+MARKS: tuple[Mark, ...] = get_args(Mark)[:-1]  # "unmarked" is for undoing: the finding or the file counts again
 _LABELS: dict[bool | None, Mark] = {False: "good", True: "defective", None: "unlabelled"}
 _MOST_NAMED = 10
 
@@ -37,8 +41,8 @@ class Marking:
 
 
 class Marks:
-    def __init__(self, context: Context, audit: Audit, access: Access) -> None:
-        self._context, self._audit, self._access = context, audit, access
+    def __init__(self, context: Context, audit: Audit, access: Access, plans: Plans) -> None:
+        self._context, self._audit, self._access, self._plans = context, audit, access, plans
 
     def add(
         self, unit_ids: Sequence[int] | Ints, mark: Mark, reason: str = "", units: "Units | None" = None
@@ -50,23 +54,50 @@ class Marks:
         """Several at once: all or none."""
         from qa_anomaly.project.unit_loading import load_units
 
-        units = load_units(self._context.database, Plans(self._context, self._audit, self._access), units, quietly)
+        units = load_units(self._context.database, self._plans, units, quietly)
         undoing: list[Marking] = []
         with self._context.database.write() as connection:
             self._access.require(connection, "Labelling or excluding units")
             for each in markings:
                 _check(each)
                 subject, before = _as_they_are(each, units)
-                ids = each.unit_ids.astype("<i8").tobytes()
-                append(connection, marks, mark=each.mark, reason=each.reason, unit_ids=ids, **self._context.stamp())
+                self._store(connection, each, units)
                 action = "exclusion" if each.is_about_use else "label"
                 self._audit.record(connection, action, subject, "; ".join(map(_told, before)), _told(each))
                 undoing += before
         return undoing
 
+    def _store(self, connection: Connection, marking: Marking, units: "Units") -> None:
+        stamp, inspected = self._context.stamp(), is_inspection(marking.unit_ids)
+        for origin, ids in (
+            (Origin.IMPORT, marking.unit_ids[~inspected]),
+            (Origin.INSPECTION, marking.unit_ids[inspected]),
+        ):
+            if ids.size:
+                numbers = numbers_of(ids).astype("<i8").tobytes()
+                append(
+                    connection,
+                    marks,
+                    mark=marking.mark,
+                    reason=marking.reason,
+                    unit_ids=numbers,
+                    origin=origin.value,
+                    **stamp,
+                )
+        if marking.is_about_use:
+            return
+        attempts = units.facts.select("number", "serial")[units.rows_of(marking.unit_ids[inspected])].rows()
+        keyed = [(number, name_key(serial)) for number, serial in attempts]
+        if marking.mark != "defective":  # any other label bears on a status only by overruling something
+            acted_on = set(
+                connection.scalars(union(select(dispositions.c.serial_key), select(interventions.c.serial_key)))
+            )
+            keyed = [(number, key) for number, key in keyed if key in acted_on]
+        append_interventions(connection, keyed, action=marking.mark, note=marking.reason, **stamp)
+
 
 def _check(marking: Marking) -> None:
-    if marking.mark not in MARKS:
+    if marking.mark not in get_args(Mark):
         raise InputError(f"Unknown mark '{marking.mark}'. Use one of: {', '.join(MARKS)}.")
     if marking.mark == "excluded" and not marking.reason:
         raise InputError("Excluding units needs a reason. Say why they should not be learnt from.")
@@ -79,10 +110,15 @@ def _as_they_are(marking: Marking, units: "Units") -> tuple[str, list[Marking]]:
     rows = units.rows_of(marking.unit_ids)
     if (rows < 0).any():
         raise InputError(f"The project has no unit with the id {marking.unit_ids[rows < 0][0]}. Check the ids.")
-    facts, about_use = units.facts.select("id", "excluded", "defective")[rows], marking.is_about_use
+    facts, about_use = units.facts.select("id", "excluded", "defective", "is_marked")[rows], marking.is_about_use
     before = []
-    for (state,), group in facts.group_by("excluded" if about_use else "defective", maintain_order=True):
+    for (state, *is_marked), group in facts.group_by(
+        ["excluded"] if about_use else ["defective", "is_marked"], maintain_order=True
+    ):
         mark: Mark = ("excluded" if state else "included") if about_use else _LABELS[state]
+        if not about_use and not is_marked[0]:
+            before.append(Marking(group["id"].to_numpy(), "unmarked", mark))
+            continue
         before.append(Marking(group["id"].to_numpy(), mark, state if mark == "excluded" else ""))
     names = units.names(rows[:_MOST_NAMED])
     more = len(rows) - _MOST_NAMED
@@ -91,4 +127,6 @@ def _as_they_are(marking: Marking, units: "Units") -> tuple[str, list[Marking]]:
 
 def _told(marking: Marking) -> str:
     count = f"{len(marking.unit_ids):,} " if len(marking.unit_ids) > 1 else ""
+    if marking.mark == "unmarked":  # its reason is the label that the finding or the file gives
+        return f"{count}{marking.reason}"
     return f"{count}{marking.mark}" + (f": {marking.reason}" if marking.reason else "")

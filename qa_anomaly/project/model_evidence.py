@@ -1,7 +1,6 @@
 """Gathers what the record of a model is made from."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 import numpy as np
 from sqlalchemy import select
@@ -11,16 +10,15 @@ from qa_anomaly.core.language import counted
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.workbench.blind_spots import blind_spots
 from qa_anomaly.errors import InputError
+from qa_anomaly.project.records import ProjectRecords
 from qa_anomaly.project.report_evidence import scope_text
 from qa_anomaly.project.storage import schema
+from qa_anomaly.project.unit_status import marked_ids
 from qa_anomaly.reports.model_record import ModelEvidence
 from qa_anomaly.stats.arrays import Ints
 
-if TYPE_CHECKING:
-    from qa_anomaly.project.project import Project
 
-
-def of_model(project: "Project", version: int | None, progress: Progress) -> ModelEvidence:
+def of_model(project: ProjectRecords, version: int | None, progress: Progress) -> ModelEvidence:
     state = project.state()
     if not state.newest_model:
         raise InputError("There is no model yet. Fit one first.")
@@ -38,7 +36,7 @@ def of_model(project: "Project", version: int | None, progress: Progress) -> Mod
     )
 
 
-def _exclusions(project: "Project", until: datetime) -> list[tuple[str, str, str]]:
+def _exclusions(project: ProjectRecords, until: datetime) -> list[tuple[str, str, str]]:
     """The engineers' exclusions that stood at that time."""
     marks = schema.marks
     with project.database.read() as connection:
@@ -48,7 +46,7 @@ def _exclusions(project: "Project", until: datetime) -> list[tuple[str, str, str
     decided, standing = np.zeros(0, np.int64), []
     for row in rows:
         if datetime.fromisoformat(row.time) <= until:
-            ids = np.setdiff1d(np.frombuffer(row.unit_ids, "<i8"), decided)
+            ids = np.setdiff1d(marked_ids(row), decided)
             decided = np.concatenate([decided, ids])
             if row.mark == "excluded" and len(ids):
                 standing.append((ids, row.reason, f"{row.author}, {row.time[:10]}"))

@@ -4,25 +4,30 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+import numpy as np
 from sqlalchemy import Connection, select
 
 from qa_anomaly.core.model import Model
-from qa_anomaly.core.records import Approval, FitRecord, ModelVersion
+from qa_anomaly.core.model_versions import Approval, FitRecord, ModelVersion
+from qa_anomaly.core.unit_ids import Origin, is_inspection, numbers_of, unit_ids
 from qa_anomaly.errors import DamagedError, InputError
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage import documents
-from qa_anomaly.project.storage.database import append, newest_id
+from qa_anomaly.project.storage.document_types import signed_unit_ids
+from qa_anomaly.project.storage.rows import append, newest_id
 from qa_anomaly.project.storage.schema import approvals, models
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from qa_anomaly.core.learning.training import Draft
 
 
 @dataclass(frozen=True)
-class Listed:
+class ModelSummary:
     """A stored version without its model, which can be large."""
 
     version: int
@@ -56,7 +61,7 @@ class Models:
     def save(self, draft: "Draft") -> int:
         """Stores a draft, and returns its version."""
         record, model = documents.dump(draft.record), documents.dump(draft.model)
-        scores = documents.dump_frame(draft.scores)
+        scores = _stored_scores(draft.scores)
         with self._context.database.write() as connection:
             checksum = documents.checksum(record, model)
             stamp = self._context.stamp()
@@ -87,7 +92,7 @@ class Models:
         with self._context.database.read() as connection:
             stored = self.read(connection, version)
             scores = connection.execute(select(models.c.scores).where(models.c.version == version)).scalar_one()
-        return Draft(stored.model, stored.record, documents.load_frame(scores))
+        return Draft(stored.model, stored.record, _loaded_scores(scores))
 
     def approvals(self) -> list[Approval]:
         """The oldest first."""
@@ -96,14 +101,14 @@ class Models:
             rows = connection.execute(select(*columns).order_by(approvals.c.id)).all()
         return [Approval(id, version, by, datetime.fromisoformat(at), reason) for id, version, by, at, reason in rows]
 
-    def versions(self) -> list[Listed]:
+    def versions(self) -> list[ModelSummary]:
         """The newest first."""
         approved = self.approvals()
         query = select(*models.c["version", "record", "author", "time"]).order_by(models.c.version.desc())
         with self._context.database.read() as connection:
             rows = connection.execute(query).all()
         return [
-            Listed(
+            ModelSummary(
                 row.version,
                 documents.load(FitRecord, row.record),
                 row.author,
@@ -132,3 +137,20 @@ class Models:
             model, record = documents.load(Model, row.model), documents.load(FitRecord, row.record)
             self._versions[version] = ModelVersion(version, model, record, row.author, datetime.fromisoformat(row.time))
         return self._versions[version]
+
+
+def _stored_scores(scores: "pl.DataFrame") -> bytes:
+    ids = scores["id"].to_numpy()
+    return documents.dump_frame(
+        scores.drop("id").with_columns(is_inspection=is_inspection(ids), number=numbers_of(ids))
+    )
+
+
+def _loaded_scores(parquet: bytes) -> "pl.DataFrame":
+    scores = documents.load_frame(parquet)
+    if "id" in scores.columns:  # format 1
+        return scores.with_columns(id=signed_unit_ids(scores["id"].to_numpy()))
+    ids = np.where(
+        scores["is_inspection"], *(unit_ids(origin, scores["number"]) for origin in (Origin.INSPECTION, Origin.IMPORT))
+    )
+    return scores.drop("is_inspection", "number").with_columns(id=ids)

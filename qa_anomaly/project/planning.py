@@ -8,17 +8,18 @@ from qa_anomaly.core.language import listed
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.plans.edits import edited, named, renamed, with_drawing
 from qa_anomaly.core.plans.rows import pasted
+from qa_anomaly.project.records import ProjectRecords, State
 from qa_anomaly.stats.transforms import is_auto
 
 if TYPE_CHECKING:
     from qa_anomaly.core.workbench.survey import Survey
-    from qa_anomaly.project.project import Project, State
+    # X
 
 
 class Planning:
     """Each edit is stored as one new version of the plan, which is returned."""
 
-    def __init__(self, project: "Project", warn: Callable[[str], object] = warnings.warn) -> None:
+    def __init__(self, project: ProjectRecords, warn: Callable[[str], object] = warnings.warn) -> None:
         """`warn` is called before an edit suspends the model, and stops the edit by raising."""
         self._project, self._warn = project, warn
 
@@ -74,13 +75,13 @@ class Planning:
         return state.plan.unchecked(modelled_columns(state, state.plan))
 
 
-def modelled_columns(state: "State", plan: Plan) -> set[int]:
+def modelled_columns(state: State, plan: Plan) -> set[int]:
     """What the model in force checks under this plan: nothing while it is suspended."""
     model = state.model
     return set(model.columns_in(plan)) if model and not model.changed_in(plan) else set()
 
 
-def suspension_warning(state: "State", before: Plan, after: Plan) -> str:
+def suspension_warning(state: State, before: Plan, after: Plan) -> str:
     """Empty unless the edit suspends the model in force."""
     if not state.in_force or state.in_force.model.changed_in(before):
         return ""
@@ -94,7 +95,7 @@ def suspension_warning(state: "State", before: Plan, after: Plan) -> str:
     )
 
 
-def coverage_note(state: "State", plan: Plan) -> str:
+def coverage_note(state: State, plan: Plan) -> str:
     """What keeps every unit from being OK under this plan; empty where nothing does."""
     if state.in_force and (changed := state.in_force.model.changed_in(plan)):
         return (

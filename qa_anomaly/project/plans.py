@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
+from functools import partial
 
 from sqlalchemy import Connection, select
 
@@ -14,7 +15,8 @@ from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
 from qa_anomaly.project.storage import documents
-from qa_anomaly.project.storage.database import append, newest_id, sound_rows
+from qa_anomaly.project.storage.inspection_rows import PlanLookup
+from qa_anomaly.project.storage.rows import append, newest_id, sound_rows
 from qa_anomaly.project.storage.schema import imports, inspections, plans
 
 
@@ -28,6 +30,8 @@ class Plans:
             return self.read(connection)
 
     def version(self, version: int) -> Plan:
+        if version > 0 and version in self._versions:
+            return self._versions[version]
         with self._context.database.read() as connection:
             if not 0 < version <= (newest := newest_id(connection, plans)):
                 raise InputError(f"There is no plan {version}. The newest is {newest}.")
@@ -56,6 +60,9 @@ class Plans:
                 raise DamagedError(f"plan {version} is missing")
             self._versions[version] = replace(documents.load(Plan, rows[0].plan), version=version)
         return self._versions[version]
+
+    def lookup(self, connection: Connection) -> PlanLookup:
+        return partial(self.read, connection)
 
     def write(self, connection: Connection, plan: Plan) -> Plan:
         current = self.read(connection)

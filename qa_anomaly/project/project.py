@@ -2,33 +2,24 @@
 
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from qa_anomaly.core.inspection import Entry, Inspection
-from qa_anomaly.core.model import Model
-from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.core.records import ModelVersion
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.errors import InputError, QaError
 from qa_anomaly.importers.options import ReadOptions, Source
 from qa_anomaly.project import backups
-from qa_anomaly.project.access import Access
-from qa_anomaly.project.audit import Audit
-from qa_anomaly.project.context import Context
-from qa_anomaly.project.history import History
-from qa_anomaly.project.holds import Holds
-from qa_anomaly.project.inspections import Inspections
-from qa_anomaly.project.marks import Marks
-from qa_anomaly.project.models import Models
-from qa_anomaly.project.plans import Plans
-from qa_anomaly.project.storage.database import Database, start_project
+from qa_anomaly.project.records import ProjectRecords
+from qa_anomaly.project.storage.database import start_project
+from qa_anomaly.project.storage.engines import engine_for
 from qa_anomaly.project.storage.file_database import FileDatabase
-from qa_anomaly.project.storage.locations import URL_FORM, engine_for
+from qa_anomaly.project.storage.locations import URL_FORM
+from qa_anomaly.project.storage.schema import FORMAT_VERSION
 
 if TYPE_CHECKING:
     from qa_anomaly.core.learning.training import Draft
@@ -44,46 +35,18 @@ if TYPE_CHECKING:
 _QUICK_TO_BACK_UP = 2**26  # bytes; a few tenths of a second
 
 
-@dataclass(frozen=True)
-class State:
-    """What is in force, and how far the record has come. Quick to read, so that stations can poll it."""
-
-    plan: Plan
-    in_force: ModelVersion | None
-    newest_model: int  # 0 for none
-    inspection_count: int
-    change_count: int  # of everything but inspections
-    read_only: str = ""  # why, where another computer has the file
-
-    @property
-    def model(self) -> Model | None:
-        """The one in force."""
-        return self.in_force.model if self.in_force else None
-
-    @property
-    def suspended_by(self) -> tuple[str, ...]:
-        return self.in_force.model.changed_in(self.plan) if self.in_force else ()
-
-
-class Project:
+class Project(ProjectRecords):
     """Methods may be called from several threads. Modules that need polars load when they are first used."""
 
-    def __init__(self, database: Database) -> None:
-        self.database = database
-        self.context = context = Context(database)
-        self.audit = Audit(context)
-        self.access = Access(context, self.audit)
-        self.plans = Plans(context, self.audit, self.access)
-        self.history = History(context, self.audit, self.plans, self.access)
-        self.marks = Marks(context, self.audit, self.access)
-        self.models = Models(context, self.audit, self.access, self.plans)
-        self.inspections = Inspections(context, self.plans, self.models)
-        self.holds = Holds(context, self.audit, self.access)
-
     @classmethod
-    def open(cls, target: str | Path) -> Self:
-        """`target` is a file or a postgresql:// URL, here and wherever a project is named."""
-        return cls(engine_for(target).open(target))
+    def open(cls, target: str | Path, progress: Progress = quietly) -> Self:
+        """Open a file or a postgresql:// URL. A project of an older format is backed up and upgraded first."""
+        database = engine_for(target).open(target)
+        if database.format_version < FORMAT_VERSION:
+            from qa_anomaly.project.migrations import upgraded
+
+            database = upgraded(database, progress)
+        return cls(database)
 
     @classmethod
     def create(cls, target: str | Path) -> Self:
@@ -108,24 +71,6 @@ class Project:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @property
-    def operator(self) -> str:
-        """Whose name goes on what is recorded; at first the login name."""
-        return self.context.operator
-
-    @operator.setter
-    def operator(self, name: str) -> None:
-        if not name.strip() or not name.isprintable():
-            raise InputError("The operator needs a name.")
-        self.context.operator = name.strip()
-
-    def state(self) -> State:
-        with self.database.read() as connection:
-            now = self.database.standing(connection)
-            plan = self.plans.read(connection, now.plan_version)
-            in_force = self.models.read(connection, now.model_version) if now.model_version else None
-        return State(plan, in_force, now.newest_model, now.inspections, now.changes, self.database.held_elsewhere())
-
     def inspect(
         self, serial: str, readings: Mapping[str, object], tags: Mapping[str, str] | None = None, key: str | None = None
     ) -> Inspection:
@@ -149,12 +94,6 @@ class Project:
 
         return FileToInspect(self, self.history.read([path], options, progress), tags or {})
 
-    def units(self, previous: "Units | None" = None, progress: Progress = quietly) -> "Units":
-        """Imported and inspected units, as columns. Giving the `previous` result saves reading it again."""
-        from qa_anomaly.project.unit_loading import load_units
-
-        return load_units(self.database, self.plans, previous, progress)
-
     def fit(self, settings: FitSettings | None = None, progress: Progress = quietly) -> tuple[int, "Draft"]:
         """Fits and stores a draft. Returns its version, for `approve`, and the draft."""
         return self.workbench.fit(settings or FitSettings(), progress)
@@ -172,7 +111,7 @@ class Project:
         """Checks all that is stored, and judges every inspection again with its own plan and model."""
         from qa_anomaly.project.verification import verify
 
-        return verify(self, progress)
+        return verify(self.database, progress)
 
     def copy_to(self, target: str | Path, progress: Progress = quietly) -> "Verification":
         """Copies the whole project to a new file or an empty database, and verifies the copy."""

@@ -1,64 +1,49 @@
 """Gathers what a report on units is made from, in short transactions so that no verdict waits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime, time, timedelta
-from itertools import groupby
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
 from qa_anomaly.core.filters import UnitFilter
-from qa_anomaly.core.holds import UnitRecord
-from qa_anomaly.core.inspection import Disposition
-from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.populations import process_units
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.core.units import Units, key_of
+from qa_anomaly.core.unit_ids import numbers_of
+from qa_anomaly.core.units import MAY_SHIP, Units
+from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.errors import InputError
-from qa_anomaly.project.report_search import as_units, few_units
+from qa_anomaly.project.records import ProjectRecords
 from qa_anomaly.project.storage import schema
-from qa_anomaly.project.storage.inspection_rows import id_among
-from qa_anomaly.project.unit_status import FLAGGED
-from qa_anomaly.reports.evidence import Evidence, Run
-from qa_anomaly.reports.standing import is_overtaken, with_standing
+from qa_anomaly.project.storage.inspection_blocks import columns_of
+from qa_anomaly.project.storage.inspection_rows import id_among, read_inspections
+from qa_anomaly.project.storage.unit_histories import read_decisions
+from qa_anomaly.project.unit_loading import units_of
+from qa_anomaly.reports.evidence import Evidence, PlanBlock
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks
 
-if TYPE_CHECKING:
-    from qa_anomaly.project.project import Project
 
-_SERIALS_AT_ONCE = 100_000
-
-
-def of_serial(project: "Project", serial: str, progress: Progress) -> Evidence | None:
+def of_serial(project: ProjectRecords, serial: str, progress: Progress) -> Evidence | None:
     """Every attempt at one unit. None where it was never inspected."""
     if not (records := project.holds.records([serial])):
         return None
-    units = as_units(project, records)
+    units = units_of(project.database, project.plans, records[0])
     return _gathered(project, units, np.ones(len(units), bool), UnitFilter(serial), progress)
 
 
-def overtaken(project: "Project", records: Sequence[UnitRecord]) -> set[int]:
-    facts = as_units(project, records).facts.with_columns(key=key_of(pl.col("serial")))
-    standing = with_standing(facts, [each for record in records for each in record.dispositions])
-    rows = standing.select("id", "verdict", "status").iter_rows()
-    return {-unit_id for unit_id, verdict, status in rows if is_overtaken(verdict, status)}
-
-
 def of_units(
-    project: "Project", where: UnitFilter, history: bool, previous: Units | None, progress: Progress
+    project: ProjectRecords, where: UnitFilter, history: bool, previous: Units | None, progress: Progress
 ) -> Evidence:
     """The matching inspections; and the matching history, if it is asked for or there is nothing else."""
-    units = None if history or previous else few_units(project, where, part_of(progress, 0, 0.2))
-    if not units or not where.matches(units).any():
-        units = project.units(previous, part_of(progress, 0.2, 0.6))
+    units = project.units(previous, part_of(progress, 0, 0.6))
     matching = where.matches(units)
     if not matching.any():
         if not len(units):
             raise InputError("There is nothing to report yet. Inspect a unit, or import a file.")
         raise InputError(f"No unit matches '{scope_text(where)}'. Check the spelling, or widen the choice.")
-    inspected = matching & (units.ids < 0)
+    inspected = matching & units.is_inspection
     chosen = matching if history or not inspected.any() else inspected
     return _gathered(project, units, chosen, where, part_of(progress, 0.6, 1))
 
@@ -82,13 +67,20 @@ def scope_text(where: UnitFilter) -> str:
     return text[0].upper() + text[1:]
 
 
-def _gathered(project: "Project", units: Units, chosen: Bools, where: UnitFilter, progress: Progress) -> Evidence:
-    """A unit's standing comes from all its attempts, also those that the filter leaves out."""
-    dispositions = project.holds.dispositions(where.serial or None)
-    standing, flagged = _standing(units.facts, chosen, dispositions, part_of(progress, 0, 0.5))
-    facts = units.facts.filter(pl.Series(chosen)).hstack(standing)
-    rows, imported = np.flatnonzero(chosen), int(np.count_nonzero(units.ids[chosen] > 0))
-    runs = [Run(block, units.plan, _taken(units, rows[block]), False) for block in blocks(imported, 16_384)]
+def _gathered(project: ProjectRecords, units: Units, chosen: Bools, where: UnitFilter, progress: Progress) -> Evidence:
+    """A unit's status and reasons come from all its attempts, also those that the filter leaves out."""
+    inspected, key = chosen & units.is_inspection, pl.Series("key", units.serial_hashes)
+    related = units.facts.select("number", "verdict", key).filter(units.of_serials(inspected) & units.is_inspection)
+    passed_first = related.unique("key", keep="first").filter(verdict=Verdict.OK)["key"].implode()
+    facts = units.facts.with_columns(key, in_process=process_units(units, inspected if inspected.any() else chosen))
+    facts = facts.filter(chosen).with_columns(
+        last=pl.col("key").is_last_distinct(),
+        first_pass=pl.col("key").is_in(passed_first) & ~pl.col("was_held") & MAY_SHIP,
+    )
+    with project.database.read() as connection:
+        decisions = read_decisions(connection, [name_key(where.serial)] if where.serial else None)
+    rows, imported = np.flatnonzero(chosen), int(np.count_nonzero(chosen & ~inspected))
+    runs = [PlanBlock(block, units.plan, _taken(units, rows[block]), False) for block in blocks(imported, 16_384)]
     runs += _inspected(project, units, rows[imported:], imported, part_of(progress, 0.5, 1))
     with project.database.read() as connection:
         models = {v: project.models.read(connection, v) for v in facts["model_version"].drop_nulls().unique().sort()}
@@ -98,36 +90,12 @@ def _gathered(project: "Project", units: Units, chosen: Bools, where: UnitFilter
         facts,
         pl.DataFrame([each for each in tags if each.count()]),
         runs,
-        flagged,
-        dispositions,
+        related.filter(verdict=Verdict.INSPECT),
+        *decisions,
         models,
         project.models.approvals(),
         project.inspections.by_id,
     )
-
-
-def _standing(
-    facts: pl.DataFrame, chosen: Bools, dispositions: Sequence[Disposition], progress: Progress
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """What `Evidence` adds to the chosen rows, and its `flagged`. Some serials at a time, to save memory."""
-    key = key_of(pl.col("serial"))
-    attempts = facts.select("id", "serial", "verdict", "defective").with_columns(chosen=chosen).with_row_index("row")
-    attempts = attempts[int((facts["id"] > 0).sum()) :]  # history comes first
-    hashes = attempts.lazy().select(key.hash()).collect(engine="streaming").to_series()
-    may_relate = hashes.is_in(hashes.filter(attempts["chosen"]).implode())
-    count = int(may_relate.sum()) // _SERIALS_AT_ONCE + 1
-    groups, found, flagged = hashes % count, [], []
-    for group in range(count):
-        progress(group / count, "Reading the inspections")
-        own = attempts.filter(may_relate & (groups == group)).with_columns(key=key)
-        related = own.join(own.filter("chosen"), on="key", how="semi", maintain_order="left")
-        standing = with_standing(related, dispositions).filter("chosen")
-        last = pl.col("key").is_last_distinct()
-        found.append(standing.select("row", "key", "status", "was_held", "first_pass", last=last))
-        flagged.append(related.filter(FLAGGED))
-    inspected = pl.concat(found).sort("row").drop("row")
-    history = inspected.clear(int(chosen.sum()) - len(inspected))
-    return pl.concat([history, inspected]), pl.concat(flagged).sort("row")
 
 
 def _taken(units: Units, rows: Ints) -> Floats:
@@ -135,28 +103,24 @@ def _taken(units: Units, rows: Ints) -> Floats:
     return units.values[rows[0] : rows[-1] + 1] if rows[-1] - rows[0] < len(rows) else units.values[rows]
 
 
-def _inspected(project: "Project", units: Units, rows: Ints, start: int, progress: Progress) -> Iterator[Run]:
+def _inspected(
+    project: ProjectRecords, units: Units, rows: Ints, start: int, progress: Progress
+) -> Iterator[PlanBlock]:
     """The readings as their own plan had them, which today's plan may have dropped or redefined."""
     table = schema.inspections
     for block in blocks(len(rows), 4096):
         progress(block.start / len(rows), "Reading the inspections")
-        ids = (-units.ids[rows[block]]).tolist()
+        ids = numbers_of(units.ids[rows[block]]).tolist()
         with project.database.read() as connection:
             # Versions never fall, so where both ends have the same one, all have.
             ends = set(connection.scalars(select(table.c.plan_version).where(table.c.id.in_([ids[0], ids[-1]]))))
             plan = project.plans.read(connection, min(ends))
-            if len(ends) == 1 and units.values.size and not plan.formulas and plan.meanings == units.plan.meanings:
+            if len(ends) == 1 and not plan.formulas and plan.meanings == units.plan.meanings:
                 parts = [(plan, _taken(units, rows[block]))]
             else:
-                parts = list(_stored_numbers(project, connection, ids))
+                plan_of = project.plans.lookup(connection)
+                found = columns_of(read_inspections(connection, plan_of, id_among(ids)), plan_of)
+                parts = [(each.plan, each.values) for each in found]
         for plan, values in parts:
-            yield Run(slice(start, start + len(values)), plan, values, True)
+            yield PlanBlock(slice(start, start + len(values)), plan, values, True)
             start += len(values)
-
-
-def _stored_numbers(project: "Project", connection: Connection, ids: list[int]) -> Iterator[tuple[Plan, Floats]]:
-    table = schema.inspections
-    query = select(table.c.plan_version, table.c.numbers).where(id_among(ids)).order_by(table.c.id)
-    for version, rows in groupby(connection.execute(query).all(), lambda row: row[0]):
-        plan = project.plans.read(connection, version)
-        yield plan, np.frombuffer(b"".join(row[1] for row in rows), "<f8").reshape(-1, len(plan.names))

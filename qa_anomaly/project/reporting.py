@@ -1,16 +1,14 @@
 """Reports on a project, and the style that they are printed in."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from qa_anomaly.core.filters import UnitFilter
-from qa_anomaly.core.holds import UnitRecord
 from qa_anomaly.core.language import counted
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.units import Units
 from qa_anomaly.project import model_evidence, report_evidence
 from qa_anomaly.project.context import now
+from qa_anomaly.project.records import ProjectRecords
 from qa_anomaly.project.storage.settings import read_setting, write_setting
 from qa_anomaly.reports.document import time_text
 from qa_anomaly.reports.lot_report import lot_report
@@ -21,12 +19,9 @@ from qa_anomaly.reports.style import ReportStyle
 from qa_anomaly.reports.unit_list import UnitList
 from qa_anomaly.reports.unit_record import unit_record
 
-if TYPE_CHECKING:
-    from qa_anomaly.project.project import Project
-
 
 class Reports:
-    def __init__(self, project: "Project") -> None:
+    def __init__(self, project: ProjectRecords) -> None:
         self._project = project
 
     def export(
@@ -67,10 +62,6 @@ class Reports:
         evidence = model_evidence.of_model(self._project, version, progress)
         contents = f"the record of model {evidence.stored.version}"
         return Report(model_record(evidence, self._issued()), None, self.style(), contents)
-
-    def overtaken(self, records: Sequence[UnitRecord]) -> set[int]:
-        """The ids of the attempts that passed, at those of these units that have been held or stopped since."""
-        return report_evidence.overtaken(self._project, records)
 
     def style(self) -> ReportStyle:
         with self._project.database.read() as connection:

@@ -20,7 +20,7 @@ GRANT USAGE ON SCHEMA {schema} TO {station}, {engineer};
 GRANT SELECT, INSERT ON {tables} TO {engineer};
 GRANT SELECT ON {tables} TO {station};
 GRANT SELECT ON tallies TO {station}, {engineer};
-GRANT INSERT ON inspections, inspection_chunks TO {station}
+GRANT INSERT ON inspections, inspection_blocks TO {station}
 """
 _ABOVE_ROLES = text(
     "SELECT pg_has_role(:login, relowner, 'MEMBER') FROM pg_class WHERE oid = CAST('inspections' AS regclass)"
@@ -78,7 +78,7 @@ class Roles:
             _RIGHTS,
             database=Identifier(self._database.name),
             schema=Identifier(connection.exec_driver_sql("SELECT current_schema()").scalar_one()),
-            tables=SQL(", ").join(Identifier(table.name) for table in schema.TABLES),
+            tables=SQL(", ").join(Identifier(table.name) for table in schema.record_tables()),
             station=Identifier(self.names["station"]),
             engineer=Identifier(self.names["engineer"]),
         )

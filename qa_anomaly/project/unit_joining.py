@@ -12,7 +12,7 @@ from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import FACTS, Units
 from qa_anomaly.project.storage.chunks import TAG_PREFIX
-from qa_anomaly.project.unit_status import FLAGGED
+from qa_anomaly.project.unit_status import with_verdict_status
 from qa_anomaly.stats.arrays import Floats
 
 _LONG = 100_000  # units
@@ -54,7 +54,7 @@ def without_history(units: Units, withdrawn: Sequence[range]) -> Units:
 
 def with_history(units: Units, added: Units) -> Units:
     """The added units go in before the inspections."""
-    at, frame = int(np.count_nonzero(units.ids > 0)), joined(units)
+    at, frame = int(np.count_nonzero(~units.is_inspection)), joined(units)
     values = with_room(no_units(units.plan).values, len(units) + len(added))
     np.concatenate([units.values[:at], added.values, units.values[at:]], out=values)
     return holding(units, appended(appended(frame[:at], joined(added)), frame[at:]), values)
@@ -82,7 +82,7 @@ def gathered(frames: list[pl.DataFrame]) -> pl.DataFrame:
         (stored.pop(name).rechunk() if name in stored else blank(FACTS[name])).alias(name)
         for name in dict.fromkeys([*FACTS, *stored])
     ]
-    return pl.DataFrame(columns).with_columns(held=FLAGGED, defective="source_label")
+    return with_verdict_status(pl.DataFrame(columns))
 
 
 def appended(frame: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:

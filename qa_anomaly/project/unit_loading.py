@@ -1,8 +1,7 @@
 """Loads a project's units as columns, in short transactions so that no verdict waits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import chain, groupby
 from typing import Any
 
@@ -10,17 +9,21 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Row
 
-from qa_anomaly.core.holds import gist
 from qa_anomaly.core.plan import Plan
-from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.progress import Progress, quietly
+from qa_anomaly.core.readings import name_key
+from qa_anomaly.core.status import UnitRecord
+from qa_anomaly.core.unit_ids import Origin, unit_ids
 from qa_anomaly.core.units import FACTS, Units
+from qa_anomaly.core.verdict import Kind
 from qa_anomaly.errors import DamagedError
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage import documents
-from qa_anomaly.project.storage.chunks import TAG_PREFIX, read_chunks, unit_ids
+from qa_anomaly.project.storage.chunks import read_chunks, unit_ranges
 from qa_anomaly.project.storage.database import Database
 from qa_anomaly.project.storage.import_rows import active_imports
-from qa_anomaly.project.storage.inspection_chunks import FIGURES, Run, read_columns
+from qa_anomaly.project.storage.inspection_blocks import InspectionColumns, columns_of, read_columns
+from qa_anomaly.project.storage.unit_histories import read_watermark
 from qa_anomaly.project.unit_joining import (
     appended,
     gathered,
@@ -32,8 +35,18 @@ from qa_anomaly.project.unit_joining import (
     with_room,
     without_history,
 )
-from qa_anomaly.project.unit_status import read_seen, with_status
+from qa_anomaly.project.unit_status import with_status
 from qa_anomaly.stats.arrays import Floats
+
+# Such as "Out of tolerance: Heat", which is short enough for a cell and alike for like cases.
+_KIND = (
+    pl.when(pl.col("reason_cause") == "scrapped")
+    .then(pl.lit("Scrapped"))
+    .otherwise(pl.col("reason_kind").replace({each.value: each.replace("_", " ").capitalize() for each in Kind}))
+)
+_REASON = pl.concat_str(_KIND, pl.col("reason_names").replace("", None), separator=": ", ignore_nulls=True).replace(
+    "", None
+)
 
 
 @dataclass(frozen=True)
@@ -47,7 +60,7 @@ def load_units(database: Database, plans: Plans, previous: Units | None, progres
     """With `previous`, only what came since is read, as far as it still holds."""
     with database.read() as connection:
         plan, imports = plans.read(connection), active_imports(connection)
-        seen = read_seen(connection)
+        seen = read_watermark(connection)
     import_ids, count = tuple(row.id for row in imports), _size(imports) + seen.inspection
     known = no_units(plan)
     if previous and (reused := _reused(database, plans, previous, plan, imports)):
@@ -55,13 +68,21 @@ def load_units(database: Database, plans: Plans, previous: Units | None, progres
         if later := imports[len(known.imports) :]:
             known = with_history(known, _read_on(no_units(plan), _size(later), progress, _history(database, later)))
         imports = []
-    inspected = _inspected(database, plans, known.seen.inspection, seen.inspection)
+    inspected = _inspected(read_columns(database, plans.version, known.seen.inspection, seen.inspection))
     units = _read_on(replace(known, plan=plan), count, progress, _history(database, imports), inspected)
-    unchanged = replace(seen, inspection=0) == replace(known.seen, inspection=0)
-    facts = units.facts if unchanged else with_status(database, units.facts, seen)
-    units = replace(units, facts=facts, imports=import_ids, seen=seen)
+    units = replace(units, imports=import_ids, seen=seen)
     units.carry_on_from(known)
+    if seen._replace(inspection=0) != known.seen._replace(inspection=0) or _repeats_a_serial(units, len(known)):
+        vars(units)["facts"] = with_status(database, units)  # in place, to keep what has been worked out
     return units
+
+
+def _repeats_a_serial(units: Units, start: int) -> bool:
+    """Whether an inspection from row `start` on has the serial of another, whose status it may change."""
+    hashes, added = units.serial_hashes[units.is_inspection], np.count_nonzero(units.is_inspection[start:])
+    return bool(
+        added and pl.Series(hashes).is_in(pl.Series(hashes[-added:]).implode()).sum() > len(np.unique(hashes[-added:]))
+    )
 
 
 def _size(imports: Sequence[Row[Any]]) -> int:
@@ -76,7 +97,7 @@ def _reused(database: Database, plans: Plans, units: Units, plan: Plan, imports:
     if standing != imports[: len(standing)] or 2 * count <= max(_size(imports), len(units)):
         return None
     if withdrawn := known.difference(import_ids := tuple(row.id for row in standing)):
-        units = replace(without_history(units, unit_ids(database, withdrawn)), imports=import_ids)
+        units = replace(without_history(units, unit_ranges(database, withdrawn)), imports=import_ids)
     if _columns(units.plan) == _columns(plan):
         return units
     with database.read() as connection:
@@ -123,39 +144,26 @@ def _history(database: Database, imports: Sequence[Row[Any]]) -> Iterator[_Part]
     for each in imports:
         names = documents.load(list[str], each.characteristics)
         for facts, values in read_chunks(database, each.id, len(names)):
-            yield _Part(facts.rename({"defective": "source_label"}), names, values)
+            yield _Part(_with_origin(facts.rename({"defective": "source_label"}), Origin.IMPORT), names, values)
 
 
-def _inspected(database: Database, plans: Plans, after: int, last: int) -> Iterator[_Part]:
-    """Several runs a part, as each frame has a cost of its own."""
-    plan_of = cache(plans.version)
-
-    def each_run() -> Iterator[tuple[Run, Floats]]:
-        for runs, numbers in read_columns(database, after, last):
-            sizes = [len(run.serials) * len(plan_of(run.plan_version).names) for run in runs]
-            if len(numbers) != 8 * sum(sizes):
-                raise DamagedError(f"an inspection from number {runs[0].first_id} on has lost readings")
-            yield from zip(runs, np.split(np.frombuffer(numbers, "<f8"), np.cumsum(sizes)[:-1]), strict=True)
-
-    for (version, _), group in groupby(each_run(), lambda each: (each[0].plan_version, each[0].first_id // 16_384)):
-        (runs, values), names = zip(*group, strict=True), plan_of(version).names
-        yield _Part(_facts(runs), names, np.concatenate(values).reshape(-1, len(names)))
+def _inspected(columns: Iterable[InspectionColumns]) -> Iterator[_Part]:
+    """Several chunks make a part, because each frame has a cost of its own."""
+    for _, group in groupby(columns, lambda each: (each.plan.version, each.facts["number"][0] // 32_768)):
+        plans, frames, values = zip(*group, strict=True)
+        facts = pl.concat(frames, how="diagonal", rechunk=True).with_columns(reason=_REASON)
+        facts = facts.drop("measured_at", "reason_kind", "reason_cause", "reason_names")
+        yield _Part(_with_origin(facts, Origin.INSPECTION), plans[0].names, np.concatenate(values))
 
 
-def _facts(runs: Sequence[Run]) -> pl.DataFrame:
-    figures = np.frombuffer(b"".join(run.figures for run in runs), FIGURES)
-    firsts = np.cumsum([0, *(len(run.shared) for run in runs[:-1])])
-    places = figures["shared"] + firsts.repeat([len(run.serials) for run in runs])
-    verdicts, model_versions, operators, tags, reasons = zip(*chain(*(run.shared for run in runs)), strict=True)
-    shared = {"verdict": verdicts, "model_version": model_versions, "operator": operators}
-    shared["reason"] = tuple(each and gist(each) for each in reasons)
-    for name in dict.fromkeys(chain.from_iterable(tags)):
-        shared[TAG_PREFIX + name] = tuple(each.get(name) for each in tags)
-    own = [
-        pl.Series("id", -runs[0].first_id - np.arange(len(figures))),
-        pl.Series("serial", list(chain(*(run.serials for run in runs))), pl.String),
-        pl.Series("time", figures["clock"].astype("datetime64[us]")),
-        pl.Series("log_density", figures["log_density"].copy(), nan_to_null=True),
-    ]
-    spread: pl.DataFrame = pl.DataFrame(shared, {name: FACTS.get(name, pl.String) for name in shared})[places]
-    return spread.hstack(own)
+def _with_origin(facts: pl.DataFrame, origin: Origin) -> pl.DataFrame:
+    return facts.with_columns(id=unit_ids(origin, facts["number"]), origin=pl.lit(origin.value, FACTS["origin"]))
+
+
+def units_of(database: Database, plans: Plans, record: UnitRecord) -> Units:
+    """Return the attempts at one serial, without loading any other unit."""
+    with database.read() as connection:
+        plan, seen = plans.read(connection), read_watermark(connection)
+    parts = _inspected(columns_of(record.attempts, plans.version))
+    units = replace(_read_on(no_units(plan), len(record.attempts), quietly, parts), seen=seen)
+    return replace(units, facts=with_status(database, units, [name_key(record.serial)]))

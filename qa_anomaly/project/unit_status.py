@@ -1,114 +1,148 @@
-"""What dispositions, marks and corrections say about each unit today."""
+"""Fills in what labels, exclusions, holds and dispositions say about each of many units.
 
+`core.status` decides for every serial that an engineer has acted on. The others need only their verdicts.
+"""
+
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Row, select
 
-from qa_anomaly.core.holds import Seen
-from qa_anomaly.core.inspection import Finding
-from qa_anomaly.core.units import rows_of
+from qa_anomaly.core.status import Attempt, Status, UnitHistory
+from qa_anomaly.core.unit_ids import Origin, unit_ids
+from qa_anomaly.core.units import FACTS, Units, hashes_of, key_of
 from qa_anomaly.core.verdict import Verdict
-from qa_anomaly.project.storage.database import Database, newest_id, sound_rows
-from qa_anomaly.project.storage.schema import IS_CORRECTION, dispositions, inspections, marks
-from qa_anomaly.stats.arrays import blocks
+from qa_anomaly.project.storage.database import Database
+from qa_anomaly.project.storage.document_types import signed_unit_ids
+from qa_anomaly.project.storage.rows import sound_rows
+from qa_anomaly.project.storage.schema import marks
+from qa_anomaly.project.storage.unit_histories import read_decisions
+from qa_anomaly.stats.arrays import Bools, Ints
 
-_COVERED = pl.Schema(
-    dict.fromkeys(("attempt", "settles"), pl.Int64)
-    | dict.fromkeys(("verdict", "finding", "decision", "time"), pl.String)
-)
-_LABELS = {"good": False, "defective": True}  # of findings and of marks
-FLAGGED = pl.col("verdict").eq_missing(Verdict.INSPECT.value)
-
-
-def read_seen(connection: Connection) -> Seen:
-    correction = connection.scalar(select(func.max(inspections.c.id)).where(IS_CORRECTION)) or 0
-    inspection, disposition, mark = (newest_id(connection, table) for table in (inspections, dispositions, marks))
-    return Seen(inspection, disposition, mark, correction)
+_LABELS = {"good": False, "defective": True}
+_FLAGGED = pl.col("verdict") == Verdict.INSPECT
+_DECIDED = pl.Schema({name: FACTS[name] for name in ("status", "was_held", "held", "finding", "decision", "defective")})
 
 
-def with_status(database: Database, facts: pl.DataFrame, seen: Seen | None = None) -> pl.DataFrame:
-    """Fills `finding`, `decision`, `held`, `defective` and `excluded`, as they are now or stood at `seen`."""
-    if seen is None:
-        with database.read() as connection:
-            seen = read_seen(connection)
-    ids, settled = facts["id"].to_numpy(), _settled(database, seen)
+def with_verdict_status(facts: pl.DataFrame) -> pl.DataFrame:
+    """Fill the status of units as if each had one attempt, and no engineer had acted on it."""
+    return facts.with_columns(
+        status=_status(_FLAGGED, pl.col("verdict")),
+        was_held=_FLAGGED,
+        held=_FLAGGED.fill_null(False),
+        defective="source_label",
+    )
+
+
+def with_status(database: Database, units: Units, serial_keys: Sequence[str] | None = None) -> pl.DataFrame:
+    """Return the facts as they stood at `units.seen`. `serial_keys` says that the units have only these serials."""
+    seen = units.seen
     with database.read() as connection:
         marked = sound_rows(connection, marks, select(marks).where(marks.c.id <= seen.mark).order_by(marks.c.id))
-        corrected = np.isin(-ids, _corrected(connection, seen))
-    # For each unit, the place of what is in force in `settled` or `marked`; -1 for nothing.
-    disposition, label, use = np.full((3, len(ids) + 1), -1, np.int32)  # the spare slot takes withdrawn units
-    disposition[rows_of(ids, -settled["attempt"].to_numpy())] = np.arange(len(settled))
-    marked_ids = [np.frombuffer(row.unit_ids, "<i8") for row in marked]
-    marked_rows = rows_of(ids, np.concatenate([ids[:0], *marked_ids]))
-    for place, rows in enumerate(np.split(marked_rows, np.cumsum([len(each) for each in marked_ids], dtype=int))[:-1]):
-        (use if marked[place].mark in ("excluded", "included") else label)[rows] = place
+        decided, intervened = read_decisions(connection, serial_keys)
+    facts = with_verdict_status(units.facts.select("verdict", "source_label").rechunk()).to_dict()
+    facts |= {
+        name: pl.repeat(None, len(units), dtype=FACTS[name], eager=True)
+        for name in ("finding", "decision", "is_marked", "excluded")
+    }
+    included = _apply_marks(facts, units, marked)
 
-    def spread(values: pl.Series, places: NDArray[np.int32]) -> pl.Expr:
-        return pl.lit(values.extend_constant(None, 1).gather(places[:-1]))
+    hashes, keys = units.serial_hashes, [*decided.keys() | intervened.keys()]
+    acted_on = pl.Series(hashes).is_in(pl.Series(hashes_of(pl.Series(keys, dtype=pl.String))).implode()).to_numpy()
+    chosen = acted_on.copy()
+    chosen[units.repeated] = True
+    rows = np.flatnonzero(chosen & units.is_inspection)
+    attempts = units.facts.select("number", "verdict", "is_complete", "is_correction", "serial")[rows]
+    attempts = attempts.with_columns(row=rows, hash=hashes[rows], acted_on=acted_on[rows])
 
-    labels = pl.Series([_LABELS.get(row.mark) for row in marked], dtype=pl.Boolean)
-    reasons = pl.Series([row.reason if row.mark == "excluded" else None for row in marked], dtype=pl.String)
-    marked_at = pl.Series([row.time for row in marked], dtype=pl.String)
-    # The later word counts: a defect found in a unit once marked good makes it a defect.
-    overruled = spread(_moments(settled["time"]), disposition) > spread(_moments(marked_at), label)
-    status = facts.select("verdict", "source_label").select(
-        finding=spread(settled["finding"], disposition),
-        decision=spread(settled["decision"], disposition),
-        held=FLAGGED & pl.Series(disposition[:-1] < 0),
-        defective=pl.when(~overruled.fill_null(False) & pl.Series(label[:-1] >= 0))
-        .then(spread(labels, label))
-        .otherwise(pl.coalesce(spread(settled["label"], disposition), "source_label")),
-        excluded=spread(reasons, use),
-        mistyped=~FLAGGED & pl.Series(corrected & (use[:-1] < 0)),
+    flagged = _FLAGGED.any().over("hash")
+    for column in attempts.select(status=_status(flagged, pl.col("verdict").last().over("hash")), was_held=flagged):
+        facts[column.name].scatter(rows, column)
+
+    by_serial = (
+        attempts.filter("acted_on")
+        .group_by(key_of(pl.col("serial")).alias("key"))
+        .agg(pl.exclude("serial", "hash", "acted_on"))
     )
-    # Readings that the operator took back are not learnt as good, unless the engineer says so.
-    taken_back = pl.when(pl.col("mistyped") & pl.col("defective").is_null()).then(pl.lit("Corrected by a later entry"))
-    status = status.with_columns(excluded=taken_back.otherwise("excluded")).drop("mistyped")
+    places, found = list[int](), list[tuple[object, ...]]()
+    for key, *columns, own_rows in by_serial.iter_rows():
+        history = UnitHistory(
+            list(map(Attempt, *columns)),
+            [each for each in decided[key] if each.id <= seen.disposition],
+            [each for each in intervened[key] if each.id <= seen.intervention],
+        )
+        places += own_rows
+        found += _decided_facts(history)
+    decisions = (
+        pl.DataFrame(found, _DECIDED, orient="row").with_columns(row=pl.Series(places, dtype=pl.Int64)).sort("row")
+    )
+    for name in _DECIDED.names()[:-1]:
+        facts[name].scatter(decisions["row"], decisions[name])
+    labelled = decisions.drop_nulls("defective")
+    facts["defective"].scatter(labelled["row"], labelled["defective"])
+    facts["is_marked"].scatter(labelled["row"], None)
+
+    # Readings that the operator took back count for nothing, unless the engineer says otherwise.
+    corrected = attempts.filter(pl.col("is_correction").shift(-1).over("hash"))["row"]
+    unclaimed = facts["defective"][corrected].is_null() & facts["excluded"][corrected].is_null()
+    facts["excluded"].scatter(
+        corrected.filter(unclaimed & ~pl.Series(included[corrected])), "Corrected by a later entry"
+    )
+
     # A column that stays blank goes on sharing its memory with the other blank ones.
-    status = status.drop(each.name for each in status if not (each.count() or facts[each.name].count()))
-    # Piece by piece: polars copies a whole frame whose columns are cut at different rows.
-    ends = [0, *accumulate(facts["id"].chunk_lengths())]
-    return pl.concat([facts[start:end].with_columns(status[start:end]) for start, end in pairwise(ends)])
-
-
-def _corrected(connection: Connection, seen: Seen) -> list[int]:
-    """The attempt before each correction."""
-    earlier = inspections.alias()
-    before = select(func.max(earlier.c.id)).where(
-        earlier.c.serial_key == inspections.c.serial_key, earlier.c.id < inspections.c.id
+    status = pl.DataFrame(
+        {
+            name: each
+            for name, each in facts.items()
+            if name not in ("verdict", "source_label") and (each.count() or units.facts[name].count())
+        }
     )
-    query = select(before.scalar_subquery()).select_from(inspections)
-    return list(filter(None, connection.scalars(query.where(IS_CORRECTION, inspections.c.id <= seen.correction))))
+    # Piece by piece, because polars copies a whole frame whose columns are cut at different rows.
+    ends = [0, *accumulate(units.facts["id"].chunk_lengths())]
+    return pl.concat([units.facts[start:end].with_columns(status[start:end]) for start, end in pairwise(ends)])
 
 
-def _moments(times: pl.Series) -> pl.Series:
-    return times.str.to_datetime("%+", time_zone="UTC")
+def marked_ids(mark: Row[Any]) -> Ints:
+    numbers = np.frombuffer(mark.unit_ids, "<i8")
+    return signed_unit_ids(numbers) if mark.origin is None else unit_ids(Origin(mark.origin), numbers)
 
 
-def _settled(database: Database, seen: Seen) -> pl.DataFrame:
-    """A row for each attempt that has a disposition: the first at or after it, as last mended."""
-    earlier = (inspections.c.serial_key == dispositions.c.serial_key) & (
-        inspections.c.id <= dispositions.c.inspection_id
+def _status(flagged: pl.Expr, last_verdict: pl.Expr) -> pl.Expr:
+    cases = {
+        Status.ON_HOLD: flagged,
+        Status.OK: last_verdict == Verdict.OK,
+        Status.NOT_JUDGED: last_verdict.is_not_null(),
+    }
+    return pl.coalesce(pl.when(case).then(pl.lit(each.value, FACTS["status"])) for each, case in cases.items())
+
+
+def _apply_marks(facts: dict[str, pl.Series], units: Units, marked: Sequence[Row[Any]]) -> Bools:
+    """Fill labels and exclusions from the newest marks. Return the units that they include or exclude."""
+    label, use = np.full((2, len(units) + 1), -1, np.int32)  # the spare place takes the units that were withdrawn
+    for place, mark in enumerate(marked):
+        rows = units.rows_of(marked_ids(mark))
+        (use if mark.mark in ("excluded", "included") else label)[rows] = -1 if mark.mark == "unmarked" else place
+    rows = np.flatnonzero(label[:-1] >= 0)
+    facts["defective"].scatter(
+        rows, pl.Series([_LABELS.get(each.mark) for each in marked], dtype=pl.Boolean)[label[rows]]
     )
-    query = select(
-        inspections.c.id,
-        dispositions.c.inspection_id,
-        inspections.c.verdict,
-        *dispositions.c["finding", "decision", "time"],
-    )
-    query = query.join_from(dispositions, inspections, earlier).order_by(dispositions.c.id)
-    frames = [pl.DataFrame(schema=_COVERED)]
-    for block in blocks(seen.disposition, 4096):
-        with database.read() as connection:
-            rows = connection.execute(query.where(dispositions.c.id.between(block.start + 1, block.stop))).all()
-        frames.append(pl.DataFrame(list(zip(*rows, strict=True)), _COVERED, orient="col"))
-    attempt, settles = pl.col("attempt"), pl.col("settles")
-    settled = pl.concat(frames).filter(settles == settles.min().over(attempt)).unique("attempt", keep="last")
-    # One unit gives one label, so that a mistyped attempt is not learnt as good nor a passing one as a defect.
-    first_flagged = attempt.filter(FLAGGED).min().over(settles).fill_null(settles)
-    defective = pl.col("finding") == Finding.DEFECTIVE.value
-    labelled = attempt == pl.when(defective).then(first_flagged).otherwise(settles)
-    return settled.with_columns(label=pl.when(labelled & pl.col("finding").is_in(list(_LABELS))).then(defective))
+    facts["is_marked"].scatter(rows, True)
+    rows = np.flatnonzero(use[:-1] >= 0)
+    reasons = pl.Series([each.reason if each.mark == "excluded" else None for each in marked], dtype=pl.String)
+    facts["excluded"].scatter(rows, reasons[use[rows]])
+    return np.asarray(use[:-1] >= 0)
+
+
+def _decided_facts(history: UnitHistory[Attempt]) -> Iterator[tuple[object, ...]]:
+    """Yield the columns of `_DECIDED` for each attempt."""
+    status, was_held, labels = history.status, history.was_held, history.finding_labels()
+    for each in history.attempts:
+        decided = history.covering(each.id)
+        waits = (each.verdict == Verdict.INSPECT and not decided) or (
+            each is history.attempts[-1] and not history.held_by
+        )
+        words = (decided.finding.value, decided.decision.value) if decided else (None, None)
+        yield status.value, was_held, status is Status.ON_HOLD and waits, *words, labels.get(each.id)

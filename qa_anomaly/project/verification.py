@@ -1,36 +1,39 @@
 """Checks all that is stored, and judges every inspection again, in short transactions so that no verdict waits."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from itertools import groupby, starmap, zip_longest
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
-from sqlalchemy import Table
+from sqlalchemy import Row, Table
 
-from qa_anomaly.core.inspection import Inspection
+from qa_anomaly.core.inspection import Decision, Inspection
 from qa_anomaly.core.judging import judge, values_of
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.progress import Progress, part_of
-from qa_anomaly.core.verdict import Judgement, Kind, Verdict
+from qa_anomaly.core.status import Attempt, UnitHistory
+from qa_anomaly.core.verdict import Judgement, Kind, Reason, Verdict
 from qa_anomaly.errors import DamagedError, InputError
-from qa_anomaly.project.holds import open_holds
+from qa_anomaly.project.records import ProjectRecords
 from qa_anomaly.project.storage import documents, schema
 from qa_anomaly.project.storage.chunks import decode_chunk
+from qa_anomaly.project.storage.database import Database
 from qa_anomaly.project.storage.file_copies import KeptChanging
 from qa_anomaly.project.storage.guards import guard_problems
-from qa_anomaly.project.storage.inspection_chunks import BLOCK, Columns, columns_of, read_chunk
-from qa_anomaly.project.storage.inspection_rows import StoredRow, inspection_of
+from qa_anomaly.project.storage.inspection_blocks import InspectionColumns, columns_of, read_block
+from qa_anomaly.project.storage.inspection_rows import inspection_of
+from qa_anomaly.project.storage.rows import is_intact
+from qa_anomaly.project.storage.schema import BLOCK
 from qa_anomaly.project.storage.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from qa_anomaly.project.project import Project
+from qa_anomaly.project.storage.unit_histories import read_histories
+from qa_anomaly.stats.arrays import Floats
 
 MOST_PROBLEMS = 100
-_SERIAL_KEY, _VERDICT, _NUMBERS = map(schema.inspections.columns.keys().index, ("serial_key", "verdict", "numbers"))
 _ROUNDING = 1e-6  # a unit scored alone, in a batch or on another processor differs in the last bits
 
 
@@ -63,14 +66,14 @@ class Verification:
         return f"The project is damaged or has been edited: {found} found. Keep it as it is, and restore a backup."
 
 
-def verify(project: "Project", progress: Progress) -> Verification:
-    return _Verifier(project).run(progress)
+def verify(database: Database, progress: Progress) -> Verification:
+    return _Verifier(database).run(progress)
 
 
 class _Verifier:
-    def __init__(self, project: "Project") -> None:
+    def __init__(self, database: Database) -> None:
         # Its own readers, because the project's have cached what they read before any damage.
-        self._database, self._fresh = project.database, type(project)(project.database)
+        self._database, self._fresh = database, ProjectRecords(database)
         self._problems: list[str] = []
         self._problem_count = self._judged = self._units = self._last_unit = 0
         self._structure_checked = False
@@ -79,7 +82,7 @@ class _Verifier:
         self._widths: dict[int, int] = {}  # by import
         self._units_missing: dict[int, int] = {}  # by import
         self._decided_after: list[int] = []  # the inspections after which the open holds changed
-        self._block: list[Any] = []  # the sound inspections since the end of the last chunk
+        self._block: list[Inspection] = []  # the sound inspections since the end of the last chunk
 
     def run(self, progress: Progress) -> Verification:
         with self._noting("The project cannot be read to its end. "):
@@ -87,7 +90,7 @@ class _Verifier:
             snapshot = Snapshot(self._database)
             self._unfinished = snapshot.unfinished_imports
             # Inspections come last, as judging them again needs the dispositions.
-            tables = sorted(schema.TABLES, key=lambda table: table is schema.inspections)
+            tables = sorted(snapshot.tables, key=lambda table: table is schema.inspections)
             for table, rows in snapshot.rows(tables, part_of(progress, 0.3, 1), "Checking the records"):
                 self._check(table, rows)
             for table in tables:
@@ -121,39 +124,47 @@ class _Verifier:
             with self._noting():
                 if table is schema.chunks:
                     self._check_chunk(row)
-                elif table is schema.inspection_chunks:
-                    self._read_chunk(row.id)
-                elif schema.is_intact(row):
+                elif table is schema.inspection_blocks:
+                    decode_chunk(row, len(self._fresh.plans.version(row.plan_version).names))
+                elif table is schema.format_1_chunks:
+                    if documents.checksum(row.facts, row.numbers) != row.checksum:
+                        self._note(f"Row {row.id} of {table.name} fails its checksum.")
+                elif is_intact(table, row):
                     self._check_content(table, row)
                 else:
                     self._note(f"Row {row._mapping[key]} of {table.name} fails its checksum.")
 
-    def _check_inspections(self, rows: Sequence[StoredRow]) -> None:
+    def _check_inspections(self, rows: Sequence[Row[Any]]) -> None:
         sound = []
-        for row in map(tuple, rows):
+        for row in rows:
             try:
-                sound.append((inspection_of(row), row))
-            except DamagedError as error:
+                sound.append((inspection_of(row, self._fresh.plans.version), row))
+            except (DamagedError, InputError) as error:
                 self._note(_cause(error))
-            if row[_VERDICT] == Verdict.INSPECT:
-                self._doubted.add(row[_SERIAL_KEY])
-        for (plan_version, model_version, _), run in groupby(sound, lambda each: self._circumstances(each[0])):
+            if row.verdict == Verdict.INSPECT:
+                self._doubted.add(row.serial_key)
+        for (plan_version, model_version, *_), run in groupby(sound, lambda each: self._circumstances(each[1])):
             with self._noting(f"Inspections of plan {plan_version} cannot be judged again. "):
                 self._judge_again(plan_version, model_version, list(run))
-        for inspection, row in sound:
-            self._block.append(row)
+        for inspection, _ in sound:
+            self._block.append(inspection)
             if inspection.id % BLOCK == 0:
-                self._compare_chunk(inspection.id // BLOCK)
+                self._compare_block(inspection.id)
 
-    def _read_chunk(self, number: int) -> Columns | None:
-        with self._database.read() as connection:
-            return read_chunk(connection, number)
-
-    def _compare_chunk(self, number: int) -> None:
+    def _compare_block(self, last: int) -> None:
         rows, self._block = self._block, []
-        with suppress(DamagedError):  # noted already, as is a missing row
-            if len(rows) == BLOCK and self._read_chunk(number) not in (None, columns_of(rows)):
-                self._note(f"The columns of inspections {rows[0][0]:,} to {rows[-1][0]:,} differ from their rows.")
+        with (
+            suppress(DamagedError, InputError),
+            self._database.read() as connection,
+        ):  # noted already, as is a missing row
+            plan_of = self._fresh.plans.lookup(connection)
+            stored = read_block(connection, plan_of, last)
+            if (
+                stored
+                and len(rows) == BLOCK
+                and not all(starmap(_same_columns, zip_longest(stored, columns_of(rows, plan_of))))
+            ):
+                self._note(f"The columns of inspections {rows[0].id:,} to {last:,} differ from their rows.")
 
     def _check_content(self, table: Table, row: Any) -> None:
         if table is schema.plans:
@@ -164,8 +175,8 @@ class _Verifier:
         elif table is schema.imports:
             self._widths[row.id] = len(documents.load(list[str], row.characteristics))
             self._units_missing[row.id] = row.unit_count
-        elif table is schema.dispositions:
-            self._decided_after.append(row.after_inspection)
+        elif table in (schema.dispositions, schema.interventions):
+            insort(self._decided_after, row.after_inspection)
             self._doubted.add(row.serial_key)
 
     def _check_chunk(self, row: Any) -> None:
@@ -180,23 +191,33 @@ class _Verifier:
             self._units_missing[row.import_id] -= row.unit_count
             decode_chunk(row, self._widths[row.import_id])
 
-    def _circumstances(self, each: Inspection) -> tuple[int, int | None, int]:
+    def _circumstances(self, row: Row[Any]) -> tuple[int, int | None, int | None, int]:
         """Inspections that share these can be judged as one batch."""
-        return each.plan_version, each.model_version, bisect_left(self._decided_after, each.id)
+        return row.plan_version, row.model_version, row.rule, bisect_left(self._decided_after, row.id)
 
     def _judge_again(self, plan_version: int, model_version: int | None, run: list[tuple[Inspection, Any]]) -> None:
         entries = [each.entry for each, _ in run]
         with self._database.read() as connection:
             plan = self._fresh.plans.read(connection, plan_version)
             model = self._fresh.models.read(connection, model_version).model if model_version else None
-            holds = open_holds(connection, self._doubted & {row[_SERIAL_KEY] for _, row in run}, run[0][0].id)
+            first = run[0][1]
+            histories = read_histories(connection, self._doubted & {row.serial_key for _, row in run}, first.id)
+        hold_of = _rule_1_hold if first.rule is None else attrgetter("open_hold")
+        holds = {key: reason for key, each in histories.items() if (reason := hold_of(each))}
         values = values_of(plan, entries)
-        width = values[0].nbytes
-        numbers = b"".join(each if len(each := row[_NUMBERS]) == width else bytes(width) for _, row in run)
-        stored = np.frombuffer(numbers, "<f8").reshape(values.shape)
-        same_numbers = np.isclose(stored, values, rtol=1e-9, atol=0, equal_nan=True).all(axis=1).tolist()
-        for (each, _), again, same in zip(run, judge(plan, model, entries, values, holds), same_numbers, strict=True):
-            if problem := _difference(each, again, model) or (not same and "has numbers other than its readings"):
+        for (each, row), again, numbers in zip(run, judge(plan, model, entries, values, holds), values, strict=True):
+            problem = _difference(each, again, model)
+            if (
+                row.numbers
+                and not problem
+                and not (
+                    len(row.numbers) == numbers.nbytes and _same_numbers(np.frombuffer(row.numbers, "<f8"), numbers)
+                )
+            ):
+                problem = "has numbers other than its readings"
+            elif row.rule is not None and not problem and each.is_complete != again.is_complete:
+                problem = "is stored with a wrong account of what was checked"
+            if problem:
                 self._note(f"Inspection {each.id} (serial {each.serial}) {problem}.")
         self._judged += len(run)
 
@@ -211,6 +232,27 @@ class _Verifier:
             yield
         except (DamagedError, InputError) as error:
             self._note(lead + _cause(error))
+
+
+def _rule_1_hold(history: UnitHistory[Attempt]) -> Reason | None:
+    """Return the open hold by the rule of release 0.1.0, which heeded only the disposition of the latest attempt."""
+    if (latest := history.covering(history.settled_up_to)) and latest.decision is Decision.SCRAP:
+        return Reason(Kind.OPEN_HOLD, cause="scrapped")
+    return Reason(Kind.OPEN_HOLD) if any(each.verdict == Verdict.INSPECT for each in history.unsettled) else None
+
+
+def _same_columns(stored: InspectionColumns | None, again: InspectionColumns | None) -> bool:
+    return bool(
+        stored
+        and again
+        and stored.plan == again.plan
+        and stored.facts.equals(again.facts)
+        and _same_numbers(stored.values, again.values)
+    )
+
+
+def _same_numbers(stored: Floats, again: Floats) -> bool:
+    return stored.shape == again.shape and np.allclose(stored, again, rtol=1e-9, atol=0, equal_nan=True)
 
 
 def _difference(stored: Inspection, again: Judgement, model: Model | None) -> str:

@@ -1,37 +1,35 @@
 """The engineer's work on a model, before it is approved. Where `version` is left out, the newest is meant."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core.learning.training import Draft
+from qa_anomaly.core.learning.training import Draft, train
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.settings import EPSILON_FIELDS, FitSettings
 from qa_anomaly.core.units import NAME, Units, key_of
 from qa_anomaly.core.workbench.advice import Advice, advise
 from qa_anomaly.core.workbench.blind_spots import BlindSpot, blind_spots
-from qa_anomaly.core.workbench.comparison import Contender, compare_methods
+from qa_anomaly.core.workbench.comparison import MethodResult, compare_methods
 from qa_anomaly.core.workbench.mistakes import Mistake, mistakes, usable_columns
-from qa_anomaly.core.workbench.rehearsal import Group, Rehearsal
+from qa_anomaly.core.workbench.rehearsal import Rehearsal, RehearsalOutcome
 from qa_anomaly.core.workbench.suggestions import Suggestion, suggest
-from qa_anomaly.core.workbench.tuning import Tuning, fit_draft
+from qa_anomaly.core.workbench.tuning import Tuning
 from qa_anomaly.errors import InputError
 from qa_anomaly.project.marks import Mark, Marking
+from qa_anomaly.project.records import ProjectRecords
 from qa_anomaly.stats.arrays import Ints
-
-if TYPE_CHECKING:
-    from qa_anomaly.project.project import Project
 
 
 class Workbench:
-    def __init__(self, project: "Project") -> None:
+    def __init__(self, project: ProjectRecords) -> None:
         self._project = project
 
     def fit(self, settings: FitSettings, progress: Progress = quietly) -> tuple[int, Draft]:
-        draft = fit_draft(self._units(progress), settings, _rest(progress))
+        draft = train(self._units(progress), settings, _rest(progress))
         return self._project.models.save(draft), draft
 
     def draft(self, version: int | None = None) -> Draft:
@@ -42,10 +40,11 @@ class Workbench:
         if unknown := set(choice) - set(EPSILON_FIELDS):
             raise InputError(f"{', '.join(sorted(unknown))} does not set epsilon. Fit again to change anything else.")
         fitted = self.draft(version)
-        draft = Tuning(fitted).draft_by(fitted.record.settings.with_rule(**choice))
+        tuning, settings = Tuning(fitted), fitted.record.settings.with_rule(**choice)
+        draft = tuning.draft_with(tuning.model_by(settings), settings)
         return self._project.models.save(draft), draft
 
-    def compare(self, settings: FitSettings | None = None, progress: Progress = quietly) -> list[Contender]:
+    def compare(self, settings: FitSettings | None = None, progress: Progress = quietly) -> list[MethodResult]:
         """Every method with these settings. Nothing is stored."""
         return compare_methods(self._units(progress), settings or FitSettings(), _rest(progress))
 
@@ -58,8 +57,8 @@ class Workbench:
         draft = self.draft(version)
         return suggest(Tuning(draft), draft.record.settings, self._units(progress), _rest(progress))
 
-    def rehearse(self, version: int | None = None, progress: Progress = quietly) -> dict[str, Group]:
-        """Past units under this version beside the model in force, by `Group.key`."""
+    def rehearse(self, version: int | None = None, progress: Progress = quietly) -> dict[str, RehearsalOutcome]:
+        """Past units under this version beside the model in force, by `RehearsalOutcome.key`."""
         model, in_force = self.draft(version).model, self._project.state().model
         rehearsal = Rehearsal(model, in_force, self._units(progress), _rest(progress))
         return {group.key: group for group in rehearsal.groups(model.log_epsilon)}

@@ -7,18 +7,20 @@ from functools import cached_property
 
 import polars as pl
 
-from qa_anomaly.core.inspection import Disposition, Inspection
+from qa_anomaly.core.inspection import Disposition, Inspection, Intervention
 from qa_anomaly.core.judging import exact_value
 from qa_anomaly.core.language import listed
+from qa_anomaly.core.model_versions import Approval, ModelVersion
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import decimal_text, name_key
-from qa_anomaly.core.records import Approval, ModelVersion
+from qa_anomaly.core.status import Attempt, UnitHistory
+from qa_anomaly.core.units import IS_INSPECTION
 from qa_anomaly.core.verdict import Kind
 from qa_anomaly.stats.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class PlanBlock:
     """Some neighbouring rows of `Evidence.facts` that share a plan."""
 
     rows: slice
@@ -30,35 +32,31 @@ class Run:
 @dataclass(frozen=True, eq=False)
 class Evidence:
     scope: str  # in words
-    # The chosen rows of `Units.facts`. Inspections also have their serial's `key`, the columns of `with_standing`, and
-    # `last`, which is true for a unit's last attempt among these.
+    # The chosen rows of `Units.facts`. Each also has its serial's `key`, `first_pass` for a unit that passed at once,
+    # `last` for a unit's last row among these, and `in_process` for a row that counts in capability.
     facts: pl.DataFrame
     tags: pl.DataFrame
-    runs: Sequence[Run]
-    flagged: pl.DataFrame  # id and key of every INSPECT attempt at these units, within the scope or not
-    dispositions: Sequence[Disposition]  # the oldest first
+    runs: Sequence[PlanBlock]
+    flagged: pl.DataFrame  # number and key of every INSPECT attempt at these units, within the scope or not
+    dispositions: Mapping[str, Sequence[Disposition]]  # by `name_key` of the serial, the oldest first
+    interventions: Mapping[str, Sequence[Intervention]]
     models: Mapping[int, ModelVersion]
     approvals: Sequence[Approval]
     read: Callable[[Sequence[int]], Iterator[Inspection]]  # by ascending ids, a block at a time
 
     @cached_property
     def inspected(self) -> pl.DataFrame:
-        return self.facts[int((self.facts["id"] > 0).sum()) :]  # history comes first
+        return self.facts[self.facts.select((~IS_INSPECTION).sum()).item() :]  # history comes first
 
     @cached_property
     def plans(self) -> dict[int, Plan]:
         """Those that the inspections were judged by, the oldest first; with no inspections, today's."""
         return {run.plan.version: run.plan for run in self.runs if run.inspected or self.inspected.is_empty()}
 
-    def dispositions_of(self, serial: str) -> list[Disposition]:
-        return self._dispositions.get(name_key(serial), [])
-
-    @cached_property
-    def _dispositions(self) -> dict[str, list[Disposition]]:
-        by_serial: dict[str, list[Disposition]] = {}
-        for each in self.dispositions:
-            by_serial.setdefault(name_key(each.serial), []).append(each)
-        return by_serial
+    def decisions_on(self, serial: str) -> UnitHistory[Attempt]:
+        """Return what engineers have recorded about a serial, without its attempts."""
+        key = name_key(serial)
+        return UnitHistory(list[Attempt](), self.dispositions.get(key, ()), self.interventions.get(key, ()))
 
 
 def blamed(inspection: Inspection, *kinds: Kind) -> set[str]:

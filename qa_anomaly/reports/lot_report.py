@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core.holds import covering, in_force
 from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.language import counted
 from qa_anomaly.core.progress import Progress, part_of
+from qa_anomaly.core.status import Status
+from qa_anomaly.core.units import MAY_SHIP
 from qa_anomaly.core.verdict import Kind, Reason
 from qa_anomaly.core.wording import reason_text
 from qa_anomaly.reports.document import (
@@ -31,7 +32,7 @@ from qa_anomaly.reports.evidence import Evidence, each_once, part_text
 from qa_anomaly.reports.model_record import models_used
 from qa_anomaly.reports.printed_lists import printed_lists
 from qa_anomaly.reports.process import process_blocks
-from qa_anomaly.reports.standing import MEANINGS, Status, status_cell
+from qa_anomaly.reports.statuses import MEANINGS, status_cell
 
 MOST_HELD = 500
 _MOST_REASONS = 6  # of one held unit
@@ -63,7 +64,10 @@ def lot_report(evidence: Evidence, issued: str, progress: Progress) -> Document:
 def _answer(evidence: Evidence, units: pl.DataFrame) -> Iterator[Block]:
     statuses = Counter(dict(units["status"].value_counts().iter_rows()))
     total, held, first_pass = len(units), int(units["was_held"].sum()), int(units["first_pass"].sum())
-    passed, still_open = statuses[Status.OK], statuses[Status.HELD] + statuses[Status.REWORK]
+    passed, still_open = (
+        int(units.select(MAY_SHIP & ~pl.col("was_held")).sum().item()),
+        statuses[Status.ON_HOLD] + statuses[Status.IN_REWORK],
+    )
     figures = [
         ("Inspected", Cell(f"{total:,}", note=counted(len(evidence.inspected), "attempt"))),
         ("OK", Cell(f"{passed:,}", "good" if passed else "", "never held")),
@@ -81,7 +85,7 @@ def _answer(evidence: Evidence, units: pl.DataFrame) -> Iterator[Block]:
         )
     if imported := len(evidence.facts) - len(evidence.inspected):
         yield Paragraph(f"Listed but not counted: {counted(imported, 'imported unit')}, never judged.", "muted")
-    yield Heading("Where the units stand", "At the time of issue, by all their attempts, within this scope or not.")
+    yield Heading("Status of the units", "At the time of issue, by all their attempts, within this scope or not.")
     yield Table(
         [Column("Status"), Column("Units", numeric=True), Column("Share", numeric=True), Column("Meaning", 1)],
         [
@@ -95,7 +99,7 @@ def _answer(evidence: Evidence, units: pl.DataFrame) -> Iterator[Block]:
 def _scope(evidence: Evidence, rows: pl.DataFrame) -> Facts:
     plans, inspected = evidence.plans.values(), not evidence.inspected.is_empty()
     if inspected:
-        ends = [time_text(each.time) for each in evidence.read(sorted({-rows["id"][0], -rows["id"][-1]}))]
+        ends = [time_text(each.time) for each in evidence.read(sorted({rows["number"][0], rows["number"][-1]}))]
     else:
         ends = [f"{each:%Y-%m-%d %H:%M}" for each in rows["time"].drop_nulls().bottom_k(1)]
         ends += [f"{each:%Y-%m-%d %H:%M}" for each in rows["time"].drop_nulls().top_k(1)]
@@ -145,11 +149,10 @@ def _held(evidence: Evidence, units: pl.DataFrame, progress: Progress) -> Iterat
     held = units.filter("was_held")
     if held.is_empty():
         return
-    urgency = pl.col("status").cast(pl.Enum([str(each) for each in Status]))
-    shown = held.sort(urgency, maintain_order=True).head(MOST_HELD)
-    attempts: dict[str, list[Inspection]] = {key: [] for key in shown["key"]}
-    causes: dict[str, set[str]] = defaultdict(set)
-    flagged = evidence.read((-evidence.flagged["id"]).to_list())
+    shown = held.sort("status", maintain_order=True).head(MOST_HELD)
+    attempts: dict[int, list[Inspection]] = {key: [] for key in shown["key"]}
+    causes: dict[str, set[int]] = defaultdict(set)
+    flagged = evidence.read(evidence.flagged["number"].to_list())
     for place, (key, inspection) in enumerate(zip(evidence.flagged["key"], flagged, strict=True)):
         if not place % 256:
             progress(place / len(evidence.flagged), "Reading the held units")
@@ -173,13 +176,13 @@ def _held(evidence: Evidence, units: pl.DataFrame, progress: Progress) -> Iterat
 
 def _held_row(evidence: Evidence, serial: str, status: str, flagged: Sequence[Inspection]) -> list[str | Cell]:
     own = [reason for each in flagged for reason in _gravest(each)]
-    reasons = list(dict.fromkeys(map(reason_text, own))) or ["No check flagged it. An engineer stopped it."]
+    decisions = evidence.decisions_on(serial)
+    holds = [f"Held by {each.author}: {each.note}" for each in decisions.interventions if each.action == "hold"]
+    reasons = list(dict.fromkeys([*map(reason_text, own), *holds])) or ["No check flagged it. An engineer stopped it."]
     if len(reasons) > _MOST_REASONS:
         reasons[_MOST_REASONS - 1 :] = [f"And {len(reasons) - _MOST_REASONS + 1} more: see the unit's record."]
-    dispositions = evidence.dispositions_of(serial)
-    newest = max([each.id for each in flagged] + [each.inspection_id for each in dispositions], default=0)
-    decision = Cell("None yet" if status == Status.HELD else "None", "muted")
-    if decided := covering(dispositions, newest) or (status == Status.SCRAPPED and in_force(dispositions)):
+    decision = Cell("None yet" if status == Status.ON_HOLD else "None", "muted")
+    if decided := status != Status.ON_HOLD and (decisions.scrap or decisions.covering(decisions.settled_up_to)):
         decision = Cell(
             decided.text[0].upper() + decided.text[1:], note=f"{decided.decided_by}, {time_text(decided.time)}"
         )

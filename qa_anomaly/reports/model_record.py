@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from qa_anomaly.core.language import counted
+from qa_anomaly.core.learning.thresholds import limit_formula
 from qa_anomaly.core.model import Model
+from qa_anomaly.core.model_versions import Approval, ModelVersion
 from qa_anomaly.core.plan import Plan
-from qa_anomaly.core.records import Approval, ModelVersion
 from qa_anomaly.core.workbench.blind_spots import HEADERS, BlindSpot
 from qa_anomaly.core.workbench.figures import density_text, per_thousand, share_text
-from qa_anomaly.core.workbench.tuning import limit_formula
 from qa_anomaly.reports.document import (
     Banner,
     Block,
@@ -94,13 +94,11 @@ def models_used(models: Iterable[ModelVersion], approvals: Sequence[Approval]) -
 
 
 def _epsilon(model: Model) -> list[tuple[str, str]]:
-    formula = limit_formula(model, model.log_epsilon)
-    explained = formula.partition("rate =")[0] in model.epsilon_basis
     return [
         ("Epsilon", f"ε = {density_text(model.log_epsilon, 4)}, or ln ε = {model.log_epsilon:.4f}"),
         ("How it was set", model.epsilon_basis),
         ("False alarms", f"About {per_thousand(model.false_alarm_rate)} in 1,000 good units are expected."),
-        ("That follows from", "" if explained else formula),
+        ("That follows from", limit_formula(model, model.log_epsilon) if model.epsilon_source == "other" else ""),
     ]
 
 
@@ -142,8 +140,8 @@ def _figures(validation: Counts | None, test: Counts | None) -> Iterator[Block]:
 
 
 def _exclusions(evidence: ModelEvidence) -> Iterator[Block]:
-    strays = evidence.stored.record.set_aside
-    rows = [*evidence.exclusions, *((each.name, each.why, "The fit") for each in strays)]
+    outliers = evidence.stored.record.set_aside
+    rows = [*evidence.exclusions, *((each.name, each.why, "The fit") for each in outliers)]
     note = "Known defects, measurement errors and held units without a finding never enter a baseline."
     yield Heading("Exclusions", note)
     if not rows:

@@ -9,9 +9,10 @@ import polars as pl
 from qa_anomaly.core.language import counted
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.status import Status
 from qa_anomaly.reports.document import Block, Cell, Column, Heading, Paragraph, Table
 from qa_anomaly.reports.evidence import Evidence
-from qa_anomaly.reports.standing import status_cell, verdict_cell
+from qa_anomaly.reports.statuses import status_cell, verdict_cell
 from qa_anomaly.reports.unit_list import Rows, UnitList
 from qa_anomaly.stats.arrays import blocks
 
@@ -62,8 +63,11 @@ def _attempts(texts: pl.DataFrame) -> Iterator[Block]:
     )
 
 
-def _judged(verdict: str, status: str) -> tuple[str | Cell, str | Cell]:
-    return (verdict_cell(verdict, status).text, status_cell(status)) if verdict else ("–", status)
+def _judged(verdict: str, text: str) -> tuple[str | Cell, str | Cell]:
+    if not verdict:
+        return "–", text
+    status = Status.from_text(text)
+    return verdict_cell(verdict, status).text, status_cell(status)
 
 
 def _history(texts: pl.DataFrame, units: UnitList) -> Iterator[Block]:

@@ -2,29 +2,24 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
-import polars as pl
 
-from qa_anomaly.core.inspection import Finding
 from qa_anomaly.core.language import counted
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.trends import capability_table
-from qa_anomaly.core.trends.study import Study
+from qa_anomaly.core.trends.study import capability_study
 from qa_anomaly.reports.charts import histogram_chart
 from qa_anomaly.reports.document import Block, Cell, Chart, Charts, Column, Heading, Paragraph, Table
 from qa_anomaly.reports.evidence import Evidence, each_once
-from qa_anomaly.stats.arrays import Bools, Floats, spread_sample
-from qa_anomaly.stats.capability import capability
-from qa_anomaly.stats.control_charts import control_limits
-from qa_anomaly.stats.normality import anderson_darling
+from qa_anomaly.stats.arrays import Floats
+from qa_anomaly.stats.capability import Capability
 
 FEWEST_READINGS = 8
 MOST_HISTOGRAMS = 60
-_NOT_GAUSSIAN = 0.01  # the p-value below which the indices get a warning
 _FIGURES = ("Mean", "sd", "Cp", "Cpk", "Pp", "Ppk", "Ppk 95%")
 _COLUMNS = (
     Column("Characteristic", 1),
@@ -45,18 +40,17 @@ class _Series:
 
 def process_blocks(evidence: Evidence, progress: Progress) -> tuple[list[Block], list[Block]]:
     """The capability table, and the histograms."""
-    counts = _counted_rows(evidence)
+    counts = evidence.facts["in_process"].to_numpy()
     if np.count_nonzero(counts) < FEWEST_READINGS:
         return [
             Heading("Capability"),
             Paragraph(f"Capability and histograms need {FEWEST_READINGS} units or more."),
         ], []
-    times, is_history = evidence.facts["time"], evidence.inspected.is_empty()
-    unordered = is_history and not times.has_nulls() and not times.is_sorted()
-    in_time_order = np.argsort(times.to_numpy(), kind="stable") if unordered else slice(None)
+    times = evidence.facts["time"].to_physical().fill_null(np.iinfo(np.int64).min).to_numpy()
 
     def readings_of(series: _Series) -> Floats:
-        readings = np.concatenate([values[counts[rows]] for values, rows in series.parts])[in_time_order]
+        order = np.argsort(np.concatenate([times[rows][counts[rows]] for _, rows in series.parts]), kind="stable")
+        readings = np.concatenate([values[counts[rows]] for values, rows in series.parts])[order]
         return np.asarray(readings[np.isfinite(readings)])
 
     def chart(series: _Series, caption: str) -> Chart:
@@ -71,20 +65,13 @@ def process_blocks(evidence: Evidence, progress: Progress) -> tuple[list[Block],
         if len(readings):
             caption = [note, f"n = {len(readings):,}", f"Ppk {ppk:.2f}" if ppk < math.inf else ""]
             charts.append((ppk, partial(chart, series, " · ".join(filter(None, caption)))))
-    method = "" if is_history else "Each unit counts once, by its last attempt here; measurement errors are left out. "
-    method += (
+    method = (
+        "Each unit counts once, by its last valid attempt here. Measurement errors and excluded units are left out. "
         "Cp and Cpk use the mean moving range / 1.128, Pp and Ppk the standard deviation (sd). "
         "Out: readings outside the tolerance. "
-        f"† Not Gaussian (Anderson-Darling, p < {_NOT_GAUSSIAN}), so the indices may mislead."
+        "† Not Gaussian, so the indices may mislead."
     )
     return [Heading("Capability", method), Table(_COLUMNS, rows, dense=True)], _histograms(charts, progress)
-
-
-def _counted_rows(evidence: Evidence) -> Bools:
-    is_history = pl.col("id") > 0
-    last = pl.col("last") & pl.col("finding").ne_missing(Finding.MEASUREMENT_ERROR)
-    counts = is_history if evidence.inspected.is_empty() else ~is_history & last
-    return evidence.facts.select(counts).to_series().to_numpy()
 
 
 def _series(evidence: Evidence) -> Iterator[tuple[_Series, str]]:
@@ -104,13 +91,17 @@ def _series(evidence: Evidence) -> Iterator[tuple[_Series, str]]:
 
 
 def _capability_row(series: _Series, readings: Floats, note: str) -> tuple[list[str | Cell], float]:
-    each, (lower, upper), process = series.characteristic, series.limits, control_limits(readings)
-    indices = capability(process if len(readings) >= FEWEST_READINGS else None, lower, upper)
+    each, (lower, upper), study = (
+        series.characteristic,
+        series.limits,
+        capability_study(series.characteristic, readings),
+    )
+    if len(readings) < FEWEST_READINGS:
+        study = replace(study, capability=Capability())
+    indices = study.capability
     outside = int(np.count_nonzero((readings < lower) | (readings > upper)))
-    gaussian = not anderson_darling(readings[spread_sample(len(readings), 2000)])[1] < _NOT_GAUSSIAN
-    study = Study(each, process, indices, gaussian)
     row: list[str | Cell] = [
-        Cell(each.title + (" †" if indices.ppk is not None and not gaussian else ""), note=note),
+        Cell(each.title + (" †" if indices.ppk is not None and not study.gaussian else ""), note=note),
         each.tolerance_text or "–",
         f"{len(readings):,}",
         Cell(f"{outside:,}", "bad" if outside else "") if each.has_tolerance else "–",
@@ -119,7 +110,7 @@ def _capability_row(series: _Series, readings: Floats, note: str) -> tuple[list[
     return row, math.inf if indices.ppk is None else indices.ppk
 
 
-def _short(figure: capability_table.Cell) -> str:
+def _short(figure: capability_table.FigureCell) -> str:
     """A gauge's overload code, such as 9.9e37, must not push the other columns off the page."""
     if len(figure.text) <= 16 or figure.number is None:
         return figure.text

@@ -10,14 +10,15 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core.holds import covering
 from qa_anomaly.core.inspection import Finding, Inspection
 from qa_anomaly.core.plan import Characteristic, Plan
+from qa_anomaly.core.populations import IS_STOPPED
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import decimal_text, name_key
+from qa_anomaly.core.units import STATUS_TEXT
 from qa_anomaly.core.verdict import Kind
 from qa_anomaly.core.wording import verdict_lines
-from qa_anomaly.reports.evidence import Evidence, Run, blamed, reading_text
+from qa_anomaly.reports.evidence import Evidence, PlanBlock, blamed, reading_text
 from qa_anomaly.stats.arrays import Bools, Floats, blocks
 
 FieldKind = Literal["text", "number", "time"]
@@ -32,7 +33,7 @@ _FROM_INSPECTIONS = (
 
 
 @dataclass(frozen=True)
-class Field:
+class ExportColumn:
     key: str  # its column in a block's frame
     header: str
     kind: FieldKind = "text"
@@ -59,10 +60,10 @@ class UnitList:
         return len(self._evidence.facts)
 
     @cached_property
-    def readings(self) -> list[Field]:
+    def readings(self) -> list[ExportColumn]:
         """The newest plan's characteristics, then those that only earlier plans had, or had in another sense."""
         plans = {run.plan.version: run.plan for run in self._evidence.runs}
-        fields: dict[str, Field] = {}
+        fields: dict[str, ExportColumn] = {}
         names: set[str] = set()
         for _, plan in sorted(plans.items(), reverse=True):
             for meaning, each in zip(plan.meanings, plan.characteristics, strict=True):
@@ -70,29 +71,35 @@ class UnitList:
                     name = f"{each.name} in plan {plan.version}" if name_key(each.name) in names else each.name
                     header = f"{name} [{each.uom}]" if each.uom or name.endswith((")", "]")) else name
                     role = "ignore" if each.formula else "measurement"
-                    fields[meaning] = Field(f"reading:{meaning}", header, "number", role, replace(each, name=name))
+                    fields[meaning] = ExportColumn(
+                        f"reading:{meaning}", header, "number", role, replace(each, name=name)
+                    )
                     names.add(name_key(name))
                 elif _limits(fields[meaning].characteristic) != _limits(each):
                     fields[meaning] = replace(fields[meaning], tolerance_varies=True)
         return list(fields.values())
 
     @cached_property
-    def fields(self) -> list[Field]:
+    def fields(self) -> list[ExportColumn]:
         """Users' tags and characteristics keep their names; a column of ours gives way to one of the same name."""
-        tags = [Field(f"tag:{name}", name) for name in self._evidence.tags.columns]
+        tags = [ExportColumn(f"tag:{name}", name) for name in self._evidence.tags.columns]
         taken = {name_key(each.characteristic.name if each.characteristic else "") for each in self.readings}
 
-        def free(field: Field) -> Field:
+        def free(field: ExportColumn) -> ExportColumn:
             names = (field.header if number == 1 else f"{field.header} {number}" for number in count(1))
             header = next(name for name in names if name_key(name) not in taken)
             taken.add(name_key(header))
             return replace(field, header=header)
 
-        def own(*names: str) -> list[Field]:
+        def own(*names: str) -> list[ExportColumn]:
             numbers, times = ("Plan version", "Model version", "Log density"), ("Time", "Measured")
             roles = {"Time": "time", "Label": "label", "Excluded": "excluded", "Log density": "ignore"}
             return [
-                free(Field(n, n, "number" if n in numbers else "time" if n in times else "text", roles.get(n, "tag")))
+                free(
+                    ExportColumn(
+                        n, n, "number" if n in numbers else "time" if n in times else "text", roles.get(n, "tag")
+                    )
+                )
                 for n in names
             ]
 
@@ -130,15 +137,15 @@ class UnitList:
                 columns[place] = column.alias(str(place))
         return pl.DataFrame(columns)
 
-    def _rows(self, run: Run) -> Rows:
+    def _rows(self, run: PlanBlock) -> Rows:
         facts, plan = self._evidence.facts[run.rows], run.plan
         if not self._to_import:  # Excel shows a time with a fraction of a second as minutes and seconds alone
             facts = facts.with_columns(pl.col("time").dt.truncate("1s"))
         keys = [f"reading:{meaning}" for meaning in plan.meanings]
         if run.inspected:
-            inspections = list(self._evidence.read((-facts["id"]).to_list()))
+            inspections = list(self._evidence.read(facts["number"].to_list()))
             readings = _entered(plan, inspections)
-            details = _text_frame(_FROM_INSPECTIONS, map(self._details, inspections))
+            details = _text_frame(_FROM_INSPECTIONS, map(self._details, inspections, facts["finding"].is_not_null()))
             outside = _named(plan, inspections, Kind.OUT_OF_TOLERANCE)
             unusual = _named(plan, inspections, Kind.UNUSUAL_VALUE, Kind.UNUSUAL_PATTERN, Kind.INCOMPLETE)
         else:
@@ -156,10 +163,9 @@ class UnitList:
         marks[:, :, [place_of[key] for key in keys]] = outside, unusual
         return Rows(pl.DataFrame({each.key: columns.get(each.key, empty) for each in self.fields}), *marks)
 
-    def _details(self, each: Inspection) -> tuple[str | None, ...]:
+    def _details(self, each: Inspection, has_disposition: bool) -> tuple[str | None, ...]:
         """Under `_FROM_INSPECTIONS`."""
-        dispositions = self._evidence.dispositions and self._evidence.dispositions_of(each.serial)
-        decided = covering(dispositions, each.id) if dispositions else None
+        decided = self._evidence.decisions_on(each.serial).covering(each.id) if has_disposition else None
         measured = each.entry.measured_at
         return (
             " ".join(verdict_lines(each)),
@@ -182,7 +188,7 @@ _DOUBTFUL = pl.coalesce(
     pl.when(pl.col("finding") == Finding.MEASUREMENT_ERROR, pl.col("defective").is_null()).then(
         pl.lit("Measurement error")
     ),
-    pl.when(pl.col("defective").is_null(), pl.col("held")).then(pl.lit("On hold")),
+    pl.when(pl.col("defective").ne_missing(True), IS_STOPPED).then(STATUS_TEXT),
     pl.when(pl.col("defective").is_null(), pl.col("finding").is_not_null()).then(
         pl.lit("Another attempt has the label")
     ),
@@ -190,7 +196,7 @@ _DOUBTFUL = pl.coalesce(
 _FROM_FACTS = {
     "Serial": pl.col("serial"),
     "Time": pl.col("time").dt.strftime(TIME_FORMAT),
-    "Status": pl.col("status").fill_null("Imported"),
+    "Status": STATUS_TEXT.fill_null("Imported"),
     "Verdict": pl.col("verdict"),
     "Finding": pl.col("finding"),
     "Decision": pl.col("decision"),

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from qa_anomaly.core.holds import covering, in_force
 from qa_anomaly.core.inspection import Disposition, Inspection
 from qa_anomaly.core.judging import values_of
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.readings import decimal_text
+from qa_anomaly.core.status import Attempt, Status, UnitHistory
 from qa_anomaly.core.verdict import Kind
 from qa_anomaly.core.wording import verdict_lines
 from qa_anomaly.core.workbench.contours import best_pair
@@ -32,7 +32,7 @@ from qa_anomaly.reports.document import (
 )
 from qa_anomaly.reports.evidence import Evidence, blamed, part_text, reading_text
 from qa_anomaly.reports.model_record import models_used
-from qa_anomaly.reports.standing import MEANINGS, Status, tone_of, verdict_cell
+from qa_anomaly.reports.statuses import MEANINGS, status_cell, verdict_cell
 from qa_anomaly.stats.arrays import Floats
 
 MOST_ATTEMPTS = 50
@@ -44,7 +44,7 @@ _COLUMNS = (
     Column("Lower limit", numeric=True),
     Column("Upper limit", numeric=True),
     Column("Reading", numeric=True),
-    Column("Uom"),
+    Column("Unit"),
     Column(""),
     Column("Result"),
 )
@@ -59,17 +59,20 @@ _RESULTS = {
 
 def unit_record(evidence: Evidence, issued: str) -> Document:
     """`evidence` has every attempt at one serial."""
-    attempts = list(evidence.read((-evidence.inspected["id"]).to_list()))
+    attempts = list(evidence.read(evidence.inspected["number"].to_list()))
     latest, status = attempts[-1], Status(evidence.inspected["status"][-1])
-    plan, dispositions = evidence.plans[latest.plan_version], evidence.dispositions_of(latest.serial)
+    plan, decisions = evidence.plans[latest.plan_version], evidence.decisions_on(latest.serial)
     lines = [MEANINGS[status]]
-    if status not in (Status.HELD, Status.NOT_JUDGED) and (decided := in_force(dispositions)):
+    if status is Status.ON_HOLD and (hold := decisions.engineer_hold):
+        lines.append(f"Held by {hold.author}, {time_text(hold.time)}: {hold.note}")
+    decided = decisions.scrap or decisions.covering(decisions.settled_up_to)
+    if decided and status not in (Status.ON_HOLD, Status.NOT_JUDGED, Status.DEFECTIVE):
         lines.append(f"Disposition: {decided.decision}, by {decided.decided_by}, {time_text(decided.time)}.")
-    if status in (Status.OK, Status.OK_AFTER_HOLD, Status.NOT_JUDGED):
+    if status is Status.OK or (status is Status.NOT_JUDGED and not latest.is_complete):
         lines += verdict_lines(latest)
     tags = {name: value for each in attempts for name, value in each.entry.tags.items()}
     blocks: list[Block] = [
-        Banner(status, tone_of(status), lines),
+        Banner(status.text, status_cell(status).tone, lines),
         facts(
             ("Part", plan.part),
             ("Serial", latest.serial),
@@ -77,7 +80,7 @@ def unit_record(evidence: Evidence, issued: str) -> Document:
             ("Attempts", str(len(attempts))),
             *tags.items(),
         ),
-        *_dispositions(attempts, dispositions),
+        *_dispositions(attempts, decisions),
     ]
     numbered = list(enumerate(attempts, 1))
     if len(attempts) > MOST_ATTEMPTS:
@@ -90,9 +93,9 @@ def unit_record(evidence: Evidence, issued: str) -> Document:
     return Document("Unit record", f"{latest.serial} · {part_text([plan])}", issued, blocks)
 
 
-def _dispositions(attempts: Sequence[Inspection], dispositions: Sequence[Disposition]) -> Iterator[Block]:
+def _dispositions(attempts: Sequence[Inspection], decisions: UnitHistory[Attempt]) -> Iterator[Block]:
     def row(each: Disposition) -> list[str | Cell]:
-        replaced = covering(dispositions, each.inspection_id) != each
+        replaced = each not in decisions.in_force
         return [
             str(sum(attempt.id <= each.inspection_id for attempt in attempts)),
             each.finding.capitalize(),
@@ -101,7 +104,7 @@ def _dispositions(attempts: Sequence[Inspection], dispositions: Sequence[Disposi
             each.note,
         ]
 
-    if dispositions:
+    if dispositions := decisions.dispositions:
         yield Heading("Dispositions", "Each settles the attempts up to the one that it names.")
         columns = [Column("Attempt", numeric=True), *map(Column, ("Finding", "Decision"))]
         yield Table([*columns, Column("Decided by", 1), Column("Note", 1.6)], [row(each) for each in dispositions])

@@ -16,11 +16,12 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_range
 
 from qa_anomaly.core.progress import Progress, part_of
+from qa_anomaly.core.status import Status
 from qa_anomaly.errors import ExportError
 from qa_anomaly.reports.document import Document
 from qa_anomaly.reports.sheet_cells import LOOKS, CellKind, SheetCells
 from qa_anomaly.reports.spreadsheet import SheetCell, sheets
-from qa_anomaly.reports.standing import Status, tone_of
+from qa_anomaly.reports.statuses import tone_of
 from qa_anomaly.reports.style import ReportStyle
 from qa_anomaly.reports.unit_list import NUMBER, Rows, UnitList
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Bools, Floats, Ints
+from qa_anomaly.stats.arrays import Bools
 
 
 @dataclass(frozen=True)
@@ -41,16 +41,10 @@ def count_outcomes(flagged: Bools, defective: Bools) -> Counts:
 
 
 def chance_of(counts: Counts) -> float:
-    """That so many defects, or more, are among as many units flagged at random: Fisher's exact test."""
-    from scipy.special import betaln
+    """Return the p-value of Fisher's exact test: the chance that flagging at random catches this many defects."""
+    from scipy.stats import hypergeom
 
-    def log_ways(units: int, chosen: Ints | int) -> Floats:
-        return np.asarray(-np.log(units + 1) - betaln(units - chosen + 1, chosen + 1))
-
-    flagged = counts.tp + counts.fp
-    caught = np.arange(counts.tp, min(counts.defects, flagged) + 1)
-    ways = log_ways(counts.defects, caught) + log_ways(counts.good, flagged - caught)
-    return float(np.exp(ways - log_ways(counts.defects + counts.good, flagged)).sum())
+    return float(hypergeom.sf(counts.tp - 1, counts.defects + counts.good, counts.defects, counts.tp + counts.fp))
 
 
 def exact_interval(hits: int, trials: int) -> tuple[float, float]:

@@ -1,21 +1,18 @@
 """The share of new good units that fall below an epsilon, and the epsilon for a chosen share."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 from msgspec import Struct
 
-from qa_anomaly.stats.arrays import Floats, Matrix, all_finite, folds_of, require, sample_of
-from qa_anomaly.stats.densities import Density, Recipe
-from qa_anomaly.stats.repeats import folds_in_order
+from qa_anomaly.stats.arrays import Floats, all_finite, require
 
 _TAIL = 20  # the scores that the tail is fitted to
 _FEWEST_TO_REIN = 30  # fewer scores end too early by chance too often
 _ROUNDING = 1e-6  # keeps epsilon off a score that many coarsely gauged units share
 
 
-class HotellingLimit(Struct, frozen=True, tag="hotelling"):
+class HotellingLimit(Struct, frozen=True):
     """The exact phase II limit for a new unit of a Gaussian process."""
 
     count: int
@@ -50,7 +47,7 @@ class HotellingLimit(Struct, frozen=True, tag="hotelling"):
         )
 
 
-class QuantileLimit(Struct, frozen=True, eq=False, tag="quantile"):
+class QuantileLimit(Struct, frozen=True, eq=False):
     """A quantile of cross-fitted baseline scores, continued by an exponential tail where they thin out.
 
     The tail ignores one stray score. The scores in turn rein in the tail where they end sooner than it would.
@@ -67,7 +64,7 @@ class QuantileLimit(Struct, frozen=True, eq=False, tag="quantile"):
 
     def _tail(self) -> tuple[int, float, float, float]:
         """The units in the tail, where it starts, the share of units from there on, and their summed excess."""
-        beyond = _tail_size(len(self.depths))
+        beyond = tail_size(len(self.depths))
         start = float(self.depths[-beyond - 1])
         excess = float(np.sum(self.depths[-beyond:] - start))
         return beyond, start, (beyond + 1) / (len(self.depths) + 1), max(excess, _ROUNDING)
@@ -129,37 +126,5 @@ def quantile_limit(scores: Floats, log_peak: float, width: int, heavy: bool) -> 
     return QuantileLimit(np.log1p(depths) if heavy else depths, heavy, log_peak, width)
 
 
-def past_one_step(scores: Floats, density: Density, good: Matrix, steps: Floats) -> Floats:
-    """Lowers the tail of a short history's held-out scores to that of a unit one gauge step from a good one.
-
-    Coarse gauges give each unit a twin, so no score shows what an unseen mix of the usual readings would get.
-    """
-    if len(good) >= 400 or 2 * len(distinct := np.unique(good[:], axis=0)) > len(good):
-        return scores
-    moves = np.concatenate([np.diag(steps), -np.diag(steps)])
-    moved = (sample_of(distinct, 20)[:, None] + moves).reshape(-1, len(steps))
-    lowest = density.log_density(np.clip(moved, distinct.min(axis=0), distinct.max(axis=0))).min()
-    ordered = np.sort(scores)
-    tail = ordered[: _tail_size(len(scores)) + 1]
-    np.minimum(tail, lowest, out=tail)
-    return ordered
-
-
-def _tail_size(count: int) -> int:
+def tail_size(count: int) -> int:
     return min(max(count // 5, 2), _TAIL)
-
-
-def cross_fitted(
-    recipe: Recipe, good: Floats, defects: Floats, fitting: Callable[[float], None]
-) -> tuple[Floats, Floats]:
-    """Each unit's log density under a fit that left it out, moved to the peak of the full fit."""
-    folds = 5 if good.size > 5000 else min(10, len(good))
-    good_fold, defect_fold = folds_in_order(good, folds), folds_of(len(defects), folds)
-    good_scores, defect_scores = np.empty(len(good)), np.empty(len(defects))
-    for fold in range(folds):
-        fitting(fold / folds)
-        density = recipe.refit(good[good_fold != fold], defects[defect_fold != fold])
-        shift = recipe.density.log_peak - density.log_peak
-        good_scores[good_fold == fold] = density.log_density(good[good_fold == fold]) + shift
-        defect_scores[defect_fold == fold] = density.log_density(defects[defect_fold == fold]) + shift
-    return good_scores, defect_scores

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qa_anomaly.stats.arrays import Floats
-from qa_anomaly.stats.bulk import Bulk, bulk_of, thinned
+from qa_anomaly.stats.outliers.univariate import Bulk, bulk_of, thinned
 from qa_anomaly.stats.transforms import Transform
 
 _MOST_FITTED = 50_000

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from qa_anomaly.stats.arrays import Floats, scoring_blocks
+from qa_anomaly.stats.detectors.multivariate import Multivariate, fit_multivariate
 from qa_anomaly.stats.false_alarms import HotellingLimit
-from qa_anomaly.stats.gaussian import Multivariate, fit_multivariate
 from qa_anomaly.stats.moments import moments
 
 

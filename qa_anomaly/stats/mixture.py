@@ -4,34 +4,37 @@ import math
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Floats, folds_of, squared_distances, squared_lengths
-from qa_anomaly.stats.blame import Groups
-from qa_anomaly.stats.gaussian import Multivariate
-from qa_anomaly.stats.moments import Moments
+from qa_anomaly.stats.arrays import Floats, folds_of, sample_of, squared_distances, squared_lengths
+from qa_anomaly.stats.baseline import Baseline
+from qa_anomaly.stats.contributions import GaussianMixture
 from qa_anomaly.stats.shrinkage import held_out_shrinkage, shrunk, whitener_of
-from qa_anomaly.stats.unskewing import Unskewing, fit_unskewing, standardising
+from qa_anomaly.stats.yeo_johnson import YeoJohnsonScaler, fit_scaler, standardising
 
+_MOST_UNITS = 3000
 _LEAST_GAIN = 0.02  # in log-likelihood a unit
 
 
-def plain_group(whole: Moments, steps: Floats, gaussian: Multivariate | None) -> Groups:
-    """A Gaussian of the readings as they are. With no `gaussian` they are independent."""
-    scale = np.sqrt(np.maximum(whole.variance, steps**2 / 12))
-    scaling = standardising(whole.mean, scale, whole.least, whole.greatest)
-    if gaussian is None:
-        return _independent_group(scaling)
-    whitener = gaussian.whitener * scale[:, None]
-    return Groups(scaling, np.zeros((1, len(scale))), (whitener @ whitener.T)[None], np.zeros(1))
+def single_component(readings: Baseline, whitener: Floats | None) -> GaussianMixture:
+    """Return one Gaussian of the readings as they are. With no (d, d) `whitener` they are independent."""
+    whole = readings.moments
+    scale = np.sqrt(np.maximum(whole.variance, readings.steps**2 / 12))
+    scaler = standardising(whole.mean, scale, whole.least, whole.greatest)
+    if whitener is None:
+        return independent_component(scaler)
+    whitener = whitener * scale[:, None]
+    return GaussianMixture(scaler, np.zeros((1, len(scale))), (whitener @ whitener.T)[None], np.zeros(1))
 
 
-def fit_groups(good: Floats, steps: Floats, several: bool, independent: bool) -> Groups:
-    """One group, or with `several`, as many as make held-out units likeliest."""
-    unskewing = fit_unskewing(good, steps)
-    if independent:
-        return _independent_group(unskewing)
-    standard = unskewing(good)
+def sample_scaler(readings: Baseline) -> YeoJohnsonScaler:
+    return fit_scaler(sample_of(readings.values, _MOST_UNITS), readings.steps)
+
+
+def fit_mixture(readings: Baseline, several: bool) -> GaussianMixture:
+    """Fit one component or, with `several`, as many as make held-out units likeliest."""
+    scaler, steps = sample_scaler(readings), readings.steps
+    standard = scaler(sample_of(readings.values, _MOST_UNITS))
     count, width = standard.shape
-    floor = np.square(steps / unskewing.scale) / 12 + 1e-6
+    floor = np.square(steps / scaler.scale) / 12 + 1e-6
     shrinkage = held_out_shrinkage(standard) if count < 10 * width else 0.0
     held = folds_of(count, 4) == 0
     sizes = [size for size in (2, 4, 8, 16) if several and 2 * size * (width + 10) <= count and size * width <= 800]
@@ -43,12 +46,12 @@ def fit_groups(good: Floats, steps: Floats, several: bool, independent: bool) ->
         elif size > 2 * best:
             break
     means, whiteners, log_weights = _mixture(standard, best, floor, shrinkage)
-    return Groups(unskewing, means, whiteners @ whiteners.transpose(0, 2, 1), log_weights)
+    return GaussianMixture(scaler, means, whiteners @ whiteners.transpose(0, 2, 1), log_weights)
 
 
-def _independent_group(unskewing: Unskewing) -> Groups:
-    ones = np.ones((1, unskewing.mean.size))
-    return Groups(unskewing, 0 * ones, ones, np.zeros(1))
+def independent_component(scaler: YeoJohnsonScaler) -> GaussianMixture:
+    ones = np.ones((1, scaler.mean.size))
+    return GaussianMixture(scaler, 0 * ones, ones, np.zeros(1))
 
 
 def _mixture(units: Floats, size: int, floor: Floats, shrinkage: float) -> tuple[Floats, Floats, Floats]:

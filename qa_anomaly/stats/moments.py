@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from qa_anomaly.stats.arrays import Floats, Matrix, blocks
-from qa_anomaly.stats.gauges import guessed_step
+from qa_anomaly.stats.resolution import guessed_step
 
 _BLOCK = 2**17  # readings, which stay in the processor's cache
 _FOLD, _LAYER = 64, 512  # units

@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 
 from qa_anomaly.stats.arrays import Floats
-from qa_anomaly.stats.bulk import Bulk, thinned
 from qa_anomaly.stats.normality import FEWEST_FOR_A_TEST, anderson_darling, standardised
+from qa_anomaly.stats.outliers.univariate import Bulk, thinned
 from qa_anomaly.stats.transforms import Transform, parse_transform
 
 Look = Literal["few", "constant", "coarse", "two groups", "gaussian", "skewed", "heavy tails", "uneven"]
@@ -29,7 +29,7 @@ class Shape:
 
 
 def shape_of(bulk: Bulk, transform: Transform | None = None) -> Shape:
-    """Leaves strays out, and does not hold the steps of a fine enough gauge against the readings."""
+    """Leaves outliers out, and does not hold the steps of a fine enough gauge against the readings."""
     read, even = thinned(bulk.kept), bulk.evened(transform)
     if len(even) < FEWEST_FOR_A_TEST:
         return Shape("few")

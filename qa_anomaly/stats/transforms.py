@@ -71,18 +71,18 @@ def parse_transform(text: str) -> Transform | None:
 
 
 @dataclass(frozen=True)
-class Shaping:
+class Preprocessor:
     """What is done to a unit's readings before the density sees them."""
 
     transforms: tuple[Transform | None, ...]
     min_max: tuple[int, ...] = ()  # the columns that are then scaled, in each unit, from their least to their greatest
 
     @property
-    def is_idle(self) -> bool:
+    def is_identity(self) -> bool:
         return not any(self.transforms) and not self.min_max
 
     def __call__(self, values: Floats) -> Floats:
-        if self.is_idle:
+        if self.is_identity:
             return values
         shaped = values.copy()
         for column, transform in enumerate(self.transforms):

@@ -10,12 +10,12 @@ from qa_anomaly.stats.false_alarms import tail_reach
 from qa_anomaly.stats.moments import Moments
 
 _MOST_UNITS = 20_000
-_MOST_VOIDS = 4  # a column
+_MOST_MODE_GAPS = 4  # a column
 _FEWEST_IN_A_TAIL = 10  # allowing in full for the error of fewer would put a limit a hundred sigmas out
 
 
 @dataclass(frozen=True)
-class Void:
+class ModeGap:
     """An empty stretch between two groups of readings, less a margin at each end."""
 
     column: int
@@ -27,23 +27,23 @@ class Void:
 class ValueLimits:
     lower: Floats
     upper: Floats
-    voids: tuple[Void, ...] = ()
+    mode_gaps: tuple[ModeGap, ...] = ()
 
     def __post_init__(self) -> None:
         sound = all_finite((self.lower.size,), self.lower, self.upper) and (self.lower <= self.upper).all()
-        placed = all(0 <= void.column < self.lower.size and void.lower < void.upper for void in self.voids)
+        placed = all(0 <= gap.column < self.lower.size and gap.lower < gap.upper for gap in self.mode_gaps)
         require(sound and placed, "limits for single readings")
 
     def outside(self, values: Floats) -> Bools:
         """(n, d): which readings are unusual. A missing one is not."""
         unusual = (values < self.lower) | (values > self.upper)
-        for void in self.voids:
-            unusual[:, void.column] |= (values[:, void.column] > void.lower) & (values[:, void.column] < void.upper)
+        for gap in self.mode_gaps:
+            unusual[:, gap.column] |= (values[:, gap.column] > gap.lower) & (values[:, gap.column] < gap.upper)
         return unusual
 
-    def widened(self, centre: Floats, factors: Floats, keep_voids: bool) -> "ValueLimits":
+    def widened(self, centre: Floats, factors: Floats, keep_gaps: bool) -> "ValueLimits":
         lower, upper = (end + (factors - 1) * (end - centre) for end in (self.lower, self.upper))
-        return ValueLimits(lower, upper, self.voids if keep_voids else ())
+        return ValueLimits(lower, upper, self.mode_gaps if keep_gaps else ())
 
 
 def fit_value_limits(values: Matrix, whole: Moments, steps: Floats, doubtful: Bools, rate: float) -> ValueLimits:
@@ -59,7 +59,7 @@ def fit_value_limits(values: Matrix, whole: Moments, steps: Floats, doubtful: Bo
     if count < 400 and 4 * np.count_nonzero(doubtful) > 3 * len(steps):  # the few others may only seem Gaussian
         reach *= 1.4
     reach = np.where(whole.least == whole.greatest, 1.5 * steps, np.maximum(reach, 1.5 * steps))
-    lower, upper, voids = whole.mean - reach, whole.mean + reach, []
+    lower, upper, mode_gaps = whole.mean - reach, whole.mean + reach, []
     # Two or three gauge steps have no tail to speak of.
     if tailed := np.flatnonzero(doubtful & (whole.greatest - whole.least > 2.5 * steps)).tolist():
         sample = sample_of(values, _MOST_UNITS)
@@ -69,12 +69,12 @@ def fit_value_limits(values: Matrix, whole: Moments, steps: Floats, doubtful: Bo
             if count < 2 * _FEWEST_IN_A_TAIL:  # too few to show that a tail is shorter than a Gaussian's
                 low, high = min(low, lower[column]), max(high, upper[column])
             lower[column], upper[column] = low, high
-            voids += _voids(column, ordered, step)
+            mode_gaps += _mode_gaps(column, ordered, step)
         if len(sample) < count:  # a unit outside the sample may lie in one
-            voids = [void for void in voids if not _holds_any(void, values[:, void.column])]
+            mode_gaps = [gap for gap in mode_gaps if not _holds_any(gap, values[:, gap.column])]
     margin = np.maximum(steps / 2, np.minimum(sigma, (upper - lower) / 8) / 4)
     return ValueLimits(
-        np.minimum(lower, whole.least - margin), np.maximum(upper, whole.greatest + margin), tuple(voids)
+        np.minimum(lower, whole.least - margin), np.maximum(upper, whole.greatest + margin), tuple(mode_gaps)
     )
 
 
@@ -88,21 +88,21 @@ def _far_end(ordered: Floats, step: float, rate: float) -> float:
     return float(start + max(reach, 2 * (ordered[-1] - start), 1.5 * step))
 
 
-def _voids(column: int, ordered: Floats, step: float) -> list[Void]:
+def _mode_gaps(column: int, ordered: Floats, step: float) -> list[ModeGap]:
     """Each has at least 10 units on either side, and keeps clear of both groups' tails."""
     edge = 10
     spacings = np.diff(ordered)[edge : len(ordered) - edge - 1]
-    voids = []
+    mode_gaps = []
     wide = np.flatnonzero(spacings > (ordered[-1] - ordered[0]) / 20)
-    for place in (wide[np.argsort(-spacings[wide])[:_MOST_VOIDS]] + edge).tolist():
+    for place in (wide[np.argsort(-spacings[wide])[:_MOST_MODE_GAPS]] + edge).tolist():
         below, above = ordered[place - edge : place + 1], ordered[place + 1 : place + edge + 2]
         least = max(1.5 * step, (above[0] - below[-1]) / 5)
         lower = below[-1] + max(4 * np.mean(below[1:] - below[0]), least)
         upper = above[0] - max(4 * np.mean(above[-1] - above[:-1]), least)
         if upper - lower > max((above[0] - below[-1]) / 8, (ordered[-1] - ordered[0]) / 50):
-            voids.append(Void(column, float(lower), float(upper)))
-    return voids
+            mode_gaps.append(ModeGap(column, float(lower), float(upper)))
+    return mode_gaps
 
 
-def _holds_any(void: Void, readings: Floats) -> bool:
-    return bool(((readings > void.lower) & (readings < void.upper)).any())
+def _holds_any(gap: ModeGap, readings: Floats) -> bool:
+    return bool(((readings > gap.lower) & (readings < gap.upper)).any())

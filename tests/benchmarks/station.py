@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QApplication
 from qa_anomaly import Project
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.main_window import MainWindow
-from qa_anomaly.gui.pages.station.panel import Panel
+from qa_anomaly.gui.pages.station.panel import VerdictPanel
 from qa_anomaly.importers.files import read_file
 
 
@@ -65,10 +65,10 @@ def type_unit(number, unit):
 
 
 def settle(window):
-    desk = window.workspace.page("Station").desk
-    while desk.work.waiting:
+    controller = window.workspace.page("Station").controller
+    while controller.work.waiting:
         pause(20)
-        if desk.question:
+        if controller.question:
             QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_F6)
     pause(120)
     gc.collect(1)
@@ -85,7 +85,7 @@ class UntilVerdict(QEventLoop):
 
 def measure_time(window, units):
     painted, times = UntilVerdict(), []
-    window.findChild(Panel).installEventFilter(painted)
+    window.findChild(VerdictPanel).installEventFilter(painted)
     for number, unit in enumerate(units, 1):
         type_unit(number, unit)
         pause(20)
@@ -93,9 +93,9 @@ def measure_time(window, units):
         QTest.keyClick(QApplication.focusWidget(), "\r")
         painted.exec()
         times.append((time.perf_counter() - start[0], time.process_time() - start[1]))
-        if number % 10 == 0 or window.workspace.page("Station").desk.question:
+        if number % 10 == 0 or window.workspace.page("Station").controller.question:
             settle(window)
-    window.findChild(Panel).removeEventFilter(painted)
+    window.findChild(VerdictPanel).removeEventFilter(painted)
     for name, taken in zip(("wall", "processor"), 1000 * np.array(times).T, strict=True):
         print(f"{name}: median {np.median(taken):.1f} ms, 95% within {np.quantile(taken, 0.95):.1f} ms")
 
@@ -121,7 +121,7 @@ def main(what="time", count=300, width=7):
         window = MainWindow()
         window.show()
         window.open_project(str(build(Path(folder), int(width))))
-        while window.threads.tasks or not application.focusWidget():
+        while window.runner.tasks or not application.focusWidget():
             pause(100)
         {"time": measure_time, "memory": measure_memory}[what](window, machined(int(count), int(width), 1))
         window.close()

@@ -24,7 +24,7 @@ def test_a_hold_is_listed_settled_mended_and_audited(command, example_path):
     code, _, error = command(*scrap)
     assert (code, "QE 1 settled" in error) == (2, True)
     assert command(*scrap, "--amend")[0] == 0
-    assert "good, release (mended)" in command("attempts", example_path, HELD)[1]
+    assert "good, release (amended)" in command("attempts", example_path, HELD)[1]
     assert [each["decision"] for each in lines(command("dispositions", example_path, "--json")[1])] == [
         "release",
         "scrap",
@@ -54,7 +54,7 @@ def test_units_are_filtered_and_sorted(command, example_path):
     heats = [each["readings"]["Heat"] for each in lines(command("units", example_path, "--sort", "heat", "--json")[1])]
     assert (len(heats), heats) == (2002, sorted(heats))
     output = command("units", example_path, "--verdict", "inspect")[1]
-    assert all(text in output for text in (HELD, "on hold", "626.4", "Matching: 1."))
+    assert all(text in output for text in (HELD, "On hold", "626.4", "Matching: 1."))
     assert len(command("units", example_path, "--limit", "0")[1].splitlines()) == 2003
 
 
@@ -62,7 +62,7 @@ def test_every_attempt_at_a_held_unit_is_listed_as_held(command, example, exampl
     example.inspect("E-102001", usual_engine | {"Heat": "655"})
     passed = ("units", example_path, "--verdict", "ok")
     assert [(each["serial"], each["held"]) for each in lines(command(*passed, "--json")[1])] == [("E-102001", True)]
-    assert "on hold" in command(*passed)[1]
+    assert "On hold" in command(*passed)[1]
 
 
 def test_units_are_listed_under_a_tag_of_any_name(command, example_path):

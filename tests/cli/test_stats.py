@@ -32,7 +32,8 @@ def test_a_typo_outside_the_tolerance_does_not_set_the_limits(command, tmp_path)
     command("import", tmp_path / "pins.qaproj", tmp_path / "pins.csv")
     command("plan", tmp_path / "pins.qaproj", "length", "--upper", "25.5")
     (found,) = stats(command, tmp_path / "pins.qaproj")["characteristics"]
-    assert (found["sd"], found["cp"]) == (pytest.approx(readings.std(ddof=1)), None)
+    assert found["ucl"] == pytest.approx(readings.mean() + 3 * np.abs(np.diff(readings)).mean() / 1.128)
+    assert (found["count"], found["cp"]) == (101, None)
 
 
 def test_limits_stay_frozen_after_approval_and_a_drift_is_named(command, example, example_path, usual_engine):
@@ -40,7 +41,8 @@ def test_limits_stay_frozen_after_approval_and_a_drift_is_named(command, example
     entries = [Entry(f"D-{number}", {**usual_engine, "Vibration": "2.55"}) for number in range(30)]
     example.inspections.record(entries)
     after = stats(command, example_path)
-    assert after["characteristics"] == before["characteristics"]
+    limits = [[(each["lcl"], each["ucl"]) for each in found["characteristics"]] for found in (before, after)]
+    assert limits[0] == limits[1]
     assert (before["drift"], [each["characteristic"] for each in after["drift"]]) == ([], ["Vibration"])
     assert example.trends.station_drifts() == example.trends.drifts()
     assert "Vibration has drifted up by about 0.25 mm/s since D-0" in command("stats", example_path)[1]

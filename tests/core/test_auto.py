@@ -5,7 +5,7 @@ import pytest
 
 import qa_anomaly as qa
 from qa_anomaly.errors import FitError
-from qa_anomaly.stats.densities import METHODS
+from qa_anomaly.stats.detectors.methods import METHODS
 from qa_anomaly.stats.false_alarms import quantile_limit
 from tests.benchmarks.reference_sets import labelled
 
@@ -91,7 +91,7 @@ def test_a_typo_in_the_baseline_does_not_blind_its_characteristic(random, sigma)
     good = random.normal([25.4, 10], [sigma, 1], size=(100, 2))
     good[17, 0] = 254
     model = qa.fit(good)
-    assert "set 1 stray unit aside" in model.summary
+    assert "set 1 outlier aside" in model.summary
     assert model.flags([[25.4 + (8 * sigma or 0.3), 10], [25.4, 10]]).tolist() == [True, False]
 
 
@@ -100,7 +100,7 @@ def test_unlabelled_defects_do_not_hide_the_next_one(random, shift):
     history = random.normal(size=(2000, 6))
     history[100:115] += shift
     model = qa.fit(history)
-    assert any(f"set {count} stray units aside" in model.summary for count in (14, 15, 16))
+    assert any(f"set {count} outliers aside" in model.summary for count in (14, 15, 16))
     assert model.flags(random.normal(size=(300, 6)) + shift).mean() > 0.93
 
 
@@ -213,7 +213,7 @@ def test_two_mild_defects_among_cavities_do_not_hide_the_next_one(random):
     history[:2, 0] += [7.5, -7.5]  # each toward the other cavity's readings
     new[:, 0] += np.tile([7.5, -7.5], 100)
     model = qa.fit(history)
-    assert "set 2 stray units aside" in model.summary
+    assert "set 2 outliers aside" in model.summary
     assert model.flags(new).mean() > 0.95
 
 

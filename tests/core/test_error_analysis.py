@@ -9,21 +9,22 @@ from scipy.optimize import brentq
 from scipy.stats import ncx2
 
 import qa_anomaly as qa
+from qa_anomaly.core.learning.training import train
 from qa_anomaly.core.workbench.advice import advise
 from qa_anomaly.core.workbench.blind_spots import blind_spots
 from qa_anomaly.core.workbench.cloud import cloud_of
 from qa_anomaly.core.workbench.contours import best_pair, density_slice
 from qa_anomaly.core.workbench.mistakes import mistakes
 from qa_anomaly.core.workbench.suggestions import suggest
-from qa_anomaly.core.workbench.tuning import Tuning, fit_draft
-from qa_anomaly.stats.densities import METHODS
+from qa_anomaly.core.workbench.tuning import Tuning
+from qa_anomaly.stats.detectors.methods import METHODS
 from tests.simulated import servers, units_of
 
 INDEPENDENT = qa.FitSettings("independent")
 
 
 def suggestions_for(units):
-    return suggest(Tuning(fit_draft(units, INDEPENDENT)), INDEPENDENT, units)
+    return suggest(Tuning(train(units, INDEPENDENT)), INDEPENDENT, units)
 
 
 def with_ratio():
@@ -31,12 +32,12 @@ def with_ratio():
     ratio = qa.Characteristic("ratio", formula="load / traffic")
     characteristics = [qa.Characteristic("load"), qa.Characteristic("traffic"), ratio]
     units = units_of(np.column_stack([values, values[:, 0] / values[:, 1]]), defective, characteristics)
-    return units, fit_draft(units, INDEPENDENT).model
+    return units, train(units, INDEPENDENT).model
 
 
 def test_the_list_holds_exactly_the_misses_and_false_alarms_with_their_best_pair():
     units = units_of(*servers(width=6))
-    draft = fit_draft(units, qa.FitSettings("independent", 0.05, epsilon_by="rate"))
+    draft = train(units, qa.FitSettings("independent", 0.05, epsilon_by="rate"))
     listed, counts = mistakes(Tuning(draft), draft.model, units), draft.record.validation
     assert counts.fn and counts.fp
     assert [each.kind for each in listed] == ["Missed defect"] * counts.fn + ["False alarm"] * counts.fp
@@ -64,7 +65,7 @@ def test_blind_spots_match_the_noncentral_chi_square():
     characteristics = [qa.Characteristic("a", lower=0, upper=20), qa.Characteristic("b", upper=21)]
     characteristics += [qa.Characteristic("c"), qa.Characteristic("d", upper=1, in_model=False)]
     units = units_of(np.column_stack([values, np.zeros(len(values))]), np.zeros(len(values), bool), characteristics)
-    model = fit_draft(units, qa.FitSettings("multivariate")).model
+    model = train(units, qa.FitSettings("multivariate")).model
     limit = 2 * (model.log_density([10, 20, 30])[0] - model.log_epsilon)
     distance = math.sqrt(brentq(lambda shift: ncx2.sf(limit, 3, shift) - 0.9, 1, 100))
     spots = blind_spots(model, units.plan)
@@ -120,7 +121,7 @@ def test_many_defects_of_one_kind_bring_the_note_on_supervised_learning():
     alike = units_of(values, defective)
     scattered = replace(alike, values=values.copy())
     scattered.values[defective] = values[:60] + np.random.default_rng(0).normal(0, 3, (60, 8)) * values.std(axis=0)
-    notes = [advise(fit_draft(each, INDEPENDENT), each).supervised for each in (alike, scattered)]
+    notes = [advise(train(each, INDEPENDENT), each).supervised for each in (alike, scattered)]
     assert "supervised classifier" in notes[0]
     assert not notes[1]
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import qa_anomaly as qa
 from qa_anomaly.core.explanations import model_reasons, range_text
+from qa_anomaly.core.populations import known_defects
 from qa_anomaly.core.wording import reason_text, similar_lines, verdict_lines
 from tests.benchmarks.processes import cavities, correlated, independent
 
@@ -82,7 +83,7 @@ def test_a_wild_reading_is_told_once_and_blames_no_other(example, usual_engine):
 
 def test_an_inspection_points_to_similar_good_units_and_known_defects(example, usual_engine):
     units = example.units()
-    defects = np.flatnonzero(units.defects())
+    defects = np.flatnonzero(known_defects(units))
     for row in defects[:5]:
         readings = dict(zip(units.plan.names, map(str, units.values[row]), strict=True))
         example.inspect(f"again {row}", {name: readings[name] for name in usual_engine})

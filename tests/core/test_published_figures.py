@@ -5,8 +5,8 @@ import pytest
 from scipy.stats import multivariate_normal
 
 import qa_anomaly as qa
-from qa_anomaly.core.learning.shaping import shaping_for
-from qa_anomaly.core.workbench.tuning import fit_draft
+from qa_anomaly.core.learning.preprocessing import preprocessor_for
+from qa_anomaly.core.learning.training import train
 from tests.simulated import units_of
 
 
@@ -35,7 +35,7 @@ def test_the_worked_example():
 
 
 def test_mean_and_variance_of_the_two_server_measurements(reference):
-    density = course(reference, "servers2")[0].density
+    density = course(reference, "servers2")[0].detector
     assert [f"{each:.8f}" for each in density.mean] == ["14.11222578", "14.99771051"]
     assert [f"{each:.8f}" for each in density.variance] == ["1.83263141", "1.70974533"]
 
@@ -69,7 +69,7 @@ def test_every_cut(reference, name, f1, below):
 
 def test_watsons_recipe_over_200_of_his_splits(wisconsin):
     readings, defective = wisconsin
-    shaped = shaping_for([qa.Characteristic(f"x{i}", transform="log(0.1 x + 1.2), min-max") for i in range(9)])(
+    shaped = preprocessor_for([qa.Characteristic(f"x{i}", transform="log(0.1 x + 1.2), min-max") for i in range(9)])(
         readings
     )
     candidates = (0.001 + 0.005 * np.arange(200)) * 10 / 9  # he divides the sum of nine densities by ten
@@ -87,7 +87,7 @@ def test_watsons_recipe_over_200_of_his_splits(wisconsin):
 
 def mean_test_f1(wisconsin, seeds=20, **settings):
     units = units_of(*wisconsin)
-    return np.mean([fit_draft(units, qa.FitSettings(seed=seed, **settings)).record.test.f1 for seed in range(seeds)])
+    return np.mean([train(units, qa.FitSettings(seed=seed, **settings)).record.test.f1 for seed in range(seeds)])
 
 
 @pytest.mark.parametrize("method", ["independent", "multivariate"])

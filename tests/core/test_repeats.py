@@ -6,7 +6,7 @@ from scipy.signal import lfilter
 
 import qa_anomaly as qa
 from qa_anomaly.core.learning.training import train
-from qa_anomaly.stats.repeats import copied_rows, is_serial
+from qa_anomaly.stats.dependence import copied_rows, is_serial
 from tests.benchmarks.processes import GAUSSIAN, OTHERS, cavities
 from tests.simulated import units_of
 

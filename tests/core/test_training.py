@@ -14,7 +14,7 @@ from qa_anomaly.core.learning.splitting import split_units
 from qa_anomaly.core.learning.training import train
 from qa_anomaly.errors import FitError, StorageError
 from qa_anomaly.project.storage import documents
-from qa_anomaly.stats.densities import METHODS
+from qa_anomaly.stats.detectors.methods import METHODS
 from tests.simulated import servers, units_of
 
 

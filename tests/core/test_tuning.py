@@ -8,11 +8,13 @@ from sklearn.metrics import average_precision_score
 import qa_anomaly as qa
 from qa_anomaly import FitSettings, QaError
 from qa_anomaly.core.learning import splitting
+from qa_anomaly.core.learning.training import train
+from qa_anomaly.core.populations import known_defects
 from qa_anomaly.core.workbench.advice import advise, cautions
 from qa_anomaly.core.workbench.comparison import compare_methods
 from qa_anomaly.core.workbench.figures import density_text, share_text
-from qa_anomaly.core.workbench.tuning import Tuning, fit_draft
-from qa_anomaly.stats.densities import METHODS
+from qa_anomaly.core.workbench.tuning import Tuning
+from qa_anomaly.stats.detectors.methods import METHODS
 from tests.simulated import servers, units_of
 
 RULES = [{}, {"epsilon_by": "f1"}, {"epsilon_by": "errors"}, {"epsilon_by": "rate"}, {"workload": 0.05}]
@@ -31,11 +33,11 @@ def rows_in(draft, role):
 @pytest.mark.parametrize("method", METHODS)
 def test_counts_at_any_epsilon_are_those_of_the_model_itself(method):
     units = shifted(4, good=400)
-    draft = fit_draft(units, FitSettings(method, learn_from_defects=False))
+    draft = train(units, FitSettings(method, learn_from_defects=False))
     rows = rows_in(draft, "validation")
     for rate in (0.001, 0.05, 0.4):
         model = draft.model.with_epsilon(draft.model.log_epsilon_at(rate), "")
-        flagged, defective = model.flags(units.values[rows]), units.defects()[rows]
+        flagged, defective = model.flags(units.values[rows]), known_defects(units)[rows]
         counts = Tuning(draft).counts(model.log_epsilon)
         assert (counts.tp, counts.fp) == (np.sum(flagged & defective), np.sum(flagged & ~defective))
 
@@ -43,10 +45,10 @@ def test_counts_at_any_epsilon_are_those_of_the_model_itself(method):
 @pytest.mark.parametrize("rule", RULES)
 def test_the_test_units_steer_no_rule(rule):
     units, settings = shifted(3), FitSettings("multivariate", **rule)
-    draft = fit_draft(units, settings)
+    draft = train(units, settings)
     values = units.values.copy()
     values[rows_in(draft, "test")] *= 3
-    other = fit_draft(replace(units, values=values), settings)
+    other = train(replace(units, values=values), settings)
     assert other.record.test != draft.record.test
     assert other.model.log_epsilon == draft.model.log_epsilon
 
@@ -54,13 +56,13 @@ def test_the_test_units_steer_no_rule(rule):
 @pytest.mark.parametrize("rule", RULES)
 def test_a_rule_gives_the_same_epsilon_after_any_other(rule):
     units, settings = shifted(3), FitSettings("multivariate", **rule)
-    by_hand = fit_draft(units, settings.with_rule(log_epsilon=-30))
-    assert Tuning(by_hand).model_by(settings).log_epsilon == pytest.approx(fit_draft(units, settings).model.log_epsilon)
+    by_hand = train(units, settings.with_rule(log_epsilon=-30))
+    assert Tuning(by_hand).model_by(settings).log_epsilon == pytest.approx(train(units, settings).model.log_epsilon)
 
 
 def test_gross_defects_cannot_loosen_the_default_but_can_loosen_the_best_f1():
     units = shifted(60, defects=3)
-    default, best = (fit_draft(units, FitSettings("multivariate", epsilon_by=by)) for by in ("default", "f1"))
+    default, best = (train(units, FitSettings("multivariate", epsilon_by=by)) for by in ("default", "f1"))
     assert default.model.false_alarm_rate == pytest.approx(0.0027)
     assert cautions(default.model, default.record.settings, units.plan) == []
     assert best.record.validation.f1 == 1
@@ -70,7 +72,7 @@ def test_gross_defects_cannot_loosen_the_default_but_can_loosen_the_best_f1():
 @pytest.mark.parametrize("defects", [10, 200, 1000])
 def test_defects_that_look_like_good_units_leave_epsilon_at_the_false_alarm_limit(defects):
     units = shifted(0, defects)
-    default, best = (fit_draft(units, FitSettings(epsilon_by=by)) for by in ("default", "f1"))
+    default, best = (train(units, FitSettings(epsilon_by=by)) for by in ("default", "f1"))
     assert best.model.false_alarm_rate > 0.02
     assert default.model.false_alarm_rate == pytest.approx(0.0027)
     assert "no better than chance" in cautions(default.model, default.record.settings, units.plan)[0]
@@ -91,23 +93,23 @@ def test_a_defect_too_far_out_to_score_does_not_move_epsilon():
 def test_a_loose_epsilon_and_a_costly_one_come_with_a_caution():
     units = shifted(1.5)
     for settings, caution in ((FitSettings("multivariate"), "not 2.7"), (FitSettings(log_epsilon=-90), "looser")):
-        assert caution in cautions(fit_draft(units, settings).model, settings, units.plan)[0]
+        assert caution in cautions(train(units, settings).model, settings, units.plan)[0]
 
 
 def test_a_workload_holds_for_new_production_with_its_defects():
-    model = fit_draft(shifted(5, good=8000), FitSettings("multivariate", workload=5 / 400)).model
+    model = train(shifted(5, good=8000), FitSettings("multivariate", workload=5 / 400)).model
     production = shifted(5, defects=1000, good=200_000, seed=2)
     assert 400 * model.flags(production.values).mean() == pytest.approx(5, abs=0.7)
 
 
 def test_a_workload_that_the_gross_defects_exceed_is_refused():
     with pytest.raises(QaError, match="No epsilon keeps to that workload"):
-        fit_draft(shifted(60), FitSettings("multivariate", workload=1 / 400))
+        train(shifted(60), FitSettings("multivariate", workload=1 / 400))
 
 
 def test_rules_that_need_defects_say_so():
     with pytest.raises(QaError, match="needs units labelled defective"):
-        fit_draft(shifted(0, defects=0), FitSettings(epsilon_by="f1"))
+        train(shifted(0, defects=0), FitSettings(epsilon_by="f1"))
 
 
 @pytest.mark.parametrize(
@@ -119,7 +121,7 @@ def test_settings_that_make_no_sense_are_refused(settings):
 
 
 def test_average_precision_matches_scikit_learn():
-    tuning = Tuning(fit_draft(shifted(2), FitSettings("independent")))
+    tuning = Tuning(train(shifted(2), FitSettings("independent")))
     assert tuning.average_precision() == pytest.approx(average_precision_score(tuning.defective, -tuning.scores))
 
 
@@ -129,7 +131,7 @@ def test_every_method_is_compared_on_the_same_validation_units():
     units = units_of(values, defective)
     contenders = {each.method: each for each in compare_methods(units, FitSettings(epsilon_by="rate"))}
     assert list(contenders) == list(METHODS)
-    assert len({tuple(sorted(rows_in(fit_draft(units, FitSettings(each)), "validation"))) for each in METHODS}) == 1
+    assert len({tuple(sorted(rows_in(train(units, FitSettings(each)), "validation"))) for each in METHODS}) == 1
     assert (contenders["independent"].validation.tp, contenders["multivariate"].validation.tp) == (0, 5)
 
 
@@ -142,7 +144,7 @@ def test_figures_claim_no_more_than_was_seen():
 def test_defects_left_out_of_a_long_historys_split_still_count_as_known(monkeypatch):
     monkeypatch.setattr(splitting, "MOST_SCORED", 500)
     units = shifted(5, defects=1000, good=9000)
-    draft = fit_draft(units, FitSettings("multivariate"))
+    draft = train(units, FitSettings("multivariate"))
     assert draft.record.validation.defects < 500
     assert Tuning(draft).defect_share == 0.1
     assert not advise(draft, units).refit

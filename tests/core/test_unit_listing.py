@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qa_anomaly.core.plan import Characteristic, Plan
-from qa_anomaly.core.unit_listing import Field, in_order
+from qa_anomaly.core.unit_listing import ListColumn, in_order
 from qa_anomaly.core.units import Units
 
 
@@ -15,7 +15,7 @@ def ordered(cells, descending=False, kind="tag"):
     values = np.array([cells if kind == "reading" else [0] * len(cells)], float).T
     tags = pl.DataFrame({"x": cells if kind == "tag" else []}, {"x": pl.String})
     units = Units(Plan(characteristics=(Characteristic("x"),)), pl.DataFrame(), tags, values)
-    return in_order(units, np.arange(len(cells)), Field(kind, "x"), descending).tolist()
+    return in_order(units, np.arange(len(cells)), ListColumn(kind, "x"), descending).tolist()
 
 
 def reference(cells, descending):

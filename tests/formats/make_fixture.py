@@ -12,10 +12,10 @@ import numpy as np
 
 from qa_anomaly import FitSettings, Project, UnitFilter
 from qa_anomaly.core.inspection import Entry
-from qa_anomaly.project.storage.inspection_chunks import BLOCK
-from qa_anomaly.project.storage.schema import FORMAT_VERSION
+from qa_anomaly.core.populations import good_units
+from qa_anomaly.project.storage.schema import BLOCK, FORMAT_VERSION
 from qa_anomaly.reports.style import ReportStyle
-from qa_anomaly.stats.densities import METHODS
+from qa_anomaly.stats.detectors.methods import METHODS
 
 FOLDER = Path(__file__).parent
 PASSPHRASE = "fixture"
@@ -60,6 +60,8 @@ def fill(project, scratch):
     project.holds.dispose(["auto odd"], "measurement error", "release", "Chip under the gauge")
     project.inspections.record([Entry("auto odd", USUAL, repeat="re-measurement", first_typed={"Bore": "250.02"})])
     project.holds.dispose(["Ø-孔 1"], "defective", "scrap")
+    project.holds.place(["B7"], "Gauge 2 was out of calibration")
+    project.workbench.mark(["B8"], "defective")
     project.reports.set_style(ReportStyle("Example Works", paper="Letter"))
     project.access.set_passphrase(PASSPHRASE)
 
@@ -72,7 +74,7 @@ def contents(project):
         "part": [state.plan.part, state.plan.revision],
         "plan": [[c.title, c.tolerance_text, c.transform, c.formula] for c in state.plan.characteristics],
         "imports": [[each.source, each.units] for each in project.history.imports()],
-        "units": [len(units), int(units.good().sum()), f"{np.nansum(units.values):.9g}"],
+        "units": [len(units), int(good_units(units).sum()), f"{np.nansum(units.values):.9g}"],
         "models": [[m.model.method, f"{m.model.log_epsilon:.6g}", len(m.scores)] for m in models],
         "approvals": [[each.model_version, each.reason] for each in project.models.approvals()],
         "capability": len(project.trends.capability()),

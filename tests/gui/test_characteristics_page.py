@@ -11,6 +11,7 @@ from qa_anomaly import Project
 from qa_anomaly.core.workbench import survey
 from qa_anomaly.gui.pages.characteristics.table import COLUMNS
 from qa_anomaly.gui.plots.plot import Plot
+from qa_anomaly.gui.tasks import Lane
 
 Key, CTRL, ALT = Qt.Key, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.AltModifier
 
@@ -58,7 +59,7 @@ def open_tab(driver, page, index):
 
 def test_a_drawing_is_typed_by_keyboard_alone_while_the_project_is_slow(driver, blank):
     slow = threading.Event()
-    driver.window.threads.store(lambda _: slow.wait(20))
+    driver.window.runner.run(Lane.STORAGE, lambda _: slow.wait(20))
     driver.type("Pump\nB\nBore\tmm\t10 +-0.05\nPin\tmm\t9.9 +0.02/-0.01\nLeak\tml/min\t\t\t3\n")
     assert blank.table.plan.names == ("Bore", "Pin", "Leak")
     slow.set()
@@ -117,8 +118,8 @@ def test_a_formula_is_checked_at_every_key_and_gets_its_histogram(driver, page):
     assert "It gives 3." in driver.texts()
     driver.type("\n")
     assert stored(driver)["Economy"].formula == "Power / Fuel flow"
-    driver.qtbot.waitUntil(lambda: page.surveyor.glance(7) is not None)
-    assert 3.5 < page.surveyor.glance(7).histogram.edges.mean() < 4.5
+    driver.qtbot.waitUntil(lambda: page.surveys.thumbnail(7) is not None)
+    assert 3.5 < page.surveys.thumbnail(7).histogram.edges.mean() < 4.5
 
 
 def test_rows_are_renamed_moved_left_out_and_removed(driver, page):
@@ -172,7 +173,7 @@ def test_another_engineers_change_of_the_same_characteristic_is_reported(driver,
     driver.type("\n")
     driver.settle()
     assert "Someone else changed Heat" in driver.dismiss_message()
-    assert (stored(driver)["Heat"].upper, page.table.text(0, "upper"), page.editor.done) == (640, "640", [])
+    assert (stored(driver)["Heat"].upper, page.table.text(0, "upper"), page.editor.history.count()) == (640, "640", 0)
 
 
 def test_quick_edits_wait_together_for_the_passphrase(driver, page, example_path):
@@ -237,7 +238,7 @@ def test_a_cell_of_the_correlations_opens_that_pairs_contours(driver, page):
 
 def test_slow_correlations_can_be_cancelled_and_come_at_the_next_visit(driver, page, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(survey, "_without_strays", lambda readings: (time.sleep(0.5), readings)[1])
+        patch.setattr(survey, "_without_outliers", lambda readings: (time.sleep(0.5), readings)[1])
         driver.qtbot.mouseClick(page.tabs, Qt.MouseButton.LeftButton, pos=page.tabs.tabRect(2).center())
         driver.qtbot.waitUntil(driver.window.status.cancel.isVisible)
         driver.click("Cancel")
@@ -254,9 +255,9 @@ def test_of_500_characteristics_only_those_in_sight_are_worked_out(driver, proje
     project.inspect("1", dict.fromkeys(names, 1))
     driver.open(project.database.location)
     page = driver.go_to("Characteristics")
-    driver.qtbot.waitUntil(lambda: page.surveyor.glance(0) is not None)
+    driver.qtbot.waitUntil(lambda: page.surveys.thumbnail(0) is not None)
     driver.settle()
-    assert page.surveyor.glance(499) is None
+    assert page.surveys.thumbnail(499) is None
     assert page.findChildren(Plot) == []
 
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from qa_anomaly import Project
 from qa_anomaly.gui.preferences import recent_projects
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.unexpected import UnexpectedErrors
 from qa_anomaly.project import backups
 from qa_anomaly.project.home import data_folder, log_path
@@ -73,8 +74,8 @@ def test_an_automatic_backup_is_restored_from_the_welcome_page(driver, example_p
     driver.click("Restore a backup…")
     assert "no backups yet" in driver.dismiss_message()
     driver.open(example_path)
-    assert driver.window.keeping.backup_timer.isActive()
-    driver.window.keeping.backup_timer.start(0)
+    assert driver.window.maintenance.backup_timer.isActive()
+    driver.window.maintenance.backup_timer.start(0)
     driver.qtbot.waitUntil(lambda: bool(backups.every_backup()))
     run(driver, "close")
     example_path.write_bytes(damaged := example_path.read_bytes()[:100_000])
@@ -93,7 +94,7 @@ def test_an_automatic_backup_is_restored_from_the_welcome_page(driver, example_p
 def test_a_backup_that_fails_is_shown_without_a_dialog(driver, example_path):
     (data_folder() / "backups").touch()
     driver.open(example_path)
-    driver.window.keeping.backup_timer.start(0)
+    driver.window.maintenance.backup_timer.start(0)
     driver.qtbot.waitUntil(lambda: "automatic backup failed" in driver.texts())
     assert QApplication.activeModalWidget() is None
 
@@ -183,7 +184,7 @@ def test_a_launch_into_station_mode_offers_nothing_else_and_takes_keys_at_once(d
 
 
 def test_a_station_that_starts_before_its_server_waits_for_it(driver, cluster, example_url, monkeypatch):
-    monkeypatch.setattr("qa_anomaly.gui.main_window._RETRY_MS", 50)
+    monkeypatch.setattr("qa_anomaly.gui.shell._RETRY_MS", 50)
     opened = []
     with cluster.stopped():
         driver.window.start_with(example_url, opened.append)
@@ -201,7 +202,7 @@ def test_an_unexpected_error_is_logged_and_shown_once_and_the_window_lives_on(
     monkeypatch.setattr(threading, "excepthook", threading.excepthook)
     UnexpectedErrors(driver.window)
     driver.open(example_path)
-    driver.window.threads.work("a", lambda _: 1 / 0)
+    driver.window.runner.run(Lane.QUICK, lambda _: 1 / 0, name="a")
     driver.window.add_command("broken", "Help", "Broken", lambda: {}["<b>x</b>"]).trigger()
     driver.settle()
     driver.click("Copy details")

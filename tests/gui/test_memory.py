@@ -57,9 +57,9 @@ def test_hidden_pages_let_go_of_replaced_readings_and_show_the_new_ones(driver, 
 
 def test_the_pages_of_a_closed_project_begin_no_more_work(driver, example_path):
     driver.open(example_path)
-    surveyor, threads = driver.go_to("Characteristics").surveyor, driver.window.threads
-    surveyor._glances.clear()
-    surveyor.glance(0)  # asks for it in a moment
+    surveys, threads = driver.go_to("Characteristics").surveys, driver.window.runner
+    surveys._thumbnails.clear()
+    surveys.thumbnail(0)  # asks for it in a moment
     driver.window.set_session(None)
     QApplication.processEvents()
     assert not threads.is_working("histograms")

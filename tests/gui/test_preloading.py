@@ -25,7 +25,7 @@ def test_every_page_is_loaded_soon_after_the_start_on_the_window_s_thread(driver
         return import_module(name)
 
     monkeypatch.setattr(preloading, "import_module", load)
-    preloading.preload(driver.window.threads, lambda: loaded.update(done=threading.current_thread()))
+    preloading.preload(driver.window.runner, lambda: loaded.update(done=threading.current_thread()))
     driver.qtbot.waitUntil(lambda: "done" in loaded, timeout=60_000)
     elsewhere = [name for name, thread in loaded.items() if thread is not threading.main_thread()]
     assert set(preloading._WITH_QT) <= set(loaded)
@@ -49,6 +49,6 @@ def test_pages_built_during_a_long_load_stay_hidden_and_show_what_is_newest_when
     driver.window.session.store(lambda project: project.fit())
     driver.settle()
     page = driver.go_to("Model")
-    assert page.bench.shown.version == 2
+    assert page.drafts.shown.version == 2
     assert page.figures.isVisible()
     assert page.contours.map.boundary

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 from qa_anomaly import Characteristic
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.trends.charts import characteristic_charts, outline
+from qa_anomaly.core.unit_ids import Origin, unit_ids
 from qa_anomaly.stats.control_charts import RULES, ControlLimits, breaks_rule, ewma, moving_ranges
 from tests.gui.model_page import LEFT
 from tests.simulated import units_of
@@ -51,7 +52,7 @@ def test_a_click_on_a_point_opens_its_unit(driver, example_path):
     driver.qtbot.mouseMove(plot.viewport(), point)
     driver.qtbot.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=point)
     driver.settle()
-    assert wanted == [("Units", -2)]
+    assert wanted == [("Units", unit_ids(Origin.INSPECTION, 2))]
 
 
 def test_the_keys_go_from_unit_to_unit_and_signal_to_signal_and_open_one(driver, example_path):
@@ -73,7 +74,7 @@ def test_the_keys_go_from_unit_to_unit_and_signal_to_signal_and_open_one(driver,
     left, right = plot.viewRange()[0]
     assert left < 0 < right < 100
     press(key.Key_End, key.Key_Return)
-    assert wanted == [("Units", -2)]
+    assert wanted == [("Units", unit_ids(Origin.INSPECTION, 2))]
 
 
 def test_a_zoom_stays_on_the_same_units_until_another_span_is_chosen(driver, example_path, usual_engine):

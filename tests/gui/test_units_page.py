@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QPushButton, QTableView
 
 from qa_anomaly import Characteristic, Project, UnitFilter
 from qa_anomaly.core.inspection import Entry
+from qa_anomaly.core.unit_ids import Origin, unit_ids
 from qa_anomaly.gui.pages.units.cells import reading_text
 
 HELD = "E-102002"
@@ -86,7 +87,7 @@ def test_readings_line_up_and_those_out_of_tolerance_are_marked(engineer, usual_
     engineer.meanwhile(lambda project: project.inspect("A", usual_engine | {"Heat": "651", "Oil pressure": "3.5"}))
     assert engineer.cells("Heat", 3) == ["▲ 651.0", "626.4", "613.1"]
     assert engineer.cells("Oil pressure", 2) == ["▼ 3.50", "4.08"]
-    assert engineer.cells("status", 3) == ["On hold", "On hold", ""]
+    assert engineer.cells("status", 3) == ["On hold", "On hold", "OK"]
 
 
 @pytest.mark.parametrize(
@@ -208,12 +209,12 @@ def test_many_are_settled_at_once_and_one_is_mended(engineer, driver):
     driver.click("Disposition…")
     assert "not on hold: 1\nImported rows, which are left out: 1" in driver.texts()
     engineer.record("Good", "Release")
-    assert engineer.cells("status", 2) == ["Good, release"] * 2
+    assert engineer.cells("status", 2) == ["Released"] * 2
     engineer.pick(1)
-    driver.click("Mend disposition…")
+    driver.click("Amend disposition…")
     engineer.record("Defective", "Rework")
-    assert engineer.cells("status", 2) == ["Good, release", "Defective, rework"]
-    assert "Good, release (mended)" in engineer.story()
+    assert engineer.cells("status", 2) == ["Released", "In rework"]
+    assert "Good, release (amended)" in engineer.story()
     engineer.tab(2)
     engineer.click_on(engineer.page.audit.table.viewport(), QPoint(30, 10))
     audit = engineer.page.audit
@@ -226,7 +227,7 @@ def test_an_attempt_made_while_the_dialog_is_open_stays_held(engineer, driver):
     engineer.meanwhile(lambda project: project.inspect(HELD, {}))
     engineer.record("Good", "Release")
     assert "still on hold" in driver.dismiss_message()
-    assert engineer.cells("status", 2) == ["On hold", "On hold, good"]
+    assert engineer.cells("status", 2) == ["On hold", "On hold"]
     assert [each.decision for each in engineer.project.holds.dispositions(HELD)] == ["release"]
 
 
@@ -239,7 +240,7 @@ def test_another_engineer_s_disposition_is_shown_and_kept(engineer, driver):
     driver.click("Record")
     assert "(defective, scrap). Nothing was recorded" in driver.texts()
     driver.click("Cancel")
-    assert engineer.cells("status", 1) == ["Defective, scrap"]
+    assert engineer.cells("status", 1) == ["Scrapped"]
 
 
 def test_units_are_excluded_with_a_reason_and_labelled_and_that_is_undone(engineer, driver):
@@ -248,14 +249,14 @@ def test_units_are_excluded_with_a_reason_and_labelled_and_that_is_undone(engine
     label_defective, exclude = engineer.page.unit_actions.marks[1], engineer.page.unit_actions.marks[3]
     label_defective.trigger()
     driver.settle()
-    assert engineer.cells("status", 5)[2:] == ["Defective", "Defective", "Good"]
+    assert engineer.cells("label", 5)[2:] == ["defective", "defective", "good"]
     engineer.press(Qt.Key.Key_Z, CONTROL)
     exclude.trigger()
     driver.click("Exclude")
     assert "needs a reason" in driver.texts()
     driver.qtbot.keyClicks(QApplication.activeModalWidget().note, "Trial run")
     driver.click("Exclude")
-    assert engineer.cells("status", 5)[2:] == ["Good, excluded", "Good, excluded", "Good"]
+    assert engineer.cells("label", 5)[2:] == ["good, excluded", "good, excluded", "good"]
 
 
 def test_users_text_stays_text_in_the_pane_and_on_the_clipboard(engineer, driver, usual_engine):
@@ -279,7 +280,7 @@ def test_other_pages_can_point_at_a_unit_some_units_or_a_filter(driver, example_
     engineer = Engineer(driver)
     assert engineer.selected() == ["E-100007"]
     assert engineer.table.viewport().rect().contains(engineer.table.visualRect(engineer.table.currentIndex()))
-    wanted.emit("Units", np.array([3, -2]))
+    wanted.emit("Units", np.array([3, unit_ids(Origin.INSPECTION, 2)]))
     driver.settle()
     assert engineer.cells() == [HELD, "E-100003"]
     wanted.emit("Units", UnitFilter(verdicts=("OK",)))
@@ -291,6 +292,6 @@ def test_an_attempt_that_passed_shows_its_unit_on_hold_for_as_long_as_that_lasts
     engineer.meanwhile(lambda project: project.inspect("e-102001", usual_engine | {"Heat": "655"}))
     assert engineer.cells(count=3) == ["e-102001", HELD, "E-102001"]
     assert engineer.cells("verdict")[2] == "✓ OK"
-    assert engineer.cells("status", 4) == ["On hold", "On hold", "On hold", "Good"]
+    assert engineer.cells("status", 4) == ["On hold", "On hold", "On hold", ""]
     engineer.meanwhile(lambda project: project.holds.dispose(["E-102001"], "measurement error", "release"))
-    assert engineer.cells("status", 3) == ["Measurement error, release", "On hold", "Measurement error, release"]
+    assert engineer.cells("status", 3) == ["NOT JUDGED", "On hold", "NOT JUDGED"]

@@ -14,7 +14,7 @@ from tests.servers import run_sql
 
 
 def all_rows(location):
-    return {table.name: run_sql(location, f"SELECT * FROM {table.name} ORDER BY 1") for table in schema.TABLES}
+    return {table.name: run_sql(location, f"SELECT * FROM {table.name} ORDER BY 1") for table in schema.record_tables()}
 
 
 def test_a_project_goes_to_a_server_and_back_row_for_row(example_path, server_url, tmp_path, usual_engine):

@@ -3,6 +3,8 @@
 import pytest
 
 from qa_anomaly import Project
+from qa_anomaly.core.populations import good_units, known_defects
+from qa_anomaly.core.unit_ids import Origin, unit_ids
 from qa_anomaly.errors import ConflictError, InputError, PassphraseError
 
 HELD = "E-102002"  # the example's second inspection
@@ -52,7 +54,8 @@ def test_a_scrapped_unit_never_passes_until_that_is_mended(example, measure):
     example.holds.dispose([HELD], "defective", "scrap")
     assert waiting(example) == []
     assert kinds(measure(HELD)) == [("open_hold", "scrapped")]
-    example.holds.dispose([HELD], "good", "release", "Wrong unit scrapped")
+    assert example.holds.dispose([HELD], "good", "release", "Wrong unit scrapped", up_to=2, amend=True).still_held
+    example.holds.dispose([HELD], "good", "release")
     assert measure(HELD).verdict == "OK"
 
 
@@ -62,7 +65,7 @@ def test_a_mistake_is_mended_by_a_later_entry_and_both_stay(example):
         example.holds.dispose([HELD], "defective", "scrap")
     example.holds.dispose([HELD], "defective", "scrap", "Cracked liner", amend=True)
     (record,) = example.holds.records([HELD])
-    assert [(each.decision, record.is_replaced(each)) for each in record.dispositions] == [
+    assert [(each.decision, each not in record.in_force) for each in record.dispositions] == [
         ("release", True),
         ("scrap", False),
     ]
@@ -110,13 +113,13 @@ def test_the_second_of_two_engineers_is_told_and_changes_nothing(example, measur
 
 
 def test_a_defect_found_later_in_an_ok_unit_becomes_a_label(example):
-    example.marks.add([-1], "good")
+    example.marks.add(unit_ids(Origin.INSPECTION, [1]), "good")
     example.holds.dispose(["E-102001"], "defective", "rework", "Returned")
     units = example.units()
     assert status(example, "E-102001", "verdict", "defective") == [("OK", True)]
-    assert (units.defects()[-2], units.good()[-2]) == (True, False)
+    assert (known_defects(units)[-2], good_units(units)[-2]) == (True, False)
     assert example.audit.changes(limit=1)[0].before == "not on hold"
-    example.marks.add([-1], "unlabelled")
+    example.marks.add(unit_ids(Origin.INSPECTION, [1]), "unlabelled")
     assert status(example, "E-102001", "defective") == [(None,)]
 
 
@@ -133,7 +136,7 @@ def test_a_unit_with_several_attempts_gives_one_label(example, measure, finding,
         measure("A", Heat=heat)
     example.holds.dispose(["A"], finding, "rework")
     units = example.units()
-    assert (units.good()[-3:].tolist(), units.defects()[-3:].tolist()) == (good, defects)
+    assert (good_units(units)[-3:].tolist(), known_defects(units)[-3:].tolist()) == (good, defects)
 
 
 @pytest.mark.parametrize(

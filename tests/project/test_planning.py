@@ -7,6 +7,7 @@ import pytest
 
 from qa_anomaly import Characteristic, FitSettings, Project
 from qa_anomaly.core.plans.edits import renamed
+from qa_anomaly.core.populations import known_defects
 from qa_anomaly.errors import ConflictError, InputError
 
 
@@ -96,7 +97,7 @@ def test_auto_stores_the_suggestion_and_a_reading_outside_its_domain_is_inspecte
 
 def test_a_study_counts_the_readings_that_a_transform_would_lose(example):
     units = example.units()
-    lost = np.count_nonzero(units.values[~units.defects(), 0] <= 600)
+    lost = np.count_nonzero(units.values[~known_defects(units), 0] <= 600)
     assert f"undefined for {lost} of" in example.planning.survey().study("Heat", "log(x - 600)").problem
 
 

@@ -10,7 +10,7 @@ import pytest
 from qa_anomaly import Characteristic, Project, QaError
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.errors import InputError, LoginError, StorageError, UnconfirmedError, UnreachableError
-from qa_anomaly.project.storage.inspection_rows import rows_of
+from qa_anomaly.project.storage.inspection_rows import append_inspections
 from qa_anomaly.project.storage.locations import without_passwords
 from qa_anomaly.project.storage.server_database import ServerDatabase
 from tests.servers import run_sql
@@ -167,9 +167,9 @@ def test_a_batch_that_the_server_refuses_or_never_gets_is_explained(example_url,
 
         def cut_off(*arguments):
             run_sql(example_url, "SELECT pg_terminate_backend(pid, 5000) FROM pg_locks WHERE locktype = 'advisory'")
-            return rows_of(*arguments)
+            return append_inspections(*arguments)
 
-        monkeypatch.setattr("qa_anomaly.project.inspections.rows_of", cut_off)
+        monkeypatch.setattr("qa_anomaly.project.inspections.append_inspections", cut_off)
         with pytest.raises(UnreachableError):
             station.inspections.record(entries)
         assert station.state().inspection_count == 2

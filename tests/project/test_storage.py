@@ -12,7 +12,7 @@ from qa_anomaly.core.inspection import Entry
 from qa_anomaly.errors import Cancelled, ConflictError, StorageError
 from qa_anomaly.project.storage import schema
 from qa_anomaly.project.storage.database import start_project
-from qa_anomaly.project.storage.locations import engine_for
+from qa_anomaly.project.storage.engines import engine_for
 from tests.servers import run_sql
 
 REFUSED = (sqlite3.IntegrityError, psycopg.errors.RaiseException)
@@ -144,7 +144,7 @@ def test_creating_is_all_or_nothing_and_replaces_nothing(new_location, tmp_path)
 
 def test_a_project_from_a_newer_version_is_refused_by_name(project):
     run_sql(project.database.location, "INSERT INTO project_format VALUES (?, '')", schema.FORMAT_VERSION + 1)
-    with pytest.raises(StorageError, match=f"{project.database.name} has format 2, from a newer QA Anomaly"):
+    with pytest.raises(StorageError, match=f"{project.database.name} has format 3, from a newer QA Anomaly"):
         Project.open(project.database.location)
 
 

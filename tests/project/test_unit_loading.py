@@ -11,6 +11,8 @@ from polars.testing import assert_frame_equal
 from qa_anomaly import Characteristic, UnitFilter
 from qa_anomaly.core.filters import day_end, day_start
 from qa_anomaly.core.inspection import Entry
+from qa_anomaly.core.populations import good_units
+from qa_anomaly.core.unit_ids import Origin, unit_ids
 from qa_anomaly.errors import InputError
 from qa_anomaly.project import unit_joining, unit_loading
 
@@ -20,7 +22,9 @@ def assert_same(units, fresh):
     assert_frame_equal(units.tags, fresh.tags)
     np.testing.assert_array_equal(units.values, fresh.values)
     np.testing.assert_array_equal(units.out_of_tolerance(), replace(fresh).out_of_tolerance())
-    np.testing.assert_array_equal(units.once_a_serial(units.good()), replace(fresh).once_a_serial(fresh.good()))
+    np.testing.assert_array_equal(
+        units.once_a_serial(good_units(units)), replace(fresh).once_a_serial(good_units(fresh))
+    )
     assert (units.seen, units.plan) == (fresh.seen, fresh.plan)
 
 
@@ -45,7 +49,7 @@ def test_adding_to_an_earlier_result_equals_loading_afresh(
     monkeypatch.setattr(unit_joining, "_LONG", long_piece)
     steps = [
         lambda: example.inspect("A", usual_engine | {"Heat": "700"}, {"Gauge": "7"}),
-        lambda: example.marks.add([1, 2, -1], "excluded", "Trial run"),
+        lambda: example.marks.add([1, 2, *unit_ids(Origin.INSPECTION, [1])], "excluded", "Trial run"),
         lambda: example.inspect("B", usual_engine, {"gauge": "8", "LOT": "L-1"}),
         lambda: example.holds.dispose(["A"], "defective", "scrap"),
         lambda: example.inspect("A", usual_engine),
@@ -100,7 +104,7 @@ def test_a_withdrawal_or_a_new_characteristic_reads_nothing_again(example, tmp_p
     example.history.withdraw(first.id, last.id, reason="Wrong files")
     edit(example, Characteristic("Noise"))
     with monkeypatch.context() as patch:
-        for reader in ("read_chunks", "_facts"):
+        for reader in ("read_chunks", "_with_origin"):
             patch.delattr(unit_loading, reader)
         units = example.units(units)
     assert_same(units, example.units())
@@ -124,9 +128,9 @@ def test_a_corrected_attempt_is_not_learnt_as_good_unless_the_engineer_says_so(e
     again = [Entry("a", usual_engine, repeat="correction"), Entry("B", usual_engine, repeat="re-measurement")]
     example.inspections.record(again)
     assert mistyped.verdict == "OK"
-    assert example.units().good()[-4:].tolist() == [False, True, True, True]
-    example.marks.add([-mistyped.id], "included")
-    assert example.units().good()[-4:].all()
+    assert good_units(example.units())[-4:].tolist() == [False, True, True, True]
+    example.marks.add(unit_ids(Origin.INSPECTION, [mistyped.id]), "included")
+    assert good_units(example.units())[-4:].all()
 
 
 def test_a_new_inspection_copies_no_earlier_reading(example, usual_engine):
@@ -151,7 +155,7 @@ def test_an_empty_project_has_no_units(project):
 
 
 def test_units_are_found_by_id(example):
-    assert example.units().rows_of(np.array([1, 2000, -1, -2, 2001, -3, 0])).tolist() == [
+    assert example.units().rows_of(np.array([1, 2000, *unit_ids(Origin.INSPECTION, [1, 2, 3]), 2001, 0])).tolist() == [
         0,
         1999,
         2000,
@@ -182,7 +186,7 @@ def test_a_filter_picks_the_units_that_meet_all_of_it(example, usual_engine, whe
     example.inspect("SN.1", usual_engine, {"Gauge": "G7", "Cavity": "1"})
     example.inspect("sn.10", usual_engine, {"gauge": "G8", "Cavity": "2"})
     example.inspect("SN-1", {}, {"Gauge": "g 7", "Cavity": "2"})
-    example.marks.add([-example.inspect("Maß", usual_engine).id], "excluded", "Master part")
+    example.marks.add(unit_ids(Origin.INSPECTION, [example.inspect("Maß", usual_engine).id]), "excluded", "Master part")
     units = example.units()
     assert units.facts["serial"].filter(where.matches(units)).to_list() == serials
 

@@ -3,6 +3,7 @@
 import random
 from dataclasses import replace
 
+import polars as pl
 import pytest
 from sqlalchemy import select
 
@@ -11,6 +12,7 @@ from qa_anomaly.core.inspection import Entry
 from qa_anomaly.errors import Cancelled, DamagedError
 from qa_anomaly.project.storage import documents, schema
 from qa_anomaly.project.storage.guards import SQLITE_TRIGGERS
+from qa_anomaly.project.storage.rows import checksum_of
 from tests.servers import run_sql
 
 
@@ -33,7 +35,7 @@ def forge(project, inspection_id, column, value):
     """An edit whose checksum is right."""
     with project.database.read() as connection:
         row = connection.execute(select(schema.inspections).filter_by(id=inspection_id)).mappings().one()
-    checksum = schema.with_checksum(*list({**row, column: value}.values())[:-1])[-1]
+    checksum = checksum_of(schema.inspections, list({**row, column: value}.values()))
     statement = f"UPDATE inspections SET {column} = ?, checksum = ? WHERE id = ?"
     tamper(project, "inspections", statement, value, checksum, inspection_id)
 
@@ -94,14 +96,14 @@ def test_cutting_off_the_newest_rows_is_found_in_a_copy_too(example, tmp_path):
 def test_columns_that_differ_from_their_rows_are_found(example, usual_engine, small_blocks):
     example.inspections.record([Entry(f"N{n}", usual_engine) for n in range(9)])
     assert example.verify().ok
-    ((facts, numbers),) = run_sql(example.database.location, "SELECT facts, numbers FROM inspection_chunks")
-    facts = facts.replace("INSPECT", "OK")
-    tamper(example, "inspection_chunks", "UPDATE inspection_chunks SET facts = ?", facts)
-    assert example.verify().problems == ("The columns of inspections 1 to 8 fail their checksum.",)
+    ((facts, numbers),) = run_sql(example.database.location, "SELECT facts, readings FROM inspection_blocks")
+    facts = documents.dump_frame(documents.load_frame(facts).with_columns(verdict=pl.lit("OK")))
+    tamper(example, "inspection_blocks", "UPDATE inspection_blocks SET facts = ?", facts)
+    assert example.verify().problems == ("The readings of inspections 1 to 8 fail their checksum.",)
     with pytest.raises(DamagedError, match="1 to 8"):
         example.units()
     tamper(
-        example, "inspection_chunks", "UPDATE inspection_chunks SET checksum = ?", documents.checksum(facts, numbers)
+        example, "inspection_blocks", "UPDATE inspection_blocks SET checksum = ?", documents.checksum(facts, numbers)
     )
     assert example.verify().problems == ("The columns of inspections 1 to 8 differ from their rows.",)
 
@@ -139,7 +141,7 @@ def test_verify_can_be_cancelled(example):
 
 def test_a_flipped_bit_anywhere_in_a_file_is_reported_or_changes_no_row(example_path, tmp_path):
     def rows(path):
-        return [run_sql(path, f"SELECT * FROM {table.name}") for table in schema.TABLES]
+        return [run_sql(path, f"SELECT * FROM {table.name}") for table in schema.record_tables()]
 
     sound, sound_rows, chance, reported = example_path.read_bytes(), rows(example_path), random.Random(1), 0
     # Mostly in the headers, the schema and the small tables, which come first.

@@ -4,6 +4,7 @@ import numpy as np
 
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.plan import Characteristic
+from qa_anomaly.core.populations import good_units
 
 LOGO = b'<svg xmlns="http://www.w3.org/2000/svg" width="40" height="40"><circle cx="20" cy="20" r="18"/></svg>'
 
@@ -11,7 +12,7 @@ LOGO = b'<svg xmlns="http://www.w3.org/2000/svg" width="40" height="40"><circle 
 def engines(project, count, lot="L-7", seed=0):
     """Inspects that many engines like those of the example's history, every 25th of them faulty."""
     units = project.units()
-    good = units.values[units.good() & (units.ids > 0)]
+    good = units.values[good_units(units) & ~units.is_inspection]
     readings = good[np.random.default_rng(seed).integers(len(good), size=count)]
     for place, row in enumerate(range(3, count, 25)):
         readings[row, [0, 1, 0, 2][place % 4]] += [16, 1.6, -45, 0.45][place % 4]

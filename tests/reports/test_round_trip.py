@@ -7,6 +7,7 @@ import pytest
 from qa_anomaly import Project
 from qa_anomaly.core.measurements import Measurements
 from qa_anomaly.core.plan import Characteristic
+from qa_anomaly.core.populations import good_units
 from qa_anomaly.importers.files import read_file
 from qa_anomaly.reports.style import ReportStyle
 
@@ -40,7 +41,9 @@ def test_history_and_inspections_come_back(example, tmp_path, kind, comma):
     before, after = there_and_back(example, tmp_path, kind, comma)
     assert_same(before, after, kind)
     assert after.tag("Verdict").to_list()[-2:] == ["OK", "INSPECT"]
-    np.testing.assert_array_equal(after.good(), before.good())  # the held and the excluded unit are not learnt from
+    np.testing.assert_array_equal(
+        good_units(after), good_units(before)
+    )  # the held and the excluded unit are not learnt from
 
 
 @pytest.mark.parametrize(("kind", "comma"), FORMS)

@@ -62,7 +62,7 @@ def test_a_hold_outside_the_scope_still_counts(project, tmp_path, where):
         report.save(tmp_path / name)
     assert [row["Status"].value for row in sheet_rows(tmp_path / "lot.xlsx")] == ["On hold"]
     assert [summary(tmp_path / "lot.xlsx")[name][0] for name in ("OK", "Held", "Still open")] == [0, 1, 1]
-    assert says(pdf_text(tmp_path / "lot.pdf"), "Passed then On hold")
+    assert says(pdf_text(tmp_path / "lot.pdf"), "OK (superseded) On hold")
     assert says(pdf_text(tmp_path / "lot.pdf"), "10.06 mm is above the upper limit of 10.05")
 
 

@@ -7,12 +7,12 @@ from scipy.spatial.distance import cdist
 
 import qa_anomaly as qa
 from qa_anomaly.stats.arrays import Selection, spread_sample
-from qa_anomaly.stats.bell_shape import departures
-from qa_anomaly.stats.densities import METHODS
+from qa_anomaly.stats.detectors.methods import METHODS
+from qa_anomaly.stats.moment_tests import shape_scores
 from qa_anomaly.stats.moments import moments
-from qa_anomaly.stats.search import Search
+from qa_anomaly.stats.neighbour_search import NeighbourSearch
 from qa_anomaly.stats.shrinkage import plain_correlations
-from qa_anomaly.stats.unskewing import fit_unskewing
+from qa_anomaly.stats.yeo_johnson import fit_scaler
 
 
 def correlated(count, width=6, seed=0):
@@ -56,9 +56,9 @@ def test_auto_is_the_plain_gaussian_with_the_exact_limit_on_gaussian_units():
 
 def test_the_neighbour_radius_is_that_of_the_closest_blend():
     values = np.exp(correlated(305, 3) - 600)
-    density = qa.fit(values[:300], method="neighbours").density
+    density = qa.fit(values[:300], method="neighbours").detector
     for unit in values[300:]:
-        offsets = density.reference - density.unskewing(unit) @ density.whitener
+        offsets = density.reference - density.scaler(unit) @ density.whitener
         offsets = offsets[np.argsort(np.square(offsets).sum(axis=1))[:16]]
 
         def misses(free, offsets=offsets):
@@ -73,7 +73,7 @@ def test_the_neighbour_radius_is_that_of_the_closest_blend():
 def test_the_search_is_exact(count):
     random = np.random.default_rng(0)
     units, queries = random.normal(size=(count, 5)), random.normal(size=(70, 5))
-    rows, distances = Search(units).ranked(queries, 16)
+    rows, distances = NeighbourSearch(units).ranked(queries, 16)
     np.testing.assert_array_equal(rows, cdist(queries, units).argsort(axis=1)[:, :16])
     np.testing.assert_allclose(distances, np.sort(cdist(queries, units), axis=1)[:, :16])
 
@@ -81,17 +81,17 @@ def test_the_search_is_exact(count):
 @pytest.mark.parametrize("count", [25, 900])
 def test_skewness_and_kurtosis_scores_agree_with_scipy(count):
     values = np.random.default_rng(0).gamma([1, 5, 500], size=(count, 3))
-    np.testing.assert_allclose(departures(values), [stats.skewtest(values)[0], stats.kurtosistest(values)[0]])
+    np.testing.assert_allclose(shape_scores(values), [stats.skewtest(values)[0], stats.kurtosistest(values)[0]])
 
 
 def test_unskewing_is_yeo_johnson_within_the_baseline_and_never_draws_a_far_unit_in():
     values = np.random.default_rng(0).lognormal(size=(500, 1))
-    unskewing = fit_unskewing(values, np.array([1e-6]))
-    expected = stats.zscore(stats.yeojohnson(stats.zscore(values[:, 0]), unskewing.power[0]))
-    np.testing.assert_allclose(unskewing(values)[:, 0], expected, atol=1e-8)
-    np.testing.assert_allclose(unskewing.undo(unskewing(values)), values, rtol=1e-6)
-    assert unskewing.power[0] < 0.5
-    assert unskewing(np.array([[1e6]]))[0, 0] > 1e5
+    scaler = fit_scaler(values, np.array([1e-6]))
+    expected = stats.zscore(stats.yeojohnson(stats.zscore(values[:, 0]), scaler.power[0]))
+    np.testing.assert_allclose(scaler(values)[:, 0], expected, atol=1e-8)
+    np.testing.assert_allclose(scaler.inverse(scaler(values)), values, rtol=1e-6)
+    assert scaler.power[0] < 0.5
+    assert scaler(np.array([[1e6]]))[0, 0] > 1e5
 
 
 def test_plain_correlations_keep_a_chain_and_drop_what_chance_explains():

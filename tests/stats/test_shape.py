@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from qa_anomaly.stats.bulk import bulk_of
 from qa_anomaly.stats.correlation import correlations
 from qa_anomaly.stats.histogram import histogram
 from qa_anomaly.stats.normality import anderson_darling, probability_points
+from qa_anomaly.stats.outliers.univariate import bulk_of
 from qa_anomaly.stats.shape import shape_of, suggested_transform
 from qa_anomaly.stats.transforms import parse_transform
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from qa_anomaly.core.learning.shaping import shaping_for
+from qa_anomaly.core.learning.preprocessing import preprocessor_for
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.errors import FitError, InputError
 from qa_anomaly.stats.transforms import parse_transform
@@ -42,7 +42,7 @@ def test_outside_its_domain_a_transform_has_no_value(text, reading):
 
 def test_min_max_follows_the_log_within_each_unit_and_leaves_other_columns_alone():
     scaled = [Characteristic(name, transform="log(0.1 x + 1.2), min-max") for name in "abc"]
-    shaped = shaping_for([*scaled, Characteristic("d")])(np.array([[1.0, 4, 10, 77], [3, 3, 3, 5]]))
+    shaped = preprocessor_for([*scaled, Characteristic("d")])(np.array([[1.0, 4, 10, 77], [3, 3, 3, 5]]))
     assert shaped[0] == pytest.approx([0, np.log(1.6 / 1.3) / np.log(2.2 / 1.3), 1, 77])
     assert np.isnan(shaped[1]).tolist() == [True, True, True, False]
 
@@ -50,6 +50,6 @@ def test_min_max_follows_the_log_within_each_unit_and_leaves_other_columns_alone
 def test_min_max_needs_three_characteristics_of_one_uom():
     a, b, c = (Characteristic(name, uom, transform="min-max") for name, uom in ("ag", "bg", "cN"))
     with pytest.raises(FitError, match="only for a and b"):
-        shaping_for([a, b])
+        preprocessor_for([a, b])
     with pytest.raises(FitError, match=r"one uom.*c \(N\)"):
-        shaping_for([a, b, c])
+        preprocessor_for([a, b, c])

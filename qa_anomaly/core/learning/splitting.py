@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.learning.fitting import MOST_SCORED
-from qa_anomaly.core.units import Units
 from qa_anomaly.stats.arrays import Bools, Ints
 
 FEWEST_DEFECTS_FOR_A_TEST = 6
@@ -21,15 +19,6 @@ class Split:
     validation: Ints
     test: Ints
     cross_fitted: bool = False  # the baseline also serves as the good validation units
-
-
-def learnable(units: Units, baseline: UnitFilter | None) -> tuple[Bools, Bools]:
-    """The good units and the defects. A serial counts once: by its last defective attempt, else its last good one."""
-    good, defects = units.good(), units.defects()
-    if baseline:
-        good = good & baseline.matches(units)
-    counted = units.once_a_serial(good, defects)
-    return good & counted, defects & counted
 
 
 def split_units(good: Bools, defects: Bools, width: int, seed: int) -> Split:

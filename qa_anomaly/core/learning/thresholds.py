@@ -1,4 +1,4 @@
-"""The epsilon of a fresh fit: by hand, or the best F1 capped by the false-alarm limit."""
+"""The one place where epsilon is chosen, by whichever rule the settings name."""
 
 import math
 
@@ -6,30 +6,101 @@ import numpy as np
 
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.settings import FitSettings
+from qa_anomaly.errors import FitError
 from qa_anomaly.stats.arrays import Bools, Floats
 from qa_anomaly.stats.counts import Counts, chance_of
 from qa_anomaly.stats.epsilon import Cut, tune_epsilon
 
-NO_BETTER_THAN_CHANCE = "The false-alarm limit, because the best-F1 cut did no better than chance."
 _LEAST_LIFT = 1.25  # times as often as a good unit, that a defect must be flagged
 _VOUCHED = 20  # good units that the baseline stands in for, since validation may have few or none
 
 
-def tuned(model: Model, settings: FitSettings, scores: Floats, defective: Bools) -> Model:
-    """Moves a model from its false-alarm limit. The other rules need a whole draft: see `Tuning`."""
+class Validation:
+    """The scores of labelled units, sorted once so that the counts at any epsilon take microseconds.
+
+    Each array has shape (n,). `defect_share` is that of the whole history, which is lower than among these units.
+    """
+
+    def __init__(self, scores: Floats, unusual: Bools, defective: Bools, defect_share: float) -> None:
+        self.scores, self.defective, self.defect_share = scores, defective, defect_share
+        # A unit with an unusual value is flagged whatever epsilon is, as if its density were 0.
+        self.effective = np.where(unusual, -np.inf, scores)
+        self.good, self.defects = np.sort(self.effective[~defective]), np.sort(self.effective[defective])
+
+    def counts(self, log_epsilon: float) -> Counts | None:
+        """On validation; None where there is none."""
+        if not self.scores.size:
+            return None
+        tp, fp = (int(np.searchsorted(each, log_epsilon)) for each in (self.defects, self.good))
+        return Counts(tp, fp, len(self.defects) - tp, len(self.good) - fp)
+
+    def workload(self, model: Model, log_epsilon: float) -> float:
+        """Return the share of all units that would be flagged, if defects stay as frequent as they were."""
+        recall = counts.recall if (counts := self.counts(log_epsilon)) else 0.0
+        return (1 - self.defect_share) * model.false_alarm_rate_at(log_epsilon) + self.defect_share * recall
+
+    def curves(self, log_epsilons: Floats) -> tuple[Floats, Floats, Floats]:
+        """Precision, recall and F1 at each epsilon. Precision is NaN where nothing is flagged."""
+        tp, fp = np.searchsorted(self.defects, log_epsilons), np.searchsorted(self.good, log_epsilons)
+        with np.errstate(invalid="ignore"):
+            return tp / (tp + fp), tp / len(self.defects), 2 * tp / (tp + fp + len(self.defects))
+
+    def average_precision(self) -> float:
+        """The area under the precision-recall curve of the densities alone, which no epsilon changes."""
+        defects = np.sort(self.scores[self.defective])
+        caught, flagged = (np.searchsorted(each, defects, "right") for each in (defects, np.sort(self.scores)))
+        return float(np.mean(caught / flagged))
+
+
+def with_threshold(model: Model, settings: FitSettings, validation: Validation) -> Model:
+    """Return the model with the epsilon that the settings ask for."""
     by_hand = settings.log_epsilon if settings.epsilon is None else math.log(settings.epsilon)
     if by_hand is not None:
         return model.with_epsilon(by_hand, "Chosen by hand.")
-    if not defective.any():
-        return model
-    cut = tune_epsilon(scores, defective)
+    if settings.workload is not None:
+        return _by_workload(model, validation, settings.workload)
+    if (objective := settings.epsilon_by) == "f1" or objective == "errors":
+        if not validation.defects.size:
+            raise FitError("That rule for epsilon needs units labelled defective. Label some, or choose another.")
+        cut = tune_epsilon(validation.effective, validation.defective, objective)
+        return model.with_epsilon(
+            cut.log_epsilon, _cut_basis("The best F1" if objective == "f1" else "The fewest errors", cut)
+        )
+    limit = model.log_epsilon_at(settings.false_alarm_rate)
+    model = model.with_epsilon(limit, limit_formula(model, limit), "limit")
+    return _tightened(model, validation) if settings.rule == "default" and validation.defects.size else model
+
+
+def _tightened(model: Model, validation: Validation) -> Model:
+    """Move a model from its false-alarm limit to the best-F1 cut, where that is tighter and better than chance."""
+    cut, unscored = tune_epsilon(validation.scores, validation.defective), validation.scores == -np.inf
     # A few gross defects would pull epsilon out of reach of subtler ones. Those with no score are caught by any.
-    if cut.log_epsilon <= model.log_epsilon or cut.tp == np.count_nonzero(scores[defective] == -np.inf) > 0:
+    if cut.log_epsilon <= model.log_epsilon or cut.tp == np.count_nonzero(unscored & validation.defective) > 0:
         basis = f"The false-alarm limit, because the best-F1 cut was looser. {model.epsilon_basis}"
-        return model.with_epsilon(model.log_epsilon, basis)
+        return model.with_epsilon(model.log_epsilon, basis, "limit")
     if not _beats_chance(cut, model.false_alarm_rate_at(cut.log_epsilon)):
-        return model.with_epsilon(model.log_epsilon, f"{NO_BETTER_THAN_CHANCE} {model.epsilon_basis}")
-    return model.with_epsilon(cut.log_epsilon, cut_basis("The best F1", cut))
+        basis = f"The false-alarm limit, because the best-F1 cut did no better than chance. {model.epsilon_basis}"
+        return model.with_epsilon(model.log_epsilon, basis, "chance")
+    return model.with_epsilon(cut.log_epsilon, _cut_basis("The best F1", cut))
+
+
+def _by_workload(model: Model, validation: Validation, share: float) -> Model:
+    """The tightest epsilon within the workload, by bisection."""
+    within, beyond = model.log_epsilon_at(1e-9), model.log_epsilon_at(0.999)
+    within = min(within, validation.defects[np.isfinite(validation.defects)].min(initial=np.inf) - 1)
+    if (least := validation.workload(model, within)) > share:
+        raise FitError(
+            f"No epsilon keeps to that workload: readings that are unusual by themselves already flag "
+            f"{1000 * least:.3g} units in 1,000. Allow more."
+        )
+    for _ in range(64):
+        middle = (within + beyond) / 2
+        within, beyond = (middle, beyond) if validation.workload(model, middle) <= share else (within, middle)
+    basis = (
+        f"The tightest cut that flags at most {1000 * share:.3g} units in 1,000: (1 − s) · false-alarm rate + "
+        f"s · recall, where s = {validation.defect_share:.2%} of the history is defective."
+    )
+    return model.with_epsilon(within - 1e-9 * (1 + abs(within)), basis)  # clear of the score that it stopped at
 
 
 def _beats_chance(cut: Cut, false_alarm_rate: float) -> bool:
@@ -40,6 +111,11 @@ def _beats_chance(cut: Cut, false_alarm_rate: float) -> bool:
     return cut.recall >= _LEAST_LIFT * counts.fp / counts.good and tries * chance_of(counts) <= 0.05
 
 
-def cut_basis(aim: str, cut: Cut) -> str:
+def _cut_basis(aim: str, cut: Cut) -> str:
     units = cut.good + cut.defects
     return f"{aim} over every cut of {units:,} validation units, {cut.defects:,} of them defective."
+
+
+def limit_formula(model: Model, log_epsilon: float) -> str:
+    """How this epsilon and its false-alarm rate follow from each other."""
+    return model.false_alarms.formula(model.false_alarms.rate(log_epsilon))

@@ -5,21 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core.learning.baseline import FEWEST_UNITS, gap_policy
-from qa_anomaly.core.learning.fitting import Fitted, fit_baseline
-from qa_anomaly.core.learning.shaping import shaping_for
-from qa_anomaly.core.learning.splitting import Split, learnable, split_units
-from qa_anomaly.core.learning.thresholds import tuned
+from qa_anomaly.core.learning.baseline import gap_policy, imputer_for
+from qa_anomaly.core.learning.fitting import FitResult, TrainingData, fit_model
+from qa_anomaly.core.learning.preprocessing import preprocessor_for
+from qa_anomaly.core.learning.splitting import Split, split_units
 from qa_anomaly.core.learning.wording import why_set_aside
 from qa_anomaly.core.model import Model
+from qa_anomaly.core.model_versions import FitRecord, SetAside
+from qa_anomaly.core.populations import good_units, training_units
 from qa_anomaly.core.progress import Progress, part_of, quietly
-from qa_anomaly.core.records import FitRecord, SetAside
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.core.units import Units
 from qa_anomaly.errors import FitError
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, Matrix, Selection, blocks, scoring_blocks, spread_sample
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, Matrix, Selection, scoring_blocks, spread_sample
 from qa_anomaly.stats.counts import Counts, count_outcomes
-from qa_anomaly.stats.gaps import GapFiller
 
 _MOST_DEFECTS = 500  # the newest, for a verdict to point to
 _ROLES = pl.Enum(["baseline", "validation", "test", "spare"])
@@ -52,7 +51,7 @@ def counts_at(scores: pl.DataFrame, role: str, log_epsilon: float) -> Counts | N
 
 def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> Draft:
     progress(0, "Choosing the baseline")
-    good, defects = learnable(units, settings.baseline)
+    good, defects = training_units(units, settings.baseline)
     if not good.any():
         raise FitError(_why_none_is_good(units))
     columns, notes = _modelled_columns(units, good)
@@ -63,37 +62,39 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
     def as_read(rows: Ints) -> Floats:
         return Selection(units.values, rows, columns)[:]
 
-    fill = GapFiller(as_read(split.baseline)) if most and len(split.baseline) >= FEWEST_UNITS else lambda values: values
-    # Gaps are filled by chance, and so only once. Without them there is no need to keep a copy.
-    baseline = fill(as_read(split.baseline)) if most else Selection(units.values, split.baseline, columns)
-    taught = split.validation[defects[split.validation]]
-    put_back = np.isin(units.ids[split.baseline], settings.put_back)
-    known = fill(as_read(taught))
-    filled = int(gaps[split.baseline].sum()) / max(len(split.baseline) * len(columns), 1)
-    fitted = fit_baseline(baseline, units.plan, columns, settings, known, part_of(progress, 0.1, 0.6), put_back, filled)
+    baseline: Matrix = Selection(units.values, split.baseline, columns)  # not copied, unless it has gaps to fill
+    fill, imputed_share = imputer_for(baseline, most)
+    baseline = fill(baseline[:]) if most else baseline
+    labelled = [split.validation[kind[split.validation]] for kind in (defects, good)]
+    validation, usable = np.concatenate(labelled), np.flatnonzero(defects & (gaps <= most))
+    data = TrainingData(
+        baseline,
+        np.vstack([fill(as_read(rows)) for rows in labelled]),
+        defects[validation],
+        imputed_share,
+        np.isin(units.ids[split.baseline], settings.put_back),
+        split.cross_fitted,
+        len(usable) / max(len(usable) + int(np.count_nonzero(good & (gaps <= most))), 1),
+    )
+    fitted = fit_model(data, units.plan, columns, settings, part_of(progress, 0.1, 0.8))
     model, set_aside = fitted.model, _set_aside(units, split.baseline, baseline, fitted)
-    strays = np.isin(units.ids[split.baseline], [each.unit_id for each in set_aside])
-
-    def scored(rows: Ints, role: str, values: Floats, scores: Floats) -> pl.DataFrame:
-        frame = _rows(units, rows, role, defects)
-        return frame.with_columns(log_density=scores, unusual_value=model.unusual_values(values))
-
-    parts = [_rows(units, split.baseline[~strays], "baseline", defects)]
-    defect_scores = model.log_density(known) if fitted.defect_scores is None else fitted.defect_scores
-    parts.append(scored(taught, "validation", known, defect_scores))
-    if split.cross_fitted:
-        parts.append(scored(split.baseline, "validation", baseline[:], fitted.held_out_scores()))
+    outliers = np.isin(units.ids[split.baseline], [each.unit_id for each in set_aside])
+    progress(0.8, "Scoring the test units")
+    tested = fill(as_read(split.test))
+    validated = np.append(validation, split.baseline) if split.cross_fitted else validation
+    scores = pl.concat(
+        [
+            _rows(units, split.baseline[~outliers], "baseline", defects),
+            _rows(units, validated, "validation", defects).with_columns(
+                log_density=fitted.scores, unusual_value=fitted.unusual
+            ),
+            _rows(units, split.test, "test", defects).with_columns(
+                log_density=model.log_density(tested), unusual_value=model.unusual_values(tested)
+            ),
+            _rows(units, usable[~np.isin(usable, np.append(validation, split.test))], "spare", defects),
+        ]
+    )
     sampled = split.baseline[fitted.sample_rows]
-    for start, role, rows in ((0.6, "validation", split.validation[good[split.validation]]), (0.8, "test", split.test)):
-        for block in blocks(len(rows), 20_000):
-            progress(start + 0.2 * block.start / len(rows), "Scoring the labelled units")
-            values = fill(as_read(rows[block]))
-            parts.append(scored(rows[block], role, values, model.log_density(values)))
-    usable = np.flatnonzero(defects & (gaps <= most))
-    parts.append(_rows(units, usable[~np.isin(usable, np.concatenate([taught, split.test]))], "spare", defects))
-    scores = pl.concat(parts)
-    validation = scores.filter(pl.col("role") == "validation")
-    model = tuned(model, settings, validation["log_density"].to_numpy(), validation["defective"].to_numpy())
     pointed_to = usable[-_MOST_DEFECTS:]
     model = replace(
         model,
@@ -109,7 +110,7 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
 def _why_none_is_good(units: Units) -> str:
     if not len(units):
         return "There are no good units to learn from. Import a file of measurements first."
-    if units.good().any():
+    if good_units(units).any():
         return "No good unit matches the baseline filter. Widen it, or clear it."
     lower, upper = units.plan.limits
     misses = np.count_nonzero((units.values < lower) | (units.values > upper), axis=0)
@@ -136,24 +137,24 @@ def _modelled_columns(units: Units, good: Bools) -> tuple[list[int], list[str]]:
 
 def _gaps(units: Units, columns: list[int]) -> Ints:
     """Each unit's count of missing readings. One that a transform is undefined for counts as all gaps."""
-    shaping = shaping_for([units.plan.characteristics[column] for column in columns])
+    preprocessor = preprocessor_for([units.plan.characteristics[column] for column in columns])
     gaps = np.empty(len(units), np.int64)
     for block in scoring_blocks(units.values):
         values = units.values[block, columns]
         missing = ~np.isfinite(values)
         gaps[block] = missing.sum(axis=1, dtype=np.int16)
-        if not shaping.is_idle:
-            gaps[block][(~np.isfinite(shaping(values)) & ~missing).any(axis=1)] = len(columns)
+        if not preprocessor.is_identity:
+            gaps[block][(~np.isfinite(preprocessor(values)) & ~missing).any(axis=1)] = len(columns)
     return gaps
 
 
-def _set_aside(units: Units, rows: Ints, baseline: Matrix, fitted: Fitted) -> tuple[SetAside, ...]:
+def _set_aside(units: Units, rows: Ints, baseline: Matrix, fitted: FitResult) -> tuple[SetAside, ...]:
     found = []
-    for strays in fitted.strays:
-        name, uom = fitted.model.inputs[strays.column].name, fitted.model.inputs[strays.column].uom
-        facts = units.facts.select("id", pl.col("serial").fill_null(""))[rows[strays.rows]].iter_rows()
-        for (unit_id, serial), value in zip(facts, baseline[strays.rows, strays.column].tolist(), strict=True):
-            found.append(SetAside(unit_id, serial, why_set_aside(strays, name, f"{value:.8g} {uom}".rstrip())))
+    for outliers in fitted.outliers:
+        name, uom = fitted.model.inputs[outliers.column].name, fitted.model.inputs[outliers.column].uom
+        facts = units.facts.select("id", pl.col("serial").fill_null(""))[rows[outliers.rows]].iter_rows()
+        for (unit_id, serial), value in zip(facts, baseline[outliers.rows, outliers.column].tolist(), strict=True):
+            found.append(SetAside(unit_id, serial, why_set_aside(outliers, name, f"{value:.8g} {uom}".rstrip())))
     return tuple(found)
 
 

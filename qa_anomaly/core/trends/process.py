@@ -15,26 +15,25 @@ DRIFT_WINDOW = 500  # the latest units that drift is looked for in
 
 
 @dataclass(frozen=True)
-class Behaviour:
+class CharacteristicLimits:
     """Of one characteristic."""
 
     limits: ControlLimits
-    steady: ControlLimits  # the same without gross strays, one of which would hide any drift
-    gaussian: bool
+    steady: ControlLimits  # the same without gross outliers, one of which would hide any drift
 
 
 @dataclass(frozen=True, eq=False)
-class Process:
+class ProcessLimits:
     """Frozen by an approval. Characteristics go by `Plan.meanings`, so that a redefined one has no limits."""
 
-    behaviours: dict[str, Behaviour]
+    by_meaning: dict[str, CharacteristicLimits]
     t_squared: TSquared | None
     t_squared_inputs: tuple[str, ...]
     last_imported: int  # the newest units that were known, by id
     last_inspection: int
 
-    def of(self, plan: Plan) -> list[Behaviour | None]:
-        return [self.behaviours.get(meaning) for meaning in plan.meanings]
+    def of(self, plan: Plan) -> list[CharacteristicLimits | None]:
+        return [self.by_meaning.get(meaning) for meaning in plan.meanings]
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class Drift:
 
 
 def drifts(
-    process: Process, plan: Plan, values: Floats, serials: list[str], times: list[datetime | None]
+    process: ProcessLimits, plan: Plan, values: Floats, serials: list[str], times: list[datetime | None]
 ) -> list[Drift]:
     """Of units that came after those behind `process`, in time order. A drift changes no verdict."""
     known = {column: each.steady for column, each in enumerate(process.of(plan)) if each}

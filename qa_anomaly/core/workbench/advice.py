@@ -5,20 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from qa_anomaly.core.inspection import Finding
 from qa_anomaly.core.language import counted
-from qa_anomaly.core.learning.shaping import shaping_for
-from qa_anomaly.core.learning.splitting import learnable
-from qa_anomaly.core.learning.thresholds import NO_BETTER_THAN_CHANCE
+from qa_anomaly.core.learning.preprocessing import preprocessor_for
 from qa_anomaly.core.learning.training import Draft
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.populations import training_units
 from qa_anomaly.core.settings import FitSettings
+from qa_anomaly.core.status import Status
+from qa_anomaly.core.unit_ids import rows_of
 from qa_anomaly.core.units import Units, key_of
 from qa_anomaly.core.workbench.figures import per_thousand, share_text
 from qa_anomaly.core.workbench.trials import spread_of
-from qa_anomaly.stats.arrays import Bools, spread_sample
+from qa_anomaly.stats.arrays import Bools, Ints, spread_sample
 
-_GOOD, _DEFECTIVE = 1, 2
 _MANY_ALIKE = 30  # defects of one kind: enough to train a classifier, and to test it
 
 
@@ -34,7 +35,7 @@ class Advice:
 def advise(draft: Draft, units: Units) -> Advice:
     if changed := draft.model.changed_in(units.plan):
         return Advice(f"A refit is needed: {', '.join(changed)} changed in the plan.", _holds(units))
-    good, defects = learnable(units, draft.record.settings.baseline)
+    good, defects = training_units(units, draft.record.settings.baseline)
     changes = [*_plan_changes(draft, units), *_unit_changes(draft, units, good, defects)]
     refit = f"A refit is worthwhile. Since this fit: {'; '.join(changes)}." if changes else ""
     return Advice(refit, _holds(units), _supervised(draft.model, units, defects))
@@ -49,7 +50,7 @@ def cautions(model: Model, settings: FitSettings, plan: Plan) -> list[str]:
             f"To catch the known defects, this epsilon flags {per_thousand(rate)} good units in 1,000, not "
             f"{per_thousand(asked)}. Set it by false-alarm rate or by workload if that is too many."
         )
-    elif model.epsilon_basis.startswith(NO_BETTER_THAN_CHANCE):
+    elif model.epsilon_source == "chance":
         found.append(
             "Known defects that pass look like good units: a tighter epsilon did no better than chance, so the "
             "false-alarm limit is used. Check their labels, or measure what sets them apart."
@@ -73,8 +74,8 @@ def _plan_changes(draft: Draft, units: Units) -> list[str]:
     wanted = {i for i, each in enumerate(plan.characteristics) if each.is_modelled and (filled[i] or i in columns)}
     if wanted != set(columns):
         return ["the plan asks for other characteristics in the model"]
-    shaping, sample = shaping_for([plan.characteristics[column] for column in columns]), draft.model.sample
-    return [] if np.array_equal(shaping(sample), draft.model.shaping(sample)) else ["a transform changed"]
+    preprocessor, sample = preprocessor_for([plan.characteristics[column] for column in columns]), draft.model.sample
+    return [] if np.array_equal(preprocessor(sample), draft.model.preprocessor(sample)) else ["a transform changed"]
 
 
 def _unit_changes(draft: Draft, units: Units, good: Bools, defects: Bools) -> list[str]:
@@ -82,26 +83,23 @@ def _unit_changes(draft: Draft, units: Units, good: Bools, defects: Bools) -> li
     columns, aside = draft.model.columns_in(units.plan), [each.unit_id for each in draft.record.set_aside]
     uses = draft.scores.select("id", "defective").rechunk()  # `to_numpy` would do that with the window held up
     ids, defective = uses["id"].to_numpy(), uses["defective"].to_numpy()
-    # What the fit took each unit for, by id. The negative ids of inspections count from the end.
-    reach = max(max(each.max(initial=0), -each.min(initial=0)) for each in (ids, units.ids))
-    taken_for = np.zeros(2 * reach + 1, np.int8)
-    taken_for[ids], taken_for[ids[defective]] = _GOOD, _DEFECTIVE
-    then, is_aside = taken_for[units.ids], np.isin(units.ids, aside)
-    was_good, was_defective = (int(np.count_nonzero(taken_for == kind)) for kind in (_GOOD, _DEFECTIVE))
+    was_good, was_defective = pl.Series(ids[~defective]).unique().to_numpy(), ids[defective]
+    is_aside = np.isin(units.ids, aside)
 
-    def compared(now: Bools, known: Bools, count: int) -> tuple[int, int]:
+    def compared(now: Bools, known_ids: Ints) -> tuple[int, int]:
         """How many the fit could use and did not have, and how many that it had are no longer of this kind."""
+        known = rows_of(np.sort(known_ids), units.ids) >= 0
         new = np.flatnonzero(now & ~known & ~is_aside)
         tried = units.values[new[spread_sample(len(new), 5000)]][:, columns]
-        usable = np.isfinite(draft.model.shaping(tried)).all(axis=1).mean() if new.size else 0
-        return round(usable * len(new)), count - int(np.count_nonzero(now & known))
+        usable = np.isfinite(draft.model.preprocessor(tried)).all(axis=1).mean() if new.size else 0
+        return round(usable * len(new)), len(known_ids) - int(np.count_nonzero(now & known))
 
-    new_good, lost_good = compared(good, then == _GOOD, was_good)
-    new_defects, lost_defects = compared(defects, then == _DEFECTIVE, was_defective)
+    new_good, lost_good = compared(good, was_good)
+    new_defects, lost_defects = compared(defects, was_defective)
     changes = []
-    if new_good >= was_good / 4:
+    if new_good >= len(was_good) / 4:
         changes.append(counted(new_good, "more good unit"))
-    if new_defects >= max(min(was_defective / 4, 3), 1):
+    if new_defects >= max(min(len(was_defective) / 4, 3), 1):
         changes.append(counted(new_defects, "more known defect"))
     if (lost := lost_good + lost_defects) > 0:
         changes.append(f"{counted(lost, 'unit')} relabelled, excluded or replaced")
@@ -109,17 +107,13 @@ def _unit_changes(draft: Draft, units: Units, good: Bools, defects: Bools) -> li
 
 
 def _holds(units: Units) -> str:
-    """A serial counts once: as a defect if any finding on it says so."""
-    finding = pl.col("finding")
-    holds = (
-        units.facts.select("serial", "verdict", "finding")
-        .filter(verdict="INSPECT")
-        .group_by(key_of(pl.col("serial")))
-        .agg(real=(finding == "defective").any(), settled=finding.is_not_null().any())
+    """A serial counts once, as a defect if any finding on it says so. It is open while it is on hold."""
+    settled = units.facts.filter(
+        pl.col("was_held") & (pl.col("status") != Status.ON_HOLD) & pl.col("finding").is_not_null()
     )
-    real, settled = int(holds["real"].sum()), int(holds["settled"].sum())
-    waiting = f"{counted(len(holds) - settled, 'hold')} still open." if len(holds) > settled else ""
-    ended = f"Real defects among the settled holds: {share_text(real, settled)}." if settled else ""
+    real = settled.group_by(key_of(pl.col("serial"))).agg((pl.col("finding") == Finding.DEFECTIVE).any())["finding"]
+    ended = f"Real defects among the settled holds: {share_text(int(real.sum()), len(real))}." if len(real) else ""
+    waiting = f"{counted(units.hold_count, 'hold')} still open." if units.hold_count else ""
     return f"{ended} {waiting}".strip()
 
 

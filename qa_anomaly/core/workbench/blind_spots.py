@@ -72,7 +72,7 @@ def blind_spots(model: Model, plan: Plan, progress: Progress = quietly) -> list[
 
 def _smallest_shift(model: Model, plan: Plan, units: Floats, place: int, sigma: float) -> float:
     """By bisection. A unit that is caught stays so further out, unless it can land in another group of good units."""
-    limits, onward = model.value_limits, all(void.column != place for void in model.value_limits.voids)
+    limits, onward = model.value_limits, all(gap.column != place for gap in model.value_limits.mode_gaps)
     to_limit = ((limits.upper if sigma > 0 else limits.lower)[place] - units[:, place]) / sigma
     missed, caught = _LEAST, max(1.001 * float(np.quantile(to_limit, CAUGHT, method="higher")), _LEAST)
     middle = caught / _CLOSE  # among many characteristics it is mostly that limit which catches

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from qa_anomaly.core.populations import good_units, known_defects
 from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.contours import Plane
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks, spread_sample
@@ -45,7 +46,7 @@ def cloud_of(units: Units, columns: list[int], view: Plane) -> Cloud:
     else:
         points = units.values[:, across :: up - across][:, :2]  # a view: a copy would take longer than all the rest
     cells = _cells(points, view)
-    good, defects, excluded = units.good(), units.defects(), units.where(pl.col("excluded").is_not_null())
+    good, defects, excluded = good_units(units), known_defects(units), units.where(pl.col("excluded").is_not_null())
     doubtful, haze = ~(good | defects | excluded), None
     counts = _counts(cells)
     good_counts = counts - _counts(cells[~good])

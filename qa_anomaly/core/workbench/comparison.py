@@ -2,20 +2,21 @@
 
 from dataclasses import dataclass, replace
 
+from qa_anomaly.core.learning.training import train
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.figures import per_thousand
-from qa_anomaly.core.workbench.tuning import Tuning, fit_draft
+from qa_anomaly.core.workbench.tuning import Tuning
 from qa_anomaly.errors import FitError
 from qa_anomaly.stats.counts import Counts
-from qa_anomaly.stats.densities import METHODS, Method
+from qa_anomaly.stats.detectors.methods import METHODS, Method
 
 HEADERS = ("Method", "Caught", "False alarms", "F1", "Average precision", "Expected per 1,000")
 
 
 @dataclass(frozen=True)
-class Contender:
+class MethodResult:
     method: Method
     false_alarm_rate: float | None = None  # expected of new good units
     validation: Counts | None = None
@@ -31,17 +32,17 @@ class Contender:
         return [self.method, *figures, "–" if self.false_alarm_rate is None else per_thousand(self.false_alarm_rate)]
 
 
-def compare_methods(units: Units, settings: FitSettings, progress: Progress = quietly) -> list[Contender]:
+def compare_methods(units: Units, settings: FitSettings, progress: Progress = quietly) -> list[MethodResult]:
     contenders = []
     for place, method in enumerate(METHODS):
         step = part_of(progress, place / len(METHODS), (place + 1) / len(METHODS))
         try:
-            draft = fit_draft(units, replace(settings.for_another_fit(), method=method), step)
+            draft = train(units, replace(settings.for_another_fit(), method=method), step)
         except FitError as error:
-            contenders.append(Contender(method, problem=str(error)))
+            contenders.append(MethodResult(method, problem=str(error)))
             continue
         area = Tuning(draft).average_precision() if draft.record.validation else None
-        contenders.append(Contender(method, draft.model.false_alarm_rate, draft.record.validation, area))
+        contenders.append(MethodResult(method, draft.model.false_alarm_rate, draft.record.validation, area))
     if all(each.problem for each in contenders):
         raise FitError(contenders[0].problem)
     return contenders

@@ -11,7 +11,7 @@ from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.workbench.trials import follow_formulas, spread_of
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, sample_of
-from qa_anomaly.stats.bulk import bulk_of
+from qa_anomaly.stats.outliers.univariate import bulk_of
 
 _STEPS, _CURVE_STEPS = 90, 400
 STRIP = (-0.17, -0.03)  # below a curve whose peak is 1
@@ -120,7 +120,7 @@ def density_slice(
 
 
 def plane_around(units: Floats, pair: tuple[int, int]) -> Plane:
-    """Without a model. Gross strays are left beyond it."""
+    """Without a model. Gross outliers are left beyond it."""
     bulk = units.copy()
     for column in pair:
         if (kept := bulk_of(units[:, column]).kept).size:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from qa_anomaly.core.model import Model
+from qa_anomaly.core.populations import known_defects
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.mistakes import usable_columns
@@ -13,7 +14,7 @@ from qa_anomaly.stats.arrays import Floats, Ints, blocks
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
+class RehearsalOutcome:
     key: str
     title: str
     rows: Ints  # of the units, the most unusual first
@@ -42,12 +43,12 @@ class Rehearsal:
         self._before = failed
         if in_force and not in_force.changed_in(units.plan):
             self._before = failed | (_scores(in_force, units, part_of(progress, 0.5, 1))[1] < in_force.log_epsilon)
-        self._defects = units.defects()
-        # Nobody has had a second look at these: not held, no finding, not failed in the file that they came from.
-        unsuspected = pl.col("verdict").ne_missing("INSPECT") & pl.col("finding").is_null()
+        self._defects = known_defects(units)
+        # Nobody has had a second look at these: never held, no finding, not failed in the file that they came from.
+        unsuspected = pl.col("was_held").ne_missing(True) & pl.col("finding").is_null()
         self._released = units.where(unsuspected & pl.col("defective").ne_missing(True)) & ~failed
 
-    def groups(self, log_epsilon: float) -> list[Group]:
+    def groups(self, log_epsilon: float) -> list[RehearsalOutcome]:
         before, after, defects = self._before, self._effective < log_epsilon, self._defects
         groups = []
         for key, title, members in (
@@ -60,7 +61,7 @@ class Rehearsal:
         ):
             rows = np.flatnonzero(members)
             rows = rows[np.argsort(self._log_density[rows])]
-            groups.append(Group(key, title, rows, self._log_density[rows], self.units))
+            groups.append(RehearsalOutcome(key, title, rows, self._log_density[rows], self.units))
         return groups
 
 

@@ -1,17 +1,16 @@
 """What the shape of a distribution means for the engineer, in plain words."""
 
 import math
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 from qa_anomaly.core.language import counted
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.workbench.figures import number_text
-from qa_anomaly.stats.bulk import Bulk
-from qa_anomaly.stats.normality import FEWEST_FOR_A_TEST
+from qa_anomaly.stats.arrays import Floats
+from qa_anomaly.stats.histogram import Histogram
+from qa_anomaly.stats.normality import FEWEST_FOR_A_TEST, ProbabilityPoints
+from qa_anomaly.stats.outliers.univariate import Bulk
 from qa_anomaly.stats.shape import FEWEST_STEPS, SIGNIFICANCE, Shape
-
-if TYPE_CHECKING:
-    from qa_anomaly.core.workbench.survey import Distribution
 
 _WORDS = {
     "few": ("Too few readings", f"Too few readings to tell their shape: that takes at least {FEWEST_FOR_A_TEST}."),
@@ -31,11 +30,11 @@ _WORDS = {
 }
 
 
-def caption(shape: Shape, count: int, strays: int, transformed: bool) -> str:
+def caption(shape: Shape, count: int, outliers: int, transformed: bool) -> str:
     words = _WORDS[shape.look][0] if count else "No readings"
     if transformed and shape.look not in ("few", "constant", "coarse"):
         words += " after transform"
-    return f"{words}, {counted(strays, 'stray')}" if strays else words
+    return f"{words}, {counted(outliers, 'stray')}" if outliers else words
 
 
 def statement(each: Characteristic, bulk: Bulk, shape: Shape, p: float) -> str:
@@ -58,17 +57,34 @@ def statement(each: Characteristic, bulk: Bulk, shape: Shape, p: float) -> str:
         and FEWEST_STEPS * step > 1.001 * float(each.upper - each.lower)
     ):
         sentences.append(f"A gauge step of {reading(step)} is too coarse for the tolerance: over a tenth of it.")
-    if strays := len(bulk.ordered) - len(bulk.kept):
+    if outliers := len(bulk.ordered) - len(bulk.kept):
         farthest = reading(max(bulk.ordered[[0, -1]], key=lambda value: abs(value - bulk.kept[len(bulk.kept) // 2])))
         sentences.append(
             f"One stray reading, {farthest}, is left out here."
-            if strays == 1
-            else f"{strays:,} stray readings, as far out as {farthest}, are left out here."
+            if outliers == 1
+            else f"{outliers:,} stray readings, as far out as {farthest}, are left out here."
         )
     return " ".join(sentences)
 
 
-def figures_text(each: "Distribution") -> str:
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """Count, mean, sd and the Anderson-Darling figures leave the outliers out."""
+
+    count: int
+    outliers: int
+    mean: float
+    sd: float
+    a2: float
+    p: float
+    shape: Shape
+    statement: str
+    histogram: Histogram
+    points: ProbabilityPoints
+    defects: Floats
+
+
+def figures_text(each: Distribution) -> str:
     figures = [f"n = {each.count:,}"]
     if each.count > 1:
         figures += [f"mean {_rounded(each.mean, each.sd / 10)}", f"sd {each.sd:.3g}"]

@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from qa_anomaly.core.learning.training import train
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.mistakes import usable_columns
-from qa_anomaly.core.workbench.tuning import Tuning, fit_draft
+from qa_anomaly.core.workbench.tuning import Tuning
 from qa_anomaly.errors import InputError
 from qa_anomaly.stats.arrays import Floats, spread_sample
 from qa_anomaly.stats.counts import Counts
@@ -46,12 +47,12 @@ def suggest(tuning: Tuning, settings: FitSettings, units: Units, progress: Progr
     if not found:
         return []
     # Fitted afresh, so that units and labels added since the draft do not pass for a formula's gain.
-    before = fit_draft(units, settings, part_of(progress, 0.2, 0.36)).record.validation
+    before = train(units, settings, part_of(progress, 0.2, 0.36)).record.validation
     suggestions = []
     for place, (characteristic, chance) in enumerate(found):
         step = part_of(progress, 0.36 + 0.16 * place, 0.52 + 0.16 * place)
         try:
-            after = fit_draft(_with(units, characteristic), settings, step).record.validation
+            after = train(_with(units, characteristic), settings, step).record.validation
         except InputError:  # too long a formula, say
             continue
         if before and after and after.fn <= before.fn and after.tp >= before.tp and after.f1 > before.f1:

@@ -6,18 +6,19 @@ from functools import partial
 import numpy as np
 
 from qa_anomaly.core.formulas import Formula
-from qa_anomaly.core.learning.shaping import shaping_for
+from qa_anomaly.core.learning.preprocessing import preprocessor_for
+from qa_anomaly.core.parallel import in_parallel
 from qa_anomaly.core.plan import Characteristic, Plan
+from qa_anomaly.core.populations import known_defects, valid_units
 from qa_anomaly.core.progress import Progress, quietly
-from qa_anomaly.core.side_by_side import side_by_side
 from qa_anomaly.core.units import Units
-from qa_anomaly.core.workbench.shape_wording import caption, statement
+from qa_anomaly.core.workbench.shape_wording import Distribution, caption, statement
 from qa_anomaly.errors import FitError, InputError
 from qa_anomaly.stats.arrays import Floats, Ints, blocks, spread_sample
-from qa_anomaly.stats.bulk import Bulk, bulk_of, bulk_of_ordered
 from qa_anomaly.stats.correlation import correlations
 from qa_anomaly.stats.histogram import Histogram, binned, histogram
-from qa_anomaly.stats.normality import ProbabilityPoints, anderson_darling_of_ordered, probability_points
+from qa_anomaly.stats.normality import anderson_darling_of_ordered, probability_points
+from qa_anomaly.stats.outliers.univariate import Bulk, bulk_of, bulk_of_ordered
 from qa_anomaly.stats.shape import FEWEST_FOR_A_SUGGESTION, Shape, shape_of, suggested_transform
 from qa_anomaly.stats.transforms import is_auto, parse_transform, split_transform, with_min_max
 
@@ -27,7 +28,7 @@ _MOST_CORRELATED, _MOST_GLANCED = 2_000_000, 12_000_000  # readings
 
 
 @dataclass(frozen=True, eq=False)
-class Glance:
+class Thumbnail:
     """What a small histogram shows."""
 
     histogram: Histogram
@@ -37,24 +38,7 @@ class Glance:
 
 
 @dataclass(frozen=True, eq=False)
-class Distribution:
-    """Count, mean, sd and the Anderson-Darling figures leave the strays out."""
-
-    count: int
-    strays: int
-    mean: float
-    sd: float
-    a2: float
-    p: float
-    shape: Shape
-    statement: str
-    histogram: Histogram
-    points: ProbabilityPoints
-    defects: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Study:
+class ShapeStudy:
     characteristic: Characteristic  # with the transform that was tried
     before: Distribution
     after: Distribution | None  # None without a transform
@@ -67,14 +51,14 @@ class Survey:
 
     def __init__(self, units: Units, plan: Plan | None = None) -> None:
         """`plan` may be an edit of the units' own."""
-        self.plan, self._values, defects = plan or units.plan, units.values, units.defects()
+        self.plan, self._values, defects = plan or units.plan, units.values, known_defects(units)
         if self.plan.meanings != units.plan.meanings:
             self._values = np.full((len(units), len(self.plan.names)), np.nan, order="F")
             for column, each in enumerate(self.plan.characteristics):
                 if (known := units.plan.find(each.all_names[0])) is not None:
                     self._values[:, column] = units.values[:, known]
             self.plan.derive(self._values)
-        self._surveyed = units.usable() & ~defects
+        self._surveyed = valid_units(units) & ~defects
         self._left_out, self._defects = np.flatnonzero(~self._surveyed), np.flatnonzero(defects)
         self._defects = self._defects[spread_sample(len(self._defects), _MOST_MARKED)]
 
@@ -85,22 +69,22 @@ class Survey:
     def _rows(self) -> Ints:
         return np.flatnonzero(self._surveyed)
 
-    def glances(self, columns: list[int]) -> dict[int, Glance]:
+    def thumbnails(self, columns: list[int]) -> dict[int, Thumbnail]:
         """Of as many of the first columns as take a moment."""
         columns = columns[: int(np.clip(_MOST_GLANCED // max(len(self), 1), 1, 24))]
-        even, odd = side_by_side(partial(self._glances, columns[::2]), partial(self._glances, columns[1::2]))
+        even, odd = in_parallel(partial(self._thumbnails, columns[::2]), partial(self._thumbnails, columns[1::2]))
         return even | odd
 
-    def _glances(self, columns: list[int]) -> dict[int, Glance]:
+    def _thumbnails(self, columns: list[int]) -> dict[int, Thumbnail]:
         return {column: self._glance(column) for column in columns}
 
-    def _glance(self, column: int) -> Glance:
+    def _glance(self, column: int) -> Thumbnail:
         bulk, transform = self._bulk(column), parse_transform(self.plan.characteristics[column].transform)
         shape = shape_of(bulk, transform)
-        strays = len(bulk.ordered) - len(bulk.kept)
-        words = caption(shape, len(bulk.ordered), strays, transformed=transform is not None)
-        remarkable = strays > 0 or shape.look not in ("gaussian", "few")
-        return Glance(binned(bulk, transform), self._values[self._defects, column], words, remarkable)
+        outliers = len(bulk.ordered) - len(bulk.kept)
+        words = caption(shape, len(bulk.ordered), outliers, transformed=transform is not None)
+        remarkable = outliers > 0 or shape.look not in ("gaussian", "few")
+        return Thumbnail(binned(bulk, transform), self._values[self._defects, column], words, remarkable)
 
     def resolved(self, name: str, transform: str) -> str:
         """The transform, with the suggested one in place of "auto"."""
@@ -114,7 +98,7 @@ class Survey:
             )
         return with_min_max(suggested_transform(bulk), split_transform(transform)[1])
 
-    def study(self, name: str, transform: str | None = None) -> Study:
+    def study(self, name: str, transform: str | None = None) -> ShapeStudy:
         """With the plan's transform, or with another to try."""
         column = self.plan.column(name)
         each = (
@@ -127,7 +111,7 @@ class Survey:
             try:
                 shaped, defects = self._within_units(column, each)
             except FitError as error:
-                return Study(each, before, None, suggested_transform(bulk), str(error))
+                return ShapeStudy(each, before, None, suggested_transform(bulk), str(error))
             after, defined = _distribution(bare, shaped, shape_of(shaped), binned(shaped), defects), len(shaped.ordered)
         elif function := parse_transform(each.transform):
             readings = bulk_of(function(bulk.kept)).ordered
@@ -137,16 +121,16 @@ class Survey:
             defined = int(np.isfinite(function(bulk.ordered)).sum())
         lost = len(bulk.ordered) - defined
         problem = f"The transform is undefined for {lost:,} of the readings. At the station such a unit gets INSPECT."
-        return Study(each, before, after, suggested_transform(bulk), problem if lost else "")
+        return ShapeStudy(each, before, after, suggested_transform(bulk), problem if lost else "")
 
     def correlations(self, progress: Progress = quietly) -> Floats:
-        """(d, d) Pearson's r in the plan's order, without strays. From an even sample of very many units."""
+        """(d, d) Pearson's r in the plan's order, without outliers. From an even sample of very many units."""
         most = max(_MOST_CORRELATED // max(len(self.plan.names), 1), 1000)
         rows = self._rows[spread_sample(len(self), most)]
         columns = np.empty((len(self.plan.names), len(rows)))
         for column, readings in enumerate(self._values.T):
             progress(column / len(columns), "Working out the correlations")
-            columns[column] = _without_strays(readings[rows])
+            columns[column] = _without_outliers(readings[rows])
         return correlations(columns.T)
 
     def _bulk(self, column: int) -> Bulk:
@@ -159,15 +143,15 @@ class Survey:
         """The readings and the defects after min-max, among the characteristics that the next model would scale."""
         others = (i for i, each in enumerate(self.plan.characteristics) if each.is_modelled and i != column)
         group = [i for i in others if split_transform(self.plan.characteristics[i].transform)[1]]
-        shaping = shaping_for([tried, *(self.plan.characteristics[i] for i in group)])
+        preprocessor = preprocessor_for([tried, *(self.plan.characteristics[i] for i in group)])
         rows = np.concatenate([self._rows, self._defects])
         shaped = np.empty(len(rows))
         for block in blocks(len(rows)):
-            shaped[block] = shaping(self._values[rows[block]][:, [column, *group]])[:, 0]
+            shaped[block] = preprocessor(self._values[rows[block]][:, [column, *group]])[:, 0]
         return bulk_of(shaped[: len(self)]), shaped[len(self) :]
 
 
-def _without_strays(readings: Floats) -> Floats:
+def _without_outliers(readings: Floats) -> Floats:
     bulk = bulk_of(readings)
     if len(bulk.kept) == len(bulk.ordered):
         return readings
@@ -188,11 +172,11 @@ def formula_results(units: Units, formula: Formula) -> str:
 
 
 def _distribution(each: Characteristic, bulk: Bulk, shape: Shape, bars: Histogram, defects: Floats) -> Distribution:
-    kept, strays = bulk.kept, len(bulk.ordered) - len(bulk.kept)
+    kept, outliers = bulk.kept, len(bulk.ordered) - len(bulk.kept)
     with np.errstate(all="ignore"):
         mean, sd = (float(kept.mean()), float(kept.std(ddof=1))) if len(kept) > 1 else (np.nan, np.nan)
         points = probability_points(kept, mean, sd)
     a2, p = anderson_darling_of_ordered(kept)
     return Distribution(
-        len(kept), strays, mean, sd, a2, p, shape, statement(each, bulk, shape, p), bars, points, defects
+        len(kept), outliers, mean, sd, a2, p, shape, statement(each, bulk, shape, p), bars, points, defects
     )

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QWidg
 
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.dialogs.dialog import Dialog
-from qa_anomaly.gui.threads import Threads
+from qa_anomaly.gui.tasks import Lane, TaskRunner
 from qa_anomaly.gui.widgets import button, label, row, tooltip
 from qa_anomaly.importers.options import WATCH_PATIENCE
 
@@ -27,12 +27,12 @@ class WatchedFolderDialog(Dialog):
         self,
         parent: QWidget,
         now: WatchedFolder | None,
-        threads: Threads,
+        runner: TaskRunner,
         chosen: Callable[[WatchedFolder | None], object],
     ) -> None:
         """`chosen` gets None for "Stop watching"."""
         super().__init__(parent, "Watch a folder", manual="holds")
-        self._threads, self._chosen, start = threads, chosen, now or WatchedFolder()
+        self._runner, self._chosen, start = runner, chosen, now or WatchedFolder()
         self.folder, self.pattern = QLineEdit(start.path), QLineEdit(start.pattern)
         self.folder.setAccessibleName("Folder")
         self.pattern.setToolTip("Such as *.csv;*.dfq. Any other file in the folder is left alone.")
@@ -101,7 +101,7 @@ class WatchedFolderDialog(Dialog):
 
         typed = self._typed()
         self._watch.setEnabled(False)
-        self._counting = self._threads.work("count files", count, counted)
+        self._counting = self._runner.run(Lane.QUICK, count, counted, name="count files")
 
     def _finish(self, folder: WatchedFolder | None) -> None:
         self.accept()

@@ -4,15 +4,17 @@ from typing import TYPE_CHECKING
 
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.errors import QaError
+from qa_anomaly.gui.shell import Shell
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import show_message
 
 if TYPE_CHECKING:
     from qa_anomaly.gui.dialogs.report.dialog import ReportDialog
-    from qa_anomaly.gui.main_window import MainWindow
+    # X
 
 
 class ExportFlow:
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Shell) -> None:
         self._window = window
         self._dialog: ReportDialog | None = None
         window.add_command("report", "Project", "&Report…", self._open, "Ctrl+R")
@@ -38,7 +40,9 @@ class ExportFlow:
         dialog, self._dialog = self._dialog, None
         if dialog:
             dialog.reject()
-            self._window.threads.store(lambda _: None, lambda _: dialog.deleteLater())  # once its edits are stored
+            self._window.runner.run(
+                Lane.STORAGE, lambda _: None, lambda _: dialog.deleteLater()
+            )  # once its edits are stored
 
     def _export_units(self) -> None:
         from qa_anomaly.gui.dialogs.report.output import SPREADSHEETS, ask_where, export

@@ -1,14 +1,10 @@
 """The Help menu: the manual at the page for the current screen, and the version."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtWidgets import QMessageBox
 
 from qa_anomaly.gui.dialogs.manual import show_manual
+from qa_anomaly.gui.shell import Shell
 from qa_anomaly.gui.welcome import PURPOSE
-
-if TYPE_CHECKING:
-    from qa_anomaly.gui.main_window import MainWindow
 
 _PAGE_FOR = {
     "Station": "station",
@@ -20,7 +16,7 @@ _PAGE_FOR = {
 
 
 class HelpFlow:
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Shell) -> None:
         self._window = window
         window.add_command("manual", "Help", "&Manual", self._show_manual, "F1", needs_project=False)
         window.add_command("about", "Help", "&About QA Anomaly", self._about, needs_project=False)

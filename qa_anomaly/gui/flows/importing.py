@@ -16,12 +16,15 @@ from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.dialogs.importing.withdrawal import ImportsDialog
 from qa_anomaly.gui.preloading import in_turns, load_libraries, loading_pages
 from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.shell import Shell
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.importers.options import SUFFIXES, Pasted, ReadOptions, Source, Unreadable
 
 if TYPE_CHECKING:
     from qa_anomaly.gui.dialogs.importing.outcome import Outcome
-    from qa_anomaly.gui.main_window import MainWindow
-    from qa_anomaly.importers.interpreting import Reading
+
+    # X
+    from qa_anomaly.importers.interpreting import ParsedFile
     from qa_anomaly.project.history import Imported
     from qa_anomaly.project.project import Project
 
@@ -30,7 +33,7 @@ _DRAGS = (QEvent.Type.DragEnter, QEvent.Type.DragMove, QEvent.Type.Drop)
 
 
 class ImportFlow(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Shell) -> None:
         super().__init__(window)
         self._window = window
         window.add_command(
@@ -76,7 +79,7 @@ class ImportFlow(QObject):
             from qa_anomaly.gui.dialogs.importing.dialog import ImportDialog
 
             take = partial(self._add, session) if session else self._create
-            dialog = ImportDialog(self._window, self._window.threads, sources, project, take)
+            dialog = ImportDialog(self._window, self._window.runner, sources, project, take)
 
             def fill() -> None:
                 dialog.show_error(outcome) if isinstance(outcome, InputError) else dialog.show_outcome(outcome)
@@ -85,7 +88,7 @@ class ImportFlow(QObject):
             QTimer.singleShot(0, dialog, fill)  # building, filling and painting it in one go would stall the window
 
         if sources and not self._window.in_station_mode:
-            self._window.threads.work("read", read, show, shown=True)
+            self._window.runner.run(Lane.LONG, read, show, name="read")
 
     def _choose(self, session: Session | None) -> None:
         self.start(files.ask_to_open(self._window, "Choose files of measurements", _KINDS, many=True), session)
@@ -115,7 +118,7 @@ class ImportFlow(QObject):
         else:
             self.start(others, self._window.session)
 
-    def _create(self, readings: "list[Reading]") -> bool:
+    def _create(self, readings: "list[ParsedFile]") -> bool:
         name = f"{Path(readings[0].measurements.source.partition(', sheet ')[0]).stem}.qaproj"
         if not (path := files.ask_to_save(self._window, "New project", files.PROJECTS, name, replace=False)):
             return False
@@ -143,7 +146,7 @@ class ImportFlow(QObject):
         QTimer.singleShot(0, self, lambda: in_turns(loading_pages("Station", "Units"), self))
         return True
 
-    def _add(self, session: Session, readings: "list[Reading]") -> bool:
+    def _add(self, session: Session, readings: "list[ParsedFile]") -> bool:
         session.store_long(
             lambda project, progress: project.history.add_readings(readings, progress), partial(_show_added, session)
         )

@@ -8,15 +8,16 @@ from PySide6.QtGui import QKeySequence
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.preferences import recent_projects
+from qa_anomaly.gui.shell import Shell
 from qa_anomaly.gui.widgets import confirm
 
 if TYPE_CHECKING:
-    from qa_anomaly.gui.main_window import MainWindow
+    # X
     from qa_anomaly.project.project import Project
 
 
 class ProjectFlow:
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Shell) -> None:
         self._window = window
         keys = QKeySequence.StandardKey
         window.add_command("new_from_drawing", "File", "New from a &drawing…", self._new, keys.New, needs_project=False)

@@ -5,23 +5,25 @@ from typing import TYPE_CHECKING
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import QaError
 from qa_anomaly.gui.dialogs.server import ServerDialog
-from qa_anomaly.gui.flows.keeping import show_verified
+from qa_anomaly.gui.flows.maintenance import show_verified
 from qa_anomaly.gui.preferences import recent_projects
 from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.shell import Shell
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import show_message
 from qa_anomaly.project.storage.locations import is_url
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from qa_anomaly.gui.main_window import MainWindow
+    # X
     from qa_anomaly.project.verification import Verification
 
 _NO_KEYRING = "This computer has no keyring, so the password was not remembered. libpq's password file can hold it."
 
 
 class ServerFlow:
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Shell) -> None:
         self._window = window
         window.add_command("connect", "File", "Connect to ser&ver…", self.connect, "Ctrl+Shift+O", needs_project=False)
         window.add_command("copy_to_server", "File", "Copy &to a server…", self._copy)
@@ -64,12 +66,12 @@ class ServerFlow:
             def start(_: None) -> None:
                 if dialog.isVisible():
                     self._finish(dialog)
-                    window.threads.upkeep(lambda progress: session.project.copy_to(url, progress), copied)
+                    window.runner.run(Lane.UPKEEP, lambda progress: session.project.copy_to(url, progress), copied)
 
             def copied(found: "Verification") -> None:
                 show_verified(window, "The copy on the server", found)
 
-            window.threads.upkeep(logged_in, start, dialog.refuse, shown=False)
+            window.runner.run(Lane.UPKEEP, logged_in, start, dialog.refuse, shown=False)
 
         advice = (
             "Copies the whole project into an empty PostgreSQL database, and verifies it. Stop inspecting into this "
@@ -90,5 +92,5 @@ class ServerFlow:
                 show_message(window, _NO_KEYRING)
 
         if dialog.remember.isChecked() and dialog.password.text():
-            window.threads.upkeep(remember, tried, shown=False)
+            window.runner.run(Lane.UPKEEP, remember, tried, shown=False)
         dialog.accept()

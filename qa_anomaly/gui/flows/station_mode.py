@@ -9,16 +9,17 @@ from PySide6.QtGui import QAction
 from qa_anomaly.errors import PassphraseError, QaError
 from qa_anomaly.gui.dialogs.passphrase import NewPassphraseDialog
 from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.shell import Shell
 
 if TYPE_CHECKING:
-    from qa_anomaly.gui.main_window import MainWindow
+    # X
     from qa_anomaly.project.project import Project
 
 _VISIT = 300  # seconds after its last use at which the passphrase is needed again
 
 
 class StationMode(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Shell) -> None:
         super().__init__(window)
         self._window = window
         self._barred: list[QAction] = []

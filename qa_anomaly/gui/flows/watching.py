@@ -10,12 +10,13 @@ from qa_anomaly.errors import QaError
 from qa_anomaly.gui.dialogs.watched_folder import WatchedFolder, WatchedFolderDialog
 from qa_anomaly.gui.preferences import preferences, project_key
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.threads import Threads
+from qa_anomaly.gui.shell import Shell
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.watch_bar import WatchBar
 from qa_anomaly.importers.options import ReadOptions, Role
 
 if TYPE_CHECKING:
-    from qa_anomaly.gui.main_window import MainWindow
+    # X
     from qa_anomaly.project.watching import FolderWatch
 
 _POLL_MS = 500
@@ -27,10 +28,9 @@ class WatchFlow(QObject):
     So a fit delays no verdict, and a share that hangs delays no typed unit.
     """
 
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Shell) -> None:
         super().__init__(window)
         self._window = window
-        self._threads = Threads(self)
         self.watch: FolderWatch | None = None
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._look)
@@ -43,7 +43,6 @@ class WatchFlow(QObject):
 
     def _close(self) -> None:
         self.watch = None
-        self._threads.close()
 
     def _forget_lost(self) -> None:
         if self.watch:
@@ -58,7 +57,7 @@ class WatchFlow(QObject):
             preferences().setValue(_setting(session), msgspec.json.encode(folder).decode())
             self._resume()
 
-        WatchedFolderDialog(self._window, _remembered(session), self._threads, chosen).open()
+        WatchedFolderDialog(self._window, _remembered(session), self._window.runner, chosen).open()
 
     def _resume(self) -> None:
         session, self.watch = self._window.session, None
@@ -96,7 +95,7 @@ class WatchFlow(QObject):
                 self.bar.show_state(watch.waiting, problems, bool(watch.lost or watch.remarks))
                 self._timer.start(0 if watch.has_backlog and not error else _POLL_MS)
 
-        self._threads.work("look", lambda _: watch.look(), found, rest)
+        self._window.runner.run(Lane.FOLDER, lambda _: watch.look(), found, rest)
 
 
 def _setting(session: Session) -> str:

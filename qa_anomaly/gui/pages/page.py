@@ -1,37 +1,33 @@
-"""What all pages share: they redraw only while they can be seen."""
+"""What all pages share: their empty states, and loading the units that they show."""
 
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
 
+from qa_anomaly.gui.pages.lazy_view import LazyView
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import Item, button, empty_state, label, row
 
 
-class Page(QWidget):
+class Page(LazyView):
     needs_units = True
 
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self.session = session
-        self._stale = True
+        super().__init__(session)
         self._views = QStackedLayout(self)
         self.setContentsMargins(16, 12, 16, 12)
         self.add_view(QWidget())
         self._loading = self.add_view(empty_state("Loading the units…", "", button("Load again", session.reload_units)))
         session.state_changed.connect(self._changed)
-        session.units_replaced.connect(self._units_replaced)
         session.units_changed.connect(self._units_changed)
 
-    def refresh(self) -> None:
-        """Shows the session's state. Where `needs_units`, `session.units` is loaded and has the current plan."""
-        raise NotImplementedError
+    def depends_on(self) -> tuple[object, ...] | None:
+        """A page that `needs_units` is refreshed only once they are loaded, and have the current plan."""
+        units = self.session.units
+        return () if not self.needs_units or (units is not None and units.plan == self.session.state.plan) else None
 
     def prepare(self) -> None:
         """Builds what the first visit would wait for, at a time when the window has nothing else to do."""
-
-    def let_go(self) -> None:
-        """Of the earlier units, while it is hidden. Or each page would keep a whole long history in memory."""
 
     def reveal(self, subject: object) -> None:
         """Brings something that another page points at into view."""
@@ -51,45 +47,30 @@ class Page(QWidget):
         importing = button("Import measurements…", lambda: self.session.action_wanted.emit("import"), "primary")
         return empty_state(heading, advice, importing)
 
-    def hasHeightForWidth(self) -> bool:
-        """Or each layout of the window would measure every wrapped label on every page, hundreds of times."""
-        return False
-
     def showEvent(self, event: QShowEvent) -> None:
-        if self._stale:
+        if self._drawn is None:
             self._changed()
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.StyleChange and not self._stale:  # the colour scheme changed
-            self._redraw()
+        if event.type() == QEvent.Type.StyleChange and self._drawn is not None:  # the colour scheme changed
+            self.invalidate()
 
     def _changed(self) -> None:
-        self._stale = True
+        self._drawn = None
         if not self.needs_units:
-            self._redraw()
+            self.invalidate()
         elif self.isVisible():
             self.session.need_units()
             if self.session.units is None:
                 self.show_view(self._loading)
-            elif not self.session.threads.is_working("units"):
-                self._redraw()
-
-    def _units_replaced(self) -> None:
-        if not self.isVisible():
-            self.let_go()
+            elif not self.session.runner.is_working("units"):
+                self.invalidate()
 
     def _units_changed(self) -> None:
         if self.needs_units:
-            self._redraw()
+            self.invalidate()
             if self.isVisible():
                 self.session.need_units()
-
-    def _redraw(self) -> None:
-        units = self.session.units
-        ready = not self.needs_units or (units is not None and units.plan == self.session.state.plan)
-        self._stale = not (ready and self.isVisible())
-        if not self._stale:
-            self.refresh()
 
 
 def heading(title: str, beside: QWidget, *tools: Item) -> QLayout:

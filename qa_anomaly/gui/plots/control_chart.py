@@ -10,7 +10,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QPen
 
-from qa_anomaly.core.trends.charts import Chart, outline
+from qa_anomaly.core.trends.charts import ChartData, outline
 from qa_anomaly.core.workbench.figures import number_text
 from qa_anomaly.gui.plots.axes import LineAxis, UnitAxis
 from qa_anomaly.gui.plots.plot import ARROWS, ENTER, PAGES, Plot, faded, pen_of
@@ -40,7 +40,7 @@ class ControlChart(Plot):
         super().__init__("Control chart", zooms=True, axes=[UnitAxis(), LineAxis()])
         self.setMouseEnabled(True, False)
         self.plotItem.setContentsMargins(2, 0, 4, 2)
-        self.chart: Chart | None = None
+        self.chart: ChartData | None = None
         self._name_at: Callable[[int], str] = str
         self._pointed: int | None = None  # a place
         self._groups: Ints = np.zeros(0, np.int64)
@@ -53,7 +53,9 @@ class ControlChart(Plot):
         self.scene().sigMouseMoved.connect(self._hover)
         self.scene().sigMouseClicked.connect(self._click)
 
-    def draw(self, chart: Chart, groups: Ints, tick_at: Callable[[int], str], name_at: Callable[[int], str]) -> None:
+    def draw(
+        self, chart: ChartData, groups: Ints, tick_at: Callable[[int], str], name_at: Callable[[int], str]
+    ) -> None:
         """`groups` is each unit's place in GROUP_STYLES. `draw_details` must follow, once the view is set."""
         self.clear()
         self.chart, self._groups, self._name_at = chart, groups, name_at
@@ -124,7 +126,7 @@ class ControlChart(Plot):
             self._point(chart, int(places[0 if key == Qt.Key.Key_Home else -1]))
         return True
 
-    def _draw_lines(self, chart: Chart) -> list[float]:
+    def _draw_lines(self, chart: ChartData) -> list[float]:
         """Returns the levels that the view must take in."""
         ticks, levels = [], []
         for name, line in chart.lines.items():
@@ -148,7 +150,7 @@ class ControlChart(Plot):
         self.getAxis("right").setTextPen(colours().muted)
         return levels
 
-    def _mark(self, chart: Chart, places: Ints, **style: Any) -> None:
+    def _mark(self, chart: ChartData, places: Ints, **style: Any) -> None:
         self._details.append(self.add_points(np.column_stack([places, chart.values[places]]), **style))
 
     def _hover(self, position: QPointF) -> None:
@@ -159,7 +161,7 @@ class ControlChart(Plot):
         else:
             self._point(self.chart, place)
 
-    def _point(self, chart: Chart, place: int) -> None:
+    def _point(self, chart: ChartData, place: int) -> None:
         self._pointed, value = place, chart.values[place]
         signals = [name for name, found in chart.signals.items() if found[place]]
         lines = [self._name_at(place), f"{chart.title}: {number_text(value, '.6g')}", *signals]

@@ -1,4 +1,4 @@
-"""Imported readings as immutable, checksummed chunks."""
+"""The one codec for many units as columns, and the chunks in which imported units are kept."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
@@ -27,15 +27,20 @@ def encode_chunks(
         [tag.alias(TAG_PREFIX + tag_names[name_key(tag.name)]) for tag in measurements.tags]
     )
     for block in blocks(len(measurements), max(_CELLS // len(measurements.characteristics), 1)):
-        parquet = documents.dump_frame(facts[block])
-        readings = measurements.values[block].astype("<f8", copy=False).tobytes()
-        yield {
-            "first_unit": first_unit + block.start,
-            "unit_count": block.stop - block.start,
-            "checksum": documents.checksum(parquet, readings),
-            "facts": parquet,
-            "readings": readings,
-        }
+        yield encode_chunk(first_unit + block.start, facts[block], measurements.values[block])
+
+
+def encode_chunk(first_unit: int, facts: pl.DataFrame, values: Floats) -> dict[str, Any]:
+    """Return the columns of a chunk for n consecutive units with (n, d) readings."""
+    parquet, readings = documents.dump_frame(facts), values.astype("<f8", copy=False).tobytes()
+    checksum = documents.checksum(parquet, readings)
+    return {
+        "first_unit": first_unit,
+        "unit_count": len(facts),
+        "facts": parquet,
+        "readings": readings,
+        "checksum": checksum,
+    }
 
 
 def exclusions(measurements: Measurements, first_unit: int) -> Iterator[tuple[str, bytes]]:
@@ -63,8 +68,8 @@ def units_repeated(database: Database, file: Measurements, earlier: Sequence[Row
     return count
 
 
-def unit_ids(database: Database, import_ids: Collection[int]) -> list[range]:
-    """Those of each of these imports, ascending."""
+def unit_ranges(database: Database, import_ids: Collection[int]) -> list[range]:
+    """Return the numbers of the units of each of these imports, ascending."""
     first, count = func.min(chunks.c.first_unit), func.sum(chunks.c.unit_count)
     with database.read() as connection:
         rows = connection.execute(select(chunks.c.import_id, first, count).group_by(chunks.c.import_id).order_by(first))
@@ -82,10 +87,13 @@ def read_chunks(database: Database, import_id: int, width: int) -> Iterator[tupl
 
 
 def decode_chunk(row: Row[Any], width: int) -> tuple[pl.DataFrame, Floats]:
-    """The facts, with each unit's id, and the (n, width) readings."""
+    """The facts, with each unit's number, and the (n, width) readings."""
     intact = documents.checksum(row.facts, row.readings) == row.checksum
     if not intact or len(row.readings) != 8 * width * row.unit_count:
-        last = row.first_unit + row.unit_count - 1
-        raise DamagedError(f"the readings of imported units {row.first_unit:,} to {last:,} fail their checksum")
-    facts = documents.load_frame(row.facts).with_columns(id=pl.int_range(pl.len(), dtype=pl.Int64) + row.first_unit)
+        last, what = (
+            row.first_unit + row.unit_count - 1,
+            "imported units" if "import_id" in row._fields else "inspections",
+        )
+        raise DamagedError(f"the readings of {what} {row.first_unit:,} to {last:,} fail their checksum")
+    facts = documents.load_frame(row.facts).with_columns(number=pl.int_range(pl.len(), dtype=pl.Int64) + row.first_unit)
     return facts, np.frombuffer(row.readings, "<f8").reshape(-1, width)

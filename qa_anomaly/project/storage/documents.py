@@ -1,6 +1,5 @@
 """Frozen values as plain JSON, checked against their types on the way back in. Nothing is pickled."""
 
-from collections.abc import Iterable
 from functools import cache
 from hashlib import sha256
 from io import BytesIO
@@ -10,6 +9,7 @@ import msgspec
 import numpy as np
 
 from qa_anomaly.errors import DamagedError
+from qa_anomaly.project.storage.document_types import document_type, from_document, to_document
 
 if TYPE_CHECKING:
     import polars as pl
@@ -40,20 +40,16 @@ _ENCODER = msgspec.json.Encoder(enc_hook=_plain)
 
 @cache
 def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(kind, dec_hook=_array)
+    return msgspec.json.Decoder(document_type(kind), dec_hook=_array)
 
 
 def dump(value: object) -> str:
-    return _ENCODER.encode(value).decode()
-
-
-def dump_each(values: Iterable[object]) -> list[str]:
-    return _ENCODER.encode_lines(values).decode().split("\n")[:-1]
+    return _ENCODER.encode(to_document(value)).decode()
 
 
 def load(kind: type[T], document: str) -> T:
     try:
-        value: T = _decoder(kind).decode(document)  # type: ignore[arg-type]
+        value: T = from_document(_decoder(kind).decode(document))  # type: ignore[arg-type]
     except (msgspec.DecodeError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
         raise DamagedError(f"a stored {kind.__name__} is not valid ({error})") from error
     return value
@@ -79,8 +75,3 @@ def checksum(*parts: bytes | str) -> str:
     for part in parts:
         digest.update(part if isinstance(part, bytes) else str(part).encode())
     return digest.hexdigest()[:32]
-
-
-def checksum_of_values(values: object) -> str:
-    """Of the values of a row, which both engines give back as they were inserted."""
-    return sha256(msgspec.msgpack.encode(values)).hexdigest()[:32]

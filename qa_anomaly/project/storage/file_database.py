@@ -47,16 +47,16 @@ class FileDatabase(Database):
         self._writing = threading.Lock()
 
     @classmethod
-    def create(cls, target: str | Path, fill: Fill) -> Self:
+    def create(cls, target: str | Path, fill: Fill, version: int = schema.FORMAT_VERSION) -> Self:
         database = cls(target)
         with new_file(database.path) as partial, database._explained(f"create {database.path.name}"):
             engine = create_engine("sqlite://", creator=lambda: scratch_connection(partial), poolclass=NullPool)
             with engine.begin() as connection:
                 connection.exec_driver_sql("PRAGMA page_size=8192")  # less is left over beside rows of about 1 kB
                 connection.exec_driver_sql("BEGIN")
-                schema.metadata.create_all(connection, checkfirst=False)
+                schema.metadata_of(version).create_all(connection, checkfirst=False)
                 fill(connection)
-                guards.add_guards(connection)
+                guards.add_guards(connection, schema.record_tables(version))
         return cls.open(target)
 
     def exists(self) -> bool:
@@ -77,9 +77,9 @@ class FileDatabase(Database):
     def read(self) -> Iterator[Connection]:
         with self._explained(f"read {self.path.name}"):
             if self._inode is None:
-                self._is_writable()
+                self.is_writable()
                 self.lock.look()
-            self._is_writable()
+            self.is_writable()
             with _transaction(self._readers, "BEGIN") as connection:
                 yield connection
 
@@ -90,7 +90,7 @@ class FileDatabase(Database):
                 raise StorageError(f"{self.path.name} has been closed. Open it again.")
             if self._damage:
                 raise DamagedError(self._damage.what)
-            if not self._is_writable():
+            if not self.is_writable():
                 raise StorageError(f"Cannot store this in {self.path.name}. {_TROUBLES[sqlite3.SQLITE_READONLY]}")
             was_kept_out = self.lock.kept_out
             if self.lock.take():
@@ -99,7 +99,7 @@ class FileDatabase(Database):
                 self._disconnect()
             with _transaction(self._writer, "BEGIN IMMEDIATE") as connection:
                 yield connection
-            self._is_writable()  # a commit into a file that was deleted meanwhile is none
+            self.is_writable()  # a commit into a file that was deleted meanwhile is none
             self.written = True
 
     def held_elsewhere(self) -> str:
@@ -125,7 +125,7 @@ class FileDatabase(Database):
     def copy_to(self, partial: Path, progress: Progress) -> None:
         """One state of the project. Verdicts are recorded meanwhile. May raise `KeptChanging`."""
         with self._explained(f"copy {self.path.name}"), self._turn():
-            self._is_writable()
+            self.is_writable()
             with closing(self._writer.raw_connection()) as pooled:
                 source: sqlite3.Connection = pooled.driver_connection  # type: ignore[assignment]
             copy_pages(source, self._writing, partial, progress)
@@ -150,7 +150,7 @@ class FileDatabase(Database):
             if kind == "trigger" and sql != guards.SQLITE_TRIGGERS.get(name):
                 raise DamagedError(f"it has a trigger, {name!r}, that QA Anomaly did not make")
         definitions = {name: " ".join(str(sql).upper().split()) for name, _, sql in found}
-        for table in schema.metadata.tables.values():
+        for table in schema.metadata_of(self.format_version).tables.values():
             columns = connection.exec_driver_sql(f"SELECT name FROM pragma_table_info('{table.name}')").scalars().all()
             definition = definitions.get(table.name, "")
             plain = definition.startswith("CREATE TABLE") and "CONFLICT" not in definition
@@ -163,7 +163,7 @@ class FileDatabase(Database):
             "or restore a backup."
         )
 
-    def _is_writable(self) -> bool:
+    def is_writable(self) -> bool:
         """Raises if the file is gone. An open handle would go on working, on a file that nobody can find again."""
         if not self.path.is_file():
             if self._inode is None:

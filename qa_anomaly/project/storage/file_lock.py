@@ -37,7 +37,7 @@ class FileLock:
         """Returns the other computer that has it, if any. Costs one `stat` while the lock stays as it was."""
         with self._turn:
             if self._held is None or self._signature != self._signature_now():
-                self._let_go()
+                self._close_handle()
                 self._claim()
             return self.rival
 
@@ -62,7 +62,7 @@ class FileLock:
     def release(self) -> None:
         with self._turn, suppress(sqlite3.Error, OSError):
             ours = self._held is not None and self._signature == self._signature_now()
-            self._let_go()
+            self._close_handle()
             if ours:
                 with closing(self._connect(timeout=0)) as connection:
                     connection.execute("BEGIN EXCLUSIVE")  # fails while another program here has the project open
@@ -106,7 +106,7 @@ class FileLock:
     def _connect(self, timeout: float) -> sqlite3.Connection:
         return sqlite3.connect(self.path, timeout, isolation_level=None, check_same_thread=False)
 
-    def _let_go(self) -> None:
+    def _close_handle(self) -> None:
         if self._held:
             self._held.close()
         self._held = None

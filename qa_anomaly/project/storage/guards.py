@@ -1,15 +1,17 @@
 """The triggers with which the database itself refuses to change or delete a row, and counts those added."""
 
-from sqlalchemy import Connection
+from collections.abc import Sequence
 
-from qa_anomaly.project.storage.schema import TABLES
+from sqlalchemy import Connection, Table
+
+from qa_anomaly.project.storage.schema import record_tables
 
 _REFUSAL = "QA Anomaly records cannot be changed or deleted"
 
 
-def _sqlite_triggers() -> dict[str, str]:
+def _sqlite_triggers(tables: Sequence[Table]) -> dict[str, str]:
     triggers = {}
-    for table in TABLES:
+    for table in tables:
         # INSERT OR REPLACE deletes without firing the delete trigger.
         unique = [column.name for column in table.columns if column.primary_key or column.unique]
         taken = " OR ".join(f'EXISTS (SELECT 1 FROM {table.name} WHERE "{name}" = NEW."{name}")' for name in unique)
@@ -26,7 +28,8 @@ def _sqlite_triggers() -> dict[str, str]:
     return triggers
 
 
-SQLITE_TRIGGERS = _sqlite_triggers()  # their text is part of the format: a file with any other trigger is refused
+# Their text is part of the format: a file with any other trigger is refused.
+SQLITE_TRIGGERS = _sqlite_triggers(record_tables())
 SERVER_FUNCTIONS = "qa_anomaly_refuse, qa_anomaly_count"
 _SERVER_FUNCTIONS = [
     "CREATE OR REPLACE FUNCTION qa_anomaly_refuse() RETURNS trigger LANGUAGE plpgsql "
@@ -38,27 +41,31 @@ _SERVER_FUNCTIONS = [
     "RETURN NULL; END $$",
     "REVOKE ALL ON FUNCTION qa_anomaly_count FROM PUBLIC",
 ]
-_SERVER_TRIGGERS = {
-    f"{kind}_{table.name}": f"CREATE TRIGGER {kind}_{table.name} {when} FOR EACH STATEMENT EXECUTE FUNCTION {call}"
-    for table in TABLES
-    for kind, when, call in (
-        ("guard", f"BEFORE UPDATE OR DELETE OR TRUNCATE ON {table.name}", "qa_anomaly_refuse()"),
-        ("count", f"AFTER INSERT ON {table.name} REFERENCING NEW TABLE AS new_rows", "qa_anomaly_count()"),
-    )
-}
 
 
-def add_guards(connection: Connection) -> None:
+def _server_triggers(tables: Sequence[Table]) -> dict[str, str]:
+    return {
+        f"{kind}_{table.name}": f"CREATE TRIGGER {kind}_{table.name} {when} FOR EACH STATEMENT EXECUTE FUNCTION {call}"
+        for table in tables
+        for kind, when, call in (
+            ("guard", f"BEFORE UPDATE OR DELETE OR TRUNCATE ON {table.name}", "qa_anomaly_refuse()"),
+            ("count", f"AFTER INSERT ON {table.name} REFERENCING NEW TABLE AS new_rows", "qa_anomaly_count()"),
+        )
+    }
+
+
+def add_guards(connection: Connection, tables: Sequence[Table]) -> None:
     on_file = connection.dialect.name == "sqlite"
-    statements = SQLITE_TRIGGERS.values() if on_file else [*_SERVER_FUNCTIONS, *_SERVER_TRIGGERS.values()]
-    for statement in statements:
+    for statement in (
+        _sqlite_triggers(tables).values() if on_file else [*_SERVER_FUNCTIONS, *_server_triggers(tables).values()]
+    ):
         connection.exec_driver_sql(statement)
 
 
 def guard_problems(connection: Connection) -> list[str]:
     wanted, query = SQLITE_TRIGGERS, "SELECT name FROM sqlite_master WHERE type = 'trigger'"
     if connection.dialect.name != "sqlite":
-        wanted = _SERVER_TRIGGERS
+        wanted = _server_triggers(record_tables())
         query = "SELECT tgname FROM pg_trigger WHERE tgenabled IN ('O', 'A') AND pg_table_is_visible(tgrelid)"
     missing = sorted(wanted.keys() - connection.exec_driver_sql(query).scalars())
     return [f"The guard against edits has been removed: {', '.join(missing)}."] if missing else []

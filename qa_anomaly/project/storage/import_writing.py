@@ -9,11 +9,13 @@ from sqlalchemy import Connection, select
 from qa_anomaly.core.measurements import Measurements
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.unit_ids import Origin
 from qa_anomaly.errors import ConflictError
 from qa_anomaly.project.storage import documents
 from qa_anomaly.project.storage.chunks import encode_chunks, exclusions
-from qa_anomaly.project.storage.database import Database, append_many, newest_id
+from qa_anomaly.project.storage.database import Database
 from qa_anomaly.project.storage.import_rows import set_unfinished, unfinished_imports
+from qa_anomaly.project.storage.rows import append_many, newest_id
 from qa_anomaly.project.storage.schema import chunks, imports, marks
 
 _MOST_BYTES, _MOST_FILES = 2**23, 500  # a transaction
@@ -50,7 +52,13 @@ class ImportWriter:
                         self._write(connection, finished=False)
                 self._chunks.append({"import_id": import_id, **chunk})
             self._marks += [
-                {"mark": "excluded", "reason": reason, "unit_ids": unit_ids, **self._stamp}
+                {
+                    "mark": "excluded",
+                    "reason": reason,
+                    "unit_ids": unit_ids,
+                    "origin": Origin.IMPORT.value,
+                    **self._stamp,
+                }
                 for reason, unit_ids in exclusions(file, first_unit)
             ]
             first_unit += len(file)

@@ -1,84 +1,127 @@
 """An inspection as a checksummed row, and back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta, timezone
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
-import numpy as np
-from sqlalchemy import ColumnElement
+from msgspec import Struct
+from sqlalchemy import ColumnElement, Connection, Row, select
 
 from qa_anomaly.core.inspection import Entry, Inspection
+from qa_anomaly.core.judging import RULE_VERSION
+from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.core.verdict import Reason, Verdict
+from qa_anomaly.core.status import Attempt
+from qa_anomaly.core.verdict import Kind, Reason, Verdict
 from qa_anomaly.errors import DamagedError
 from qa_anomaly.project.storage import documents
-from qa_anomaly.project.storage.schema import inspections, is_intact, with_checksum
-from qa_anomaly.stats.arrays import Floats
+from qa_anomaly.project.storage.rows import append_many, is_intact
+from qa_anomaly.project.storage.schema import inspections
 
-StoredRow = Sequence[Any]  # in the order of the table's columns
-_REASONS = tuple[Reason, ...]
-_verdict = cache(Verdict)
+PlanLookup = Callable[[int], Plan]  # by version
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
 
-def rows_of(batch: Sequence[Inspection], values: Floats) -> list[StoredRow]:
-    """Of inspections that were recorded together."""
-    first, entries = batch[0], [each.entry for each in batch]
-    time = (first.time - _EPOCH) // _MICROSECOND, int((first.time.utcoffset() or timedelta()).total_seconds())
-    shared = first.plan_version, first.model_version, first.operator, first.station
-    stored = zip(
-        documents.dump_each(each.tags for each in entries),
-        map(np.ndarray.tobytes, values.astype("<f8", copy=False)),
-        documents.dump_each(each.reasons for each in batch),
-        documents.dump_each(entries),
-        strict=True,
+class _EntryDetails(Struct, omit_defaults=True):
+    """The `entry` column. Only format 1 has the last two here."""
+
+    first_typed: dict[str, str] = {}
+    source: str = ""
+    failed_at_source: bool = False
+    readings: dict[str, str] = {}
+    measured_at: datetime | None = None
+
+
+def append_inspections(connection: Connection, plan: Plan, batch: Sequence[Inspection]) -> None:
+    """Store inspections that were judged together, at one time and by one plan and model."""
+    first, names = batch[0], [each.name for each in plan.measured]
+
+    def row(inspection: Inspection) -> dict[str, Any]:
+        entry = inspection.entry
+        return {
+            "id": inspection.id,
+            "key": entry.key,
+            "serial": entry.serial,
+            "serial_key": name_key(entry.serial),
+            "verdict": inspection.verdict.value,
+            "log_density": inspection.log_density,
+            "repeat": entry.repeat,
+            "tags": documents.dump(entry.tags),
+            "reasons": documents.dump(inspection.reasons),
+            "entry": documents.dump(_EntryDetails(dict(entry.first_typed), entry.source, entry.failed_at_source)),
+            "readings": documents.dump(list(map(entry.readings.get, names))),
+            "measured_at": entry.measured_at and entry.measured_at.isoformat(),
+            "is_complete": int(inspection.is_complete),
+        }
+
+    append_many(
+        connection,
+        inspections,
+        map(row, batch),
+        time=(first.time - _EPOCH) // _MICROSECOND,
+        utc_offset=int((first.time.utcoffset() or timedelta()).total_seconds()),
+        plan_version=first.plan_version,
+        model_version=first.model_version,
+        operator=first.operator,
+        station=first.station,
+        numbers=b"",
+        rule=RULE_VERSION,
     )
-    return [
-        with_checksum(
-            each.id,
-            entry.key,
-            entry.serial,
-            name_key(entry.serial),
-            *time,
-            str(each.verdict),
-            each.log_density,
-            *shared,
-            entry.repeat,
-            *rest,
-        )
-        for each, entry, rest in zip(batch, entries, stored, strict=True)
-    ]
+
+
+def read_inspections(connection: Connection, plan_of: PlanLookup, *conditions: ColumnElement[bool]) -> list[Inspection]:
+    """Return those that meet the conditions, the oldest first."""
+    rows = connection.execute(select(inspections).where(*conditions).order_by(inspections.c.id)).all()
+    return [inspection_of(row, plan_of) for row in rows]
 
 
 def id_among(ids: Sequence[int]) -> ColumnElement[bool]:
-    """They ascend. Neighbours are found far quicker as a range."""
+    """The ids ascend. Neighbours are found far quicker as a range."""
     return inspections.c.id.between(ids[0], ids[-1]) if ids[-1] - ids[0] < len(ids) else inspections.c.id.in_(ids)
 
 
-def check_row(row: StoredRow) -> None:
-    if not is_intact(row):
-        raise DamagedError(f"inspection {row[0]} (serial {row[2]}) fails its checksum")
+def attempt_of(row: Row[Any]) -> Attempt:
+    if not is_intact(inspections, row):
+        raise DamagedError(f"inspection {row.id} (serial {row.serial}) fails its checksum")
+    is_complete = row.is_complete
+    if is_complete is None:  # format 1 tells only by the reasons
+        kinds = {reason.kind for reason in documents.load(tuple[Reason, ...], row.reasons)}
+        is_complete = kinds.isdisjoint((Kind.INCOMPLETE, Kind.NOT_CHECKED))
+    return Attempt(row.id, row.verdict, bool(is_complete), row.repeat == "correction")
 
 
-def inspection_of(stored: StoredRow) -> Inspection:
-    row = tuple(stored)
-    check_row(row)
-    row_id, _, _, _, time, offset, verdict, log_density, plan, model, operator, station, _, _, _, reasons, entry, _ = (
-        row
+def inspection_of(row: Row[Any], plan_of: PlanLookup) -> Inspection:
+    attempt, details = attempt_of(row), documents.load(_EntryDetails, row.entry)
+    readings, measured_at = details.readings, details.measured_at
+    if row.readings is not None:
+        typed = zip(plan_of(row.plan_version).measured, documents.load(list[str | None], row.readings), strict=False)
+        readings = {each.name: text for each, text in typed if text is not None}
+        measured_at = row.measured_at and datetime.fromisoformat(row.measured_at)
+    entry = Entry(
+        row.serial,
+        readings,
+        documents.load(dict[str, str], row.tags),
+        row.key,
+        row.repeat,
+        details.first_typed,
+        details.source,
+        measured_at,
+        details.failed_at_source,
     )
     return Inspection(
-        row_id,
-        documents.load(Entry, entry),
-        _verdict(verdict),
-        documents.load(_REASONS, reasons),
-        log_density,
-        plan,
-        model,
-        operator,
-        station,
-        _time(time, offset),
+        attempt.id,
+        entry,
+        Verdict(attempt.verdict),
+        documents.load(tuple[Reason, ...], row.reasons),
+        row.log_density,
+        row.plan_version,
+        row.model_version,
+        row.operator,
+        row.station,
+        _time(row.time, row.utc_offset),
+        attempt.is_complete,
     )
 
 

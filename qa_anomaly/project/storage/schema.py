@@ -2,9 +2,10 @@
 
 Rows are only ever appended. Ids are given out under the write lock, so their order is the order of commits.
 A `Text` column that holds a JSON document names its type; `documents` writes and checks them.
+A table or a column that came after format 1 says in which format it was added, and the upgrade adds it from that.
 """
 
-from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from sqlalchemy import (
@@ -21,10 +22,10 @@ from sqlalchemy import (
     event,
     literal_column,
 )
+from sqlalchemy.types import TypeEngine
 
-from qa_anomaly.project.storage import documents
-
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+BLOCK = 2048  # inspections; see `inspection_blocks`
 
 metadata = MetaData()
 _Id = BigInteger().with_variant(Integer, "sqlite")  # only a plain INTEGER key is SQLite's row id
@@ -39,17 +40,23 @@ def _stamp() -> list[Column[str]]:
 
 
 def _checksum(name: str = "checksum") -> Column[str]:
-    """A table's last column. It covers all the others."""
-    return Column(name, Text, nullable=False)
+    """It covers the columns before it, and the added columns that are not null."""
+    return Column(name, Text, nullable=False, info={"checksum": True})
 
 
-def with_checksum(*values: object) -> tuple[object, ...]:
-    """A whole row, from its other columns."""
-    return *values, documents.checksum_of_values(values)
+def _added(version: int, name: str, kind: type[TypeEngine[Any]]) -> Column[Any]:
+    """It goes at the end of its table, and is null in the rows of earlier formats."""
+    return Column(name, kind, info={"format": version})
 
 
-def is_intact(row: Sequence[Any]) -> bool:
-    return bool(row[-1] == documents.checksum_of_values(row[:-1]))
+def _chunk_columns() -> list[Column[Any]]:
+    """The columns that `chunks.encode_chunk` fills."""
+    return [
+        Column("unit_count", Integer, nullable=False),
+        Column("facts", LargeBinary, nullable=False),  # Parquet, with a "tag:NAME" column for each tag
+        Column("readings", LargeBinary, nullable=False),  # little-endian float64, a unit a row
+        Column("checksum", Text, nullable=False),  # of facts and readings
+    ]
 
 
 project_format = Table("project_format", metadata, _key("version"), _checksum())
@@ -92,10 +99,7 @@ chunks = Table(
     metadata,
     _key("first_unit"),  # its units are numbered on from here
     Column("import_id", _Id, ForeignKey("imports.id"), nullable=False, index=True),
-    Column("unit_count", Integer, nullable=False),
-    Column("facts", LargeBinary, nullable=False),  # Parquet: serial, time, defective, and "tag:NAME" columns
-    Column("readings", LargeBinary, nullable=False),  # little-endian float64, a unit a row
-    Column("checksum", Text, nullable=False),  # of facts and readings; see `chunks`
+    *_chunk_columns(),
 )
 
 models = Table(
@@ -139,25 +143,38 @@ inspections = Table(
     Column("station", Text, nullable=False),
     Column("repeat", Text, nullable=False),  # why a known serial was entered again
     Column("tags", Text, nullable=False),
-    Column("numbers", LargeBinary, nullable=False),  # the readings as little-endian float64, in that plan's order
+    Column("numbers", LargeBinary, nullable=False),  # format 1 repeated the readings here as float64; now empty
     Column("reasons", Text, nullable=False),  # Reason, each
-    Column("entry", Text, nullable=False),  # Entry: everything as it was typed
+    Column("entry", Text, nullable=False),  # Entry: what has no column of its own; in format 1, all of it
     _checksum(),
+    _added(2, "rule", Integer),  # the version of the verdict rule
+    _added(2, "readings", Text),  # as they were typed: a JSON list in the order of the plan's measured characteristics
+    _added(2, "measured_at", Text),  # ISO 8601, as the unit's file gives it
+    _added(2, "is_complete", Integer),  # 1 where every characteristic was checked
 )
 
 # Written out, as a partial index serves only a query that has the same text.
 IS_FLAGGED = inspections.c.verdict == literal_column("'INSPECT'")
-IS_CORRECTION = inspections.c.repeat == literal_column("'correction'")
-for _name, _rows in (("flagged_inspections", IS_FLAGGED), ("corrections", IS_CORRECTION)):
-    # Not an `Index`, whose options would load the dialects of both engines at every start.
-    _index = f"CREATE INDEX {_name} ON inspections (id, serial_key) WHERE {_rows}"
-    event.listen(inspections, "after_create", DDL(_index))  # type: ignore[no-untyped-call]
+# Not an `Index`, whose options would load the dialects of both engines at every start.
+_FLAGGED_INDEX = DDL(f"CREATE INDEX flagged_inspections ON inspections (id, serial_key) WHERE {IS_FLAGGED}")  # type: ignore[no-untyped-call]
+event.listen(inspections, "after_create", _FLAGGED_INDEX, propagate=True)
 
-inspection_chunks = Table(
+# Full blocks of inspections a second time, as columns, which load far quicker. The rows are the record.
+inspection_blocks = Table(
+    "inspection_blocks",
+    metadata,
+    _key("first_unit"),  # the id of its first inspection
+    Column("plan_version", _Id, ForeignKey("plans.version"), nullable=False),
+    *_chunk_columns(),
+    info={"format": 2},
+)
+
+# What format 1 had in their place. Its rows are kept and verified, and no longer read or added to.
+format_1_chunks = Table(
     "inspection_chunks",
     metadata,
     _key(),
-    Column("facts", Text, nullable=False),  # Run, each
+    Column("facts", Text, nullable=False),  # JSON
     Column("numbers", LargeBinary, nullable=False),
     Column("checksum", Text, nullable=False),  # of facts and numbers
 )
@@ -174,6 +191,23 @@ dispositions = Table(
     Column("note", Text, nullable=False),
     *_stamp(),
     _checksum(),
+    _added(2, "amends", BigInteger),  # the disposition that it replaces, or 0
+)
+
+# Engineers' holds, and the labels that bear on a unit's status, by serial and in their order among the dispositions.
+interventions = Table(
+    "interventions",
+    metadata,
+    _key(),
+    Column("inspection_id", _Id, ForeignKey("inspections.id"), nullable=False),
+    Column("serial_key", Text, nullable=False, index=True),
+    Column("action", Text, nullable=False),
+    Column("note", Text, nullable=False),
+    Column("after_inspection", BigInteger, nullable=False),
+    Column("after_disposition", BigInteger, nullable=False),
+    *_stamp(),
+    _checksum(),
+    info={"format": 2},
 )
 
 # Labels and exclusions. The latest mark of each sort on a unit is in force.
@@ -181,11 +215,12 @@ marks = Table(
     "marks",
     metadata,
     _key(),
-    Column("mark", Text, nullable=False),  # good, defective, unlabelled; excluded, included
+    Column("mark", Text, nullable=False),  # good, defective, unlabelled, unmarked; excluded, included
     Column("reason", Text, nullable=False),
     *_stamp(),
-    Column("unit_ids", LargeBinary, nullable=False),  # little-endian int64; see `core.units.FACTS`
+    Column("unit_ids", LargeBinary, nullable=False),  # their numbers, as little-endian int64
     _checksum(),
+    _added(2, "origin", Text),  # format 1 had none, and gave an inspection as minus its number
 )
 
 # Every change other than an inspection adds a row, so its newest id tells a station that something changed.
@@ -201,9 +236,33 @@ audit_log = Table(
     _checksum(),
 )
 
-TABLES = metadata.sorted_tables  # each after those that it refers to
 
 # No record, and the one table that changes: triggers count the rows of the others, so that a cut-off end shows.
 tallies = Table(
     "tallies", metadata, Column("name", Text, primary_key=True), Column("added", BigInteger, nullable=False)
 )
+
+
+def format_of(item: Table | Column[Any]) -> int:
+    """Return the format in which a table or a column was added."""
+    return int(item.info.get("format", 1))
+
+
+@cache
+def metadata_of(version: int) -> MetaData:
+    """Return the tables as a format has them."""
+    if version == FORMAT_VERSION:
+        return metadata
+    earlier = MetaData()
+    for table in metadata.sorted_tables:
+        if format_of(table) <= version:
+            copy = table.to_metadata(earlier)
+            for column in list(copy.columns):
+                if format_of(column) > version:
+                    copy._columns.remove(column)
+    return earlier
+
+
+def record_tables(version: int = FORMAT_VERSION) -> list[Table]:
+    """Return every table but the tallies, each after those that it refers to."""
+    return [table for table in metadata_of(version).sorted_tables if table.name != tallies.name]

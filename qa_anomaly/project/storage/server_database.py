@@ -67,7 +67,7 @@ class ServerDatabase(Database):
         )
 
     @classmethod
-    def create(cls, target: str | Path, fill: Fill) -> Self:
+    def create(cls, target: str | Path, fill: Fill, version: int = schema.FORMAT_VERSION) -> Self:
         database = cls(target)
         try:
             with database.write() as connection:
@@ -75,9 +75,9 @@ class ServerDatabase(Database):
                     raise StorageError(f"{database.location} holds a project already. Choose an empty database.")
                 if connection.exec_driver_sql("SHOW server_encoding").scalar() != "UTF8":
                     raise StorageError(f"{database.name} cannot hold every name. Create it with the encoding UTF8.")
-                schema.metadata.create_all(connection, checkfirst=False)
+                schema.metadata_of(version).create_all(connection, checkfirst=False)
                 fill(connection)
-                guards.add_guards(connection)
+                guards.add_guards(connection, schema.record_tables(version))
         except BaseException:
             database.close()
             raise

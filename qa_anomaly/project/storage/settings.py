@@ -5,7 +5,7 @@ from typing import TypeVar
 from sqlalchemy import Connection, select
 
 from qa_anomaly.project.storage import documents
-from qa_anomaly.project.storage.database import append, sound_rows
+from qa_anomaly.project.storage.rows import append, sound_rows
 from qa_anomaly.project.storage.schema import settings
 
 T = TypeVar("T")

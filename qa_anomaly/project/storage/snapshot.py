@@ -8,21 +8,22 @@ from sqlalchemy import Row, Table, select
 
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.project.storage import schema
-from qa_anomaly.project.storage.database import Database, newest_id
+from qa_anomaly.project.storage.database import Database
 from qa_anomaly.project.storage.import_rows import unfinished_imports
+from qa_anomaly.project.storage.rows import newest_id
 
 _ROWS_A_BLOCK = 1024
-_LARGE_ROWS = (schema.chunks, schema.inspection_chunks, schema.models, schema.marks, schema.plans, schema.approvals)
+_LARGE_ROWS = ("chunks", "inspection_blocks", "inspection_chunks", "models", "marks", "plans", "approvals")
 
 
 class Snapshot:
     """Rows are only appended, and in the order of their keys, so the newest keys pin down one state."""
 
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self.tables = database, schema.record_tables(database.format_version)
         self.found: Counter[str] = Counter()  # the rows read so far, by table
         with database.read() as connection:
-            self._newest = {table: newest_id(connection, table) for table in schema.TABLES}
+            self._newest = {table: newest_id(connection, table) for table in self.tables}
             self.tallies: dict[str, int] = dict(connection.execute(select(schema.tallies)).all())
             self.unfinished_imports = unfinished_imports(connection)
             # The one table whose keys are another's, and come in any order.
@@ -32,7 +33,7 @@ class Snapshot:
         self, tables: Sequence[Table], progress: Progress, doing: str
     ) -> Iterator[tuple[Table, Sequence[Row[Any]]]]:
         """In blocks, table by table."""
-        weights = {table: 0.02 if table is schema.chunks else 1 for table in tables}  # a chunk's key counts units
+        weights = {table: 0.02 if "first_unit" in table.c else 1 for table in tables}  # a chunk's key counts units
         done, total = 0.0, sum(self._newest[table] * weights[table] for table in tables) or 1
         for table in tables:
             for reached, rows in self._blocks(table):
@@ -42,11 +43,11 @@ class Snapshot:
             done += self._newest[table] * weights[table]
 
     def _blocks(self, table: Table) -> Iterator[tuple[int, Sequence[Row[Any]]]]:
-        if table is schema.withdrawals:
+        if table.name == schema.withdrawals.name:
             yield from [(0, self._withdrawals)] if self._withdrawals else []
             return
         (key,), reached = table.primary_key, 0
-        query = select(table).order_by(key).limit(1 if table in _LARGE_ROWS else _ROWS_A_BLOCK)
+        query = select(table).order_by(key).limit(1 if table.name in _LARGE_ROWS else _ROWS_A_BLOCK)
         while True:
             with self._database.read() as connection:
                 rows = connection.execute(query.where(key > reached, key <= self._newest[table])).all()

@@ -3,18 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.judging import accepted
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers.options import REMEMBERED, WORKBOOKS, ReadOptions
+from qa_anomaly.project.records import ProjectRecords
 from qa_anomaly.project.watching.endings import LINE_ENDS, is_closed, may_be_cut_off
 from qa_anomaly.project.watching.keys import failed_late, unrecorded, with_keys
-
-if TYPE_CHECKING:
-    from qa_anomaly.project.project import Project
 
 Signature = tuple[int, int, int]  # size, and the times of the last write and the last change
 _SETTLING = 0.8  # seconds without a change, after which a file is read
@@ -89,7 +86,7 @@ class DroppedFile:
         waits_end = (since + self.patience for since in self._open_since.values())
         return quiet_for >= self.patience or any(self.read_at < end <= now for end in waits_end)
 
-    def read(self, project: "Project", now: float) -> None:
+    def read(self, project: ProjectRecords, now: float) -> None:
         """Fills `queue`."""
         self.read_at, self._is_read, self._final = now, True, now - self.changed_at >= self.patience
         content = fragment = b"" if self.problem else self._fragment or b""
@@ -108,7 +105,7 @@ class DroppedFile:
         if not content.startswith(fragment):
             self.mishaps.append("It was overwritten before all of it could be judged.")
 
-    def _take(self, project: "Project", content: bytes, now: float) -> str:
+    def _take(self, project: ProjectRecords, content: bytes, now: float) -> str:
         plan = project.plans.current()
         found, remarks, a_line_a_unit = project.history.to_inspect(self.path, self.options)
         # Any line of a long table can fail a unit, and so can a "Result:" under a table of one.
@@ -131,7 +128,7 @@ class DroppedFile:
         return refusal or problem
 
     def _in_whole_lines(
-        self, project: "Project", plan: Plan, content: bytes, found: list[Entry], remarks: list[str]
+        self, project: ProjectRecords, plan: Plan, content: bytes, found: list[Entry], remarks: list[str]
     ) -> tuple[list[Entry], list[str], str]:
         """Less a last unit whose line may be cut off, with the remarks on the rest, and the problem of that."""
         if is_closed(content) or content.endswith(LINE_ENDS):

@@ -3,16 +3,13 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.judging import accepted, judge, values_of
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers.options import WORKBOOKS, ReadOptions
-
-if TYPE_CHECKING:
-    from qa_anomaly.project.project import Project
+from qa_anomaly.project.records import ProjectRecords
 
 LINE_ENDS = (b"\n", b"\r", b"\n\0", b"\r\0")
 _BUFFER = 512  # a writer that has not flushed leaves a multiple of this many bytes
@@ -23,7 +20,7 @@ def is_closed(content: bytes) -> bool:
     return content.startswith(WORKBOOKS) or content[-8:].rstrip().endswith(b"\nEND")
 
 
-def may_be_cut_off(project: "Project", path: Path, options: ReadOptions, content: bytes, last: Entry) -> bool:
+def may_be_cut_off(project: ProjectRecords, path: Path, options: ReadOptions, content: bytes, last: Entry) -> bool:
     """Of a last line that has every reading, and has stood without a line break for the whole wait."""
     if not len(content) % _BUFFER:
         return True
@@ -47,7 +44,7 @@ def _is_shorter(line: bytes, previous: bytes) -> bool:
     return not re.match(rb"K\d{4}", line) and (line.count(mark) < previous.count(mark) or exponents == [False, True])
 
 
-def _passes(project: "Project", entry: Entry) -> bool:
+def _passes(project: ProjectRecords, entry: Entry) -> bool:
     with project.database.read() as connection:
         plan, in_force = project.plans.read(connection), project.models.read_in_force(connection)
     entries = [accepted(plan, entry)]

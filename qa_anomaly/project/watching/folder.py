@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -15,13 +15,11 @@ from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers.options import WATCH_PATIENCE, ReadOptions
 from qa_anomaly.project.home import data_folder
+from qa_anomaly.project.records import ProjectRecords
 from qa_anomaly.project.storage import documents
 from qa_anomaly.project.storage.database import SUFFIX
 from qa_anomaly.project.watching.dropped_file import DroppedFile, Signature, signature_of
 from qa_anomaly.project.watching.keys import recorded_keys, unrecorded
-
-if TYPE_CHECKING:
-    from qa_anomaly.project.project import Project
 
 _NO_RESULTS = (".*", "~*", "*.tmp", "*.part", "*.crdownload", "thumbs.db", "desktop.ini", f"*{SUFFIX}*")
 _MOST_UNITS, _MOST_FILES = 200, 25  # a look, so that a backlog holds up no typed unit and no notice
@@ -59,7 +57,7 @@ class FolderWatch:
 
     def __init__(
         self,
-        project: "Project",
+        project: ProjectRecords,
         folder: str | Path,
         pattern: str = "*",
         patience: float = WATCH_PATIENCE,
@@ -159,7 +157,7 @@ class _Finished:
     A note counts while the project has that file's last unit, which a restored backup may not.
     """
 
-    def __init__(self, project: "Project", folder: Path) -> None:
+    def __init__(self, project: ProjectRecords, folder: Path) -> None:
         self._path = data_folder() / f"watched-{documents.checksum(project.database.location, str(folder))}.jsonl"
         notes = {}
         with suppress(OSError, msgspec.DecodeError):

@@ -3,19 +3,16 @@
 import math
 from collections import Counter
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import name_key, value_of
+from qa_anomaly.project.records import ProjectRecords
 from qa_anomaly.project.storage import documents
 from qa_anomaly.project.storage.schema import inspections
 from qa_anomaly.stats.arrays import blocks
-
-if TYPE_CHECKING:
-    from qa_anomaly.project.project import Project
 
 
 def with_keys(plan: Plan, entries: list[Entry]) -> list[Entry]:
@@ -35,12 +32,12 @@ def with_keys(plan: Plan, entries: list[Entry]) -> list[Entry]:
     return keyed
 
 
-def unrecorded(project: "Project", entries: list[Entry]) -> list[Entry]:
+def unrecorded(project: ProjectRecords, entries: list[Entry]) -> list[Entry]:
     known = recorded_keys(project, [each.key for each in entries])
     return [each for each in entries if each.key not in known]
 
 
-def recorded_keys(project: "Project", keys: list[str]) -> set[str]:
+def recorded_keys(project: ProjectRecords, keys: list[str]) -> set[str]:
     known: set[str] = set()
     for block in blocks(len(keys)):
         with project.database.read() as connection:
@@ -48,7 +45,7 @@ def recorded_keys(project: "Project", keys: list[str]) -> set[str]:
     return known
 
 
-def failed_late(project: "Project", plan: Plan, entries: list[Entry]) -> list[Entry]:
+def failed_late(project: ProjectRecords, plan: Plan, entries: list[Entry]) -> list[Entry]:
     """Those that their file marks as failed, and that are on record as they were before it did."""
     failed = with_keys(plan, [replace(each, failed_at_source=False) for each in entries if each.failed_at_source])
     known = recorded_keys(project, [each.key for each in failed])

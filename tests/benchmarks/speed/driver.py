@@ -47,8 +47,10 @@ class Driver(QObject):
         self._heart = QTimer(self, interval=_BEAT_MS, timerType=Qt.TimerType.PreciseTimer)
         self._heart.timeout.connect(self._pulse)
         self._heart.start()
-        window.threads.tasks_changed.connect(self._loop.quit)
-        window.session_changed.connect(window.keeping.backup_timer.stop)  # it would land on a different row each time
+        window.runner.tasks_changed.connect(self._loop.quit)
+        window.session_changed.connect(
+            window.maintenance.backup_timer.stop
+        )  # it would land on a different row each time
         window.showNormal()
         window.resize(1366, 740)
         window.activateWindow()
@@ -88,10 +90,10 @@ class Driver(QObject):
 
         def idle():
             for _ in range(3):  # a plot's change takes that many turns to reach the screen
-                if self.window.threads.tasks:
+                if self.window.runner.tasks:
                     return False
                 QApplication.processEvents()
-            return not self.window.threads.tasks
+            return not self.window.runner.tasks
 
         self.wait(idle, patience)
         self._raise_errors()
@@ -107,7 +109,7 @@ class Driver(QObject):
                 self.settle(patience)
                 note(f"window: {name}", time.perf_counter() - start)
             except TooLong:
-                self.window.threads.cancel_shown()
+                self.window.runner.cancel_shown()
                 raise
             finally:
                 self._pulse()

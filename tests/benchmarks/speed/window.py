@@ -26,7 +26,7 @@ def opening(case, driver):
     path = case.project()
     start = time.perf_counter()
     driver.window.open_project(str(path))
-    driver.wait(lambda: driver.window.workspace or not driver.window.threads.tasks)
+    driver.wait(lambda: driver.window.workspace or not driver.window.runner.tasks)
     serial = driver.page("Station").view.form.serial
     driver.until_painted(serial, serial.update, serial.hasFocus)
     note("window: open", time.perf_counter() - start)
@@ -128,7 +128,7 @@ def jobs(case, driver):
 
     def preview(command):
         driver.command(command)
-        driver.wait(lambda: driver.window.threads.is_working("report preview"))
+        driver.wait(lambda: driver.window.runner.is_working("report preview"))
 
     def export(name):
         driver.choose(name)
@@ -142,7 +142,7 @@ def jobs(case, driver):
     for kind in ("csv", "xlsx"):
         driver.step(f"export all, {kind}", partial(driver.command, "export_units", f"all.{kind}"), case.patience)
     driver.step("verify", lambda: driver.command("verify"), case.patience)
-    driver.step("back up", lambda: driver.window.keeping.backup_timer.timeout.emit(), case.patience)
+    driver.step("back up", lambda: driver.window.maintenance.backup_timer.timeout.emit(), case.patience)
     driver.go_to("Model")
     driver.step("fit", lambda: _click("Fit"))
     driver.step("approve", lambda: _click("Approve"))
@@ -186,8 +186,8 @@ def _enter(case, driver, count):
         def has_verdict(serial=serial):
             return panel.notice.serial == serial and panel.notice.tone in ("OK", "INSPECT")
 
-        taken = driver.until_painted(panel, press, lambda: has_verdict() or page.desk.question)
-        if page.desk.question:  # taken for a slip of the finger: there was no verdict to time
+        taken = driver.until_painted(panel, press, lambda: has_verdict() or page.controller.question)
+        if page.controller.question:  # taken for a slip of the finger: there was no verdict to time
             driver.until_painted(panel, partial(press, Qt.Key.Key_F6), has_verdict)
             continue
         yield taken

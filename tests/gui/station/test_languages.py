@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 from qa_anomaly.core.language import speak
 from qa_anomaly.gui.languages import LANGUAGES
 from qa_anomaly.gui.preferences import preferences
+from qa_anomaly.gui.tasks import Lane
 from tests.translating import CATALOGUES, marked_calls, sentences
 
 
@@ -59,7 +60,9 @@ def test_a_change_of_language_keeps_the_unit_and_leaves_record_and_report_in_eng
     recorded = station.attempts("SN001")[1]
     assert (recorded.verdict, recorded.entry.repeat, recorded.entry.tags) == ("INSPECT", "rework", {"Lot": "7"})
     project = station.project
-    station.driver.window.threads.work("report", lambda _: project.reports.export(tmp_path / "report.csv"))
+    station.driver.window.runner.run(
+        Lane.QUICK, lambda _: project.reports.export(tmp_path / "report.csv"), name="report"
+    )
     station.driver.settle()
     assert "above the upper limit" in (tmp_path / "report.csv").read_text("utf-8-sig")
 

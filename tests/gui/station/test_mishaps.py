@@ -33,7 +33,7 @@ record = inspections.record
 inspections.record = lambda *given, **named: (record(*given, **named), committed.set(), threading.Event().wait())
 for key in sys.argv[2]:
     QTest.keyClick(application.focusWidget(), key.replace("\\n", "\\r"))
-journal = window.workspace.page("Station").desk.journal.path
+journal = window.workspace.page("Station").controller.journal.path
 wait_until(lambda: committed.is_set() and journal.exists() and '"2.4"' in journal.read_text())
 os._exit(0)
 """
@@ -172,7 +172,7 @@ def test_after_a_crash_a_sent_unit_is_recorded_once_and_a_half_typed_one_is_back
 
 def test_a_half_typed_unit_that_turns_out_to_be_recorded_is_not_offered_again(station):
     station.type("A\n612.0\n")
-    key = station.driver.window.workspace.page("Station").desk.work.form.key
+    key = station.driver.window.workspace.page("Station").controller.work.form.key
     station.project.inspect("A", station.usual, key=key)
     station.restart()
     assert (station.says, station.typed[0]) == (("OK", "A"), "")
@@ -195,7 +195,7 @@ def test_a_damaged_journal_is_reported(station):
 
 
 def test_a_journal_that_cannot_be_written_is_reported(station):
-    station.driver.window.workspace.page("Station").desk.journal.path.with_suffix(".new").mkdir()
+    station.driver.window.workspace.page("Station").controller.journal.path.with_suffix(".new").mkdir()
     station.type("A\n")
     station.driver.qtbot.waitUntil(lambda: "cannot keep half-typed units safe" in station.driver.texts())
 

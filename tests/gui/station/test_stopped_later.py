@@ -12,9 +12,10 @@ each_way_to_stop = pytest.mark.parametrize(
     [
         lambda project, usual: project.inspect("A", usual | {"Heat": "655"}),
         lambda project, _: project.holds.dispose(["A"], "defective", "scrap"),
-        lambda project, _: project.marks.add([-project.inspections.attempts("A")[0].id], "defective"),
+        lambda project, _: project.workbench.mark(["A"], "defective"),
+        lambda project, _: project.holds.place(["A"], "Recall"),
     ],
-    ids=["held", "scrapped", "labelled defective"],
+    ids=["held", "scrapped", "labelled defective", "held by an engineer"],
 )
 
 
@@ -34,7 +35,7 @@ def test_an_earlier_ok_is_not_shown_again_once_a_later_attempt_holds_the_unit(st
     assert station.says == ("INSPECT", "a")
     station.press("Ctrl+Down")
     assert station.says == ("KEEP BACK", "A")
-    wait_for_list(station, ("a", "✕ INSPECT"), ("A", "Passed then"))
+    wait_for_list(station, ("a", "✕ INSPECT"), ("A", "OK (superseded)"))
 
 
 @each_way_to_stop
@@ -54,12 +55,12 @@ def test_an_ok_on_the_panel_gives_way_by_itself_with_a_beep(station, stop, monke
     monkeypatch.setattr(QApplication, "beep", lambda: beeps.append(station.says))
     station.enter("B")
     station.enter("A")
-    board = station.screen._desk.board
-    station.driver.qtbot.waitUntil(lambda: board.overtaken.inspection_count == board.shown.id)
+    verdicts = station.screen._controller.verdicts
+    station.driver.qtbot.waitUntil(lambda: verdicts.stopped.inspection_count == verdicts.shown.id)
     assert station.says == ("OK", "A")
     stop(station.project, station.usual)
     station.driver.qtbot.waitUntil(lambda: beeps == [("KEEP BACK", "A")])
-    wait_for_list(station, ("A", "Passed then"), ("B", "✓ OK"))
+    wait_for_list(station, ("A", "OK (superseded)"), ("B", "✓ OK"))
 
 
 @each_way_to_stop
@@ -76,27 +77,27 @@ def test_an_ok_gives_way_to_a_stop_from_another_station_of_a_server(driver, exam
 @each_way_to_stop
 def test_an_ok_that_is_announced_late_gives_way_too(station, stop):
     """A watched folder announces a file's verdicts when all of it is stored."""
-    session, board = station.driver.window.session, station.screen._desk.board
+    session, verdicts = station.driver.window.session, station.screen._controller.verdicts
     passed = station.project.inspect("A", station.usual)
     stop(station.project, station.usual)
     state = station.project.state()
     counts = state.inspection_count, state.change_count
-    station.driver.qtbot.waitUntil(lambda: (board.overtaken.inspection_count, board.overtaken.change_count) == counts)
+    station.driver.qtbot.waitUntil(lambda: (verdicts.stopped.inspection_count, verdicts.stopped.change_count) == counts)
     session.inspected.emit(passed)
     station.driver.qtbot.waitUntil(lambda: station.says == ("KEEP BACK", "A"))
 
 
 def test_a_look_back_that_fails_is_made_again(station, monkeypatch):
     station.enter("A")
-    board = station.screen._desk.board
-    station.driver.qtbot.waitUntil(lambda: board.overtaken.inspection_count == board.shown.id)
+    verdicts = station.screen._controller.verdicts
+    station.driver.qtbot.waitUntil(lambda: verdicts.stopped.inspection_count == verdicts.shown.id)
 
     def fail_once(*_):
-        monkeypatch.setattr(type(station.project.reports), "overtaken", overtaken)
+        monkeypatch.setattr(type(station.project.holds), "statuses", statuses)
         raise StorageError("The file is busy.")
 
-    overtaken = type(station.project.reports).overtaken
-    monkeypatch.setattr(type(station.project.reports), "overtaken", fail_once)
+    statuses = type(station.project.holds).statuses
+    monkeypatch.setattr(type(station.project.holds), "statuses", fail_once)
     station.project.holds.dispose(["A"], "defective", "scrap")
     station.driver.qtbot.waitUntil(lambda: station.says == ("KEEP BACK", "A"))
 
@@ -106,7 +107,7 @@ def test_a_unit_that_was_scrapped_meanwhile_is_not_listed_as_ok_after_a_restart(
     station.enter("B")
     station.project.holds.dispose(["A"], "defective", "scrap")
     station.restart()
-    wait_for_list(station, ("B", "✓ OK"), ("A", "Passed then"))
+    wait_for_list(station, ("B", "✓ OK"), ("A", "OK (superseded)"))
 
 
 def test_an_earlier_ok_stands_again_once_the_unit_is_released(station):
@@ -117,4 +118,12 @@ def test_an_earlier_ok_stands_again_once_the_unit_is_released(station):
     assert station.says == ("KEEP BACK", "A")
     station.project.holds.dispose(["A"], "good", "release")
     wait_for_list(station, ("A", "✕ INSPECT"), ("A", "✓ OK"))
+    assert station.says == ("OK", "A")
+
+
+def test_an_ok_stays_after_a_concession(station):
+    station.enter("A")
+    station.project.holds.dispose(["A"], "defective", "concession", "A scratch")
+    verdicts, changes = station.screen._controller.verdicts, station.project.state().change_count
+    station.driver.qtbot.waitUntil(lambda: verdicts.stopped.change_count == changes)
     assert station.says == ("OK", "A")

@@ -12,10 +12,10 @@ from qa_anomaly.errors import QaError
 from qa_anomaly.gui.dialogs.dialog import Dialog
 from qa_anomaly.gui.dialogs.importing.controls import Choice
 from qa_anomaly.gui.dialogs.importing.outcome import Excerpt, Outcome, read_outcome
-from qa_anomaly.gui.dialogs.importing.preview import Preview
+from qa_anomaly.gui.dialogs.importing.preview import ImportPreview
 from qa_anomaly.gui.dialogs.importing.settings import Settings, in_window_words, items_of
 from qa_anomaly.gui.task_progress import TaskProgress
-from qa_anomaly.gui.threads import Task, Threads
+from qa_anomaly.gui.tasks import Lane, Task, TaskRunner
 from qa_anomaly.gui.widgets import (
     button,
     clear,
@@ -27,7 +27,7 @@ from qa_anomaly.gui.widgets import (
     text_row,
     tooltip,
 )
-from qa_anomaly.importers.interpreting import Reading
+from qa_anomaly.importers.interpreting import ParsedFile
 from qa_anomaly.importers.options import Ambiguous, ReadOptions, Role, Source
 
 if TYPE_CHECKING:
@@ -40,17 +40,17 @@ class ImportDialog(Dialog):
     def __init__(
         self,
         parent: QWidget,
-        threads: Threads,
+        runner: TaskRunner,
         sources: Sequence[Source],
         project: "Project | None",
-        take: Callable[[list[Reading]], bool],
+        take: Callable[[list[ParsedFile]], bool],
     ) -> None:
         title = f"Import into {project.database.name if project else 'a new project'}"
         super().__init__(parent, title, manual="importing")
-        self._threads, self._sources, self._take = threads, sources, take
+        self._runner, self._sources, self._take = runner, sources, take
         self._history = project.history if project else None
         self._options = ReadOptions()
-        self._readings: list[Reading] = []  # empty while they cannot be imported
+        self._readings: list[ParsedFile] = []  # empty while they cannot be imported
         self._excerpts: list[Excerpt] = []
         self._task: Task | None = None
         self._build()
@@ -64,7 +64,7 @@ class ImportDialog(Dialog):
         self._source.currentIndexChanged.connect(self._show_excerpt)
         self._questions = column()
         self._refusal, self._notice = label(role="error", wrap=True), label(role="notice", wrap=True)
-        self.preview, self.settings = Preview(), Settings()
+        self.preview, self.settings = ImportPreview(), Settings()
         self.preview.role_chosen.connect(self._role_chosen)
         self.settings.changed.connect(self.read)
         self.problems = plain_list("Problems and notes", {"Row": 70, "Column": 130, "Text": 100, "Problem": 100})
@@ -92,11 +92,12 @@ class ImportDialog(Dialog):
         self._accept.setEnabled(False)
         self._verdict.clear()
         sources, history = self._sources, self._history
-        self._task = self._threads.work(
-            "read",
+        self._task = self._runner.run(
+            Lane.QUICK,
             lambda progress: read_outcome(sources, options, history, progress),
             self.show_outcome,
             self.show_error,
+            name="read",
         )
         self._progress.start()
 

@@ -11,8 +11,8 @@ from qa_anomaly.core.measurements import combined_plan, summary_of
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers.files import read_sources
-from qa_anomaly.importers.interpreting import Reading
-from qa_anomaly.importers.job import Problem, shortlist
+from qa_anomaly.importers.interpreting import ParsedFile
+from qa_anomaly.importers.job import CellProblem, shortlist
 from qa_anomaly.importers.options import Ambiguous, ReadOptions, Role, Source
 from qa_anomaly.stats.arrays import Floats, Ints
 
@@ -36,7 +36,7 @@ class Excerpt:
     cells: pl.DataFrame  # as in the file
     facts: pl.DataFrame
     values: Floats
-    problems: Sequence[Problem]
+    problems: Sequence[CellProblem]
     notes: Sequence[str]
     labels: Sequence[str]
     options: ReadOptions
@@ -45,7 +45,7 @@ class Excerpt:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    readings: list[Reading]
+    readings: list[ParsedFile]
     excerpts: list[Excerpt]
     summary: str
     questions: list[Ambiguous]  # one an option
@@ -78,7 +78,7 @@ def read_outcome(
     return Outcome(readings, list(map(_excerpt, readings)), summary, [*questions.values()], refusal, " ".join(notices))
 
 
-def _excerpt(reading: Reading) -> Excerpt:
+def _excerpt(reading: ParsedFile) -> Excerpt:
     file, columns = reading.measurements, reading.table.columns
     faulty = np.array([each.cell[1] for each in reading.problems if each.cell], int)
     units = np.union1d(np.arange(min(len(file), _FIRST_UNITS)), faulty)

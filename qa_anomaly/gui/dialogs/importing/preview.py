@@ -118,7 +118,7 @@ class _Units(_Columns):
         return text if float(text) == value else repr(value)
 
 
-class Preview(QFrame):
+class ImportPreview(QFrame):
     role_chosen = Signal(str, str)  # a header, and its role
 
     def __init__(self) -> None:

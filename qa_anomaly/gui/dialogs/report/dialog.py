@@ -13,11 +13,11 @@ from qa_anomaly.errors import InputError, QaError
 from qa_anomaly.gui.dialogs.dialog import Dialog
 from qa_anomaly.gui.dialogs.report import output
 from qa_anomaly.gui.dialogs.report.letterhead import LetterheadForm
-from qa_anomaly.gui.dialogs.report.preview import Preview
+from qa_anomaly.gui.dialogs.report.preview import ReportPreview
 from qa_anomaly.gui.dialogs.report.scope import ScopeForm
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.task_progress import TaskProgress
-from qa_anomaly.gui.threads import Task
+from qa_anomaly.gui.tasks import Lane, Task
 from qa_anomaly.gui.widgets import button, card, column, label, row, scrolled
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class ReportDialog(Dialog):
         self._session, self._output_failed = session, failed
         self._report: Report | None = None
         self._task: Task | None = None
-        self.letterhead, self.scope, self.preview = LetterheadForm(session), ScopeForm(session, model), Preview()
+        self.letterhead, self.scope, self.preview = LetterheadForm(session), ScopeForm(session, model), ReportPreview()
         self._notice, self._status = label(role="muted", wrap=True), label(role="muted")
         self._notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._progress = TaskProgress(lambda: self._task)
@@ -120,7 +120,7 @@ class ReportDialog(Dialog):
             self._view.setCurrentIndex(0)
             self.preview.verticalScrollBar().setValue(0)
         self._status.clear()
-        self._task = session.threads.work("report preview", job, self._shown, self._failed)
+        self._task = session.runner.run(Lane.QUICK, job, self._shown, self._failed, name="report preview")
         self._progress.start()
 
     def _shown(self, result: "tuple[Report, list[bytes], bool]") -> None:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWid
 from qa_anomaly.errors import QaError
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import button, row, show_message
 from qa_anomaly.reports.style import LONGEST_COMPANY, PAPERS, ReportStyle, read_logo
 
@@ -41,7 +42,7 @@ class LetterheadForm(QWidget):
         self.paper.textActivated.connect(lambda paper: self._store(paper=paper))
         self.comma.clicked.connect(lambda comma: self._store(decimal_comma=comma))
         self.setEnabled(False)
-        session.threads.work("report style", lambda _: session.project.reports.style(), self._show)
+        session.runner.run(Lane.QUICK, lambda _: session.project.reports.style(), self._show, name="report style")
 
     def commit(self) -> None:
         """Stores a name that is still being typed."""

@@ -16,6 +16,7 @@ from qa_anomaly.errors import ExportError, QaError
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.dialogs.report.scope import Scope
 from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.project.storage.new_files import as_file_name
 from qa_anomaly.stats.arrays import blocks
 
@@ -46,9 +47,9 @@ def export(session: Session, scope: Scope, path: Path, failed: Failed) -> None:
             session.exported.emit(path)
 
         if len(report.units or ()) > _LONG_LIST and path.suffix.lower() != ".pdf":
-            session.threads.upkeep(job, saved, failed)
+            session.runner.run(Lane.UPKEEP, job, saved, failed)
         else:
-            session.threads.work(f"save {path}", job, saved, failed, shown=True)
+            session.runner.run(Lane.LONG, job, saved, failed, name=f"save {path}")
 
     _build(session, scope, f"export {path}", save, failed)
 
@@ -65,7 +66,7 @@ def ask_printer(parent: QWidget, paper: str) -> QPrinter | None:
 def print_on(printer: QPrinter, session: Session, scope: Scope, failed: Failed) -> None:
     def built(report: "Report") -> None:
         printer.setDocName(f"{report.document.title}: {report.document.subject}")
-        session.threads.work(name, partial(job, report), session.said.emit, failed, shown=True)
+        session.runner.run(Lane.LONG, partial(job, report), session.said.emit, failed, name=name)
 
     def job(report: "Report", progress: Progress) -> str:
         progress(0.1, "Typesetting the report")
@@ -79,12 +80,12 @@ def print_on(printer: QPrinter, session: Session, scope: Scope, failed: Failed) 
             while place is not None:
                 report_progress = partial(progress, 0.5 + 0.5 * place / len(chosen), "Printing")
                 report_progress()
-                step = session.threads.on_window(partial(next, steps, None))
+                step = session.runner.on_window(partial(next, steps, None))
                 while not wait([step], timeout=0.05).done:
                     report_progress()  # raises if the window is closing, and will never take the step
                 place = step.result()
         finally:
-            session.threads.on_window(steps.close)
+            session.runner.on_window(steps.close)
         return "The report was sent to the printer."
 
     name = f"print {id(printer)}"
@@ -121,4 +122,4 @@ def _painting(printer: QPrinter, pages: list[bytes]) -> Generator[int]:
 def _build(session: Session, scope: Scope, name: str, built: Callable[["Report"], object], failed: Failed) -> None:
     """After the writes that are under way, such as a new letterhead."""
     job = partial(scope.build, session.project, session.units)
-    session.store(lambda _: None, lambda _: session.threads.work(name, job, built, failed, shown=True))
+    session.store(lambda _: None, lambda _: session.runner.run(Lane.LONG, job, built, failed, name=name))

@@ -9,7 +9,7 @@ from qa_anomaly.gui.theme import colours
 _GAP, _WIDEST = 14, 900
 
 
-class Preview(QAbstractScrollArea):
+class ReportPreview(QAbstractScrollArea):
     """Decodes only the pages that are in view."""
 
     def __init__(self) -> None:

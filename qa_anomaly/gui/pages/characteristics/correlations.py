@@ -18,9 +18,10 @@ from PySide6.QtWidgets import (
 
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.workbench.survey import Survey
-from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
+from qa_anomaly.gui.pages.characteristics.controller import SurveyController
 from qa_anomaly.gui.plots.plot import faded
 from qa_anomaly.gui.tables import Index, Role, TextRows, TextTable
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import column, label, row, tooltip
 from qa_anomaly.stats.arrays import Floats
@@ -36,9 +37,9 @@ _Found = tuple[tuple[str, ...], Floats, list[tuple[int, int]]]
 class CorrelationsTab(QWidget):
     pair_chosen = Signal(object)  # two names
 
-    def __init__(self, surveyor: Surveyor) -> None:
+    def __init__(self, surveys: SurveyController) -> None:
         super().__init__()
-        self._surveyor, self._matrix = surveyor, _Matrix()
+        self._surveys, self._matrix = surveys, _Matrix()
         self._drawn: object = None
         self._pairs: list[tuple[int, int]] = []
         self.cells = QTableView(showGrid=False, cornerButtonEnabled=False)
@@ -69,9 +70,9 @@ class CorrelationsTab(QWidget):
             matrix = survey.correlations(progress)
             return survey.plan.names, matrix, strongest_pairs(matrix, _STRONGEST)
 
-        plan, stamp = self._surveyor.plan, self._surveyor.stamp
+        plan, stamp = self._surveys.plan, self._surveys.stamp
         if stamp is not None and self._drawn != (subject := (plan.names, plan.meanings, stamp)):
-            self._surveyor.ask("correlations", correlate, partial(self._draw, subject), shown=True)
+            self._surveys.ask("correlations", correlate, partial(self._draw, subject), lane=Lane.LONG)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()

@@ -2,14 +2,16 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
 from PySide6.QtWidgets import QWidget
 
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.plans.edits import merged
-from qa_anomaly.errors import QaError
+from qa_anomaly.errors import ConflictError, QaError
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import confirm, show_message
 from qa_anomaly.project.planning import suspension_warning
@@ -18,6 +20,18 @@ if TYPE_CHECKING:
     from qa_anomaly.project.project import Project
 
 Edit = tuple[Plan, Plan]  # before and after
+
+
+class _EditCommand(QUndoCommand):
+    def __init__(self, edit: Edit, apply: Callable[[Edit], object]) -> None:
+        super().__init__()
+        self.edit, self._apply = edit, apply
+
+    def redo(self) -> None:
+        self._apply(self.edit)
+
+    def undo(self) -> None:
+        self._apply(self.edit[::-1])
 
 
 class PlanEditor(QObject):
@@ -29,9 +43,8 @@ class PlanEditor(QObject):
         super().__init__(page)
         self._session, self._page = session, page
         self.plan = session.state.plan  # with the edits that are still on their way to the project
-        self.done: list[Edit] = []
-        self.undone: list[Edit] = []
-        self._unsaved: deque[tuple[Edit, list[Edit], list[Edit]]] = deque()  # each with the history before it
+        self.history = QUndoStack(self)
+        self._unsaved: deque[Edit] = deque()
         self._storing = 0
         self._was_empty = not self.has_readings
         session.state_changed.connect(self._follow)
@@ -53,38 +66,51 @@ class PlanEditor(QObject):
         else:
             self.accepted.emit()
             if after != before:
-                self._make((before, after), [*self.done, (before, after)], [])
+                self._if_possible(
+                    (before, after), lambda: self.history.push(_EditCommand((before, after), self._apply))
+                )
 
     def undo(self) -> None:
-        if self.done:
-            self._make(self.done[-1][::-1], self.done[:-1], [*self.undone, self.done[-1]])
+        if self.history.canUndo():
+            self._if_possible(self._edit_at(self.history.index() - 1)[::-1], self.history.undo)
 
     def redo(self) -> None:
-        if self.undone:
-            self._make(self.undone[-1], [*self.done, self.undone[-1]], self.undone[:-1])
+        if self.history.canRedo():
+            self._if_possible(self._edit_at(self.history.index()), self.history.redo)
 
-    def _make(self, edit: Edit, done: list[Edit], undone: list[Edit], warned: bool = False) -> None:
+    def _edit_at(self, index: int) -> Edit:
+        return cast(_EditCommand, self.history.command(index)).edit
+
+    def _if_possible(self, edit: Edit, make: Callable[[], None]) -> None:
+        """Make an edit unless it collides with another engineer's, and ask first if it suspends the model."""
+
+        def made() -> None:
+            make()
+            self.changed.emit()
+
         try:
             plan = merged(*edit, self.plan)
         except QaError as error:
             self.changed.emit()
             show_message(self._page, str(error))
             return
-        if not warned and (warning := suspension_warning(self._session.state, self.plan, plan)):
-            confirm(self._page, warning, "Suspend the model", lambda: self._make(edit, done, undone, warned=True))
-            return
-        waiting = (edit, self.done, self.undone)
-        self.plan, self.done, self.undone = plan, done, undone
-        self._unsaved.append(waiting)
+        if warning := suspension_warning(self._session.state, self.plan, plan):
+            confirm(self._page, warning, "Suspend the model", made)
+        else:
+            made()
+
+    def _apply(self, edit: Edit) -> None:
+        with suppress(ConflictError):  # the plan changed while the question was open, and storing the edit will say so
+            self.plan = merged(*edit, self.plan)
+        self._unsaved.append(edit)
         self._storing += 1
-        self._session.store(lambda project: self._store(project, waiting), self._stored, self._failed)
-        self.changed.emit()
+        self._session.store(lambda project: self._store(project, edit), self._stored, self._failed)
 
     def _store(self, project: "Project", waiting: object) -> None:
         """On the storage thread. Edits behind one that failed, or that waits for the passphrase, share its fate."""
         if self._unsaved and self._unsaved[0] is waiting:
             while self._unsaved:
-                project.plans.apply(*self._unsaved[0][0])
+                project.plans.apply(*self._unsaved[0])
                 self._unsaved.popleft()
 
     def _stored(self, _: object) -> None:
@@ -93,8 +119,7 @@ class PlanEditor(QObject):
 
     def _failed(self, error: QaError) -> None:
         count = len(self._unsaved)
-        if count:
-            _, self.done, self.undone = self._unsaved[0]
+        self.history.clear()  # it holds edits that were never made
         self._unsaved = deque()
         self._session.store(lambda _: None, self._stored, self._stored)  # reads what the project holds now
         show_message(self._page, f"{error} Your last {'edit was' if count < 2 else f'{count} edits were'} not stored.")
@@ -102,7 +127,7 @@ class PlanEditor(QObject):
     def _follow_units(self) -> None:
         """Renames before the first reading forget the old name, so undoing one afterwards would hide readings."""
         if self._was_empty and self.has_readings:
-            self.done, self.undone = [], []
+            self.history.clear()
         self._was_empty = not self.has_readings
 
     def _follow(self) -> None:

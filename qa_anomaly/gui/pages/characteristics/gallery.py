@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QAbstractItemView, QListView, QStyle, QStyledItemD
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.readings import decimal_text
 from qa_anomaly.core.workbench.figures import round_step
-from qa_anomaly.core.workbench.survey import Glance
-from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
+from qa_anomaly.core.workbench.survey import Thumbnail
+from qa_anomaly.gui.pages.characteristics.controller import SurveyController
 from qa_anomaly.gui.pages.characteristics.table import PlanTable
 from qa_anomaly.gui.plots.histogram import marks
 from qa_anomaly.gui.plots.plot import faded
@@ -21,12 +21,12 @@ from qa_anomaly.gui.theme import colours
 _ALIGN = Qt.AlignmentFlag
 
 
-class GlanceList(QListView):
+class ThumbnailList(QListView):
     """Names, each above a word on its shape."""
 
-    def __init__(self, surveyor: Surveyor, table: PlanTable, name: str) -> None:
+    def __init__(self, surveys: SurveyController, table: PlanTable, name: str) -> None:
         super().__init__(uniformItemSizes=True)
-        self.surveyor, self.table = surveyor, table
+        self.surveys, self.table = surveys, table
         self._hidden = 0  # the table's last row, which holds no characteristic
         self.setModel(table)
         self.setItemDelegate(_Painting(self))
@@ -34,7 +34,7 @@ class GlanceList(QListView):
         self.setEditTriggers(self.EditTrigger.NoEditTriggers)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(self.ScrollMode.ScrollPerPixel)
-        surveyor.glanced.connect(lambda row: self.update(table.index(row, 0)))
+        surveys.thumbnail_ready.connect(lambda row: self.update(table.index(row, 0)))
 
     def follow(self, grid: QAbstractItemView) -> None:
         """Goes to the characteristic whose row is current there."""
@@ -59,21 +59,21 @@ class GlanceList(QListView):
         return QSize(100, 2 * self.fontMetrics().height() + 12)
 
     def paint_item(
-        self, painter: QPainter, area: QRectF, each: Characteristic, glance: Glance | None, current: bool
+        self, painter: QPainter, area: QRectF, each: Characteristic, thumbnail: Thumbnail | None, current: bool
     ) -> None:
         if current:
             painter.fillRect(area, QColor(colours().accent_tint))
         inner = area.adjusted(10, 6, -6, -6)
         _write(painter, inner, each.name, colours().text, _ALIGN.AlignTop, bold=current and self.hasFocus())
-        if glance:
-            _write(painter, inner, glance.caption, _caption_colour(glance), _ALIGN.AlignBottom, small=True)
+        if thumbnail:
+            _write(painter, inner, thumbnail.caption, _caption_colour(thumbnail), _ALIGN.AlignBottom, small=True)
 
 
-class Gallery(GlanceList):
+class Gallery(ThumbnailList):
     """A small histogram of every characteristic."""
 
-    def __init__(self, surveyor: Surveyor, table: PlanTable) -> None:
-        super().__init__(surveyor, table, "Histograms")
+    def __init__(self, surveys: SurveyController, table: PlanTable) -> None:
+        super().__init__(surveys, table, "Histograms")
         self.setFlow(self.Flow.LeftToRight)
         self.setWrapping(True)
         self.setResizeMode(self.ResizeMode.Adjust)
@@ -100,24 +100,29 @@ class Gallery(GlanceList):
         return QSize(width // across, min(max(height, 6 * line), 24 * line))
 
     def paint_item(
-        self, painter: QPainter, area: QRectF, each: Characteristic, glance: Glance | None, current: bool
+        self, painter: QPainter, area: QRectF, each: Characteristic, thumbnail: Thumbnail | None, current: bool
     ) -> None:
         painter.setPen(QColor(colours().accent if current and self.hasFocus() else colours().border))
         painter.setBrush(QColor(colours().surface))
         painter.drawRoundedRect(area.adjusted(0.5, 0.5, -7.5, -7.5), 8, 8)
         inner, line = area.adjusted(10, 7, -18, -11), self.fontMetrics().height()
         taken = _write(painter, inner, each.title, colours().text, bold=True) + 8
-        if glance:
-            below = line * (taken + 0.9 * self.fontMetrics().horizontalAdvance(glance.caption) > inner.width())
+        if thumbnail:
+            below = line * (taken + 0.9 * self.fontMetrics().horizontalAdvance(thumbnail.caption) > inner.width())
             side = _ALIGN.AlignLeft if below else _ALIGN.AlignRight
             _write(
-                painter, inner.adjusted(0, below or 1, 0, 0), glance.caption, _caption_colour(glance), side, small=True
+                painter,
+                inner.adjusted(0, below or 1, 0, 0),
+                thumbnail.caption,
+                _caption_colour(thumbnail),
+                side,
+                small=True,
             )
-            _paint_histogram(painter, inner.adjusted(0, below + line + 4, 0, -line), each, glance)
+            _paint_histogram(painter, inner.adjusted(0, below + line + 4, 0, -line), each, thumbnail)
 
 
 class _Painting(QStyledItemDelegate):
-    def __init__(self, view: GlanceList) -> None:
+    def __init__(self, view: ThumbnailList) -> None:
         super().__init__(view)
         self._view = view
 
@@ -130,12 +135,12 @@ class _Painting(QStyledItemDelegate):
             painter.save()
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             each, current = view.table.plan.characteristics[row], row == view.currentIndex().row()
-            view.paint_item(painter, QRectF(option.rect), each, view.surveyor.glance(row), current)
+            view.paint_item(painter, QRectF(option.rect), each, view.surveys.thumbnail(row), current)
             painter.restore()
 
 
-def _paint_histogram(painter: QPainter, area: QRectF, each: Characteristic, glance: Glance) -> None:
-    histogram, limits = glance.histogram, [limit for limit in (each.lower, each.upper) if limit is not None]
+def _paint_histogram(painter: QPainter, area: QRectF, each: Characteristic, thumbnail: Thumbnail) -> None:
+    histogram, limits = thumbnail.histogram, [limit for limit in (each.lower, each.upper) if limit is not None]
     (low, high), top, foot = histogram.span(*map(float, limits)), histogram.top, area.bottom()
 
     def at(reading: float, count: float = 0) -> QPointF:
@@ -161,7 +166,7 @@ def _paint_histogram(painter: QPainter, area: QRectF, each: Characteristic, glan
         painter.drawLine(at(float(limit)), at(float(limit), top))
     for readings, colour, strokes in (
         (histogram.far, colours().warning, ((-3, 0, 0, -6), (0, -6, 3, 0), (3, 0, -3, 0))),
-        (glance.defects, colours().bad, ((-2.5, 0, 2.5, -5), (-2.5, -5, 2.5, 0))),
+        (thumbnail.defects, colours().bad, ((-2.5, 0, 2.5, -5), (-2.5, -5, 2.5, 0))),
     ):
         painter.setPen(QPen(faded(colour, 0.75), 1))
         for x in (area.left() + area.width() * marks(readings, low, high)).tolist():
@@ -211,5 +216,5 @@ def _write(
     return width
 
 
-def _caption_colour(glance: Glance) -> str:
-    return colours().warning if glance.remarkable else colours().muted
+def _caption_colour(thumbnail: Thumbnail) -> str:
+    return colours().warning if thumbnail.remarkable else colours().muted

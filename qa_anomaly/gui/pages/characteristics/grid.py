@@ -19,8 +19,8 @@ from qa_anomaly.core.plans.edits import edited
 from qa_anomaly.core.plans.rows import FIELDS, HEADINGS, as_text, pasted, typed_into
 from qa_anomaly.core.workbench.survey import formula_results
 from qa_anomaly.errors import InputError
+from qa_anomaly.gui.pages.characteristics.controller import SurveyController
 from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
-from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
 from qa_anomaly.gui.pages.characteristics.table import COLUMNS, HINTS, PlanTable
 from qa_anomaly.gui.tables import Index
 from qa_anomaly.gui.widgets import restyle
@@ -36,9 +36,9 @@ _SHARES = {"name": 4, "uom": 1, "lower": 1, "upper": 1, "formula": 3, "transform
 class PlanGrid(QTableView):
     said = Signal(str, bool)  # a hint, or a problem (True)
 
-    def __init__(self, editor: PlanEditor, surveyor: Surveyor, table: PlanTable) -> None:
+    def __init__(self, editor: PlanEditor, surveys: SurveyController, table: PlanTable) -> None:
         super().__init__()
-        self.editor, self.surveyor, self.table = editor, surveyor, table
+        self.editor, self.surveys, self.table = editor, surveys, table
         self._tabbed_from: int | None = None  # the column to which Enter returns
         self.setModel(table)
         self.setItemDelegate(_CellEditing(self))
@@ -223,7 +223,7 @@ class _CellEditing(QStyledItemDelegate):
             editor.setModified(False)
             typing, text = self._typing, editor.text()
             if typing.field == "transform" and is_auto(text):
-                self._grid.surveyor.resolve(typing.plan.names[typing.row], text, self._resolved(typing))
+                self._grid.surveys.resolve(typing.plan.names[typing.row], text, self._resolved(typing))
             else:
                 self._grid.editor.edit(lambda plan: self._typed(typing, text), typing.plan)
 
@@ -252,7 +252,7 @@ class _CellEditing(QStyledItemDelegate):
 
     def _check(self, field: QLineEdit, finished: bool) -> bool:
         """A formula is checked at every key, the rest when it is finished."""
-        typing, units = self._typing, self._grid.surveyor.units
+        typing, units = self._typing, self._grid.surveys.units
         hint, problem = HINTS[typing.field], ""
         if typing.field == "formula" or (finished and not (typing.field == "transform" and is_auto(field.text()))):
             try:

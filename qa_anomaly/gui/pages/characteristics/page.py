@@ -8,12 +8,12 @@ from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QPushButton, QSplitter, QStackedWidget, QWidget
 
 from qa_anomaly.core.plans.edits import with_drawing
+from qa_anomaly.gui.pages.characteristics.controller import SurveyController
 from qa_anomaly.gui.pages.characteristics.correlations import CorrelationsTab
 from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
 from qa_anomaly.gui.pages.characteristics.gallery import Gallery
 from qa_anomaly.gui.pages.characteristics.grid import PlanGrid
 from qa_anomaly.gui.pages.characteristics.shape import ShapeTab
-from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
 from qa_anomaly.gui.pages.characteristics.table import HINTS, PlanTable
 from qa_anomaly.gui.pages.page import Page, heading
 from qa_anomaly.gui.preferences import remember_position
@@ -31,12 +31,12 @@ class CharacteristicsPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.editor, self.table = PlanEditor(session, self), PlanTable()
-        self.surveyor = Surveyor(session, self.editor)
+        self.surveys = SurveyController(session, self.editor)
         self.part, self.revision = self._drawing_field("part", 12), self._drawing_field("revision", 4)
         self._undo = self._history_button("Undo", QKeySequence.StandardKey.Undo, self.editor.undo)
         self._redo = self._history_button("Redo", QKeySequence.StandardKey.Redo, self.editor.redo)
         self.notice, self.hint = label(role="notice", wrap=True), label(HINTS["name"], "muted", wrap=True)
-        self.grid, self.gallery = PlanGrid(self.editor, self.surveyor, self.table), Gallery(self.surveyor, self.table)
+        self.grid, self.gallery = PlanGrid(self.editor, self.surveys, self.table), Gallery(self.surveys, self.table)
         self.tabs = Tabs(
             {
                 "Plan": self._plan_tab(),
@@ -52,13 +52,13 @@ class CharacteristicsPage(Page):
 
     @cached_property
     def shape(self) -> ShapeTab:
-        tab = ShapeTab(self.editor, self.surveyor, self.table)
+        tab = ShapeTab(self.editor, self.surveys, self.table)
         tab.names.follow(self.grid)
         return tab
 
     @cached_property
     def correlations(self) -> CorrelationsTab:
-        tab = CorrelationsTab(self.surveyor)
+        tab = CorrelationsTab(self.surveys)
         tab.pair_chosen.connect(lambda pair: self.session.page_wanted.emit("Model", pair))
         return tab
 
@@ -69,8 +69,8 @@ class CharacteristicsPage(Page):
         for field, text in ((self.part, plan.part), (self.revision, plan.revision)):
             if not field.isModified() and field.text() != text:
                 field.setText(text)
-        self._undo.setEnabled(bool(self.editor.done))
-        self._redo.setEnabled(bool(self.editor.undone))
+        self._undo.setEnabled(self.editor.history.canUndo())
+        self._redo.setEnabled(self.editor.history.canRedo())
         show_text(self.notice, coverage_note(self.session.state, plan) if self.tabs.currentIndex() == _PLAN else "")
         has_readings = bool(plan.names) and (units is None or len(units) > 0)
         self._below.setCurrentIndex(0 if has_readings else 1)
@@ -127,7 +127,7 @@ class CharacteristicsPage(Page):
 
     def _connect(self) -> None:
         for changed in (self.editor.changed, self.session.units_changed, self.tabs.currentChanged):
-            changed.connect(self._redraw)
+            changed.connect(self.invalidate)
         self.tabs.currentChanged.connect(lambda: in_tab_order(self.tabs, self._undo, self._redo))
         self.editor.refused.connect(lambda problem: self._say(problem, True))
         self.editor.accepted.connect(self.grid.give_hint)

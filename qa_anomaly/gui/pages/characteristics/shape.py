@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.plans.edits import edited
 from qa_anomaly.core.readings import same_uom
-from qa_anomaly.core.workbench.shape_wording import figures_text
-from qa_anomaly.core.workbench.survey import Distribution, Study
+from qa_anomaly.core.workbench.shape_wording import Distribution, figures_text
+from qa_anomaly.core.workbench.survey import ShapeStudy
 from qa_anomaly.errors import InputError, QaError
+from qa_anomaly.gui.pages.characteristics.controller import SurveyController
 from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
-from qa_anomaly.gui.pages.characteristics.gallery import GlanceList
-from qa_anomaly.gui.pages.characteristics.surveying import Surveyor
+from qa_anomaly.gui.pages.characteristics.gallery import ThumbnailList
 from qa_anomaly.gui.pages.characteristics.table import PlanTable
 from qa_anomaly.gui.plots.histogram import HistogramPlot
 from qa_anomaly.gui.plots.probability import ProbabilityPlot
@@ -25,13 +25,13 @@ _KEY = "× known defect    ▲ far reading    19 in 20 Gaussian points lie betwe
 
 
 class ShapeTab(QWidget):
-    def __init__(self, editor: PlanEditor, surveyor: Surveyor, table: PlanTable) -> None:
+    def __init__(self, editor: PlanEditor, surveys: SurveyController, table: PlanTable) -> None:
         super().__init__()
-        self._editor, self._surveyor = editor, surveyor
+        self._editor, self._surveys = editor, surveys
         self._shown: tuple[str, str] | None = None  # the identity and the stored transform behind the controls
         self._asked: object = None
         self._suggestion = ""
-        self.names = GlanceList(surveyor, table, "Characteristics")
+        self.names = ThumbnailList(surveys, table, "Characteristics")
         self.names.selectionModel().currentChanged.connect(self.refresh)
         self.transform = QLineEdit(placeholderText="none")
         self.transform.setAccessibleName("Transform")
@@ -110,10 +110,10 @@ class ShapeTab(QWidget):
             return
         restyle(self.transform, "problem", False)
         self._apply_button.setEnabled(plan.characteristics != self._editor.plan.characteristics)
-        asked = each.name, plan.characteristics, self._surveyor.stamp, colours()
-        if asked != self._asked and self._surveyor.stamp is not None:
+        asked = each.name, plan.characteristics, self._surveys.stamp, colours()
+        if asked != self._asked and self._surveys.stamp is not None:
             self._asked = asked
-            self._surveyor.ask("shape", lambda survey, _: survey.study(each.name), self._draw, self._refuse, plan)
+            self._surveys.ask("shape", lambda survey, _: survey.study(each.name), self._draw, self._refuse, plan)
             _ = self.before.plots  # built meanwhile
 
     def _apply(self) -> None:
@@ -126,7 +126,7 @@ class ShapeTab(QWidget):
         restyle(self.transform, "problem", True)
         self._say(str(error), "error")
 
-    def _draw(self, study: Study) -> None:
+    def _draw(self, study: ShapeStudy) -> None:
         if self._asked is None:  # what was typed since is no transform
             return
         each, self._suggestion = study.characteristic, study.suggestion

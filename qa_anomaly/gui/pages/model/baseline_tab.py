@@ -11,11 +11,13 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QSpinBox
 
 from qa_anomaly.core.filters import UnitFilter, day_end, day_start
 from qa_anomaly.core.language import counted
+from qa_anomaly.core.populations import good_units
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import Units
-from qa_anomaly.gui.pages.model.bench import Bench
+from qa_anomaly.gui.pages.model.controller import DraftController
 from qa_anomaly.gui.pages.model.tab import Tab
 from qa_anomaly.gui.tables import TextRows, TextTable
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import button, choice, column, day_edit, label, panel, row, show_text
 from qa_anomaly.stats.arrays import Bools, Ints
 
@@ -23,7 +25,7 @@ _MOST_LISTED = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class _Survey:
+class _BaselineChoices:
     units: Units
     good: Bools
     span: tuple[datetime | None, datetime | None]
@@ -31,20 +33,20 @@ class _Survey:
     exclusions: list[tuple[str, Ints]]  # a reason, and the ids of the units excluded for it
 
 
-def _survey(units: Units) -> _Survey:
+def _survey(units: Units) -> _BaselineChoices:
     tags = {name: units.newest_values(name, _MOST_LISTED) for name in units.tags.columns}
     excluded = units.facts.select("id", "excluded").drop_nulls().group_by("excluded", maintain_order=True)
     span = units.facts.select(first=pl.col("time").min(), last=pl.col("time").max()).row(0)
     exclusions = [(reason, group["id"].to_numpy()) for (reason,), group in excluded]
-    return _Survey(units, units.good(), (span[0], span[1]), tags, exclusions)
+    return _BaselineChoices(units, good_units(units), (span[0], span[1]), tags, exclusions)
 
 
 class BaselineTab(Tab):
     needs_fit = False
 
-    def __init__(self, bench: Bench) -> None:
-        super().__init__(bench)
-        self._survey: _Survey | None = None
+    def __init__(self, drafts: DraftController) -> None:
+        super().__init__(drafts)
+        self._survey: _BaselineChoices | None = None
         self._filling = False
         self.by_date = QCheckBox("Only units measured in these days")
         self.days = [day_edit(name, self._choose) for name in ("First day", "Last day")]
@@ -84,15 +86,15 @@ class BaselineTab(Tab):
         right = column(aside, self.aside, row(label("Excluded by hand", "heading"), None, self._include), self.excluded)
         self.set_content(row(left, right, spacing=18))
 
-    def refresh(self, units: Units) -> None:
+    def show_units(self, units: Units) -> None:
         self.work(lambda _: _survey(units), self._fill)
 
-    def let_go(self) -> None:
+    def release_units(self) -> None:
         self._survey = None
 
-    def _fill(self, survey: _Survey) -> None:
+    def _fill(self, survey: _BaselineChoices) -> None:
         self._survey, self._filling = survey, True
-        wanted = self.bench.wanted
+        wanted = self.drafts.wanted
         chosen = wanted.baseline or UnitFilter()
         self.by_date.setChecked(bool(chosen.since or chosen.before))
         self.by_date.setEnabled(survey.span[0] is not None or self.by_date.isChecked())
@@ -106,7 +108,7 @@ class BaselineTab(Tab):
         self.tag.setEnabled(bool(survey.tags))
         self.learn.setChecked(wanted.learn_from_defects)
         self.seed.setValue(min(wanted.seed, self.seed.maximum()))
-        aside = self.bench.shown.stored.record.set_aside[:_MOST_LISTED] if self.bench.shown else ()
+        aside = self.drafts.shown.stored.record.set_aside[:_MOST_LISTED] if self.drafts.shown else ()
         self.aside.fill([(each.name, each.why) for each in aside])
         self.excluded.fill([(reason, f"{len(ids):,}") for reason, ids in survey.exclusions])
         show_text(self._forget, f"Undo: {counted(len(wanted.put_back), 'unit')} put back" if wanted.put_back else "")
@@ -115,7 +117,7 @@ class BaselineTab(Tab):
 
     def _list_values(self) -> None:
         self._filling, tag = True, self.tag.currentText()
-        chosen = self.bench.wanted.baseline or UnitFilter()
+        chosen = self.drafts.wanted.baseline or UnitFilter()
         ticked = {name_key(value) for name, value in chosen.tags if name_key(name) == name_key(tag)}
         self.values.clear()
         for value in self._survey.tags.get(tag, []) if self._survey else []:
@@ -127,7 +129,7 @@ class BaselineTab(Tab):
     def _choose(self) -> None:
         if self._filling:
             return
-        tag, before = self.tag.currentText(), self.bench.wanted.baseline or UnitFilter()
+        tag, before = self.tag.currentText(), self.drafts.wanted.baseline or UnitFilter()
         items = (self.values.item(place) for place in range(self.values.count()))
         ticked = [(tag, item.text()) for item in items if item.checkState() == Qt.CheckState.Checked]
         tags = (*(each for each in before.tags if name_key(each[0]) != name_key(tag)), *ticked)
@@ -135,20 +137,22 @@ class BaselineTab(Tab):
         days = (day_start(first), day_end(last)) if self.by_date.isChecked() else (None, None)
         chosen = UnitFilter(since=days[0], before=days[1], tags=tags)
         baseline = None if chosen == UnitFilter() else chosen
-        self.bench.want(baseline=baseline, learn_from_defects=self.learn.isChecked(), seed=self.seed.value())
+        self.drafts.want(baseline=baseline, learn_from_defects=self.learn.isChecked(), seed=self.seed.value())
         self._enable()
         self._count()
 
     def _count(self) -> None:
         if not (survey := self._survey):
             return
-        chosen = self.bench.wanted.baseline or UnitFilter()
+        chosen = self.drafts.wanted.baseline or UnitFilter()
         tags = "".join(f" {name}: {value}." for name, value in chosen.tags if name != self.tag.currentText())
 
         def show(count: int) -> None:
             self._matching.setText(f"{count:,} of {np.count_nonzero(survey.good):,} good units are chosen.{tags}")
 
-        self.session.threads.work("baseline", lambda _: int(np.sum(survey.good & chosen.matches(survey.units))), show)
+        self.session.runner.run(
+            Lane.QUICK, lambda _: int(np.sum(survey.good & chosen.matches(survey.units))), show, name="baseline"
+        )
 
     def _enable(self) -> None:
         for day in self.days:
@@ -158,11 +162,11 @@ class BaselineTab(Tab):
 
     def _put_units_back(self) -> None:
         aside = self.shown.stored.record.set_aside
-        self._fit_with((*self.bench.wanted.put_back, *(aside[each].unit_id for each in self.aside.chosen_rows())))
+        self._fit_with((*self.drafts.wanted.put_back, *(aside[each].unit_id for each in self.aside.chosen_rows())))
 
     def _fit_with(self, put_back: tuple[int, ...]) -> None:
-        self.bench.want(put_back=put_back)
-        self.bench.fit()
+        self.drafts.want(put_back=put_back)
+        self.drafts.fit()
 
     def _include_units(self) -> None:
         if survey := self._survey:

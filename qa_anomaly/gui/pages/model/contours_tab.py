@@ -7,12 +7,13 @@ from PySide6.QtGui import QKeySequence, QShortcut
 
 from qa_anomaly.core.language import counted
 from qa_anomaly.core.model import Model
+from qa_anomaly.core.populations import known_defects
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.cloud import Cloud, cloud_of
 from qa_anomaly.core.workbench.contours import Plane, Slice, density_slice, nearby, plane_around, telling_pair
-from qa_anomaly.gui.flows.marking import Marker
-from qa_anomaly.gui.pages.model.bench import Bench
+from qa_anomaly.gui.marking import Marker
+from qa_anomaly.gui.pages.model.controller import DraftController
 from qa_anomaly.gui.pages.model.tab import Tab
 from qa_anomaly.gui.plots.unit_map import UnitMap
 from qa_anomaly.gui.widgets import button, choice, column, label, panel, row, show_text, text_row
@@ -34,8 +35,8 @@ class ContoursTab(Tab):
 
     needs_fit = False
 
-    def __init__(self, bench: Bench) -> None:
-        super().__init__(bench)
+    def __init__(self, drafts: DraftController) -> None:
+        super().__init__(drafts)
         self._pair: tuple[str, ...] = ()  # the engineer's choice; by name, so that it outlasts a refit
         self._chosen: Ints = _NONE  # unit ids
         self._through: int | None = None  # the id of the unit that the slice goes through
@@ -43,7 +44,7 @@ class ContoursTab(Tab):
         self._marker.changed.connect(lambda: self._choose(_NONE))
         QShortcut(QKeySequence.StandardKey.Undo, self, self._marker.undo)
         self.axes = [choice(name, chosen=self._choose_pair) for name in ("Across", "Up")]
-        bench.epsilon_settled.connect(self._describe)
+        drafts.epsilon_settled.connect(self._describe)
         self._in_units = button("", self._show_in_units, "link")
         self._in_units.setToolTip("On the Units page")
         self._caption = label(role="muted", wrap=True)
@@ -68,13 +69,13 @@ class ContoursTab(Tab):
 
     def show_pair(self, names: tuple[str, ...]) -> None:
         self._pair = names
-        self.redraw()
+        self.invalidate()
 
-    def refresh(self, units: Units) -> None:
+    def show_units(self, units: Units) -> None:
         if not units.plan.names:
             self.say("There are no characteristics to plot. Add some on the Characteristics page.")
             return
-        if not (shown := self.bench.shown) and self.session.state.newest_model and self.bench.is_busy:
+        if not (shown := self.drafts.shown) and self.session.state.newest_model and self.drafts.is_busy:
             self.say("Opening the model…")
             return
         model = shown.model if shown and not shown.model.changed_in(units.plan) else None
@@ -82,7 +83,7 @@ class ContoursTab(Tab):
         self.work(partial(_drawing, units, model, wanted, self._through), self._draw)
         self._show_chosen()
 
-    def let_go(self) -> None:
+    def release_units(self) -> None:
         self.map.cloud = None
 
     def follow_epsilon(self) -> None:
@@ -96,14 +97,14 @@ class ContoursTab(Tab):
             axis.addItems(cloud.units.plan.names)
             axis.setCurrentIndex(place)
             axis.setEnabled(axis.count() > 1)
-        self.map.draw_cloud(self.shown.model if self.bench.shown else None, view, cloud, defect_scores)
+        self.map.draw_cloud(self.shown.model if self.drafts.shown else None, view, cloud, defect_scores)
         self._describe()
         self._show_chosen()
 
     def _describe(self) -> None:
         if self._task or not (cloud := self.map.cloud):
             return
-        has_pale = self.map.show_defects(self.shown.model.log_epsilon if self.bench.shown else 0)
+        has_pale = self.map.show_defects(self.shown.model.log_epsilon if self.drafts.shown else 0)
         if view := self.map.view:
             row = _row_of(cloud.units, self._through)
             caption = _caption(view, cloud.units.name_at(row) if row >= 0 else "", bool(self.map.boundary), has_pale)
@@ -151,7 +152,7 @@ def _drawing(units: Units, model: Model | None, wanted: list[int], through: int 
         return plane, cloud_of(units, wanted, plane), None
     pair, row = (inputs.index(wanted[0]), inputs.index(wanted[1])), _row_of(units, through)
     unit = units.values[row, inputs] if row >= 0 and len(inputs) > len(set(pair)) else None
-    defects = nearby(model, units.values[np.flatnonzero(units.defects())[-2000:]][:, inputs], pair)
+    defects = nearby(model, units.values[np.flatnonzero(known_defects(units))[-2000:]][:, inputs], pair)
     view = density_slice(model, pair, unit, defects, plan=units.plan)
     cloud = cloud_of(units, wanted, view)
     return view, cloud, view.scores_of(model, units.values[cloud.defects][:, inputs])

@@ -1,7 +1,7 @@
 """F1 against epsilon, and precision against recall."""
 
 from qa_anomaly.core.units import Units
-from qa_anomaly.gui.pages.model.bench import Bench
+from qa_anomaly.gui.pages.model.controller import DraftController
 from qa_anomaly.gui.pages.model.tab import NO_DEFECTS, Tab
 from qa_anomaly.gui.plots.scores import F1Plot, PrecisionRecallPlot
 from qa_anomaly.gui.widgets import column, label
@@ -13,14 +13,14 @@ _CAPTION = (
 
 
 class CurvesTab(Tab):
-    def __init__(self, bench: Bench) -> None:
-        super().__init__(bench)
+    def __init__(self, drafts: DraftController) -> None:
+        super().__init__(drafts)
         self.f1, self.precision_recall = F1Plot(), PrecisionRecallPlot()
-        self.f1.dragged.connect(bench.drag)
-        self.f1.dropped.connect(bench.epsilon_settled)
+        self.f1.dragged.connect(drafts.drag)
+        self.f1.dropped.connect(drafts.epsilon_settled)
         self.set_content(column(self.f1, self.precision_recall, label(_CAPTION, "muted", wrap=True)))
 
-    def refresh(self, units: Units) -> None:
+    def show_units(self, units: Units) -> None:
         if not self.shown.tuning.defects.size:
             self.say(NO_DEFECTS)
             return

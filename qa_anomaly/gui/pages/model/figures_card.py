@@ -5,9 +5,9 @@ from functools import cached_property
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
 
+from qa_anomaly.core.learning.thresholds import limit_formula
 from qa_anomaly.core.workbench.figures import density_text, interval_text, per_thousand
-from qa_anomaly.core.workbench.tuning import limit_formula
-from qa_anomaly.gui.pages.model.bench import Bench, Shown
+from qa_anomaly.gui.pages.model.controller import DraftController, DraftView
 from qa_anomaly.gui.pages.model.rule_chooser import RuleChooser
 from qa_anomaly.gui.plots.scores import ScorePlot
 from qa_anomaly.gui.theme import colours
@@ -63,25 +63,25 @@ class CountsGrid(QWidget):
             cell.setText(text)
 
 
-class Figures(QWidget):
+class FiguresPanel(QWidget):
     """Of the fit that is on the bench."""
 
-    def __init__(self, bench: Bench, parent: QWidget) -> None:
+    def __init__(self, drafts: DraftController, parent: QWidget) -> None:
         super().__init__(parent)
-        self._bench = bench
+        self._drafts = drafts
         self._drawn: tuple[object, ...] = ()
         self.rate = label("–", "figure")  # with no text it would measure too low
-        self.chooser, self.plot, self.counts = RuleChooser(bench), ScorePlot(), CountsGrid()
+        self.chooser, self.plot, self.counts = RuleChooser(drafts), ScorePlot(), CountsGrid()
         self.plot.setFixedHeight(8 * self.fontMetrics().height())
         self.plot.setToolTip(tooltip(_PLOT_HELP))
-        self.plot.dragged.connect(bench.drag)
-        self.plot.dropped.connect(bench.epsilon_settled)
+        self.plot.dragged.connect(drafts.drag)
+        self.plot.dropped.connect(drafts.epsilon_settled)
         self.notes, self._formula = label(wrap=True), label(wrap=True)
         self._formula.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._formula.hide()
         self.notes.setContentsMargins(0, 6, 0, 0)
         why = button("Where does this limit come from?", self._toggle_formula, "link")
-        self._keep = button("Keep this epsilon and show the test", bench.keep, "link")
+        self._keep = button("Keep this epsilon and show the test", drafts.keep, "link")
         self._keep.setToolTip("Test figures are hidden while you tune, so that they cannot steer the choice")
         evidence = column(why, self._formula, self.counts, self._keep, self.notes, None, spacing=6)
         evidence.setContentsMargins(0, 0, 4, 0)  # clear of the scroll bar
@@ -90,9 +90,9 @@ class Figures(QWidget):
         headline = panel(row(self.rate, label("false alarms in 1,000 good units"), None))
         headline.setFixedSize(_WIDTH - 30, headline.sizeHint().height())  # so that a drag lays nothing else out
         self.setLayout(column(headline, self.chooser, self.plot, area, spacing=6))
-        bench.epsilon_moved.connect(self._epsilon_moved)
+        drafts.epsilon_moved.connect(self._epsilon_moved)
 
-    def show_fit(self, shown: Shown) -> None:
+    def show_fit(self, shown: DraftView) -> None:
         if self._drawn != (shown, colours()):
             self._drawn = (shown, colours())
             self.plot.draw(shown.picture, counted=bool(shown.tuning.scores.size))
@@ -100,11 +100,11 @@ class Figures(QWidget):
         self._show_epsilon(shown)
 
     def _epsilon_moved(self) -> None:
-        if shown := self._bench.shown:
+        if shown := self._drafts.shown:
             self.chooser.show_settings()
             self._show_epsilon(shown)
 
-    def _show_epsilon(self, shown: Shown) -> None:
+    def _show_epsilon(self, shown: DraftView) -> None:
         model, record = shown.model, shown.stored.record
         self.rate.setText(per_thousand(model.false_alarm_rate))
         self.plot.show_epsilon(model.log_epsilon)
@@ -113,8 +113,8 @@ class Figures(QWidget):
         self.counts.show_counts("Test", record.test if shown.is_stored else None)
         self._keep.setVisible(record.test is not None and not shown.is_stored)
         lines = [f"ε = {density_text(model.log_epsilon)}, log ε = {model.log_epsilon:.4f}. {model.epsilon_basis}"]
-        if (formula := limit_formula(model, model.log_epsilon)) not in model.epsilon_basis:
-            lines.append(f"Its false-alarm rate: {formula}")
+        if model.epsilon_source == "other":
+            lines.append(f"Its false-alarm rate: {limit_formula(model, model.log_epsilon)}")
         lines.append(f"The limits on single readings flag up to {model.value_rate:.3%} more.")
         self._formula.setText("\n".join(lines))
 
@@ -125,22 +125,22 @@ class Figures(QWidget):
 class FiguresCard(QFrame):
     """The figures or, until there is a fit, the first steps."""
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, drafts: DraftController) -> None:
         super().__init__()
-        self._bench = bench
+        self._drafts = drafts
         self._advice: list[str] = []
         self.setProperty("role", "card")
         self.setFixedWidth(_WIDTH)
-        self._first_steps = empty_state("No model yet", _FIRST_STEPS, button("Fit a model", bench.fit, "primary"))
+        self._first_steps = empty_state("No model yet", _FIRST_STEPS, button("Fit a model", drafts.fit, "primary"))
         self._first_steps.hide()
         self._layout = column(self._first_steps)
         self._layout.setContentsMargins(14, 10, 10, 10)
         self.setLayout(self._layout)
-        bench.changed.connect(self._refresh)
+        drafts.changed.connect(self._refresh)
 
     @cached_property
-    def figures(self) -> Figures:
-        figures = Figures(self._bench, self)
+    def figures(self) -> FiguresPanel:
+        figures = FiguresPanel(self._drafts, self)
         figures.hide()
         self._layout.addWidget(figures)
         return figures
@@ -150,8 +150,8 @@ class FiguresCard(QFrame):
         self._refresh()
 
     def _refresh(self) -> None:
-        shown = self._bench.shown
-        self._first_steps.setVisible(not (shown or self._bench.session.state.newest_model))
+        shown = self._drafts.shown
+        self._first_steps.setVisible(not (shown or self._drafts.session.state.newest_model))
         if shown:
             self.figures.show_fit(shown)
             self.figures.show()

@@ -13,20 +13,21 @@ from qa_anomaly.core.workbench.figures import number_text
 from qa_anomaly.core.workbench.mistakes import MOST_LISTED, Mistake, mistakes
 from qa_anomaly.core.workbench.suggestions import Suggestion, suggest
 from qa_anomaly.core.workbench.trials import spread_of
-from qa_anomaly.gui.pages.model.bench import Bench, Shown
+from qa_anomaly.gui.pages.model.controller import DraftController, DraftView
 from qa_anomaly.gui.pages.model.tab import NO_DEFECTS, Tab
 from qa_anomaly.gui.plots.contours import ContourPlot
 from qa_anomaly.gui.tables import TextRows, TextTable
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import button, clear, column, confirm, label, panel, row, text_row
 
 _MOST_OFFERED = 3
 
 
 class MissesTab(Tab):
-    def __init__(self, bench: Bench) -> None:
-        super().__init__(bench)
+    def __init__(self, drafts: DraftController) -> None:
+        super().__init__(drafts)
         self._mistakes: list[Mistake] = []
-        self._suggested_for: Shown | None = None
+        self._suggested_for: DraftView | None = None
         self._heading, self._caption = label(wrap=True), label(role="muted", wrap=True)
         self.list = TextTable("Missed defects and false alarms", TextRows(("Serial", "Outcome", "log p"), [2]))
         self.list.selectionModel().selectionChanged.connect(self._show_unit)
@@ -44,10 +45,10 @@ class MissesTab(Tab):
         body = row(lists, column(self.plot, about, spacing=0))
         self.set_content(column(heading, self._offers, body, grows=body))
 
-    def rests_on(self) -> tuple[object, ...]:
-        return (self.bench.shown and self.bench.shown.model.log_epsilon,)
+    def also_depends_on(self) -> tuple[object, ...]:
+        return (self.drafts.shown and self.drafts.shown.model.log_epsilon,)
 
-    def refresh(self, units: Units) -> None:
+    def show_units(self, units: Units) -> None:
         shown, model = self.shown, self.shown.model
         self.list.fill([])
         if self._suggested_for is not shown:
@@ -97,10 +98,10 @@ class MissesTab(Tab):
         if units := self.session.units:
             shown, settings = self.shown, self.shown.settings
             job = partial(suggest, shown.tuning, settings, units)
-            self.session.threads.work("suggestions", job, partial(self._offer, shown), shown=True)
+            self.session.runner.run(Lane.LONG, job, partial(self._offer, shown), name="suggestions")
 
-    def _offer(self, shown: Shown, suggestions: list[Suggestion]) -> None:
-        if shown is not self.bench.shown:
+    def _offer(self, shown: DraftView, suggestions: list[Suggestion]) -> None:
+        if shown is not self.drafts.shown:
             return
         self._suggested_for = shown
         clear(self._offers)
@@ -116,7 +117,9 @@ class MissesTab(Tab):
 
     def _add(self, suggestion: Suggestion) -> None:
         def add() -> None:
-            self.session.store(lambda project: project.plans.put(suggestion.characteristic), lambda _: self.bench.fit())
+            self.session.store(
+                lambda project: project.plans.put(suggestion.characteristic), lambda _: self.drafts.fit()
+            )
 
         if self.session.state.in_force:
             warning = "Until you approve a model that includes the new characteristic, units will be NOT JUDGED."

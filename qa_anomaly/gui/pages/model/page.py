@@ -10,14 +10,15 @@ from qa_anomaly.core.language import counted
 from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.advice import Advice, advise, cautions
 from qa_anomaly.gui.pages.model.baseline_tab import BaselineTab
-from qa_anomaly.gui.pages.model.bench import Bench, Shown
 from qa_anomaly.gui.pages.model.contours_tab import ContoursTab
+from qa_anomaly.gui.pages.model.controller import DraftController, DraftView
 from qa_anomaly.gui.pages.model.curves_tab import CurvesTab
-from qa_anomaly.gui.pages.model.figures_card import Figures, FiguresCard
+from qa_anomaly.gui.pages.model.figures_card import FiguresCard, FiguresPanel
 from qa_anomaly.gui.pages.model.misses_tab import MissesTab
 from qa_anomaly.gui.pages.model.table_tabs import BlindSpotsTab, MethodsTab, RehearsalTab, VersionsTab
 from qa_anomaly.gui.pages.page import Page, heading
 from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import (
     Tabs,
     button,
@@ -30,7 +31,7 @@ from qa_anomaly.gui.widgets import (
     row,
     show_text,
 )
-from qa_anomaly.stats.densities import METHODS
+from qa_anomaly.stats.detectors.methods import METHODS
 
 _CONTOURS, _CURVES, _BASELINE = 0, 1, 3
 _ROOMY = 1100  # pixels, from which a tab of tables has room beside the figures
@@ -47,37 +48,37 @@ _METHOD_HELP = {
 class ModelPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.bench = bench = Bench(session, self)
+        self.drafts = drafts = DraftController(session, self)
         self._opened = False
         self._advised: tuple[object, ...] = ()
         self._refit = ""
-        self.method = choice("Method", METHODS, lambda: bench.want(method=self.method.currentText()))
+        self.method = choice("Method", METHODS, lambda: drafts.want(method=self.method.currentText()))
         for place, method in enumerate(METHODS):
             self.method.setItemData(place, _METHOD_HELP.get(method), Qt.ItemDataRole.ToolTipRole)
-        self.fit_button = button("Fit", bench.fit, "primary")
+        self.fit_button = button("Fit", drafts.fit, "primary")
         self.fit_button.setToolTip("Learns from the good units. The result is a draft")
         self.reason = QLineEdit(placeholderText="Reason (optional)")
         self.reason.setAccessibleName("Reason for approving")
         self.reason.setToolTip("Why you approve this model. It is kept on record")
-        self.approve_button = button("Approve", lambda: bench.approve(self.reason.text().strip(), self.reason.clear))
+        self.approve_button = button("Approve", lambda: drafts.approve(self.reason.text().strip(), self.reason.clear))
         self.approve_button.setToolTip("Puts the model on screen in force at every station")
         self._standing = label(role="muted", wrap=True)
         self._notice = label(role="notice", wrap=True)
-        self.contours = ContoursTab(bench)
+        self.contours = ContoursTab(drafts)
         self.tabs = Tabs(
             {
                 "Contours": self.contours,
-                "Curves": partial(CurvesTab, bench),
-                "Misses": partial(MissesTab, bench),
-                "Baseline": partial(BaselineTab, bench),
-                "Methods": partial(MethodsTab, bench),
-                "Rehearsal": partial(RehearsalTab, bench),
-                "Blind spots": partial(BlindSpotsTab, bench),
-                "Versions": partial(VersionsTab, bench),
+                "Curves": partial(CurvesTab, drafts),
+                "Misses": partial(MissesTab, drafts),
+                "Baseline": partial(BaselineTab, drafts),
+                "Methods": partial(MethodsTab, drafts),
+                "Rehearsal": partial(RehearsalTab, drafts),
+                "Blind spots": partial(BlindSpotsTab, drafts),
+                "Versions": partial(VersionsTab, drafts),
             }
         )
         self._aside = button("", lambda: self.tabs.setCurrentIndex(_BASELINE), "link")
-        self._card = FiguresCard(bench)
+        self._card = FiguresCard(drafts)
         self.tabs.views.setMinimumWidth(1)  # a wide tab makes room for itself: see `_share_width`
         self.tabs.currentChanged.connect(self._share_width)
         self.tabs.currentChanged.connect(lambda: self.setTabOrder(self.tabs, self._aside))
@@ -88,12 +89,12 @@ class ModelPage(Page):
         self._content = self.add_view(panel(content))
         advice = "A model learns from good units. Import a file of them, or inspect some at the Station."
         self._empty = self.add_view(self.asking_for_units("Nothing to learn from yet", advice))
-        bench.changed.connect(self._changed_on_bench)
-        for signal in (bench.epsilon_moved, session.threads.tasks_changed):
+        drafts.changed.connect(self._drafts_changed)
+        for signal in (drafts.epsilon_moved, session.runner.tasks_changed):
             signal.connect(self._show_standing)
 
     @property
-    def figures(self) -> Figures:
+    def figures(self) -> FiguresPanel:
         return self._card.figures
 
     def prepare(self) -> None:
@@ -101,11 +102,11 @@ class ModelPage(Page):
 
     def refresh(self) -> None:
         # Only at first: a version that someone else fits later must not replace the one about to be approved.
-        if self.session.state.newest_model and not (self._opened or self.bench.shown or self.bench.is_busy):
+        if self.session.state.newest_model and not (self._opened or self.drafts.shown or self.drafts.is_busy):
             self._opened = True
-            self.bench.open(self.session.state.newest_model)
+            self.drafts.open(self.session.state.newest_model)
         self.show_view(self._content if self.session.units else self._empty)
-        self.bench.changed.emit()
+        self.drafts.changed.emit()
 
     def reveal(self, subject: object) -> None:
         """A pair of characteristics, by name."""
@@ -127,9 +128,9 @@ class ModelPage(Page):
         self.reason.setFixedWidth(240 if self.width() >= _ROOMY else 130)
         self._show_standing()
 
-    def _changed_on_bench(self) -> None:
-        shown, units = self.bench.shown, self.session.units
-        self.method.setCurrentText(self.bench.wanted.method)
+    def _drafts_changed(self) -> None:
+        shown, units = self.drafts.shown, self.session.units
+        self.method.setCurrentText(self.drafts.wanted.method)
         for place in range(self.tabs.count()):
             self.tabs.setTabEnabled(place, bool(shown) or self.tabs.tabText(place) in _BEFORE_A_FIT)
         aside = shown.stored.record.set_aside if shown else ()
@@ -138,15 +139,14 @@ class ModelPage(Page):
             self._advise(shown, units)
         self._show_standing()
 
-    def _advise(self, shown: Shown, units: Units) -> None:
+    def _advise(self, shown: DraftView, units: Units) -> None:
         """Not after each inspection: with many units that would keep the worker busy."""
         growth = 100 * len(units) // len(shown.stored.scores)
-        labels = units.seen.disposition, units.seen.mark, units.hold_count
-        if (subject := (shown, units.imports, units.plan.version, labels, growth)) != self._advised:
+        if (subject := (shown, self.session.revision, units.plan.version, units.hold_count, growth)) != self._advised:
             if shown not in self._advised:
                 self._show_advice(Advice())
             self._advised = subject
-            self.session.threads.work("advice", lambda _: advise(shown.stored, units), self._show_advice, shown=True)
+            self.session.runner.run(Lane.LONG, lambda _: advise(shown.stored, units), self._show_advice, name="advice")
 
     def _show_advice(self, advice: Advice) -> None:
         self._refit = advice.refit
@@ -154,9 +154,9 @@ class ModelPage(Page):
         self._show_standing()
 
     def _show_standing(self) -> None:
-        bench, state = self.bench, self.session.state
-        shown, in_force = bench.shown, state.in_force
-        can_approve = bool(shown and not (bench.is_busy or bench.is_in_force or shown.model.changed_in(state.plan)))
+        drafts, state = self.drafts, self.session.state
+        shown, in_force = drafts.shown, state.in_force
+        can_approve = bool(shown and not (drafts.is_busy or drafts.is_in_force or shown.model.changed_in(state.plan)))
         self.approve_button.setEnabled(can_approve)
         self.reason.setEnabled(can_approve)
         restyle(self.approve_button, "role", "primary" if can_approve else "")
@@ -165,9 +165,9 @@ class ModelPage(Page):
         if shown:
             name = f"Version {shown.version}" + ("" if shown.is_stored else ", retuned")
             facts += [name, shown.model.method, f"from {shown.stored.record.baseline_count:,} units"]
-            if shown.settings.with_fit_of(bench.wanted) != shown.settings and not bench.is_busy:
+            if shown.settings.with_fit_of(drafts.wanted) != shown.settings and not drafts.is_busy:
                 notice = "The settings have changed. Press Fit to use them."
-        if bench.is_in_force:
+        if drafts.is_in_force:
             facts.append("suspended" if state.suspended_by else "in force")
         elif shown:
             facts.append(f"not in force (version {in_force.version} is)" if in_force else "a draft")

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from qa_anomaly.core.readings import parse_reading
 from qa_anomaly.core.settings import Rule
 from qa_anomaly.errors import InputError
-from qa_anomaly.gui.pages.model.bench import Bench
+from qa_anomaly.gui.pages.model.controller import DraftController
 from qa_anomaly.gui.widgets import choice, column, label, panel, restyle, row, show_text
 
 RULES: dict[Rule, str] = {
@@ -22,9 +22,9 @@ RULES: dict[Rule, str] = {
 
 
 class RuleChooser(QWidget):
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, drafts: DraftController) -> None:
         super().__init__()
-        self._bench, self._applying = bench, False
+        self._drafts, self._applying = drafts, False
         self.rule = choice("How epsilon is set", chosen=self._apply)
         for rule, title in RULES.items():
             self.rule.addItem(title, rule)
@@ -42,7 +42,7 @@ class RuleChooser(QWidget):
         self.setLayout(column(row(label("Epsilon"), self.rule, *self._fields.values(), None), self._problem, spacing=4))
 
     def show_settings(self) -> None:
-        if self._applying or not (shown := self._bench.shown):  # leaves the text as it is being typed
+        if self._applying or not (shown := self._drafts.shown):  # leaves the text as it is being typed
             return
         settings = shown.settings
         self.rule.setItemText(0, RULES["default"] if shown.tuning.defects.size else "Default false-alarm rate")
@@ -56,12 +56,12 @@ class RuleChooser(QWidget):
         self._show_problem("")
 
     def _apply(self) -> None:
-        if self._bench.shown and not self.log_epsilon.isVisible():
-            self.log_epsilon.setText(f"{self._bench.shown.model.log_epsilon:.7g}")
+        if self._drafts.shown and not self.log_epsilon.isVisible():
+            self.log_epsilon.setText(f"{self._drafts.shown.model.log_epsilon:.7g}")
         self._applying = True
         try:
-            self._bench.tune(**self._choice())
-            self._bench.epsilon_settled.emit()
+            self._drafts.tune(**self._choice())
+            self._drafts.epsilon_settled.emit()
             self._show_problem("")
         except InputError as error:
             self._show_problem(f"{error} Epsilon has not moved.")

@@ -5,14 +5,15 @@ from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
+from PySide6.QtWidgets import QLayout, QStackedLayout
 
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.units import Units
 from qa_anomaly.errors import QaError
-from qa_anomaly.gui.pages.model.bench import Bench, Shown
+from qa_anomaly.gui.pages.lazy_view import LazyView
+from qa_anomaly.gui.pages.model.controller import DraftController, DraftView
+from qa_anomaly.gui.tasks import Lane, Task
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.threads import Task
 from qa_anomaly.gui.widgets import button, column, label, panel, row
 
 T = TypeVar("T")
@@ -20,44 +21,39 @@ NO_FIT = "There is no model yet. Press Fit."
 NO_DEFECTS = "No unit is labelled defective, so there is nothing to count.\nLabel units under Contours, and fit again."
 
 
-class Tab(QWidget):
+class Tab(LazyView):
     needs_fit = True
 
-    def __init__(self, bench: Bench) -> None:
-        super().__init__()
-        self.bench, self.session = bench, bench.session
-        self._drawn: tuple[object, ...] = ()
+    def __init__(self, drafts: DraftController) -> None:
+        super().__init__(drafts.session)
+        self.drafts = drafts
         self._unit_count = 0
         self._task: Task | None = None
-        self._message, self._again = label(role="muted", wrap=True), button("Start again", self.redraw)
+        self._message, self._again = label(role="muted", wrap=True), button("Start again", self.invalidate)
         self._message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._views = QStackedLayout(self)
         self._views.addWidget(panel(column(None, self._message, row(None, self._again, None), None)))
-        bench.changed.connect(self._update)
-        bench.fit_started.connect(self._give_way)
-        bench.epsilon_settled.connect(self._update)
-        bench.epsilon_moved.connect(self._epsilon_moved)
-        self.session.units_replaced.connect(self._units_replaced)
-        self.session.threads.tasks_changed.connect(self._notice_cancelling)
+        drafts.changed.connect(self.refresh_if_stale)
+        drafts.fit_started.connect(self._give_way)
+        drafts.epsilon_settled.connect(self.refresh_if_stale)
+        drafts.epsilon_moved.connect(self._epsilon_moved)
+        self.session.runner.tasks_changed.connect(self._notice_cancelling)
 
-    def refresh(self, units: Units) -> None:
+    def show_units(self, units: Units) -> None:
         """Where `needs_fit`, `shown` is there and suits the plan."""
         raise NotImplementedError
 
     def follow_epsilon(self) -> None:
         """At every step of a drag, so it must be quick."""
 
-    def let_go(self) -> None:
-        """As for a `Page`."""
-
-    def rests_on(self) -> tuple[object, ...]:
+    def also_depends_on(self) -> tuple[object, ...]:
         """What calls for a refresh when it changes, besides the fit, the plan, imports and labels."""
         return ()
 
     @property
-    def shown(self) -> Shown:
-        assert self.bench.shown
-        return self.bench.shown
+    def shown(self) -> DraftView:
+        assert self.drafts.shown
+        return self.drafts.shown
 
     def set_content(self, layout: QLayout) -> None:
         self._views.addWidget(panel(layout))
@@ -83,36 +79,29 @@ class Tab(QWidget):
         if doing:
             self.say(doing)
         self._drop_work()
-        self._task = self.session.threads.work(type(self).__name__, job, finished, failed, shown=True)
-
-    def redraw(self) -> None:
-        self._drawn = ()
-        self._update()
-
-    def hasHeightForWidth(self) -> bool:
-        """As for a `Page`."""
-        return False
+        self._task = self.session.runner.run(Lane.LONG, job, finished, failed, name=type(self).__name__)
 
     def showEvent(self, event: QShowEvent) -> None:
         # Other stations' inspections are picked up here only: they would keep resetting what is being looked at.
         if self.session.units and len(self.session.units) != self._unit_count:
-            self._drawn = ()
-        self._update()
+            self._drawn = None
+        self.refresh_if_stale()
         self._epsilon_moved()
 
     def hideEvent(self, event: QHideEvent) -> None:
         if self._task:
-            self._drawn = ()
+            self._drawn = None
             self._drop_work()
 
-    def _update(self) -> None:
-        if not (self.isVisible() and (units := self.session.units)):
-            return
-        shown, labels = self.bench.shown, (units.seen.disposition, units.seen.mark)
-        state = (shown, units.plan.version, units.imports, labels, colours(), *self.rests_on())
-        if state == self._drawn:
-            return
-        self._drawn, self._unit_count = state, len(units)
+    def depends_on(self) -> tuple[object, ...] | None:
+        if not (units := self.session.units):
+            return None
+        return self.drafts.shown, units.plan.version, self.session.revision, colours(), *self.also_depends_on()
+
+    def refresh(self) -> None:
+        shown, units = self.drafts.shown, self.session.units
+        assert units
+        self._unit_count = len(units)
         self._drop_work()
         if self.needs_fit and not shown:
             self.say(NO_FIT)
@@ -120,15 +109,10 @@ class Tab(QWidget):
             self.say(f"{', '.join(changed)} changed in the plan after this model was fitted. Press Fit.")
         else:
             self._views.setCurrentIndex(1)
-            self.refresh(units)
-
-    def _units_replaced(self) -> None:
-        if not self.isVisible():
-            self._drawn = ()
-            self.let_go()
+            self.show_units(units)
 
     def _epsilon_moved(self) -> None:
-        if self.isVisible() and self.bench.shown and self._views.currentIndex():
+        if self.isVisible() and self.drafts.shown and self._views.currentIndex():
             self.follow_epsilon()
 
     def _drop_work(self) -> None:
@@ -142,6 +126,6 @@ class Tab(QWidget):
             self.say("Stopped for the fit.", can_retry=True)
 
     def _notice_cancelling(self) -> None:
-        if self._task and self._task not in self.session.threads.tasks:
+        if self._task and self._task not in self.session.runner.tasks:
             self._task = None
             self.say("Cancelled.", can_retry=True)

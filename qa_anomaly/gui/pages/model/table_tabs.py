@@ -9,33 +9,34 @@ from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench import blind_spots, comparison
 from qa_anomaly.core.workbench.figures import number_text
-from qa_anomaly.core.workbench.rehearsal import Group, Rehearsal
-from qa_anomaly.gui.pages.model.bench import Bench
+from qa_anomaly.core.workbench.rehearsal import Rehearsal, RehearsalOutcome
+from qa_anomaly.gui.pages.model.controller import DraftController
 from qa_anomaly.gui.pages.model.tab import NO_FIT, Tab
 from qa_anomaly.gui.tables import TextRows, TextTable
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import button, column, label, row, text_row
-from qa_anomaly.project.models import Listed
+from qa_anomaly.project.models import ModelSummary
 
 _MOST_LISTED = 300
 _LABELS = {True: "defective", False: "good", None: ""}
 
 
 class MethodsTab(Tab):
-    def __init__(self, bench: Bench) -> None:
-        super().__init__(bench)
-        self._contenders: list[comparison.Contender] = []
+    def __init__(self, drafts: DraftController) -> None:
+        super().__init__(drafts)
+        self._contenders: list[comparison.MethodResult] = []
         self.table = TextTable("Methods", TextRows(comparison.HEADERS, numeric=range(1, 6)))
         self.table.activated.connect(self._use)
         self._caption = label(role="muted", wrap=True)
         self.set_content(column(self.table, text_row(self._caption, button("Fit this method", self._use))))
 
-    def rests_on(self) -> tuple[object, ...]:
-        return (self.bench.shown and self.bench.shown.settings.for_another_fit(),)
+    def also_depends_on(self) -> tuple[object, ...]:
+        return (self.drafts.shown and self.drafts.shown.settings.for_another_fit(),)
 
-    def refresh(self, units: Units) -> None:
+    def show_units(self, units: Units) -> None:
         self.work(partial(comparison.compare_methods, units, self.shown.settings), self._list, "Fitting every method…")
 
-    def _list(self, contenders: list[comparison.Contender]) -> None:
+    def _list(self, contenders: list[comparison.MethodResult]) -> None:
         self._contenders = contenders
         self.table.fill([each.cells() for each in contenders])
         self.table.selectRow([each.method for each in contenders].index(self.shown.model.method))
@@ -49,15 +50,15 @@ class MethodsTab(Tab):
 
     def _use(self) -> None:
         if rows := self.table.chosen_rows():
-            self.bench.want(method=self._contenders[rows[0]].method)
-            self.bench.fit()
+            self.drafts.want(method=self._contenders[rows[0]].method)
+            self.drafts.fit()
 
 
 class RehearsalTab(Tab):
-    def __init__(self, bench: Bench) -> None:
-        super().__init__(bench)
+    def __init__(self, drafts: DraftController) -> None:
+        super().__init__(drafts)
         self._rehearsal: Rehearsal | None = None
-        self._groups: list[Group] = []
+        self._groups: list[RehearsalOutcome] = []
         self._grouped_at: float | None = None  # a log epsilon
         self._heading, self._caption = label(wrap=True), label(role="muted", wrap=True)
         self.groups = TextTable("What would change", TextRows(("If this model judged the past", "Units"), [1]))
@@ -67,12 +68,12 @@ class RehearsalTab(Tab):
         self._all = button("Show in Units", self._show_all)
         tables = row(self.groups, self.units)
         self.set_content(column(self._heading, tables, text_row(self._caption, self._all)))
-        bench.epsilon_settled.connect(self._group)
+        drafts.epsilon_settled.connect(self._group)
 
-    def rests_on(self) -> tuple[object, ...]:
+    def also_depends_on(self) -> tuple[object, ...]:
         return (self.session.state.in_force,)
 
-    def refresh(self, units: Units) -> None:
+    def show_units(self, units: Units) -> None:
         model, state = self.shown.model, self.session.state
         in_force = None if state.suspended_by else state.in_force
         against = f"model {in_force.version}, which is in force" if in_force else "tolerances alone"
@@ -88,7 +89,7 @@ class RehearsalTab(Tab):
 
         self.work(job, done, "Rehearsing…")
 
-    def let_go(self) -> None:
+    def release_units(self) -> None:
         self._rehearsal, self._groups = None, []
         for table in self.groups, self.units:
             table.fill([])
@@ -101,9 +102,9 @@ class RehearsalTab(Tab):
         if self._rehearsal and self.isVisible() and self._grouped_at != self.shown.model.log_epsilon:
             self._grouped_at = self.shown.model.log_epsilon
             job = partial(self._rehearsal.groups, self._grouped_at)
-            self.session.threads.work("rehearsal groups", lambda _: job(), self._list_groups)
+            self.session.runner.run(Lane.QUICK, lambda _: job(), self._list_groups, name="rehearsal groups")
 
-    def _list_groups(self, groups: list[Group]) -> None:
+    def _list_groups(self, groups: list[RehearsalOutcome]) -> None:
         chosen, self._groups = self.groups.chosen_rows() or [0], groups
         self.groups.fill([(group.title, f"{len(group):,}") for group in groups])
         self.groups.selectRow(chosen[0])
@@ -134,8 +135,8 @@ class RehearsalTab(Tab):
 
 
 class BlindSpotsTab(Tab):
-    def __init__(self, bench: Bench) -> None:
-        super().__init__(bench)
+    def __init__(self, drafts: DraftController) -> None:
+        super().__init__(drafts)
         self.table = TextTable("Blind spots", TextRows(blind_spots.HEADERS, numeric=range(1, 6)))
         heading = (
             "The smallest shift in one characteristic that the model catches 9 times in 10. Smaller ones may pass."
@@ -143,10 +144,10 @@ class BlindSpotsTab(Tab):
         caption = "Seen first by: whether an average unit that is shifted this far is still within its tolerance."
         self.set_content(column(label(heading, wrap=True), self.table, label(caption, "muted", wrap=True)))
 
-    def rests_on(self) -> tuple[object, ...]:
-        return (self.bench.shown and self.bench.shown.model.log_epsilon,)
+    def also_depends_on(self) -> tuple[object, ...]:
+        return (self.drafts.shown and self.drafts.shown.model.log_epsilon,)
 
-    def refresh(self, units: Units) -> None:
+    def show_units(self, units: Units) -> None:
         job = partial(blind_spots.blind_spots, self.shown.model, units.plan)
         self.work(job, lambda spots: self.table.fill([each.cells() for each in spots]), "Looking for blind spots…")
 
@@ -154,10 +155,12 @@ class BlindSpotsTab(Tab):
 class VersionsTab(Tab):
     needs_fit = False
 
-    def __init__(self, bench: Bench) -> None:
-        super().__init__(bench)
-        self._versions: list[Listed] = []
-        self.table = TextTable("Model versions", TextRows(Listed.HEADERS, [3]), stretch=[len(Listed.HEADERS) - 1])
+    def __init__(self, drafts: DraftController) -> None:
+        super().__init__(drafts)
+        self._versions: list[ModelSummary] = []
+        self.table = TextTable(
+            "Model versions", TextRows(ModelSummary.HEADERS, [3]), stretch=[len(ModelSummary.HEADERS) - 1]
+        )
         self.table.setWordWrap(True)
         self.table.verticalHeader().setMinimumSectionSize(30)
         self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
@@ -166,21 +169,21 @@ class VersionsTab(Tab):
         record = button("Model record…", lambda: self.session.action_wanted.emit("model_record"))
         self.set_content(column(self.table, text_row(caption, record, button("Open this version", self._open))))
 
-    def rests_on(self) -> tuple[object, ...]:
+    def also_depends_on(self) -> tuple[object, ...]:
         return (self.session.state.change_count,)
 
-    def refresh(self, units: Units) -> None:
+    def show_units(self, units: Units) -> None:
         self.work(lambda _: self.session.project.models.versions(), self._list)
 
-    def _list(self, versions: list[Listed]) -> None:
+    def _list(self, versions: list[ModelSummary]) -> None:
         self._versions = versions
         self.table.fill([each.cells() for each in versions])
         numbers = [each.version for each in versions]
         if not versions:
             self.say(NO_FIT)
-        elif self.bench.shown and self.shown.version in numbers:
+        elif self.drafts.shown and self.shown.version in numbers:
             self.table.selectRow(numbers.index(self.shown.version))
 
     def _open(self) -> None:
         if rows := self.table.chosen_rows():
-            self.bench.open(self._versions[rows[0]].version)
+            self.drafts.open(self._versions[rows[0]].version)

@@ -12,6 +12,7 @@ from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.workbench.contours import Slice, best_pair, density_slice
 from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import column, label
 from qa_anomaly.stats.arrays import Floats, spread_sample
 
@@ -51,10 +52,11 @@ class Explanation(QFrame):
             self._say(tr("There is no plot, because the plan or the model has changed since."))
         else:
             model = state.in_force.model
-            self._session.threads.work(
-                "station plot",
+            self._session.runner.run(
+                Lane.QUICK,
                 lambda _: _slice(state.plan, model, inspection),
                 lambda found: self._draw(inspection, model, *found),
+                name="station plot",
             )
 
     def _say(self, text: str) -> None:

@@ -31,8 +31,8 @@ QLabel[role="heading"] {{ font-size: {name}pt; }}
 """
 
 
-class Field(QLineEdit):
-    def __init__(self, form: "Form", position: int, name: str) -> None:
+class EntryField(QLineEdit):
+    def __init__(self, form: "EntryForm", position: int, name: str) -> None:
         super().__init__()
         self._form, self.position = form, position
         self.setAccessibleName(name)
@@ -63,7 +63,7 @@ class Field(QLineEdit):
         self._form.edited(self)
 
 
-class Form(QWidget):
+class EntryForm(QWidget):
     typed = Signal(object, str)  # a characteristic's name, or None for the serial; its text
     serial_entered = Signal(str)
     reading_entered = Signal(str)
@@ -73,8 +73,8 @@ class Form(QWidget):
     def __init__(self, plan: Plan) -> None:
         super().__init__()
         self._plan, self._measured = plan, plan.measured
-        self.serial = Field(self, 0, tr("Serial"))
-        self.fields = {each.name: Field(self, place, each.title) for place, each in enumerate(plan.measured, 1)}
+        self.serial = EntryField(self, 0, tr("Serial"))
+        self.fields = {each.name: EntryField(self, place, each.title) for place, each in enumerate(plan.measured, 1)}
         self._order = [self.serial, *self.fields.values()]
         self._marks = {each.name: label(role="muted") for each in plan.measured}
         self._current, self._last_key = self.serial, 0.0
@@ -116,7 +116,7 @@ class Form(QWidget):
         """A reading that was cut short is selected, so that it is not taken for a whole one."""
         self._focus(self.fields[name])
 
-    def continue_from(self, old: "Form") -> None:
+    def continue_from(self, old: "EntryForm") -> None:
         """Keeps the cursor where it was, so that a change of plan in mid-reading loses no digit."""
         was = old._current
         name = old._measured[was.position - 1].name if was.position else None
@@ -134,15 +134,15 @@ class Form(QWidget):
     def take_focus(self) -> None:
         self._current.setFocus()
 
-    def edited(self, field: Field) -> None:
+    def edited(self, field: EntryField) -> None:
         self._current, self._last_key = field, monotonic()
         self.typed.emit(self._measured[field.position - 1].name if field.position else None, field.text())
         self._mark(field)
 
-    def step(self, field: Field, by: int) -> None:
+    def step(self, field: EntryField, by: int) -> None:
         self._focus(self._order[(field.position + by) % len(self._order)])
 
-    def enter(self, field: Field, tabbed: bool = False) -> None:
+    def enter(self, field: EntryField, tabbed: bool = False) -> None:
         self._last_key = 0.0
         if not field.text().strip() or not self._accepts(field):
             return
@@ -164,7 +164,7 @@ class Form(QWidget):
         if all(self._accepts(field) for field in self._order):
             self.completed.emit()
 
-    def paste(self, field: Field, text: str) -> None:
+    def paste(self, field: EntryField, text: str) -> None:
         if "\t" not in text and len(text.strip().splitlines()) <= 1:
             field.insert(text.strip())
             return
@@ -214,7 +214,7 @@ class Form(QWidget):
         self._readings.setEnabled(True)
         self._readings.invalidate()
 
-    def _accepts(self, field: Field) -> bool:
+    def _accepts(self, field: EntryField) -> bool:
         """Refused text is selected, so that the gauge's next reading replaces it."""
         if not (problem := self._problem(field)):
             return True
@@ -223,7 +223,7 @@ class Form(QWidget):
         self.refused.emit(problem)
         return False
 
-    def _problem(self, field: Field) -> str:
+    def _problem(self, field: EntryField) -> str:
         text = field.text().strip()
         if not field.position:
             if text and text.isprintable() and len(text) <= LONGEST_TEXT:
@@ -237,11 +237,11 @@ class Form(QWidget):
             return f"{each.name}: {error}"
         return ""
 
-    def _next_empty(self, position: int) -> Field | None:
+    def _next_empty(self, position: int) -> EntryField | None:
         onward = self._order[position + 1 :] + self._order[: position + 1]
         return next((field for field in onward if not field.text().strip()), None)
 
-    def _focus(self, field: Field) -> None:
+    def _focus(self, field: EntryField) -> None:
         self._current = field
         if field.position > self._rows:
             self._add_rows(field.position + _ROWS_AT_ONCE)
@@ -258,7 +258,7 @@ class Form(QWidget):
     def _scroll_to_cursor(self) -> None:
         self._scroll.ensureWidgetVisible(self._order[max(self._current.position, 1)], 0, 90)
 
-    def _mark(self, field: Field) -> None:
+    def _mark(self, field: EntryField) -> None:
         side = ""
         if field.position:
             each = self._measured[field.position - 1]

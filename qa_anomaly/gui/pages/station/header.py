@@ -9,7 +9,7 @@ from qa_anomaly.core.language import tr
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import InputError
 from qa_anomaly.gui.languages import chosen_language
-from qa_anomaly.gui.pages.station.desk import Desk
+from qa_anomaly.gui.pages.station.controller import StationController
 from qa_anomaly.gui.pages.station.notices import tag_title
 from qa_anomaly.gui.pages.station.setup import STANDARD_TAGS, OperatorDialog, SetupDialog
 from qa_anomaly.gui.session import Session
@@ -21,9 +21,9 @@ KeyButton = Callable[[str, str, Callable[[], object]], QPushButton]
 class Header(QWidget):
     language_changed = Signal()
 
-    def __init__(self, session: Session, desk: Desk, key_button: KeyButton) -> None:
+    def __init__(self, session: Session, controller: StationController, key_button: KeyButton) -> None:
         super().__init__()
-        self._session, self._desk = session, desk
+        self._session, self._controller = session, controller
         self._operator, self._tags = label(role="heading"), label(role="heading", wrap=True)
         self._tags.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         layout = row(
@@ -41,11 +41,11 @@ class Header(QWidget):
     def take_code(self, code: str) -> bool:
         """Whether a scan was a badge such as OP:Ana, or a tag such as Lot:L-7, and no serial."""
         prefix, _, value = (part.strip() for part in code.partition(":"))
-        tags = {name_key(name): name for name in (*STANDARD_TAGS, *self._desk.work.tags)}
+        tags = {name_key(name): name for name in (*STANDARD_TAGS, *self._controller.work.tags)}
         if value and name_key(prefix) == "op":
             self._set_operator(value)
         elif value and name_key(prefix) in tags:
-            self._desk.work.tags[tags[name_key(prefix)]] = value
+            self._controller.work.tags[tags[name_key(prefix)]] = value
             self._changed()
         else:
             return False
@@ -62,16 +62,16 @@ class Header(QWidget):
         except InputError:
             return  # an empty name changes nothing
         self._session.project.access.lock()
-        self._desk.work.operator = self._session.project.operator
+        self._controller.work.operator = self._session.project.operator
         self._changed()
 
     def _ask_setup(self) -> None:
-        work, language = self._desk.work, chosen_language()
+        work, language = self._controller.work, chosen_language()
         dialog = SetupDialog(self.window(), work.tags, work.counting)
 
         def save() -> None:
             work.tags = dialog.tags
-            self._desk.count_serials(dialog.counting.isChecked())
+            self._controller.count_serials(dialog.counting.isChecked())
             self._changed()
             if chosen_language() != language:
                 self.language_changed.emit()
@@ -80,10 +80,10 @@ class Header(QWidget):
         dialog.open()
 
     def _changed(self) -> None:
-        self._desk.journal.save()
+        self._controller.journal.save()
         self._present()
 
     def _present(self) -> None:
         self._operator.setText(self._session.project.operator)
-        tags = [f"{tag_title(name)} {value}" for name, value in self._desk.work.tags.items() if value]
+        tags = [f"{tag_title(name)} {value}" for name, value in self._controller.work.tags.items() if value]
         self._tags.setText("   ·   ".join(tags) or tr("No tags"))

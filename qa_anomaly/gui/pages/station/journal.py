@@ -22,7 +22,7 @@ _disk = ThreadPoolExecutor(1, "journal")
 
 
 @dataclass
-class Work:
+class StationState:
     form: TypedUnit = field(default_factory=TypedUnit)
     waiting: list[TypedUnit] = field(default_factory=list)  # submitted, the oldest first
     interrupted: TypedUnit | None = None  # the form's unit, while an earlier one is back in the form
@@ -40,12 +40,12 @@ class Journal(QObject):
         self.path, _ = _claim(data_folder() / "unfinished", location)
         self.is_damaged = False
         try:
-            self.work = msgspec.json.decode(_disk.submit(self.path.read_bytes).result(), type=Work)
+            self.work = msgspec.json.decode(_disk.submit(self.path.read_bytes).result(), type=StationState)
         except FileNotFoundError:
-            self.work = Work()
+            self.work = StationState()
         except (OSError, msgspec.DecodeError):
             logging.getLogger(__name__).exception("Cannot read %s", self.path)
-            self.work, self.is_damaged = Work(), True
+            self.work, self.is_damaged = StationState(), True
         self._newest = b""
         self._timer = QTimer(self, singleShot=True, interval=_DELAY_MS)
         self._timer.timeout.connect(self.save)

@@ -4,13 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from qa_anomaly.core.entry_errors import EntryErrorKind, SuspectEntry
 from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.language import tr
-from qa_anomaly.core.slips import Cause, Slip
 from qa_anomaly.core.typed import TypedUnit
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.core.wording import similar_lines, verdict_lines
-from qa_anomaly.gui.pages.station.desk import Desk, PlanChanged, Question, SeenBefore, Slipped
+from qa_anomaly.gui.pages.station.controller import (
+    PlanChanged,
+    Question,
+    SeenBefore,
+    StationController,
+    SuspectReadings,
+)
 from qa_anomaly.gui.theme import VERDICT_SYMBOLS
 
 Answer = tuple[str, Callable[[], object]]
@@ -36,12 +42,12 @@ def tag_title(name: str) -> str:
     return {"Lot": tr("Lot"), "Machine": tr("Machine"), "Cavity": tr("Cavity"), "Gauge": tr("Gauge")}.get(name, name)
 
 
-def notice_for(desk: Desk, read_only: str) -> Notice:
-    work = desk.work
-    if question := desk.question:
-        return _asking(desk, *question)
-    if shown := desk.board.shown:
-        return _overtaken(shown) if desk.board.says_keep_back else _verdict(shown)
+def notice_for(controller: StationController, read_only: str) -> Notice:
+    work = controller.work
+    if question := controller.question:
+        return _asking(controller, *question)
+    if shown := controller.verdicts.shown:
+        return _superseded(shown) if controller.verdicts.says_keep_back else _verdict(shown)
     if read_only:
         return Notice("failure", "⚠ " + tr("Cannot record here"), lines=(read_only,), advice=tr("Call the engineer."))
     if work.form.is_begun:
@@ -69,40 +75,40 @@ def _verdict(inspection: Inspection) -> Notice:
     return Notice(verdict, verdict_word(verdict), inspection.serial, tuple(lines), advice[verdict])
 
 
-def _overtaken(inspection: Inspection) -> Notice:
+def _superseded(inspection: Inspection) -> Notice:
     line = tr("This attempt passed at {time}, but the unit was stopped later.", time=f"{inspection.time:%H:%M}")
     advice = tr("Keep the unit back and call the engineer.")
     return Notice("failure", "⚠ " + tr("KEEP BACK"), inspection.serial, (line,), advice)
 
 
-def _asking(desk: Desk, unit: TypedUnit, question: Question) -> Notice:
-    behind = len(desk.work.waiting) - 1
+def _asking(controller: StationController, unit: TypedUnit, question: Question) -> Notice:
+    behind = len(controller.work.waiting) - 1
     advice = tr("Units waiting behind this one: {count}.", count=behind) if behind > 0 else ""
     answers: list[Answer]
     match question:
         case SeenBefore(attempts):
             headline, lines = tr("Seen before"), _history(attempts)
             answers = [
-                (tr("Correction"), partial(desk.answer_repeat, unit, "correction")),
-                (tr("Re-measurement"), partial(desk.answer_repeat, unit, "re-measurement")),
-                (tr("Rework"), partial(desk.answer_repeat, unit, "rework")),
-                (tr("Wrong scan"), partial(desk.scan_again, unit)),
+                (tr("Correction"), partial(controller.answer_repeat, unit, "correction")),
+                (tr("Re-measurement"), partial(controller.answer_repeat, unit, "re-measurement")),
+                (tr("Rework"), partial(controller.answer_repeat, unit, "rework")),
+                (tr("Wrong scan"), partial(controller.scan_again, unit)),
             ]
-        case Slipped(slips):
-            headline, lines = tr("Check the reading"), [_doubt(unit, slip) for slip in slips]
+        case SuspectReadings(suspects):
+            headline, lines = tr("Check the reading"), [_doubt(unit, suspect) for suspect in suspects]
             lines.append(tr("Is it the reading or the part? Choose first, then measure."))
             answers = [
-                (tr("Measure again"), partial(desk.question_readings, question.names, again=True)),
-                (tr("Record it as typed"), partial(desk.question_readings, question.names, again=False)),
+                (tr("Measure again"), partial(controller.question_readings, question.names, again=True)),
+                (tr("Record it as typed"), partial(controller.question_readings, question.names, again=False)),
             ]
         case PlanChanged(names):
             headline = tr("The plan changed")
             lines = [tr("This unit now needs a reading of {names}.", names=", ".join(names))]
-            answers = [(tr("Measure now"), desk.take_back), (tr("Record incomplete"), desk.go_on)]
+            answers = [(tr("Measure now"), controller.take_back), (tr("Record incomplete"), controller.go_on)]
         case error:
             typed = ", ".join(f"{name} = {text}" for name, text in unit.readings.items() if text)
             lines = [tr("This unit has no verdict. Keep it back. Its readings are kept."), str(error), typed]
-            answers = [(tr("Try again"), desk.go_on), (tr("Back to the form"), desk.take_back)]
+            answers = [(tr("Try again"), controller.go_on), (tr("Back to the form"), controller.take_back)]
             return Notice("failure", "⚠ " + tr("NOT SAVED"), unit.serial, tuple(lines), advice, tuple(answers))
     return Notice("question", headline, unit.serial, tuple(lines), advice, tuple(answers))
 
@@ -123,18 +129,18 @@ def _history(attempts: list[Inspection]) -> list[str]:
     return [*lines, tr("Why is it entered again?")]
 
 
-def _doubt(unit: TypedUnit, slip: Slip) -> str:
+def _doubt(unit: TypedUnit, suspect: SuspectEntry) -> str:
     """Names the kind of slip, never the number that would pass."""
-    reading, *other = (f"{name} = {unit.readings[name].strip()}" for name in slip.names)
-    match slip.cause:
-        case Cause.DECIMAL_MARK:
+    reading, *other = (f"{name} = {unit.readings[name].strip()}" for name in suspect.names)
+    match suspect.cause:
+        case EntryErrorKind.DECIMAL_MARK:
             return tr("{reading} is far from usual. Did the decimal mark slip?", reading=reading)
-        case Cause.DECIMALS:
+        case EntryErrorKind.DECIMALS:
             return tr("{reading} has more decimals than usual. Did the decimal mark slip?", reading=reading)
-        case Cause.SIGN:
+        case EntryErrorKind.SIGN:
             return tr("{reading} is far from usual. Is the sign right?", reading=reading)
-        case Cause.INCHES:
+        case EntryErrorKind.INCHES:
             return tr("{reading} is far from usual. Were inches and millimetres mixed up?", reading=reading)
-        case Cause.DIGITS:
+        case EntryErrorKind.DIGITS:
             return tr("{reading} is far from usual. Were two digits swapped?", reading=reading)
     return tr("{reading} and {other} are far from usual. Were the fields swapped?", reading=reading, other=other[0])

@@ -8,8 +8,8 @@ from qa_anomaly.core.language import tr
 from qa_anomaly.gui.drift_notice import DriftNotice
 from qa_anomaly.gui.languages import speak_chosen_language
 from qa_anomaly.gui.pages.page import Page
-from qa_anomaly.gui.pages.station.desk import Desk
-from qa_anomaly.gui.pages.station.screen import Screen
+from qa_anomaly.gui.pages.station.controller import StationController
+from qa_anomaly.gui.pages.station.screen import StationScreen
 from qa_anomaly.gui.pages.station.setup import sound_is_on
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import button, column, empty_state, panel
@@ -23,10 +23,10 @@ class StationPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         speak_chosen_language()
-        self.desk = Desk(session, self)
+        self.controller = StationController(session, self)
         beep_soon = QTimer(self, singleShot=True, interval=30)  # once for a file's many verdicts
         beep_soon.timeout.connect(self._beep)
-        self.desk.attention_needed.connect(beep_soon.start)
+        self.controller.attention_needed.connect(beep_soon.start)
         self._drift = DriftNotice(session)
         self.view: QWidget | None = None
         self._plan_version = -1
@@ -38,27 +38,27 @@ class StationPage(Page):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.session.project.access.lock()  # coming back here ends an engineer's visit
-        if isinstance(self.view, Screen):
+        if isinstance(self.view, StationScreen):
             self.view.form.take_focus()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.desk.journal.save()
+        self.controller.journal.save()
 
     def _build(self) -> None:
         plan, old = self.session.state.plan, self.view
         self._plan_version = plan.version
         if plan.measured:
-            self.view = Screen(self.session, self.desk, self._drift)
+            self.view = StationScreen(self.session, self.controller, self._drift)
             self.view.language_changed.connect(self._translate)
         else:
             add = button(tr("Add characteristics"), self._show_plan, "primary")
             empty = empty_state(tr("Nothing to measure yet"), tr("The plan has no characteristics."), add)
             self.view = panel(column(empty, self._drift))
-        if isinstance(old, Screen):
+        if isinstance(old, StationScreen):
             old.detach()
         self.show_view(self.add_view(self.view))
-        if isinstance(self.view, Screen):
-            self.view.take_over(old if isinstance(old, Screen) else None)
+        if isinstance(self.view, StationScreen):
+            self.view.take_over(old if isinstance(old, StationScreen) else None)
         if old:
             old.deleteLater()
 

@@ -51,7 +51,7 @@ class _Line(QLabel):
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, text)
 
 
-class Panel(QWidget):
+class VerdictPanel(QWidget):
     def __init__(self, answers: list[QPushButton], tag: QPushButton) -> None:
         super().__init__()
         self.notice = Notice("quiet", "")

@@ -5,8 +5,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from qa_anomaly.core.language import tr
-from qa_anomaly.gui.pages.station.board import Board
 from qa_anomaly.gui.pages.station.notices import verdict_word
+from qa_anomaly.gui.pages.station.verdict_queue import VerdictQueue
 from qa_anomaly.gui.theme import colours, verdict_colour
 
 
@@ -31,13 +31,13 @@ class RecentUnits(QTreeWidget):
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.itemClicked.connect(self._clicked)
 
-    def present(self, board: Board) -> None:
-        self._ids = [each.id for each in board.recent]
-        for place, each in enumerate(board.recent):
+    def present(self, verdicts: VerdictQueue) -> None:
+        self._ids = [each.id for each in verdicts.recent]
+        for place, each in enumerate(verdicts.recent):
             item = self.topLevelItem(place) or QTreeWidgetItem(self)
             word, colour = verdict_word(each.verdict), verdict_colour(each.verdict)
-            if board.is_overtaken(each):
-                word, colour = tr("Passed then"), colours().muted
+            if verdicts.is_superseded(each):
+                word, colour = tr("OK (superseded)"), colours().muted
             for column, text in enumerate((each.serial, word, f"{each.time:%H:%M}")):
                 item.setText(column, text)
             item.setForeground(1, QColor(colour))

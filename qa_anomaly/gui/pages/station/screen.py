@@ -11,13 +11,13 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 from qa_anomaly.core.language import tr
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.errors import ExportError
-from qa_anomaly.gui.pages.station.desk import Desk
+from qa_anomaly.gui.pages.station.controller import StationController
 from qa_anomaly.gui.pages.station.explanation import Explanation
-from qa_anomaly.gui.pages.station.form import Form
+from qa_anomaly.gui.pages.station.form import EntryForm
 from qa_anomaly.gui.pages.station.header import Header
 from qa_anomaly.gui.pages.station.hold_tag import print_tag
 from qa_anomaly.gui.pages.station.notices import notice_for
-from qa_anomaly.gui.pages.station.panel import Panel, UnseenBar
+from qa_anomaly.gui.pages.station.panel import UnseenBar, VerdictPanel
 from qa_anomaly.gui.pages.station.recent import RecentUnits
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import button, card, column, label, panel, row, shared, show_text
@@ -28,24 +28,24 @@ _RESIZING = (QEvent.Type.Resize, QEvent.Type.LayoutRequest)
 _DETAILS_MS = 80  # after the verdict is painted, and once for a burst of them
 
 
-class Screen(QWidget):
+class StationScreen(QWidget):
     language_changed = Signal()
 
-    def __init__(self, session: Session, desk: Desk, drift: QWidget) -> None:
+    def __init__(self, session: Session, controller: StationController, drift: QWidget) -> None:
         super().__init__()
-        self._session, self._desk, self._plan = session, desk, session.state.plan
-        self.form, self.message = Form(self._plan), label(role="notice", wrap=True)
+        self._session, self._controller, self._plan = session, controller, session.state.plan
+        self.form, self.message = EntryForm(self._plan), label(role="notice", wrap=True)
         self._echoed: object = None  # the unit whose text stands faintly in the empty form
-        self.header = Header(session, desk, self._key_button)
-        self._clear = self._key_button("F9", tr("Clear"), desk.clear)
+        self.header = Header(session, controller, self._key_button)
+        self._clear = self._key_button("F9", tr("Clear"), controller.clear)
         self._incomplete = self._key_button("F12", tr("Record incomplete"), self.form.submit)
         self._incomplete.setToolTip(tr("Records the unit with readings missing. It is then put on hold."))
         self._tag = self._key_button("Ctrl+P", tr("Print hold tag"), self._print_tag)
         answers = [self._key_button(key, "", partial(self._answer, place)) for place, key in enumerate(_ANSWER_KEYS)]
-        self.panel = Panel(answers, self._tag)
+        self.panel = VerdictPanel(answers, self._tag)
         self.unseen = UnseenBar(
-            self._key_button("F4", tr("Show"), lambda: desk.review(desk.board.unseen[0][0])),
-            self._key_button("Shift+F4", tr("All are set aside"), desk.dismiss_unseen),
+            self._key_button("F4", tr("Show"), lambda: controller.review(controller.verdicts.unseen[0][0])),
+            self._key_button("Shift+F4", tr("All are set aside"), controller.dismiss_unseen),
         )
         self.explanation, self.recent = Explanation(session), RecentUnits()
         self._drift = drift
@@ -54,9 +54,9 @@ class Screen(QWidget):
         self._details.timeout.connect(self._present_details)
         self._connect()
 
-    def take_over(self, old: "Screen | None") -> None:
+    def take_over(self, old: "StationScreen | None") -> None:
         """Shows the desk's work under this screen's plan."""
-        unit, journal = self._desk.work.form, self._desk.journal
+        unit, journal = self._controller.work.form, self._controller.journal
         typed = [name for name, text in unit.readings.items() if text.strip()]
         lacking = unit.follow(self._plan)
         self._load()
@@ -70,12 +70,12 @@ class Screen(QWidget):
             self._say(tr("The plan changed while this unit was being typed. Check the fields."))
         elif unit.is_begun and not old:
             self._say(tr("This unit was not finished. Finish it, or clear it with F9."))
-        self._desk.resume()
+        self._controller.resume()
 
     def detach(self) -> None:
-        self._desk.changed.disconnect(self._present)
+        self._controller.changed.disconnect(self._present)
         self._session.state_changed.disconnect(self._present)
-        self._desk.form_replaced.disconnect(self._load)
+        self._controller.form_replaced.disconnect(self._load)
         self.explanation.present(None)
 
     def changeEvent(self, event: QEvent) -> None:
@@ -97,7 +97,7 @@ class Screen(QWidget):
 
     def _recolour(self) -> None:
         self.panel.recolour()
-        self.recent.present(self._desk.board)
+        self.recent.present(self._controller.verdicts)
         self.explanation.draw()
 
     def _lay_out(self) -> None:
@@ -113,17 +113,17 @@ class Screen(QWidget):
         self.setLayout(column(self.header, body, spacing=10, grows=body))
 
     def _connect(self) -> None:
-        desk, form = self._desk, self.form
-        desk.changed.connect(self._present)
+        controller, form = self._controller, self.form
+        controller.changed.connect(self._present)
         self._session.state_changed.connect(self._present)
-        desk.form_replaced.connect(self._load)
-        desk.journal.failed.connect(self._journal_failed)
-        form.typed.connect(desk.type)
+        controller.form_replaced.connect(self._load)
+        controller.journal.failed.connect(self._journal_failed)
+        form.typed.connect(controller.type)
         form.serial_entered.connect(self._serial_entered)
         form.reading_entered.connect(self._reading_entered)
-        form.completed.connect(desk.submit)
+        form.completed.connect(controller.submit)
         form.refused.connect(self._refused)
-        self.recent.chosen.connect(desk.review)
+        self.recent.chosen.connect(controller.review)
         self.header.language_changed.connect(self.language_changed)
         for key, pages in (("PgUp", -1), ("PgDown", 1)):
             QShortcut(QKeySequence(key), self).activated.connect(partial(self.panel.scroll_lines, pages))
@@ -131,8 +131,8 @@ class Screen(QWidget):
             QShortcut(QKeySequence(key), self).activated.connect(partial(self._review_beside, step))
 
     def _review_beside(self, step: int) -> None:
-        if inspection := self._desk.board.beside_shown(step):
-            self._desk.review(inspection.id)
+        if inspection := self._controller.verdicts.beside_shown(step):
+            self._controller.review(inspection.id)
 
     def _key_button(self, key: str, text: str, run: Callable[[], object]) -> QPushButton:
         """It never takes the focus, so no Enter, Tab or space from a scanner or gauge can press it."""
@@ -146,8 +146,8 @@ class Screen(QWidget):
         return widget
 
     def _load(self) -> None:
-        self._desk.work.form.follow(self._plan)  # the session's may be newer while the page is hidden
-        self.form.load(self._desk.work.form)
+        self._controller.work.form.follow(self._plan)  # the session's may be newer while the page is hidden
+        self.form.load(self._controller.work.form)
         self._echoed = None
         self.message.hide()
 
@@ -155,47 +155,51 @@ class Screen(QWidget):
         self.message.hide()
         if self.header.take_code(text):
             self.form.serial.clear()
-            self._desk.type(None, "")
+            self._controller.type(None, "")
         else:
-            self._desk.look_up()
+            self._controller.look_up()
 
     def _reading_entered(self, name: str) -> None:
         self.message.hide()
-        self._desk.enter_reading(name)
+        self._controller.enter_reading(name)
 
     def _answer(self, place: int) -> None:
         self.panel.notice.answers[place][1]()
 
     def _present(self) -> None:
-        desk, unit, shown = self._desk, self._desk.work.form, self._desk.board.shown
+        controller, unit, shown = self._controller, self._controller.work.form, self._controller.verdicts.shown
         # A quick commit goes straight from "Measuring" to the verdict: a frame in between would only delay it.
-        if not (desk.is_saving and self.panel.notice.tone == "quiet" and not unit.is_begun):
+        if not (controller.is_saving and self.panel.notice.tone == "quiet" and not unit.is_begun):
             self._present_notice()
-        self.unseen.present([serial for _, serial in islice(desk.board.unseen, 4)], len(desk.board.unseen))
-        echoed = None if unit.is_begun or unit.serial else desk.work.waiting[0] if desk.work.waiting else shown
+        self.unseen.present(
+            [serial for _, serial in islice(controller.verdicts.unseen, 4)], len(controller.verdicts.unseen)
+        )
+        echoed = (
+            None if unit.is_begun or unit.serial else controller.work.waiting[0] if controller.work.waiting else shown
+        )
         if echoed is not self._echoed:
             self._echoed = echoed
             self.form.echo(echoed.serial if echoed else "", echoed.readings if echoed else {})
-        undoing = desk.cleared is not None and not unit.is_begun
+        undoing = controller.cleared is not None and not unit.is_begun
         _caption(self._clear, tr("Bring back") if undoing else tr("Clear"))
         self._clear.setEnabled(undoing or (unit.is_begun and not unit.questioned))
         self._incomplete.setEnabled(bool(unit.serial.strip()))
         self._details.start()
 
     def _present_notice(self) -> None:
-        notice = notice_for(self._desk, self._session.state.read_only)
+        notice = notice_for(self._controller, self._session.state.read_only)
         self._tag.setVisible(notice.tone in (Verdict.INSPECT, Verdict.NOT_JUDGED))
         self.panel.present(notice)
         self._share_height()
 
     def _present_details(self) -> None:
         self._present_notice()
-        self.recent.present(self._desk.board)
-        if (shown := self._desk.board.shown) or self._desk.question:
+        self.recent.present(self._controller.verdicts)
+        if (shown := self._controller.verdicts.shown) or self._controller.question:
             self.explanation.present(shown)
 
     def _print_tag(self) -> None:
-        if inspection := self._desk.board.shown:
+        if inspection := self._controller.verdicts.shown:
             try:
                 path = print_tag(inspection, self._plan)
             except ExportError as error:
@@ -209,7 +213,7 @@ class Screen(QWidget):
 
     def _refused(self, problem: str) -> None:
         self._say(problem)
-        self._desk.attention_needed.emit()
+        self._controller.attention_needed.emit()
 
     def _say(self, text: str) -> None:
         show_text(self.message, text)

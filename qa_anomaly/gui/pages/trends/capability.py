@@ -5,8 +5,8 @@ from typing import Any
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QColor
 
-from qa_anomaly.core.trends.capability_table import COLUMNS, Cell
-from qa_anomaly.core.trends.study import Study
+from qa_anomaly.core.trends.capability_table import COLUMNS, FigureCell
+from qa_anomaly.core.trends.study import CapabilityStudy
 from qa_anomaly.gui.tables import Index, Role, TextRows, TextTable
 from qa_anomaly.gui.theme import colours
 
@@ -40,7 +40,7 @@ class CapabilityTable(TextTable):
     def __init__(self) -> None:
         numeric = [place for place, title in enumerate(COLUMNS) if title not in _WORDS]
         super().__init__("Capability", _Marked(list(COLUMNS), numeric, _EXPLAINED), stretch=())
-        self._cells: list[list[Cell]] = []  # in the plan's order
+        self._cells: list[list[FigureCell]] = []  # in the plan's order
         self._order: list[int] = []
         header = self.horizontalHeader()
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
@@ -48,7 +48,7 @@ class CapabilityTable(TextTable):
         header.setSortIndicatorShown(True)
         header.sortIndicatorChanged.connect(self._sort)
 
-    def show_studies(self, studies: list[Study]) -> None:
+    def show_studies(self, studies: list[CapabilityStudy]) -> None:
         cells = [[_marked(title, cell(study)) for title, cell in COLUMNS.items()] for study in studies]
         if cells != self._cells:  # else a new inspection would reset what is being looked at
             self._cells = cells
@@ -67,6 +67,6 @@ class CapabilityTable(TextTable):
         self.fill([[cell.text for cell in self._cells[row]] for row in self._order])
 
 
-def _marked(title: str, cell: Cell) -> Cell:
+def _marked(title: str, cell: FigureCell) -> FigureCell:
     low = title in ("Cpk", "Ppk") and cell.number is not None and cell.number < _CAPABLE
-    return Cell(f"▼ {cell.text}", cell.number) if low else cell
+    return FigureCell(f"▼ {cell.text}", cell.number) if low else cell

@@ -7,7 +7,7 @@ import polars as pl
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from qa_anomaly.core.trends.charts import Chart
+from qa_anomaly.core.trends.charts import ChartData
 from qa_anomaly.core.units import Units
 from qa_anomaly.gui.plots.control_chart import GROUP_STYLES, ControlChart
 from qa_anomaly.gui.theme import colours
@@ -25,12 +25,12 @@ class Drawing:
     units: Units
     rows: Ints
     earlier: int  # how many units come before these
-    charts: list[Chart]
+    charts: list[ChartData]
     groups: Ints  # of each row
     group_names: list[str]
 
 
-def drawing(units: Units, rows: Ints, earlier: int, charts: list[Chart], tag: str | None) -> Drawing:
+def drawing(units: Units, rows: Ints, earlier: int, charts: list[ChartData], tag: str | None) -> Drawing:
     """The latest values of the tag get a style each, and the others share the last."""
     _ = [chart.flagged for chart in charts]  # worked out here rather than on the window's thread
     if tag is None:

@@ -2,23 +2,26 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QPushButton
 
+from qa_anomaly.core.parallel import in_parallel
+from qa_anomaly.core.populations import charted_units
 from qa_anomaly.core.progress import Progress
-from qa_anomaly.core.side_by_side import side_by_side
 from qa_anomaly.core.trends.capability_table import NOT_GAUSSIAN
 from qa_anomaly.core.trends.charts import characteristic_charts, score_chart, t_squared_chart
 from qa_anomaly.core.trends.drift_wording import drift_lines
-from qa_anomaly.core.trends.process import Drift, Process
-from qa_anomaly.core.trends.study import Study, drifts_in, in_time_order, studies_in, studies_of
+from qa_anomaly.core.trends.process import Drift, ProcessLimits
+from qa_anomaly.core.trends.study import CapabilityStudy, capability_studies, drifts_in
 from qa_anomaly.core.units import Units
 from qa_anomaly.gui.pages.page import Page, heading
 from qa_anomaly.gui.pages.trends.capability import LEGEND, CapabilityTable
 from qa_anomaly.gui.pages.trends.charts import ChartStack, Drawing, drawing
 from qa_anomaly.gui.preferences import preferences
 from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import (
     Tabs,
     card,
@@ -35,14 +38,13 @@ from qa_anomaly.stats.arrays import Ints
 from qa_anomaly.stats.control_charts import RULES
 
 _SPANS = {"Last 100 units": 100, "Last 300 units": 300, "Last 2,000 units": 2000, "All units": 10**9}
-_LIMIT_SETTING = "Units that set the limits"
 
 
 @dataclass(frozen=True, eq=False)
-class _Survey:
+class _TrendData:
     units: Units
     order: Ints
-    process: Process
+    process: ProcessLimits
     basis: tuple[object, ...]  # what the limits rest on
     drifts: list[Drift]
 
@@ -50,7 +52,7 @@ class _Survey:
 class TrendsPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._survey: _Survey | None = None
+        self._survey: _TrendData | None = None
         self._drift, self._basis = label(role="notice", wrap=True), label(role="muted")
         self._drift.hide()
         self.subjects = QListWidget()
@@ -69,7 +71,7 @@ class TrendsPage(Page):
         self.stack = ChartStack(after=self._rules_button)
         self.stack.picked.connect(lambda unit_id: session.page_wanted.emit("Units", unit_id))
         self._no_scores = label("The anomaly score is charted here once a model is approved.", "muted", wrap=True)
-        self.scope = choice("Units to study", [_LIMIT_SETTING, *_SPANS], self._tabulate)
+        self.scope = choice("Units to study", reversed(_SPANS), self._tabulate)
         self.table = CapabilityTable()
         self.table.activated.connect(self._chart_row)
         self._footnote = label(role="muted", wrap=True)
@@ -90,20 +92,20 @@ class TrendsPage(Page):
 
         # Inspections set limits only where no good unit was imported, and studying a million units takes a second.
         state, known = self.session.state, self._survey
-        basis = state.change_count, units.plan.version, units.imports, units.seen.mark, units.seen.disposition
+        basis = state.change_count, units.plan.version, self.session.revision
 
-        def survey(progress: Progress) -> _Survey:
+        def survey(progress: Progress) -> _TrendData:
             kept = known.process if known and known.basis == basis and not known.process.last_inspection else None
-            process = kept if kept and kept.behaviours else trends.process(units, progress)
-            return _Survey(units, in_time_order(units), process, basis, drifts_in(units, process))
+            process = kept if kept and kept.by_meaning else trends.process(units, progress)
+            return _TrendData(units, charted_units(units), process, basis, drifts_in(units, process))
 
-        self.session.threads.work("trends", survey, self._show, shown=True)
+        self.session.runner.run(Lane.LONG, survey, self._show, name="trends")
 
-    def let_go(self) -> None:
+    def release_units(self) -> None:
         self._survey = None
         self.stack.forget_units()
 
-    def _show(self, survey: _Survey) -> None:
+    def _show(self, survey: _TrendData) -> None:
         self._survey, in_force = None, self.session.state.in_force  # nothing is drawn while the lists are refilled
         show_text(self._drift, "\n".join(drift_lines(survey.drifts)))
         self._basis.setText(
@@ -144,11 +146,11 @@ class TrendsPage(Page):
         def drawn(progress: Progress) -> Drawing:
             rows = survey.order[-shown:]
             if column >= 0:
-                behaviour = survey.process.of(units.plan)[column]
-                limits = behaviour.limits if behaviour else None
+                found = survey.process.of(units.plan)[column]
+                limits = found.limits if found else None
                 charts = characteristic_charts(units, survey.order, shown, column, limits, rules)
             else:
-                both = side_by_side(
+                both = in_parallel(
                     lambda: score_chart(units, rows, trends.epsilons(), in_force, progress) if in_force else None,
                     lambda: t_squared_chart(units, rows, survey.process),
                 )
@@ -156,24 +158,24 @@ class TrendsPage(Page):
             return drawing(units, rows, len(survey.order) - len(rows), charts, tag)
 
         self._no_scores.setVisible(column < 0 and not in_force)
-        self.session.threads.work("charts", drawn, self.stack.draw, shown=True)
+        self.session.runner.run(Lane.LONG, drawn, self.stack.draw, name="charts")
         self.stack.make_room(3 if column >= 0 else 1 + bool(in_force))
 
     def _tabulate(self) -> None:
         if not (survey := self._survey):
             return
-        span = _SPANS.get(self.scope.currentText())
+        span = _SPANS[self.scope.currentText()]
 
-        def studied(progress: Progress) -> list[Study]:
-            if span:
-                return studies_in(survey.units, survey.order[-span:], progress)
-            return studies_of(survey.process, survey.units.plan)
+        def studied(progress: Progress) -> list[CapabilityStudy]:
+            chosen = np.zeros(len(survey.units), bool)
+            chosen[survey.order[-span:]] = True
+            return capability_studies(survey.units, chosen, survey.process, progress)
 
-        def show(studies: list[Study]) -> None:
+        def show(studies: list[CapabilityStudy]) -> None:
             self.table.show_studies(studies)
             self._footnote.setText(LEGEND if all(each.gaussian for each in studies) else f"{LEGEND} {NOT_GAUSSIAN}")
 
-        self.session.threads.work("capability", studied, show, shown=True)
+        self.session.runner.run(Lane.LONG, studied, show, name="capability")
 
     def _chart_row(self, index: QModelIndex) -> None:
         self.subjects.setCurrentRow(self.table.plan_column(index) + 1)

@@ -9,12 +9,15 @@ from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from qa_anomaly.core.language import listed
+from qa_anomaly.core.status import Status
+from qa_anomaly.core.unit_ids import is_inspection
 from qa_anomaly.core.unit_listing import as_spreadsheet_text
 from qa_anomaly.core.units import key_of
 from qa_anomaly.gui.dialogs.recording import DispositionDialog
-from qa_anomaly.gui.flows.marking import Marker
+from qa_anomaly.gui.marking import Marker
 from qa_anomaly.gui.pages.units.table import UnitTable
 from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import show_message
 from qa_anomaly.project.holds import MOST_AT_ONCE, Disposed
 from qa_anomaly.project.marks import Mark
@@ -53,7 +56,7 @@ class UnitActions(QObject):
     def enable_for(self, ids: Ints) -> None:
         for action in (*self.marks, self.copy):
             action.setEnabled(ids.size > 0)
-        self.dispose.setEnabled(bool((ids < 0).any()))
+        self.dispose.setEnabled(bool(is_inspection(ids).any()))
 
     def _action(
         self, text: str, run: Callable[[], object], scope: QWidget, keys: QKeySequence.StandardKey | str = ""
@@ -81,11 +84,11 @@ class UnitActions(QObject):
         if not (shown := self._table.cells.shown) or not self.dispose.isEnabled():
             return
         selected = self._table.selected_rows()
-        rows, seen = selected[shown.units.ids[selected] < 0], shown.units.seen
+        rows, seen = selected[shown.units.is_inspection[selected]], shown.units.seen
         if len(rows) > MOST_AT_ONCE:
             show_message(self._page, f"A disposition is for at most {MOST_AT_ONCE:,} units at a time. Select fewer.")
             return
-        facts = shown.units.facts.select("id", "serial", "held", "finding")[rows]
+        facts = shown.units.facts.select("number", "serial", "status", "held", "finding")[rows]
         serials = facts.filter(key_of(pl.col("serial")).is_first_distinct())["serial"]
         heading = _named(serials.to_list())
 
@@ -97,7 +100,7 @@ class UnitActions(QObject):
                     names = _named(held)
                     show_message(self._page, f"Recorded, but still on hold because of a later attempt: {names}.")
 
-            entry = (-facts["id"]).to_list(), dialog.finding, dialog.decision, dialog.note.text(), seen
+            entry = facts["number"].to_list(), dialog.finding, dialog.decision, dialog.note.text(), seen
             self._session.store(lambda project: project.holds.dispose_attempts(*entry), recorded, dialog.refuse)
 
         DispositionDialog(self._page, heading, _warnings(facts, len(selected)), record).open()
@@ -120,7 +123,9 @@ class UnitActions(QObject):
                 self._page, f"At most {most:,} rows can be copied at a time. Select fewer, or export a report."
             )
         else:
-            self._session.threads.work("copy", lambda _: as_spreadsheet_text(shown.units, rows, shown.fields), copied)
+            self._session.runner.run(
+                Lane.QUICK, lambda _: as_spreadsheet_text(shown.units, rows, shown.fields), copied, name="copy"
+            )
 
 
 def _named(serials: Sequence[str]) -> str:
@@ -128,12 +133,15 @@ def _named(serials: Sequence[str]) -> str:
 
 
 def _warnings(facts: pl.DataFrame, selected: int) -> list[str]:
-    settled, held = facts["finding"].count(), int(facts["held"].sum())
+    settled, held = facts.filter(~pl.col("held"))["finding"].count(), int(facts["held"].sum())
     if selected == 1:
-        mending = ["This mends the earlier disposition, which stays on record."]
-        return mending if settled else [] if held else ["This attempt is not on hold. Record what was found later."]
+        if settled:
+            return ["This amends the earlier disposition, which stays on record."]
+        if facts["status"][0] == Status.SCRAPPED:
+            return ["This unit is scrapped. To undo that, amend the disposition that scrapped it."]
+        return [] if held else ["This attempt is not on hold. Record what was found later."]
     counts = {
-        "Rows with a disposition, which this mends": settled,
+        "Rows with a disposition, which this amends": settled,
         "Rows that are not on hold": len(facts) - settled - held,
         "Imported rows, which are left out": selected - len(facts),
     }

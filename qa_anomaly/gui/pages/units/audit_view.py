@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.tables import TextRows, TextTable
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import column, label, panel, row
-from qa_anomaly.project.audit import HEADINGS, Change
+from qa_anomaly.project.audit import HEADINGS, AuditEntry
 
 _MOST = 5000
 
@@ -37,7 +38,7 @@ class AuditView(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        def show(changes: list[Change]) -> None:
+        def show(changes: list[AuditEntry]) -> None:
             if (rows := [each.cells for each in changes[:_MOST]]) != self.table.texts.rows:
                 self.table.fill(rows)
             if not self.table.chosen_rows():
@@ -48,7 +49,7 @@ class AuditView(QWidget):
         wanted = search, _ = self.search.text(), self._session.state.change_count
         if self.isVisible() and wanted != self._read:
             self._read, audit = wanted, self._session.project.audit
-            self._session.threads.work("audit log", lambda _: audit.changes(search, _MOST + 1), show)
+            self._session.runner.run(Lane.QUICK, lambda _: audit.changes(search, _MOST + 1), show, name="audit log")
 
     def _show_current(self) -> None:
         at, rows = self.table.currentIndex().row(), self.table.texts.rows

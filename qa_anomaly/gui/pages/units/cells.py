@@ -10,7 +10,8 @@ from PySide6.QtGui import QBrush, QColor
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from qa_anomaly.core.plan import Characteristic
-from qa_anomaly.core.unit_listing import TIME_FORMAT, Field
+from qa_anomaly.core.status import Status
+from qa_anomaly.core.unit_listing import TIME_FORMAT, ListColumn
 from qa_anomaly.core.units import Units
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.tables import LEFT, RIGHT, Index, Role
@@ -29,14 +30,14 @@ _MOST_BLOCKS = 2000
 
 
 @dataclass(frozen=True)
-class Shown:
+class TableContents:
     """What the table shows. Made on the worker."""
 
     units: Units
     rows: Ints  # of `units`, from the top down
-    fields: list[Field]
+    fields: list[ListColumn]
     decimals: dict[str, int]  # by characteristic
-    sorting: tuple[Field, bool] | None  # and whether it descends
+    sorting: tuple[ListColumn, bool] | None  # and whether it descends
 
 
 def decimals_of(units: Units) -> dict[str, int]:
@@ -73,11 +74,11 @@ def reading_text(value: float, characteristic: Characteristic, decimals: int) ->
 class UnitCells(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
-        self.shown: Shown | None = None
+        self.shown: TableContents | None = None
         self._size = (0, 0)
         self._blocks: dict[tuple[int, int], list[dict[int, Any]]] = {}
 
-    def show(self, shown: Shown) -> None:
+    def show(self, shown: TableContents) -> None:
         self.beginResetModel()
         self.shown, self._size, self._blocks = shown, (len(shown.rows), len(shown.fields)), {}
         self.endResetModel()
@@ -131,11 +132,11 @@ class MarkedCells(QStyledItemDelegate):
                 option.backgroundBrush = QBrush(QColor(theme.colours().accent_tint))
 
 
-def _is_number(field: Field) -> bool:
+def _is_number(field: ListColumn) -> bool:
     return field.kind == "reading" or (field.kind == "fact" and field.name in ("log_density", "model_version"))
 
 
-def _cell(value: Any, field: Field, shown: Shown) -> dict[int, Any]:
+def _cell(value: Any, field: ListColumn, shown: TableContents) -> dict[int, Any]:
     colours, fact = theme.colours(), field.name if field.kind == "fact" else ""
     text, ink, paper = "" if value is None else str(value), "", ""
     if value is None:
@@ -146,10 +147,11 @@ def _cell(value: Any, field: Field, shown: Shown) -> dict[int, Any]:
     elif fact == "verdict":
         text, ink = f"{theme.VERDICT_SYMBOLS[value]} {value}", theme.verdict_colour(value)
     elif fact == "status":
-        text, held = value.capitalize(), value.startswith("on hold")
-        ink, paper = (
-            (colours.warning, colours.warning_tint) if held else (colours.bad if "defective" in value else "", "")
+        status = Status.from_text(value)
+        ink = (
+            "" if status.may_ship else colours.bad if status in (Status.SCRAPPED, Status.DEFECTIVE) else colours.warning
         )
+        paper = colours.warning_tint if status is Status.ON_HOLD else ""
     elif fact == "time":
         text = value.strftime(TIME_FORMAT)
     elif fact == "log_density":

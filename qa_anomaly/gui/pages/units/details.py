@@ -5,10 +5,11 @@ import polars as pl
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QTextBrowser, QWidget
 
-from qa_anomaly.core.holds import UnitRecord
-from qa_anomaly.core.unit_listing import Field
+from qa_anomaly.core.status import UnitRecord
+from qa_anomaly.core.unit_ids import Origin
+from qa_anomaly.core.unit_listing import ListColumn
 from qa_anomaly.gui.pages.units.actions import UnitActions
-from qa_anomaly.gui.pages.units.cells import Shown
+from qa_anomaly.gui.pages.units.cells import TableContents
 from qa_anomaly.gui.pages.units.story import imported_story, inspected_story
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import button, card, column, label, row
@@ -55,7 +56,7 @@ class Details(QWidget):
         self.setLayout(column(card(column(self.title, self.status, spacing=0), self.story, buttons)))
         self.setMinimumWidth(330)
 
-    def show_rows(self, shown: Shown, rows: Ints) -> None:
+    def show_rows(self, shown: TableContents, rows: Ints) -> None:
         self._request += 1
         self.setVisible(rows.size > 0)
         self._dispose.setVisible(self._actions.dispose.isEnabled())
@@ -64,22 +65,22 @@ class Details(QWidget):
         elif rows.size:
             self._show_many(shown, rows)
 
-    def _show_one(self, shown: Shown, rows: Ints) -> None:
+    def _show_one(self, shown: TableContents, rows: Ints) -> None:
         request, units, at = self._request, shown.units, int(rows[0])
         facts = units.facts.row(at, named=True)
         self.title.setText(units.name_at(at))
         tags = [f"{tag.name} {tag[at]}" for tag in units.tags if tag[at]]
-        status = Field("fact", "status").of(units, rows)[0]
-        self.status.setText(" · ".join([status.capitalize(), *tags] if status else tags))
-        self._dispose.setText("Mend disposition…" if facts["finding"] else "Disposition…")
+        status = [ListColumn("fact", name).of(units, rows)[0] for name in ("status", "label")]
+        self.status.setText(" · ".join(filter(None, [*status, *tags])))
+        self._dispose.setText("Amend disposition…" if facts["finding"] and not facts["held"] else "Disposition…")
 
         def tell(records: list[UnitRecord]) -> None:
             if request == self._request:
-                attempt = next(each for each in records[0].attempts if each.id == -facts["id"])
+                attempt = next(each for each in records[0].attempts if each.id == facts["number"])
                 blamed = [name for reason in attempt.reasons for name in reason.characteristics]
                 self._tell(facts["id"], inspected_story(records[0], shown, at), blamed)
 
-        if facts["id"] > 0:
+        if facts["origin"] == Origin.IMPORT:
             self._tell(facts["id"], imported_story(shown, at), [])
         else:
             if facts["id"] != self._subject:  # never one unit's story under another's serial
@@ -88,7 +89,7 @@ class Details(QWidget):
                 lambda project: project.holds.records([facts["serial"]] if request == self._request else []), tell
             )
 
-    def _show_many(self, shown: Shown, rows: Ints) -> None:
+    def _show_many(self, shown: TableContents, rows: Ints) -> None:
         self.title.setText(f"{len(rows):,} selected")
         self.status.clear()
         self._dispose.setText("Disposition…")

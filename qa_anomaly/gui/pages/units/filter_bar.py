@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit, QWidget
 from qa_anomaly.core.filters import LABELS, UnitFilter, day_end, day_start
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import button, choice, clear, column, day_edit, label, panel, row
 
 _PERIODS: dict[str, Callable[[date], date]] = {
@@ -151,7 +152,7 @@ class FilterBar(QWidget):
             return units.newest_values(name, _MOST_VALUES) if units else []
 
         units = self._session.units
-        self._session.threads.work("tag values", newest, offer)
+        self._session.runner.run(Lane.QUICK, newest, offer, name="tag values")
 
 
 def _chosen(box: QComboBox) -> tuple[str, ...]:

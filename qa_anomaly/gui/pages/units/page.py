@@ -6,17 +6,18 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget
 
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.language import counted
-from qa_anomaly.core.unit_listing import Field, fields_of, in_order
+from qa_anomaly.core.unit_listing import ListColumn, fields_of, in_order
 from qa_anomaly.core.units import Units
 from qa_anomaly.gui.pages.page import Page, heading
 from qa_anomaly.gui.pages.units.actions import UnitActions
 from qa_anomaly.gui.pages.units.audit_view import AuditView
-from qa_anomaly.gui.pages.units.cells import Shown, decimals_of
+from qa_anomaly.gui.pages.units.cells import TableContents, decimals_of
 from qa_anomaly.gui.pages.units.details import Details
 from qa_anomaly.gui.pages.units.filter_bar import FilterBar
 from qa_anomaly.gui.pages.units.table import UnitTable
 from qa_anomaly.gui.preferences import remember_position
 from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import Tabs, button, column, empty_state, panel
 from qa_anomaly.stats.arrays import Ints
 
@@ -47,11 +48,11 @@ class UnitsPage(Page):
         self.show_view(self._content)
         if (units := self.session.units) is not None:
             self.filters.offer_tags(units.tags.columns)
-        self._outdated = self.session.threads.is_working("unit order")
+        self._outdated = self.session.runner.is_working("unit order")
         if not self._outdated:  # else a steady stream of units would supersede every answer
             self._arrange()
 
-    def let_go(self) -> None:
+    def release_units(self) -> None:
         if self.table.cells.shown:
             self._arrange()  # which keeps the selection
 
@@ -111,9 +112,9 @@ class UnitsPage(Page):
     def _arrange(self) -> None:
         if (units := self.session.units) is not None:
             asked = units, self.filters.where, self._only, self.table.sorting
-            self.session.threads.work("unit order", lambda _: _arranged(*asked), self._show)
+            self.session.runner.run(Lane.QUICK, lambda _: _arranged(*asked), self._show, name="unit order")
 
-    def _show(self, shown: Shown) -> None:
+    def _show(self, shown: TableContents) -> None:
         units, held, place = shown.units, self.filters.where.held, self.table.currentIndex().row()
         self.table.show_units(shown, stay=not self._moved)
         if self._to_select.size and (units.rows_of(self._to_select) >= 0).any():
@@ -141,7 +142,7 @@ class UnitsPage(Page):
         if self._outdated:
             self.refresh()
 
-    def _count_text(self, shown: Shown) -> str:
+    def _count_text(self, shown: TableContents) -> str:
         count, total = len(shown.rows), len(shown.units)
         if self.filters.where.held:
             held = counted(shown.units.hold_count, "unit")
@@ -169,7 +170,7 @@ class UnitsPage(Page):
         self._rearrange()
 
 
-def _best_match(shown: Shown, search: str) -> Ints:
+def _best_match(shown: TableContents, search: str) -> Ints:
     """The id of the top unit whose whole serial was searched for, or else of the top unit."""
     rows = shown.rows[:_MOST_SCANNED]
     serials = shown.units.facts["serial"][rows].str.to_lowercase()
@@ -177,20 +178,26 @@ def _best_match(shown: Shown, search: str) -> Ints:
     return shown.units.ids[(exact if exact.size else rows)[:1]]
 
 
-def _arranged(units: Units, where: UnitFilter, only: Ints | None, sorting: tuple[Field, bool] | None) -> Shown:
+def _arranged(
+    units: Units, where: UnitFilter, only: Ints | None, sorting: tuple[ListColumn, bool] | None
+) -> TableContents:
     """On the worker. Unsorted, the newest come first, but of holds the longest waiting."""
     chosen = where.matches(units)
     rows = np.flatnonzero(chosen if only is None else chosen & np.isin(units.ids, only))
     rows = rows if where.held else rows[::-1].copy()  # else polars would copy them at each use
-    first = ("serial", "time", "reason") if where.held else ("serial", "time", "verdict", "status")
+    first = ("serial", "time", "reason") if where.held else ("serial", "time", "verdict", "status", "label")
     fields = fields_of(units, first, ("log_density", "model_version", "operator", *([] if where.held else ["reason"])))
     fields = [each for each in fields if each.name == "serial" or not _is_blank(units, each)]
     if sorting and sorting[0] in fields:
         rows = in_order(units, rows, *sorting)
-    _ = units.ids, units.hold_count  # worked out here rather than on the window's thread
-    return Shown(units, rows, fields, decimals_of(units), sorting)
+    _ = units.ids, units.hold_count, units.is_inspection  # worked out here rather than on the window's thread
+    return TableContents(units, rows, fields, decimals_of(units), sorting)
 
 
-def _is_blank(units: Units, field: Field) -> bool:
+def _is_blank(units: Units, field: ListColumn) -> bool:
     """Such as the time, where no file gave one."""
-    return field.kind == "fact" and field.name not in ("verdict", "status") and not units.facts[field.name].count()
+    return (
+        field.kind == "fact"
+        and field.name not in ("verdict", "status", "label")
+        and not units.facts[field.name].count()
+    )

@@ -3,27 +3,30 @@
 import math
 from html import escape
 
-from qa_anomaly.core.holds import UnitRecord
-from qa_anomaly.core.inspection import Disposition, Inspection
+from qa_anomaly.core.inspection import Disposition, Inspection, Intervention
+from qa_anomaly.core.status import UnitRecord
 from qa_anomaly.core.wording import similar_lines, verdict_lines
 from qa_anomaly.gui import theme
-from qa_anomaly.gui.pages.units.cells import Shown, reading_text
+from qa_anomaly.gui.pages.units.cells import TableContents, reading_text
 
 _MOST_ATTEMPTS = 30  # a master part is measured every shift
 _MOST_CHANGES = 6
 _MOST_READINGS = 80  # laying out more makes the arrow keys lag
 
 
-def inspected_story(record: UnitRecord, shown: Shown, row: int) -> str:
+def inspected_story(record: UnitRecord, shown: TableContents, row: int) -> str:
     """The serial's attempts and dispositions as far as the table has them, the newest first; then the readings."""
-    seen, selected = shown.units.seen, -int(shown.units.ids[row])
+    seen, selected = shown.units.seen, shown.units.facts["number"][row]
     attempts = [each for each in record.attempts if each.id <= seen.inspection]
     told = {each.id for each in attempts[-_MOST_ATTEMPTS:]} | {selected}
     parts = []
     for number, each in reversed(list(enumerate(attempts, 1))):
         if each.id in told:
             later = [one for one in record.dispositions if one.inspection_id == each.id and one.id <= seen.disposition]
-            parts += [_disposition(one, replaced=one is not later[-1]) for one in reversed(later)]
+            parts += [_disposition(one, replaced=one not in record.in_force) for one in reversed(later)]
+            parts += [
+                _hold(one) for one in record.interventions if (one.inspection_id, one.action) == (each.id, "hold")
+            ]
             parts.append(_attempt(each, number, len(attempts), attempts[number - 2] if number > 1 else None))
     if len(attempts) > len(told):
         parts += [_heading("Earlier attempts"), _muted(f"{len(attempts) - len(told):,} more are in the table.")]
@@ -34,7 +37,7 @@ def inspected_story(record: UnitRecord, shown: Shown, row: int) -> str:
     return "".join([*parts, _exclusion(shown, row), _heading(title), _readings(shown, row)])
 
 
-def imported_story(shown: Shown, row: int) -> str:
+def imported_story(shown: TableContents, row: int) -> str:
     intro = _muted("Imported as history to learn from, so it has no verdict.")
     return "".join([intro, _exclusion(shown, row), _heading("Readings"), _readings(shown, row)])
 
@@ -71,18 +74,22 @@ def _attempt(attempt: Inspection, number: int, count: int, earlier: Inspection |
 def _disposition(disposition: Disposition, replaced: bool) -> str:
     text = escape(f"{disposition.finding.capitalize()}, {disposition.decision}")
     lines = [
-        _heading("", f"<s>{text}</s> (mended)" if replaced else f"Disposition: {text}"),
+        _heading("", f"<s>{text}</s> (amended)" if replaced else f"Disposition: {text}"),
         _muted(f"{disposition.time:%Y-%m-%d %H:%M} · {disposition.decided_by}"),
     ]
     return "".join(lines) + (_line(disposition.note) if disposition.note else "")
 
 
-def _exclusion(shown: Shown, row: int) -> str:
+def _hold(hold: Intervention) -> str:
+    return _heading("Put on hold") + _muted(f"{hold.time:%Y-%m-%d %H:%M} · {hold.author}") + _line(hold.note)
+
+
+def _exclusion(shown: TableContents, row: int) -> str:
     reason = shown.units.facts["excluded"][row]
     return "" if reason is None else _heading("Excluded from fits") + _line(reason)
 
 
-def _readings(shown: Shown, row: int) -> str:
+def _readings(shown: TableContents, row: int) -> str:
     """Those that are out of tolerance or missing come first."""
     colours, lines = theme.colours(), []
     readings = [

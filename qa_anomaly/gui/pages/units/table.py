@@ -4,17 +4,21 @@ import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QItemSelectionRange, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
-from qa_anomaly.core.unit_listing import Field
-from qa_anomaly.gui.pages.units.cells import MarkedCells, Shown, UnitCells
-from qa_anomaly.gui.tables import Index, SizedHeader, Table
+from qa_anomaly.core.unit_listing import ListColumn
+from qa_anomaly.gui.pages.units.cells import MarkedCells, TableContents, UnitCells
+from qa_anomaly.gui.tables import Index, ReadOnlyTable, SizedHeader
 from qa_anomaly.stats.arrays import Ints
 
 _MOST_RUNS = 1000  # Qt's selections slow down with the number of separate runs of rows
 _UNSORTED = -1
-_ROOM_FOR = {Field("fact", "verdict"): "✕ INSPECT", Field("fact", "status"): "Defective, rework"}
+_ROOM_FOR = {
+    ListColumn("fact", "verdict"): "✕ INSPECT",
+    ListColumn("fact", "status"): "NOT JUDGED",
+    ListColumn("fact", "label"): "defective",
+}
 
 
-class _Grid(Table):
+class _Grid(ReadOnlyTable):
     def __init__(self, name: str, cells: UnitCells, parent: QWidget | None = None) -> None:
         super().__init__(name, cells, parent)
         self.setItemDelegate(MarkedCells(self))
@@ -38,8 +42,8 @@ class UnitTable(_Grid):
         self.cells = UnitCells()
         self._serials: _Grid | None = None
         super().__init__("Units", self.cells)
-        self.sorting: tuple[Field, bool] | None = None  # and whether it descends
-        self._widths: dict[Field, int] = {}
+        self.sorting: tuple[ListColumn, bool] | None = None  # and whether it descends
+        self._widths: dict[ListColumn, int] = {}
         self._updating = False
         self._serials = self._pinned_serials()
         self.selectionModel().selectionChanged.connect(self._selected)
@@ -57,7 +61,7 @@ class UnitTable(_Grid):
             chosen[run.top() : run.bottom() + 1] = True
         return shown.rows[chosen]
 
-    def show_units(self, shown: Shown, stay: bool) -> None:
+    def show_units(self, shown: TableContents, stay: bool) -> None:
         """With `stay`, the unit at the top stays there, unless that is the top of the list, where new ones come."""
         top, current, across = self.rowAt(0), self.currentIndex(), self.horizontalScrollBar().value()
         old, kept = self.cells.shown, np.array([-1, -1])
@@ -147,7 +151,7 @@ class UnitTable(_Grid):
             selection.append(QItemSelectionRange(*corners))
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
-    def _size_columns(self, shown: Shown, afresh: bool) -> None:
+    def _size_columns(self, shown: TableContents, afresh: bool) -> None:
         """From the headings and a few cells. Unless `afresh`, they only widen."""
         digits = dict(
             zip(shown.units.plan.names, np.nan_to_num(shown.units.values[-64:]).max(0, initial=999), strict=True)

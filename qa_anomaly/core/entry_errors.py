@@ -1,0 +1,174 @@
+"""Is it the reading or the part? Finds odd readings that one slip of the hand would explain."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import Enum, auto
+from itertools import islice, pairwise, product
+
+import numpy as np
+
+from qa_anomaly.core.inspection import Entry
+from qa_anomaly.core.judging import values_of
+from qa_anomaly.core.model import Model
+from qa_anomaly.core.plan import Characteristic, Plan
+from qa_anomaly.core.readings import decimal_text, parse_reading, same_uom
+from qa_anomaly.errors import ReadingError
+from qa_anomaly.stats.arrays import Bools, Floats
+
+_MM_PER_INCH = 25.4
+_MARGIN = 0.5  # of the usual range: a reading this far beyond it is wild. About six sigma on Gaussian data
+_MANY = 200  # units
+_SLACK = 0.1  # of the usual range: a mended reading may lie this far beyond it
+_MOST_WILD = 6  # more than this is no slip of the hand
+_MOST_TRIALS, _MOST_DECIMALS = 64, 30
+_CREDIBLE = 10  # usual ranges: a part can be this far off, so a slipped mark can hide it
+
+
+class EntryErrorKind(Enum):
+    DECIMAL_MARK = auto()
+    SIGN = auto()
+    INCHES = auto()
+    DIGITS = auto()
+    FIELDS = auto()
+    DECIMALS = auto()  # more than its gauge gives
+
+
+@dataclass(frozen=True)
+class SuspectEntry:
+    """It holds no mended number, so that none can be offered."""
+
+    cause: EntryErrorKind
+    names: tuple[str, ...]  # the readings to take again: two for swapped fields, else one
+
+
+_Mend = tuple[SuspectEntry, dict[int, float]]
+_Ranges = tuple[Floats, Floats, Floats]  # least, centre and greatest by column
+
+
+def find_entry_errors(
+    plan: Plan, model: Model | None, entry: Entry, recent: Sequence[Entry] = ()
+) -> tuple[SuspectEntry, ...]:
+    """None where the part itself is the likelier cause. The `recent` units show what today's gauges give."""
+    model = None if model is None or model.changed_in(plan) else model
+    values, ranges = values_of(plan, [entry])[0], _usual_ranges(plan, model)
+    return _explaining(plan, model, entry, values, ranges) or _too_fine(plan, model, entry, values, ranges, recent)
+
+
+def _explaining(
+    plan: Plan, model: Model | None, entry: Entry, values: Floats, ranges: _Ranges
+) -> tuple[SuspectEntry, ...]:
+    """The slips whose mending would make a wild unit usual."""
+    least, centre, greatest = ranges
+    few = max(_MANY / len(model.sample), 1) if model else 1  # few units span less of what is usual
+    is_wild = _is_far_outside(values, least, centre, greatest, _MARGIN * few**0.4)
+    wild = [column for column in np.flatnonzero(is_wild) if column not in plan.formulas]
+    if not 0 < len(wild) <= _MOST_WILD:
+        return ()
+    slack = _SLACK * (greatest - least)
+    usual = least - slack, greatest + slack
+    mends = [list(_mends(plan, entry, values, int(column), *usual)) for column in wild]
+    combinations = list(islice(product(*mends), _MOST_TRIALS))
+    trials = np.tile(values, (len(combinations), 1))
+    for trial, combination in zip(trials, combinations, strict=True):
+        for _, mended in combination:
+            trial[list(mended)] = list(mended.values())
+    plan.derive(trials)
+    for passing in np.flatnonzero(_passes(plan, model, trials)):
+        return tuple(dict.fromkeys(suspect for suspect, _ in combinations[passing]))
+    return ()
+
+
+def _too_fine(
+    plan: Plan, model: Model | None, entry: Entry, values: Floats, ranges: _Ranges, recent: Sequence[Entry]
+) -> tuple[SuspectEntry, ...]:
+    """Where good units read near zero, a tenth of a reading is usual too, and only its extra decimal gives it away."""
+    least, _, greatest = ranges
+    reach = _CREDIBLE * (greatest - least)
+    good = dict(zip(model.columns_in(plan), model.sample.T, strict=True)) if model else {}
+    suspects = []
+    for column in np.flatnonzero((least - reach <= 10 * values) & (10 * values <= greatest + reach)).tolist():
+        each = plan.characteristics[column]
+        if (column in good or each.resolution) and (decimals := _decimals(entry, each)):
+            known = np.append(good.get(column, []), float(each.resolution or 0)) * 10.0 ** (decimals - 1)
+            if np.allclose(known, known.round(), 1e-12, 1e-9) and all(
+                _decimals(one, each) < decimals for one in recent
+            ):
+                suspects.append(SuspectEntry(EntryErrorKind.DECIMALS, (each.name,)))
+    return tuple(suspects) if len(suspects) == 1 else ()  # several come from a finer gauge
+
+
+def _decimals(entry: Entry, characteristic: Characteristic) -> int:
+    with suppress(ReadingError):
+        reading = parse_reading(entry.readings.get(characteristic.name, ""), characteristic.uom)
+        return min(max(-int(reading.normalize().as_tuple().exponent), 0), _MOST_DECIMALS)
+    return 0
+
+
+def _passes(plan: Plan, model: Model | None, units: Floats) -> Bools:
+    """Whether nothing speaks against the readings that are there."""
+    lower, upper = plan.limits
+    failed = np.asarray(((units < lower) | (units > upper)).any(axis=1))
+    if model and len(units):
+        inputs = units[:, model.columns_in(plan)]
+        complete = np.isfinite(inputs).all()
+        failed |= model.flags(inputs) if complete else model.value_limits.outside(inputs).any(axis=1)
+    return ~failed
+
+
+def _usual_ranges(plan: Plan, model: Model | None) -> _Ranges:
+    """What good units read, else the tolerance, else NaN."""
+    least, greatest = np.array([_tolerance_range(each) for each in plan.characteristics]).T
+    centre = (least + greatest) / 2
+    if model:
+        columns = model.columns_in(plan)
+        least[columns], greatest[columns] = model.sample.min(axis=0), model.sample.max(axis=0)
+        centre[columns] = model.sample.mean(axis=0)
+    return least, centre, greatest
+
+
+def _tolerance_range(characteristic: Characteristic) -> tuple[float, float]:
+    lower, upper = (np.nan if each is None else float(each) for each in (characteristic.lower, characteristic.upper))
+    if characteristic.lower is None and upper > 0:  # such as runout
+        return 0.0, upper
+    if characteristic.upper is None and lower > 0:  # such as strength
+        return lower, 2 * lower
+    return lower, upper
+
+
+def _is_far_outside(values: Floats, least: Floats, centre: Floats, greatest: Floats, share: float) -> Bools:
+    margin = share * (greatest - least)
+    with np.errstate(all="ignore"):  # a quantity that is never negative ends near 0, so its margin is a ratio there
+        floor = np.where(least > 0, least * (least / greatest) ** share, least - margin)
+    return (values < floor) | (values > greatest + np.maximum(margin, 2 * share * (greatest - centre)))  # a long tail
+
+
+def _mends(plan: Plan, entry: Entry, values: Floats, column: int, least: Floats, greatest: Floats) -> Iterator[_Mend]:
+    """Each way in which a slip could have made this reading out of a usual one."""
+    each, value = plan.characteristics[column], values[column]
+    swappable = (least[column] <= values) & (values <= greatest[column]) & (least <= value) & (value <= greatest)
+    for other in np.flatnonzero(swappable).tolist():
+        if other not in plan.formulas:
+            names = tuple(plan.names[i] for i in sorted((column, other)))
+            yield SuspectEntry(EntryErrorKind.FIELDS, names), {column: values[other], other: value}
+    for cause, meant in _meant(parse_reading(entry.readings[each.name], each.uom), each.uom):
+        if least[column] <= meant <= greatest[column]:
+            yield SuspectEntry(cause, (each.name,)), {column: meant}
+
+
+def _meant(reading: Decimal, uom: str) -> Iterator[tuple[EntryErrorKind, float]]:
+    for places in range(1, max(len(reading.as_tuple().digits), 3) + 4):
+        yield EntryErrorKind.DECIMAL_MARK, float(reading.scaleb(-places))
+        yield EntryErrorKind.DECIMAL_MARK, float(reading.scaleb(places))
+    yield EntryErrorKind.SIGN, -float(reading)
+    if not uom or same_uom(uom, "mm"):
+        yield EntryErrorKind.INCHES, float(reading) * _MM_PER_INCH
+    if not uom or same_uom(uom, "in"):
+        yield EntryErrorKind.INCHES, float(reading) / _MM_PER_INCH
+    characters = list(decimal_text(reading))
+    digits = [place for place, character in enumerate(characters) if character.isdigit()]
+    for first, second in pairwise(digits):
+        swapped = characters.copy()
+        swapped[first], swapped[second] = swapped[second], swapped[first]
+        yield EntryErrorKind.DIGITS, float("".join(swapped))

@@ -1,0 +1,12 @@
+"""How far a project's record has come."""
+
+from typing import NamedTuple
+
+
+class Watermark(NamedTuple):
+    """The newest id of each kind of record when someone looked, or 0."""
+
+    inspection: int = 0
+    disposition: int = 0
+    intervention: int = 0
+    mark: int = 0

@@ -1,0 +1,94 @@
+"""Which verdict may stand on the panel. An OK never stands beside another unit, and no other verdict goes unseen."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from math import inf
+from time import monotonic
+
+from qa_anomaly.core.inspection import Inspection
+from qa_anomaly.core.readings import name_key
+from qa_anomaly.core.verdict import Verdict
+
+_GLANCE = 1.0  # seconds on the panel before a verdict counts as seen
+_RECENT = 12
+
+
+@dataclass(frozen=True, order=True)
+class StoppedUnits:
+    """The serials that may not ship, as far as the record went at these counts. The greater of two is the newer."""
+
+    inspection_count: int = 0
+    change_count: int = 0
+    serial_keys: frozenset[str] = field(default=frozenset(), compare=False)
+
+
+class VerdictQueue:
+    def __init__(self) -> None:
+        self.shown: Inspection | None = None
+        self.unseen: deque[tuple[int, str]] = deque()  # id and serial of units that are not OK, the oldest first
+        self.recent: deque[Inspection] = deque(maxlen=_RECENT)  # the newest first
+        self._since = 0.0
+        self.stopped = StoppedUnits()
+
+    def post(self, inspection: Inspection, typed_here: bool, busy: bool) -> None:
+        """`busy` says that another unit is being typed, saved or asked about."""
+        if all(each.id != inspection.id for each in self.recent):
+            self.recent.appendleft(inspection)
+        doubtful = inspection.verdict is not Verdict.OK
+        if (doubtful or not busy) if typed_here else not (busy or self._is_doubtful):
+            self._show(inspection)
+            self._since = monotonic() if typed_here and not busy else inf  # else nobody is waiting to read it
+        elif doubtful:
+            self.unseen.append((inspection.id, inspection.serial))
+
+    def _show(self, inspection: Inspection) -> None:
+        if self.shown and self.shown.id != inspection.id:
+            self.withdraw()
+        self.shown = inspection
+
+    def withdraw(self) -> None:
+        """The panel is needed for something else, whether or not anyone has looked at it."""
+        if self.shown and self._is_doubtful:
+            self.unseen.append((self.shown.id, self.shown.serial))
+        self.shown = None
+
+    def move_on(self) -> None:
+        """The operator begins the next unit."""
+        if monotonic() - self._since < _GLANCE:
+            self.withdraw()
+        self.shown = None
+
+    def review(self, inspection: Inspection) -> None:
+        """Shows a verdict that the operator asked for, who has therefore seen the panel."""
+        self.unseen = deque(each for each in self.unseen if each[0] != inspection.id)
+        self.shown, self._since = inspection, monotonic() - _GLANCE
+
+    def note_stopped(self, stopped: StoppedUnits) -> None:
+        self.stopped = max(stopped, self.stopped)  # answers can arrive out of order
+
+    def is_superseded(self, inspection: Inspection) -> bool:
+        """Return whether an attempt passed, and its unit is known here to have been stopped since."""
+        key, known_up_to = name_key(inspection.serial), self.stopped.inspection_count
+        unchecked = (each for each in self.recent if each.id > max(inspection.id, known_up_to))
+        last = next((each for each in unchecked if name_key(each.serial) == key), inspection)
+        is_stopped = inspection.id <= known_up_to and key in self.stopped.serial_keys
+        return inspection.verdict is Verdict.OK and (is_stopped or last.verdict is not Verdict.OK)
+
+    def beside_shown(self, step: int) -> Inspection | None:
+        """The recent unit that is so many older than the one on the panel. With none there, the newest."""
+        ids = [each.id for each in self.recent]
+        place = ids.index(self.shown.id) + step if self.shown and self.shown.id in ids else 0
+        return self.recent[place] if 0 <= place < len(ids) else None
+
+    @property
+    def passed_serials(self) -> list[str]:
+        on_screen = [*self.recent, *filter(None, [self.shown])]
+        return [each.serial for each in on_screen if each.verdict is Verdict.OK]
+
+    @property
+    def says_keep_back(self) -> bool:
+        return self.shown is not None and self.is_superseded(self.shown)
+
+    @property
+    def _is_doubtful(self) -> bool:
+        return self.shown is not None and self.shown.verdict is not Verdict.OK

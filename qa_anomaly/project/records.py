@@ -1,0 +1,82 @@
+"""The records of an open project. The larger use cases, which `Project` adds, are built on these."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from qa_anomaly.core.model import Model
+from qa_anomaly.core.model_versions import ModelVersion
+from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.progress import Progress, quietly
+from qa_anomaly.errors import InputError
+from qa_anomaly.project.access import Access
+from qa_anomaly.project.audit import Audit
+from qa_anomaly.project.context import Context
+from qa_anomaly.project.history import History
+from qa_anomaly.project.holds import Holds
+from qa_anomaly.project.inspections import Inspections
+from qa_anomaly.project.marks import Marks
+from qa_anomaly.project.models import Models
+from qa_anomaly.project.plans import Plans
+from qa_anomaly.project.storage.database import Database
+
+if TYPE_CHECKING:
+    from qa_anomaly.core.units import Units
+
+
+@dataclass(frozen=True)
+class State:
+    """What is in force, and how far the record has come. Quick to read, so that stations can poll it."""
+
+    plan: Plan
+    in_force: ModelVersion | None
+    newest_model: int  # 0 for none
+    inspection_count: int
+    change_count: int  # of everything but inspections
+    read_only: str = ""  # why, where another computer has the file
+
+    @property
+    def model(self) -> Model | None:
+        """The one in force."""
+        return self.in_force.model if self.in_force else None
+
+    @property
+    def suspended_by(self) -> tuple[str, ...]:
+        return self.in_force.model.changed_in(self.plan) if self.in_force else ()
+
+
+class ProjectRecords:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.context = context = Context(database)
+        self.audit = Audit(context)
+        self.access = Access(context, self.audit)
+        self.plans = Plans(context, self.audit, self.access)
+        self.history = History(context, self.audit, self.plans, self.access)
+        self.marks = Marks(context, self.audit, self.access, self.plans)
+        self.models = Models(context, self.audit, self.access, self.plans)
+        self.inspections = Inspections(context, self.plans, self.models)
+        self.holds = Holds(context, self.audit, self.access, self.plans)
+
+    @property
+    def operator(self) -> str:
+        """Whose name goes on what is recorded; at first the login name."""
+        return self.context.operator
+
+    @operator.setter
+    def operator(self, name: str) -> None:
+        if not name.strip() or not name.isprintable():
+            raise InputError("The operator needs a name.")
+        self.context.operator = name.strip()
+
+    def state(self) -> State:
+        with self.database.read() as connection:
+            now = self.database.latest_ids(connection)
+            plan = self.plans.read(connection, now.plan_version)
+            in_force = self.models.read(connection, now.model_version) if now.model_version else None
+        return State(plan, in_force, now.newest_model, now.inspections, now.changes, self.database.held_elsewhere())
+
+    def units(self, previous: "Units | None" = None, progress: Progress = quietly) -> "Units":
+        """Imported and inspected units, as columns. Giving the `previous` result saves reading it again."""
+        from qa_anomaly.project.unit_loading import load_units
+
+        return load_units(self.database, self.plans, previous, progress)

@@ -1,0 +1,117 @@
+"""Inspections as columns. Each full block of rows is stored a second time as chunks, one for each plan in it.
+
+The rows are the record. A chunk only repeats them, and where there is none they are read instead.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, groupby
+from typing import NamedTuple
+
+import polars as pl
+from sqlalchemy import Connection, select
+
+from qa_anomaly.core.inspection import Inspection
+from qa_anomaly.core.judging import values_of
+from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.verdict import Reason
+from qa_anomaly.errors import DamagedError
+from qa_anomaly.project.storage.chunks import TAG_PREFIX, decode_chunk, encode_chunk
+from qa_anomaly.project.storage.database import Database
+from qa_anomaly.project.storage.inspection_rows import PlanLookup, read_inspections
+from qa_anomaly.project.storage.schema import BLOCK, inspection_blocks, inspections
+from qa_anomaly.stats.arrays import Floats
+
+_FACTS = pl.Schema(
+    {
+        "serial": pl.String(),
+        "time": pl.Datetime("us"),
+        "measured_at": pl.Datetime("us"),
+        "verdict": pl.String(),
+        "log_density": pl.Float64(),
+        "model_version": pl.Int64(),
+        "operator": pl.String(),
+        "is_complete": pl.Boolean(),
+        "is_correction": pl.Boolean(),
+        "reason_kind": pl.String(),  # these three are of the gravest reason
+        "reason_cause": pl.String(),
+        "reason_names": pl.String(),
+    }
+)
+_MOST_NAMES = 3
+
+
+class InspectionColumns(NamedTuple):
+    """Consecutive inspections under one plan."""
+
+    plan: Plan
+    facts: pl.DataFrame  # with each one's `number`, and tags under TAG_PREFIX
+    values: Floats  # (n, d) in that plan's order
+
+
+def columns_of(inspected: Iterable[Inspection], plan_of: PlanLookup) -> Iterator[InspectionColumns]:
+    for version, group in groupby(inspected, lambda each: each.plan_version):
+        run = list(group)
+        entries = [each.entry for each in run]
+        names = dict.fromkeys(chain.from_iterable(each.tags for each in entries))
+        tags = [pl.Series(TAG_PREFIX + name, [each.tags.get(name) for each in entries], pl.String) for name in names]
+        facts = pl.DataFrame(list(zip(*map(_facts_of, run), strict=True)), _FACTS, orient="col").hstack(tags)
+        numbers = pl.Series("number", [each.id for each in run])
+        yield InspectionColumns(plan_of(version), facts.with_columns(numbers), values_of(plan_of(version), entries))
+
+
+def store_block(connection: Connection, plan_of: PlanLookup, last: int, newest: Sequence[Inspection] = ()) -> None:
+    """Store the block that ends with inspection `last`. Its `newest` inspections need not be read again."""
+    with suppress(DamagedError):  # a damaged row must neither be copied nor stop the line
+        earlier = _read_rows(connection, plan_of, last - BLOCK, last - len(newest))
+        for plan, facts, values in columns_of([*earlier, *newest], plan_of):
+            chunk = encode_chunk(facts["number"][0], facts.drop("number"), values)
+            connection.execute(inspection_blocks.insert(), {**chunk, "plan_version": plan.version})
+
+
+def read_columns(database: Database, plan_of: PlanLookup, after: int, last: int) -> Iterator[InspectionColumns]:
+    """Yield the inspections with ids above `after`, up to `last`, in a short transaction for each block."""
+    while after < last:
+        end = min((after // BLOCK + 1) * BLOCK, last)
+        with database.read() as connection:
+            chunks = read_block(connection, plan_of, end) if end - after == BLOCK else []
+            rows = [] if chunks else _read_rows(connection, plan_of, after, end)
+        yield from chunks or columns_of(rows, plan_of)
+        after = end
+
+
+def read_block(connection: Connection, plan_of: PlanLookup, last: int) -> list[InspectionColumns]:
+    """Return the chunks of the block that ends with inspection `last`, or none if it was never stored."""
+    first = inspection_blocks.c.first_unit
+    rows = connection.execute(
+        select(inspection_blocks).where(first.between(last - BLOCK + 1, last)).order_by(first)
+    ).all()
+    plans = [plan_of(row.plan_version) for row in rows]
+    return [InspectionColumns(plan, *decode_chunk(row, len(plan.names))) for plan, row in zip(plans, rows, strict=True)]
+
+
+def _read_rows(connection: Connection, plan_of: PlanLookup, after: int, last: int) -> list[Inspection]:
+    rows = read_inspections(connection, plan_of, inspections.c.id.between(after + 1, last))
+    if len(rows) != last - after:
+        raise DamagedError(f"some of the inspections {after + 1:,} to {last:,} are missing")
+    return rows
+
+
+def _facts_of(each: Inspection) -> tuple[object, ...]:
+    measured_at, reason = each.entry.measured_at, each.reasons[0] if each.reasons else None
+    return (
+        *(each.serial, each.time.replace(tzinfo=None), measured_at and measured_at.replace(tzinfo=None)),
+        *(
+            each.verdict.value,
+            each.log_density,
+            each.model_version,
+            each.operator,
+            each.is_complete,
+            each.is_correction,
+        ),
+        *((reason.kind.value, reason.cause, _names(reason)) if reason else (None,) * 3),
+    )
+
+
+def _names(reason: Reason) -> str:
+    return ", ".join(reason.characteristics[:_MOST_NAMES]) + ", …" * (len(reason.characteristics) > _MOST_NAMES)

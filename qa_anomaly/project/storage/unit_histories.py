@@ -1,0 +1,100 @@
+"""Reads what is on record about serials. Every result is by `name_key` of the serial, in the order of commits."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, select
+
+from qa_anomaly.core.inspection import Decision, Disposition, Finding, Intervention
+from qa_anomaly.core.status import Attempt, UnitHistory, UnitRecord
+from qa_anomaly.core.verdict import Reason
+from qa_anomaly.core.watermark import Watermark
+from qa_anomaly.errors import DamagedError
+from qa_anomaly.project.storage.inspection_rows import PlanLookup, attempt_of, inspection_of
+from qa_anomaly.project.storage.rows import append_many, is_intact, newest_id
+from qa_anomaly.project.storage.schema import dispositions, inspections, interventions, marks
+from qa_anomaly.stats.arrays import blocks
+
+
+def read_histories(
+    connection: Connection, serial_keys: Iterable[str], before: int | None = None
+) -> dict[str, UnitHistory[Attempt]]:
+    """Return the history of each serial that was inspected: as it is now, or as inspection `before` found it."""
+    keys, attempts = list(set(serial_keys)), defaultdict(list)
+    for row in _rows_of(
+        connection, inspections, select(inspections), keys, [inspections.c.id < before] if before else []
+    ):
+        attempts[row.serial_key].append(attempt_of(row))
+    decided, intervened = read_decisions(connection, list(attempts), before)
+    return {key: UnitHistory(each, decided[key], intervened[key]) for key, each in attempts.items()}
+
+
+def read_records(connection: Connection, plan_of: PlanLookup, serial_keys: Sequence[str]) -> dict[str, UnitRecord]:
+    attempts = defaultdict(list)
+    for row in _rows_of(connection, inspections, select(inspections), serial_keys, []):
+        attempts[row.serial_key].append(inspection_of(row, plan_of))
+    decided, intervened = read_decisions(connection, list(attempts))
+    return {key: UnitRecord(each, decided[key], intervened[key]) for key, each in attempts.items()}
+
+
+def open_holds(connection: Connection, serial_keys: Iterable[str], before: int | None = None) -> dict[str, Reason]:
+    """Return the `open_hold` reason of each of these serials that has one, or had when `before` was judged."""
+    histories = read_histories(connection, serial_keys, before)
+    return {key: reason for key, each in histories.items() if (reason := each.open_hold)}
+
+
+def read_decisions(
+    connection: Connection, serial_keys: Sequence[str] | None, before: int | None = None
+) -> tuple[defaultdict[str, list[Disposition]], defaultdict[str, list[Intervention]]]:
+    """Return the dispositions and interventions of these serials, or of all."""
+
+    def rows(table: Table, query: Select[*tuple[Any, ...]]) -> Iterator[Row[Any]]:
+        for row in _rows_of(
+            connection, table, query, serial_keys, [table.c.after_inspection < before] if before else []
+        ):
+            if not is_intact(table, row):
+                raise DamagedError(f"row {row.id} of {table.name} fails its checksum")
+            yield row
+
+    decided, intervened = defaultdict[str, list[Disposition]](list), defaultdict[str, list[Intervention]](list)
+    for row in rows(dispositions, select(dispositions, inspections.c.serial).join(inspections)):
+        earlier, amends = decided[row.serial_key], row.amends
+        if amends is None:  # in format 1, a later disposition of the same inspection replaced the earlier
+            amends = max((each.id for each in earlier if each.inspection_id == row.inspection_id), default=0)
+        found = Finding(row.finding), Decision(row.decision), row.note, row.author, datetime.fromisoformat(row.time)
+        earlier.append(Disposition(row.id, row.serial, row.inspection_id, *found, row.after_inspection, amends))
+    for row in rows(interventions, select(interventions)):
+        said = row.action, row.note, row.author, datetime.fromisoformat(row.time)
+        intervened[row.serial_key].append(
+            Intervention(row.id, row.inspection_id, *said, row.after_inspection, row.after_disposition)
+        )
+    return decided, intervened
+
+
+def read_watermark(connection: Connection) -> Watermark:
+    return Watermark(*(newest_id(connection, table) for table in (inspections, dispositions, interventions, marks)))
+
+
+def append_interventions(connection: Connection, attempts: Iterable[tuple[int, str]], **shared: str) -> None:
+    """Store the same hold or label for these attempts, each given by its id and its serial's key."""
+    seen, rows = read_watermark(connection), ({"inspection_id": each, "serial_key": key} for each, key in attempts)
+    append_many(
+        connection, interventions, rows, after_inspection=seen.inspection, after_disposition=seen.disposition, **shared
+    )
+
+
+def _rows_of(
+    connection: Connection,
+    table: Table,
+    query: Select[*tuple[Any, ...]],
+    serial_keys: Sequence[str] | None,
+    conditions: list[ColumnElement[bool]],
+) -> Iterator[Row[Any]]:
+    query = query.where(*conditions).order_by(table.c.id)
+    if serial_keys is None:
+        yield from connection.execute(query).all()
+        return
+    for block in blocks(len(serial_keys)):
+        yield from connection.execute(query.where(table.c.serial_key.in_(serial_keys[block]))).all()

@@ -1,0 +1,66 @@
+"""Auto's choice between one Gaussian and the nearest neighbours."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from qa_anomaly.stats.arrays import Floats, Matrix, sample_of
+from qa_anomaly.stats.baseline import Baseline
+from qa_anomaly.stats.detectors.multivariate import Multivariate, fit_multivariate
+from qa_anomaly.stats.detectors.neighbours import MOST_REFERENCE_UNITS, fit_neighbours_detector
+from qa_anomaly.stats.detectors.protocol import DetectorFit
+from qa_anomaly.stats.detectors.unskewed import Unskewed
+from qa_anomaly.stats.moment_tests import is_one_cloud
+from qa_anomaly.stats.moments import Moments, moments
+from qa_anomaly.stats.shrinkage import held_out_shrinkage
+from qa_anomaly.stats.yeo_johnson import fit_scaler
+
+_AMPLE = 10  # units a column, from which on shrinkage gains less than the exact false-alarm limit is worth
+_MOST_TO_UNSKEW = 20_000
+_PLAINLY_NOT_GAUSSIAN = 4  # a standard normal score of skewness or kurtosis
+
+
+def fit_auto(baseline: Baseline, defects: Floats) -> DetectorFit:
+    count, steps = len(baseline.values), baseline.steps
+    sample = sample_of(baseline.values, max(MOST_REFERENCE_UNITS, _AMPLE * len(steps)))
+    scaler = fit_scaler(sample, steps, unskew=not baseline.bell_shaped)
+    standard = scaler(sample)
+    if not is_one_cloud(standard):
+        return _neighbours(baseline, defects)
+    is_short = count < 2 * len(steps) + 10
+    shrinkage = held_out_shrinkage(standard) if count < _AMPLE * len(steps) else 0.0
+    if shrinkage < 0.01 and not is_short:
+        shrinkage = 0.0
+
+    def gaussian(found: Moments, step: Floats) -> Multivariate:
+        return fit_multivariate(found.with_variance(np.maximum(found.variance, step**2 / 4)), shrinkage)
+
+    def unskewed(units: Matrix, _: Floats) -> Unskewed:
+        units = sample_of(units, _MOST_TO_UNSKEW)
+        scaler = fit_scaler(units, steps)
+        step = steps / scaler.scale
+        return Unskewed(scaler, gaussian(moments(scaler(units), step), step))
+
+    why = (
+        "there are too few good units to show any other shape"
+        if is_short
+        else "the good units form one bell-shaped cloud"
+    )
+    summary = f"Auto chose one Gaussian, because {why}"
+    if not scaler.is_nonlinear:
+        return DetectorFit(
+            gaussian(baseline.moments, steps), lambda units, _: gaussian(moments(units, steps), steps), f"{summary}."
+        )
+    detector = unskewed(baseline.values, defects)
+    skewed = np.flatnonzero(detector.scaler.power != 1).tolist()
+    return DetectorFit(detector, unskewed, f"{summary}{'' if is_short else ' after unskewing {names}'}.", skewed)
+
+
+def _neighbours(baseline: Baseline, defects: Floats) -> DetectorFit:
+    worst = np.abs(baseline.shape_scores).max(axis=0)
+    odd = [column for column in np.argsort(-worst).tolist() if worst[column] > _PLAINLY_NOT_GAUSSIAN]
+    why = "see the shape of {names}" if odd else "they form groups or follow a curve"
+    summary = (
+        f"Auto compares each unit with its nearest good units, because they are not one bell-shaped cloud ({why})."
+    )
+    return replace(fit_neighbours_detector(baseline, defects, for_auto=True), summary=summary, named=odd)

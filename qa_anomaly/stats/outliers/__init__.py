@@ -1,0 +1,1 @@
+"""The rules that call a reading or a unit an outlier."""
