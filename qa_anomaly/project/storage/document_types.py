@@ -96,7 +96,7 @@ def _live_units(stored: Any) -> Any:
 
 def _document(live: type, tag: str | None = None, /, **fields: Any) -> Any:
     """Declare how a live class is stored. Each field is a type, or a type and a default. `tag` tells a union apart."""
-    layout = [(name, *each) if isinstance(each, tuple) else (name, each) for name, each in fields.items()]
+    layout: Any = [(name, *each) if isinstance(each, tuple) else (name, each) for name, each in fields.items()]
     stored = _DOCUMENT_TYPES[live] = defstruct(live.__name__, layout, tag=tag, kw_only=True)
     _LIVE_TYPES[stored] = live
     return stored
