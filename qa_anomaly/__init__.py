@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from qa_anomaly.core.filters import UnitFilter as UnitFilter
-
-    # X
+    from qa_anomaly.core.learning.arrays import fit as fit
     from qa_anomaly.core.model import Model as Model
     from qa_anomaly.core.plan import Characteristic as Characteristic
     from qa_anomaly.core.settings import FitSettings as FitSettings

@@ -1,1 +1,1 @@
-"""Frozen values and rules, with no input or output."""
+"""The product's frozen values and rules, which do no input or output."""

@@ -1,4 +1,4 @@
-"""Is it the reading or the part? Finds odd readings that one slip of the hand would explain."""
+"""Finds extreme readings that one entry error would explain, such as a misplaced decimal mark."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -18,12 +18,12 @@ from qa_anomaly.errors import ReadingError
 from qa_anomaly.stats.arrays import Bools, Floats
 
 _MM_PER_INCH = 25.4
-_MARGIN = 0.5  # of the usual range: a reading this far beyond it is wild. About six sigma on Gaussian data
-_MANY = 200  # units
-_SLACK = 0.1  # of the usual range: a mended reading may lie this far beyond it
-_MOST_WILD = 6  # more than this is no slip of the hand
+_EXTREME_MARGIN = 0.5  # of the usual range; a reading this far beyond it is extreme (about six sigma if Gaussian)
+_AMPLE_UNITS = 200  # with fewer, the margin is widened
+_SLACK = 0.1  # of the usual range; a corrected reading may lie this far beyond it
+_MOST_EXTREME = 6  # more extreme readings than this are not put down to entry errors
 _MOST_TRIALS, _MOST_DECIMALS = 64, 30
-_CREDIBLE = 10  # usual ranges: a part can be this far off, so a slipped mark can hide it
+_CREDIBLE_RANGES = 10  # a real part can be this many usual ranges off, and a misplaced decimal mark can hide it
 
 
 class EntryErrorKind(Enum):
@@ -37,55 +37,57 @@ class EntryErrorKind(Enum):
 
 @dataclass(frozen=True)
 class SuspectEntry:
-    """It holds no mended number, so that none can be offered."""
+    """A suspected entry error. It leaves out the corrected number, so that none can be offered to the operator."""
 
     cause: EntryErrorKind
     names: tuple[str, ...]  # the readings to take again: two for swapped fields, else one
 
 
-_Mend = tuple[SuspectEntry, dict[int, float]]
+_Correction = tuple[SuspectEntry, dict[int, float]]
 _Ranges = tuple[Floats, Floats, Floats]  # least, centre and greatest by column
 
 
 def find_entry_errors(
     plan: Plan, model: Model | None, entry: Entry, recent: Sequence[Entry] = ()
 ) -> tuple[SuspectEntry, ...]:
-    """None where the part itself is the likelier cause. The `recent` units show what today's gauges give."""
+    """Return the likely entry errors, or none if the part is the likelier cause. `recent` shows today's decimals."""
     model = None if model is None or model.changed_in(plan) else model
     values, ranges = values_of(plan, [entry])[0], _usual_ranges(plan, model)
-    return _explaining(plan, model, entry, values, ranges) or _too_fine(plan, model, entry, values, ranges, recent)
+    return _explaining_errors(plan, model, entry, values, ranges) or _extra_decimals(
+        plan, model, entry, values, ranges, recent
+    )
 
 
-def _explaining(
+def _explaining_errors(
     plan: Plan, model: Model | None, entry: Entry, values: Floats, ranges: _Ranges
 ) -> tuple[SuspectEntry, ...]:
-    """The slips whose mending would make a wild unit usual."""
+    """Return the entry errors whose correction would make an extreme unit pass."""
     least, centre, greatest = ranges
-    few = max(_MANY / len(model.sample), 1) if model else 1  # few units span less of what is usual
-    is_wild = _is_far_outside(values, least, centre, greatest, _MARGIN * few**0.4)
-    wild = [column for column in np.flatnonzero(is_wild) if column not in plan.formulas]
-    if not 0 < len(wild) <= _MOST_WILD:
+    few = max(_AMPLE_UNITS / len(model.sample), 1) if model else 1  # few units span less of what is usual
+    is_extreme = _is_far_outside(values, least, centre, greatest, _EXTREME_MARGIN * few**0.4)
+    extreme = [column for column in np.flatnonzero(is_extreme) if column not in plan.formulas]
+    if not 0 < len(extreme) <= _MOST_EXTREME:
         return ()
     slack = _SLACK * (greatest - least)
     usual = least - slack, greatest + slack
-    mends = [list(_mends(plan, entry, values, int(column), *usual)) for column in wild]
-    combinations = list(islice(product(*mends), _MOST_TRIALS))
+    corrections = [list(_corrections(plan, entry, values, int(column), *usual)) for column in extreme]
+    combinations = list(islice(product(*corrections), _MOST_TRIALS))
     trials = np.tile(values, (len(combinations), 1))
     for trial, combination in zip(trials, combinations, strict=True):
-        for _, mended in combination:
-            trial[list(mended)] = list(mended.values())
+        for _, corrected in combination:
+            trial[list(corrected)] = list(corrected.values())
     plan.derive(trials)
     for passing in np.flatnonzero(_passes(plan, model, trials)):
         return tuple(dict.fromkeys(suspect for suspect, _ in combinations[passing]))
     return ()
 
 
-def _too_fine(
+def _extra_decimals(
     plan: Plan, model: Model | None, entry: Entry, values: Floats, ranges: _Ranges, recent: Sequence[Entry]
 ) -> tuple[SuspectEntry, ...]:
-    """Where good units read near zero, a tenth of a reading is usual too, and only its extra decimal gives it away."""
+    """Find a reading with one decimal too many. Near zero, that is the only sign of a misplaced decimal mark."""
     least, _, greatest = ranges
-    reach = _CREDIBLE * (greatest - least)
+    reach = _CREDIBLE_RANGES * (greatest - least)
     good = dict(zip(model.columns_in(plan), model.sample.T, strict=True)) if model else {}
     suspects = []
     for column in np.flatnonzero((least - reach <= 10 * values) & (10 * values <= greatest + reach)).tolist():
@@ -107,7 +109,7 @@ def _decimals(entry: Entry, characteristic: Characteristic) -> int:
 
 
 def _passes(plan: Plan, model: Model | None, units: Floats) -> Bools:
-    """Whether nothing speaks against the readings that are there."""
+    """Return an (n,) mask of the units whose readings so far pass the tolerances and the model."""
     lower, upper = plan.limits
     failed = np.asarray(((units < lower) | (units > upper)).any(axis=1))
     if model and len(units):
@@ -118,7 +120,7 @@ def _passes(plan: Plan, model: Model | None, units: Floats) -> Bools:
 
 
 def _usual_ranges(plan: Plan, model: Model | None) -> _Ranges:
-    """What good units read, else the tolerance, else NaN."""
+    """Return each column's range among good units, or else its tolerance, or else NaN."""
     least, greatest = np.array([_tolerance_range(each) for each in plan.characteristics]).T
     centre = (least + greatest) / 2
     if model:
@@ -144,20 +146,22 @@ def _is_far_outside(values: Floats, least: Floats, centre: Floats, greatest: Flo
     return (values < floor) | (values > greatest + np.maximum(margin, 2 * share * (greatest - centre)))  # a long tail
 
 
-def _mends(plan: Plan, entry: Entry, values: Floats, column: int, least: Floats, greatest: Floats) -> Iterator[_Mend]:
-    """Each way in which a slip could have made this reading out of a usual one."""
+def _corrections(
+    plan: Plan, entry: Entry, values: Floats, column: int, least: Floats, greatest: Floats
+) -> Iterator[_Correction]:
+    """Yield each entry error that could have turned a usual reading into this one, with its correction."""
     each, value = plan.characteristics[column], values[column]
     swappable = (least[column] <= values) & (values <= greatest[column]) & (least <= value) & (value <= greatest)
     for other in np.flatnonzero(swappable).tolist():
         if other not in plan.formulas:
             names = tuple(plan.names[i] for i in sorted((column, other)))
             yield SuspectEntry(EntryErrorKind.FIELDS, names), {column: values[other], other: value}
-    for cause, meant in _meant(parse_reading(entry.readings[each.name], each.uom), each.uom):
-        if least[column] <= meant <= greatest[column]:
-            yield SuspectEntry(cause, (each.name,)), {column: meant}
+    for cause, intended in _intended_readings(parse_reading(entry.readings[each.name], each.uom), each.uom):
+        if least[column] <= intended <= greatest[column]:
+            yield SuspectEntry(cause, (each.name,)), {column: intended}
 
 
-def _meant(reading: Decimal, uom: str) -> Iterator[tuple[EntryErrorKind, float]]:
+def _intended_readings(reading: Decimal, uom: str) -> Iterator[tuple[EntryErrorKind, float]]:
     for places in range(1, max(len(reading.as_tuple().digits), 3) + 4):
         yield EntryErrorKind.DECIMAL_MARK, float(reading.scaleb(-places))
         yield EntryErrorKind.DECIMAL_MARK, float(reading.scaleb(places))

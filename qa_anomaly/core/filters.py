@@ -35,7 +35,7 @@ class UnitFilter:
                 raise InputError(f"Cannot filter by '{word}'. Choose one of: {', '.join(choices)}.")
 
     def check_tags(self, units: "Units") -> None:
-        """For a typed filter, where a mistyped name would just match nothing."""
+        """Raise if no unit has one of the filter's tags, since a mistyped name would silently match nothing."""
         for name, _ in self.tags:
             if not units.tag(name).count():
                 raise InputError(
@@ -69,7 +69,7 @@ class UnitFilter:
 
 
 def on_the_clock(moment: datetime) -> datetime:
-    """What this computer's clock showed then."""
+    """Return the moment as naive local time."""
     return moment.astimezone().replace(tzinfo=None) if moment.tzinfo else moment
 
 
@@ -78,5 +78,5 @@ def day_start(day: date) -> datetime:
 
 
 def day_end(day: date) -> datetime:
-    """The `before` that takes in the whole of `day`."""
+    """Return the value of `before` that includes the whole of `day`."""
     return day_start(day) + timedelta(days=1)

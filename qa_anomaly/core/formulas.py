@@ -49,7 +49,7 @@ _ON_DECIMALS: dict[str, Callable[..., Any]] = {
 class Formula:
     """A checked expression tree whose leaves `_0`, `_1`... stand for `operands`: names, and numbers."""
 
-    shape: str  # the expression that `tree` was parsed from
+    shape: str  # the expression with placeholders, from which `tree` was parsed
     tree: ast.expr
     operands: tuple[str | Decimal, ...]
     between: tuple[str, ...]  # the text as it was typed: before, between and after the names
@@ -59,25 +59,25 @@ class Formula:
         return tuple(dict.fromkeys(each for each in self.operands if isinstance(each, str)))
 
     def spelled(self, name_today: Callable[[str], str]) -> str:
-        """The text with today's names, in brackets where they hold symbols."""
+        """Return the formula's text with the current names, in brackets where they contain symbols."""
         names = [name_today(each) for each in self.operands if isinstance(each, str)]
         written = [name if _PLAIN_NAME.fullmatch(name) else f"[{name}]" for name in names]
         return "".join(text + name for text, name in zip(self.between, [*written, ""], strict=True))
 
     def on_columns(self, columns: Mapping[str, Floats]) -> Floats:
-        """NaN where a reading is missing or the formula is undefined."""
+        """Evaluate on (n,) columns. The result is NaN where a reading is missing or the formula is undefined."""
         leaves = [columns[each] if isinstance(each, str) else np.float64(each) for each in self.operands]
         with np.errstate(all="ignore"):
             return np.asarray(_evaluate(self.tree, leaves, _ON_ARRAYS, _finite_floats))
 
     def on_decimals(self, readings: Mapping[str, Decimal]) -> Decimal:
-        """The exact result, for a comparison with a limit. Raises `ArithmeticError` where it is undefined."""
+        """Evaluate exactly, for comparison with a limit. Raise `ArithmeticError` where the formula is undefined."""
         leaves = [readings[each] if isinstance(each, str) else each for each in self.operands]
         return Decimal(_evaluate(self.tree, leaves, _ON_DECIMALS, _finite_decimal))
 
 
 class FormulaParser:
-    """Names may hold spaces and symbols: the longest one that fits is taken, and [brackets] settle any doubt."""
+    """Parses formulas. Names may contain spaces and symbols, so the longest match wins unless [brackets] are used."""
 
     def __init__(self, measured: Iterable[str], derived: Iterable[str] = ()) -> None:
         derived = list(derived)
@@ -132,7 +132,7 @@ class FormulaParser:
 
 
 def _token_at(rest: str) -> tuple[str | Decimal, int]:
-    """A function, a number or a symbol, and its length in the text."""
+    """Return the function, number or symbol that the text starts with, and its length."""
     if function := re.match(rf"({'|'.join(_ON_ARRAYS)})(?=\s*\()", rest, re.IGNORECASE | re.ASCII):
         return function[0].lower(), function.end()
     if comma := re.match(r"[0-9]+,[0-9]+", rest):  # max(a, 0,5) would pass for three arguments
@@ -174,7 +174,7 @@ def _is_arithmetic(node: ast.expr, depth: int = 0) -> bool:
 def _evaluate(
     node: ast.expr, leaves: list[Any], functions: Mapping[str, Callable[..., Any]], defined: Callable[[Any], Any]
 ) -> Any:
-    """`defined` sees every step, so that min(a / 0, b) cannot hide a division by zero."""
+    """Evaluate a tree. `defined` checks every step, so that min(a / 0, b) cannot hide a division by zero."""
     value = partial(_evaluate, leaves=leaves, functions=functions, defined=defined)
     match node:
         case ast.Name(id=name):

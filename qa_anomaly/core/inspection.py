@@ -13,7 +13,7 @@ from qa_anomaly.core.verdict import Reason, Verdict
 
 
 def new_key() -> str:
-    """It starts with the time, so that new keys are neighbours in the database's index."""
+    """Return a unique key that starts with the time, so that new keys are adjacent in the database's index."""
     return f"{time_ns():016x}{token_hex(8)}"
 
 

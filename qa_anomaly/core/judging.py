@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Context, Decimal
-from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -22,11 +21,11 @@ from qa_anomaly.stats.arrays import Floats
 RULE_VERSION = 2  # stored with each inspection. Raise it when the same records would give another verdict
 LONGEST_TEXT = 200
 _SHOWN = Context(prec=12)  # the digits of a derived value, at most
-_GRAVITY = {kind: place for place, kind in enumerate(Kind)}
+_SEVERITY = {kind: place for place, kind in enumerate(Kind)}
 
 
 def accepted(plan: Plan, entry: Entry) -> Entry:
-    """The entry under the plan's own names. Refuses what can be retyped; a file's bad text is kept."""
+    """Return the entry with the plan's own names. Bad typed readings are refused, but a file's are kept on record."""
     if not plan.measured:
         raise InputError("The plan has no characteristics yet. Add them, or import a file, before inspecting.")
     serial = entry.serial.strip()
@@ -54,15 +53,11 @@ def accepted(plan: Plan, entry: Entry) -> Entry:
 
 
 def values_of(plan: Plan, entries: Sequence[Entry]) -> Floats:
-    """(n, d) in the plan's order, with derived columns."""
+    """Return the (n, d) readings in the plan's order, with derived columns, and NaN where there is none."""
     values = np.empty((len(entries), len(plan.characteristics)))
     columns = [column for column, each in enumerate(plan.characteristics) if not each.formula]
     names, uoms = [plan.names[i] for i in columns], [plan.characteristics[i].uom for i in columns]
-
-    def texts(readings: Mapping[str, str]) -> list[str]:
-        return [*readings.values()] if [*readings] == names else [readings.get(name, "") for name in names]
-
-    numbers = chain.from_iterable(values_in(texts(each.readings), uoms) for each in entries)
+    numbers = chain.from_iterable(values_in([each.readings.get(name, "") for name in names], uoms) for each in entries)
     values[:, columns] = np.fromiter(numbers, float).reshape(len(entries), len(names))
     plan.derive(values)
     return values
@@ -71,7 +66,7 @@ def values_of(plan: Plan, entries: Sequence[Entry]) -> Floats:
 def judge(
     plan: Plan, model: Model | None, entries: Sequence[Entry], values: Floats, holds: Mapping[str, Reason]
 ) -> list[Judgement]:
-    """Judges accepted entries in order. `holds` has the `open_hold` reason of each held serial, by its `name_key`."""
+    """Judge accepted entries in order. `holds` has the `open_hold` reason of each held serial, by its `name_key`."""
     reasons: list[list[Reason]] = [[] for _ in entries]
     _check_tolerances(plan, entries, values, reasons)
     _check_completeness(plan, entries, values, reasons)
@@ -89,7 +84,7 @@ def judge(
             found.append(Reason(Kind.FAILED_AT_SOURCE))
         if found:
             held.setdefault(serial, Reason(Kind.OPEN_HOLD))
-            found.sort(key=lambda reason: _GRAVITY[reason.kind])
+            found.sort(key=lambda reason: _SEVERITY[reason.kind])
         is_complete = not (unchecked or (found and any(reason.kind is Kind.INCOMPLETE for reason in found)))
         verdict = Verdict.INSPECT if found else Verdict.NOT_JUDGED if unchecked else Verdict.OK
         judgements.append(
@@ -99,7 +94,7 @@ def judge(
 
 
 def exact_value(plan: Plan, entry: Entry, column: int) -> Decimal:
-    """A reading, or the result of a formula, in decimals; NaN where there is none."""
+    """Return a reading, or the result of a formula, as an exact decimal, or NaN where there is none."""
     known: dict[int, Decimal] = {}
 
     def exact(column: int) -> Decimal:
@@ -119,7 +114,7 @@ def exact_value(plan: Plan, entry: Entry, column: int) -> Decimal:
 
 
 def _check_tolerances(plan: Plan, entries: Sequence[Entry], values: Floats, reasons: list[list[Reason]]) -> None:
-    """Floats find the readings at or near a limit; decimals decide."""
+    """Add reasons for readings out of tolerance. Floats find the candidates, and exact decimals decide."""
     lower, upper = plan.limits
     margin = np.zeros_like(values)
     if plan.formulas:  # a difference of large readings loses digits in floats
@@ -164,27 +159,22 @@ def _check_model(
         if column in plan.formulas:
             digits = 2 - math.floor(math.log10(model.mixture.scaler.scale[model_input]))  # a hundredth of a sigma
             return decimal_text(_SHOWN.create_decimal(f"{units[row, model_input]:.{max(digits, 0)}f}"))
-        return _as_shown(entries[row].readings[names[model_input]], plan.characteristics[column].uom)
+        return decimal_text(parse_reading(entries[row].readings[names[model_input]], plan.characteristics[column].uom))
 
     if flagged:
         explained = model_reasons(model, units[flagged], scores[flagged], names, reading)
         for row, found in zip(flagged, explained, strict=True):
             # The flag stands even where no explanation is found.
             reasons[row] += found or ([] if reasons[row] else [Reason(Kind.UNUSUAL_PATTERN)])
-    if doubted := [row for row, found in enumerate(reasons) if found]:
-        for row, similar in zip(doubted, most_similar(model, units[doubted]), strict=True):
+    if rejected := [row for row, found in enumerate(reasons) if found]:
+        for row, similar in zip(rejected, most_similar(model, units[rejected]), strict=True):
             reasons[row][0] = structs.replace(reasons[row][0], similar=similar)
     return scores
 
 
-@lru_cache(maxsize=20_000)
-def _as_shown(text: str, uom: str) -> str:
-    return decimal_text(parse_reading(text, uom))
-
-
 def _unchecked(plan: Plan, model: Model | None) -> list[Reason]:
-    """What keeps a unit with no reason against it from being OK."""
+    """Return the reasons why a unit that fails no check is still NOT JUDGED."""
     if model and (changed := model.changed_in(plan)):
         return [Reason(Kind.NOT_CHECKED, changed, cause="suspended")]
-    bare = plan.unchecked(set(model.columns_in(plan)) if model else ())
-    return [Reason(Kind.NOT_CHECKED, bare)] if bare else []
+    uncovered = plan.unchecked(set(model.columns_in(plan)) if model else ())
+    return [Reason(Kind.NOT_CHECKED, uncovered)] if uncovered else []

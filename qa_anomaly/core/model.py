@@ -9,7 +9,7 @@ import numpy.typing as npt
 
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.errors import InputError
-from qa_anomaly.stats.arrays import Bools, Floats, all_finite, as_numbers, require, scoring_blocks
+from qa_anomaly.stats.arrays import Bools, Floats, all_finite, as_numbers, blocks, require
 from qa_anomaly.stats.contributions import GaussianMixture
 from qa_anomaly.stats.detectors.methods import Method
 from qa_anomaly.stats.detectors.protocol import Detector
@@ -34,7 +34,7 @@ class Input:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Scores (n, d) arrays whose columns are `inputs`, in drawing units."""
+    """A fitted model. It scores (n, d) arrays whose columns are `inputs`, in the drawing's units of measure."""
 
     method: Method
     inputs: tuple[Input, ...]
@@ -43,7 +43,7 @@ class Model:
     value_limits: ValueLimits
     value_rate: float  # the share of good units that the value limits may flag
     false_alarms: FalseAlarmLimit
-    mixture: GaussianMixture  # explain a flag; they have no say in it
+    mixture: GaussianMixture  # explains a flag, but plays no part in raising it
     sample: Floats  # some baseline units, for plots and explanations
     log_epsilon: float
     epsilon_basis: str  # how epsilon was set, with formula and inputs
@@ -57,10 +57,10 @@ class Model:
     def __post_init__(self) -> None:
         width = len(self.inputs)
         parts = self.detector.width, self.value_limits.lower.size, self.mixture.means.shape[1]
-        shaped = len(self.preprocessor.transforms) == width and all(
+        preprocessor_fits = len(self.preprocessor.transforms) == width and all(
             0 <= each < width for each in self.preprocessor.min_max
         )
-        require(width and set(parts) == {width} and shaped, "count of characteristics")
+        require(width and set(parts) == {width} and preprocessor_fits, "count of characteristics")
         require(np.isfinite(self.log_epsilon) and 0 <= self.value_rate < 1, "epsilon")
         require(self.sample.size and all_finite((self.sample.size // width, width), self.sample), "sample")
         require(len(self.sample_serials) in (0, len(self.sample)), "sample")
@@ -68,31 +68,29 @@ class Model:
         require(all_finite((named, width), self.defects) if named else not self.defects.size, "known defects")
 
     def log_density(self, values: npt.ArrayLike) -> Floats:
-        """(n,) natural logs; lower is more unusual. A unit that cannot be scored gets -inf."""
+        """Return the (n,) natural logs of p(x). Lower is more unusual, and a unit that cannot be scored gets -inf."""
         return np.fmax(self._scores(as_units(values, len(self.inputs))), -np.inf)
 
     def flags(self, values: npt.ArrayLike) -> Bools:
-        """(n,) True = INSPECT, by every check that needs no tolerance."""
+        """Return an (n,) mask of the units that the model would send to INSPECT. Tolerances are not checked."""
         units = as_units(values, len(self.inputs))
         return np.asarray(self.value_limits.outside(units).any(axis=1) | ~(self._scores(units) >= self.log_epsilon))
 
     @np.errstate(all="ignore")
     def _scores(self, units: Floats) -> Floats:
-        """NaN or -inf for a unit with a reading that is not finite, or that a transform is undefined for."""
-        if len(units) == 1:
-            return self.detector.log_density(self.preprocessor(units))
+        """Return (n,) log densities, with NaN or -inf where a reading is not finite or its transform is undefined."""
         scores = np.empty(len(units))
-        for block in scoring_blocks(units):
+        for block in blocks(len(units)):
             scores[block] = self.detector.log_density(self.preprocessor(units[block]))
         return scores
 
     def unusual_values(self, units: Floats) -> Bools:
-        """(n,) whether a unit is flagged whatever epsilon is: a reading is unusual by itself, or cannot be used."""
+        """Return an (n,) mask of the units with an unusual or unusable reading, which any epsilon flags."""
         outside = self.value_limits.outside(units) | ~np.isfinite(self.preprocessor(units))
         return np.asarray(outside.any(axis=1))
 
     def log_epsilon_at(self, false_alarm_rate: float) -> float:
-        """The epsilon at which all checks together flag this share of new good units."""
+        """Return the log of the epsilon at which all checks together flag this share of new good units."""
         return self.false_alarms.log_epsilon(max(false_alarm_rate - self.value_rate, false_alarm_rate / 2))
 
     def false_alarm_rate_at(self, log_epsilon: float) -> float:
@@ -105,7 +103,7 @@ class Model:
 
     @cached_property
     def typical(self) -> Floats:
-        """Readings in the middle of the good units or, where that is an empty place, of their densest group."""
+        """The (d,) readings of a typical good unit: the middle of the sample or, if that is empty, its densest mode."""
         centres = self.mixture.scaler.inverse(self.mixture.means[np.argsort(-self.mixture.log_weights)])
         middle = np.median(self.sample, axis=0)
         order, _ = self.searches[0].ranked(self.mixture.standard(middle[None]), min(len(self.sample), 20))
@@ -117,7 +115,7 @@ class Model:
 
     @cached_property
     def searches(self) -> tuple[NeighbourSearch, NeighbourSearch]:
-        """Among the sample and among the known defects, as `mixture.standard` gives them."""
+        """Neighbour searches of the sample and of the known defects, both scaled by `mixture.standard`."""
         good, defects = (
             self.mixture.standard(each.reshape(-1, len(self.inputs))) for each in (self.sample, self.defects)
         )
@@ -129,7 +127,7 @@ class Model:
         return replace(self, log_epsilon=float(log_epsilon), epsilon_basis=basis, epsilon_source=source)
 
     def changed_in(self, plan: Plan) -> tuple[str, ...]:
-        """The inputs that the plan has removed or redefined. Any of them suspends the model."""
+        """Return the inputs that the plan has removed or redefined. Any of them suspends the model."""
         return tuple(
             each.name
             for each in self.inputs
@@ -141,7 +139,7 @@ class Model:
 
 
 def as_units(values: npt.ArrayLike, width: int | None = None) -> Floats:
-    """An (n, d) array. A flat list is one unit where `width` allows that, else the readings of one characteristic."""
+    """Return an (n, d) array. A flat list is one unit if it has `width` readings, and otherwise one column."""
     units = as_numbers(values, "The readings must be a table of numbers, a unit a row")
     if units.ndim == 1:
         units = units.reshape(-1, width if width and len(units) in (0, width) else 1)

@@ -8,6 +8,6 @@ T = TypeVar("T")
 
 
 def in_parallel(*jobs: Callable[[], T]) -> list[T]:
-    """A thread for each. It gains only where they spend their time in numpy or polars."""
+    """Run each job in a thread of its own. That is quicker only for jobs that spend their time in numpy or polars."""
     with ThreadPoolExecutor() as threads:
         return list(threads.map(lambda job: job(), jobs))

@@ -48,12 +48,12 @@ class Characteristic:
 
     @property
     def all_names(self) -> tuple[str, ...]:
-        """The oldest first."""
+        """The former names and then the current one."""
         return (*self.former_names, self.name)
 
     @property
     def identity(self) -> str:
-        """The same in every version of the plan, whatever it is renamed to."""
+        """A key that stays the same in every version of the plan, even after a rename."""
         return name_key(self.all_names[0])
 
     @property
@@ -62,7 +62,7 @@ class Characteristic:
 
     @property
     def is_modelled(self) -> bool:
-        """Whether the next fit takes it in."""
+        """Whether the next fit includes this characteristic."""
         return self.in_model and not self.record_only
 
     @property
@@ -77,7 +77,7 @@ class Characteristic:
         return f"≥ {lower}" if lower else f"≤ {upper}" if upper else ""
 
     def accepts(self, reading: Decimal) -> bool:
-        """Limits are inclusive."""
+        """Return whether the reading is within tolerance. The limits are inclusive."""
         return (self.lower is None or reading >= self.lower) and (self.upper is None or reading <= self.upper)
 
     def renamed(self, name: str) -> "Characteristic":
@@ -111,7 +111,7 @@ class Plan:
 
     @cached_property
     def formulas(self) -> dict[int, Formula]:
-        """By column, in an order in which they can be evaluated."""
+        """The parsed formulas by column, in an order in which they can be evaluated."""
         derived = {column: each for column, each in enumerate(self.characteristics) if each.formula}
         parser = FormulaParser(
             *([n for each in kind for n in each.all_names] for kind in (self.measured, derived.values()))
@@ -148,7 +148,7 @@ class Plan:
         return np.array(lower), np.array(upper)
 
     def find(self, name: str) -> int | None:
-        """The column of a name, whatever its letter case or spacing."""
+        """Return the column with this name or former name, ignoring letter case and spacing, or else None."""
         return self._exact_columns[name] if name in self._exact_columns else self._columns.get(name_key(name))
 
     def column(self, name: str) -> int:
@@ -161,7 +161,7 @@ class Plan:
         return self.characteristics[self.column(name)]
 
     def with_characteristics(self, changed: Iterable[Characteristic]) -> "Plan":
-        """Each replaces the characteristic of its name or former name, or is added at the end."""
+        """Return the plan with each characteristic replacing the one of its name or former name, or else appended."""
         characteristics = list(self.characteristics)
         for each in changed:
             column = self.find(each.all_names[0])
@@ -174,7 +174,7 @@ class Plan:
         return replace(self, characteristics=tuple(characteristics)).respelled()
 
     def respelled(self) -> "Plan":
-        """With today's names in every formula."""
+        """Return the plan with the current names in every formula."""
         characteristics = list(self.characteristics)
         for column, formula in self.formulas.items():
             if (text := formula.spelled(lambda name: self[name].name)) != characteristics[column].formula:
@@ -195,19 +195,19 @@ class Plan:
         return replace(self, characteristics=tuple(characteristics))
 
     def unchecked(self, modelled: Collection[int]) -> tuple[str, ...]:
-        """What has no tolerance, is not among the model's columns and is not record-only. It keeps units from OK."""
+        """Return the names that no tolerance or model covers, unless record-only. They make a unit NOT JUDGED."""
         bare = [each for i, each in enumerate(self.characteristics) if not each.has_tolerance and i not in modelled]
         nothing_checked = len(bare) == len(self.characteristics)  # then record-only is no excuse
         return tuple(each.name for each in bare if nothing_checked or not each.record_only)
 
     def derive(self, values: Floats) -> None:
-        """Fills the derived columns of an (n, d) array in place."""
+        """Fill the derived columns of an (n, d) array in place."""
         for column, formula in self.formulas.items():
             values[:, column] = formula.on_columns({name: values[:, self.column(name)] for name in formula.names})
 
     @cached_property
     def meanings(self) -> tuple[str, ...]:
-        """By column: changes when the numbers come to mean something else, by a uom or by any formula under them."""
+        """A fingerprint of each column, which changes with its unit of measure or with any formula that it uses."""
         meanings = [f"{each.identity} [{each.uom}]" for each in self.characteristics]
         for column, formula in self.formulas.items():
             operands = [meanings[self.column(leaf)] if isinstance(leaf, str) else leaf for leaf in formula.operands]

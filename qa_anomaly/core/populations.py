@@ -16,16 +16,16 @@ _SAMPLE = 2000  # units, in which outliers are told from the bulk
 
 
 def good_units(units: Units) -> Bools:
-    """Return the units labelled good, and those that nobody doubts and that are within tolerance.
+    """Return the units labelled good, and the unlabelled, unflagged ones that are within tolerance.
 
     An attempt that passed does not count while its serial is stopped, and no label outweighs an open hold or a defect.
     """
-    undoubted = pl.col("defective").is_null() & pl.col("finding").is_null() & pl.col("verdict").ne_missing("INSPECT")
+    unflagged = pl.col("defective").is_null() & pl.col("finding").is_null() & pl.col("verdict").ne_missing("INSPECT")
     presumed = (
-        units.where(undoubted & _IS_VALID) & ~units.out_of_tolerance() & ~units.of_serials(units.where(IS_STOPPED))
+        units.where(unflagged & _IS_VALID) & ~units.out_of_tolerance() & ~units.of_serials(units.where(IS_STOPPED))
     )
-    doubted = units.of_serials(units.where(pl.col("status").is_in([Status.ON_HOLD.value, Status.DEFECTIVE.value])))
-    return presumed | (units.where(~pl.col("defective") & _IS_VALID) & ~doubted)
+    stopped = units.of_serials(units.where(pl.col("status").is_in([Status.ON_HOLD.value, Status.DEFECTIVE.value])))
+    return presumed | (units.where(~pl.col("defective") & _IS_VALID) & ~stopped)
 
 
 def valid_units(units: Units) -> Bools:

@@ -1,4 +1,4 @@
-"""How long work reports, and is cancelled."""
+"""The callback through which long work reports its progress and is cancelled."""
 
 from collections.abc import Callable
 
@@ -7,9 +7,9 @@ Progress = Callable[[float, str], None]
 
 
 def quietly(share: float, doing: str) -> None:
-    """The progress of work that nobody watches."""
+    """Ignore a progress report."""
 
 
 def part_of(progress: Progress, start: float, end: float) -> Progress:
-    """The progress of a step that takes the whole from `start` to `end`."""
+    """Return a callback for one step, which maps its progress onto the range from `start` to `end`."""
     return lambda share, doing: progress(start + share * (end - start), doing)

@@ -56,13 +56,13 @@ class FitSettings:
         return self.epsilon_by if self.workload is None else "workload"
 
     def with_rule(self, **choice: Any) -> "FitSettings":
-        """Replaces the way in which epsilon is set. With no `choice`, by the default."""
+        """Return these settings with another rule for epsilon, or with the default rule if `choice` is empty."""
         return replace(replace(self, epsilon=None, log_epsilon=None, workload=None, epsilon_by="default"), **choice)
 
     def with_fit_of(self, other: "FitSettings") -> "FitSettings":
-        """This way of setting epsilon, with all else from `other`."""
+        """Return `other` with these settings' rule for epsilon."""
         return replace(other, **{name: getattr(self, name) for name in EPSILON_FIELDS})
 
     def for_another_fit(self) -> "FitSettings":
-        """An epsilon chosen by hand is on one density's scale, and means nothing on another's."""
+        """Return these settings without a manual epsilon, which has no meaning for another density."""
         return self.with_rule() if self.rule == "hand" else self

@@ -17,7 +17,7 @@ from qa_anomaly.errors import InputError
 
 
 class Status(StrEnum):
-    """The most urgent comes first."""
+    """A unit's status. The members are in order of urgency."""
 
     ON_HOLD = "on_hold"
     NOT_JUDGED = "not_judged"

@@ -30,7 +30,7 @@ class TypedUnit:
         return bool(self.questioned) or any(text.strip() for text in typed)
 
     def entry(self) -> Entry:
-        """A reading that was entered and then replaced or questioned stays in the record."""
+        """Return the entry to record. It keeps the first text of any reading that was replaced or questioned."""
         first_typed = {
             name: text
             for name, text in self.first_entered.items()
@@ -39,7 +39,7 @@ class TypedUnit:
         return Entry(self.serial, dict(self.readings), dict(self.tags), self.key, self.repeat, first_typed)
 
     def follow(self, plan: Plan) -> list[str]:
-        """Carries the readings over to another plan. Returns the characteristics that newly need one."""
+        """Carry the readings over to another plan, and return the characteristics that newly need one."""
         uoms = {each.name: each.uom for each in plan.measured}
         kept = {}
         for name, text in self.readings.items():
@@ -55,7 +55,7 @@ class TypedUnit:
         return [name for name in uoms if name not in kept]
 
     def type(self, name: str | None, text: str) -> None:
-        """Into a reading, or with None into the serial."""
+        """Set the text of a reading, or of the serial if `name` is None."""
         if name is None:
             self.serial, self.counted, self.repeat = text, False, ""
         else:
@@ -65,13 +65,13 @@ class TypedUnit:
 
 
 def next_serial(serial: str) -> str:
-    """Counts the last number in it up, keeping its zeros. Empty where it has none."""
+    """Increment the last number in a serial, keeping its leading zeros. Return "" if it has no number."""
     match = re.fullmatch(r"(.*?)([0-9]+)([^0-9]*)", serial.strip())
     return f"{match[1]}{int(match[2]) + 1:0{len(match[2])}}{match[3]}" if match else ""
 
 
 def pasted_cells(text: str, position: int, count: int) -> dict[int, str]:
-    """A spreadsheet's row or column, by field: 0 is the serial, then `count` readings. `position` has the cursor."""
+    """Map a pasted row or column to fields: 0 is the serial, then `count` readings. `position` has the cursor."""
     lines = text.rstrip("\r\n").splitlines()
     if len(lines) > 1 and "\t" in text:
         raise InputError(tr("The clipboard holds {count} rows. Copy one unit at a time.", count=len(lines)))

@@ -47,7 +47,7 @@ class ListColumn:
 
 
 def fields_of(units: Units, first: tuple[str, ...], last: tuple[str, ...] = ()) -> list[ListColumn]:
-    """Some facts, every tag and characteristic, then some more facts."""
+    """Return the columns for the `first` facts, every tag and characteristic, and the `last` facts."""
     groups = (("fact", first), ("tag", units.tags.columns), ("reading", units.plan.names), ("fact", last))
     return [ListColumn(kind, name) for kind, names in groups for name in names]
 
@@ -66,7 +66,7 @@ def in_order(units: Units, rows: Ints, field: ListColumn, descending: bool) -> I
 
 
 def _natural_keys(keys: pl.Series) -> pl.Series:
-    """Where most texts differ only in a final number, they go by that number, so that SN9 comes before SN10."""
+    """Return sort keys. Texts that mostly differ only in a final number sort by it, so SN9 comes before SN10."""
     if keys.dtype != pl.String or not keys.count():
         return keys
     sample = keys.drop_nulls().gather_every(len(keys) // 1000 + 1)
@@ -81,7 +81,7 @@ def _natural_keys(keys: pl.Series) -> pl.Series:
 
 
 def as_spreadsheet_text(units: Units, rows: Ints, fields: list[ListColumn]) -> str:
-    """Tab-separated under a header. Text that a spreadsheet would take for a formula gets an apostrophe."""
+    """Return tab-separated text with a header. A cell that would be read as a formula gets an apostrophe."""
 
     def guarded(texts: pl.Series) -> pl.Series:
         return texts.str.replace(r"^(\s*[=+@-])", "'$1") if texts.dtype == pl.String else texts
@@ -101,7 +101,7 @@ def as_texts(units: Units, rows: Ints, field: ListColumn) -> list[str]:
 
 
 def as_json_lines(units: Units, rows: Ints, progress: Progress) -> Iterator[bytes]:
-    """A line a unit: its facts, its `tags` and its `readings`."""
+    """Yield JSON lines in chunks, one line for each unit with its facts, `tags` and `readings`."""
     for block in blocks(len(rows), 16_384):
         progress(block.start / len(rows), "Writing the units")
         frame = units.facts[rows[block]].with_columns(

@@ -12,7 +12,7 @@ from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.status import Status
 from qa_anomaly.core.unit_ids import Origin, rows_of
 from qa_anomaly.core.watermark import Watermark
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks
+from qa_anomaly.stats.arrays import Bools, Floats, Ints
 
 FACTS = pl.Schema(
     {
@@ -22,7 +22,7 @@ FACTS = pl.Schema(
         "serial": pl.String(),
         "time": pl.Datetime("us"),  # on the plant's clock
         "verdict": pl.String(),  # null for an imported unit, as is everything about inspections below
-        "reason": pl.String(),  # the gravest, in a few words
+        "reason": pl.String(),  # the most severe, in a few words
         "log_density": pl.Float64(),  # as it was judged
         "model_version": pl.Int64(),
         "operator": pl.String(),
@@ -50,7 +50,7 @@ NAME = pl.col("serial").replace("", None).fill_null(pl.format("Unit {}", "number
 class Units:
     plan: Plan
     facts: pl.DataFrame  # the columns of FACTS
-    tags: pl.DataFrame  # a text column a tag; no columns where there are no tags
+    tags: pl.DataFrame  # one text column for each tag, and no columns if there are none
     values: Floats  # (n, d) in the plan's order, derived columns included; NaN = missing. Column-major
     imports: tuple[int, ...] = ()  # the imports that the history came from
     seen: Watermark = field(default_factory=Watermark)
@@ -59,20 +59,18 @@ class Units:
         return len(self.values)
 
     def carry_on_from(self, earlier: "Units") -> None:
-        """Works out now what every fit and plot would wait for. `earlier` holds the first rows, or none."""
+        """Fill the caches that every fit and plot needs. `earlier` has the first rows, or none, and is reused."""
         cached, start = vars(self), len(earlier)
         cached["serial_hashes"] = np.concatenate([earlier.serial_hashes, hashes_of(self.facts["serial"][start:])])
-        if earlier.plan == self.plan:
-            cached["_outside"] = np.concatenate([earlier._outside, _outside(self.values[start:], self.plan)])
         if not start:  # these take all rows, so they are not done again for each new one
-            _ = self.repeated
+            _ = self.repeated, self._outside
 
     @cached_property
     def ids(self) -> Ints:
         return self.facts["id"].to_numpy()
 
     def rows_of(self, ids: Ints) -> Ints:
-        """Where these units are; -1 for one that is not among them."""
+        """Return the row of each id, or -1 for one that is absent."""
         return rows_of(self.ids, ids)
 
     def names(self, rows: Ints) -> list[str]:
@@ -82,11 +80,11 @@ class Units:
         return self.names(np.array([row]))[0]
 
     def with_serial(self, serial: str) -> Bools:
-        """Whatever its letter case or spacing."""
+        """Return a mask of the rows with this serial, ignoring letter case and spacing."""
         return np.asarray(self.serial_hashes == hashes_of(pl.Series([serial])))
 
     def once_a_serial(self, *kinds: Bools) -> Bools:
-        """False for a row that another with its serial outranks: one of a later kind, or a later one of its own."""
+        """Return a mask that keeps one row of each serial: its last row in the last of `kinds` that has any."""
         ranked = np.concatenate([self.repeated[kind[self.repeated]] for kind in kinds])
         counted = np.ones(len(self), bool)
         counted[self.repeated] = False
@@ -121,12 +119,12 @@ class Units:
         return found
 
     def tag(self, name: str) -> pl.Series:
-        """All null where no unit has that tag."""
+        """Return a tag's column, which is all null if no unit has that tag."""
         found = next((each for each in self.tags if name_key(each.name) == name_key(name)), None)
         return pl.repeat(None, len(self), dtype=pl.String, eager=True) if found is None else found
 
     def newest_values(self, tag: str, most: int) -> list[str]:
-        """The values of a tag that came into use last, in alphabetical order."""
+        """Return the values of a tag that came into use last, in alphabetical order."""
         return sorted(self.tag(tag).drop_nulls().unique(maintain_order=True).tail(most))
 
     def where(self, condition: pl.Expr) -> Bools:
@@ -137,24 +135,18 @@ class Units:
 
     @cached_property
     def _outside(self) -> Bools:
-        return _outside(self.values, self.plan)
-
-
-def _outside(values: Floats, plan: Plan) -> Bools:
-    outside, (lower, upper) = np.zeros(len(values), bool), plan.limits
-    for block in blocks(len(values), 16_384):
-        outside[block] = ((values[block] < lower) | (values[block] > upper)).any(axis=1)
-    return outside
+        lower, upper = self.plan.limits
+        return np.asarray(((self.values < lower) | (self.values > upper)).any(axis=1))
 
 
 def hashes_of(serials: pl.Series) -> NDArray[np.uint64]:
-    """Equal for two spellings of one serial. Two of a million others agree in one project of 30 million."""
+    """Hash the `name_key` of each serial. Among a million serials, the chance of any collision is 1 in 30 million."""
     unusual = serials.str.contains("[^!-~]").arg_true()  # plain ones only need lower case, which is far quicker
     hashes = serials.str.to_lowercase().hash()
     return hashes.scatter(unusual, pl.select(key_of(pl.lit(serials[unusual])).hash()).to_series()).to_numpy()
 
 
 def key_of(text: pl.Expr) -> pl.Expr:
-    """`name_key` of a text column."""
+    """Apply `name_key` to a text column."""
     lower = text.str.normalize("NFKC").str.to_lowercase()
     return lower.str.replace_many(["ß", "ς"], ["ss", "σ"]).str.replace_all(r"\s", "")

@@ -12,7 +12,7 @@ class Verdict(StrEnum):
 
 
 class Kind(StrEnum):
-    """The gravest first."""
+    """The kinds of reason, the most severe first."""
 
     OUT_OF_TOLERANCE = "out_of_tolerance"
     OPEN_HOLD = "open_hold"
@@ -33,7 +33,7 @@ class Figure(Struct, frozen=True, gc=False):
 
 
 class Similar(Struct, frozen=True, gc=False):
-    """Serials, the most similar first."""
+    """The serials of the most similar good units and known defects, the nearest first."""
 
     good: tuple[str, ...]
     defects: tuple[str, ...] = ()
@@ -42,7 +42,7 @@ class Similar(Struct, frozen=True, gc=False):
 class Reason(Struct, frozen=True, gc=False):
     kind: Kind
     characteristics: tuple[str, ...] = ()  # the most to blame first
-    figures: tuple[Figure, ...] = ()  # one a characteristic, or none
+    figures: tuple[Figure, ...] = ()  # one for each characteristic, or none
     # Tells the cases of one kind apart: "scrapped", "defective", "unreadable", "undefined", "suspended", "between" (two
     # groups of good units) and "follows" (from the unusual values).
     cause: str = ""

@@ -1,4 +1,4 @@
-"""How far a project's record has come."""
+"""The newest record ids, which show whether a project has changed."""
 
 from typing import NamedTuple
 

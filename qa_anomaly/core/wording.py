@@ -46,7 +46,7 @@ def reason_text(reason: Reason) -> str:
 
 
 def verdict_lines(inspection: Inspection) -> list[str]:
-    """The reasons, a line a characteristic; or for an OK unit, what it passed."""
+    """Return the reasons, one line for each characteristic, or for an OK unit what it passed."""
     if inspection.verdict is not Verdict.OK:
         return list(_each_once(inspection.reasons))
     if inspection.model_version is None:
@@ -55,21 +55,21 @@ def verdict_lines(inspection: Inspection) -> list[str]:
 
 
 def _each_once(reasons: Sequence[Reason]) -> Iterator[str]:
-    """What the model says of a characteristic is left out where a graver reason has named it."""
-    told: set[str] = set()
+    """Yield the reasons' texts, leaving out what the model says of a characteristic that is already named."""
+    named: set[str] = set()
     for reason in reasons:
-        fresh = [name for name in reason.characteristics if name not in told]
+        fresh = [name for name in reason.characteristics if name not in named]
         if reason.kind not in (Kind.UNUSUAL_VALUE, Kind.UNUSUAL_PATTERN) or not reason.characteristics:
             yield reason_text(reason)
         elif reason.kind is Kind.UNUSUAL_PATTERN and (misfits := _misfits(reason)):
             yield from (line for name, line in misfits.items() if name in fresh)
         elif fresh and reason.cause != "follows":
             yield reason_text(reason)
-        told.update(reason.characteristics)
+        named.update(reason.characteristics)
 
 
 def similar_lines(inspection: Inspection) -> list[str]:
-    """The good units and known defects that it most resembles, among those that its model knew."""
+    """Name the good units and known defects that the unit most resembles, among those that its model knew."""
     similar = next((reason.similar for reason in inspection.reasons if reason.similar), None)
     if similar is None:
         return []
@@ -125,7 +125,7 @@ def _misfit(name: str, figure: Figure) -> str:
 
 
 def _side(figure: Figure) -> int:
-    """1 above the range, -1 below, 0 within: by the digits that are shown, so words and figures agree."""
+    """Return 1 above the range, -1 below and 0 within. It compares the digits shown, so words and figures agree."""
     reading = Decimal(figure.reading)
     if figure.upper and reading > Decimal(figure.upper):
         return 1

@@ -1,1 +1,1 @@
-"""Arrays in, numbers out."""
+"""Statistics on plain arrays, with no knowledge of plans, projects or files."""

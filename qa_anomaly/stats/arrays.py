@@ -1,9 +1,8 @@
-"""Array types, the blocks in which long arrays are worked, and the check of a stored array."""
+"""Array types, sampling and chunking of long arrays, and the checks of a stored model's arrays."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import numpy.typing as npt
@@ -17,7 +16,7 @@ Ints = npt.NDArray[np.int64]
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Some rows and columns of a matrix, copied only as far as they are read: a long history is never held twice."""
+    """A lazy view of some rows and columns of a matrix. It copies only what is read, to save memory."""
 
     whole: "Matrix"
     rows: Ints
@@ -37,11 +36,11 @@ class Selection:
         return units if self.columns == list(range(units.shape[1])) else units.take(self.columns, axis=1)
 
 
-Matrix = Floats | Selection  # a unit a row
+Matrix = Floats | Selection  # one row for each unit
 
 
 def as_numbers(values: npt.ArrayLike, demand: str) -> Floats:
-    """A masked number is a missing one."""
+    """Convert to floats, with NaN for masked values. `demand` opens the error message if that fails."""
     try:
         numbers = np.asanyarray(values)
         if numbers.dtype.kind == "c":
@@ -53,78 +52,64 @@ def as_numbers(values: npt.ArrayLike, demand: str) -> Floats:
 
 
 def blocks(rows: int, size: int = 2048) -> Iterator[slice]:
-    """Slices small enough to stay in the processor's cache and to let other threads run."""
+    """Split the rows into slices that fit the processor's cache and let other threads run between them."""
     return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
 
 
-def scoring_blocks(units: Floats) -> Iterator[slice]:
-    """Longer ones for few columns: threads that score side by side wait for each other after every step."""
-    return blocks(len(units), max(160_000 // units.shape[1], 2048))
-
-
-@lru_cache(maxsize=32)
 def spread_sample(rows: int, most: int) -> slice | Ints:
-    """At most `most` ascending rows, always the same ones: one by chance from each of `most` equal stretches.
+    """Return a repeatable stratified sample: one random row from each of at most `most` equal ranges, ascending.
 
     Even steps would pick a single cavity from units that come from four in turn.
     """
     if rows <= most:
         return slice(0, rows)
     edges = np.arange(most + 1) * rows // most
-    chosen = edges[:-1] + (np.random.default_rng(0).random(most) * np.diff(edges)).astype(np.int64)
-    chosen.flags.writeable = False
-    return chosen
+    return edges[:-1] + (np.random.default_rng(0).random(most) * np.diff(edges)).astype(np.int64)
 
 
 def sample_of(units: Matrix, most: int) -> Floats:
-    """The units of `spread_sample`."""
+    """Return the (at most `most`, d) units that `spread_sample` selects."""
     return units[spread_sample(len(units), most)]
 
 
 def folds_of(rows: int, folds: int) -> Ints:
-    """Each row's fold: by chance, but always the same."""
+    """Return a repeatable random fold number for each row."""
     return np.random.default_rng(0).permutation(rows) % folds
 
 
 def squared_lengths(rows: Floats) -> Floats:
-    """Along the last axis."""
+    """Return the squared Euclidean norms along the last axis."""
     lengths: Floats = np.einsum("...i,...i->...", rows, rows)
     return lengths
 
 
-def medians(rows: Floats) -> Floats:
-    """Along the last axis. Sorting finite numbers is several times as quick as `np.median`."""
-    ordered, count = np.sort(rows), rows.shape[-1]
-    return (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
-
-
 def median_and_sigma(rows: Floats) -> tuple[Floats, Floats]:
-    """Along the last axis; sigma from the median absolute deviation."""
-    median = medians(rows)
-    return median, 1.4826 * medians(np.abs(rows - median[..., None]))
+    """Return the median and a robust sigma, from the median absolute deviation, along the last axis."""
+    median = np.median(rows, axis=-1)
+    return median, 1.4826 * np.median(np.abs(rows - median[..., None]), axis=-1)
 
 
 def squared_distances(rows: Floats, others: Floats) -> Floats:
-    """(len(rows), len(others)), for centred and scaled readings."""
+    """Return the (n, m) squared distances between (n, d) and (m, d) standardised units."""
     return np.maximum(squared_lengths(rows)[:, None] + squared_lengths(others) - 2 * rows @ others.T, 0)
 
 
 def require(sound: object, what: str) -> None:
-    """Each part of a model checks itself when it is made, so a damaged one cannot load and give OK."""
+    """Raise unless `sound`. Each part of a model checks itself, so that a damaged model cannot load and give OK."""
     if not sound:
         raise FitError(f"The model is unusable: there are impossible numbers in its {what}.")
 
 
 def all_finite(shape: tuple[int, ...], *arrays: Floats) -> bool:
-    return all(each.shape == shape for each in arrays) and is_finite(np.array(arrays) if arrays[1:] else arrays[0])
+    return all(each.shape == shape and is_finite(each) for each in arrays)
 
 
 def present(readings: Floats) -> Floats:
-    """Without the missing ones, and not copied where there are none."""
+    """Return the finite readings, without a copy if all are finite."""
     return readings if is_finite(readings) else readings[np.isfinite(readings)]
 
 
 def is_finite(values: Floats) -> bool:
-    """A sum of squares is the quickest way through them, but can overflow."""
+    """Return whether all values are finite. The sum of squares is tried first because it is quicker."""
     flat = values.ravel(order="K")
     return math.isfinite(np.vdot(flat, flat)) or bool(np.isfinite(flat).all())

@@ -10,7 +10,7 @@ _Z95 = 1.959963984540054
 
 @dataclass(frozen=True)
 class Capability:
-    """None where undefined: Cp and Pp need both limits, and every index needs some spread."""
+    """Capability indices. One is None where undefined: Cp and Pp need both limits, and all need some spread."""
 
     cp: float | None = None  # Cp and Cpk use sigma within; Pp and Ppk the overall sd
     cpk: float | None = None
@@ -23,7 +23,7 @@ class Capability:
 
 
 def capability(process: ControlLimits | None, lower: float, upper: float) -> Capability:
-    """A missing tolerance limit is infinite, as in `Plan.limits`."""
+    """Compute the indices against a tolerance. Give an infinite value for a limit that does not exist."""
     from scipy.special import chdtri
 
     if process is None or not process.sd or (math.isinf(lower) and math.isinf(upper)):
@@ -32,13 +32,13 @@ def capability(process: ControlLimits | None, lower: float, upper: float) -> Cap
     pp, ppk, ppm = _indices(process.mean, process.sd, lower, upper)
     freedom = process.count - 1
     low, high = (math.sqrt(chdtri(freedom, tail) / freedom) for tail in (0.975, 0.025))
-    reach = _Z95 * math.sqrt(1 / (9 * process.count) + ppk**2 / (2 * freedom))  # Bissell, 1990
+    half_width = _Z95 * math.sqrt(1 / (9 * process.count) + ppk**2 / (2 * freedom))  # Bissell, 1990
     pp_interval = None if pp is None else (pp * low, pp * high)
-    return Capability(cp, cpk, pp, ppk, pp_interval, (ppk - reach, ppk + reach), ppm, ppm_within)
+    return Capability(cp, cpk, pp, ppk, pp_interval, (ppk - half_width, ppk + half_width), ppm, ppm_within)
 
 
 def _indices(mean: float, sigma: float, lower: float, upper: float) -> tuple[float | None, float, float]:
-    reaches = ((mean - lower) / sigma, (upper - mean) / sigma)
-    potential = sum(reaches) / 6
-    ppm = 1e6 * sum(math.erfc(reach / math.sqrt(2)) / 2 for reach in reaches)
-    return potential if math.isfinite(potential) else None, min(reaches) / 3, ppm
+    z_scores = ((mean - lower) / sigma, (upper - mean) / sigma)
+    potential = sum(z_scores) / 6
+    ppm = 1e6 * sum(math.erfc(z / math.sqrt(2)) / 2 for z in z_scores)
+    return potential if math.isfinite(potential) else None, min(z_scores) / 3, ppm

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Bools, Floats, blocks, present, squared_lengths
+from qa_anomaly.stats.arrays import Bools, Floats, present
 
 _D2, _D3 = 1.128, 0.8525033  # mean and sd of the range of two standard Gaussian values
 EWMA_WEIGHT = 0.2
@@ -47,26 +47,23 @@ class ControlLimits:
 
 
 def control_limits(readings: Floats) -> ControlLimits | None:
-    """From readings in time order; missing ones are passed over. None for fewer than two."""
+    """Estimate the limits from (n,) readings in time order, skipping missing ones. Return None for fewer than two."""
     values = present(readings)
     if len(values) < 2:
         return None
-    steps = np.diff(values)
-    moving_range = float(np.abs(steps, out=steps).mean())
+    moving_range = float(np.abs(np.diff(values)).mean())
     if moving_range == 0:  # summing equal values leaves rounding, which would pass for spread
         return ControlLimits(len(values), float(values[0]), 0.0, 0.0)
-    mean = float(values.mean())
-    squares = sum(float(squared_lengths(values[block] - mean)) for block in blocks(len(values), 32_768))
-    return ControlLimits(len(values), mean, math.sqrt(squares / (len(values) - 1)), moving_range / _D2)
+    return ControlLimits(len(values), float(values.mean()), float(values.std(ddof=1)), moving_range / _D2)
 
 
 def moving_ranges(values: Floats) -> Floats:
-    """A range belongs to its later unit, so the first is NaN."""
+    """Return the (n,) moving ranges. Each belongs to the later of its two units, so the first is NaN."""
     return np.abs(np.diff(values, prepend=np.nan))
 
 
 def ewma(values: Floats, limits: ControlLimits, weight: float = EWMA_WEIGHT) -> tuple[Floats, Floats]:
-    """The smoothed values, starting from the mean, and how far from the mean the 3-sigma limit lies at each."""
+    """Return the (n,) smoothed values, starting from the mean, and the (n,) half-widths of their 3-sigma limits."""
     steps = min(math.ceil(math.log(1e-17) / math.log1p(-weight)), len(values))  # older weights are below rounding
     decay = (1 - weight) ** np.arange(steps)
     smoothed = limits.mean + np.convolve(values - limits.mean, weight * decay)[: len(values)]
@@ -76,7 +73,7 @@ def ewma(values: Floats, limits: ControlLimits, weight: float = EWMA_WEIGHT) -> 
 
 
 def breaks_rule(rule: int, values: Floats, limits: ControlLimits) -> Bools:
-    """The point that completes a pattern is flagged, and each later one while it lasts."""
+    """Return an (n,) mask of the points that complete a Nelson rule's pattern, or continue it."""
     offset, sigma = values - limits.mean, limits.sigma_within
     step = np.diff(values, prepend=np.nan)
 
@@ -105,7 +102,7 @@ def breaks_rule(rule: int, values: Floats, limits: ControlLimits) -> Bools:
 
 
 def _among_last(holds: Bools, least: int, window: int) -> Bools:
-    """Whether a full window ends at each point, with at least `least` that hold."""
+    """Return whether at least `least` of the `window` points that end at each point are true."""
     total = np.concatenate([[0], np.cumsum(holds)])
     found = np.zeros(len(holds), bool)
     found[window - 1 :] = total[window:] - total[:-window] >= least

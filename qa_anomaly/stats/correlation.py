@@ -8,7 +8,7 @@ _FEWEST_PAIRS = 5
 
 
 def correlations(values: Floats) -> Floats:
-    """(d, d), each from the units that have both readings. NaN where those are too few or one never varies."""
+    """Return the (d, d) pairwise correlations of (n, d) units, with NaN for too few pairs or a constant column."""
     pairs, sums, squares, products = np.zeros((4, values.shape[1], values.shape[1]))
     with np.errstate(all="ignore"):
         least = np.fmin.reduce(values, initial=np.inf)  # shifted and scaled, or large readings lose their spread

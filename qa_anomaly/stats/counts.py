@@ -1,4 +1,4 @@
-"""Catches, misses and false alarms."""
+"""The confusion matrix: defects caught and missed, and false alarms."""
 
 from dataclasses import dataclass
 
@@ -44,11 +44,13 @@ def chance_of(counts: Counts) -> float:
     """Return the p-value of Fisher's exact test: the chance that flagging at random catches this many defects."""
     from scipy.stats import hypergeom
 
+    if not counts.tp:  # SciPy gives NaN where there are no units at all
+        return 1.0
     return float(hypergeom.sf(counts.tp - 1, counts.defects + counts.good, counts.defects, counts.tp + counts.fp))
 
 
 def exact_interval(hits: int, trials: int) -> tuple[float, float]:
-    """The 95% Clopper-Pearson interval of a share."""
+    """Return the 95% Clopper-Pearson interval of a proportion."""
     from scipy.special import betaincinv
 
     lower = float(betaincinv(hits, trials - hits + 1, 0.025)) if hits else 0.0

@@ -25,7 +25,7 @@ def tune_epsilon(
     objective: Literal["f1", "errors"] = "f1",
     candidates: npt.ArrayLike | None = None,
 ) -> Cut:
-    """The cut with the best F1 (ties: the lowest) or the fewest errors (ties: the highest).
+    """Return the cut of (n,) scores with the best F1 (ties: the lowest) or the fewest errors (ties: the highest).
 
     `candidates` are densities to try. By default every cut is tried, each midway between two scores.
     """
@@ -69,7 +69,7 @@ def _as_candidates(candidates: npt.ArrayLike) -> Floats:
 
 
 def _cuts_beside(defects: Floats, ordered: Floats) -> Floats:
-    """The cut below all units, and the cut just above each defect: no other cut can win."""
+    """Return the cut below all units and the cut just above each defect, since no other cut can be best."""
     finite = ordered[np.isfinite(ordered)] if ordered[0] == -np.inf else ordered
     if not finite.size:
         return np.zeros(1)

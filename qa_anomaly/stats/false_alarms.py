@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from qa_anomaly.stats.arrays import Floats, all_finite, require
 
-_TAIL = 20  # the scores that the tail is fitted to
-_FEWEST_TO_REIN = 30  # fewer scores end too early by chance too often
+_TAIL = 20  # the most scores that the exponential tail is fitted to
+_FEWEST_TO_TRUNCATE = 30  # with fewer scores, the highest is too often low by chance
 _ROUNDING = 1e-6  # keeps epsilon off a score that many coarsely gauged units share
 
 
@@ -50,7 +50,7 @@ class HotellingLimit(Struct, frozen=True):
 class QuantileLimit(Struct, frozen=True, eq=False):
     """A quantile of cross-fitted baseline scores, continued by an exponential tail where they thin out.
 
-    The tail ignores one stray score. The scores in turn rein in the tail where they end sooner than it would.
+    The fitted tail is robust to one outlying score, and is truncated where the scores end sooner than it predicts.
     """
 
     depths: Floats  # log_peak - log density, ascending; where the tail is heavy, log(1 + that)
@@ -63,7 +63,7 @@ class QuantileLimit(Struct, frozen=True, eq=False):
         require(sound and (np.diff(self.depths) >= 0).all() and math.isfinite(self.log_peak), "false-alarm limit")
 
     def _tail(self) -> tuple[int, float, float, float]:
-        """The units in the tail, where it starts, the share of units from there on, and their summed excess."""
+        """Return the tail's size, its threshold, the share of units beyond that, and the sum of their excesses."""
         beyond = tail_size(len(self.depths))
         start = float(self.depths[-beyond - 1])
         excess = float(np.sum(self.depths[-beyond:] - start))
@@ -81,7 +81,7 @@ class QuantileLimit(Struct, frozen=True, eq=False):
             past_the_last = excess * tail_reach(beyond, min(rate * (len(self.depths) + 1), 1))
             seen = self._quantile(rate) + past_the_last
             depth = start + excess * tail_reach(beyond, rate / share)
-            depth = min(depth, seen) if len(self.depths) >= _FEWEST_TO_REIN else depth
+            depth = min(depth, seen) if len(self.depths) >= _FEWEST_TO_TRUNCATE else depth
         else:
             depth = self._quantile(rate)
         return self.log_peak - (math.expm1(min(depth, 100)) if self.heavy else depth) - _ROUNDING
@@ -95,10 +95,10 @@ class QuantileLimit(Struct, frozen=True, eq=False):
             return seen
         seen *= math.pow(1 + max(depth - self.depths[-1], 0) / excess, -beyond)
         tail = share * math.pow(1 + (depth - start) / excess, -beyond)
-        return min(tail, seen) if len(self.depths) >= _FEWEST_TO_REIN else tail
+        return min(tail, seen) if len(self.depths) >= _FEWEST_TO_TRUNCATE else tail
 
     def units_short(self, rate: float) -> int:
-        """The further units that it takes for the scores to reach this rate without the tail."""
+        """Return how many more units are needed to estimate this rate without extrapolating."""
         return max(math.ceil(1 / rate) - len(self.depths), 0)
 
     def formula(self, rate: float) -> str:
@@ -114,9 +114,9 @@ FalseAlarmLimit = HotellingLimit | QuantileLimit
 
 
 def tail_reach(count: int, share: float) -> float:
-    """How far `share` of an exponential tail reaches, in sums of the `count` excesses that were seen.
+    """Return the limit that `share` of an exponential tail exceeds, as a multiple of the sum of `count` excesses.
 
-    This is the prediction limit, which allows for the error of so few; their mean alone would fall short.
+    This is a prediction limit: it allows for the error in estimating the tail from so few excesses.
     """
     return math.pow(share, -1 / count) - 1
 

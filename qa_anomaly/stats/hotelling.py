@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Floats, scoring_blocks
+from qa_anomaly.stats.arrays import Floats
 from qa_anomaly.stats.detectors.multivariate import Multivariate, fit_multivariate
 from qa_anomaly.stats.false_alarms import HotellingLimit
 from qa_anomaly.stats.moments import moments
@@ -16,22 +16,21 @@ class TSquared:
     count: int
 
     def __call__(self, values: Floats) -> Floats:
-        """NaN for a unit with a gap."""
-        scores = [self.gaussian.log_density(values[block]) for block in scoring_blocks(values)]
-        return self._of(np.concatenate([np.zeros(0), *scores]))
+        """Return the (n,) T-squared of (n, d) units, with NaN for a unit that lacks a reading."""
+        return self._from_log_density(self.gaussian.log_density(values))
 
     def limit(self, rate: float = 0.0027) -> float:
-        """The phase II limit: for units that did not set it."""
+        """Return the phase II limit, which applies to units outside the baseline."""
         exact = HotellingLimit(self.count, len(self.gaussian.mean), self.gaussian.log_peak)
-        return float(self._of(np.array(exact.log_epsilon(rate))))
+        return float(self._from_log_density(np.array(exact.log_epsilon(rate))))
 
-    def _of(self, log_density: Floats) -> Floats:
-        """The density's covariance divides by the count, and T-squared's by one less."""
+    def _from_log_density(self, log_density: Floats) -> Floats:
+        """Convert to T-squared, whose covariance divides by n - 1 where the density's divides by n."""
         return 2 * (self.gaussian.log_peak - log_density) * (self.count - 1) / self.count
 
 
 def fit_t_squared(values: Floats) -> TSquared | None:
-    """From complete units. None where they are too few, or a column is redundant."""
+    """Fit to (n, d) complete units. Return None if they are too few, or a column is redundant."""
     count, width = values.shape
     if not 0 < width < count - 1:
         return None

@@ -12,14 +12,14 @@ _ROUNDS, _FOLDS = 3, 3
 
 
 class Imputer:
-    """Draws a gap from a Gaussian given the unit's other readings, and moves it to the nearest reading seen.
+    """Draws each missing reading from a Gaussian given the unit's others, and rounds it to the nearest one seen.
 
     A draw keeps the spread and the correlations, where a mean would shrink them and raise false alarms. For the same
     reason a baseline unit is filled from a Gaussian of the other units.
     """
 
     def __init__(self, baseline: Floats) -> None:
-        """Learns by stochastic EM."""
+        """Fit to an (n, d) baseline with missing readings, by stochastic EM."""
         sample = sample_of(baseline, max(5000, 20 * baseline.shape[1]))
         self._seen = [np.unique(column[np.isfinite(column)]) for column in sample.T]
         if not all(map(len, self._seen)):
@@ -28,8 +28,8 @@ class Imputer:
         filled = np.where(np.isfinite(sample), sample, [np.median(seen) for seen in self._seen])
         low, high = np.quantile(filled, [0.03, 0.97], axis=0)
         for _ in range(_ROUNDS):
-            held = np.clip(filled, 2 * low - high, 2 * high - low)  # or one typo scatters every draw of its column
-            self._gaussians = _gaussians_without_each_fold(held)
+            clipped = np.clip(filled, 2 * low - high, 2 * high - low)  # so that a typo cannot inflate the variance
+            self._gaussians = _gaussians_without_each_fold(clipped)
             filled = self(sample)
 
     def __call__(self, units: Floats) -> Floats:
@@ -42,7 +42,7 @@ class Imputer:
         return filled
 
     def _draw(self, units: Floats, gaps: Bools, gaussian: Multivariate) -> None:
-        """In place. Units with as many gaps are solved together."""
+        """Fill the gaps in place. Units with the same number of gaps are solved together."""
         counts, mean, whitener = gaps.sum(axis=1), gaussian.mean, gaussian.whitener
         precision = whitener @ whitener.T
         for count in np.unique(counts[counts > 0]).tolist():

@@ -1,4 +1,4 @@
-"""Fits the Gaussian groups by which a flag is explained."""
+"""Fits the Gaussian mixture that explains a flag."""
 
 import math
 
@@ -11,7 +11,7 @@ from qa_anomaly.stats.shrinkage import held_out_shrinkage, shrunk, whitener_of
 from qa_anomaly.stats.yeo_johnson import YeoJohnsonScaler, fit_scaler, standardising
 
 _MOST_UNITS = 3000
-_LEAST_GAIN = 0.02  # in log-likelihood a unit
+_LEAST_GAIN = 0.02  # the log-likelihood per unit that further components must add
 
 
 def single_component(readings: Baseline, whitener: Floats | None) -> GaussianMixture:
@@ -40,12 +40,12 @@ def fit_mixture(readings: Baseline, several: bool) -> GaussianMixture:
     sizes = [size for size in (2, 4, 8, 16) if several and 2 * size * (width + 10) <= count and size * width <= 800]
     best, likeliest = 1, -math.inf
     for size in [1, *sizes] if sizes else []:
-        logs = _log_shares(standard[held], *_mixture(standard[~held], size, floor, shrinkage))
+        logs = _component_log_densities(standard[held], *_fit_em(standard[~held], size, floor, shrinkage))
         if (likelihood := float(np.logaddexp.reduce(logs).mean())) > likeliest + _LEAST_GAIN:
             best, likeliest = size, likelihood
         elif size > 2 * best:
             break
-    means, whiteners, log_weights = _mixture(standard, best, floor, shrinkage)
+    means, whiteners, log_weights = _fit_em(standard, best, floor, shrinkage)
     return GaussianMixture(scaler, means, whiteners @ whiteners.transpose(0, 2, 1), log_weights)
 
 
@@ -54,11 +54,11 @@ def independent_component(scaler: YeoJohnsonScaler) -> GaussianMixture:
     return GaussianMixture(scaler, 0 * ones, ones, np.zeros(1))
 
 
-def _mixture(units: Floats, size: int, floor: Floats, shrinkage: float) -> tuple[Floats, Floats, Floats]:
-    """Means, whiteners and log weights by EM, from k-means. Each group leans on the scatter within all of them."""
+def _fit_em(units: Floats, size: int, floor: Floats, shrinkage: float) -> tuple[Floats, Floats, Floats]:
+    """Return means, whiteners and log weights by EM from k-means. Each covariance is shrunk toward the pooled one."""
     count, width = units.shape
     means = units[np.random.default_rng(0).choice(count, 3 * size if size > 1 else 1, replace=False)]
-    means = _far_apart(means, size)
+    means = _farthest_first(means, size)
     for _ in range(8 if size > 1 else 1):
         shares = np.eye(size)[squared_distances(units, means).argmin(axis=1)].T + 1e-9
         means = shares @ units / shares.sum(axis=1, keepdims=True)
@@ -69,21 +69,21 @@ def _mixture(units: Floats, size: int, floor: Floats, shrinkage: float) -> tuple
         pooled = scatters.sum(axis=0) / count
         scales = np.sqrt(np.outer(*[pooled.diagonal() + floor] * 2))
         pooled = shrunk((pooled + np.diag(floor)) / scales, count, shrinkage) * scales
-        leaning = (scatters + width * pooled) / (sizes + width)[:, None, None] if size > 1 else pooled[None]
-        whiteners = np.array([whitener_of(each + np.diag(floor) * (size > 1)) for each in leaning])
+        regularised = (scatters + width * pooled) / (sizes + width)[:, None, None] if size > 1 else pooled[None]
+        whiteners = np.array([whitener_of(each + np.diag(floor) * (size > 1)) for each in regularised])
         log_weights = np.log(sizes / count) + np.log(whiteners.diagonal(axis1=1, axis2=2)).sum(axis=1)
-        logs = _log_shares(units, means, whiteners, log_weights)
+        logs = _component_log_densities(units, means, whiteners, log_weights)
         shares = np.exp(np.maximum(logs - logs.max(axis=0), -20))
         shares /= shares.sum(axis=0)
     return means, whiteners, log_weights
 
 
-def _far_apart(candidates: Floats, size: int) -> Floats:
+def _farthest_first(candidates: Floats, size: int) -> Floats:
     distances, chosen = squared_distances(candidates, candidates), [0]
     while len(chosen) < size:
         chosen.append(int(distances[chosen].min(axis=0).argmax()))
     return candidates[chosen]
 
 
-def _log_shares(units: Floats, means: Floats, whiteners: Floats, log_weights: Floats) -> Floats:
+def _component_log_densities(units: Floats, means: Floats, whiteners: Floats, log_weights: Floats) -> Floats:
     return log_weights[:, None] - 0.5 * squared_lengths((units - means[:, None]) @ whiteners)

@@ -1,4 +1,4 @@
-"""Whether units could have come from a Gaussian. The tests use moments, which a gauge's rounding hardly moves."""
+"""Normality tests from skewness and kurtosis, which a gauge's rounding hardly affects."""
 
 import math
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from qa_anomaly.stats.arrays import Bools, Floats, sample_of, squared_lengths
 
-_MOST_AXES = 40  # the widest ones are searched for curves, at a cost of their number cubed
+_MOST_AXES = 40  # principal axes tested for multivariate skewness, whose cost grows with the cube of this
 
 
 def shape_scores(values: Floats) -> Floats:
@@ -24,29 +24,29 @@ def shape_scores(values: Floats) -> Floats:
     return scores
 
 
-def doubtful_columns(scores: Floats, count: int) -> Bools:
-    """The columns of `departures` whose tails cannot be trusted to be Gaussian.
+def non_gaussian_columns(scores: Floats, count: int) -> Bools:
+    """Return a (d,) mask of the columns that may not be Gaussian, from the `shape_scores` of `count` units.
 
-    A short history hides much skew, so it is doubted sooner, and more so where many other columns are doubtful.
+    The test has little power on few units, so its level is then higher, and higher still if many columns fail.
     """
     from scipy.special import chdtrc, ndtr
 
-    chances = np.minimum(4 * ndtr(-np.abs(scores).max(axis=0)), 1)
-    level = _level(count)
-    many = 3 * np.count_nonzero(chances < 0.2) >= len(chances)
+    p_values = np.minimum(4 * ndtr(-np.abs(scores).max(axis=0)), 1)
+    level = _significance(count)
+    many = 3 * np.count_nonzero(p_values < 0.2) >= len(p_values)
     widespread = many and chdtrc(scores.size, np.square(scores).sum()) < level
-    return np.asarray(chances <= (max(40 / count, level) if widespread else level / len(chances)))
+    return np.asarray(p_values <= (max(40 / count, level) if widespread else level / len(p_values)))
 
 
 def has_gaussian_tails(white: Floats) -> bool:
-    """Whether whitened units reach out no farther than Gaussian ones would."""
+    """Return whether (n, d) whitened units have tails no heavier than a Gaussian's, by Mardia's kurtosis."""
     from scipy.special import ndtri
 
-    return _mardia_kurtosis(white) < max(-float(ndtri(_level(len(white)))), 2.5)
+    return _mardia_kurtosis(white) < max(-float(ndtri(_significance(len(white)))), 2.5)
 
 
-def is_one_cloud(standard: Floats) -> bool:
-    """Whether one Gaussian describes these standardised units well enough; only a plain departure says no."""
+def is_single_gaussian(standard: Floats) -> bool:
+    """Return whether one Gaussian describes (n, d) standardised units. Only a departure of 4 sigma rejects it."""
     sample = sample_of(standard, max(1000, 3 * standard.shape[1]))
     sample = sample - sample.mean(axis=0)
     count, width = sample.shape
@@ -62,12 +62,12 @@ def is_one_cloud(standard: Floats) -> bool:
     return bool(np.abs(shape_scores(white)).max() < bound) and _mardia_kurtosis(white) < 4 and not curved
 
 
-def _level(count: int) -> float:
+def _significance(count: int) -> float:
     return min(max(4 / count, 0.002), 0.1)
 
 
 def _mardia_kurtosis(white: Floats) -> float:
-    """As a standard normal score, with Mardia's (1974) exact mean and variance."""
+    """Return the multivariate kurtosis as a standard normal score, by Mardia's (1974) exact mean and variance."""
     n, d = white.shape
     lengths = squared_lengths(white)
     total = float(lengths.sum())
@@ -77,7 +77,7 @@ def _mardia_kurtosis(white: Floats) -> float:
 
 
 def _mardia_skewness(white: Floats) -> float:
-    """As a standard normal score, by Wilson and Hilferty's cube root. It sees curves that no single column shows."""
+    """Return the multivariate skewness as a standard normal score, by the Wilson-Hilferty approximation."""
     n, d = white.shape
     skewness = sum(float(squared_lengths(((white.T * each) @ white).ravel())) for each in white.T) / n**2
     expected = d * (d + 2) * ((n + 1) * (d + 1) - 6) / ((n + 1) * (n + 3))

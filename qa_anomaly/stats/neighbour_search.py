@@ -18,7 +18,7 @@ class NeighbourSearch:
 
     @cached_property
     def _terms(self) -> Floats:
-        """[x, 1] @ this is each squared distance less |x|^2, padded to whole bundles."""
+        """The matrix for which [x, 1] @ terms gives each squared distance minus |x|^2, padded to whole bundles."""
         count, width = self.units.shape
         terms = np.zeros((width + 1, -(-count // _BUNDLE) * _BUNDLE))
         terms[:width, :count] = -2 * self.units.T
@@ -28,7 +28,7 @@ class NeighbourSearch:
         return terms
 
     def nearest(self, queries: Floats, count: int) -> Ints:
-        """(len(queries), count) rows, in no order."""
+        """Return the (n, count) rows of the units nearest to (n, d) queries, in no order."""
         found = np.empty((len(queries), count), np.int64)
         bundles = self._terms.shape[1] // _BUNDLE
         extended = np.concatenate([queries, np.ones((len(queries), 1))], axis=1)
@@ -44,13 +44,13 @@ class NeighbourSearch:
         return found
 
     def ranked(self, queries: Floats, count: int) -> tuple[Ints, Floats]:
-        """The rows and their distances, the nearest first."""
+        """Return the (n, count) nearest rows and their distances, the nearest first."""
         rows = self.nearest(queries, count) if count else np.zeros((len(queries), 0), np.int64)
         distances = np.sqrt(squared_lengths(self.units[rows] - queries[:, None]))
         order = np.lexsort((rows, distances))
         return np.take_along_axis(rows, order, axis=1), np.take_along_axis(distances, order, axis=1)
 
     def nearest_others(self, rows: Ints, count: int) -> Ints:
-        """For some of its own units."""
+        """Return the (len(rows), count) neighbours of the search's own units, leaving out each unit itself."""
         nearest = self.nearest(self.units[rows], count + 1)
         return np.take_along_axis(nearest, np.argsort(nearest == rows[:, None], axis=1)[:, :count], axis=1)

@@ -13,26 +13,20 @@ _LEAST_P = 3.7e-24  # where the formula for p ends
 
 
 def anderson_darling(values: npt.ArrayLike) -> tuple[float, float]:
-    """A², unadjusted, and its p-value. Gaps are skipped. Both are NaN below 8 readings, or where none differ."""
-    return anderson_darling_of_ordered(np.sort(present(np.asarray(values, dtype=float))))
-
-
-def anderson_darling_of_ordered(readings: Floats) -> tuple[float, float]:
+    """Return the unadjusted A² and its p-value, skipping gaps. Both are NaN for under 8 or for equal readings."""
     from scipy.special import log_ndtr
 
+    readings = np.sort(present(np.asarray(values, dtype=float)))
     n = len(readings)
     if n < FEWEST_FOR_A_TEST or readings[0] == readings[-1]:
         return math.nan, math.nan
-    changes = np.flatnonzero(readings[1:] != readings[:-1]) + 1  # a gauge repeats its readings: each is worked once
-    firsts, ends = np.append(0, changes), np.append(changes, n)
-    z = standardised(readings)[firsts]
-    counts, weights = ends - firsts, (ends + firsts) / n
-    a2 = -n - float(counts @ (weights * log_ndtr(z) + (2 - weights) * log_ndtr(-z)))
+    z = standardised(readings)
+    a2 = -n - float(np.arange(1, 2 * n, 2) @ (log_ndtr(z) + log_ndtr(-z[::-1]))) / n
     return a2, _p_value(a2 * (1 + 0.75 / n + 2.25 / n**2))
 
 
 def _p_value(a: float) -> float:
-    """D'Agostino and Stephens, Goodness-of-Fit Techniques (1986), table 4.9."""
+    """Return the p-value of an adjusted A² (D'Agostino and Stephens, Goodness-of-Fit Techniques, 1986, table 4.9)."""
     if a < 0.2:
         return 1 - math.exp(-13.436 + 101.14 * a - 223.73 * a**2)
     if a < 0.34:
@@ -43,7 +37,7 @@ def _p_value(a: float) -> float:
 
 
 def standardised(readings: Floats) -> Floats:
-    """Of readings that differ. Scaled before squaring, so that no power of a reading overflows."""
+    """Return the z-scores of readings that are not all equal. They are scaled first, so that no square overflows."""
     scaled = readings - readings[0]
     scaled /= np.ptp(readings)
     scaled -= scaled.mean()
@@ -62,7 +56,7 @@ class ProbabilityPoints:
 
 
 def probability_points(ordered: Floats, mean: float, sd: float) -> ProbabilityPoints:
-    """At Benard's median ranks. Of many readings, all in the tails are kept and fewer in between."""
+    """Place sorted readings at Benard's median ranks. Many readings are thinned, except in the tails."""
     from scipy.special import ndtr, ndtri
 
     n = len(ordered)

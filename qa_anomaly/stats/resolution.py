@@ -1,4 +1,4 @@
-"""The step in which each column was read."""
+"""Estimates the gauge step of each column."""
 
 import math
 from decimal import Decimal
@@ -9,7 +9,7 @@ from qa_anomaly.stats.arrays import Floats, Matrix, sample_of
 
 
 def gauge_steps(values: Matrix, least: Floats, greatest: Floats, resolution: Floats) -> Floats:
-    """`resolution` where that is given, else the smallest difference between readings."""
+    """Return the (d,) steps: `resolution` where it is given, and otherwise the smallest difference between readings."""
     ordered = np.concatenate([sample_of(values, 300), least[None], greatest[None]]).T.copy()
     ordered.sort()
     spacings = ordered[:, 1:] - ordered[:, :-1]
@@ -32,7 +32,7 @@ def gauge_steps(values: Matrix, least: Floats, greatest: Floats, resolution: Flo
 
 
 def guessed_step(constant: float) -> float:
-    """Its last digit, but at most 1% of it, since 5.000 arrives as 5: 0.1 for 25.4, 0.01 for 5 and for 0."""
+    """Guess a constant's step from its last digit, but at most 1% of it: 0.1 for 25.4, and 0.01 for 5 or for 0."""
     if not constant or not math.isfinite(constant):
         return 0.01
     digits = Decimal(f"{constant:.10g}").normalize()

@@ -17,8 +17,8 @@ Look = Literal["few", "constant", "coarse", "two groups", "gaussian", "skewed", 
 SIGNIFICANCE = 0.05
 FEWEST_STEPS = 10  # that a gauge needs across six sigma, and across the tolerance
 FEWEST_FOR_A_SUGGESTION = 20
-_DEEP = 4  # standard errors; many valleys are looked at, so 3 would find groups in flat readings
-_SLIGHT = 0.002  # A² a reading, as from a skewness of 0.25. With enough units the test rejects anything
+_MIN_VALLEY_DEPTH = 4  # standard errors; many valleys are looked at, so 3 would find groups in flat readings
+_NEGLIGIBLE_A2 = 0.002  # per reading, as from a skewness of 0.25; with enough units the test rejects anything
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Shape:
 
 
 def shape_of(bulk: Bulk, transform: Transform | None = None) -> Shape:
-    """Leaves outliers out, and does not hold the steps of a fine enough gauge against the readings."""
+    """Classify a distribution, ignoring its outliers and the rounding of a gauge that is fine enough."""
     read, even = thinned(bulk.kept), bulk.evened(transform)
     if len(even) < FEWEST_FOR_A_TEST:
         return Shape("few")
@@ -41,19 +41,21 @@ def shape_of(bulk: Bulk, transform: Transform | None = None) -> Shape:
         return Shape("coarse", skewness)
     a2, p = anderson_darling(even)
     p_as_read = anderson_darling(transform(read) if transform else read)[1]
-    if p >= SIGNIFICANCE or p_as_read >= SIGNIFICANCE or a2 < _SLIGHT * len(even):
+    if p >= SIGNIFICANCE or p_as_read >= SIGNIFICANCE or a2 < _NEGLIGIBLE_A2 * len(even):
         return Shape("gaussian", skewness)
     if cut := _clean_split(z) or _valley(even):
         return Shape("two groups", skewness, tuple(float(np.median(group)) for group in np.split(even, [cut])))
     lower, median, upper = even[[len(even) // 20, len(even) // 2, -1 - len(even) // 20]]
-    lean = (upper + lower - 2 * median) * np.sign(skewness)  # unlike the skewness, not swayed by one far reading
-    if abs(skewness) > 0.25 and lean > (0.04 + 1 / math.sqrt(len(even))) * (upper - lower):
+    quantile_skew = (upper + lower - 2 * median) * np.sign(
+        skewness
+    )  # unlike the skewness, not swayed by one far reading
+    if abs(skewness) > 0.25 and quantile_skew > (0.04 + 1 / math.sqrt(len(even))) * (upper - lower):
         return Shape("skewed", skewness)
     return Shape("heavy tails" if np.mean((z * z) ** 2) > 3.5 else "uneven", skewness)
 
 
 def _clean_split(z: Floats) -> int:
-    """The rank that parts two tight groups, or else 0. Works where readings are too few for a valley."""
+    """Return the rank that separates two tight groups, or 0. This needs fewer readings than `_valley`."""
     n = len(z)
     lower = np.arange(1, n)
     cut = 1 + int(np.argmax(np.cumsum(z)[:-1] ** 2 / (lower * (n - lower))))  # most variance between the groups
@@ -65,7 +67,7 @@ def _clean_split(z: Floats) -> int:
 
 
 def _valley(ordered: Floats) -> int:
-    """The rank at a valley in the histogram that is too deep for chance; else 0. Narrow and wide bins are tried."""
+    """Return the rank at a significant valley in the histogram, or 0. Several bin widths are tried."""
     n = len(ordered)
     edges = np.linspace(ordered[n // 100], ordered[-1 - n // 100], 61)
     ranks = np.searchsorted(ordered, edges)
@@ -75,13 +77,13 @@ def _valley(ordered: Floats) -> int:
         peak = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
         depth = (peak - counts) / np.sqrt(peak + counts + 1)  # in standard errors
         depth[(counts > 0.65 * peak) | (np.minimum(cuts, n - cuts) < max(5, 0.02 * n))] = 0
-        if depth.max() > _DEEP:
+        if depth.max() > _MIN_VALLEY_DEPTH:
             return int(cuts[depth.argmax()])
     return 0
 
 
 def suggested_transform(bulk: Bulk) -> str:
-    """The simplest transform that does about as well as the best, as text. Empty where none is needed, or helps."""
+    """Return the simplest transform that does about as well as the best, or "" if none is needed or helps."""
     if len(bulk.kept) < FEWEST_FOR_A_SUGGESTION or shape_of(bulk).look not in ("skewed", "heavy tails", "uneven"):
         return ""
     misfits = {text: anderson_darling(bulk.evened(parse_transform(text)))[0] for text in _candidates(bulk)}
@@ -91,7 +93,7 @@ def suggested_transform(bulk: Bulk) -> str:
 
 
 def _candidates(bulk: Bulk) -> Iterator[str]:
-    """The simplest first. Each is defined well past the readings, or the next good unit could fall outside."""
+    """Yield transforms, the simplest first. Each is defined well beyond the readings, to allow for new units."""
     least, median, greatest = bulk.kept[[0, len(bulk.kept) // 2, -1]].tolist()
     if least > 2 * bulk.step:
         yield from ("log", "1/x")
@@ -106,7 +108,7 @@ def _candidates(bulk: Bulk) -> Iterator[str]:
 
 
 def _rounded_down(value: float, margin: float) -> Decimal | None:
-    """A round number at least `margin` below the value."""
+    """Return a round number at least `margin` below the value."""
     if not 1e-20 < margin < 1e20 or abs(value) > 1e12 * margin:
         return None
     return Decimal(value - margin).quantize(Decimal(f"1e{math.floor(math.log10(margin / 2))}"), ROUND_FLOOR)

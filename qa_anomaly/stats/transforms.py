@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -21,7 +20,7 @@ _SPELLINGS = {"sqrt": "x^0.5", "sqrt(x)": "x^0.5", "1/x": "x^-1", "none": ""}
 
 @dataclass(frozen=True)
 class Transform:
-    """log(factor x + constant), or x to the power of constant."""
+    """The function log(factor * x + constant), or x to the power of `constant`."""
 
     kind: Literal["log", "power"]
     constant: float
@@ -30,22 +29,23 @@ class Transform:
     def __call__(self, values: Floats) -> Floats:
         with np.errstate(all="ignore"):
             if self.kind == "log":
-                shaped = np.log(self.factor * values + self.constant)
+                transformed = np.log(self.factor * values + self.constant)
             else:
-                shaped = np.power(np.where(values >= 0, values, np.nan), self.constant)  # x^2 would fold negatives over
-        return np.where(np.isfinite(shaped), shaped, np.nan)
+                transformed = np.power(
+                    np.where(values >= 0, values, np.nan), self.constant
+                )  # x^2 would fold negatives over
+        return np.where(np.isfinite(transformed), transformed, np.nan)
 
 
-@lru_cache(maxsize=256)
 def split_transform(text: str) -> tuple[str, bool]:
-    """The part that works on one reading, and whether min-max within each unit follows it."""
+    """Return the transform of a single reading, and whether min-max scaling within each unit follows it."""
     spelled = "".join(text.lower().split()).replace("−", "-").replace("**", "^")
     alone = _MIN_MAX.sub("", spelled)
     return _SPELLINGS.get(alone, alone).replace(",", ".").replace("ln", "log"), alone != spelled
 
 
 def is_auto(text: str) -> bool:
-    """Whether it asks for the suggested transform. A plan stores the suggestion itself, never "auto"."""
+    """Return whether the text asks for the suggested transform. A plan stores the suggestion, never "auto"."""
     return split_transform(text)[0] == "auto"
 
 
@@ -55,7 +55,7 @@ def with_min_max(text: str, wanted: bool) -> str:
 
 
 def parse_transform(text: str) -> Transform | None:
-    """The part that works on one reading."""
+    """Parse the transform of a single reading, ignoring any min-max scaling. Return None if there is none."""
     spelled, _ = split_transform(text)
     if not spelled:
         return None
@@ -84,13 +84,13 @@ class Preprocessor:
     def __call__(self, values: Floats) -> Floats:
         if self.is_identity:
             return values
-        shaped = values.copy()
+        transformed = values.copy()
         for column, transform in enumerate(self.transforms):
             if transform:
-                shaped[:, column] = transform(values[:, column])
+                transformed[:, column] = transform(values[:, column])
         if self.min_max:
-            group = shaped[:, self.min_max]
+            group = transformed[:, self.min_max]
             with np.errstate(all="ignore"):  # a unit whose readings are all equal has no scale, and gets NaN
                 group -= group.min(axis=1, keepdims=True)
-                shaped[:, self.min_max] = group / group.max(axis=1, keepdims=True)
-        return shaped
+                transformed[:, self.min_max] = group / group.max(axis=1, keepdims=True)
+        return transformed

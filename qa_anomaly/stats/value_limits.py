@@ -1,4 +1,4 @@
-"""The readings that are unusual by themselves: far beyond the good units, or between two groups of them."""
+"""Limits for readings that are unusual by themselves: far beyond the good units, or between two modes."""
 
 import math
 from dataclasses import dataclass
@@ -10,8 +10,8 @@ from qa_anomaly.stats.false_alarms import tail_reach
 from qa_anomaly.stats.moments import Moments
 
 _MOST_UNITS = 20_000
-_MOST_MODE_GAPS = 4  # a column
-_FEWEST_IN_A_TAIL = 10  # allowing in full for the error of fewer would put a limit a hundred sigmas out
+_MOST_MODE_GAPS = 4  # for each column
+_FEWEST_IN_A_TAIL = 10  # a prediction limit from fewer would lie a hundred sigmas out
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,9 @@ class ModeGap:
     column: int
     lower: float
     upper: float
+
+    def contains(self, readings: Floats) -> Bools:
+        return (readings > self.lower) & (readings < self.upper)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +38,10 @@ class ValueLimits:
         require(sound and placed, "limits for single readings")
 
     def outside(self, values: Floats) -> Bools:
-        """(n, d): which readings are unusual. A missing one is not."""
+        """Return an (n, d) mask of the unusual readings. A missing reading is not unusual."""
         unusual = (values < self.lower) | (values > self.upper)
         for gap in self.mode_gaps:
-            unusual[:, gap.column] |= (values[:, gap.column] > gap.lower) & (values[:, gap.column] < gap.upper)
+            unusual[:, gap.column] |= gap.contains(values[:, gap.column])
         return unusual
 
     def widened(self, centre: Floats, factors: Floats, keep_gaps: bool) -> "ValueLimits":
@@ -46,40 +49,40 @@ class ValueLimits:
         return ValueLimits(lower, upper, self.mode_gaps if keep_gaps else ())
 
 
-def fit_value_limits(values: Matrix, whole: Moments, steps: Floats, doubtful: Bools, rate: float) -> ValueLimits:
-    """`rate` is shared out over both ends of every column. Every limit lies beyond all good units.
+def fit_value_limits(values: Matrix, moments: Moments, steps: Floats, non_gaussian: Bools, rate: float) -> ValueLimits:
+    """Fit limits beyond all (n, d) good units, sharing `rate` equally among both ends of every column.
 
     A bell-shaped column gets Student's prediction limits; a `doubtful` one gets limits from its own tails.
     """
     from scipy.special import stdtrit
 
-    count, end_rate = whole.count, rate / (2 * len(steps))
-    sigma = np.sqrt(np.maximum(whole.variance, steps**2 / 12))
+    count, end_rate = moments.count, rate / (2 * len(steps))
+    sigma = np.sqrt(np.maximum(moments.variance, steps**2 / 12))
     reach = -float(stdtrit(count - 1, end_rate)) * math.sqrt((count + 1) / (count - 1)) * sigma
-    if count < 400 and 4 * np.count_nonzero(doubtful) > 3 * len(steps):  # the few others may only seem Gaussian
+    if count < 400 and 4 * np.count_nonzero(non_gaussian) > 3 * len(steps):  # the few others may only seem Gaussian
         reach *= 1.4
-    reach = np.where(whole.least == whole.greatest, 1.5 * steps, np.maximum(reach, 1.5 * steps))
-    lower, upper, mode_gaps = whole.mean - reach, whole.mean + reach, []
+    reach = np.where(moments.least == moments.greatest, 1.5 * steps, np.maximum(reach, 1.5 * steps))
+    lower, upper, mode_gaps = moments.mean - reach, moments.mean + reach, []
     # Two or three gauge steps have no tail to speak of.
-    if tailed := np.flatnonzero(doubtful & (whole.greatest - whole.least > 2.5 * steps)).tolist():
+    if tailed := np.flatnonzero(non_gaussian & (moments.greatest - moments.least > 2.5 * steps)).tolist():
         sample = sample_of(values, _MOST_UNITS)
         for column in tailed:
             ordered, step = np.sort(sample[:, column]), steps[column]
-            low, high = -_far_end(-ordered[::-1], step, end_rate), _far_end(ordered, step, end_rate)
+            low, high = -_upper_tail_limit(-ordered[::-1], step, end_rate), _upper_tail_limit(ordered, step, end_rate)
             if count < 2 * _FEWEST_IN_A_TAIL:  # too few to show that a tail is shorter than a Gaussian's
                 low, high = min(low, lower[column]), max(high, upper[column])
             lower[column], upper[column] = low, high
             mode_gaps += _mode_gaps(column, ordered, step)
         if len(sample) < count:  # a unit outside the sample may lie in one
-            mode_gaps = [gap for gap in mode_gaps if not _holds_any(gap, values[:, gap.column])]
+            mode_gaps = [gap for gap in mode_gaps if not gap.contains(values[:, gap.column]).any()]
     margin = np.maximum(steps / 2, np.minimum(sigma, (upper - lower) / 8) / 4)
     return ValueLimits(
-        np.minimum(lower, whole.least - margin), np.maximum(upper, whole.greatest + margin), tuple(mode_gaps)
+        np.minimum(lower, moments.least - margin), np.maximum(upper, moments.greatest + margin), tuple(mode_gaps)
     )
 
 
-def _far_end(ordered: Floats, step: float, rate: float) -> float:
-    """The prediction limit of an exponential tail, or where the tail is heavier, twice as far as it has gone."""
+def _upper_tail_limit(ordered: Floats, step: float, rate: float) -> float:
+    """Return the prediction limit of an exponential tail, but at least twice the largest excess seen."""
     beyond = min(max(len(ordered) // 4, 2), 30)
     start = ordered[-beyond - 1]
     excess = max(float(np.sum(ordered[-beyond:] - start)), beyond * step / 4)
@@ -89,7 +92,7 @@ def _far_end(ordered: Floats, step: float, rate: float) -> float:
 
 
 def _mode_gaps(column: int, ordered: Floats, step: float) -> list[ModeGap]:
-    """Each has at least 10 units on either side, and keeps clear of both groups' tails."""
+    """Find the gaps that have at least 10 units on either side, less a margin for the tails of both modes."""
     edge = 10
     spacings = np.diff(ordered)[edge : len(ordered) - edge - 1]
     mode_gaps = []
@@ -102,7 +105,3 @@ def _mode_gaps(column: int, ordered: Floats, step: float) -> list[ModeGap]:
         if upper - lower > max((above[0] - below[-1]) / 8, (ordered[-1] - ordered[0]) / 50):
             mode_gaps.append(ModeGap(column, float(lower), float(upper)))
     return mode_gaps
-
-
-def _holds_any(gap: ModeGap, readings: Floats) -> bool:
-    return bool(((readings > gap.lower) & (readings < gap.upper)).any())

@@ -1,4 +1,4 @@
-"""Standardises each column, and straightens a skewed one by a Yeo-Johnson power."""
+"""Standardises each column, and makes a skewed one symmetric by a Yeo-Johnson power."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,14 +14,14 @@ _LEAST_GAIN, _FEWEST_LEVELS = 5, 8  # in log-likelihood, and distinct readings
 
 @dataclass(frozen=True, eq=False)
 class YeoJohnsonScaler:
-    """Beyond the baseline's range it goes on as a straight line: a power would draw a far unit back in."""
+    """Transforms (n, d) units. Beyond the baseline's range it is linear, because a power would pull outliers in."""
 
     mean: Floats
     scale: Floats
-    power: Floats  # 1 leaves a column straight
+    power: Floats  # 1 leaves a column's shape as it is
     least: Floats  # of the standardised baseline
     greatest: Floats
-    centre: Floats  # of the straightened baseline
+    centre: Floats  # of the baseline after the power transform
     spread: Floats
 
     def __post_init__(self) -> None:
@@ -42,9 +42,9 @@ class YeoJohnsonScaler:
         standard = _yeo_johnson(within, self.power) + beyond * np.where(beyond > 0, *self._slopes)
         return (standard - self.centre) / self.spread
 
-    def inverse(self, straight: Floats) -> Floats:
-        """The readings that give these values, kept within the baseline's range."""
-        standard = straight * self.spread + self.centre
+    def inverse(self, transformed: Floats) -> Floats:
+        """Return the readings that give these values, clipped to the baseline's range."""
+        standard = transformed * self.spread + self.centre
         if self.is_nonlinear:
             standard = np.clip(standard, _yeo_johnson(self.least, self.power), _yeo_johnson(self.greatest, self.power))
             power = _on_side(standard, self.power)
@@ -58,13 +58,13 @@ class YeoJohnsonScaler:
 
 
 def standardising(mean: Floats, scale: Floats, least: Floats, greatest: Floats) -> YeoJohnsonScaler:
-    """One that straightens nothing."""
+    """Return a scaler that only standardises, with a power of 1 for every column."""
     ones = np.ones(len(mean))
     return YeoJohnsonScaler(mean, scale, ones, (least - mean) / scale, (greatest - mean) / scale, 0 * ones, ones)
 
 
 def fit_scaler(values: Floats, steps: Floats, unskew: bool = True) -> YeoJohnsonScaler:
-    """No scale is below half a gauge step, so that one step off a steady reading is no more than two sigmas."""
+    """Fit to (n, d) units. No scale is below half a gauge step, so one step off a constant is at most two sigmas."""
     columns = values.T.copy()
     mean, scale = columns.mean(axis=1), np.maximum(columns.std(axis=1), steps / 2)
     plain = standardising(mean, scale, columns.min(axis=1), columns.max(axis=1))
@@ -74,8 +74,8 @@ def fit_scaler(values: Floats, steps: Floats, unskew: bool = True) -> YeoJohnson
     power, centre, spread = np.ones(len(mean)), np.zeros(len(mean)), np.ones(len(mean))
     skewed = np.abs(shape_scores(sample)[0]) > 1.5  # no other could gain enough
     power[skewed] = _likeliest_powers(sample[:, skewed])
-    straight = _yeo_johnson(plain(values)[:, power != 1], power[power != 1])
-    centre[power != 1], spread[power != 1] = straight.mean(axis=0), straight.std(axis=0)
+    transformed = _yeo_johnson(plain(values)[:, power != 1], power[power != 1])
+    centre[power != 1], spread[power != 1] = transformed.mean(axis=0), transformed.std(axis=0)
     return replace(plain, power=power, centre=centre, spread=spread)
 
 

@@ -242,7 +242,7 @@ def test_an_unseen_mix_of_a_coarse_gauges_usual_readings_passes():
     assert model.flags([[105, 105], [100, 115]]).tolist() == [False, True]
 
 
-def test_a_unit_that_is_wild_throughout_is_set_aside_from_a_short_history(random):
+def test_a_unit_that_is_extreme_throughout_is_set_aside_from_a_short_history(random):
     good = random.normal(size=(19, 27))
     good[0, :20] -= 17
     assert qa.fit(good).flags(good[:1])[0]

@@ -38,13 +38,13 @@ def machined(count, seed):
             [SuspectEntry(EntryErrorKind.DECIMAL_MARK, ("Bore",)), SuspectEntry(EntryErrorKind.SIGN, ("Offset",))],
         ),
         ({}, []),
-        ({"Bore": "25.53"}, []),  # out of tolerance, but not wild
-        ({"Bore": "27.77"}, []),  # wild, but no slip explains it
+        ({"Bore": "25.53"}, []),  # out of tolerance, but not extreme
+        ({"Bore": "27.77"}, []),  # extreme, but no entry error explains it
         ({"Bore": "254.1", "Offset": "-0.65"}, []),  # mended, it would still not pass
         ({"Note": "7000"}, []),
     ],
 )
-def test_tolerances_alone_tell_a_slip_from_a_bad_part(typed, suspects):
+def test_tolerances_alone_tell_an_entry_error_from_a_bad_part(typed, suspects):
     assert list(find_entry_errors(PLAN, None, Entry("1", USUAL | typed))) == suspects
 
 
@@ -71,7 +71,7 @@ def near_zero():
         ({"c2": "25.013"}, False),  # no part is 250 long
     ],
 )
-def test_an_extra_decimal_gives_away_a_slip_that_leaves_the_reading_usual(near_zero, typed, is_asked):
+def test_an_extra_decimal_gives_away_an_entry_error_that_leaves_the_reading_usual(near_zero, typed, is_asked):
     entry = Entry("1", {"c0": "0.1", "c1": "0.02", "c2": "25.01"} | typed)
     assert not near_zero[1].flags([float(text) for text in entry.readings.values()])
     assert list(find_entry_errors(*near_zero, entry)) == [SuspectEntry(EntryErrorKind.DECIMALS, ("c0",))] * is_asked

@@ -60,7 +60,7 @@ def test_a_reading_between_two_cavities_says_so():
     assert "lies between two groups" in reason_text(explained(qa.fit(good), [[10]])[0][0])
 
 
-def test_hundreds_of_wild_readings_make_a_short_list():
+def test_hundreds_of_extreme_readings_make_a_short_list():
     (reasons,) = explained(qa.fit(np.random.default_rng(0).normal(size=(100, 200))), [[50] * 200])
     assert len(reasons) == 12
     assert reason_text(reasons[10]).endswith("and 182 more.")
@@ -74,7 +74,7 @@ def test_rounding_never_takes_in_a_reading_that_is_outside_the_range(lower, widt
     assert Decimal(lower - margin) < shown[0] <= shown[1] < Decimal(upper + margin)
 
 
-def test_a_wild_reading_is_told_once_and_blames_no_other(example, usual_engine):
+def test_an_extreme_reading_is_told_once_and_blames_no_other(example, usual_engine):
     inspection = example.inspect("1", usual_engine | {"Oil pressure": "3.6"})
     assert [reason.characteristics for reason in inspection.reasons] == [("Oil pressure",)] * 2
     (line,) = verdict_lines(inspection)

@@ -36,7 +36,7 @@ def test_a_file_that_was_given_twice_counts_once(method):
     assert "exact copies of other units: 400" in " ".join(twice.notes)
 
 
-def test_a_stray_among_copies_is_named_by_its_own_row():
+def test_an_outlier_among_copies_is_named_by_its_own_row():
     values = np.random.default_rng(3).normal(25.4, 0.01, (100, 3)).repeat(2, axis=0)
     values[150:152, 1] = 254
     draft = train(units_of(values, np.zeros(200, bool)), qa.FitSettings())

@@ -24,7 +24,7 @@ def two_lines(good=300, stuck=10):
     return values, defective
 
 
-def test_strays_are_listed_with_their_reading_and_can_be_put_back():
+def test_outliers_are_listed_with_their_reading_and_can_be_put_back():
     values, defective = servers(200, 0)
     values[41, 2] = 300
     units = units_of(values, defective)
@@ -40,7 +40,7 @@ def test_strays_are_listed_with_their_reading_and_can_be_put_back():
     assert not train(units, FitSettings("multivariate")).record.set_aside
 
 
-def test_a_fit_makes_no_copy_of_a_long_baseline_even_to_set_a_stray_aside():
+def test_a_fit_makes_no_copy_of_a_long_baseline_even_to_set_an_outlier_aside():
     values = np.random.default_rng(0).normal(50, 1, (200_000, 40))
     values[41, 2] = 300
     units = units_of(values, np.zeros(len(values), bool), [Characteristic(f"x{i}") for i in range(40)])

@@ -127,7 +127,7 @@ def test_average_precision_matches_scikit_learn():
 
 def test_every_method_is_compared_on_the_same_validation_units():
     values, defective = servers(500)
-    values[7, 2] = 300  # a stray, which only Auto sets aside
+    values[7, 2] = 300  # an outlier, which only Auto sets aside
     units = units_of(values, defective)
     contenders = {each.method: each for each in compare_methods(units, FitSettings(epsilon_by="rate"))}
     assert list(contenders) == list(METHODS)

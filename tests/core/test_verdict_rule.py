@@ -79,7 +79,7 @@ def test_bad_text_is_refused_when_typed_and_kept_when_it_comes_from_a_file(examp
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(place=st.integers(0, 6), reading=st.floats().filter(lambda x: not -1e3 < x < 1e3))
-def test_no_wild_or_unreadable_reading_is_ever_ok(example, usual_engine, place, reading):
+def test_no_extreme_or_unreadable_reading_is_ever_ok(example, usual_engine, place, reading):
     example.plans.put(*(replace(each, lower=None, upper=None) for each in example.plans.current().characteristics))
     readings = {**usual_engine, list(usual_engine)[place]: repr(reading)}
     (inspection,) = example.inspections.record([Entry(f"S{example.state().inspection_count}", readings, source="a")])

@@ -101,11 +101,11 @@ def test_a_study_counts_the_readings_that_a_transform_would_lose(example):
     assert f"undefined for {lost} of" in example.planning.survey().study("Heat", "log(x - 600)").problem
 
 
-def test_a_stray_is_named_and_changes_no_figure(example, usual_engine):
+def test_an_outlier_is_named_and_changes_no_figure(example, usual_engine):
     before = example.planning.survey()
     example.inspect("A", {**usual_engine, "Heat": "6120"})
     after = example.planning.survey()
-    assert "One stray reading, 6120 °C" in after.study("Heat").before.statement
+    assert "One outlier, 6120 °C" in after.study("Heat").before.statement
     assert after.study("Heat").before.a2 == before.study("Heat").before.a2
     assert after.correlations()[0] == pytest.approx(before.correlations()[0])
 

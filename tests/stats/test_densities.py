@@ -11,7 +11,7 @@ from qa_anomaly.stats.detectors.methods import METHODS
 from qa_anomaly.stats.moment_tests import shape_scores
 from qa_anomaly.stats.moments import moments
 from qa_anomaly.stats.neighbour_search import NeighbourSearch
-from qa_anomaly.stats.shrinkage import plain_correlations
+from qa_anomaly.stats.shrinkage import chow_liu_correlations
 from qa_anomaly.stats.yeo_johnson import fit_scaler
 
 
@@ -99,7 +99,7 @@ def test_plain_correlations_keep_a_chain_and_drop_what_chance_explains():
     covariance, expected = np.full((6, 6), 0.05), np.eye(6)
     covariance[:4, :4] = expected[:4, :4] = chain
     np.fill_diagonal(covariance, 1)
-    np.testing.assert_allclose(plain_correlations(covariance, 100), expected)
+    np.testing.assert_allclose(chow_liu_correlations(covariance, 100), expected)
 
 
 def test_a_sample_takes_from_every_cavity_of_a_cycle():

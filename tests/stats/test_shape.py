@@ -92,11 +92,11 @@ def test_no_logarithm_is_suggested_that_a_perfect_zero_would_break(random):
 
 
 @pytest.mark.parametrize("n", [12, 100, 50_000])
-@pytest.mark.parametrize("stray", [254, 0, -1e99])
-def test_one_stray_flattens_neither_bars_nor_curve(n, stray, random):
+@pytest.mark.parametrize("outlier", [254, 0, -1e99])
+def test_one_outlier_flattens_neither_bars_nor_curve(n, outlier, random):
     readings = random.normal(25.4, 0.01, n).round(3)
-    found = histogram(np.append(readings, stray))
-    assert found.far.tolist() == [stray]
+    found = histogram(np.append(readings, outlier))
+    assert found.far.tolist() == [outlier]
     assert found.counts.sum() == n
     assert found.counts.max() < 0.6 * n
     assert np.trapezoid(found.curve_y, found.curve_x) / np.diff(found.edges)[0] == pytest.approx(n, rel=0.1)

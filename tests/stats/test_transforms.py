@@ -51,5 +51,5 @@ def test_min_max_needs_three_characteristics_of_one_uom():
     a, b, c = (Characteristic(name, uom, transform="min-max") for name, uom in ("ag", "bg", "cN"))
     with pytest.raises(FitError, match="only for a and b"):
         preprocessor_for([a, b])
-    with pytest.raises(FitError, match=r"one uom.*c \(N\)"):
+    with pytest.raises(FitError, match=r"one unit of measure.*c \(N\)"):
         preprocessor_for([a, b, c])

@@ -1,1 +1,1 @@
-"""From good units to a model."""
+"""Fits a model to good units."""

@@ -1,7 +1,6 @@
 """`qa.fit`: fits a model to plain arrays."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 import numpy.typing as npt
@@ -40,7 +39,8 @@ def fit(
     notes: list[str] = []
     if not (is_finite(baseline) and is_finite(values)):
         data, notes = _without_gaps(baseline, values, data.defective)
-    model = fit_model(data, _numbered(width), list(range(width)), settings).model
+    plan = Plan(characteristics=tuple(Characteristic(f"x{i + 1}") for i in range(width)))
+    model = fit_model(data, plan, list(range(width)), settings).model
     return replace(model, notes=(*model.notes, *notes))
 
 
@@ -52,8 +52,3 @@ def _without_gaps(baseline: Floats, values: Floats, defective: Bools) -> tuple[T
     baseline, values, defective = baseline[gaps[0] <= most], values[gaps[1] <= most], defective[gaps[1] <= most]
     impute, share = imputer_for(baseline, most)
     return TrainingData(impute(baseline), impute(values), defective, imputed_share=share), notes
-
-
-@lru_cache(maxsize=8)
-def _numbered(width: int) -> Plan:
-    return Plan(characteristics=tuple(Characteristic(f"x{i + 1}") for i in range(width)))

@@ -1,4 +1,4 @@
-"""Makes good units ready to be fitted: gaps, outliers, gauge steps and the shape of each column."""
+"""Prepares good units for a fit: fills missing readings, and removes outliers and duplicates."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ FEWEST_UNITS = 5
 def cleaned(
     values: Matrix, characteristics: Sequence[Characteristic], put_back: Bools | None, method: Method
 ) -> tuple[Baseline, list[Outliers], Bools]:
-    """The baseline, what was set aside, and the rows that were kept: neither outliers nor copies of another."""
+    """Return the baseline of (n, d) units, its outliers, and an (n,) mask of rows that are not outliers or copies."""
     if len(values) < FEWEST_UNITS:
         raise FitError(
             f"A model needs at least {FEWEST_UNITS} complete good units, and there are {len(values)}. Add more."
@@ -28,17 +28,19 @@ def cleaned(
     resolution = np.array([float(each.resolution or "nan") for each in characteristics])
     with np.errstate(all="ignore"):
         baseline = describe_baseline(values, resolution)
-    whole, kept = baseline.moments, np.ones(len(values), bool)
-    if (extreme := ~(np.maximum(whole.greatest, -whole.least) <= 1e100) | ~(whole.variance > 1e-200)).any():
+    moments, kept = baseline.moments, np.ones(len(values), bool)
+    if (extreme := ~(np.maximum(moments.greatest, -moments.least) <= 1e100) | ~(moments.variance > 1e-200)).any():
         name = characteristics[int(extreme.argmax())].name
-        raise FitError(f"{name} has readings too large or too small to work with. Correct them, or change its uom.")
+        raise FitError(f"{name} has readings too large or too small to work with. Correct or rescale them.")
     keep = ~kept if put_back is None else put_back
     if method in ("auto", "neighbours"):
         kept = ~copied_rows(values)
     outliers, columns = [], list(range(len(resolution)))
     if method == "auto":
         rows = np.flatnonzero(kept)
-        found = find_outliers(Selection(values, rows, columns), whole.least, whole.greatest, baseline.steps, keep[rows])
+        found = find_outliers(
+            Selection(values, rows, columns), moments.least, moments.greatest, baseline.steps, keep[rows]
+        )
         outliers = [replace(each, rows=rows[each.rows]) for each in found]
     for each in outliers:
         kept[each.rows] = False
@@ -48,7 +50,7 @@ def cleaned(
 
 
 def gap_policy(good: Ints, others: Ints, width: int) -> tuple[int, list[str]]:
-    """The most gaps that a unit may have and be used, with notes. `good` and `others` count each unit's gaps.
+    """Return how many missing readings a unit may have, and notes. `good` and `others` count them for each unit.
 
     Units with gaps are left out while plenty remain. Otherwise their gaps are filled.
     """

@@ -59,7 +59,7 @@ def fit_model(
     progress(0, "Looking over the baseline")
     readings, outliers, kept = cleaned(data.baseline, characteristics, data.put_back, settings.method)
     readings = replace(readings, imputed_share=data.imputed_share)
-    baseline, left_out = readings.shaped(preprocessor), len(kept) - len(readings.values)
+    baseline, left_out = readings.transformed(preprocessor), len(kept) - len(readings.values)
     defects = data.validation[data.defective]
     defects = preprocessor(defects if settings.learn_from_defects and len(defects) >= FEWEST_DEFECTS else defects[:0])
     progress(0.2, "Fitting the density")

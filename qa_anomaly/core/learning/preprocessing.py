@@ -11,7 +11,7 @@ _FEWEST_FOR_MIN_MAX = 3  # of two, one always becomes 0 and the other 1
 
 
 def preprocessor_for(characteristics: Sequence[Characteristic]) -> Preprocessor:
-    """For arrays with these columns."""
+    """Return the preprocessor for arrays whose columns are these characteristics."""
     group = {column: each for column, each in enumerate(characteristics) if split_transform(each.transform)[1]}
     if 0 < len(group) < _FEWEST_FOR_MIN_MAX:
         raise FitError(
@@ -21,5 +21,5 @@ def preprocessor_for(characteristics: Sequence[Characteristic]) -> Preprocessor:
     first = next(iter(group.values()), None)
     for each in group.values():
         if first and not same_uom(first.uom, each.uom):
-            raise FitError(f"Min-max within each unit needs one uom, but is set for {first.title} and {each.title}.")
+            raise FitError(f"Min-max needs one unit of measure, but is set for {first.title} and {each.title}.")
     return Preprocessor(tuple(parse_transform(each.transform) for each in characteristics), tuple(group))

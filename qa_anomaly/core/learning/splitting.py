@@ -1,4 +1,4 @@
-"""Which units are learnt from, and their seeded split into baseline, validation and test."""
+"""Splits units into baseline, validation and test sets, repeatably for a given seed."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ _AMPLE_DEFECTS = 400
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Row numbers, ascending."""
+    """The ascending row numbers of each set."""
 
     baseline: Ints
     validation: Ints
@@ -22,7 +22,7 @@ class Split:
 
 
 def split_units(good: Bools, defects: Bools, width: int, seed: int) -> Split:
-    """Good units go 60/20/20 and defects half and half, as far as their numbers allow.
+    """Split good units 60/20/20, and defects equally into validation and test, as far as their numbers allow.
 
     Past 200,000 good units the baseline takes the rest: more would slow the fit and hardly move its figures.
     """

@@ -11,8 +11,8 @@ from qa_anomaly.stats.arrays import Bools, Floats
 from qa_anomaly.stats.counts import Counts, chance_of
 from qa_anomaly.stats.epsilon import Cut, tune_epsilon
 
-_LEAST_LIFT = 1.25  # times as often as a good unit, that a defect must be flagged
-_VOUCHED = 20  # good units that the baseline stands in for, since validation may have few or none
+_LEAST_LIFT = 1.25  # a defect must be at least this many times as likely to be flagged as a good unit
+_PRIOR_GOOD_UNITS = 20  # pseudo-counts at the baseline's rate, since validation may have few good units or none
 
 
 class Validation:
@@ -28,7 +28,7 @@ class Validation:
         self.good, self.defects = np.sort(self.effective[~defective]), np.sort(self.effective[defective])
 
     def counts(self, log_epsilon: float) -> Counts | None:
-        """On validation; None where there is none."""
+        """Return the counts at this epsilon, or None if there are no validation units."""
         if not self.scores.size:
             return None
         tp, fp = (int(np.searchsorted(each, log_epsilon)) for each in (self.defects, self.good))
@@ -40,13 +40,13 @@ class Validation:
         return (1 - self.defect_share) * model.false_alarm_rate_at(log_epsilon) + self.defect_share * recall
 
     def curves(self, log_epsilons: Floats) -> tuple[Floats, Floats, Floats]:
-        """Precision, recall and F1 at each epsilon. Precision is NaN where nothing is flagged."""
+        """Return precision, recall and F1 at each epsilon. Precision is NaN where nothing is flagged."""
         tp, fp = np.searchsorted(self.defects, log_epsilons), np.searchsorted(self.good, log_epsilons)
         with np.errstate(invalid="ignore"):
             return tp / (tp + fp), tp / len(self.defects), 2 * tp / (tp + fp + len(self.defects))
 
     def average_precision(self) -> float:
-        """The area under the precision-recall curve of the densities alone, which no epsilon changes."""
+        """Return the area under the precision-recall curve of the densities, which does not depend on epsilon."""
         defects = np.sort(self.scores[self.defective])
         caught, flagged = (np.searchsorted(each, defects, "right") for each in (defects, np.sort(self.scores)))
         return float(np.mean(caught / flagged))
@@ -85,7 +85,7 @@ def _tightened(model: Model, validation: Validation) -> Model:
 
 
 def _by_workload(model: Model, validation: Validation, share: float) -> Model:
-    """The tightest epsilon within the workload, by bisection."""
+    """Return the model with the tightest epsilon that keeps within the workload, found by bisection."""
     within, beyond = model.log_epsilon_at(1e-9), model.log_epsilon_at(0.999)
     within = min(within, validation.defects[np.isfinite(validation.defects)].min(initial=np.inf) - 1)
     if (least := validation.workload(model, within)) > share:
@@ -104,10 +104,10 @@ def _by_workload(model: Model, validation: Validation, share: float) -> Model:
 
 
 def _beats_chance(cut: Cut, false_alarm_rate: float) -> bool:
-    """Where defects look like good units, the best F1 is to flag nearly everything, or a lucky cut on the way."""
-    alarms = round(_VOUCHED * false_alarm_rate)
-    counts = Counts(cut.tp, cut.fp + alarms, cut.fn, cut.tn + _VOUCHED - alarms)
-    tries = min(cut.defects, 10)  # the cut is the best of one a defect, but neighbouring cuts are much alike
+    """Test the cut against random flagging. If defects look like good units, the best F1 flags nearly everything."""
+    alarms = round(_PRIOR_GOOD_UNITS * false_alarm_rate)
+    counts = Counts(cut.tp, cut.fp + alarms, cut.fn, cut.tn + _PRIOR_GOOD_UNITS - alarms)
+    tries = min(cut.defects, 10)  # Bonferroni: each defect offers a cut, but nearby cuts are correlated
     return cut.recall >= _LEAST_LIFT * counts.fp / counts.good and tries * chance_of(counts) <= 0.05
 
 
@@ -117,5 +117,5 @@ def _cut_basis(aim: str, cut: Cut) -> str:
 
 
 def limit_formula(model: Model, log_epsilon: float) -> str:
-    """How this epsilon and its false-alarm rate follow from each other."""
+    """Return the formula that links this epsilon to its false-alarm rate, in words."""
     return model.false_alarms.formula(model.false_alarms.rate(log_epsilon))

@@ -1,4 +1,4 @@
-"""From a project's units to a draft model: who goes where, the fit, and its figures."""
+"""Trains a draft model on a project's units: splits them, fits the model, and counts its errors."""
 
 from dataclasses import dataclass, replace
 
@@ -17,10 +17,10 @@ from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.core.units import Units
 from qa_anomaly.errors import FitError
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, Matrix, Selection, scoring_blocks, spread_sample
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, Matrix, Selection, blocks, spread_sample
 from qa_anomaly.stats.counts import Counts, count_outcomes
 
-_MOST_DEFECTS = 500  # the newest, for a verdict to point to
+_MOST_DEFECTS = 500  # the newest are kept in the model, so that a verdict can name similar ones
 _ROLES = pl.Enum(["baseline", "validation", "test", "spare"])
 
 
@@ -36,7 +36,7 @@ class Draft:
     scores: pl.DataFrame
 
     def with_model(self, model: Model) -> "Draft":
-        """The same fit with another epsilon, and its counts."""
+        """Return this draft with a model that differs only in epsilon, and with the counts updated."""
         validation, test = (counts_at(self.scores, role, model.log_epsilon) for role in ("validation", "test"))
         return Draft(model, replace(self.record, validation=validation, test=test), self.scores)
 
@@ -95,13 +95,13 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
         ]
     )
     sampled = split.baseline[fitted.sample_rows]
-    pointed_to = usable[-_MOST_DEFECTS:]
+    known_defects = usable[-_MOST_DEFECTS:]
     model = replace(
         model,
         notes=(*model.notes, *notes, *gap_notes, *_split_notes(split)),
         sample_serials=tuple(units.names(sampled)),
-        defects=fill(as_read(pointed_to)),
-        defect_serials=tuple(units.names(pointed_to)),
+        defects=fill(as_read(known_defects)),
+        defect_serials=tuple(units.names(known_defects)),
     )
     record = FitRecord(settings, units.plan.version, len(split.baseline) - len(set_aside), set_aside=set_aside)
     return Draft(model, record, scores).with_model(model)
@@ -124,7 +124,7 @@ def _why_none_is_good(units: Units) -> str:
 
 
 def _modelled_columns(units: Units, good: Bools) -> tuple[list[int], list[str]]:
-    """A mostly empty characteristic is left out: there is too little to learn it from."""
+    """Return the columns to model, and notes. One that is mostly empty is left out."""
     wanted = [column for column, each in enumerate(units.plan.characteristics) if each.is_modelled]
     rows = np.flatnonzero(good)
     filled = np.isfinite(units.values[rows[spread_sample(len(rows), 50_000)]]).mean(axis=0)
@@ -136,10 +136,10 @@ def _modelled_columns(units: Units, good: Bools) -> tuple[list[int], list[str]]:
 
 
 def _gaps(units: Units, columns: list[int]) -> Ints:
-    """Each unit's count of missing readings. One that a transform is undefined for counts as all gaps."""
+    """Count each unit's missing readings. If a transform is undefined for one reading, all count as missing."""
     preprocessor = preprocessor_for([units.plan.characteristics[column] for column in columns])
     gaps = np.empty(len(units), np.int64)
-    for block in scoring_blocks(units.values):
+    for block in blocks(len(units), 8192):
         values = units.values[block, columns]
         missing = ~np.isfinite(values)
         gaps[block] = missing.sum(axis=1, dtype=np.int16)

@@ -25,7 +25,7 @@ def _ppm(value: float | None) -> FigureCell:
 
 
 def _reading(study: CapabilityStudy, field: str) -> FigureCell:
-    """With as many decimals as give the spread three digits."""
+    """Format a statistic with enough decimals to give the standard deviation three digits."""
     if (source := study.limits if field in ("lcl", "ucl") else study.statistics) is None:
         return FigureCell("–")
     value, sd = getattr(source, field), source.sd

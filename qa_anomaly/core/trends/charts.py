@@ -24,9 +24,9 @@ _Lines = Mapping[str, float | Floats]
 @dataclass(frozen=True, eq=False)
 class ChartData:
     title: str
-    values: Floats  # one a unit; NaN where it has none
-    lines: _Lines  # by name: a level, or one a unit of which the last holds from there on
-    signals: dict[str, Bools]  # by what they signal
+    values: Floats  # (n,), with NaN for a unit that has none
+    lines: _Lines  # by name: a level, or a level for each unit, of which the last continues
+    signals: dict[str, Bools]  # (n,) masks, by the name of the rule
     events: dict[int, str] = field(default_factory=dict)  # by the place of the first unit after them
 
     @cached_property
@@ -35,7 +35,7 @@ class ChartData:
 
 
 def outline(values: Floats, most: int) -> Ints:
-    """About `most` ascending places that lose no outlier: of each stretch, its least and its greatest value."""
+    """Return about `most` ascending indices that keep every peak: the minimum and maximum of each stretch."""
     if len(values) <= most:
         return np.flatnonzero(np.isfinite(values))
     size = 2 * len(values) // most
@@ -99,7 +99,7 @@ def t_squared_chart(units: Units, rows: Ints, process: ProcessLimits) -> ChartDa
 def score_chart(
     units: Units, rows: Ints, epsilons: dict[int, float], in_force: ModelVersion, progress: Progress
 ) -> ChartData:
-    """Inspections as they were judged, against their own model's epsilon. History by the model in force."""
+    """Chart inspections with the scores and epsilons that judged them, and history as the model in force scores it."""
     scores, history, model = np.full(len(rows), np.nan), ~units.is_inspection[rows], in_force.model
     if not model.changed_in(units.plan):
         columns = model.columns_in(units.plan)

@@ -16,7 +16,7 @@ DRIFT_WINDOW = 500  # the latest units that drift is looked for in
 
 @dataclass(frozen=True)
 class CharacteristicLimits:
-    """Of one characteristic."""
+    """The control limits of one characteristic."""
 
     limits: ControlLimits
     steady: ControlLimits  # the same without gross outliers, one of which would hide any drift
@@ -24,7 +24,7 @@ class CharacteristicLimits:
 
 @dataclass(frozen=True, eq=False)
 class ProcessLimits:
-    """Frozen by an approval. Characteristics go by `Plan.meanings`, so that a redefined one has no limits."""
+    """The limits that an approval froze. They are keyed by `Plan.meanings`, so a redefined column has none."""
 
     by_meaning: dict[str, CharacteristicLimits]
     t_squared: TSquared | None

@@ -62,7 +62,7 @@ def capability_studies(
 def study_process(
     units: Units, baseline: UnitFilter | None = None, history_only: bool = False, progress: Progress = quietly
 ) -> ProcessLimits:
-    """From the good units, or only from the imported ones of them where there are any."""
+    """Set limits from the good units or, with `history_only`, from the imported ones among them if there are any."""
     chosen = limit_setting_units(units)
     if baseline:
         chosen &= baseline.matches(units)

@@ -25,7 +25,7 @@ _MANY_ALIKE = 30  # defects of one kind: enough to train a classifier, and to te
 
 @dataclass(frozen=True)
 class Advice:
-    """Each is a sentence, or empty where there is nothing to say."""
+    """Three pieces of advice, each a sentence or else empty."""
 
     refit: str = ""
     holds: str = ""
@@ -42,7 +42,7 @@ def advise(draft: Draft, units: Units) -> Advice:
 
 
 def cautions(model: Model, settings: FitSettings, plan: Plan) -> list[str]:
-    """What should be read before this model is approved."""
+    """Return the warnings to read before approving this model."""
     found = []
     rate, asked = model.false_alarm_rate, settings.false_alarm_rate
     if settings.rule == "default" and rate > 3 * asked:
@@ -79,7 +79,7 @@ def _plan_changes(draft: Draft, units: Units) -> list[str]:
 
 
 def _unit_changes(draft: Draft, units: Units, good: Bools, defects: Bools) -> list[str]:
-    """Enough is a quarter more good units, three or a quarter more defects, or any label or unit taken back."""
+    """List changes worth a refit: a quarter more good units, three or a quarter more defects, or any relabelling."""
     columns, aside = draft.model.columns_in(units.plan), [each.unit_id for each in draft.record.set_aside]
     uses = draft.scores.select("id", "defective").rechunk()  # `to_numpy` would do that with the window held up
     ids, defective = uses["id"].to_numpy(), uses["defective"].to_numpy()
@@ -87,7 +87,7 @@ def _unit_changes(draft: Draft, units: Units, good: Bools, defects: Bools) -> li
     is_aside = np.isin(units.ids, aside)
 
     def compared(now: Bools, known_ids: Ints) -> tuple[int, int]:
-        """How many the fit could use and did not have, and how many that it had are no longer of this kind."""
+        """Count the usable units that are new since the fit, and the fit's units that are no longer of this kind."""
         known = rows_of(np.sort(known_ids), units.ids) >= 0
         new = np.flatnonzero(now & ~known & ~is_aside)
         tried = units.values[new[spread_sample(len(new), 5000)]][:, columns]
@@ -107,7 +107,7 @@ def _unit_changes(draft: Draft, units: Units, good: Bools, defects: Bools) -> li
 
 
 def _holds(units: Units) -> str:
-    """A serial counts once, as a defect if any finding on it says so. It is open while it is on hold."""
+    """Summarise how holds ended. A serial counts once, and as a defect if any of its findings says so."""
     settled = units.facts.filter(
         pl.col("was_held") & (pl.col("status") != Status.ON_HOLD) & pl.col("finding").is_not_null()
     )
@@ -118,7 +118,7 @@ def _holds(units: Units) -> str:
 
 
 def _supervised(model: Model, units: Units, defects: Bools) -> str:
-    """Defects are of one kind where they lie in the same direction from the good units."""
+    """Suggest a supervised classifier if many defects lie in the same direction from the good units."""
     rows = np.flatnonzero(defects)
     tried = units.values[rows[spread_sample(len(rows), 1000)]][:, model.columns_in(units.plan)]
     away = np.nan_to_num((tried - model.sample.mean(axis=0)) / spread_of(model))

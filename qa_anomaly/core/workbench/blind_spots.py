@@ -19,7 +19,7 @@ _CLOSE = 1.02  # the search ends within 2%
 
 @dataclass(frozen=True)
 class BlindSpot:
-    """The smallest shifts that are caught 9 times in 10, as positive amounts in the drawing's uom.
+    """The smallest shifts that are caught 9 times in 10, as positive amounts in the unit of measure.
 
     A shift is infinite where none is caught. Everything is NaN for a characteristic outside the model.
     """
@@ -32,12 +32,12 @@ class BlindSpot:
 
     @property
     def shift(self) -> float:
-        """Caught whichever way it goes."""
+        """The smallest shift that is caught in both directions."""
         return max(self.down, self.up)
 
     @property
     def seen_first_by(self) -> str:
-        """Whether an average unit that is shifted this far is still within its tolerance."""
+        """Which check catches an average unit first as it shifts: the model or the tolerance."""
         lower, upper = self.characteristic.lower, self.characteristic.upper
         if math.isnan(self.shift):
             return "Tolerance only" if self.characteristic.has_tolerance else "Nothing"
@@ -48,7 +48,7 @@ class BlindSpot:
         return "Model" if all(within) else "Model on one side" if any(within) else "Tolerance"
 
     def cells(self) -> list[str]:
-        """Its row under `HEADERS`."""
+        """Return the table row that goes under `HEADERS`."""
         figures = ["–"] * 4
         if not math.isnan(self.shift):
             digits = max(1 - math.floor(math.log10(min(self.down, self.up, self.sigma))), 0)
@@ -59,7 +59,7 @@ class BlindSpot:
 
 
 def blind_spots(model: Model, plan: Plan, progress: Progress = quietly) -> list[BlindSpot]:
-    """One for each characteristic of the plan: good units are shifted in it alone, and the model judges them."""
+    """Find each characteristic's blind spot, by shifting good units in it alone and letting the model judge them."""
     units = model.sample[spread_sample(len(model.sample), max(40, min(250, 15_000 // len(model.inputs))))]
     means, sigmas = model.sample.mean(axis=0), spread_of(model)
     spots = [BlindSpot(each) for each in plan.characteristics]
@@ -71,7 +71,7 @@ def blind_spots(model: Model, plan: Plan, progress: Progress = quietly) -> list[
 
 
 def _smallest_shift(model: Model, plan: Plan, units: Floats, place: int, sigma: float) -> float:
-    """By bisection. A unit that is caught stays so further out, unless it can land in another group of good units."""
+    """Find the shift by bisection. A caught unit stays caught farther out, unless it can reach another mode."""
     limits, onward = model.value_limits, all(gap.column != place for gap in model.value_limits.mode_gaps)
     to_limit = ((limits.upper if sigma > 0 else limits.lower)[place] - units[:, place]) / sigma
     missed, caught = _LEAST, max(1.001 * float(np.quantile(to_limit, CAUGHT, method="higher")), _LEAST)

@@ -33,7 +33,7 @@ class Cloud:
         return np.concatenate([self.defects, self.doubtful, self.excluded, self.good])
 
     def within(self, corner: Floats, opposite: Floats) -> Ints:
-        """The rows of all units in a box, drawn or not."""
+        """Return the rows of all units in a box, whether or not they are drawn."""
         (left, bottom), (right, top) = np.minimum(corner, opposite), np.maximum(corner, opposite)
         x, y = self.points.T
         return np.flatnonzero((x >= left) & (x <= right) & (y >= bottom) & (y <= top))
@@ -67,7 +67,7 @@ def cloud_of(units: Units, columns: list[int], view: Plane) -> Cloud:
 
 
 def _cells(points: Floats, view: Plane) -> Ints:
-    """The number of each point's cell in a grid over the plane. Under a curve, all are in one row."""
+    """Return the number of each point's cell in a grid over the plane. For a curve, all cells are in one row."""
 
     def places(readings: Floats, axis: Floats) -> Ints:
         scaled: Floats = (readings - axis[0]) * (_CELLS / np.ptp(axis)) + 1

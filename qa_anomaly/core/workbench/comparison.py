@@ -1,4 +1,4 @@
-"""Every method, fitted on the same baseline and counted on the same validation units."""
+"""Compares the methods, each fitted to the same baseline and counted on the same validation units."""
 
 from dataclasses import dataclass, replace
 
@@ -24,7 +24,7 @@ class MethodResult:
     problem: str = ""  # why it could not be fitted
 
     def cells(self) -> list[str]:
-        """Its row under `HEADERS`."""
+        """Return the table row that goes under `HEADERS`."""
         figures = ["–"] * 4
         if counts := self.validation:
             shares = [f"{counts.tp:,} of {counts.defects:,}", f"{counts.fp:,} of {counts.good:,}"]
@@ -33,16 +33,16 @@ class MethodResult:
 
 
 def compare_methods(units: Units, settings: FitSettings, progress: Progress = quietly) -> list[MethodResult]:
-    contenders = []
+    results = []
     for place, method in enumerate(METHODS):
         step = part_of(progress, place / len(METHODS), (place + 1) / len(METHODS))
         try:
             draft = train(units, replace(settings.for_another_fit(), method=method), step)
         except FitError as error:
-            contenders.append(MethodResult(method, problem=str(error)))
+            results.append(MethodResult(method, problem=str(error)))
             continue
         area = Tuning(draft).average_precision() if draft.record.validation else None
-        contenders.append(MethodResult(method, draft.model.false_alarm_rate, draft.record.validation, area))
-    if all(each.problem for each in contenders):
-        raise FitError(contenders[0].problem)
-    return contenders
+        results.append(MethodResult(method, draft.model.false_alarm_rate, draft.record.validation, area))
+    if all(each.problem for each in results):
+        raise FitError(results[0].problem)
+    return results

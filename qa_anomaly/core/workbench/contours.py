@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+from contourpy import contour_generator
 
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
@@ -22,7 +22,7 @@ _LOG_TEN = math.log(10)
 
 @dataclass(frozen=True, eq=False)
 class Plane:
-    """What a plot of two characteristics takes in."""
+    """The grid of a plot of two characteristics."""
 
     pair: tuple[int, int]  # the same one twice gives a curve, with y from 0 to 1
     x: Floats
@@ -33,13 +33,13 @@ class Plane:
         return self.pair[0] == self.pair[1]
 
     def points(self, across: Floats, up: Floats) -> Floats:
-        """(n, 2): where units with these readings are drawn. Under a curve they are scattered in a strip."""
+        """Return the (n, 2) positions of units with these readings. Under a curve they are jittered in a strip."""
         return np.array([across, np.random.default_rng(0).uniform(*STRIP, len(up)) if self.is_curve else up]).T
 
 
 @dataclass(frozen=True, eq=False)
 class Slice(Plane):
-    """Of a pair of model inputs. With more than two, the OK boundary depends on the other readings: `through`'s."""
+    """The density over a pair of model inputs, with the other inputs fixed at the readings of the unit `through`."""
 
     through: Floats
     log_density: Floats  # (len(y), len(x)), finite
@@ -47,7 +47,7 @@ class Slice(Plane):
     plan: Plan | None  # for its formulas and tolerances
 
     def scores_of(self, model: Model, units: Floats) -> Floats:
-        """(2, n) log densities: with the units' own other readings, and with the slice's. -inf for an unusual value."""
+        """Return (2, n) log densities, with each unit's other readings and the slice's. Unusual values give -inf."""
         moved = np.tile(self.through, (len(units), 1))
         moved[:, self.pair] = units[:, self.pair]
         if self.plan:
@@ -55,50 +55,44 @@ class Slice(Plane):
         return np.array([np.where(model.unusual_values(x), -np.inf, model.log_density(x)) for x in (units, moved)])
 
     def share_inside(self, units: Floats, level: float) -> float:
-        """Of units as they lie on the plot, to the nearest grid line."""
+        """Return the share of units that are plotted inside a contour, to the nearest grid line."""
         x, y = (
             np.searchsorted((a[1:] + a[:-1]) / 2, units[:, i]) for a, i in zip((self.x, self.y), self.pair, strict=True)
         )
         return float(np.mean(self.log_density[y, x] >= level))
 
     def lines(self, level: float) -> list[Floats]:
-        """The contour at a log density, as (k, 2) paths."""
-        return [np.asarray(path) for path in self._density_tracer.lines(level)]
+        """Return the contour at a log density, as (k, 2) paths."""
+        return [np.asarray(path) for path in self._tracer(self.log_density).lines(level)]
 
     def area(self, level: float) -> list[Floats]:
-        """The closed outlines, holes included, of where the log density is above `level`."""
-        points, offsets = self._density_tracer.filled(level, math.inf)
+        """Return the closed outlines, holes included, of the region where the log density is above `level`."""
+        points, offsets = self._tracer(self.log_density).filled(level, math.inf)
         return [ring for each, ends in zip(points, offsets, strict=True) for ring in np.split(each, ends[1:-1])]
 
     def boundary(self, log_epsilon: float) -> list[Floats]:
-        """The edge of what the model passes."""
+        """Return the outline of the region that the model passes, as (k, 2) paths."""
         margin = self.log_density - log_epsilon
         # Mirrored, so that the edge at a value limit falls midway between two grid lines and runs straight.
         heights = np.where(self.usual, margin, -np.abs(margin))
         return [np.asarray(path) for path in self._tracer(heights).lines(0)]
 
     def levels(self, log_epsilon: float) -> list[float]:
-        """Log densities with round values, ascending, that would lie evenly on a Gaussian out to beyond epsilon."""
+        """Return ascending round contour levels that would be evenly spaced on a Gaussian, to just beyond epsilon."""
         peak = float(self.log_density.max())
         depth = min(peak - log_epsilon if peak > log_epsilon else 6.0, np.ptp(self.log_density) / 1.7)
         digits = max(math.ceil(1.4 - math.log10(max(depth, 1e-4))), 1)  # a flat density needs more of them
         rounded = (_rounded(peak - depth * radius**2, digits) for radius in (1.25, 0.8, 0.55, 0.3))
         return sorted({level for level in rounded if self.log_density.min() < level < peak})
 
-    @cached_property
-    def _density_tracer(self) -> Any:
-        return self._tracer(self.log_density)
-
     def _tracer(self, heights: Floats) -> Any:
-        from contourpy import contour_generator
-
         return contour_generator(self.x, self.y, heights, fill_type="OuterOffset")
 
 
 def density_slice(
     model: Model, pair: tuple[int, int], through: Floats | None = None, *shown: Floats, plan: Plan | None = None
 ) -> Slice:
-    """`through` defaults to a typical unit. The grid covers the sample and the units in `shown`.
+    """Slice the density through a unit, by default a typical one. The grid covers the sample and `shown`.
 
     With the `plan`, derived inputs follow the pair, as they would in a real unit.
     """
@@ -120,7 +114,7 @@ def density_slice(
 
 
 def plane_around(units: Floats, pair: tuple[int, int]) -> Plane:
-    """Without a model. Gross outliers are left beyond it."""
+    """Return a plane around (n, d) units, for use without a model. Gross outliers are left outside it."""
     bulk = units.copy()
     for column in pair:
         if (kept := bulk_of(units[:, column]).kept).size:
@@ -161,12 +155,12 @@ def _on_grid(model: Model, plane: Plane, unit: Floats, plan: Plan | None) -> Sli
 
 
 def best_pair(model: Model, unit: Floats) -> tuple[int, int]:
-    """The two inputs on whose plot the unit lies farthest from the good units, by Mahalanobis distance."""
+    """Return the two inputs in which the unit lies farthest from the good units, by Mahalanobis distance."""
     return _greatest(_pair_distances(model, unit[None])[0])
 
 
 def telling_pair(model: Model) -> tuple[int, int]:
-    """The plot to show first: where the known defects stand out most or, without any, the closest correlation."""
+    """Return the pair to plot first: where the known defects stand out most or, without any, the most correlated."""
     defects = sample_of(model.defects.reshape(-1, len(model.inputs)), _MOST_DISTANCES // len(model.inputs) ** 2 + 1)
     if not len(defects):
         return _greatest(np.abs(_correlations(model)))
@@ -174,7 +168,7 @@ def telling_pair(model: Model) -> tuple[int, int]:
 
 
 def _pair_distances(model: Model, units: Floats) -> Floats:
-    """(n, d, d), squared."""
+    """Return the (n, d, d) squared Mahalanobis distances of (n, d) units within each pair of inputs."""
     z, r = np.nan_to_num((units - model.sample.mean(axis=0)) / spread_of(model)).clip(-1e6, 1e6), _correlations(model)
     across, up = z[:, :, None], z[:, None, :]
     return np.asarray((across**2 + up**2 - 2 * r * across * up) / (1 - r**2))
@@ -192,7 +186,7 @@ def _greatest(by_pair: Floats) -> tuple[int, int]:
 
 
 def nearby(model: Model, units: Floats, pair: tuple[int, int]) -> Floats:
-    """Those that a plot of the pair can take in without shrinking the good units to a dot."""
+    """Return the units that a plot of the pair can include without shrinking the good units to a dot."""
     good = model.sample[:, pair]
     return np.asarray(units[(np.abs(units[:, pair] - good.mean(axis=0)) <= 2.5 * np.ptp(good, axis=0)).all(axis=1)])
 
@@ -208,6 +202,6 @@ def _axis(good: Floats, others: Floats, steps: int) -> Floats:
 
 
 def _rounded(log_density: float, digits: int) -> float:
-    """The log of the density rounded to a few digits, which works where the density itself would underflow."""
+    """Return the log of the density rounded to a few digits, even where the density itself would underflow."""
     exponent, fraction = divmod(log_density / _LOG_TEN, 1)
     return exponent * _LOG_TEN + math.log(round(10**fraction, digits - 1))

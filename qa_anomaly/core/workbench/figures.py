@@ -1,4 +1,4 @@
-"""A model's counts in words that claim no more than was seen."""
+"""Formats a model's counts, rates and densities."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def share_text(hits: int, trials: int) -> str:
-    """Such as "3 of 3 (29% to 100%)": the count, with its exact 95% interval."""
+    """Format a count with its exact 95% interval, such as "3 of 3 (29% to 100%)"."""
     return f"{hits:,} of {trials:,} ({interval_text(hits, trials)})"
 
 
@@ -28,18 +28,18 @@ def counts_lines(counts: Counts) -> list[str]:
 
 
 def per_thousand(rate: float) -> str:
-    """Such as "2.7" or "280"."""
+    """Format a rate as a count in 1,000, such as "2.7" or "280"."""
     count = 1000 * rate
     return f"{count:,.0f}" if count >= 9.95 else f"{count:.2g}" if count >= 0.001 else "under 0.001"
 
 
 def density_text(log_density: float, digits: int = 3) -> str:
-    """Plain, or with a power of ten; also where the density itself would underflow."""
+    """Format a density from its log, with a power of ten if it is very small or large."""
     return density_texts([log_density], digits)[0]
 
 
 def density_texts(log_densities: Sequence[float], digits: int = 6) -> list[str]:
-    """All in one notation."""
+    """Format several densities from their logs, all in the same notation."""
     if all(-6.91 < each < 11.5 for each in log_densities):
         return [f"{float(f'{math.exp(each):.{digits}g}'):g}" for each in log_densities]
     return [_with_power_of_ten(each, digits) for each in log_densities]
@@ -52,11 +52,11 @@ def _with_power_of_ten(log_density: float, digits: int) -> str:
 
 
 def number_text(value: float, style: str) -> str:
-    """With a real minus sign, and a dash for a missing value."""
+    """Format a number with a real minus sign, or as a dash if it is missing."""
     return format(value, style).replace("-", "−") if math.isfinite(value) else "–"
 
 
 def round_step(least: float) -> float:
-    """The first of 1, 2, 5, 10, 20 and so on that is at least this."""
+    """Return the smallest step of the form 1, 2 or 5 times a power of ten that is at least `least`."""
     power = 10.0 ** math.floor(math.log10(least))
     return next(each * power for each in (1, 2, 5, 10) if each * power >= least)

@@ -25,7 +25,7 @@ class Mistake:
 
 
 def mistakes(tuning: Tuning, model: Model, units: Units) -> list[Mistake]:
-    """The missed defects, then the false alarms; of each the most wrong first."""
+    """Return the missed defects and then the false alarms, each with the worst first."""
     columns = usable_columns(model, units.plan)
     wrong = np.flatnonzero((tuning.effective < model.log_epsilon) != tuning.defective)
     wrong = wrong[np.argsort(tuning.scores[wrong], kind="stable")]
@@ -46,7 +46,7 @@ def mistakes(tuning: Tuning, model: Model, units: Units) -> list[Mistake]:
 
 
 def usable_columns(model: Model, plan: Plan) -> list[int]:
-    """Where the model's inputs are among today's characteristics."""
+    """Return the plan's column for each model input, or raise if any has changed since the fit."""
     if changed := model.changed_in(plan):
         raise InputError(f"{', '.join(changed)} changed in the plan after this model was fitted. Fit again.")
     return model.columns_in(plan)

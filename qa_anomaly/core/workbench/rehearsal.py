@@ -66,7 +66,7 @@ class Rehearsal:
 
 
 def _scores(model: Model, units: Units, progress: Progress) -> tuple[Floats, Floats]:
-    """Log densities; and the same with -inf for a unit that is flagged whatever epsilon is."""
+    """Return the (n,) log densities, and a copy with -inf for each unit that is flagged whatever epsilon is."""
     columns = usable_columns(model, units.plan)
     scores, unusual = np.empty(len(units)), np.empty(len(units), bool)
     for block in blocks(len(units), 8192):

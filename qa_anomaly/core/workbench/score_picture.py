@@ -15,7 +15,7 @@ _BINS, _MOST_MARKS, _FARTHEST = 56, 400, -6.0
 
 @dataclass(frozen=True)
 class ScoreScale:
-    """Even among good units and logarithmic beyond them, so that gross defects do not squeeze the rest."""
+    """An arcsinh axis: linear among good units and logarithmic beyond, so gross defects do not squeeze the rest."""
 
     centre: float
     width: float
@@ -27,7 +27,7 @@ class ScoreScale:
         return self.centre + self.width * np.sinh(place)
 
     def ticks(self, left: float, right: float) -> list[tuple[float, str]]:
-        """Round log densities at about even steps."""
+        """Return the positions and labels of round log densities at about even steps."""
         ticks, step = {}, (right - left) / 6
         for place in left + step * np.arange(0.5, 6):
             digits = -math.floor(math.log10(self.width * math.cosh(place) * step / 2))

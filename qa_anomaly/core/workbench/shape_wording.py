@@ -34,11 +34,11 @@ def caption(shape: Shape, count: int, outliers: int, transformed: bool) -> str:
     words = _WORDS[shape.look][0] if count else "No readings"
     if transformed and shape.look not in ("few", "constant", "coarse"):
         words += " after transform"
-    return f"{words}, {counted(outliers, 'stray')}" if outliers else words
+    return f"{words}, {counted(outliers, 'outlier')}" if outliers else words
 
 
 def statement(each: Characteristic, bulk: Bulk, shape: Shape, p: float) -> str:
-    """`p` is that of the Anderson-Darling test."""
+    """Describe the shape, the gauge step and the outliers. `p` is the Anderson-Darling p-value."""
 
     def reading(value: float, scale: float = 0) -> str:
         return f"{_rounded(value, scale)} {each.uom}".strip()
@@ -60,16 +60,16 @@ def statement(each: Characteristic, bulk: Bulk, shape: Shape, p: float) -> str:
     if outliers := len(bulk.ordered) - len(bulk.kept):
         farthest = reading(max(bulk.ordered[[0, -1]], key=lambda value: abs(value - bulk.kept[len(bulk.kept) // 2])))
         sentences.append(
-            f"One stray reading, {farthest}, is left out here."
+            f"One outlier, {farthest}, is left out here."
             if outliers == 1
-            else f"{outliers:,} stray readings, as far out as {farthest}, are left out here."
+            else f"{outliers:,} outliers, as far out as {farthest}, are left out here."
         )
     return " ".join(sentences)
 
 
 @dataclass(frozen=True, eq=False)
 class Distribution:
-    """Count, mean, sd and the Anderson-Darling figures leave the outliers out."""
+    """A characteristic's distribution. The count, mean, sd and Anderson-Darling figures leave out the outliers."""
 
     count: int
     outliers: int
@@ -98,7 +98,7 @@ def figures_text(each: Distribution) -> str:
 
 
 def _rounded(value: float, scale: float) -> str:
-    """To the second digit of `scale`; with 0, to seven digits."""
+    """Format to the second digit of `scale`, or to seven digits if that is 0."""
     if not scale or not 1e-9 < scale < 1e9:
         return f"{value:.7g}"
     return f"{value:z.{max(1 - math.floor(math.log10(scale)), 0)}f}"

@@ -15,9 +15,9 @@ from qa_anomaly.errors import InputError
 from qa_anomaly.stats.arrays import Floats, spread_sample
 from qa_anomaly.stats.counts import Counts
 
-CHANCE = 0.01  # the most often that misses which are just like good units may bring a suggestion
+CHANCE = 0.01  # the significance level of the permutation test
 _MOST_PAIRS, _MOST_GOOD, _MOST_MISSES, _MOST_REFITS, _SHUFFLES = 400, 2000, 200, 4, 999
-_MOST_SIGMAS = 8  # so that one wild unit does not outweigh several clear ones
+_MOST_SIGMAS = 8  # so that one extreme unit does not outweigh several clear ones
 _OPERATIONS = {"/": np.divide, "-": np.subtract, "*": np.multiply}
 _WORDS = {"/": "per", "-": "minus", "*": "times"}
 
@@ -41,9 +41,9 @@ class Suggestion:
 
 
 def suggest(tuning: Tuning, settings: FitSettings, units: Units, progress: Progress = quietly) -> list[Suggestion]:
-    """The best first. Each passed a permutation test and, in a real refit, raised F1 and lost no catch."""
+    """Return formulas, best first, that pass a permutation test and in a refit raise F1 without catching fewer."""
     settings = settings.for_another_fit()
-    found = _beyond_chance(tuning, settings, units, part_of(progress, 0, 0.2))[:_MOST_REFITS]
+    found = _significant_formulas(tuning, settings, units, part_of(progress, 0, 0.2))[:_MOST_REFITS]
     if not found:
         return []
     # Fitted afresh, so that units and labels added since the draft do not pass for a formula's gain.
@@ -60,10 +60,10 @@ def suggest(tuning: Tuning, settings: FitSettings, units: Units, progress: Progr
     return sorted(suggestions, key=lambda each: -each.after.f1)
 
 
-def _beyond_chance(
+def _significant_formulas(
     tuning: Tuning, settings: FitSettings, units: Units, progress: Progress
 ) -> list[tuple[Characteristic, float]]:
-    """Westfall and Young's maximum-statistic test, among the units that the draft passes."""
+    """Test formulas by Westfall and Young's maximum statistic, among the units that the draft passes."""
     model = tuning.draft.model
     columns = usable_columns(model, units.plan)
     # A defect that is caught only by buying false alarms counts as missed.
@@ -81,11 +81,11 @@ def _beyond_chance(
         return []
     results = np.column_stack([_OPERATIONS[sign](pool[:, a], pool[:, b]) for a, sign, b in candidates])
     z = (results - results.mean(axis=0)) / np.maximum(results.std(axis=0), 1e-300)
-    remoteness = np.square(_MOST_SIGMAS * np.tanh(z / _MOST_SIGMAS))
-    seen, by_chance, random = remoteness[: len(misses)].sum(axis=0), np.empty(_SHUFFLES), np.random.default_rng(0)
+    squared_scores = np.square(_MOST_SIGMAS * np.tanh(z / _MOST_SIGMAS))
+    seen, by_chance, random = squared_scores[: len(misses)].sum(axis=0), np.empty(_SHUFFLES), np.random.default_rng(0)
     for shuffle in range(_SHUFFLES):
         progress(shuffle / _SHUFFLES, "Trying formulas")
-        by_chance[shuffle] = remoteness[random.choice(len(pool), len(misses), replace=False)].sum(axis=0).max()
+        by_chance[shuffle] = squared_scores[random.choice(len(pool), len(misses), replace=False)].sum(axis=0).max()
     found: dict[object, tuple[Characteristic, float]] = {}
     for best in np.argsort(-seen):
         if (chance := (1 + np.count_nonzero(by_chance >= seen[best] - 1e-9)) / (1 + _SHUFFLES)) > CHANCE:
@@ -97,7 +97,7 @@ def _beyond_chance(
 
 
 def _candidates(pool: Floats, characteristics: list[Characteristic]) -> list[Candidate]:
-    """Among the measured pairs that move together most. Labels play no part, or the test would not hold."""
+    """Return formulas on the most correlated measured pairs. Labels play no part, or the test would be invalid."""
     usable = np.array([i for i, each in enumerate(characteristics) if not each.formula and np.ptp(pool[:, i]) > 0])
     if len(usable) < 2:
         return []
@@ -114,7 +114,7 @@ def _candidates(pool: Floats, characteristics: list[Characteristic]) -> list[Can
 
 
 def _derived(first: Characteristic, sign: str, second: Characteristic, plan: Plan) -> Characteristic | None:
-    """Named in words: a name that reads as a formula would be mistaken for it in later formulas."""
+    """Return the derived characteristic, named in words so that later formulas cannot misread its name."""
     name = f"{first.name} {_WORDS[sign]} {second.name}"
     if plan.find(name) is not None:
         return None

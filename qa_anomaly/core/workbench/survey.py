@@ -1,30 +1,28 @@
 """Each characteristic's distribution, before and after a transform, and how characteristics correlate."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from qa_anomaly.core.formulas import Formula
 from qa_anomaly.core.learning.preprocessing import preprocessor_for
-from qa_anomaly.core.parallel import in_parallel
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.populations import known_defects, valid_units
 from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.shape_wording import Distribution, caption, statement
 from qa_anomaly.errors import FitError, InputError
-from qa_anomaly.stats.arrays import Floats, Ints, blocks, spread_sample
+from qa_anomaly.stats.arrays import Floats, blocks, spread_sample
 from qa_anomaly.stats.correlation import correlations
 from qa_anomaly.stats.histogram import Histogram, binned, histogram
-from qa_anomaly.stats.normality import anderson_darling_of_ordered, probability_points
-from qa_anomaly.stats.outliers.univariate import Bulk, bulk_of, bulk_of_ordered
+from qa_anomaly.stats.normality import anderson_darling, probability_points
+from qa_anomaly.stats.outliers.univariate import Bulk, bulk_of
 from qa_anomaly.stats.shape import FEWEST_FOR_A_SUGGESTION, Shape, shape_of, suggested_transform
 from qa_anomaly.stats.transforms import is_auto, parse_transform, split_transform, with_min_max
 
 _MOST_MARKED = 200
 _MOST_TRIED = 2000
-_MOST_CORRELATED, _MOST_GLANCED = 2_000_000, 12_000_000  # readings
+_MOST_CORRELATED, _MOST_IN_THUMBNAILS = 2_000_000, 6_000_000  # readings
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +45,10 @@ class ShapeStudy:
 
 
 class Survey:
-    """Of all units but known defects, excluded units and measurement errors. A tolerance cuts nothing off."""
+    """Describes all units, in or out of tolerance, except known defects, excluded units and measurement errors."""
 
     def __init__(self, units: Units, plan: Plan | None = None) -> None:
-        """`plan` may be an edit of the units' own."""
+        """Survey the units under their own plan, or under `plan`, which is an edit of it."""
         self.plan, self._values, defects = plan or units.plan, units.values, known_defects(units)
         if self.plan.meanings != units.plan.meanings:
             self._values = np.full((len(units), len(self.plan.names)), np.nan, order="F")
@@ -58,27 +56,18 @@ class Survey:
                 if (known := units.plan.find(each.all_names[0])) is not None:
                     self._values[:, column] = units.values[:, known]
             self.plan.derive(self._values)
-        self._surveyed = valid_units(units) & ~defects
-        self._left_out, self._defects = np.flatnonzero(~self._surveyed), np.flatnonzero(defects)
+        self._rows, self._defects = np.flatnonzero(valid_units(units) & ~defects), np.flatnonzero(defects)
         self._defects = self._defects[spread_sample(len(self._defects), _MOST_MARKED)]
 
     def __len__(self) -> int:
-        return len(self._values) - len(self._left_out)
-
-    @property
-    def _rows(self) -> Ints:
-        return np.flatnonzero(self._surveyed)
+        return len(self._rows)
 
     def thumbnails(self, columns: list[int]) -> dict[int, Thumbnail]:
-        """Of as many of the first columns as take a moment."""
-        columns = columns[: int(np.clip(_MOST_GLANCED // max(len(self), 1), 1, 24))]
-        even, odd = in_parallel(partial(self._thumbnails, columns[::2]), partial(self._thumbnails, columns[1::2]))
-        return even | odd
+        """Return thumbnails for the first few columns, as many as can be made in a moment."""
+        columns = columns[: int(np.clip(_MOST_IN_THUMBNAILS // max(len(self), 1), 1, 24))]
+        return {column: self._thumbnail(column) for column in columns}
 
-    def _thumbnails(self, columns: list[int]) -> dict[int, Thumbnail]:
-        return {column: self._glance(column) for column in columns}
-
-    def _glance(self, column: int) -> Thumbnail:
+    def _thumbnail(self, column: int) -> Thumbnail:
         bulk, transform = self._bulk(column), parse_transform(self.plan.characteristics[column].transform)
         shape = shape_of(bulk, transform)
         outliers = len(bulk.ordered) - len(bulk.kept)
@@ -87,7 +76,7 @@ class Survey:
         return Thumbnail(binned(bulk, transform), self._values[self._defects, column], words, remarkable)
 
     def resolved(self, name: str, transform: str) -> str:
-        """The transform, with the suggested one in place of "auto"."""
+        """Return the transform, with the suggested one in place of "auto"."""
         if not is_auto(transform):
             return transform
         bulk = self._bulk(self.plan.column(name))
@@ -99,7 +88,7 @@ class Survey:
         return with_min_max(suggested_transform(bulk), split_transform(transform)[1])
 
     def study(self, name: str, transform: str | None = None) -> ShapeStudy:
-        """With the plan's transform, or with another to try."""
+        """Study a characteristic under the plan's transform, or under `transform` if that is given."""
         column = self.plan.column(name)
         each = (
             self.plan[name] if transform is None else replace(self.plan[name], transform=self.resolved(name, transform))
@@ -109,22 +98,25 @@ class Survey:
         after, bare, defined = None, Characteristic(each.name), len(bulk.ordered)
         if split_transform(each.transform)[1]:
             try:
-                shaped, defects = self._within_units(column, each)
+                transformed, defects = self._within_units(column, each)
             except FitError as error:
                 return ShapeStudy(each, before, None, suggested_transform(bulk), str(error))
-            after, defined = _distribution(bare, shaped, shape_of(shaped), binned(shaped), defects), len(shaped.ordered)
+            after, defined = (
+                _distribution(bare, transformed, shape_of(transformed), binned(transformed), defects),
+                len(transformed.ordered),
+            )
         elif function := parse_transform(each.transform):
             readings = bulk_of(function(bulk.kept)).ordered
-            shaped = Bulk(readings, readings, readings, step=0.0)
+            transformed = Bulk(readings, readings, readings, step=0.0)
             bars = histogram(bulk.evened(function, len(bulk.kept)))  # steps that became uneven would draw a comb
-            after = _distribution(bare, shaped, shape_of(bulk, function), bars, function(defects))
+            after = _distribution(bare, transformed, shape_of(bulk, function), bars, function(defects))
             defined = int(np.isfinite(function(bulk.ordered)).sum())
         lost = len(bulk.ordered) - defined
         problem = f"The transform is undefined for {lost:,} of the readings. At the station such a unit gets INSPECT."
         return ShapeStudy(each, before, after, suggested_transform(bulk), problem if lost else "")
 
     def correlations(self, progress: Progress = quietly) -> Floats:
-        """(d, d) Pearson's r in the plan's order, without outliers. From an even sample of very many units."""
+        """Return the (d, d) Pearson correlations in the plan's order, without outliers. Very many units are sampled."""
         most = max(_MOST_CORRELATED // max(len(self.plan.names), 1), 1000)
         rows = self._rows[spread_sample(len(self), most)]
         columns = np.empty((len(self.plan.names), len(rows)))
@@ -134,21 +126,18 @@ class Survey:
         return correlations(columns.T)
 
     def _bulk(self, column: int) -> Bulk:
-        readings = self._values[:, column].copy()
-        readings[self._left_out] = np.nan
-        readings.sort()
-        return bulk_of_ordered(readings)
+        return bulk_of(self._values[:, column][self._rows])
 
     def _within_units(self, column: int, tried: Characteristic) -> tuple[Bulk, Floats]:
-        """The readings and the defects after min-max, among the characteristics that the next model would scale."""
+        """Return the readings and the defects after the min-max scaling that the next model would apply."""
         others = (i for i, each in enumerate(self.plan.characteristics) if each.is_modelled and i != column)
         group = [i for i in others if split_transform(self.plan.characteristics[i].transform)[1]]
         preprocessor = preprocessor_for([tried, *(self.plan.characteristics[i] for i in group)])
         rows = np.concatenate([self._rows, self._defects])
-        shaped = np.empty(len(rows))
+        transformed = np.empty(len(rows))
         for block in blocks(len(rows)):
-            shaped[block] = preprocessor(self._values[rows[block]][:, [column, *group]])[:, 0]
-        return bulk_of(shaped[: len(self)]), shaped[len(self) :]
+            transformed[block] = preprocessor(self._values[rows[block]][:, [column, *group]])[:, 0]
+        return bulk_of(transformed[: len(self)]), transformed[len(self) :]
 
 
 def _without_outliers(readings: Floats) -> Floats:
@@ -159,7 +148,7 @@ def _without_outliers(readings: Floats) -> Floats:
 
 
 def formula_results(units: Units, formula: Formula) -> str:
-    """What a formula gives for the latest units, in words."""
+    """Describe what a formula gives for the latest units."""
     latest = units.values[-_MOST_TRIED:]
     if not len(latest) or any(units.plan.find(name) is None for name in formula.names):
         return "The formula is complete."
@@ -176,7 +165,7 @@ def _distribution(each: Characteristic, bulk: Bulk, shape: Shape, bars: Histogra
     with np.errstate(all="ignore"):
         mean, sd = (float(kept.mean()), float(kept.std(ddof=1))) if len(kept) > 1 else (np.nan, np.nan)
         points = probability_points(kept, mean, sd)
-    a2, p = anderson_darling_of_ordered(kept)
+    a2, p = anderson_darling(kept)
     return Distribution(
         len(kept), outliers, mean, sd, a2, p, shape, statement(each, bulk, shape, p), bars, points, defects
     )

@@ -1,4 +1,4 @@
-"""Made-up units for asking a model "what if": when a reading moves, the formulas on it move too."""
+"""Builds synthetic units for what-if questions, in which derived readings follow the ones that are varied."""
 
 from collections.abc import Collection
 
@@ -10,7 +10,7 @@ from qa_anomaly.stats.arrays import Floats
 
 
 def follow_formulas(model: Model, plan: Plan, trials: Floats, varied: Collection[int]) -> None:
-    """Works out again, in place, the derived inputs that rest on the `varied` ones and on nothing outside the model."""
+    """Recompute in place the derived inputs that depend on the `varied` ones and on nothing outside the model."""
     input_of = {column: place for place, column in enumerate(model.columns_in(plan))} if plan.formulas else {}
     moved = set(varied)
     for column, formula in plan.formulas.items():
@@ -22,7 +22,7 @@ def follow_formulas(model: Model, plan: Plan, trials: Floats, varied: Collection
 
 
 def spread_of(model: Model) -> Floats:
-    """The standard deviation of each input among good units. One that never varied gets a small share of its value."""
+    """Return each input's standard deviation among good units, or a small share of its value if it is constant."""
     sigma = model.sample.std(axis=0)
-    token = np.maximum(np.abs(model.sample[0]), 1) / 1000
-    return np.asarray(np.where(np.ptp(model.sample, axis=0) > 0, sigma, token))
+    fallback = np.maximum(np.abs(model.sample[0]), 1) / 1000
+    return np.asarray(np.where(np.ptp(model.sample, axis=0) > 0, sigma, fallback))

@@ -19,7 +19,7 @@ class Tuning(Validation):
         super().__init__(units["log_density"].to_numpy(), unusual, units["defective"].to_numpy(), share)
 
     def model_by(self, settings: FitSettings) -> Model:
-        """`settings` are the draft's own with another rule; see `FitSettings.with_rule`."""
+        """Return the draft's model with the epsilon that `settings` ask for; see `FitSettings.with_rule`."""
         return with_threshold(self.draft.model, settings, self)
 
     def draft_with(self, model: Model, settings: FitSettings) -> Draft:

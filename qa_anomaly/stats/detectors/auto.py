@@ -10,25 +10,26 @@ from qa_anomaly.stats.detectors.multivariate import Multivariate, fit_multivaria
 from qa_anomaly.stats.detectors.neighbours import MOST_REFERENCE_UNITS, fit_neighbours_detector
 from qa_anomaly.stats.detectors.protocol import DetectorFit
 from qa_anomaly.stats.detectors.unskewed import Unskewed
-from qa_anomaly.stats.moment_tests import is_one_cloud
+from qa_anomaly.stats.moment_tests import is_single_gaussian
 from qa_anomaly.stats.moments import Moments, moments
 from qa_anomaly.stats.shrinkage import held_out_shrinkage
 from qa_anomaly.stats.yeo_johnson import fit_scaler
 
-_AMPLE = 10  # units a column, from which on shrinkage gains less than the exact false-alarm limit is worth
+_AMPLE_UNITS_PER_COLUMN = 10  # with more, shrinkage is not worth the loss of the exact false-alarm limit
 _MOST_TO_UNSKEW = 20_000
 _PLAINLY_NOT_GAUSSIAN = 4  # a standard normal score of skewness or kurtosis
 
 
 def fit_auto(baseline: Baseline, defects: Floats) -> DetectorFit:
+    """Fit one Gaussian, unskewed if need be, where that describes the baseline, and otherwise nearest neighbours."""
     count, steps = len(baseline.values), baseline.steps
-    sample = sample_of(baseline.values, max(MOST_REFERENCE_UNITS, _AMPLE * len(steps)))
+    sample = sample_of(baseline.values, max(MOST_REFERENCE_UNITS, _AMPLE_UNITS_PER_COLUMN * len(steps)))
     scaler = fit_scaler(sample, steps, unskew=not baseline.bell_shaped)
     standard = scaler(sample)
-    if not is_one_cloud(standard):
+    if not is_single_gaussian(standard):
         return _neighbours(baseline, defects)
     is_short = count < 2 * len(steps) + 10
-    shrinkage = held_out_shrinkage(standard) if count < _AMPLE * len(steps) else 0.0
+    shrinkage = held_out_shrinkage(standard) if count < _AMPLE_UNITS_PER_COLUMN * len(steps) else 0.0
     if shrinkage < 0.01 and not is_short:
         shrinkage = 0.0
 
@@ -58,9 +59,9 @@ def fit_auto(baseline: Baseline, defects: Floats) -> DetectorFit:
 
 def _neighbours(baseline: Baseline, defects: Floats) -> DetectorFit:
     worst = np.abs(baseline.shape_scores).max(axis=0)
-    odd = [column for column in np.argsort(-worst).tolist() if worst[column] > _PLAINLY_NOT_GAUSSIAN]
-    why = "see the shape of {names}" if odd else "they form groups or follow a curve"
+    non_gaussian = [column for column in np.argsort(-worst).tolist() if worst[column] > _PLAINLY_NOT_GAUSSIAN]
+    why = "see the shape of {names}" if non_gaussian else "they form groups or follow a curve"
     summary = (
         f"Auto compares each unit with its nearest good units, because they are not one bell-shaped cloud ({why})."
     )
-    return replace(fit_neighbours_detector(baseline, defects, for_auto=True), summary=summary, named=odd)
+    return replace(fit_neighbours_detector(baseline, defects, for_auto=True), summary=summary, named=non_gaussian)

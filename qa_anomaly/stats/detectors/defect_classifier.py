@@ -8,15 +8,15 @@ import numpy as np
 from qa_anomaly.stats.arrays import Floats, all_finite, require, sample_of, squared_distances
 
 FEWEST_DEFECTS = 3
-_LANDMARKS, _MOST_UNITS = 100, 1500  # of each class
-_PENALTY = 1e-4
-_ORDINARY = 0.97  # the share of good units at which radius and likeness are set level
+_LANDMARKS, _MOST_UNITS = 100, 1500  # for each of the two classes
+_PENALTY = 1e-4  # the ridge penalty
+_ALIGNMENT_QUANTILE = 0.97  # of good units; the log radius and the classifier's score are made equal there
 _LEAST_SLOPE, _GREATEST_SLOPE = 0.05, 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class DefectClassifier:
-    """A second opinion beside a unit's log radius. The worse counts, so being unlike every defect earns nothing."""
+    """Raises a unit's log radius where it resembles known defects. It never lowers it."""
 
     landmarks: Floats
     weights: Floats
@@ -34,7 +34,7 @@ class DefectClassifier:
 
 
 def fit_defect_classifier(good: Floats, defects: Floats, probes: Floats, log_radius: Floats) -> DefectClassifier:
-    """All units are standardised; `log_radius` is of the good `probes`. The two classes weigh the same."""
+    """Fit balanced classes of standardised (n, d) units. `log_radius` has the scores of the good units in `probes`."""
     classes = [sample_of(each, _MOST_UNITS) for each in (good, defects)]
     landmarks = np.vstack([sample_of(each, _LANDMARKS) for each in classes])
     variances, axes = np.linalg.eigh(_kernel(landmarks, landmarks))
@@ -43,31 +43,31 @@ def fit_defect_classifier(good: Floats, defects: Floats, probes: Floats, log_rad
     sizes = [len(each) for each in classes]
     coefficients = _logistic(features, np.repeat([0.0, 1.0], sizes), np.repeat(0.5 / np.array(sizes), sizes))
     weights = basis @ coefficients
-    opinion = log_radius + _kernel(probes, landmarks) @ weights
-    # With tails alike, each gets about half of the false alarms at any rate, and new kinds of defect keep theirs.
-    slope = min(max(_tail(log_radius) / (_tail(opinion) + 1e-9), _LEAST_SLOPE), _GREATEST_SLOPE)
-    offset = np.quantile(log_radius, _ORDINARY) - slope * np.quantile(opinion, _ORDINARY)
+    combined = log_radius + _kernel(probes, landmarks) @ weights
+    # With equal tails each score causes about half of the false alarms, so new kinds of defect are still caught.
+    slope = min(max(_mean_excess(log_radius) / (_mean_excess(combined) + 1e-9), _LEAST_SLOPE), _GREATEST_SLOPE)
+    offset = np.quantile(log_radius, _ALIGNMENT_QUANTILE) - slope * np.quantile(combined, _ALIGNMENT_QUANTILE)
     return DefectClassifier(landmarks, weights, slope, float(offset))
 
 
-def _tail(scores: Floats) -> float:
-    """The mean excess of the highest tenth."""
+def _mean_excess(scores: Floats) -> float:
+    """Return the mean excess of the highest tenth of the scores over their threshold."""
     start = np.quantile(scores, 0.9)
     return float(np.mean(scores[scores >= start] - start))
 
 
 def _kernel(standard: Floats, landmarks: Floats) -> Floats:
-    """Its length is the usual distance between two good units."""
+    """Return the (n, m) exponential kernel. Its length scale is the typical distance between two good units."""
     return np.asarray(np.exp(-np.sqrt(squared_distances(standard, landmarks) / (2 * landmarks.shape[1]) + 1e-8)))
 
 
 def _logistic(features: Floats, labels: Floats, weights: Floats) -> Floats:
-    """Ridge logistic regression by Newton's method. The intercept is fitted, barely penalised, and dropped."""
+    """Fit ridge logistic regression by Newton's method. The intercept is barely penalised, and is not returned."""
     design = np.column_stack([features, np.full(len(features), 10.0)])
     coefficients = np.zeros(design.shape[1])
     for _ in range(8):
-        chance = 0.5 + 0.5 * np.tanh(design @ coefficients / 2)
-        scaled = design * np.sqrt(weights * chance * (1 - chance))[:, None]
-        slope = design.T @ (weights * (chance - labels)) + _PENALTY * coefficients
+        probability = 0.5 + 0.5 * np.tanh(design @ coefficients / 2)
+        scaled = design * np.sqrt(weights * probability * (1 - probability))[:, None]
+        slope = design.T @ (weights * (probability - labels)) + _PENALTY * coefficients
         coefficients -= np.linalg.solve(scaled.T @ scaled + _PENALTY * np.eye(len(slope)), slope)
     return coefficients[:-1]

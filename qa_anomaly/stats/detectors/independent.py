@@ -39,7 +39,7 @@ class _ByColumn(Struct, frozen=True, eq=False, dict=True):
 
 
 class Independent(_ByColumn, frozen=True, eq=False):
-    """The product of one Gaussian a column."""
+    """The product of one Gaussian density for each column."""
 
     formula = "p(x) is the product of one Gaussian density N(x; μ, σ²) for each characteristic."
 
@@ -53,7 +53,7 @@ class Independent(_ByColumn, frozen=True, eq=False):
 
 
 class Average(_ByColumn, frozen=True, eq=False):
-    """The mean of one Gaussian density a column."""
+    """The mean of one Gaussian density for each column."""
 
     formula = "p(x) is the mean of one Gaussian density N(x; μ, σ²) for each characteristic."
 

@@ -19,7 +19,7 @@ from qa_anomaly.stats.moments import Moments, moments
 from qa_anomaly.stats.shrinkage import LEAST_SHRINKAGE, oas_shrinkage, shrunk, whitener_of
 
 LOG_TWO_PI = math.log(2 * math.pi)
-# An imputed share of the readings is worth this many times fewer units, up to a limit. Found by simulation.
+# Imputing a share s of the readings cuts the effective sample size by 2.5 s, up to a limit. Found by simulation.
 _IMPUTATION_COST, _MOST_LOST = 2.5, 0.25
 _SINGULAR = 1e-11  # least share of a column's variance that the other columns may leave unexplained
 
@@ -63,7 +63,7 @@ class Multivariate(Struct, frozen=True, eq=False, dict=True):
         """Return Hotelling's exact limit where the units are Gaussian and independent, and otherwise a quantile."""
         if self.shrinkage or not baseline.looks_gaussian:
             return empirical_limit(self, baseline, held_out_scores, heavy=not baseline.looks_gaussian)
-        white, varied = self.whitened(baseline.tested), baseline.moments.least < baseline.moments.greatest
+        white, varied = self.whitened(baseline.normality_sample), baseline.moments.least < baseline.moments.greatest
         if not has_gaussian_tails(white if varied.all() else white[:, varied]):
             return empirical_limit(self, baseline, held_out_scores, heavy=True)
         count = len(baseline.values)
@@ -81,7 +81,7 @@ def is_whitener(matrix: Floats, width: int) -> bool:
 
 
 def fit_multivariate(baseline: Moments, shrinkage: float = 0.0) -> Multivariate:
-    """A singular covariance is shrunk even where no `shrinkage` is asked for."""
+    """Fit a Gaussian to the moments. A singular covariance is shrunk even if `shrinkage` is 0."""
     scale = np.sqrt(baseline.variance)[:, None]
     correlation = baseline.covariance / (scale * scale.T)
     if not shrinkage and baseline.count <= len(scale) + 1:

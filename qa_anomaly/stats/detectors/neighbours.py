@@ -1,4 +1,4 @@
-"""A density from the nearest good units: how far a unit lies from the closest blend of them. It is unnormalised."""
+"""An unnormalised density from a unit's distance to the closest weighted mean of its nearest good units."""
 
 import math
 from collections.abc import Callable
@@ -21,18 +21,18 @@ from qa_anomaly.stats.yeo_johnson import YeoJohnsonScaler, fit_scaler
 
 MOST_REFERENCE_UNITS = 3000
 NEIGHBOURS = 16
-_RIDGE = 0.1  # what leaning on a neighbour costs, as a share of its squared distance
+_RIDGE = 0.1  # the penalty on a neighbour's weight, as a share of its squared distance
 _LEAST_RADIUS = 0.01  # in sigmas; it keeps the density of a duplicate finite
-_ROUNDING = 0.02  # of the gauges' squared rounding error is added to that
+_ROUNDING = 0.02  # the share of the gauges' squared rounding error that is added to the least squared radius
 _LEAST_SHRINKAGE = 0.01
-_FAR = 1e6  # sigmas; farther readings are held there, where their squares cannot overflow
+_MAX_SIGMAS = 1e6  # readings are clipped here, so that their squares cannot overflow
 
 
 class Neighbours(Struct, frozen=True, eq=False, dict=True):
-    """log p(x) = -d log radius, and lower still near known defects."""
+    """The density log p(x) = -d log(radius), which a classifier may lower near known defects."""
 
     scaler: YeoJohnsonScaler
-    whitener: Floats  # makes the scatter of good units about their neighbours round
+    whitener: Floats  # (d, d); whitens the residuals of good units from the mean of their neighbours
     reference: Floats  # good units, unskewed and whitened
     floor: float  # the radius that rounding by the gauges alone would give
     classifier: DefectClassifier | None = None
@@ -55,17 +55,17 @@ class Neighbours(Struct, frozen=True, eq=False, dict=True):
         return NeighbourSearch(self.reference)
 
     def log_density(self, values: Floats) -> Floats:
-        standard = np.minimum(np.maximum(self.scaler(values), -_FAR), _FAR)
+        standard = np.minimum(np.maximum(self.scaler(values), -_MAX_SIGMAS), _MAX_SIGMAS)
         usable = np.isfinite(values).all(axis=1)
         standard[~usable] = 0
-        depth = np.empty(len(values))
+        log_radius = np.empty(len(values))
         for block in blocks(len(values), 256):
             white = standard[block] @ self.whitener
             nearest = self._search.nearest(white, min(NEIGHBOURS, len(self.reference)))
-            depth[block] = _log_radius(self.reference[nearest] - white[:, None], self.floor)
+            log_radius[block] = _log_radius(self.reference[nearest] - white[:, None], self.floor)
             if self.classifier:
-                depth[block] = self.classifier(standard[block], depth[block])
-        return np.where(usable, -self.width * depth, -np.inf)
+                log_radius[block] = self.classifier(standard[block], log_radius[block])
+        return np.where(usable, -self.width * log_radius, -np.inf)
 
     @property
     def formula(self) -> str:
@@ -88,7 +88,7 @@ class Neighbours(Struct, frozen=True, eq=False, dict=True):
     def _allowing_one_step(self, scores: Floats, baseline: Baseline) -> Floats:
         """Lower the tail of a short history's held-out scores to that of a unit one gauge step from a good one.
 
-        Coarse gauges give each unit a twin, so no score shows what an unseen mix of the usual readings would get.
+        With coarse gauges every unit has a duplicate, so no score shows what a new mix of usual readings would get.
         """
         good, steps = baseline.values, baseline.steps
         if len(good) >= 400 or 2 * len(distinct := np.unique(good[:], axis=0)) > len(good):
@@ -103,7 +103,7 @@ class Neighbours(Struct, frozen=True, eq=False, dict=True):
 
 
 def fit_neighbours_detector(baseline: Baseline, defects: Floats, for_auto: bool = False) -> DetectorFit:
-    """Only for Auto does it unskew the readings and learn from the defects."""
+    """Fit the neighbours density. With `for_auto`, also unskew the readings and learn from the (k, d) defects."""
 
     def fit(units: Matrix, known: Floats) -> Neighbours:
         units = sample_of(units, MOST_REFERENCE_UNITS)
@@ -134,13 +134,16 @@ def fit_neighbours(good: Floats, scaler: YeoJohnsonScaler, steps: Floats, defect
         reference[NeighbourSearch(reference).nearest_others(probes, min(NEIGHBOURS, count - 1))]
         - reference[probes, None]
     )
-    known = np.clip(scaler(defects), -_FAR, _FAR)
+    known = np.clip(scaler(defects), -_MAX_SIGMAS, _MAX_SIGMAS)
     classifier = fit_defect_classifier(standard, known, standard[probes], _log_radius(offsets, floor))
     return Neighbours(scaler, whitener, reference, floor, classifier)
 
 
 def _log_radius(offsets: Floats, floor: float) -> Floats:
-    """radius^2 is floor^2 + the least |sum w offset|^2 + ridge sum w^2 |offset|^2, over weights w that sum to 1."""
+    """Return the (n,) log radii from the (n, k, d) offsets of each unit's neighbours.
+
+    radius^2 is floor^2 + the least |sum w offset|^2 + ridge sum w^2 |offset|^2, over weights w that sum to 1.
+    """
     count = offsets.shape[1]
     gram = offsets @ offsets.transpose(0, 2, 1)
     diagonal = gram.reshape(len(gram), -1)[:, :: count + 1]

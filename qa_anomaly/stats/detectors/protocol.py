@@ -17,7 +17,7 @@ _STABLE_COUNT = 5000  # from so many units on, no single one moves a Gaussian fi
 
 
 class Marginals(NamedTuple):
-    """Each has shape (d,). A Yeo-Johnson power of 1 leaves a column as it is."""
+    """Each column's distribution, as (d,) arrays. A Yeo-Johnson power of 1 leaves a column as it is."""
 
     mean: Floats
     sd: Floats
@@ -52,10 +52,10 @@ class Detector(Protocol):
 
 @dataclass(frozen=True)
 class DetectorFit:
-    """A detector, with the way to fit its like to other units."""
+    """A fitted detector, with a function that fits the same kind of detector to other units."""
 
     detector: Detector
-    refit: Callable[[Floats, Floats], Detector]  # to good units and defects
+    refit: Callable[[Floats, Floats], Detector]  # takes (n, d) good units and (k, d) defects
     summary: str  # what was fitted and why; "{names}" stands for the columns in `named`
     named: Sequence[int] = ()
     notes: tuple[str, ...] = ()

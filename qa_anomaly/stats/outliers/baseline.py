@@ -1,6 +1,6 @@
 """Finds the few units that do not belong in a baseline: typos, and small groups of unlabelled defects.
 
-What is set aside will be flagged when it comes again, so the end of a long tail must not be taken for it.
+Units like those set aside will be flagged later, so the end of a long tail must not be mistaken for outliers.
 """
 
 import math
@@ -28,12 +28,13 @@ from qa_anomaly.stats.false_alarms import tail_reach
 from qa_anomaly.stats.mixture import fit_mixture
 from qa_anomaly.stats.moment_tests import has_gaussian_tails, shape_scores
 from qa_anomaly.stats.moments import moments
-from qa_anomaly.stats.outliers.clusters import REMOTE, most_alike, remote_clusters
-from qa_anomaly.stats.yeo_johnson import YeoJohnsonScaler, fit_scaler
+from qa_anomaly.stats.outliers.clusters import OUTLIER_SIGMAS, max_cluster_size, outlier_clusters
+from qa_anomaly.stats.yeo_johnson import fit_scaler
 
-_FEWEST_UNITS, _FEWEST_FOR_A_BELL = 12, 80
+_FEWEST_UNITS, _FEWEST_TO_TEST_NORMALITY = 12, 80
 _SAMPLE, _MOST_GROUPED = 5000, 1500
-_MISTAKES = 0.001  # the share of good units that may be lost to mistaken outliers
+_MIN_SIGMAS = 6  # a unit is never an outlier by the gap rule unless it lies at least this far out
+_FALSE_OUTLIER_RATE = 0.001  # the share of good units that may be lost to mistaken outliers
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Outliers:
 
 
 def find_outliers(values: Matrix, least: Floats, greatest: Floats, steps: Floats, keep: Bools) -> list[Outliers]:
-    """Never more than 3% of the units, or three of them. Those in `keep` are never named."""
+    """Find outliers among (n, d) units: at most 3% of them or three, whichever is more, and none marked in `keep`."""
     if len(values) < _FEWEST_UNITS:
         return []
     found: list[Outliers] = []
@@ -61,30 +62,32 @@ def find_outliers(values: Matrix, least: Floats, greatest: Floats, steps: Floats
             room -= len(rows)
 
     median, spread = median_and_sigma(sample_of(values, 1000).T.copy())
-    if len(values) < _FEWEST_FOR_A_BELL:
-        for outliers in _wild_throughout(np.abs(values[:] - median) / np.maximum(spread, steps)):
+    if len(values) < _FEWEST_TO_TEST_NORMALITY:
+        for outliers in _outliers_in_many_columns(np.abs(values[:] - median) / np.maximum(spread, steps)):
             take(outliers)
-    for outliers in _wild_readings(values, median, spread, np.maximum(greatest - median, median - least), steps):
+    for outliers in _univariate_outliers(values, median, spread, np.maximum(greatest - median, median - least), steps):
         take(outliers)
     if len(values) >= 2 * len(steps) + 20:
-        for outliers in _remote_units(values, free.copy(), steps):
+        for outliers in _multivariate_outliers(values, free.copy(), steps):
             if spread[outliers.column]:  # a column that mostly sits on one value has been judged by its readings
                 take(outliers)
     return found
 
 
-def _wild_readings(values: Matrix, median: Floats, spread: Floats, farthest: Floats, steps: Floats) -> list[Outliers]:
-    """The wildest first."""
+def _univariate_outliers(
+    values: Matrix, median: Floats, spread: Floats, farthest: Floats, steps: Floats
+) -> list[Outliers]:
+    """Find the outliers of each column, starting with the column that has the most extreme reading."""
     sigma = np.maximum(spread, steps / 2)
     reach = farthest / sigma
     found = []
-    suspects = np.count_nonzero(reach > _beyond_chance(len(values) * len(steps), 1) - 0.5)
+    suspects = np.count_nonzero(reach > _critical_radius(len(values) * len(steps), 1) - 0.5)
     for column in np.argsort(-reach)[:suspects].tolist():
         readings = values[:, column]
         distances = np.maximum(np.abs(readings - median[column]), steps[column])
-        rows = _beyond_a_gap(distances, 6 * sigma[column], len(steps), steps[column])
+        rows = _beyond_a_gap(distances, _MIN_SIGMAS * sigma[column], len(steps), steps[column])
         if not rows.size and spread[column]:
-            rows = _beyond_a_bell(readings[:, None], distances > REMOTE * sigma[column], len(steps))
+            rows = _beyond_a_gaussian(readings[:, None], distances > OUTLIER_SIGMAS * sigma[column], len(steps))
         # A quantity that mostly sits at its least value, such as a count or a wait, is scattered when it is not.
         if not spread[column] and rows.size:
             scattered = len(rows) > 3 and distances[rows].max() > 2 * distances[rows].min()
@@ -94,34 +97,34 @@ def _wild_readings(values: Matrix, median: Floats, spread: Floats, farthest: Flo
     return found
 
 
-def _wild_throughout(sigmas: Floats) -> list[Outliers]:
-    """A short history cannot tell one far reading from a long tail, but a unit with many is no part of one."""
-    wild = (sigmas > np.maximum(2 * np.sort(sigmas, axis=0)[-2], 6)).sum(axis=1)
-    rows = np.flatnonzero(wild >= max(sigmas.shape[1] / 3, 5))
+def _outliers_in_many_columns(sigmas: Floats) -> list[Outliers]:
+    """Find units that are extreme in many columns. In a short history, one extreme reading could be a long tail."""
+    extreme = (sigmas > np.maximum(2 * np.sort(sigmas, axis=0)[-2], _MIN_SIGMAS)).sum(axis=1)
+    rows = np.flatnonzero(extreme >= max(sigmas.shape[1] / 3, 5))
     return [Outliers("reading", np.array([row]), int(sigmas[row].argmax())) for row in rows]
 
 
 def _beyond_a_gap(distances: Floats, nearest: float, tries: int, step: float = 0) -> Ints:
-    """The units beyond `nearest` that are twice as far out as the rest, and too far for even a power-law tail."""
+    """Return the rows beyond `nearest` that are twice as far out as the rest, and too far for a power-law tail."""
     count = len(distances)
-    most, tail = most_alike(count), min(max(count // 10, 8), 30)
+    most, tail = max_cluster_size(count), min(max(count // 10, 8), 30)
     rows = np.argpartition(-distances, most + tail)[: most + tail + 1]
     rows = rows[np.argsort(-distances[rows])]
     logs = np.log(distances[rows] + 1e-300)
-    chance = min(_MISTAKES * count / tries, 0.05)
+    chance = min(_FALSE_OUTLIER_RATE * count / tries, 0.05)
     for size in np.flatnonzero(-np.diff(logs[: most + 1]) >= math.log(2))[::-1] + 1:
-        spacings = -np.diff(logs[size - 1 : size + tail + 1]) * np.arange(size, size + tail + 1)  # alike under that law
-        thinning = max(spacings[1:].sum(), tail * math.log1p(step / (distances[rows[size]] + 1e-300)))  # ties hide it
-        if distances[rows[size - 1]] > nearest and spacings[0] > thinning * tail_reach(tail, chance / size**2):
+        spacings = -np.diff(logs[size - 1 : size + tail + 1]) * np.arange(size, size + tail + 1)  # iid if Pareto
+        tail_scale = max(spacings[1:].sum(), tail * math.log1p(step / (distances[rows[size]] + 1e-300)))  # for ties
+        if distances[rows[size - 1]] > nearest and spacings[0] > tail_scale * tail_reach(tail, chance / size**2):
             return np.sort(rows[:size])
     return rows[:0]
 
 
-def _beyond_a_bell(values: Floats, suspects: Bools, tries: int) -> Ints:
-    """Those of a few `suspects` that the other units, if they are plainly Gaussian, could not have given."""
+def _beyond_a_gaussian(values: Floats, suspects: Bools, tries: int) -> Ints:
+    """Return the few `suspects` that are too far out, if the other units are clearly Gaussian."""
     rows = np.flatnonzero(suspects)
     count, width = values.shape
-    if count < _FEWEST_FOR_A_BELL or not 0 < len(rows) <= most_alike(count):
+    if count < _FEWEST_TO_TEST_NORMALITY or not 0 < len(rows) <= max_cluster_size(count):
         return rows[:0]
     others = np.flatnonzero(~suspects)
     rest = values[others[spread_sample(len(others), _SAMPLE)]]
@@ -130,21 +133,21 @@ def _beyond_a_bell(values: Floats, suspects: Bools, tries: int) -> Ints:
     if not bell_shaped or not has_gaussian_tails(gaussian.whitened(rest)):
         return rows[:0]
     allowance = math.sqrt((count + 12) / (count - width))  # for the error of the fit
-    beyond = np.sqrt(squared_lengths(gaussian.whitened(values[rows]))) > allowance * _beyond_chance(
+    beyond = np.sqrt(squared_lengths(gaussian.whitened(values[rows]))) > allowance * _critical_radius(
         count * tries, width
     )
     return rows if beyond.mean() > 0.5 else rows[beyond]  # of one kind of defect, some lie nearer
 
 
-def _beyond_chance(count: int, width: int) -> float:
-    """The radius that the farthest of `count` Gaussian units passes in one baseline of a hundred."""
+def _critical_radius(count: int, width: int) -> float:
+    """Return the Mahalanobis radius that the farthest of `count` Gaussian units exceeds with a probability of 1%."""
     from scipy.special import chdtri
 
     return math.sqrt(chdtri(width, 0.01 / max(count, 1)))
 
 
-def _remote_units(values: Matrix, free: Bools, steps: Floats) -> Iterator[Outliers]:
-    """Looks in a sample, as read and then unskewed, and names the like units of the whole baseline."""
+def _multivariate_outliers(values: Matrix, free: Bools, steps: Floats) -> Iterator[Outliers]:
+    """Search a sample, first as read and then unskewed. A cluster's members are then taken from all units."""
     rows = np.flatnonzero(free)
     rows = rows[spread_sample(len(rows), _SAMPLE)]
     sample = values[rows]
@@ -158,27 +161,28 @@ def _remote_units(values: Matrix, free: Bools, steps: Floats) -> Iterator[Outlie
         baseline = baseline.with_variance(baseline.variance + np.square(half_steps) / 3)
         gaussian = fit_multivariate(baseline)
         white = gaussian.whitened(standard)
-        groups = remote_clusters(white, gaussian.whitener * half_steps[:, None])
+        groups = outlier_clusters(white, gaussian.whitener * half_steps[:, None])
         if not unskew:
             radii = np.sqrt(squared_lengths(white))
-            lone = _beyond_a_gap(radii, 6, 1)
+            lone = _beyond_a_gap(radii, _MIN_SIGMAS, 1)
             if not lone.size and not groups:
-                lone = _beyond_a_bell(standard, radii > _beyond_chance(len(rows) // 20, len(steps)), 1)
+                lone = _beyond_a_gaussian(standard, radii > _critical_radius(len(rows) // 20, len(steps)), 1)
             if not lone.size and not groups:
-                yield from _apart_from_their_cavity(sample, rows, steps)
+                yield from _outliers_within_components(sample, rows, steps)
             for row in lone:
                 yield Outliers("pattern", rows[[row]], _main_column(gaussian, white[row]))
         for direction, cut in groups:
             weights = gaussian.whitener @ direction
-            members = np.flatnonzero(_along(values, scaler, weights) > cut + gaussian.mean @ weights)
+            projections = np.concatenate([scaler(values[block]) @ weights for block in blocks(len(values))])
+            members = np.flatnonzero(projections > cut + gaussian.mean @ weights)
             yield Outliers("group", members, _main_column(gaussian, direction))
         if groups or np.abs(shape_scores(standard[:1000])[0]).max() < 3:
             return
 
 
-def _apart_from_their_cavity(units: Floats, rows: Ints, steps: Floats) -> Iterator[Outliers]:
-    """Where the units form Gaussian groups, the spread between those hides one or two that are off their own."""
-    if not _FEWEST_FOR_A_BELL <= len(units) <= _MOST_GROUPED or np.abs(shape_scores(units)).max() < 3:
+def _outliers_within_components(units: Floats, rows: Ints, steps: Floats) -> Iterator[Outliers]:
+    """Find units that are far from their own mixture component, which the spread between components would hide."""
+    if not _FEWEST_TO_TEST_NORMALITY <= len(units) <= _MOST_GROUPED or np.abs(shape_scores(units)).max() < 3:
         return
     mixture = fit_mixture(Baseline(units, moments(units, steps), steps, steps), several=True)
     if len(mixture.means) == 1:
@@ -187,14 +191,12 @@ def _apart_from_their_cavity(units: Floats, rows: Ints, steps: Floats) -> Iterat
     offsets = units - shares @ (shares.T @ units / np.maximum(shares.sum(axis=0), 1)[:, None])
     gaussian = fit_multivariate(moments(offsets, steps))
     white = gaussian.whitened(offsets)
-    for row in _beyond_a_bell(offsets, squared_lengths(white) > _beyond_chance(len(units) // 20, len(steps)) ** 2, 1):
+    for row in _beyond_a_gaussian(
+        offsets, squared_lengths(white) > _critical_radius(len(units) // 20, len(steps)) ** 2, 1
+    ):
         yield Outliers("pattern", rows[[row]], _main_column(gaussian, white[row]))
 
 
 def _main_column(gaussian: Multivariate, white: Floats) -> int:
-    """The one that is farthest from what the others lead one to expect."""
+    """Return the column that is farthest from its expected value, given the other columns."""
     return int(np.argmax(np.square(gaussian.whitener @ white) / squared_lengths(gaussian.whitener)))
-
-
-def _along(values: Matrix, scaler: YeoJohnsonScaler, weights: Floats) -> Floats:
-    return np.concatenate([scaler(values[block]) @ weights for block in blocks(len(values))])

@@ -1,4 +1,4 @@
-"""One characteristic's readings in order: their gauge step, their bulk, and what lies far from it."""
+"""Separates one characteristic's sorted readings into the bulk and the outliers, and estimates the gauge step."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ _SAMPLE = 4000
 
 @dataclass(frozen=True, eq=False)
 class Bulk:
-    """Ascending arrays, each a part of the one before."""
+    """A characteristic's readings as three ascending arrays, each a subset of the one before."""
 
     ordered: Floats  # every reading
     kept: Floats  # without outliers, which lie beyond an empty stretch
@@ -28,7 +28,7 @@ class Bulk:
         return np.asarray(np.abs(readings - median) >= 2 * reach)
 
     def evened(self, transform: Transform | None = None, most: int = _SAMPLE) -> Floats:
-        """At most `most` of the kept readings, as a finer gauge might have read them, and then transformed."""
+        """Return at most `most` kept readings, with ties spread evenly over their gauge step, then transformed."""
         sample = thinned(self.kept, most)
         _, firsts, counts = np.unique(sample, return_index=True, return_counts=True)
         places = (np.arange(len(sample)) - np.repeat(firsts, counts) + 0.5) / np.repeat(counts, counts)
@@ -40,11 +40,8 @@ class Bulk:
 
 
 def bulk_of(column: Floats) -> Bulk:
-    return bulk_of_ordered(np.sort(column))
-
-
-def bulk_of_ordered(ordered: Floats) -> Bulk:
-    """Of ascending readings, with any NaN last."""
+    """Return the bulk of (n,) readings in any order, skipping those that are not finite."""
+    ordered = np.sort(column)
     ordered = ordered[np.searchsorted(ordered, -np.inf, "right") : np.searchsorted(ordered, np.inf)]
     n, step = len(ordered), _step(thinned(ordered))
     if n < 8:
@@ -58,20 +55,20 @@ def bulk_of_ordered(ordered: Floats) -> Bulk:
 
 
 def thinned(ordered: Floats, most: int = _SAMPLE) -> Floats:
-    """At even steps of rank."""
+    """Return at most `most` of the sorted readings, at even steps of rank."""
     if len(ordered) <= most:
         return ordered
     return ordered.take(((np.arange(most) + 0.5) * (len(ordered) / most)).astype(int))
 
 
 def _outliers(distances: Floats) -> int:
-    """How many of these ascending distances come after one that is at most half of the next."""
+    """Count the ascending distances beyond the first gap, which is where one is at least twice the one before."""
     gaps = np.flatnonzero(distances[1:] >= 2 * distances[:-1])
     return int(len(distances) - 1 - gaps[0]) if gaps.size else 0
 
 
 def _step(sample: Floats) -> float:
-    """The usual gap between much repeated readings, so that one with an extra digit does not count."""
+    """Estimate the gauge step from the gaps between often repeated readings, so that one extra digit does not count."""
     gaps = np.diff(sample)
     if not gaps.size:
         return 0.0
