@@ -1,5 +1,7 @@
 """Errors that a user can act on. Each message is one line that names the cause and the remedy."""
 
+from collections.abc import Callable
+
 
 class QaError(Exception):
     """Shown to the user as it is, without a traceback."""
@@ -7,6 +9,26 @@ class QaError(Exception):
 
 class InputError(QaError, ValueError):
     """Something typed, passed or read from a file cannot be used."""
+
+
+class OptionError(InputError):
+    """An option would put it right. `options` are codes, such as `header_row`, which each interface words itself."""
+
+    def __init__(self, text: str, *options: str, choices: tuple[str, ...] = ()) -> None:
+        super().__init__(text)
+        self.text, self.options, self.choices = text, options, choices
+
+    def __str__(self) -> str:
+        return worded(self, "the option {}".format)
+
+
+def worded(error: QaError, name_of: Callable[[str], str]) -> str:
+    """Return the error's message, with each option that it recommends named by `name_of`."""
+    if not isinstance(error, OptionError):
+        return str(error)
+    first, *others = map(name_of, error.options)
+    choices = f" ({', '.join(error.choices)})" if error.choices else ""
+    return f"{error.text} Use {' or '.join([first + choices, *others])}."
 
 
 class ReadingError(InputError):

@@ -15,7 +15,8 @@ from typing import Any
 
 import typer
 
-from qa_anomaly.errors import Cancelled, InputError, LoginError, QaError
+from qa_anomaly.cli.reading import flag
+from qa_anomaly.errors import Cancelled, InputError, LoginError, QaError, worded
 from qa_anomaly.project.storage.locations import without_passwords
 
 _ABOUT = """Usage: qa-anomaly [PROJECT] [--station]    opens the window
@@ -57,7 +58,7 @@ MODULES = {"open": "starting"} | {name: module for each in _SECTIONS.values() fo
 
 
 def run(arguments: list[str]) -> int:
-    """0 = done, 1 = a unit is not OK, 2 = error."""
+    """Run a command, and return 0 when it is done, 1 when a unit is not OK and 2 for an error."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a legacy Windows console must not end in a traceback
@@ -72,7 +73,7 @@ def run(arguments: list[str]) -> int:
     except LoginError as error:
         return _failed(f"{error} Put it in libpq's password file or in PGPASSWORD.")
     except QaError as error:
-        return _failed(str(error), error)
+        return _failed(worded(error, flag), error)
     except typer.TyperException as error:
         command = "qa-anomaly" if name == "open" else f"qa-anomaly {name}"
         return _failed(f"{error.format_message().rstrip('.')}. See '{command} --help'.")
@@ -94,7 +95,7 @@ def run(arguments: list[str]) -> int:
 
 @contextmanager
 def _seldom_collected() -> Iterator[None]:
-    """Searching for cycles at Python's usual rate takes a fifth of the time of a start, or of a large file."""
+    """Collect garbage less often. Python's usual rate takes a fifth of the time of a start or a large file."""
     usual = gc.get_threshold()
     gc.set_threshold(200_000)
     try:
@@ -104,7 +105,7 @@ def _seldom_collected() -> Iterator[None]:
 
 
 def _is_closed_pipe(error: BaseException) -> bool:
-    """Windows calls that an invalid argument, and names no file."""
+    """Recognise a closed pipe, which Windows reports as an invalid argument without a file name."""
     vague = os.name == "nt" and isinstance(error, OSError) and (error.errno, error.filename) == (errno.EINVAL, None)
     return vague or isinstance(error, BrokenPipeError)
 
@@ -150,7 +151,7 @@ def _refuse_mistyped(word: str) -> None:
 
 
 def _failed(message: str, error: BaseException | None = None) -> int:
-    """An error's notes say how far the work had come."""
+    """Print an error with its notes, which say how far the work had come."""
     message = " ".join([message, *getattr(error, "__notes__", ())])
     print("Error:", without_passwords(" ".join(message.split())), file=sys.stderr)
     return 2

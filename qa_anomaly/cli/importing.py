@@ -8,17 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec.json import encode
 
-from qa_anomaly.cli.common import (
-    Json,
-    Operator,
-    ProjectArgument,
-    as_engineer,
-    opened,
-    print_bytes,
-    print_json,
-    print_table,
-    progress_bar,
-)
+from qa_anomaly.cli import common
+from qa_anomaly.cli.common import Json, Operator, ProjectArgument, opened, print_bytes, print_table, progress_bar
 from qa_anomaly.cli.reading import reads_files
 from qa_anomaly.core.language import counted
 from qa_anomaly.core.progress import part_of, quietly
@@ -52,15 +43,15 @@ def preview(
     with progress_bar() as progress:
         if project:
             with opened(project) as known:
-                readings = known.history.read(_expanded(files), options, progress)
-                known.history.outlook(settled(readings))
+                parsed_files = known.history.read(_expanded(files), options, progress)
+                known.history.effect_of(settled(parsed_files))
         else:
-            readings = read_sources(_expanded(files), options, progress)
-    whole = combined(settled(readings))
+            parsed_files = read_sources(_expanded(files), options, progress)
+    whole = combined(settled(parsed_files))
     if json:
-        _print_plain(whole, _roles(readings))
+        _print_plain(whole, _roles(parsed_files))
     else:
-        _print_preview(whole, _roles(readings))
+        _print_preview(whole, _roles(parsed_files))
 
 
 @commands.command("import")
@@ -71,15 +62,15 @@ def import_files(
     """Add history to learn from: all the files or none. Creates the project if it is absent."""
     with opened(target, operator, create=True) as project:
         with progress_bar() as progress:
-            readings = project.history.read(_expanded(files), options, part_of(progress, 0, 0.8))
+            parsed_files = project.history.read(_expanded(files), options, part_of(progress, 0, 0.8))
 
         def add() -> "list[Imported]":
             with progress_bar() as progress:
-                return project.history.add_readings(readings, part_of(progress, 0.8, 1))
+                return project.history.add_parsed(parsed_files, part_of(progress, 0.8, 1))
 
-        added = as_engineer(project, add)
+        added = common.as_engineer(project, add)
     if json:
-        print_json({"imported": added})
+        common.print_json({"imported": added})
     else:
         print(*("\n  ".join([each.text, *each.problems, *each.notes]) for each in added), sep="\n")
 
@@ -90,18 +81,11 @@ def list_imports(target: ProjectArgument, json: Json = False) -> None:
     with opened(target) as project:
         imports = project.history.imports()
     if json:
-        print_json({"imports": imports})
+        common.print_json({"imports": imports})
     elif imports:
         rows = [
-            [
-                str(each.id),
-                each.source,
-                f"{each.units:,}",
-                f"{each.time:%Y-%m-%d %H:%M}",
-                each.author,
-                each.withdrawn or "",
-            ]
-            for each in imports
+            [str(i.id), i.source, f"{i.units:,}", f"{i.time:%Y-%m-%d %H:%M}", i.author, i.withdrawn or ""]
+            for i in imports
         ]
         print_table(["Import", "File", "Units", "When", "By", "Withdrawn because"], rows)
     else:
@@ -117,12 +101,12 @@ def withdraw(
 ) -> None:
     """Take imported units out of the history. The plan and the models stay as they are."""
     with opened(target, operator) as project:
-        count = as_engineer(project, lambda: project.history.withdraw(*numbers, reason=reason))
+        count = common.as_engineer(project, lambda: project.history.withdraw(*numbers, reason=reason))
     print(f"{counted(count, 'unit')} withdrawn. Fit again for a model without them.")
 
 
 def _expanded(files: list[Path]) -> list[Path]:
-    """The shells of Windows leave patterns to the program."""
+    """Expand patterns such as *.csv, which the shells of Windows leave to the program."""
     found: list[Path] = []
     for path in files:
         is_pattern = ("*" in path.name or "?" in path.name) and not path.exists()
@@ -131,20 +115,23 @@ def _expanded(files: list[Path]) -> list[Path]:
     return found
 
 
-def _roles(readings: list["ParsedFile"]) -> dict[str, Role]:
+def _roles(parsed_files: list["ParsedFile"]) -> dict[str, Role]:
     return {
-        column.header: role for each in readings for column, role in zip(each.table.columns, each.roles, strict=True)
+        column.header: role
+        for each in parsed_files
+        for column, role in zip(each.table.columns, each.roles, strict=True)
     }
 
 
 def _print_plain(whole: "Measurements", roles: dict[str, Role]) -> None:
-    """One JSON object. Its units are encoded a block at a time, as they would take gigabytes as dictionaries."""
+    """Print one JSON object. Units are encoded a block at a time, as dictionaries would take gigabytes."""
     characteristics = [
         {"name": each.name, "uom": each.uom or None}
         | {key: None if (n := getattr(each, key)) is None else float(n) for key in ("lower", "upper", "nominal")}
         for each in whole.characteristics
     ]
-    rest = {"characteristics": characteristics, "problems": whole.problems, "notes": whole.notes, "roles": roles}
+    rest = {"characteristics": characteristics, "roles": roles}
+    rest |= {"problems": [each.text for each in whole.problems], "notes": [each.text for each in whole.notes]}
     print_bytes(encode(rest).removesuffix(b"}") + b',"units":[')
     with progress_bar() if not sys.stdout.isatty() else nullcontext(quietly) as progress:
         for block in blocks(len(whole)):
@@ -157,7 +144,9 @@ def _print_plain(whole: "Measurements", roles: dict[str, Role]) -> None:
 
 
 def _print_preview(whole: "Measurements", roles: dict[str, Role]) -> None:
-    print(f"{whole.source}: {whole.summary}\n")
+    from qa_anomaly.core.measurements import summary_of
+
+    print(f"{whole.source}: {summary_of([whole])}\n")
     gaps = (whole.values != whole.values).sum(axis=0)
     rows = [
         [each.name, each.uom, each.tolerance_text, f"{n:,}"]
@@ -170,19 +159,12 @@ def _print_preview(whole: "Measurements", roles: dict[str, Role]) -> None:
     if len(whole):
         names = [each.name for each in whole.characteristics[:_SHOWN_CHARACTERISTICS]]
         labels = {None: "", True: "defective", False: "good"}
-        rows = [
-            [
-                serial or "",
-                str(time or ""),
-                labels[defective],
-                *(f"{value:.12g}" if value == value else "" for value in values),
-            ]
-            for (serial, time, defective), values in zip(
-                whole.facts.head(_SHOWN_UNITS).iter_rows(), whole.values[:_SHOWN_UNITS, : len(names)], strict=True
-            )
-        ]
+        rows = []
+        for unit, (serial, time, defective) in enumerate(whole.facts.head(_SHOWN_UNITS).iter_rows()):
+            values = (f"{value:.12g}" if value == value else "" for value in whole.values[unit, : len(names)])
+            rows.append([serial or "", str(time or ""), labels[defective], *values])
         print()
         print_table(["Serial", "Time", "Label", *names], rows)
     for heading, lines in (("Problems", whole.problems), ("Notes", whole.notes)):
         if lines:
-            print(f"\n{heading}", *lines, sep="\n  ")
+            print(f"\n{heading}", *(each.text for each in lines), sep="\n  ")

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from qa_anomaly.cli.common import Json, Operator, ProjectArgument, opened
-from qa_anomaly.cli.reading import reads_files
+from qa_anomaly.cli.reading import flag, reads_files
 from qa_anomaly.cli.verdicts import print_verdicts
-from qa_anomaly.errors import StorageError
+from qa_anomaly.errors import StorageError, worded
 from qa_anomaly.importers.options import WATCH_PATIENCE, ReadOptions
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def _follow(project: "Project", watch: "FolderWatch", once: bool, as_json: bool)
         while True:
             try:
                 code |= print_verdicts(watch.poll(), as_json)
-                troubles = [each.line for each in watch.problems]
+                troubles = [worded(each.error, flag) for each in watch.problems]
             except StorageError as error:  # the units wait in their files until the project is back
                 if once:
                     raise

@@ -1,10 +1,10 @@
-"""What every reader of files ends in: units and problems."""
+"""The result of every reader of files: units, with remarks on how they were read."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,10 +14,15 @@ from qa_anomaly.core.language import counted
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.plans.merging import check_uoms, contradicts, merged_plan
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.errors import InputError
-from qa_anomaly.stats.arrays import Floats, blocks
+from qa_anomaly.errors import InputError, OptionError
+from qa_anomaly.stats.arrays import Floats, Ints, blocks
 
 _CELLS = 200_000  # turned into Python's strings at a time
+
+
+class Remark(NamedTuple):
+    code: str  # the same for all remarks of one kind
+    text: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,32 +34,26 @@ class Measurements:
     tags: pl.DataFrame  # a text column a tag
     values: Floats  # (n, d); NaN = missing
     texts: pl.DataFrame  # the same cells as text that `parse_reading` reads as `values`, or refuses where that is NaN
-    problems: tuple[str, ...] = ()  # cells that could not be read as they are
-    notes: tuple[str, ...] = ()  # what was left out or assumed
+    problems: tuple[Remark, ...] = ()  # cells that could not be read as they are
+    notes: tuple[Remark, ...] = ()  # what was left out or assumed
     doubtful: pl.Series | None = None  # True where the label says neither good nor defective
     excluded: pl.Series | None = None  # why the file keeps a unit out of fits; null where it does not
 
     def __len__(self) -> int:
         return len(self.values)
 
-    @property
-    def summary(self) -> str:
-        return summary_of([self])
-
-    def after(self, count: int) -> "Measurements":
-        """Less its first `count` units."""
+    def take(self, units: Ints | slice) -> "Measurements":
         columns = {name: getattr(self, name) for name in ("facts", "tags", "values", "texts", "doubtful", "excluded")}
-        rest: dict[str, Any] = {name: column[count:] for name, column in columns.items() if column is not None}
-        note = f"Its first {count:,} units are left out, because they were imported from an earlier file of this name."
-        return replace(self, **rest, notes=(*self.notes, note)) if count else self
+        taken: dict[str, Any] = {name: each[units] for name, each in columns.items() if each is not None and len(each)}
+        return replace(self, **taken)
 
     @property
     def serials(self) -> pl.Series:
-        """Printable; null or empty where a unit has none."""
+        """Return the serials as printable text, which is null or empty where a unit has none."""
         return self.facts["serial"].str.replace_all(r"[\p{C}\p{Z}]", " ").str.strip_chars()
 
     def entries(self, tags: Mapping[str, str] | None = None, keys: Iterator[str] | None = None) -> Iterator[Entry]:
-        """The units as attempts to be judged, each with these tags too. A doubtful label counts against a unit."""
+        """Yield the units as attempts to be judged, with these tags too. A doubtful label fails a unit."""
         names, tags, keys = [each.name for each in self.characteristics], dict(tags or {}), keys or iter(new_key, None)
         failed = self.facts["defective"].fill_null(False)
         if self.excluded is not None:
@@ -79,7 +78,7 @@ class Measurements:
 
 
 def _rows(frame: pl.DataFrame, blank: str | None = None) -> Iterator[tuple[Any, ...]]:
-    """Several times as fast as `iter_rows`."""
+    """Iterate over the rows, several times as fast as `iter_rows`."""
     columns = (each.fill_null(blank) if blank is not None and each.has_nulls() else each for each in frame)
     return zip(*(each.to_list() for each in columns), strict=True)
 
@@ -92,21 +91,20 @@ def summary_of(parts: Sequence[Measurements]) -> str:
     return f"{said}, {defective:,} labelled defective" if labelled else said
 
 
-def remarks_for_judging(files: Sequence[Measurements], plan: Plan) -> list[str]:
-    """On how the files were read. Raises where their units cannot be judged by this plan."""
+def remarks_for_judging(files: Sequence[Measurements], plan: Plan) -> list[Remark]:
+    """Return the remarks on how the files were read. Raises where this plan cannot judge their units."""
     remarks = []
     for file in files:
         check_uoms(plan, file.characteristics, file.source)
         said = [*file.problems, *file.notes]
         for each in file.characteristics:
             if plan.find(each.name) is None:
-                raise InputError(
-                    f"{file.source} has readings of {each.name}, which the plan does not have. Add it to the plan, "
-                    "or leave it out with --ignore-column."
-                )
+                cause = f"{file.source} has readings of {each.name}, which the plan does not have"
+                raise OptionError(f"{cause}. Add it to the plan, or leave it out.", "ignore_columns")
             if contradicts(plan[each.name], each):
-                said.append(f"{each.name} is judged by the plan's tolerance, not by the file's {each.tolerance_text}.")
-        remarks += [f"{file.source}: {text}" for text in said]
+                text = f"{each.name} is judged by the plan's tolerance, not by the file's {each.tolerance_text}."
+                said.append(Remark(f"tolerance of {each.name}", text))
+        remarks += [Remark(code, f"{file.source}: {text}") for code, text in said if code != "remembered"]
     if not any(files):
         raise InputError(f"{files[0].source} has no units to judge. Check that it is the right file.")
     return remarks
@@ -120,7 +118,7 @@ def combined_plan(parts: Sequence[Measurements]) -> Plan:
 
 
 def combined(parts: Sequence[Measurements]) -> Measurements:
-    """The units of several files as one table, with the columns matched by name."""
+    """Join the units of several files into one table, with the columns matched by name."""
     if len(parts) == 1:
         return parts[0]
     plan = combined_plan(parts)
@@ -147,7 +145,7 @@ def combined(parts: Sequence[Measurements]) -> Measurements:
         ),
         values=values,
         texts=pl.concat(texts, how="diagonal").select(map(str, range(len(plan.names)))),
-        problems=tuple(f"{part.source}: {text}" for part in parts for text in part.problems),
+        problems=tuple(Remark(code, f"{part.source}: {text}") for part in parts for code, text in part.problems),
         notes=tuple(dict.fromkeys(text for part in parts for text in part.notes)),
         doubtful=stacked([part.doubtful for part in parts], pl.Boolean).fill_null(False),
         excluded=stacked([part.excluded for part in parts], pl.String),

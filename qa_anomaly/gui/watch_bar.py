@@ -41,9 +41,6 @@ class WatchBar(QWidget):
         if set(problems) - set(self._problems):
             QApplication.beep()
         self._problems = problems
-        problems = [
-            each.replace("--ignore-column", "Station ▸ Watch a folder ▸ Leave out columns") for each in problems
-        ]
         lines = [f"⚠ {each[:_LONGEST_PROBLEM]}" for each in problems[:_MOST_PROBLEMS]]
         if len(problems) > _MOST_PROBLEMS:
             lines.append(tr("More files that could not be judged: {count}", count=len(problems) - _MOST_PROBLEMS))

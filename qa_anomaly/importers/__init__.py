@@ -1,1 +1,1 @@
-"""From a file, to a grid of text, to units and problems."""
+"""Reads a file into a grid of text, then into a table of named columns, and then into units and problems."""

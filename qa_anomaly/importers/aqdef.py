@@ -5,14 +5,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, groupby
+from typing import BinaryIO
 
 import numpy as np
 
 from qa_anomaly.core.plan import MOST_CHARACTERISTICS
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers.bounds import MOST_CELLS, refuse_past
-from qa_anomaly.importers.job import Job
-from qa_anomaly.importers.options import Role
+from qa_anomaly.importers.context import ReadContext
+from qa_anomaly.importers.delimited import text_blocks
+from qa_anomaly.importers.interpreting import ParsedFile, interpret
+from qa_anomaly.importers.layouts import shape_key
+from qa_anomaly.importers.options import ReadOptions, Role
+from qa_anomaly.importers.sources import description_of, open_source
 from qa_anomaly.importers.tables import SourceColumn, SourceTable, text_series
 from qa_anomaly.importers.times import is_date
 from qa_anomaly.importers.vocabulary import Spec
@@ -36,8 +41,15 @@ _LINE = 0  # the key under which a reading keeps its line's number
 Fields = dict[int, str]
 
 
-def is_aqdef(start: str) -> bool:
-    return bool(re.match(r"\s*K(?:0100|0101|100[12]|200[12])(?:/\d+)?[ \t]", start))
+def read_aqdef(stream: BinaryIO, context: ReadContext) -> list[ParsedFile]:
+    blocks, description = text_blocks(stream, context), ""
+    first = next(blocks, "")
+    if context.path and context.path.suffix.lower() in (".dfx", ".dfb") and not first.lstrip().startswith("K0100"):
+        with open_source(description_of(context.path)) as companion:
+            description = "".join(text_blocks(companion, context.anew(ReadOptions(encoding=context.options.encoding))))
+    table = _table(description, chain([first], blocks), context)
+    context.recall(shape_key(column.header for column in table.columns))
+    return [interpret(table, context)]
 
 
 @dataclass
@@ -48,8 +60,8 @@ class _DescribedPart:
 
 
 class _Parser:
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(self, context: ReadContext) -> None:
+        self._context = context
         self.parts: dict[int, _DescribedPart] = {}
         self.described: dict[int, Fields] = defaultdict(dict)  # index 0 holds for all
         self.single: list[tuple[int, int | None, Fields]] = []  # from K0001: characteristic, value number, reading
@@ -79,7 +91,7 @@ class _Parser:
 
     def _note(self, index: int) -> None:
         if index and index not in self.described:
-            refuse_past(4 * MOST_CHARACTERISTICS, len(self.described), "characteristics", self._job.source)
+            refuse_past(4 * MOST_CHARACTERISTICS, len(self.described), "characteristics", self._context.source)
             self.described[index] = {}
             self._part.indexes.append(index)
 
@@ -108,10 +120,8 @@ class _Parser:
         if len(portions) > len(indexes):
             indexes = sorted(self.described.keys() - {0})
         if any(any(portion) for portion in portions[len(indexes) :]):
-            raise InputError(
-                f"{self._job.source}, line {number}: there are more values than the {len(indexes)} characteristics "
-                "that are described. Export it again."
-            )
+            cause = f"there are more values than the {len(indexes)} characteristics that are described"
+            raise InputError(f"{self._context.source}, line {number}: {cause}. Export it again.")
         pairs = zip(sorted(indexes), portions, strict=False)
         self._latest = {
             index: dict(zip((_LINE, *self._keys(index, each)), (str(number), *each), strict=False))
@@ -131,7 +141,7 @@ class _Parser:
 
 
 def _portions(line: str) -> list[list[str]]:
-    """The fields of each characteristic. Where a writer joins those as it does fields, the times show where."""
+    """Split a value line into each characteristic's fields. Where 0x14 joins them all, the times show where."""
     if "\x0f" in line:
         return [portion.split("\x14") for portion in line.split("\x0f")]
     fields = line.split("\x14")
@@ -145,7 +155,7 @@ def _portions(line: str) -> list[list[str]]:
 
 
 def _single_units(single: list[tuple[int, int | None, Fields]]) -> list[dict[int, Fields]]:
-    """K0001 fields come characteristic by characteristic, or unit by unit."""
+    """Group K0001 fields into units. They come characteristic by characteristic, or unit by unit."""
     runs = [index for index, _ in groupby(index for index, *_ in single)]
     by_serial = all(reading.get(_SERIAL) for *_, reading in single)
     units: dict[object, dict[int, Fields]] = defaultdict(dict)
@@ -159,28 +169,28 @@ def _single_units(single: list[tuple[int, int | None, Fields]]) -> list[dict[int
     return list(units.values())
 
 
-def aqdef_table(description: str, blocks: Iterable[str], job: Job) -> SourceTable:
-    """`description` is the .dfd that belongs to a file of values alone."""
-    parser = _Parser(job)
+def _table(description: str, blocks: Iterable[str], context: ReadContext) -> SourceTable:
+    """Parse the file. `description` is the text of the .dfd that belongs to a file of values alone."""
+    parser = _Parser(context)
     for number, line in chain(enumerate(_lines([description]), 1), enumerate(_lines(blocks), 1)):
         if not number % 500:
-            job.progress(0.3, f"Reading {job.source}, line {number:,}")
+            context.progress(0.3, f"Reading {context.source}, line {number:,}")
         parser.feed(number, line)
     parts: dict[str, _DescribedPart] = {}
     for place, part in enumerate(parser.every_part(), 1):
         name = part.fields.get(1001) or part.fields.get(1002) or f"part {place}"
         parts[f"{name} ({place})" if name in parts else name] = part
     if not parts:
-        raise job.no_measurements("it describes no characteristic")
-    part = parts[job.choose("part", tuple(parts))]
+        raise context.no_measurements("it describes no characteristic")
+    part = parts[context.choose("part", tuple(parts))]
     indexes = set(part.indexes)
     units = part.lines + _single_units([each for each in parser.single if each[0] in indexes])
-    refuse_past(MOST_CELLS, len(units) * len(indexes), "cells", job.source)
+    refuse_past(MOST_CELLS, len(units) * len(indexes), "cells", context.source)
     described = {index: parser.described[0] | parser.described[index] for index in sorted(indexes)}
     if not any(map(_is_measured, described.values())):
-        raise job.no_measurements("it only counts defects. Export characteristics that are measured")
+        raise context.no_measurements("it only counts defects. Export characteristics that are measured")
     rows = np.array([int(next(iter(unit.values()))[_LINE]) for unit in units], int)
-    table = SourceTable([*_fact_columns(units, indexes, rows), *_value_columns(units, described, rows, job)])
+    table = SourceTable([*_fact_columns(units, indexes, rows), *_value_columns(units, described, rows, context)])
     for unit in units:  # freed all at once, they would stall the window
         unit.clear()
     return table
@@ -208,23 +218,19 @@ def _fact_columns(units: list[dict[int, Fields]], indexes: set[int], rows: np.nd
     roles = {_SERIAL: ("Serial", Role.SERIAL), _TIME: ("Time", Role.TIME)}
     roles |= {key: (name, Role.TAG) for key, name in _TAGS.items()}
     return [
-        SourceColumn(
-            roles[key][0], text_series([texts[0] if texts else None for texts in cells]), rows, role=roles[key][1]
-        )
+        SourceColumn(roles[key][0], text_series([next(iter(c), None) for c in cells]), rows, role=roles[key][1])
         for key, cells in facts.items()
         if any(cells)
     ]
 
 
 def _value_columns(
-    units: list[dict[int, Fields]], described: dict[int, Fields], rows: np.ndarray, job: Job
+    units: list[dict[int, Fields]], described: dict[int, Fields], rows: np.ndarray, context: ReadContext
 ) -> Iterator[SourceColumn]:
-    names = {
-        index: fields.get(2002) or fields.get(2001) or f"characteristic {index}" for index, fields in described.items()
-    }
+    names = {i: fields.get(2002) or fields.get(2001) or f"characteristic {i}" for i, fields in described.items()}
     counts = Counter(names.values())
     for index, fields in described.items():
-        job.report(0.5)
+        context.report(0.5)
         readings = [unit.get(index, {}) for unit in units]
         cells = [
             None if each.get(_ATTRIBUTE, "").strip() in _DUMMY else each.get(_VALUE, "").strip() or None
@@ -236,7 +242,7 @@ def _value_columns(
         if not any(cells) and (not _is_measured(fields) or (fields.get(2008) or "0") != "0"):
             continue  # a count, or the head of a group
         if not _is_measured(fields):
-            job.notes.append(f"{names[index]} is kept as a tag, because the file says that it is not measured.")
+            context.note("not measured", f"{names[index]} is kept as a tag, because it is not measured.")
         yield SourceColumn(
             f"{fields.get(2001, index)} {names[index]}" if counts[names[index]] > 1 else names[index],
             text_series([cell and cell.replace(",", ".") for cell in cells]),

@@ -1,12 +1,18 @@
 """Zeiss Calypso's result tables: `*_chr.txt` has a characteristic a row, and `*_hdr.txt` the date and the lot."""
 
+import re
 from dataclasses import replace
+from typing import BinaryIO
 
 import numpy as np
 import polars as pl
 
-from qa_anomaly.importers.job import Job
+from qa_anomaly.importers.context import ReadContext
+from qa_anomaly.importers.delimited import delimited_grid, text_blocks
+from qa_anomaly.importers.interpreting import ParsedFile, interpret
+from qa_anomaly.importers.layouts import a_unit_a_row, shape_key
 from qa_anomaly.importers.options import Role
+from qa_anomaly.importers.sources import beside, open_source
 from qa_anomaly.importers.tables import Grid, SourceColumn, SourceTable
 from qa_anomaly.importers.vocabulary import Spec
 
@@ -30,19 +36,25 @@ _FACTS = {
 }
 
 
-def is_calypso(grid: Grid) -> bool:
-    return {"planid", "partnb"} <= set(grid.cells.row(0))
+def read_calypso(stream: BinaryIO, context: ReadContext) -> list[ParsedFile]:
+    grid, facts = delimited_grid(text_blocks(stream, context), context), None
+    name = re.sub(r"(?i)_chr(?=\.txt$)", "_hdr", context.source)
+    for path in beside(context.path.with_name(name), ".txt") if context.path else ():
+        with open_source(path) as companion:
+            facts = delimited_grid(text_blocks(companion, context), context)
+    context.recall(shape_key(grid.cells.to_series().head(2).drop_nulls()))
+    return [interpret(a_unit_a_row(_table(grid, facts, context), context), context)]
 
 
-def calypso_table(grid: Grid, facts: Grid | None, job: Job) -> SourceTable:
-    """A long table. `facts` is the matching `*_hdr.txt`."""
+def _table(grid: Grid, facts: Grid | None, context: ReadContext) -> SourceTable:
+    """Return a table with a reading a row. `facts` is the matching `*_hdr.txt`."""
     fields, rows = _fields(grid)
     if not {"id", "actual"} <= fields.keys():
-        raise job.no_measurements("it only describes a Calypso run. Choose the matching _chr.txt file")
+        raise context.no_measurements("it only describes a Calypso run. Choose the matching _chr.txt file")
     columns = [
         SourceColumn(header, fields[key], rows, role=role) for key, (header, role) in _COLUMNS.items() if key in fields
     ]
-    if facts and is_calypso(facts):
+    if facts and "partnb" in facts.cells.row(0):
         said, _ = _fields(facts)
         for key, (header, role) in _FACTS.items():
             if key in said and said[key].count():

@@ -1,4 +1,4 @@
-"""From the bytes of a text table to a grid of text."""
+"""Turns the bytes of a text table into a grid of text."""
 
 import io
 import re
@@ -9,9 +9,9 @@ import chardet
 import numpy as np
 import polars as pl
 
-from qa_anomaly.errors import InputError
+from qa_anomaly.errors import OptionError
 from qa_anomaly.importers.bounds import MOST_CELLS, MOST_COLUMNS, MOST_UNITS, refuse_past
-from qa_anomaly.importers.job import Job
+from qa_anomaly.importers.context import ReadContext
 from qa_anomaly.importers.numbers import is_number
 from qa_anomaly.importers.options import SEPARATORS
 from qa_anomaly.importers.tables import Grid
@@ -24,29 +24,29 @@ _GAP = re.compile(r"(?<=\S)[ \t]+(?=[^\s\[(])(?!(?:\d\d?:\d\d|[AP]M\b))")  # a u
 _WIDE_GAP = re.compile(r"(?<=\S) {2,}(?=\S)")
 
 
-def text_blocks(stream: BinaryIO, job: Job) -> Iterator[str]:
-    """Whole lines, whose ends are all "\\n"."""
-    encoding = job.options.encoding or _encoding(stream, job)
+def text_blocks(stream: BinaryIO, context: ReadContext) -> Iterator[str]:
+    """Yield the decoded text in blocks of whole lines."""
+    encoding = context.options.encoding or _encoding(stream, context)
     size = stream.seek(0, io.SEEK_END)
     stream.seek(0)
     try:
         text = io.TextIOWrapper(stream, encoding)
         while block := text.read(_BLOCK) + text.readline():
-            job.report(0.1 + 0.4 * stream.tell() / size)
+            context.report(0.1 + 0.4 * stream.tell() / size)
             for _ in range(100 * (block.count('"') % 2)):  # a quoted cell may hold line ends
                 block += (line := text.readline())
                 if line.count('"') % 2:
                     break
-            if job.options.whole_lines:
+            if context.options.whole_lines:
                 block = block[: block.rfind("\n") + 1]
             block = block.lstrip("\ufeff").rstrip("\x1a\x00")
-            yield block if block.endswith("\n") else block + job.options.appended
+            yield block if block.endswith("\n") else block + context.options.appended
     except (UnicodeError, LookupError) as error:
-        raise InputError(f"{job.source} is not text in {encoding}. Name its encoding with --encoding.") from error
+        raise OptionError(f"{context.source} is not text in {encoding}. Name its encoding.", "encoding") from error
 
 
-def _encoding(stream: BinaryIO, job: Job) -> str:
-    """Judged from the whole file, less its long stretches of ASCII, which say nothing and would stall the window."""
+def _encoding(stream: BinaryIO, context: ReadContext) -> str:
+    """Detect the encoding, leaving out long stretches of ASCII, which say nothing and would stall the window."""
     stream.seek(0)
     telling = b""
     while len(telling) < _BLOCK and (block := stream.read(2**16) + stream.readline(2**16)):
@@ -54,13 +54,13 @@ def _encoding(stream: BinaryIO, job: Job) -> str:
             telling += block.translate(_AQDEF_SEPARATORS)
     encoding = chardet.detect(telling, max_bytes=len(telling) or 1, include_encodings=_ENCODINGS)["encoding"]
     if not encoding:
-        raise job.no_measurements("it is neither a table of text nor a workbook. Save it as CSV or XLSX")
+        raise context.no_measurements("it is neither a table of text nor a workbook. Save it as CSV or XLSX")
     return encoding
 
 
-def delimited_grid(blocks: Iterator[str], job: Job) -> Grid:
+def delimited_grid(blocks: Iterator[str], context: ReadContext) -> Grid:
     frames, numbers, count, width = [], [], 0, 1
-    separator = SEPARATORS.get(job.options.separator or "")
+    separator = SEPARATORS.get(context.options.separator or "")
     gap = None
     for block in blocks:
         if not count and (declared := re.match(r'"?sep=(.)"?[,;\t]*\n', block, re.IGNORECASE)):
@@ -73,31 +73,30 @@ def delimited_grid(blocks: Iterator[str], job: Job) -> Grid:
         mark = "\t" if gap else separator if separator and separator.isascii() else "\x1f"
         if gap:
             block = gap.sub("\t", re.sub(r"(?m)^[ \t]+", "", block))
-        lines = _marks_by_line(block, mark)
+        lines = _separators_by_line(block, mark)
         width = max(width, max(map(len, lines)) + 1)
-        refuse_past(MOST_COLUMNS, width, "columns", job.source)
-        refuse_past(MOST_UNITS, count + len(lines) - 1000, "rows", job.source)  # less room for a header
-        refuse_past(MOST_CELLS, (count + len(lines)) * width, "cells", job.source)
-        frame = _parsed(block, mark, width, job)
+        refuse_past(MOST_COLUMNS, width, "columns", context.source)
+        refuse_past(MOST_UNITS, count + len(lines) - 1000, "rows", context.source)  # less room for a header
+        refuse_past(MOST_CELLS, (count + len(lines)) * width, "cells", context.source)
+        frame = _parsed(block, mark, width, context)
         if len(frame) < len(lines) - 1:
-            _check_quotes(frame, mark, count, job)
+            _check_quotes(frame, mark, count, context)
         filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
         frames.append(frame if filled.all() else frame.filter(filled))
         numbers.append(np.flatnonzero(filled.to_numpy()) + count + 1)
         count += len(frame)
     if not sum(map(len, frames)):
-        raise job.no_measurements("it is empty")
+        raise context.no_measurements("it is empty")
     return Grid(pl.concat(frames, how="diagonal"), np.concatenate(numbers), separator or "")
 
 
-def _marks_by_line(block: str, mark: str) -> list[bytes]:
-    """Each line with nothing but its separators."""
+def _separators_by_line(block: str, mark: str) -> list[bytes]:
     others = bytes(set(range(256)) - {ord("\n"), ord(mark)})
     return block.encode().translate(None, others).split(b"\n")
 
 
 def _head(block: str) -> list[str]:
-    """About 100 lines, and fewer where they are long."""
+    """Return about 100 lines, and fewer where they are long."""
     lines = [line for line in block[:400_000].replace("\0", "").split("\n", 400)[:400] if line.strip()][:100]
     enough = np.searchsorted(np.cumsum([len(line) for line in lines]), 20_000)
     return [line[:20_000] for line in lines[: max(int(enough), 8)]]
@@ -123,7 +122,7 @@ def _separator(head: list[str]) -> str:
 
 
 def _with_corner(block: str, head: list[str], separator: str) -> str:
-    """R quotes the names of its rows, and leaves out the header's cell above them."""
+    """Add the header cell that R leaves out above the names of its rows."""
     if separator and head[1:] and all(line.startswith('"') for line in head):
         widths = [re.sub(r'"[^"]*"', "", line).count(separator) for line in head]
         if head[0].count('"') == 2 * widths[0] + 2 and set(widths[1:]) == {widths[0] + 1}:
@@ -132,12 +131,12 @@ def _with_corner(block: str, head: list[str], separator: str) -> str:
 
 
 def _gap(head: list[str]) -> re.Pattern[str]:
-    """Where columns stand at least two spaces apart, names may hold single ones."""
+    """Return the pattern between cells. Where columns stand two spaces apart, names may hold single ones."""
     numbers_apart = all(len(_GAP.findall(line)) == len(_WIDE_GAP.findall(line)) for line in head[len(head) // 2 :])
     return _WIDE_GAP if numbers_apart and all(map(_WIDE_GAP.search, head[:1])) else _GAP
 
 
-def _parsed(block: str, mark: str, width: int, job: Job) -> pl.DataFrame:
+def _parsed(block: str, mark: str, width: int, context: ReadContext) -> pl.DataFrame:
     if '"' in block:
         block = _well_quoted(block, re.escape(mark))
     try:
@@ -150,7 +149,7 @@ def _parsed(block: str, mark: str, width: int, job: Job) -> pl.DataFrame:
             raise_if_empty=False,
         )
     except pl.exceptions.PolarsError as error:
-        raise job.no_measurements("it is not a table of text. Save it as CSV, with a unit a row") from error
+        raise context.no_measurements("it is not a table of text. Save it as CSV, with a unit a row") from error
     if _has_cells_to_trim(block, mark):
         frame = frame.select(pl.all().str.strip_chars(_BLANKS).replace("", None))
     if "'" in block or ('"' in block and '=""' in block):  # what keeps a spreadsheet from taking text for a formula
@@ -159,7 +158,7 @@ def _parsed(block: str, mark: str, width: int, job: Job) -> pl.DataFrame:
 
 
 def _has_cells_to_trim(block: str, mark: str) -> bool:
-    """One search of the block, for plain pairs of characters, saves trimming each cell of most files."""
+    """Search the whole block once, which saves trimming each cell of most files."""
     blanks = tuple(each for each in _BLANKS if each not in ("\n", mark) and each in block)
     pairs = [pair for blank in blanks for edge in ('"', "\n", mark) for pair in (edge + blank, blank + edge)]
     wanted = "|".join(map(pl.escape_regex, [*pairs, '""', '\n"']))
@@ -167,7 +166,7 @@ def _has_cells_to_trim(block: str, mark: str) -> bool:
 
 
 def _well_quoted(block: str, edge: str) -> str:
-    """Quotes the cells that hold a stray quote, such as an inch mark."""
+    """Quote the cells that hold a stray quote, such as an inch mark."""
     start, end, quoted = rf"(?<![^{edge}\n])", rf"(?![^{edge}\n])", r'"(?:[^"]++|"")*+"'
     if re.fullmatch(rf'(?:[^"]*+{start}{quoted}{end})*+[^"]*+', block):
         return block
@@ -175,11 +174,11 @@ def _well_quoted(block: str, edge: str) -> str:
     return re.sub(cell, lambda found: found[1] or '"{}"'.format(found[2].replace('"', '""')), block)
 
 
-def _check_quotes(frame: pl.DataFrame, mark: str, rows_before: int, job: Job) -> None:
-    """Two stray quotes must not swallow the rows between them."""
+def _check_quotes(frame: pl.DataFrame, mark: str, rows_before: int, context: ReadContext) -> None:
+    """Refuse a file in which two stray quotes have swallowed the rows between them."""
     swallowed = pl.all().str.contains("\n") & (
         pl.all().str.count_matches(mark, literal=True) >= max(frame.width - 1, 2)
     )
     rows = frame.select(pl.any_horizontal(swallowed & pl.all().str.contains(r"\d"))).to_series().arg_true()
     if len(rows):
-        raise InputError(f'{job.source}, row {rows_before + rows[0] + 1}: a quote (") is not closed. Remove it.')
+        raise context.row_error(rows_before + rows[0] + 1, 'a quote (") is not closed. Remove it.')

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from qa_anomaly.errors import InputError
+from qa_anomaly.errors import OptionError
 from qa_anomaly.importers import vocabulary as words
-from qa_anomaly.importers.job import Job
+from qa_anomaly.importers.context import ReadContext
 from qa_anomaly.importers.numbers import is_number
 from qa_anomaly.importers.tables import Cells, Grid, text_series
 from qa_anomaly.importers.times import is_date
@@ -27,7 +27,7 @@ class Head:
 
     @cached_property
     def names(self) -> list[str | None]:
-        """A group name in the upper of two rows holds for the columns to its right, as a merged cell does."""
+        """Return each column's name. A group name in an upper row also holds for the columns to its right."""
         if not self.header:
             return [None] * len(self.rows[0])
         parts = [self.rows[row] for row in self.header]
@@ -40,7 +40,7 @@ class Head:
 
     @cached_property
     def shapes(self) -> set[str]:
-        """Of the cells that the body's rows start with."""
+        """Return the shapes of the cells that the body's rows start with."""
         return {words.shape_of(lead(row)) for row in self.body}
 
     @cached_property
@@ -61,7 +61,7 @@ class _Rank(NamedTuple):
 
 
 def pairs_in(rows: Sequence[Cells]) -> dict[str, str]:
-    """Those that are written as `Lot, 7` or as `Lot: 7`."""
+    """Return the keys and values that are written as `Lot, 7` or as `Lot: 7`."""
     pairs = {}
     for row in rows:
         cells = [cell for cell in row if cell]
@@ -87,17 +87,17 @@ def is_uom_row(row: Cells, numeric: Sequence[int]) -> bool:
     return 2 * len(uoms) > len(cells) and not any(map(is_number, cells))
 
 
-def find_head(grid: Grid, job: Job) -> Head:
-    wanted = job.options.header_row
+def find_head(grid: Grid, context: ReadContext) -> Head:
+    wanted = context.options.header_row
     size = max(40, min(400, 40_000 // grid.cells.width)) + (int(grid.rows.searchsorted(wanted)) if wanted else 0)
     rows: Sequence[Cells] = grid.cells.head(size).rows()
     numbers = [[is_number(cell) for cell in row] for row in rows]
     full = _full_rows(rows, numbers)
     numeric = [column for column in range(grid.cells.width) if _is_numeric(column, [rows[i] for i in full])]
     if wanted is None:
-        found = _header_row(rows, full, numeric, grid, job)
+        found = _header_row(rows, full, numeric, grid, context)
     elif wanted and wanted not in grid.rows:
-        raise InputError(f"{job.source} has nothing in row {wanted}. Give the header's row with --header-row.")
+        raise OptionError(f"{context.source} has nothing in row {wanted}.", "header_row")
     else:
         found = int(grid.rows.searchsorted(wanted)) if wanted else None
     header = range(0) if found is None else _header_rows(found, rows, numeric, grid)
@@ -107,12 +107,12 @@ def find_head(grid: Grid, job: Job) -> Head:
     if lost and wanted is None:
         at = str(grid.rows[header.start])
         question = f"row {grid.rows[lost[0]]} looks like a unit but stands above the header. Which row is the header?"
-        job.ask(question, "header_row", (at, "0"), ", where 0 is none")
+        context.ask(f"{question} 0 means none.", "header_row", (at, "0"))
     return head
 
 
 def _full_rows(rows: Sequence[Cells], numbers: Sequence[Sequence[bool]]) -> list[int]:
-    """The rows that have numbers, and more than half as many cells as the row that the median cell stands in."""
+    """Return the rows that have numbers, and more than half as many cells as a typical row."""
     sizes = {
         i: sum(map(bool, row)) for i, row in enumerate(rows) if any(numbers[i]) and not words.spec_of(lead(row))
     } or {i: sum(map(bool, row)) for i, row in enumerate(rows) if any(numbers[i])}
@@ -126,8 +126,10 @@ def _is_numeric(column: int, rows: Sequence[Cells]) -> bool:
     return count > 0 and (2 * count >= len(cells) or count >= sum(map(is_name, cells)) + sum(map(is_date, cells)))
 
 
-def _header_row(rows: Sequence[Cells], full: list[int], numeric: list[int], grid: Grid, job: Job) -> int | None:
-    """The row that puts the most names over the columns of numbers."""
+def _header_row(
+    rows: Sequence[Cells], full: list[int], numeric: list[int], grid: Grid, context: ReadContext
+) -> int | None:
+    """Return the row that puts the most names over the columns of numbers."""
     used = [column for column in range(len(rows[0])) if any(rows[i][column] for i in full)] or range(len(rows[0]))
     is_full, ranks = set(full), {}
     for i, row in enumerate(rows):
@@ -136,7 +138,7 @@ def _header_row(rows: Sequence[Cells], full: list[int], numeric: list[int], grid
         if 2 * count >= len(cells) > 0 or (full and i > full[-1]):
             continue
         names = sum(map(is_name, cells))
-        planned = sum(job.plan.find(split_header(cell)[0]) is not None for cell in row if cell)
+        planned = sum(context.plan.find(split_header(cell)[0]) is not None for cell in row if cell)
         amid_units = i - 1 in is_full and i + 1 in is_full and _alike(rows[i - 1], rows[i + 1])
         names_the_numbers = planned or (names > count and 2 * names >= len(numeric) - 1) or not full
         heading = any(map(words.is_heading, row))
@@ -144,15 +146,8 @@ def _header_row(rows: Sequence[Cells], full: list[int], numeric: list[int], grid
             distinct = len({row[column] for column in used if row[column] and not tolerance_in(row[column] or "")})
             titled = lead(row).startswith("#") or lead(row).endswith(":") or ": " in lead(row)
             next_to_units = len(used) <= 2 and not heading and i + 1 in is_full and not re.search(r"\d", lead(row))
-            ranks[i] = _Rank(
-                several_planned=planned > 1,
-                no_uoms=not is_uom_row(row, numeric),
-                distinct_names=distinct,
-                no_title=not titled,
-                planned=planned,
-                has_heading=heading,
-                next_to_units=next_to_units,
-            )
+            no_uoms = not is_uom_row(row, numeric)
+            ranks[i] = _Rank(planned > 1, no_uoms, distinct, not titled, planned, heading, next_to_units)
     if not ranks:
         return _numbered_header(rows, full, numeric)
     best = max(ranks, key=lambda i: ranks[i])
@@ -169,7 +164,7 @@ def _alike(one: Cells, other: Cells) -> bool:
 
 
 def _numbered_header(rows: Sequence[Cells], full: list[int], numeric: list[int]) -> int | None:
-    """A header whose columns are numbered, such as `Characteristic, 1, 2, 3`."""
+    """Find a header whose columns are numbered, such as `Characteristic, 1, 2, 3`."""
     for i in range(min(full[0] + 1, len(rows) - 1) if full else 0):
         row = rows[i]
         counted = [row[column] for column in numeric if row[column]]
@@ -184,7 +179,7 @@ def _numbered_header(rows: Sequence[Cells], full: list[int], numeric: list[int])
 
 
 def _header_rows(found: int, rows: Sequence[Cells], numeric: list[int], grid: Grid) -> range:
-    """A row beside it belongs to the header where the names would otherwise repeat or be missing."""
+    """Add a neighbouring row to the header where the names would otherwise repeat or be missing."""
     names = [rows[found][column] for column in numeric]
     counts = Counter(names)
     for other in (found + 1, found - 1):

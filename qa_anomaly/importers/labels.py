@@ -6,20 +6,20 @@ from collections.abc import Sequence
 import polars as pl
 
 from qa_anomaly.importers import vocabulary as words
-from qa_anomaly.importers.job import Job, shortlist
+from qa_anomaly.importers.context import ReadContext, shortlist
 from qa_anomaly.importers.tables import SourceColumn
 
 _MANY = 20  # units; a check that all of them fail tells none from another
 
 
 def label_key(text: str) -> str:
-    """2, 2.0 and +2 are one label, and so are n.i.O. and NIO."""
+    """Return one key for the spellings of a label, such as 2, 2.0 and +2, or n.i.O. and NIO."""
     whole = re.fullmatch(r"\+?(-?[0-9]{1,18})(?:[.,]0*)?", text.strip())
     return str(int(whole[1])).replace("-", "−") if whole else words.word(text) or text
 
 
 def labels_in(column: SourceColumn) -> list[str]:
-    """The different texts that say something, the commonest first."""
+    """Return the column's different labels, the commonest first, without the marks for missing."""
     counted = column.cells.drop_nulls().alias("label").value_counts().sort("count", "label", descending=[True, False])
     blank = r"[-–_./]+|n[./]?a\.?|nan|null" if column.header in words.FAULT else rf"(?!.*\?)(?:{words.MISSING_MARKS})"
     return [text for text in counted["label"] if not re.fullmatch(blank, text) and text not in words.SILENT]
@@ -30,38 +30,36 @@ def is_label_name(header: str) -> bool:
 
 
 def is_check(column: SourceColumn, sample: Sequence[str]) -> bool:
-    """Whether it holds the outcomes of one check, as `PassBore` does with TRUE and FALSE."""
-    named = words.yes_means_defective(column.header) is not None or column.header.split()[-1] in words.LABEL
+    """Say whether the column holds the outcomes of one check, as `PassBore` does with TRUE and FALSE."""
+    is_flag = words.yes_means_defective(column.header) is not None
     keys = set(map(label_key, sample))
-    if not named or not keys:
+    if not keys or not (is_flag or column.header.split()[-1] in words.LABEL):
         return False
-    answers = words.yes_means_defective(column.header) is not None and all(
-        k in words.YES or k in words.NO for k in keys
-    )
+    answers = is_flag and all(key in words.YES or key in words.NO for key in keys)
     return answers or keys <= {"p", "f"}
 
 
-def meanings(column: SourceColumn, job: Job) -> dict[str, bool | None]:
-    """For each label, the commonest first: True for defective, False for good, None for doubtful."""
+def meanings(column: SourceColumn, context: ReadContext) -> dict[str, bool | None]:
+    """Map each label to True for defective, False for good or None for doubtful."""
     labels = labels_in(column)
     keys = list(dict.fromkeys(map(label_key, labels)))
     known = {key: _usual_meaning(key, column.header, keys) for key in keys}
-    good, bad = (_keys(given) for given in (job.options.good_value, job.options.defective_value))
+    good, bad = (_keys(given) for given in (context.options.good_value, context.options.defective_value))
     if good:
         known = {key: key not in good if not bad or key in good | bad else known[key] or None for key in keys}
     elif bad:
         others = [key for key in keys if key not in bad and key not in words.BAD and key not in words.UNSETTLED]
         alike = [key for key in others if _kind(key) in map(_kind, bad)]
         usual = [key for key in others if key in words.GOOD] or alike[:1]
-        job.good_value = next((text for text in labels if label_key(text) in usual and text not in words.GOOD), None)
+        context.good_value = next((t for t in labels if label_key(t) in usual and t not in words.GOOD), None)
         known = {key: True if key in bad or key in words.BAD else False if key in usual else None for key in keys}
     elif (open_keys := [key for key in keys if key not in words.UNSETTLED]) and set(known.values()) == {None}:
         choices = tuple(sorted(dict.fromkeys(text for text in labels if label_key(text) in open_keys))[:12])
-        otherwise = f", name the good one with --good-value, or use --tag-column '{column.header}'"
-        job.ask(f"which value in {column.title} means defective?", "defective_value", choices, otherwise)
+        question = f"which value in {column.title} means defective?"
+        context.ask(question, "defective_value", choices, "good_value", "tag_columns")
         return {}
     if bad and keys and not bad & set(keys):
-        job.notes.append(f"In {column.title}, no unit has the label {job.options.defective_value}.")
+        context.note("absent label", f"In {column.title}, no unit has the label {context.options.defective_value}.")
     return {text: known[label_key(text)] for text in labels}
 
 
@@ -87,22 +85,21 @@ def _usual_meaning(key: str, header: str, keys: Sequence[str]) -> bool | None:
     return None
 
 
-def read_labels(columns: Sequence[SourceColumn], count: int, job: Job) -> tuple[pl.Series, pl.Series]:
-    """Defective (null where nobody said), and doubtful. A unit is defective where any column says so."""
+def read_labels(columns: Sequence[SourceColumn], count: int, context: ReadContext) -> tuple[pl.Series, pl.Series]:
+    """Return which units are defective (null where nobody said) and which are doubtful, by the worst column."""
     defective = pl.Series(dtype=pl.Boolean).extend_constant(None, count)
     doubtful = defective.fill_null(False)
     for column in columns:
-        meant = meanings(column, job)
+        meant = meanings(column, context)
         said = column.cells.replace_strict(meant, default=None, return_dtype=pl.Boolean) if meant else defective
         defective = pl.select(pl.max_horizontal(defective, said)).to_series()
         if unknown := [text for text, meaning in meant.items() if meaning is None]:
             unclear = column.cells.is_in(unknown).fill_null(False)
             doubtful |= unclear
-            job.faults(column, unclear.arg_true().to_numpy(), lambda _: "says neither good nor defective")
+            context.cell_problems(column, unclear.arg_true().to_numpy(), lambda _: "says neither good nor defective")
     checks = [each.header for each in columns if is_check(each, each.sample()) and not is_label_name(each.header)]
     if count >= _MANY and len(checks) == len(columns) and defective.sum() == count:
-        job.notes.append(
-            f"Every unit fails one of {shortlist(checks, 4)}, so these do not label them. If judged, each is INSPECT."
-        )
+        cause = f"Every unit fails one of {shortlist(checks, 4)}, so these do not label them"
+        context.note("failed checks", f"{cause}. If judged, each is INSPECT.")
         return defective.clear(count), defective
     return defective.set(doubtful & ~defective.fill_null(False), None), doubtful

@@ -1,4 +1,4 @@
-"""From a grid in any layout to a table with a unit a row."""
+"""Turns a grid in any layout into a table with a unit a row."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from qa_anomaly.importers import vocabulary as words
+from qa_anomaly.importers.context import ReadContext
 from qa_anomaly.importers.heads import Head, find_head, lead, pairs_in
-from qa_anomaly.importers.job import Job
 from qa_anomaly.importers.limit_columns import with_limit_columns
 from qa_anomaly.importers.long import naming_columns, pivoted
 from qa_anomaly.importers.numbers import is_number
@@ -20,40 +20,40 @@ from qa_anomaly.importers.transposed import is_transposed, transposed_table
 from qa_anomaly.importers.wide import wide_table
 
 
-def table_of(grid: Grid, job: Job) -> SourceTable:
+def table_of(grid: Grid, context: ReadContext) -> SourceTable:
     grid = _without_empty_columns(grid)
-    unaided = job.anew(options=ReadOptions())
+    unaided = context.anew(options=ReadOptions())
     head = find_head(grid, unaided)
-    job.recall(_shape(head))
-    if job.options.header_row is None:
-        job.questions += unaided.questions
+    context.recall(_shape(head))
+    if context.options.header_row is None:
+        context.questions += unaided.questions
     else:
-        head = find_head(grid, job)
-    job.report(0.5)
+        head = find_head(grid, context)
+    context.report(0.5)
     has_values = any(head.names[place] in words.VALUE for place in head.numeric)
-    may_be_transposed = not (job.options.layout or job.options.characteristic_column or has_values)
-    if job.options.layout == "transposed" or (may_be_transposed and is_transposed(head, job)):
-        table = transposed_table(grid, head, job)
+    may_be_transposed = not (context.options.layout or context.options.characteristic_column or has_values)
+    if context.options.layout == "transposed" or (may_be_transposed and is_transposed(head, context)):
+        table = transposed_table(grid, head, context)
     else:
-        table = a_unit_a_row(wide_table(grid, head, job), job)
-    return _with_outcome(_with_preamble(table, head), grid, head, job)
+        table = a_unit_a_row(wide_table(grid, head, context), context)
+    return _with_outcome(_with_preamble(table, head), grid, head, context)
 
 
-def a_unit_a_row(table: SourceTable, job: Job) -> SourceTable:
-    """From a table whose rows are units or single readings."""
-    table = _of_one_part(table, job)
-    if len(table) and (naming := naming_columns(table, job)):
-        return pivoted(table, naming, job)
-    return replace(table, columns=with_limit_columns(table.columns, job))
+def a_unit_a_row(table: SourceTable, context: ReadContext) -> SourceTable:
+    """Finish a table whose rows are units, or pivot one whose rows are single readings."""
+    table = _of_one_part(table, context)
+    if len(table) and (naming := naming_columns(table, context)):
+        return pivoted(table, naming, context)
+    return replace(table, columns=with_limit_columns(table.columns, context))
 
 
 def shape_key(names: Iterable[str]) -> str:
-    """What the choices for a file are remembered under."""
+    """Return the key under which the choices for a file with these column names are remembered."""
     return sha256("\n".join(sorted(map(words.word, names))).encode()).hexdigest()[:16]
 
 
 def _shape(head: Head) -> str:
-    """The header, but for a transposed file, whose serials change, the names down its side."""
+    """Return the key of the header, or of the names down the side of a transposed file, whose serials change."""
     names = [name for name in head.names if name]
     side = [lead(row) for row in head.rows[head.header.stop :][:30]]
     if sum(not words.shape_of(text).count("9") for text in set(side)) > len(side) / 2 > 0.5:
@@ -62,32 +62,30 @@ def _shape(head: Head) -> str:
 
 
 def _without_empty_columns(grid: Grid) -> Grid:
-    """Those at both edges. An empty one further in may be a unit's missing reading."""
+    """Drop the empty columns at both edges. One further in may be a unit's missing reading."""
     filled = np.flatnonzero(np.array(grid.cells.null_count().row(0)) < len(grid.cells))
     return replace(grid, cells=grid.cells[:, filled[0] : filled[-1] + 1])
 
 
-def _of_one_part(table: SourceTable, job: Job) -> SourceTable:
-    """Units of several part types have no baseline in common."""
-    typed = [each for each in table.columns if each.header in words.PART_TYPE and not job.role_given(each.header)]
+def _of_one_part(table: SourceTable, context: ReadContext) -> SourceTable:
+    """Keep the rows of one part type, because several types have no baseline in common."""
+    typed = [each for each in table.columns if each.header in words.PART_TYPE and not context.role_given(each.header)]
     for column in typed[:1]:
         parts = column.cells.drop_nulls().unique(maintain_order=True)
-        has_serials = any(each.header in words.SERIAL for each in table.columns)
-        several = 1 < len(parts) <= min(len(table) / 2, 50) and (
-            has_serials or words.word(column.header).endswith(("type", "name"))
-        )
-        if (several or job.options.part) and (part := job.choose("part", (*parts, ALL))) != ALL:
+        is_type = words.word(column.header).endswith(("type", "name")) or any(h in words.SERIAL for h in table.headers)
+        several = is_type and 1 < len(parts) <= min(len(table) / 2, 50)
+        if (several or context.options.part) and (part := context.choose("part", (*parts, ALL))) != ALL:
             keep = (column.cells.forward_fill().backward_fill() == part).to_numpy()
             if not keep.all():
-                job.notes.append(f"Only the {keep.sum():,} rows of part {part} are read, of {len(keep):,}.")
+                context.note("one part", f"Only the {keep.sum():,} rows of part {part} are read, of {len(keep):,}.")
             columns = [replace(each, cells=each.cells.filter(keep), rows=each.rows[keep]) for each in table.columns]
             shifted = np.flatnonzero(np.isin(np.flatnonzero(keep), table.shifted)).tolist()
             return replace(table, columns=columns, shifted=shifted)
     return table
 
 
-def _with_outcome(table: SourceTable, grid: Grid, head: Head, job: Job) -> SourceTable:
-    """A result above or below the table speaks of its one unit. Of several, it does not say which failed."""
+def _with_outcome(table: SourceTable, grid: Grid, head: Head, context: ReadContext) -> SourceTable:
+    """Take in a result above or below the table. Among several units, it does not say which one failed."""
     above, below = head.rows[: head.header.start], grid.cells[head.header.stop :].tail(20).rows()
     lines = [*above, *(row for row in below if sum(map(bool, row)) <= 2)]
     lines += [[cell] for row in (*above, *below) if not any(map(is_number, row)) for cell in row if cell]
@@ -98,12 +96,12 @@ def _with_outcome(table: SourceTable, grid: Grid, head: Head, job: Job) -> Sourc
                 return replace(table, columns=[*table.columns, outcome])
             if text in words.BAD:
                 return replace(table, failure=f"{key}: {text}")
-            job.notes.append(f"The file says '{key}: {text}', but not of which unit.")
+            context.note("unsettled file", f"The file says '{key}: {text}', but not of which unit.")
     return table
 
 
 def _with_preamble(table: SourceTable, head: Head) -> SourceTable:
-    """Takes the lot from above the header, and the serial and the date where the table has none of its own."""
+    """Take the lot from above the header, and the serial and the date where the table has none of its own."""
     count, columns = len(table), list(table.columns)
     timed = [each for each in columns if each.header in words.TIME]
     undated = all(all(map(is_clock, each.sample(5))) for each in timed) and bool(timed or count == 1)

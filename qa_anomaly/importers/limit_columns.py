@@ -8,34 +8,34 @@ from itertools import chain
 import polars as pl
 
 from qa_anomaly.core.readings import same_uom
-from qa_anomaly.importers.job import Job
+from qa_anomaly.importers.context import ReadContext
 from qa_anomaly.importers.numbers import is_number, split_number
 from qa_anomaly.importers.options import Role
 from qa_anomaly.importers.roles import settled_role
 from qa_anomaly.importers.tables import SourceColumn
 from qa_anomaly.importers.tolerances import NUMERIC_SPECS, split_header, tolerance_in
-from qa_anomaly.importers.vocabulary import MISSING, Spec, is_heading, is_uom, spec_of, word
+from qa_anomaly.importers.vocabulary import MISSING, VALUE, Spec, is_heading, is_uom, spec_of, word
 
 
-def with_limit_columns(columns: Sequence[SourceColumn], job: Job) -> list[SourceColumn]:
-    """Each such column is folded into the one that it describes, and is then ignored."""
+def with_limit_columns(columns: Sequence[SourceColumn], context: ReadContext) -> list[SourceColumn]:
+    """Fold each column of limits or uoms into the column that it describes, and mark it as ignored."""
     columns = list(columns)
     names = [split_header(column.header)[0] for column in columns]
     places = {word(name): place for place, name in enumerate(names)}
     for place, name in enumerate(names):
         kind, owner = _described(name, places)
-        if not kind or settled_role(columns[place], job) or not _holds(kind, columns[place], owner is not None):
+        if not kind or settled_role(columns[place], context) or not _holds(kind, columns[place], owner is not None):
             continue
         owner = _neighbour(place, columns) if owner is None else owner
         if owner is not None:
             if kind is not Spec.SETTING:
-                columns[owner] = with_spec(columns[owner], kind, columns[place].cells, job)
+                columns[owner] = with_spec(columns[owner], kind, columns[place].cells, context)
             columns[place] = replace(columns[place], role=Role.IGNORE, use=f"{kind.value} of {names[owner]}")
     return columns
 
 
-def with_spec(column: SourceColumn, kind: Spec, cells: pl.Series, job: Job) -> SourceColumn:
-    """`cells` say, unit by unit, what the column's limit or uom is."""
+def with_spec(column: SourceColumn, kind: Spec, cells: pl.Series, context: ReadContext) -> SourceColumn:
+    """Return the column with the limit or uom that `cells` give, unit by unit."""
     texts = [text for text in cells.drop_nulls().unique(maintain_order=True) if not MISSING(text)]
     if not texts:
         return column
@@ -44,9 +44,9 @@ def with_spec(column: SourceColumn, kind: Spec, cells: pl.Series, job: Job) -> S
             marked = pl.when(cells.is_in(others)).then(column.cells + " " + cells).otherwise(column.cells)
             column = replace(column, cells=pl.select(marked).to_series())
     elif (other := next((text for text in texts if _value(text) != _value(texts[0])), None)) is not None:
-        if not job.options.skip_tolerances:
+        if not context.options.skip_tolerances:
             row = column.rows[cells.index_of(other) or 0]
-            job.problem(
+            context.problem(
                 row, column.header, other, f"differs from the {kind.value} {texts[0]} above, so neither is used"
             )
         return column
@@ -59,7 +59,7 @@ def _value(text: str) -> object:
 
 
 def _described(name: str, places: dict[str, int]) -> tuple[Spec | None, int | None]:
-    """What a header says that it holds, and for which column if it names one."""
+    """Return what a header says that it holds, and for which column if it names one."""
     if (kind := spec_of(name)) and kind is not Spec.SETTING:
         return kind, None
     for cut in re.finditer(r"[\s_.:/(-]+|(?=[<>=≤≥])", name):
@@ -71,7 +71,7 @@ def _described(name: str, places: dict[str, int]) -> tuple[Spec | None, int | No
 
 
 def _holds(kind: Spec, column: SourceColumn, names_owner: bool) -> bool:
-    """`Speed max` may as well be measured. It is a limit only if it never changes."""
+    """Say whether the cells bear the header out. `Speed max` is a limit only if it never changes."""
     if kind in (Spec.STATISTIC, Spec.ROLE):
         return False
     sample = [text for text in column.sample() if not MISSING(text)]
@@ -85,12 +85,10 @@ def _holds(kind: Spec, column: SourceColumn, names_owner: bool) -> bool:
 
 
 def _neighbour(place: int, columns: Sequence[SourceColumn]) -> int | None:
-    """The nearest column of numbers to the left, or else to the right."""
+    """Return the nearest column of numbers to the left, or else to the right."""
     for other in chain(reversed(range(place)), range(place + 1, len(columns))):
         column = columns[other]
-        fact = is_heading(column.header) and not re.fullmatch(
-            r"value|result|actual|measure\w*|reading", word(column.header)
-        )
+        fact = is_heading(column.header) and column.header not in VALUE
         if not column.role and not fact and not spec_of(column.header) and any(map(is_number, column.sample(9))):
             return other
     return None

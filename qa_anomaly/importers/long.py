@@ -1,4 +1,4 @@
-"""From a table with a reading a row to one with a unit a row. A new unit starts when a characteristic repeats."""
+"""Pivots a table with a reading a row. A new unit starts when a characteristic repeats."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,11 +9,11 @@ import polars as pl
 
 from qa_anomaly.core.plan import MOST_CHARACTERISTICS
 from qa_anomaly.core.units import key_of
-from qa_anomaly.errors import InputError
+from qa_anomaly.errors import OptionError
 from qa_anomaly.importers import vocabulary as words
 from qa_anomaly.importers.bounds import MOST_CELLS, refuse_past
+from qa_anomaly.importers.context import ReadContext
 from qa_anomaly.importers.heads import is_name
-from qa_anomaly.importers.job import Job
 from qa_anomaly.importers.labels import meanings
 from qa_anomaly.importers.limit_columns import with_spec
 from qa_anomaly.importers.numbers import is_number
@@ -27,13 +27,13 @@ from qa_anomaly.stats.arrays import Ints
 _FORMAT_SPECS = {spec.value: spec for spec in Spec}
 
 
-def naming_columns(table: SourceTable, job: Job) -> list[int]:
-    """The columns that say which characteristic a row measures. None in a table that is not long."""
+def naming_columns(table: SourceTable, context: ReadContext) -> list[int]:
+    """Return the columns that say which characteristic a row measures. Only a long table has any."""
     columns = table.columns
-    given = [i for i, each in enumerate(columns) if Role.CHARACTERISTIC in (each.role, job.role_given(each.header))]
-    if given or job.options.layout == "wide":
+    given = [i for i, each in enumerate(columns) if Role.CHARACTERISTIC in (each.role, context.role_given(each.header))]
+    if given or context.options.layout == "wide":
         return given
-    free = [i for i, each in enumerate(columns) if each.named and not each.spec and not job.role_given(each.header)]
+    free = [i for i, each in enumerate(columns) if each.named and not each.spec and not context.role_given(each.header)]
     values = [i for i, each in enumerate(columns) if _is_value(each)]
     strong = [i for i in free if columns[i].header in words.CHARACTERISTIC]
     weak = [i for i in free if columns[i].header in words.DESCRIPTION and i not in values and _is_text(columns[i])]
@@ -44,7 +44,11 @@ def naming_columns(table: SourceTable, job: Job) -> list[int]:
     serials = serial.cells.head(2000) if serial else None
     repeated = serials is not None and 3 * serials.n_unique() <= 2 * len(serials)
     limits = any(spec_of(each.header) in NUMERIC_SPECS for each in columns)
-    if values and job.plan.find(split_header(columns[values[0]].header)[0]) is not None and not job.options.layout:
+    if (
+        values
+        and context.plan.find(split_header(columns[values[0]].header)[0]) is not None
+        and not context.options.layout
+    ):
         return []
     if (strong and (values or repeated)) or (weak and values and (repeated or (limits and serials is None))):
         return sorted({*(strong or weak[:1]), *qualifiers})
@@ -53,18 +57,16 @@ def naming_columns(table: SourceTable, job: Job) -> list[int]:
     if values and serials is None and _limits_vary(columns) and any(_is_text(columns[i]) for i in free):
         if distinct := [i for i in free if _names_each_row(columns[i])]:
             return distinct[:1]
-        raise InputError(
-            f"{job.source} has other limits in each row, but no column that names each row's characteristic. "
-            "Name one with --characteristic-column, or export the results as a table."
-        )
-    if job.options.layout != "long" and not (values and repeated):
+        cause = "has other limits in each row, but no column that names each row's characteristic"
+        raise OptionError(f"{context.source} {cause}.", "characteristic_column")
+    if context.options.layout != "long" and not (values and repeated):
         return []
     texts = [
         i for i in free if _is_text(columns[i]) and not words.is_heading(columns[i].header) and _cycles(columns[i])
     ]
     found = strong or weak or [i for i in texts if not _is_uom_column(columns[i])]
-    if not found and job.options.layout:
-        raise InputError(f"{job.source} has no column of characteristics. Name it with --characteristic-column.")
+    if not found and context.options.layout:
+        raise OptionError(f"{context.source} has no column of characteristics.", "characteristic_column")
     return found[:1]
 
 
@@ -100,39 +102,38 @@ def _cycles(column: SourceColumn) -> bool:
     return 1 < head.n_unique() <= len(head) / 2
 
 
-def pivoted(table: SourceTable, naming: Sequence[int], job: Job) -> SourceTable:
-    specs, rest = _specs_and_rest([each for place, each in enumerate(table.columns) if place not in naming], job)
-    roles = roles_of(rest, job)
+def pivoted(table: SourceTable, naming: Sequence[int], context: ReadContext) -> SourceTable:
+    specs, rest = _split_off_specs([each for place, each in enumerate(table.columns) if place not in naming], context)
+    roles = roles_of(rest, context)
     for place, each in enumerate(rest):  # where no two rows share a number, it counts the readings and not the units
         counts_rows = each.header in words.NUMBERING and each.cells.n_unique() == len(each.cells) > 1
-        if counts_rows and not job.role_given(each.header):
+        if counts_rows and not context.role_given(each.header):
             roles[place] = Role.IGNORE
     measured = [each for each, role in zip(rest, roles, strict=True) if role is Role.MEASUREMENT]
-    measured = [each for each in measured if each.role or job.role_given(each.header)] or measured
+    measured = [each for each in measured if each.role or context.role_given(each.header)] or measured
     if not measured:
-        raise job.no_measurements("no column beside the names of the characteristics holds numbers")
+        raise context.no_measurements("no column beside the names of the characteristics holds numbers")
     serial = _serials(rest, roles)
-    names = _names([table.columns[place] for place in naming], job)
+    names = _names([table.columns[place] for place in naming], context)
     codes, titles = _numbered(names)
     units = _units(serial, codes)
     count = int(units.max(initial=-1)) + 1
-    refuse_past(MOST_CHARACTERISTICS, len(titles) * len(measured), "characteristics", job.source)
-    refuse_past(MOST_CELLS, count * len(titles) * len(measured), "cells", job.source)
+    refuse_past(MOST_CHARACTERISTICS, len(titles) * len(measured), "characteristics", context.source)
+    refuse_past(MOST_CELLS, count * len(titles) * len(measured), "cells", context.source)
     columns = [
         fact
         for each, role in zip(rest, roles, strict=True)
-        if each not in measured and (fact := _per_unit(each, Role.SERIAL if each.cells is serial else role, units, job))
+        if each not in measured
+        and (fact := _per_unit(each, Role.SERIAL if each.cells is serial else role, units, context))
     ]
     source = np.full((len(titles), count), np.nan)  # the row of each reading
     source[codes, units] = np.arange(len(codes))
     picks = pl.Series(source.ravel(), nan_to_null=True).cast(pl.Int64)
     spread = [(each, each.cells.gather(picks), each.rows[picks.fill_null(0).to_numpy()]) for each in measured]
-    described = {
-        kind: cells for kind, cells in specs.items() if kind in (*NUMERIC_SPECS, Spec.UOM) and not measured[1:]
-    }
+    described = {} if measured[1:] else {kind: specs[kind] for kind in specs if kind in (*NUMERIC_SPECS, Spec.UOM)}
     said = {kind: _distinct(cells, codes) for kind, cells in described.items()}
     for code, title in enumerate(titles):
-        job.report(0.55)
+        context.report(0.55)
         own = slice(code * count, (code + 1) * count)
         for each, cells, rows in spread:
             steady = {kind: texts[code][0] for kind, texts in said.items() if len(texts[code]) == 1}
@@ -140,20 +141,21 @@ def pivoted(table: SourceTable, naming: Sequence[int], job: Job) -> SourceTable:
             header = f"{title} {each.header}" if measured[1:] else title
             column = SourceColumn(header, cells[own], rows[own], spec, Role.MEASUREMENT)
             for kind in [kind for kind, texts in said.items() if len(texts[code]) > 1]:
-                column = with_spec(column, kind, described[kind].gather(picks[own]), job)
+                column = with_spec(column, kind, described[kind].gather(picks[own]), context)
             only_judged = Role.LABEL in roles and not column.cells.count() and not column.spec  # a pass/fail step
-            columns += [] if only_judged and job.plan.find(header) is None else [column]
+            columns += [] if only_judged and context.plan.find(header) is None else [column]
     return SourceTable(columns, "long", table.separator, np.unique(units[list(table.shifted)]).tolist())
 
 
-def _specs_and_rest(columns: Sequence[SourceColumn], job: Job) -> tuple[dict[Spec, pl.Series], list[SourceColumn]]:
-    """The cells that give each row's limits or uom, and the other columns."""
+def _split_off_specs(
+    columns: Sequence[SourceColumn], context: ReadContext
+) -> tuple[dict[Spec, pl.Series], list[SourceColumn]]:
     specs, rest = {}, []
     for column in columns:
         kind = _FORMAT_SPECS.get(column.header) if column.role is Role.IGNORE else spec_of(column.header)
         if (kind is Spec.UOM and not _is_uom_column(column)) or column.header in words.FAULT:
             kind = None
-        if kind and (column.role or not settled_role(column, job)):
+        if kind and (column.role or not settled_role(column, context)):
             specs[kind] = column.cells
         else:
             rest.append(replace(column, role=column.role or (Role.MEASUREMENT if _is_value(column) else None)))
@@ -161,7 +163,7 @@ def _specs_and_rest(columns: Sequence[SourceColumn], job: Job) -> tuple[dict[Spe
 
 
 def _serials(columns: Sequence[SourceColumn], roles: Sequence[Role]) -> pl.Series | None:
-    """The cells that say which unit each row belongs to."""
+    """Return the cells that say which unit each row belongs to."""
     if Role.SERIAL in roles:
         return columns[roles.index(Role.SERIAL)].cells
     for each, role in zip(columns, roles, strict=True):
@@ -172,24 +174,24 @@ def _serials(columns: Sequence[SourceColumn], roles: Sequence[Role]) -> pl.Serie
 
 
 def _distinct(cells: pl.Series, codes: Ints) -> dict[int, list[str]]:
-    """For each characteristic, the different texts in its rows."""
+    """Return the different texts in each characteristic's rows."""
     found = defaultdict(list)
     for code, text in pl.DataFrame({"code": codes, "text": cells}).drop_nulls().unique().iter_rows():
         found[code].append(text)
     return found
 
 
-def _names(naming: Sequence[SourceColumn], job: Job) -> pl.Series:
+def _names(naming: Sequence[SourceColumn], context: ReadContext) -> pl.Series:
     cells = [each.cells.alias(str(place)) for place, each in enumerate(naming)]
     names = pl.select(pl.concat_str(cells, separator=" ", ignore_nulls=True)).to_series()
     if (names == "").any():
         row = naming[0].rows[names.index_of("") or 0]
-        raise InputError(f"{job.source}, row {row}: column {naming[0].header} names no characteristic. Fill it in.")
+        raise context.row_error(row, f"column {naming[0].header} names no characteristic. Fill it in.")
     return names
 
 
 def _numbered(texts: pl.Series) -> tuple[Ints, list[str]]:
-    """Each text's number, by first appearance and whatever its case or spacing, and the first spellings."""
+    """Number the texts by first appearance, whatever their case or spacing, and list their first spellings."""
     spellings = texts.unique(maintain_order=True).to_frame("text").with_columns(key=key_of(pl.col("text")))
     firsts = spellings.unique("key", keep="first", maintain_order=True).with_row_index("number")
     numbers = spellings.join(firsts.select("key", "number"), on="key", maintain_order="left")
@@ -198,7 +200,7 @@ def _numbered(texts: pl.Series) -> tuple[Ints, list[str]]:
 
 
 def _units(serial: pl.Series | None, codes: Ints) -> Ints:
-    """Each row's unit, numbered in the order of first appearance. A serial that is written once holds on below."""
+    """Return each row's unit, numbered by first appearance. A serial that is written once holds on below."""
     groups = np.zeros(len(codes), int) if serial is None else _numbered(serial.forward_fill().fill_null(""))[0]
     order = np.argsort(groups, kind="stable")
     starts, last_start, start, previous = [], dict[int, int](), -1, -1
@@ -212,25 +214,19 @@ def _units(serial: pl.Series | None, codes: Ints) -> Ints:
     return units
 
 
-def _per_unit(column: SourceColumn, role: Role, units: Ints, job: Job) -> SourceColumn | None:
-    """A unit's first cell, or its worst label. None for a column that speaks of single readings."""
-    frame = pl.DataFrame({"unit": units, "cell": column.cells, "row": column.rows})
-    if role is Role.LABEL:
-        gravity = {text: {False: 1, None: 2, True: 3}[meaning] for text, meaning in meanings(column, job).items()}
-        first = (
-            pl.col("cell").replace_strict(gravity, default=0, return_dtype=pl.Int8).arg_max() if gravity else pl.lit(0)
-        )
-    else:
-        first = pl.col("cell").is_not_null().arg_max()
+def _per_unit(column: SourceColumn, role: Role, units: Ints, context: ReadContext) -> SourceColumn | None:
+    """Return each unit's first cell or worst label, or None for a column that speaks of single readings."""
     cell = pl.col("cell")
-    found = (
-        frame.group_by("unit")
-        .agg(cell.get(first), pl.col("row").get(first), kinds=cell.drop_nulls().n_unique())
-        .sort("unit")
-    )
+    by_unit = pl.DataFrame({"unit": units, "cell": column.cells, "row": column.rows}).group_by("unit")
+    if role is Role.LABEL:
+        gravity = {text: {False: 1, None: 2, True: 3}[meaning] for text, meaning in meanings(column, context).items()}
+        first = cell.replace_strict(gravity, default=0, return_dtype=pl.Int8).arg_max() if gravity else pl.lit(0)
+    else:
+        first = cell.is_not_null().arg_max()
+    found = by_unit.agg(cell.get(first), pl.col("row").get(first), kinds=cell.drop_nulls().n_unique()).sort("unit")
     varies = 2 * (found["kinds"] > 1).sum() > len(found)
     if varies and role not in (Role.LABEL, Role.TIME, Role.SERIAL):
         if role is not Role.IGNORE:
-            job.notes.append(f"Column {column.header} is left out: it holds no readings, and changes within a unit.")
+            context.note("varies", f"Column {column.header} is left out, because it changes within a unit.")
         return None
     return replace(column, cells=found["cell"], rows=found["row"].to_numpy(), role=role)

@@ -1,4 +1,4 @@
-"""From cells of text to readings: decimal marks, thousands, uoms in cells, and marks for missing."""
+"""Reads cells of text as numbers, with their decimal marks, thousands, uoms and marks for missing."""
 
 import math
 import re
@@ -11,41 +11,35 @@ from statistics import median_low
 import numpy as np
 import polars as pl
 
+from qa_anomaly.core.plans.tolerances import NUMBER, plain_typography
 from qa_anomaly.core.readings import same_uom, value_of
-from qa_anomaly.importers.job import Job
+from qa_anomaly.importers.context import ReadContext
 from qa_anomaly.importers.tables import SourceColumn
 from qa_anomaly.importers.vocabulary import MISSING, SCALABLE, is_uom
 from qa_anomaly.stats.arrays import Floats
 
-_GROUPED = r"[1-9]\d{0,2}(?:(?:[ ']\d{3})+(?:[.,]\d+)?|(?:,\d{3})+(?:\.\d+)?|(?:\.\d{3})+(?:,\d+)?)(?![\d.,])"
-NUMBER = rf"[+-]?(?:{_GROUPED}|\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d{{1,4}})?"
 _SPLIT = re.compile(rf"({NUMBER})\s*(.*)", re.ASCII).fullmatch
 _PLAIN = re.compile(r"-?\d+(?:[.,]\d+)?").fullmatch
 _EITHER = r"^[+-]?[1-9]\d{0,2}[%s]\d{3}(?:[^\d.,eE]|$)"  # 1,234: a decimal or a thousand
 _IS_EITHER = {mark: re.compile(_EITHER % mark).match for mark in ".,"}
-_TYPOGRAPHY = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("−–’\xa0\u2009\u202f", "--'   ")
 _PREFIXES = {"p": -12, "n": -9, "u": -6, "µ": -6, "μ": -6, "m": -3, "c": -2, "h": 2, "k": 3, "K": 3, "M": 6, "G": 9}
 _PREFIXED = re.compile(rf"([{''.join(_PREFIXES)}])({SCALABLE})").fullmatch
-_MARKS = {"point": ".", "comma": ","}
-
-
-def plain_typography(text: str) -> str:
-    return text if text.isascii() else text.translate(_TYPOGRAPHY)
+_GROUPING = {"point": ",", "comma": "."}  # the thousands mark that goes with each decimal mark
 
 
 def split_number(text: str) -> tuple[str, str] | None:
-    """The number that a cell starts with, and whatever follows it."""
+    """Return the number that a cell starts with, and whatever follows it."""
     found = _SPLIT(plain_typography(text).strip())
     return (found[1], found[2]) if found else None
 
 
 def without_brackets(text: str) -> str:
-    """Accountants write -5 as (5)."""
+    """Turn an accountant's (5) into -5."""
     return re.sub(r"^\((\d[^()]*)\)$", r"-\1", text)
 
 
 def is_number(text: str | None) -> bool:
-    """Whether a cell is meant as a number, be it with a uom, in brackets or with its sign behind."""
+    """Say whether a cell is meant as a number, be it with a uom, in brackets or with its sign behind."""
     if not text or _PLAIN(text):
         return bool(text)
     digits, rest = split_number(text.strip("()<>")) or ("", "")
@@ -54,7 +48,7 @@ def is_number(text: str | None) -> bool:
 
 
 def decimal_of(digits: str, thousands: str = "") -> Decimal:
-    """`digits` match NUMBER. `thousands` is the mark that groups digits where it could also be a decimal mark."""
+    """Convert a match of NUMBER. `thousands` is the mark that groups digits where that is in doubt."""
     digits = digits.replace(" ", "").replace("'", "")
     marks = re.findall("[.,]", digits)
     if len(marks) > 1:
@@ -65,13 +59,13 @@ def decimal_of(digits: str, thousands: str = "") -> Decimal:
 
 
 def without_prefix(uom: str) -> tuple[int, str]:
-    """The power of ten and the base: -6 and A for uA."""
+    """Return the power of ten and the base: -6 and A for uA."""
     found = _PREFIXED(uom)
     return (_PREFIXES[found[1]], found[2]) if found else (0, uom)
 
 
 def converted(number: Decimal, uom: str, wanted: str) -> Decimal | None:
-    """Exact. None unless the two uoms differ by an SI prefix at most."""
+    """Convert exactly, or return None unless the two uoms differ by an SI prefix at most."""
     if not uom or same_uom(uom, wanted):
         return number
     (power, base), (wanted_power, wanted_base) = without_prefix(uom), without_prefix(wanted)
@@ -79,13 +73,13 @@ def converted(number: Decimal, uom: str, wanted: str) -> Decimal | None:
 
 
 def uom_in_cells(sample: Sequence[str]) -> str:
-    """The uom that most cells end in."""
+    """Return the uom that most cells end in."""
     endings = [parts[1] for text in sample if not _PLAIN(text) and (parts := split_number(text)) and is_uom(parts[1])]
     return Counter(endings).most_common(1)[0][0] if 2 * len(endings) > len(sample) else ""
 
 
 def decimal_marks(sample: Sequence[str]) -> set[str]:
-    """The marks that are decimal marks beyond doubt."""
+    """Return the marks that are decimal marks beyond doubt."""
     found: set[str] = set()
     for text in sample:
         if ("," in text and "," not in found) or ("." in text and "." not in found):
@@ -109,8 +103,8 @@ class NumberStyle:
     marks: set[str]  # the `decimal_marks` of all its measurements
     separator: str | None
 
-    def thousands(self, column: SourceColumn, sample: Sequence[str], job: Job) -> str:
-        """The mark that groups digits in this column's cells of the form 1,234 or 1.234, if any."""
+    def thousands(self, column: SourceColumn, sample: Sequence[str], context: ReadContext) -> str:
+        """Return the mark that groups digits in this column's cells of the form 1,234 or 1.234, if any."""
         possible = "," if self.separator is None else ",."
         own = decimal_marks(sample)
         for mark in possible:
@@ -121,16 +115,16 @@ class NumberStyle:
                 return mark
             if not example:
                 continue
-            if job.options.decimal:
-                return _other(_MARKS[job.options.decimal]) if _other(_MARKS[job.options.decimal]) in possible else ""
+            if context.options.decimal:
+                return _GROUPING[context.options.decimal] if _GROUPING[context.options.decimal] in possible else ""
             hundreds = any(re.fullmatch(r"-?[1-9]\d\d", text) for text in sample)  # 987 beside 1.012
             if self.marks == {_other(mark)} and (hundreds or self.separator is not None):
-                job.notes.append(f"In {column.title}, {example} is read as {decimal_of_text(example, mark)}.")
+                context.note("thousands", f"In {column.title}, {example} is read as {decimal_of_text(example, mark)}.")
                 return mark
             usual = self.separator == ";" if mark == "," else not (hundreds and self.separator == ";")
             if self.marks != {mark} and not (usual and (mark == "." or not hundreds)):
                 question = f"{example} in {column.title} may be a decimal or a thousand. Which is the decimal mark?"
-                job.ask(question, "decimal", tuple(_MARKS))
+                context.ask(question, "decimal", tuple(_GROUPING))
         return ""
 
 
@@ -139,13 +133,13 @@ def decimal_of_text(text: str, thousands: str) -> Decimal:
 
 
 def typical_of(sample: Sequence[str], thousands: str) -> float:
-    """The median of the numbers other than 0; NaN where there is none."""
+    """Return the median of the numbers other than 0, or NaN where there is none."""
     numbers = [number for text in sample if is_number(text) and (number := float(decimal_of_text(text, thousands)))]
     return median_low(numbers) if numbers else math.nan
 
 
-def read_numbers(column: SourceColumn, uom: str, thousands: str, job: Job) -> tuple[Floats, pl.Series]:
-    """The values, NaN where there is none, and texts from which `parse_reading` gets just the same."""
+def read_numbers(column: SourceColumn, uom: str, thousands: str, context: ReadContext) -> tuple[Floats, pl.Series]:
+    """Return the (n,) values, NaN where there is none, and texts that `parse_reading` reads as the same."""
     texts = column.cells
     numbers = texts.cast(pl.Float64, strict=False)
     all_cast = numbers.null_count() == texts.null_count()  # then none has a comma
@@ -164,23 +158,23 @@ def read_numbers(column: SourceColumn, uom: str, thousands: str, job: Job) -> tu
         sure = np.abs(values[~(odd | grouped) & ~np.isnan(values)][:1000])
         if sure.size and sure.max() < 100:  # 12.345 among 12,3 and 12,4 is no thousand
             thousands = ""
-        mended = {text: _mended(text, uom, thousands) for text in texts.gather(places).unique()}
-        rewritten = texts.gather(places).replace_strict(mended, return_dtype=pl.String)
-        read = {text: value_of(text, uom) for text in mended.values()}
+        normalised = {text: _normalised(text, uom, thousands) for text in texts.gather(places).unique()}
+        rewritten = texts.gather(places).replace_strict(normalised, return_dtype=pl.String)
+        read = {text: value_of(text, uom) for text in normalised.values()}
         values[places] = rewritten.replace_strict(read, return_dtype=pl.Float64).to_numpy()
         texts = texts.clone().scatter(places, rewritten)
-        unreadable = [text for text, value in read.items() if math.isnan(value) and not _is_missing(text, job)]
+        unreadable = [text for text, value in read.items() if math.isnan(value) and not _is_missing(text, context)]
         faults = places[rewritten.is_in(unreadable).to_numpy()]
-        job.faults(column, faults, lambda text: _fault(text, uom))
-    codes = [float(decimal_of_text(code, "")) for code in job.options.missing if is_number(code)]
+        context.cell_problems(column, faults, lambda text: _fault(text, uom))
+    codes = [float(decimal_of_text(code, "")) for code in context.options.missing if is_number(code)]
     if codes and (places := np.flatnonzero(np.isin(values, codes))).size:
         values[places] = np.nan
         texts = texts.clone().scatter(places, None)
     return values, texts
 
 
-def _mended(text: str, uom: str, thousands: str) -> str:
-    """As a plain number in the column's uom, or unchanged where it is none."""
+def _normalised(text: str, uom: str, thousands: str) -> str:
+    """Rewrite a cell as a plain number in the column's uom. Any other text stays as it is."""
     if not (parts := split_number(without_brackets(text))):
         return text
     number, rest = decimal_of(parts[0], thousands), parts[1]
@@ -190,15 +184,11 @@ def _mended(text: str, uom: str, thousands: str) -> str:
     return text if scaled is None or abs(scaled) > 1e100 else str(scaled)
 
 
-def _is_missing(text: str, job: Job) -> bool:
-    return bool(MISSING(text)) or text.casefold() in map(str.casefold, job.options.missing)
+def _is_missing(text: str, context: ReadContext) -> bool:
+    return bool(MISSING(text)) or text.casefold() in map(str.casefold, context.options.missing)
 
 
 def _fault(text: str, uom: str) -> str:
     if (parts := split_number(text)) and is_uom(parts[1]):
-        return (
-            f"is not in {uom}, and counts as missing"
-            if uom
-            else "has a uom that the column lacks, and counts as missing"
-        )
+        return (f"is not in {uom}" if uom else "has a uom that the column lacks") + ", and counts as missing"
     return "is not a number, and counts as missing"

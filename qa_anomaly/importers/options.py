@@ -7,19 +7,42 @@ from pathlib import Path
 from typing import Any
 
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.errors import InputError
+from qa_anomaly.errors import InputError, OptionError
 
 ALL = "all"  # as a sheet or a part: every one
-REMEMBERED = "It is read with the choices that were made for an earlier file like it."
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how their files start
 WATCH_PATIENCE = 10  # seconds that a watched file which looks unfinished must stay unchanged
-SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".dfq", ".dfd", ".dfx", ".dfb")
 CHOICES = {
     "layout": ("wide", "transposed", "long"),
     "decimal": ("point", "comma"),
     "date_order": ("dmy", "mdy", "ymd"),
     "separator": tuple(SEPARATORS),
+}
+
+
+# For each option: its title in the window, and its help there and on the command line.
+DESCRIPTIONS = {
+    "sheet": ("Sheet", "The sheet of a workbook, or all of them."),
+    "part": ("Part", "The part type, where a file has several."),
+    "layout": ("Layout", "A unit a row (wide), a unit a column (transposed), or a reading a row (long)."),
+    "header_row": ("Header row", "The number of the header's row; 0 for none."),
+    "defective_value": ("Defective is", "The label that means defective; several with commas between."),
+    "good_value": ("Or good is", "The label that means good. Every other one then means defective."),
+    "missing": ("Missing is", "A code that means 'not measured', such as -200."),
+    "decimal": ("Decimal mark", "The decimal mark, where 1,234 could be a thousand."),
+    "date_order": ("Dates", "The order of day, month and year, where the dates do not show it."),
+    "separator": ("Separator", "What separates the cells of a text file."),
+    "encoding": ("Encoding", "Such as cp1250, where letters come out wrong."),
+    "skip_tolerances": ("Leave out its tolerances", "Leave out the tolerances that the file gives."),
+    "serial_column": ("Role: Serial", "The column of serials."),
+    "label_column": ("Role: Label", "The column that says good or defective."),
+    "characteristic_column": ("Role: Characteristic", "In a long table, the column that names the characteristic."),
+    "ignore_columns": ("Role: Ignore", "A column to leave out."),
+    "tag_columns": ("Role: Tag", "A column to keep as text, such as the lot."),
+    "measurement_columns": ("Role: Measurement", "A column to read as measurements."),
+    "time_columns": ("Role: Time", "The column of dates, or of clock times."),
+    "forget": ("Reset", "Do not use the choices that the project remembers for such files."),
 }
 
 
@@ -47,7 +70,7 @@ Source = str | Path | Pasted
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """None, or empty, leaves it to be found out. A file must have the columns that are named here, except `roles`."""
+    """An empty field is left to be found out. A file must have the columns named here, except in `roles`."""
 
     serial_column: str | None = None
     label_column: str | None = None
@@ -77,28 +100,20 @@ class ReadOptions:
     def __post_init__(self) -> None:
         for option, choices in CHOICES.items():
             if (given := getattr(self, option)) not in (None, *choices):
-                raise InputError(f"{flag(option)} cannot be '{given}'. Choose from: {', '.join(choices)}.")
+                raise OptionError(f"'{given}' is not a choice.", option, choices=choices)
 
     @property
     def named(self) -> dict[str, Role]:
-        """The columns that the file must have."""
-        names = {
-            Role.MEASUREMENT: self.measurement_columns,
-            Role.TAG: self.tag_columns,
-            Role.TIME: self.time_columns,
-            Role.IGNORE: self.ignore_columns,
-            Role.SERIAL: (self.serial_column,),
-            Role.LABEL: (self.label_column,),
-            Role.CHARACTERISTIC: (self.characteristic_column,),
-        }
-        return {name: role for role, given in names.items() for name in given if name}
+        """Return the columns that the file must have, with their roles."""
+        given = ((role, getattr(self, option)) for option, role in _COLUMN_OPTIONS.items())
+        return {name: role for role, names in given for name in ([names] if isinstance(names, str) else names or ())}
 
     def answered(self, option: str, choice: str | None) -> "ReadOptions":
         answer: dict[str, Any] = {option: int(choice) if choice and option == "header_row" else choice}
         return replace(self, **answer)
 
     def over(self, remembered: "ReadOptions") -> "ReadOptions":
-        """These options, with the remembered ones wherever these say nothing."""
+        """Return these options, with the remembered ones wherever these say nothing."""
         given = {each.name: getattr(self, each.name) for each in fields(self)}
         given = {name: value for name, value in given.items() if value != getattr(_NOTHING, name)}
         if self.good_value or self.defective_value:
@@ -106,15 +121,13 @@ class ReadOptions:
         return replace(remembered, **{**given, "roles": self._roles_over(remembered.roles, self.roles)})
 
     def lasting(self) -> "ReadOptions":
-        """What holds for the next file of this shape too."""
-        return ReadOptions(
-            roles=self._roles_over(self.roles, self.named),
-            **{name: getattr(self, name) for name in _LASTING},
-        )
+        """Return the options that hold for the next file of this shape too."""
+        kept = {name: getattr(self, name) for name in (*_LASTING, "defective_value", "good_value")}
+        return ReadOptions(roles=self._roles_over(self.roles, self.named), **kept)
 
     @property
     def chosen(self) -> "ReadOptions":
-        """Less what was only guessed."""
+        """Return the options without what was only guessed."""
         return replace(self, guessed={})
 
     def _roles_over(self, old: Mapping[str, Role], new: Mapping[str, Role]) -> dict[str, Role]:
@@ -124,29 +137,13 @@ class ReadOptions:
 
 
 _NOTHING = ReadOptions()
-_LASTING = (
-    "defective_value",
-    "good_value",
-    "missing",
-    "layout",
-    "header_row",
-    "decimal",
-    "date_order",
-    "skip_tolerances",
-)
-
-
-def flag(option: str) -> str:
-    return f"--{option.replace('_', '-')}"
+_COLUMN_OPTIONS = {name: role for role in Role for name in DESCRIPTIONS if name.startswith(f"{role}_column")}
+_LASTING = ("missing", "layout", "header_row", "decimal", "date_order", "skip_tolerances")
 
 
 class Unreadable(InputError):
     """There is no file, or no table of measurements in it, whatever the options."""
 
 
-class Ambiguous(InputError):
-    """The file can be read in several ways. Setting the field `option` to one of `choices` settles it."""
-
-    def __init__(self, question: str, option: str, choices: tuple[str, ...], otherwise: str = "") -> None:
-        super().__init__(f"{question} Say which with {flag(option)} ({', '.join(choices)}){otherwise}.")
-        self.question, self.option, self.choices = question, option, choices
+class Ambiguous(OptionError):
+    """The file can be read in several ways. Setting the first of `options` to one of `choices` settles it."""

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from qa_anomaly.importers import vocabulary as words
-from qa_anomaly.importers.job import Job
+from qa_anomaly.importers.context import ReadContext
 from qa_anomaly.importers.labels import is_check, is_label_name, label_key, labels_in
 from qa_anomaly.importers.numbers import is_number
 from qa_anomaly.importers.options import Role
@@ -20,27 +20,27 @@ _WHOLE = re.compile(r"[+-]?\d+(?:[.,]0)?").fullmatch
 _CODE = re.compile(r"[+-]?\d+").fullmatch
 
 
-def settled_role(column: SourceColumn, job: Job) -> Role | None:
-    """By the user, the file itself or the plan, in that order."""
+def settled_role(column: SourceColumn, context: ReadContext) -> Role | None:
+    """Return the role that the user, the file itself or the plan gives, in that order."""
     name = split_header(column.header)[0]
     written = words.word(column.spec.get(Spec.ROLE, ""))
-    role = job.role_given(column.header, name) or next((each for each in Role if each == written), column.role)
-    planned = [job.plan[each] for each in (column.header, name) if job.plan.find(each) is not None]
+    role = context.role_given(column.header, name) or next((each for each in Role if each == written), column.role)
+    planned = [context.plan[each] for each in (column.header, name) if context.plan.find(each) is not None]
     if planned and planned[0].formula and role in (None, Role.MEASUREMENT):
-        job.notes.append(f"Column {column.header} is left out, because the plan derives it by a formula.")
+        context.note("derived", f"Column {column.header} is left out, because the plan derives it by a formula.")
         return Role.IGNORE
     return role or (Role.MEASUREMENT if planned else None)
 
 
-def roles_of(columns: Sequence[SourceColumn], job: Job) -> list[Role]:
-    settled = [settled_role(column, job) for column in columns]
+def roles_of(columns: Sequence[SourceColumn], context: ReadContext) -> list[Role]:
+    settled = [settled_role(column, context) for column in columns]
     samples = [[] if role else _telling(column) for column, role in zip(columns, settled, strict=True)]
     roles: list[Role] = []
     has_bins = any(column.header in words.BIN for column in columns)
     for place, (column, role, sample) in enumerate(zip(columns, settled, samples, strict=True)):
-        job.report(0.55 + 0.05 * place / len(columns))
+        context.report(0.55 + 0.05 * place / len(columns))
         leading = Role.MEASUREMENT not in roles
-        roles.append(role or _guess(column, sample, leading, place == len(columns) - 1, has_bins, job))
+        roles.append(role or _guess(column, sample, leading, place == len(columns) - 1, has_bins, context))
     free = [place for place, role in enumerate(settled) if role is None]
     _keep_clear_labels(roles, free, columns, Role.LABEL in settled)
     _keep_one_time(roles, free, samples, Role.TIME in settled)
@@ -51,14 +51,11 @@ def roles_of(columns: Sequence[SourceColumn], job: Job) -> list[Role]:
     for place in free:
         header, numbers = columns[place].header, [text for text in samples[place] if is_number(text)]
         if roles[place] is not Role.MEASUREMENT and numbers:
-            job.guessed[header] = Role.TAG if roles[place] in (Role.SERIAL, Role.TIME) else roles[place]
-        if (
-            roles[place] in (Role.TAG, Role.IGNORE)
-            and numbers
-            and not (_is_code_name(header) or header in words.COUNTER)
-        ):
+            context.guessed[header] = Role.TAG if roles[place] in (Role.SERIAL, Role.TIME) else roles[place]
+        expected = _is_code_name(header) or header in words.COUNTER
+        if roles[place] in (Role.TAG, Role.IGNORE) and numbers and not expected:
             fate = "kept as a tag" if roles[place] is Role.TAG else "left out"
-            job.notes.append(f"The numbers in {columns[place].title} do not look like measurements, and are {fate}.")
+            context.note("codes", f"The numbers in {columns[place].title} do not look measured, and are {fate}.")
     return roles
 
 
@@ -70,7 +67,9 @@ def _most(found: Sequence[object]) -> bool:
     return 2 * sum(map(bool, found)) > len(found)
 
 
-def _guess(column: SourceColumn, sample: list[str], leading: bool, last: bool, has_bins: bool, job: Job) -> Role:
+def _guess(
+    column: SourceColumn, sample: list[str], leading: bool, last: bool, has_bins: bool, context: ReadContext
+) -> Role:
     header = column.header
     name, in_header = split_header(header)
     described = bool(in_header or column.spec.keys() - {Spec.ROLE})
@@ -99,7 +98,7 @@ def _guess(column: SourceColumn, sample: list[str], leading: bool, last: bool, h
         return Role.LABEL
     if header in words.SERIAL or (not numeric and not (described and numbers)):
         if timely:
-            job.notes.append(f"Column {header} is kept as a tag, because '{sample[0]}' is no date in a known form.")
+            context.note("no date", f"Column {header} is kept as a tag, because '{sample[0]}' is no known date.")
         return Role.TAG
     if described:
         return Role.MEASUREMENT
@@ -109,15 +108,15 @@ def _guess(column: SourceColumn, sample: list[str], leading: bool, last: bool, h
         return Role.TAG if header in words.LOT else Role.MEASUREMENT
     if _is_code_name(header) or (has_bins and header in words.DIE_PLACE):
         return Role.TAG
-    if header in job.options.guessed:  # a few rows do not show that it is a counter or a flag
-        return job.options.guessed[header]
+    if header in context.options.guessed:  # a few rows do not show that it is a counter or a flag
+        return context.options.guessed[header]
     if not all(map(_CODE, numbers)):
         return Role.MEASUREMENT
     return _role_of_whole_numbers(column, numbers, leading, last)
 
 
 def _role_of_whole_numbers(column: SourceColumn, sample: list[str], leading: bool, last: bool) -> Role:
-    """Counters, codes and flags are told from measurements by how they run."""
+    """Tell counters, codes and flags from measurements by how their numbers run."""
     numbers = column.cells.cast(pl.Int64, strict=False).drop_nulls().to_numpy()
     if len(numbers) < 3 or (leading and last):
         return Role.MEASUREMENT
@@ -140,7 +139,7 @@ def _role_of_whole_numbers(column: SourceColumn, sample: list[str], leading: boo
 
 
 def _numbers_groups(numbers: np.ndarray, steps: np.ndarray) -> bool:
-    """1, 1, 1, 2, 2, 2, 3 …"""
+    """Say whether they run like 1, 1, 1, 2, 2, 2, 3."""
     return bool(len(numbers) >= 10 and numbers[0] == 1 < numbers[-1] and ((steps == 0) | (steps == 1)).all())
 
 
@@ -150,7 +149,7 @@ def _is_code_name(header: str) -> bool:
 
 
 def _keep_clear_labels(roles: list[Role], free: list[int], columns: Sequence[SourceColumn], given: bool) -> None:
-    """Beside a column whose meaning is clear, one such as Class or Error code is a tag."""
+    """Make a column such as Class or Error code a tag where another label has a clear meaning."""
 
     def is_clear(place: int) -> bool:
         header, keys = columns[place].header, said[place]
@@ -168,7 +167,7 @@ def _keep_clear_labels(roles: list[Role], free: list[int], columns: Sequence[Sou
 
 
 def _keep_one_time(roles: list[Role], free: list[int], samples: list[list[str]], given: bool) -> None:
-    """The first column of dates, and the first of clock times if those dates have none."""
+    """Keep the first column of dates, and the first of clock times if those dates have none."""
     guessed = [place for place in free if roles[place] is Role.TIME]
     clocks = [place for place in guessed if _most([is_clock(text) for text in samples[place]])]
     kept = [] if given else [place for place in guessed if place not in clocks][:1]
@@ -179,7 +178,7 @@ def _keep_one_time(roles: list[Role], free: list[int], samples: list[list[str]],
 
 
 def _serial_rank(column: SourceColumn, role: Role, place: int) -> int:
-    """0 for a column that is no serial."""
+    """Rate how much a column is like a serial; 0 means not at all."""
     if role is not Role.TAG or column.cells.null_count() == len(column.cells):
         return 0
     header, head = column.header, column.cells.head(2000).drop_nulls()

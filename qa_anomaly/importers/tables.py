@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
 import polars as pl
 
 from qa_anomaly.importers.options import Role
@@ -40,7 +39,7 @@ class SourceColumn:
         return f"column {self.header}" if self.named else self.header
 
     def sample(self, size: int = 120) -> list[str]:
-        """Up to `size` filled cells, from all along the column."""
+        """Return up to `size` filled cells from all along the column."""
         return self._spread[:: len(self._spread) // size + 1]
 
     @cached_property
@@ -60,17 +59,13 @@ class SourceTable:
     shifted: Sequence[int] = ()  # units whose cells do not line up with the header
     failure: str = ""  # a line such as "Result: FAIL" that speaks of several units together
 
+    @cached_property
+    def headers(self) -> list[str]:
+        return [each.header for each in self.columns]
+
     def __len__(self) -> int:
         return len(self.columns[0].cells) if self.columns else 0
 
 
 def text_series(cells: Cells) -> pl.Series:
     return pl.Series("", cells, pl.String)
-
-
-def without_rows(frame: pl.DataFrame, rows: Sequence[int]) -> pl.DataFrame:
-    """`rows` ascend. Slices share their memory with the frame, where a filter would copy it."""
-    if len(rows) > 200:
-        return frame.filter(~np.isin(np.arange(len(frame)), rows))
-    bounds = zip([-1, *rows], [*rows, len(frame)], strict=True)
-    return pl.concat([frame.clear(), *(frame[after + 1 : stop] for after, stop in bounds if stop > after + 1)])

@@ -1,4 +1,4 @@
-"""From cells of text to times on the plant's clock. A column has one order of day, month and year."""
+"""Reads cells of text as times on the plant's clock. A column has one order of day, month and year."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from datetime import UTC, date, timedelta
 import numpy as np
 import polars as pl
 
-from qa_anomaly.importers.job import Job
+from qa_anomaly.importers.context import ReadContext
 from qa_anomaly.importers.tables import SourceColumn
 from qa_anomaly.importers.vocabulary import MISSING_MARKS
 from qa_anomaly.stats.arrays import blocks
@@ -46,8 +46,8 @@ def is_time_number(text: str) -> bool:
     return any(low < number < high for low, high, *_ in _EPOCHS)
 
 
-def read_times(columns: Sequence[SourceColumn], job: Job) -> pl.Series:
-    """From one column, or from one of dates and one of clock times."""
+def read_times(columns: Sequence[SourceColumn], context: ReadContext) -> pl.Series:
+    """Read one column of times, or one of dates and one of clock times."""
     clocks = [each for each in columns if 2 * sum(map(bool, map(is_clock, each.sample()))) > len(each.sample())]
     dated = next((each for each in columns if each not in clocks), columns[0])
     texts = dated.cells
@@ -60,9 +60,9 @@ def read_times(columns: Sequence[SourceColumn], job: Job) -> pl.Series:
     if times.null_count() > texts.null_count() or (times.dt.year() < 1900).any():
         sample = dated.sample()
         counted = 2 * sum(map(is_time_number, sample)) > len(sample)
-        times = _from_numbers(texts) if counted else _from_texts(texts, dated.header, job)
+        times = _from_numbers(texts) if counted else _from_texts(texts, dated.header, context)
         faults = times.is_null() & ~texts.str.contains(f"^(?:{MISSING_MARKS})$").fill_null(True)
-        job.faults(
+        context.cell_problems(
             replace(dated, cells=texts), faults.arg_true().to_numpy(), lambda _: "is not a date, and is left out"
         )
     return times
@@ -78,17 +78,17 @@ def _from_numbers(texts: pl.Series) -> pl.Series:
     return _on_this_clock(times) if (numbers > _EPOCHS[1][0]).any() else times
 
 
-def _from_texts(texts: pl.Series, header: str, job: Job) -> pl.Series:
+def _from_texts(texts: pl.Series, header: str, context: ReadContext) -> pl.Series:
     numbers = pl.col("h", "m", "s").cast(pl.Int8, strict=False).fill_null(0)
     found = []
     for block in blocks(len(texts), 50_000):
-        job.report(0.6)
+        context.report(0.6)
         found.append(
             texts[block].str.normalize("NFKC").str.extract_groups(_MOMENT).struct.unnest().with_columns(numbers)
         )
     parts = pl.concat(found)
     dates = parts["date"].drop_nulls().unique(maintain_order=True).to_list()
-    order = _order(dates, header, job)
+    order = _order(dates, header, context)
     day = pl.col("date").replace_strict({text: _day(text, order) for text in dates}, default=None, return_dtype=pl.Date)
     hour, minute, second = (pl.col(name).cast(pl.Int64) for name in "hms")
     half = pl.col("half").str.to_lowercase()
@@ -102,28 +102,28 @@ def _from_texts(texts: pl.Series, header: str, job: Job) -> pl.Series:
 
 
 def _on_this_clock(times: pl.Series) -> pl.Series:
-    """From UTC. Any other offset is the plant's own, so such a time stays as it is written."""
+    """Convert from UTC. Any other offset is the plant's own, so such a time stays as it is written."""
     hours = times.dt.truncate("1h")
     since_1970 = hours.filter(hours.dt.year() > 1970).unique()  # Windows knows no offsets before
     offsets = {hour: hour.replace(tzinfo=UTC).astimezone().utcoffset() for hour in since_1970}
     return times + hours.replace_strict(offsets, default=timedelta(0), return_dtype=pl.Duration("us"))
 
 
-def _order(dates: Sequence[str], header: str, job: Job) -> str:
-    if job.options.date_order == "ymd":
+def _order(dates: Sequence[str], header: str, context: ReadContext) -> str:
+    if context.options.date_order == "ymd":
         return "ymd"
     day_first, month_first = ([_day(text, order) for text in dates] for order in ("dmy", "mdy"))
     if day_first.count(None) != month_first.count(None):
         return "dmy" if day_first.count(None) < month_first.count(None) else "mdy"
     differing = [text for text, one, other in zip(dates, day_first, month_first, strict=True) if one != other]
-    if job.options.date_order or all("." in text for text in differing):  # with points, the day comes first
-        return job.options.date_order or "dmy"
+    if context.options.date_order or all("." in text for text in differing):  # with points, the day comes first
+        return context.options.date_order or "dmy"
     question = f"{differing[0]} in column {header} may have the day or the month first. Which is it?"
-    return job.ask(question, "date_order", ("dmy", "mdy"))
+    return context.ask(question, "date_order", ("dmy", "mdy"))
 
 
 def _day(text: str, order: str) -> date | None:
-    """`order` counts only where the text does not settle it."""
+    """Read a date. `order` counts only where the text does not settle it."""
     numbers = re.findall(r"\d+", text)
     if name := re.search(r"[^\W\d年月日]{3,}", text):
         months = (str(place) for place, names in enumerate(_MONTHS.split(), 1) if re.match(names, name[0].lower()))

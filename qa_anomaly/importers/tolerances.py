@@ -1,4 +1,4 @@
-"""From a column's header and what the file says beside it, to a characteristic."""
+"""Makes a characteristic from a column's header and the limits that the file gives beside it."""
 
 import math
 import re
@@ -7,36 +7,13 @@ from decimal import Decimal
 from functools import lru_cache
 
 from qa_anomaly.core.plan import Characteristic
-from qa_anomaly.errors import InputError
-from qa_anomaly.importers.job import Job
-from qa_anomaly.importers.numbers import (
-    NUMBER,
-    converted,
-    decimal_of,
-    plain_typography,
-    split_number,
-    without_brackets,
-    without_prefix,
-)
+from qa_anomaly.core.plans.tolerances import NUMBER, plain_typography, tolerance_parts
+from qa_anomaly.errors import InputError, OptionError
+from qa_anomaly.importers.context import ReadContext
+from qa_anomaly.importers.numbers import converted, decimal_of, split_number, without_brackets, without_prefix
 from qa_anomaly.importers.vocabulary import ELECTRIC, MISSING, Spec, is_uom, spec_of
 
-_N = rf"({NUMBER})"
-_LONE_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?").fullmatch
-_FORMS = {
-    rf"(?:[Øø⌀R]? ?{_N} ?)?(?:±|\+/?-) ?{_N}": (Spec.NOMINAL, Spec.TOLERANCE),
-    rf"[Øø⌀R]? ?{_N} ?(?=[+-]){_N}(?: ?/ ?| |(?=[+-]))(?=[+-]|0){_N}": (
-        Spec.NOMINAL,
-        Spec.UPPER_OFFSET,
-        Spec.LOWER_OFFSET,
-    ),
-    rf"(?=\+){_N} ?/ ?{_N}": (Spec.UPPER_OFFSET, Spec.LOWER_OFFSET),
-    rf"{_N}(?<!\.) ?(?:\.{{2,3}}|…|~|-|to|bis) ?{_N}": (Spec.LOWER, Spec.UPPER),
-    rf"(?:<=?|≤|max\.?) ?{_N}": (Spec.UPPER,),
-    rf"(?:>=?|≥|min\.?) ?{_N}": (Spec.LOWER,),
-    rf"{_N} ?max\.?": (Spec.UPPER,),
-    rf"{_N} ?min\.": (Spec.LOWER,),
-}
-_PAIR = re.compile(rf"([^\W\d]+) ?[=: ] ?{_N}[,;]? *")
+_PAIR = re.compile(rf"([^\W\d]+) ?[=: ] ?({NUMBER})[,;]? *")
 _BRACKETS = re.compile(r"(.+?)[\s_]*(?:\[([^\[\]]*)\]|\(([^()]*)\))", re.DOTALL).fullmatch
 _FULL_WIDTH_BRACKETS = str.maketrans("（）［］【】", "()[][]")
 _LIMIT_OF = {Spec.MIN: Spec.LOWER, Spec.MAX: Spec.UPPER}
@@ -44,30 +21,19 @@ NUMERIC_SPECS = frozenset(Spec) - {Spec.UOM, Spec.ROLE, Spec.STATISTIC, Spec.SET
 
 
 def tolerance_in(text: str) -> dict[Spec, str]:
-    """What a text such as `10 ±0.1 mm`, `9.9 … 10.1`, `max 0.05` or `lsl=1 usl=2` says; nothing for any other."""
-    if not re.search(r"\d", text) or _LONE_NUMBER(text):
-        return {}
-    text = " ".join(plain_typography(text).split())
-    pairs = {spec_of(key): number for key, number in _PAIR.findall(text)}
+    """Return the parts of a tolerance such as `10 ±0.1 mm` or `lsl=1 usl=2`, and nothing for any other text."""
+    pairs = {spec_of(key): number for key, number in _PAIR.findall(plain_typography(text))}
     if pairs and pairs.keys() <= NUMERIC_SPECS:
         found = {_LIMIT_OF.get(spec, spec): number for spec, number in pairs.items() if spec}
-        return _with_uom(found, _PAIR.sub("", text))
-    for form, specs in _FORMS.items():
-        if match := re.match(form, text, re.IGNORECASE):
-            found = {spec: number for spec, number in zip(specs, match.groups(), strict=True) if number}
-            if found := _with_uom(found, text[match.end() :]):
-                return found
-    return {}
-
-
-def _with_uom(found: dict[Spec, str], rest: str) -> dict[Spec, str]:
-    rest = rest.strip(" ,;")
-    return {**found, Spec.UOM: rest} if is_uom(rest) else {} if rest else found
+        found |= {Spec.UOM: uom} if (uom := _PAIR.sub("", plain_typography(text)).strip(" ,;")) else {}
+    else:
+        found = {Spec[name.upper()]: part for name, part in tolerance_parts(text).items()}
+    return found if Spec.UOM not in found or is_uom(found[Spec.UOM]) else {}
 
 
 @lru_cache(maxsize=20_000)
 def split_header(header: str) -> tuple[str, Mapping[Spec, str]]:
-    """The name, and the uom and tolerance that follow it."""
+    """Return the name, and the uom and tolerance that follow it."""
     name, spec = header, dict[Spec, str]()
     while found := _BRACKETS(name.translate(_FULL_WIDTH_BRACKETS)):
         square, inside = found[2] is not None, (found[2] or found[3] or "").strip()
@@ -85,8 +51,10 @@ def split_header(header: str) -> tuple[str, Mapping[Spec, str]]:
     return name, spec
 
 
-def characteristic_of(name: str, spec: Mapping[Spec, str], typical: float, thousands: str, job: Job) -> Characteristic:
-    """`typical` is a usual reading, NaN if there is none. It tells how limits that could mean two things are meant."""
+def characteristic_of(
+    name: str, spec: Mapping[Spec, str], typical: float, thousands: str, context: ReadContext
+) -> Characteristic:
+    """Make the characteristic. `typical`, a usual reading or NaN, settles limits that have two meanings."""
     spec = {_LIMIT_OF.get(kind, kind): text for kind, text in spec.items() if not MISSING(text or "-")}
     if said := tolerance_in(spec.get(Spec.TOLERANCE, "")):  # such as 10 ±0.1, which gives way to its parts
         spec = said | {kind: text for kind, text in spec.items() if kind is not Spec.TOLERANCE}
@@ -101,26 +69,28 @@ def characteristic_of(name: str, spec: Mapping[Spec, str], typical: float, thous
             only_dash = sum(text.endswith("-") for text in spec.values()) == 1 < len(spec.keys() & NUMERIC_SPECS)
             given[kind] = (-number if rest == "-" and (typical < 0 or only_dash) else number, rest.strip("-"))
         elif kind is not Spec.TOLERANCE or not spec.keys() & (NUMERIC_SPECS - {Spec.TOLERANCE, Spec.NOMINAL}):
-            job.problem(None, name, spec[kind], f"cannot be read as its {kind.value}, and is left out")
+            context.problem(None, name, spec[kind], f"cannot be read as its {kind.value}, and is left out")
     uom = spec.get(Spec.UOM, "").strip("[]()") or _uom_of_limits(list(given.values()), typical)
-    if job.options.skip_tolerances:
+    if context.options.skip_tolerances:
         return Characteristic(name, uom)
     numbers = {}
     for kind, (number, written_in) in given.items():
         share = written_in == "%" != uom and Spec.NOMINAL in given and kind not in (Spec.LOWER, Spec.UPPER)
         scaled = number * abs(given[Spec.NOMINAL][0]) / 100 if share else converted(number, written_in, uom)
         if scaled is None:
-            job.problem(None, name, spec[kind], f"is not in {uom or 'the uom of the readings'}, and is left out")
+            context.problem(None, name, spec[kind], f"is not in {uom or 'the uom of the readings'}, and is left out")
         else:
             numbers[kind] = scaled
     try:
         return Characteristic(name, uom, numbers.get(Spec.NOMINAL), *_limits(numbers, typical))
     except InputError as error:
-        raise InputError(f"{job.source}: {error} Correct the file, or use --skip-tolerances.") from error
+        raise OptionError(
+            f"{context.source}: {error} Correct it, or leave its tolerances out.", "skip_tolerances"
+        ) from error
 
 
 def _uom_of_limits(limits: list[tuple[Decimal, str]], typical: float) -> str:
-    """Testers write limits as 4.000uA and readings in A. The readings' size tells whether this is such a file."""
+    """Return the readings' uom. Testers write limits as 4.000uA and readings in A, which their size shows."""
     written = [(abs(number), uom) for number, uom in limits if uom and (uom != "%" or len({u for _, u in limits}) == 1)]
     if not written:
         return ""

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 @lru_cache(maxsize=50_000)
 def word(text: str) -> str:
-    """Without letter case, accents, spacing and punctuation. A sign at either end stays."""
+    """Drop letter case, accents, spacing and punctuation. A sign at either end stays."""
     if text.isascii() and text.isalnum():
         return text.lower()
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.strip().casefold()))
@@ -166,7 +166,7 @@ def spec_of(text: str | None) -> Spec | None:
 
 @lru_cache(maxsize=50_000)
 def yes_means_defective(header: str) -> bool | None:
-    """For a flag of the whole unit or of one check, such as `Failed`, `PassBore` or `Leak OK`. None for any other."""
+    """Say what yes means under a flag such as `Failed` or `Leak OK`. Return None for any other header."""
     if header in FAILURE_FLAG or header in PASS_FLAG:
         return header in FAILURE_FLAG
     spaced = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", header)).lower()
@@ -177,7 +177,7 @@ def yes_means_defective(header: str) -> bool | None:
 
 
 def is_heading(text: str | None) -> bool:
-    """Whether a header is likely to hold this word."""
+    """Say whether a header is likely to hold this word."""
     return any(text in words for words in (SERIAL, UNIT_NAME, ROW_NAME, TAG, TIME, LABEL, CHARACTERISTIC, VALUE))
 
 
@@ -199,5 +199,5 @@ is_uom = re.compile(rf"{_UOM}(?:[/·*. -]{_UOM}){{0,2}}").fullmatch
 
 
 def shape_of(text: str | None) -> str:
-    """What serials of one series have in common: E-1001 and E-17 are both a-9."""
+    """Return what serials of one series have in common: E-1001 and E-17 are both a-9."""
     return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", text or ""))

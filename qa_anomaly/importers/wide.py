@@ -1,4 +1,4 @@
-"""From a grid with a unit a row to a table: limit rows are taken in, and other rows that are no units left out."""
+"""Reads a grid with a unit a row. Limit rows are taken in, and other rows that are no units are left out."""
 
 import re
 from collections import Counter
@@ -10,34 +10,35 @@ import polars as pl
 
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers import vocabulary as words
+from qa_anomaly.importers.context import ReadContext, shortened, shortlist
 from qa_anomaly.importers.heads import Head, is_name, is_uom_row, lead
-from qa_anomaly.importers.job import Job, shortened, shortlist
 from qa_anomaly.importers.numbers import is_number
-from qa_anomaly.importers.tables import Cells, Grid, SourceColumn, SourceTable, without_rows
+from qa_anomaly.importers.tables import Cells, Grid, SourceColumn, SourceTable
 from qa_anomaly.importers.vocabulary import Spec, spec_of
 
 _HAS_NUMBER = r"^[(<>+\-−–]*[.,]?\d[\d.,' ]*\S*$"
 _LAST_ROWS = 60  # where a footer may stand
 
 
-def wide_table(grid: Grid, head: Head, job: Job) -> SourceTable:
+def wide_table(grid: Grid, head: Head, context: ReadContext) -> SourceTable:
     specs: dict[Spec, Cells] = {}
     for row in head.rows[: head.header.start]:
         if (kind := spec_of(lead(row))) and kind not in (Spec.MIN, Spec.MAX) and _covers(row, head):
             specs[kind] = row
     body, numbers = grid.cells[head.header.stop :], grid.rows[head.header.stop :]
-    others = _Sorter(body, head, specs, job).others(numbers)
-    cells, numbers = without_rows(body, others), np.delete(numbers, others)
+    others = _RowClassifier(body, head, specs, context).others(numbers)
+    cells = body.filter(~np.isin(np.arange(len(body)), others)) if others else body
+    numbers = np.delete(numbers, others)
     columns = [
         SourceColumn(name or f"column {place + 1}", series, numbers, _spec_at(place, specs), named=bool(name))
         for place, (name, series) in enumerate(zip(head.names, cells, strict=True))
     ]
-    columns, shifted = _without_overflow([each for each in columns if not _is_debris(each)], grid, head, job)
+    columns, shifted = _without_overflow([each for each in columns if not _is_blank(each)], grid, head, context)
     return SourceTable(columns, "wide", grid.separator, shifted)
 
 
 def _covers(row: Cells, head: Head) -> bool:
-    """A limit row above the header has its figures over the numbers, which a `Unit: Plant 2` has not."""
+    """Say whether a row above the header has its figures over the numbers, which `Unit: Plant 2` has not."""
     cells = [(column, cell) for column, cell in enumerate(row) if cell][1:]
     if spec_of(lead(row)) is Spec.UOM:
         return is_uom_row([None if cell == lead(row) else cell for cell in row], head.numeric)
@@ -49,11 +50,11 @@ def _spec_at(place: int, specs: dict[Spec, Cells]) -> dict[Spec, str]:
     return {kind: cell for kind, cell in cells.items() if cell and cell.strip("-[]()") and spec_of(cell) is not kind}
 
 
-class _Sorter:
+class _RowClassifier:
     """Tells the units below a header from the other rows. Only rows that stand out are looked at one by one."""
 
-    def __init__(self, body: pl.DataFrame, head: Head, specs: dict[Spec, Cells], job: Job) -> None:
-        self._body, self._head, self._specs, self._job = body, head, specs, job
+    def __init__(self, body: pl.DataFrame, head: Head, specs: dict[Spec, Cells], context: ReadContext) -> None:
+        self._body, self._head, self._specs, self._context = body, head, specs, context
         self._header = [head.rows[row] for row in head.header]
         self._names = {words.word(name) for name in head.names if name}
         serials = (place for place, name in enumerate(head.names) if name in words.SERIAL or name in words.UNIT_NAME)
@@ -94,11 +95,11 @@ class _Sorter:
                 continue
             others.append(place)
         if left_out:
-            self._job.notes.append(f"These rows are no units, and are left out: {shortlist(left_out, 12)}.")
+            self._context.note("left out", f"These rows are no units, and are left out: {shortlist(left_out, 12)}.")
         return others
 
     def _span_of_units(self, rows: dict[int, Cells]) -> tuple[int, int]:
-        """The first and the last row that is surely a unit. One that does not stand out is."""
+        """Return the first and the last row that is surely a unit."""
         first, last = 0, len(self._body) - 1
         while first in rows and not self._is_unit_in_full(rows[first]):
             first += 1
@@ -107,7 +108,7 @@ class _Sorter:
         return first, last
 
     def _footer(self, rows: dict[int, Cells]) -> range:
-        """From a row such as Mean to the end, where no name is like the units' numbered ones."""
+        """Return the rows from one such as Mean to the end, if none is named like the numbered units."""
         shapes = Counter(words.shape_of(lead(row)) for row in self._head.body[: len(self._head.body) // 3 + 1])
         usual, end = max(shapes, key=shapes.__getitem__, default=""), len(self._body)
         start = place = end
@@ -119,12 +120,12 @@ class _Sorter:
         return range(start, end)
 
     def _key(self, row: Cells) -> str:
-        """The cell that would say LSL or Mean: the first, or the one in the place of the serial."""
+        """Return the cell that would say LSL or Mean: the first, or the one in the place of the serial."""
         serial = None if self._serial is None else row[self._serial]
         return serial if serial and spec_of(serial) else lead(row)
 
     def _standing_out(self) -> list[int]:
-        """Rows without a number, rows that start with a word such as LSL or Mean, and both ends."""
+        """Return the rows without a number, those that start with a word such as LSL, and both ends."""
         body, count = self._body, len(self._body)
         bare = np.arange(count)
         for column in self._head.numeric:
@@ -143,7 +144,7 @@ class _Sorter:
         return bool(re.search(r"\d", lead(row))) and words.shape_of(lead(row)) in self._head.shapes
 
     def _has_facts(self, row: Cells) -> bool:
-        """Whether it has a time, a lot or the like beside its first cell."""
+        """Say whether the row has a time, a lot or the like beside its first cell."""
         return any(
             (cell := row[column]) and cell != self._key(row) and not words.MISSING(cell) for column in self._texts
         )
@@ -155,7 +156,7 @@ class _Sorter:
         return not spec_of(self._key(row)) and self._numbers(row) > 0 and self._is_unit(row, False)
 
     def _kind(self, row: Cells, repeated: bool, keys: int) -> Spec | None:
-        """`keys` counts the different words such as LSL and Mean that rows start with."""
+        """Return what a row holds instead of readings. `keys` counts the different words such as LSL in the table."""
         key = self._key(row)
         kind = None if row in self._header else spec_of(key)
         if kind in (Spec.UOM, Spec.ROLE):
@@ -166,11 +167,9 @@ class _Sorter:
         return kind
 
     def _take(self, kind: Spec, row: Cells, number: int) -> None:
-        if list(self._specs.setdefault(kind, row)) != list(row) and not self._job.options.skip_tolerances:
-            raise InputError(
-                f"{self._job.source}, row {number}: this {self._key(row)} row differs from an earlier one. "
-                "Split the file."
-            )
+        if list(self._specs.setdefault(kind, row)) != list(row) and not self._context.options.skip_tolerances:
+            cause = f"this {self._key(row)} row differs from an earlier one"
+            raise self._context.row_error(number, f"{cause}. Split the file.")
 
     def _is_header(self, row: Cells, number: int) -> bool:
         if 2 * self._numbers(row) > len(self._head.numeric):
@@ -179,11 +178,11 @@ class _Sorter:
         if any(cells == [words.word(cell or "") for cell in line] for line in self._header):
             return True
         if 2 * len(self._names.intersection(cells)) > max(len(self._names), 2) and not self._numbers(row):
-            raise InputError(f"{self._job.source}, row {number}: a header with other columns begins. Split the file.")
+            raise self._context.row_error(number, "a header with other columns begins. Split the file.")
         return False
 
     def _is_unit(self, row: Cells, amid_units: bool) -> bool:
-        """In doubt it is one: a unit with no readings is held, and one that is left out is never seen."""
+        """In doubt a row is a unit: one with no readings is held, but one that is left out is never seen."""
         text, numeric = lead(row), self._head.numeric
         if self._is_like_a_serial(row) or is_number(text) or not numeric:
             return True
@@ -203,17 +202,16 @@ class _Sorter:
         return words.shape_of(text) in self._head.shapes or (len(filled) > 2 and self._has_facts(row))
 
 
-def _is_debris(column: SourceColumn) -> bool:
-    """Empty under no name, or nothing but stray separators."""
+def _is_blank(column: SourceColumn) -> bool:
     if column.named and re.search(r"[^,;|\s]", column.header):
         return False
     return not column.cells.str.contains(r"[^,;|\s]").any()
 
 
 def _without_overflow(
-    columns: list[SourceColumn], grid: Grid, head: Head, job: Job
+    columns: list[SourceColumn], grid: Grid, head: Head, context: ReadContext
 ) -> tuple[list[SourceColumn], Sequence[int]]:
-    """In a text file, a row with more cells than the header has a separator too many, and its cells are shifted."""
+    """Drop the cells beyond the header, and return the rows of a text file that have a separator too many."""
     named = [place for place, column in enumerate(columns) if column.named]
     if grid.separator is None or not columns or not len(columns[0].cells):
         return columns, ()
@@ -231,8 +229,6 @@ def _without_overflow(
         else:
             kept.append(replace(column, named=False))
     if head.header and 2 * shifted.sum() > count:
-        raise InputError(
-            f"{job.source}: row {columns[0].rows[shifted.argmax()]} and most others do not have as many cells as the "
-            "header. Name every column, and separate the cells with a mark that the numbers do not hold."
-        )
+        cause = f"row {columns[0].rows[shifted.argmax()]} and most others do not have as many cells as the header"
+        raise InputError(f"{context.source}: {cause}. Name every column, and use a separator that no number holds.")
     return kept, np.flatnonzero(shifted).tolist()

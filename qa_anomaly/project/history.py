@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, Row, select
 
@@ -21,17 +21,18 @@ from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage.database import Database
-from qa_anomaly.project.storage.import_rows import active_imports, unfinished_imports
+from qa_anomaly.project.storage.import_rows import active_imports, read_choices, unfinished_imports, write_choices
 from qa_anomaly.project.storage.rows import append, newest_id
 from qa_anomaly.project.storage.schema import approvals, imports, withdrawals
 from qa_anomaly.project.storage.settings import read_setting, write_setting
 
 if TYPE_CHECKING:
-    from qa_anomaly.core.measurements import Measurements
+    from qa_anomaly.core.measurements import Measurements, Remark
     from qa_anomaly.importers.interpreting import ParsedFile
     from qa_anomaly.project.storage.import_writing import ImportWriter
 
-_CHOICES, _TAG_NAMES = "import choices", "imported tag names"
+_Choices = Mapping[str, ReadOptions]  # by the shape of a file
+_TAG_NAMES = "imported tag names"
 _CHANGING_CHOICES = "Changing how files are read"  # needs the passphrase, as the stations read theirs the same way
 _NAMESAKE = "A file of this name was imported before. If this one holds the same units, withdraw the earlier import."
 
@@ -72,12 +73,6 @@ class ImportEffect:
     notes: tuple[str, ...]  # on files that have the name of an earlier one
 
 
-class ToInspect(NamedTuple):
-    entries: list[Entry]
-    remarks: list[str]  # on how the file was read
-    a_line_a_unit: bool  # else later lines can say more about a unit
-
-
 class History:
     def __init__(self, context: Context, audit: Audit, plans: Plans, access: Access) -> None:
         self._context, self._audit, self._plans, self._access = context, audit, plans, access
@@ -85,41 +80,41 @@ class History:
     def import_files(
         self, *sources: Source, options: ReadOptions | None = None, progress: Progress = quietly
     ) -> list[Imported]:
-        """Reads files and folders, and adds all of them or none."""
-        return self.add_readings(self.read(sources, options, part_of(progress, 0, 0.8)), part_of(progress, 0.8, 1))
+        """Read files and folders, and add all of them or none."""
+        return self.add_parsed(self.read(sources, options, part_of(progress, 0, 0.8)), part_of(progress, 0.8, 1))
 
     def read(
         self, sources: Sequence[Source], options: ReadOptions | None = None, progress: Progress = quietly
     ) -> list["ParsedFile"]:
-        """With the plan's names and the remembered choices. Stores nothing."""
+        """Parse files with the plan's names and the remembered choices, and store nothing."""
         from qa_anomaly.importers.files import read_sources
 
         with self._context.database.read() as connection:
-            plan, remembered = self._plans.read(connection), _remembered(connection)
+            plan, remembered = self._plans.read(connection), read_choices(connection)
         return read_sources(sources, options, progress, plan, remembered)
 
-    def outlook(self, files: Sequence["Measurements"]) -> ImportEffect:
-        """Raises what `add_readings` would, where a file contradicts the plan."""
+    def effect_of(self, files: Sequence["Measurements"]) -> ImportEffect:
+        """Say what adding the files would do. Raises where one contradicts the plan."""
         with self._context.database.read() as connection:
             before, has_model = self._plans.read(connection), _has_model(connection)
         new = _unknown(self._context.database, files)
         after = _planned(before, list(new.values()), has_model)
         known = tuple(each.source for each in files if each not in new)
-        notes = dict.fromkeys(rest.notes[-1] for whole, rest in new.items() if rest is not whole)
+        notes = dict.fromkeys(rest.notes[-1].text for whole, rest in new.items() if rest is not whole)
         return ImportEffect(before, after.names[len(before.names) :], known, tuple(notes))
 
     def add(self, measurements: "Measurements", progress: Progress = quietly) -> Imported:
         return self._add([measurements], {}, progress)[0]
 
-    def add_readings(self, readings: Sequence["ParsedFile"], progress: Progress = quietly) -> list[Imported]:
-        """All or nothing. The choices that they were read with are remembered for the next files of their shapes."""
+    def add_parsed(self, parsed_files: Sequence["ParsedFile"], progress: Progress = quietly) -> list[Imported]:
+        """Add all the files or none, and remember the choices that they were read with."""
         from qa_anomaly.importers.files import settled
 
-        choices = {shape: options for each in readings for shape, options in each.lasting.items()}
-        return self._add(settled(readings), choices, progress)
+        choices = {shape: options for each in parsed_files for shape, options in each.lasting.items()}
+        return self._add(settled(parsed_files), choices, progress)
 
     def imports(self) -> list[Import]:
-        """The oldest first, withdrawn ones included."""
+        """List the imports, the oldest first and withdrawn ones included."""
         query = select(imports, withdrawals.c.reason).outerjoin(withdrawals).order_by(imports.c.id)
         with self._context.database.read() as connection:
             unfinished = unfinished_imports(connection)
@@ -127,7 +122,7 @@ class History:
         return [Import(r.id, r.source, r.unit_count, r.author, datetime.fromisoformat(r.time), r.reason) for r in rows]
 
     def withdraw(self, *import_ids: int, reason: str) -> int:
-        """Takes their units out of the history, and returns how many. The plan and the models stay as they are."""
+        """Take their units out of the history, and return how many. The plan and the models stay as they are."""
         if not reason.strip():
             raise InputError("Withdrawing an import needs a reason. Say what was wrong with it.")
         count = 0
@@ -143,26 +138,21 @@ class History:
                 count += row.unit_count
         return count
 
-    def entries_from(
-        self, path: Source, options: ReadOptions | None = None, progress: Progress = quietly
-    ) -> list[Entry]:
-        """A file's units, ready to be judged."""
-        return self.to_inspect(path, options, progress)[0]
+    def entries_from(self, path: Source, options: ReadOptions | None = None) -> list[Entry]:
+        """Return a file's units, ready to be judged."""
+        return self.to_inspect(path, options)[0]
 
-    def to_inspect(self, path: Source, options: ReadOptions | None = None, progress: Progress = quietly) -> ToInspect:
-        """The same, with all that there is to say about how the file was read."""
+    def to_inspect(self, path: Source, options: ReadOptions | None) -> tuple[list[Entry], list["Remark"], bool]:
+        """Return the entries, the remarks on reading them, and whether each unit has one line to itself."""
         from qa_anomaly.core.measurements import remarks_for_judging
         from qa_anomaly.importers.files import settled
 
-        readings = self.read([path], options, progress)
-        files = settled(readings)
+        files = settled(parsed := self.read([path], options))
         remarks = remarks_for_judging(files, self._plans.current())
-        by_line = all(each.table.layout == "wide" and each.table.separator is not None for each in readings)
-        return ToInspect([entry for file in files for entry in file.entries()], remarks, by_line)
+        by_line = all(each.table.layout == "wide" and each.table.separator is not None for each in parsed)
+        return [entry for file in files for entry in file.entries()], remarks, by_line
 
-    def _add(
-        self, files: Sequence["Measurements"], choices: Mapping[str, ReadOptions], progress: Progress
-    ) -> list[Imported]:
+    def _add(self, files: Sequence["Measurements"], choices: _Choices, progress: Progress) -> list[Imported]:
         from qa_anomaly.project.storage.import_writing import ImportWriter
 
         while True:
@@ -174,18 +164,14 @@ class History:
                     raise
 
     def _store(
-        self,
-        writer: "ImportWriter",
-        files: Sequence["Measurements"],
-        choices: Mapping[str, ReadOptions],
-        progress: Progress,
+        self, writer: "ImportWriter", files: Sequence["Measurements"], choices: _Choices, progress: Progress
     ) -> list[Imported]:
         fresh = _unknown(self._context.database, files)
         new = list(fresh.values())
         with self._context.database.read() as connection:
             before, had_model = self._plans.read(connection), _has_model(connection)
             tag_names = _tag_names(connection, new)
-            if _changes_choices(_remembered(connection), choices):
+            if _changes_choices(read_choices(connection), choices):
                 self._access.require(connection, _CHANGING_CHOICES)
         if (plan := _planned(before, new, had_model)) != before:
             self._access.check("Editing the plan")  # now, and not only once all is stored
@@ -200,33 +186,31 @@ class History:
             self._audit.record_many(connection, "import", [(each.source, "", f"{len(each):,} units") for each in new])
         return [_imported(each, fresh.get(each), before) for each in files]
 
-    def _remember(self, connection: Connection, choices: Mapping[str, ReadOptions]) -> None:
-        before = _remembered(connection)
+    def _remember(self, connection: Connection, choices: _Choices) -> None:
+        before = read_choices(connection)
         after = {shape: options for shape, options in {**before, **choices}.items() if options != ReadOptions()}
         if _changes_choices(before, choices):
             self._access.require(connection, _CHANGING_CHOICES)
             self._audit.record(connection, "import choices", "How files are read", after="changed")
         if after != before:
-            write_setting(connection, _CHOICES, after)
+            write_choices(connection, after)
 
 
 def _imported(file: "Measurements", added: "Measurements | None", before: Plan) -> Imported:
     if added is None:
         return Imported(file.source, 0, known=True)
     new = tuple(each.name for each in file.characteristics if before.find(each.name) is None)
-    return Imported(file.source, len(added), False, new, file.problems, added.notes)
+    problems, notes = (tuple(each.text for each in remarks) for remarks in (file.problems, added.notes))
+    return Imported(file.source, len(added), False, new, problems, notes)
 
 
-def _changes_choices(before: Mapping[str, ReadOptions], choices: Mapping[str, ReadOptions]) -> bool:
+def _changes_choices(before: _Choices, choices: _Choices) -> bool:
     return any(options.chosen != before.get(shape, ReadOptions()).chosen for shape, options in choices.items())
 
 
-def _remembered(connection: Connection) -> dict[str, ReadOptions]:
-    return read_setting(connection, _CHOICES, dict[str, ReadOptions]) or {}
-
-
 def _unknown(database: Database, files: Sequence["Measurements"]) -> dict["Measurements", "Measurements"]:
-    """Those that the project does not have, each once, and what is new in each."""
+    """Map each file that the project does not have to the units of it that are new."""
+    from qa_anomaly.core.measurements import Remark
     from qa_anomaly.project.storage.chunks import units_repeated
 
     seen, namesakes, new = set(), defaultdict[str, list[Row[Any]]](list), {}
@@ -243,9 +227,10 @@ def _unknown(database: Database, files: Sequence["Measurements"]) -> dict["Measu
             if not (earlier := namesakes[each.source]):
                 new[each] = each
             elif not (repeated := units_repeated(database, each, earlier if sources[each.source] == 1 else [])):
-                new[each] = replace(each, notes=(*each.notes, _NAMESAKE))
+                new[each] = replace(each, notes=(*each.notes, Remark("namesake", _NAMESAKE)))
             elif repeated < len(each):
-                new[each] = each.after(repeated)
+                note = Remark("grown", f"Its first {repeated:,} units were imported from an earlier file of this name.")
+                new[each] = replace(each.take(slice(repeated, None)), notes=(*each.notes, note))
     return new
 
 
@@ -254,7 +239,7 @@ def _has_model(connection: Connection) -> bool:
 
 
 def _planned(plan: Plan, files: Sequence["Measurements"], has_model: bool) -> Plan:
-    """Where there is a model, no uom is filled in, as that would suspend it."""
+    """Merge the files' characteristics into the plan. No uom is filled in beside a model, which that would suspend."""
     before = plan
     for each in files:
         planned = all(before.find(one.name) is not None for one in each.characteristics)
@@ -264,6 +249,6 @@ def _planned(plan: Plan, files: Sequence["Measurements"], has_model: bool) -> Pl
 
 
 def _tag_names(connection: Connection, files: Sequence["Measurements"]) -> dict[str, str]:
-    """The first spelling of each tag's name, by its key, so that LOT and Lot are one tag."""
+    """Return the first spelling of each tag's name by its key, so that LOT and Lot are one tag."""
     known = read_setting(connection, _TAG_NAMES, dict[str, str]) or {}
     return {name_key(name): name for each in reversed(files) for name in each.tags.columns} | known

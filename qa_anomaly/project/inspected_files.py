@@ -27,11 +27,11 @@ _RUN_LETTERS = 24
 class FileToInspect:
     """A unit's key is that of the run, and its place in the file. A run is unfinished while its last key is missing."""
 
-    def __init__(self, project: ProjectRecords, readings: Sequence[ParsedFile], tags: Mapping[str, str]) -> None:
+    def __init__(self, project: ProjectRecords, tables: Sequence[ParsedFile], tags: Mapping[str, str]) -> None:
         state = project.state()
         self._project, self._inspections = project, project.inspections
-        self._files, self._tags = settled(readings), tags
-        self.remarks = remarks_for_judging(self._files, state.plan)
+        self._files, self._tags = settled(tables), tags
+        self.remarks = [each.text for each in remarks_for_judging(self._files, state.plan)]
         for file in filter(len, self._files):
             accepted(state.plan, _likeliest_refused(file))  # now, and not after earlier batches
         self._count = sum(map(len, self._files))
@@ -40,7 +40,7 @@ class FileToInspect:
         if self._count > self._batch:
             # Under another plan or model, the earlier verdicts would be out of date, so all units are judged anew.
             basis = state.plan.version, state.in_force and state.in_force.version, tags
-            how = [(each.measurements.source, each.measurements.fingerprint, each.options.chosen) for each in readings]
+            how = [(each.measurements.source, each.measurements.fingerprint, each.options.chosen) for each in tables]
             runs = (documents.checksum(repr((number, basis, how)))[:_RUN_LETTERS] for number in count())
             self._run = next(run for run in runs if not self._inspections.has_key(_key(run, self._count - 1)))
             self._earlier = self._recorded()
@@ -48,7 +48,7 @@ class FileToInspect:
             self.remarks.append(f"The first {self._earlier:,} units were recorded by a run that was cut short.")
 
     def record(self, take: Callable[[list[Inspection]], object], progress: Progress = quietly) -> None:
-        """Gives `take` each batch once it is committed."""
+        """Judge and record the units, and give `take` each batch once it is committed."""
         entries = self._entries()
         with self.noting_how_far():
             for block in blocks(self._count, self._batch):
@@ -58,7 +58,7 @@ class FileToInspect:
 
     @contextmanager
     def noting_how_far(self) -> Iterator[None]:
-        """Whatever stops the work gets a note on how many units are recorded."""
+        """Add a note on how many units are recorded to whatever stops the work."""
         try:
             yield
         except BaseException as stop:
@@ -66,7 +66,7 @@ class FileToInspect:
             raise
 
     def _heeding_later_holds(self, batch: list[Inspection]) -> list[Inspection]:
-        """A unit that passed in the earlier run, and has been held or scrapped since, gets a new attempt."""
+        """Judge again each unit that passed in the earlier run and has been stopped since."""
         passed = [each for each in batch if each.verdict is not Verdict.INSPECT]
         with self._project.database.read() as connection:
             held = open_holds(connection, [name_key(each.serial) for each in passed])
@@ -84,7 +84,7 @@ class FileToInspect:
             yield from file.entries(self._tags, keys)
 
     def _recorded(self) -> int:
-        """Batches are committed in order, so they are the first so many."""
+        """Count the units on record. Batches are committed in order, so a bisection finds the end."""
         return bisect_left(range(self._count), True, key=lambda at: not self._inspections.has_key(_key(self._run, at)))
 
     def _how_far(self) -> str:
@@ -98,7 +98,7 @@ class FileToInspect:
 
 
 def _likeliest_refused(file: Measurements) -> Entry:
-    """The units of a file share their names of readings, and differ only in whether the serial is too long."""
+    """Return an entry with the longest serial, the only thing by which one unit can be refused alone."""
     serials = file.serials.fill_null("")
     longest = serials[serials.str.len_chars().arg_max() or 0]
     return Entry(longest or "?", {each.name: "" for each in file.characteristics})

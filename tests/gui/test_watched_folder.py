@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QPushButton
 
+from qa_anomaly.errors import InputError
 from qa_anomaly.gui.flows.watching import WatchFlow
 from qa_anomaly.project.watching import Problem
 
@@ -58,7 +59,7 @@ def test_in_station_mode_an_unreadable_file_and_a_lost_one_stay_in_sight(driver,
     for text in ("INSPECT", "Units judged: 1", "W3.csv has readings of Unknown"):
         shows(driver, text)
     assert QApplication.activeModalWidget() is None
-    driver.window.findChild(WatchFlow).watch.lost.append(Problem("gone.csv", "It was removed."))
+    driver.window.findChild(WatchFlow).watch.lost.append(Problem("gone.csv", InputError("gone.csv: It was removed.")))
     shows(driver, "gone.csv")
     assert not isinstance(QApplication.focusWidget(), QPushButton)
     driver.qtbot.keyClick(driver.window, Qt.Key.Key_G, Qt.KeyboardModifier.ControlModifier)

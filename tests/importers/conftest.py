@@ -20,7 +20,8 @@ class Read:
         self.values = [[None if math.isnan(value) else value for value in row] for row in measurements.values.tolist()]
         self.serials, self.times, self.defective = (column.to_list() for column in measurements.facts)
         self.tags = measurements.tags.to_dict(as_series=False)
-        self.problems, self.notes = list(measurements.problems), " ".join(measurements.notes)
+        self.problems = [each.text for each in measurements.problems]
+        self.notes = " ".join(each.text for each in measurements.notes)
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ def test_codes_for_missing_are_pointed_out_and_can_be_added(read):
 @pytest.mark.parametrize(("cells", "separator"), [(["1,234", "1,301"], "\t"), (["1,234", "987"], ";")])
 def test_a_decimal_or_a_thousand_is_asked_about(read, cells, separator):
     text = table("Speed", *cells, separator=separator)
-    with pytest.raises(Ambiguous, match=r"1,234 in column Speed .* --decimal \(point, comma\)"):
+    with pytest.raises(Ambiguous, match=r"1,234 in column Speed .* option decimal \(point, comma\)"):
         read(text)
     assert [read(text, decimal=mark).values[0] for mark in ("point", "comma")] == [[1234], [1.234]]
 
@@ -90,7 +90,7 @@ def test_day_and_month_are_settled_by_the_whole_column_or_asked_about(read):
     found = read(table("Date;Time;Bore", *early, "13/04/2026;9:30;1.5", "soon;;1.5"))
     assert (found.times[0], found.times[-2]) == (datetime(2026, 4, 3, 8), datetime(2026, 4, 13, 9, 30))
     assert found.problems == ["Row 303, column Date: 'soon' is not a date, and is left out."]
-    with pytest.raises(Ambiguous, match="--date-order"):
+    with pytest.raises(Ambiguous, match="option date_order"):
         read(table("Date;Time;Bore", *early))
     assert read(table("Date;Time;Bore", *early), date_order="mdy").times[0].month == 3
 
@@ -116,7 +116,7 @@ def test_labels_follow_from_their_words_or_the_columns_name(read, header, good, 
 
 def test_a_label_whose_meaning_is_open_is_asked_about(read):
     text = table("Bore;Label", "1.5;0", "1.6;1", "1.7;0")
-    with pytest.raises(Ambiguous, match=r"--defective-value \(0, 1\)"):
+    with pytest.raises(Ambiguous, match=r"option defective_value \(0, 1\)"):
         read(text)
     assert read(text, defective_value="1").defective == read(text, good_value="0").defective == [False, True, False]
     assert read(text, tag_columns=("label",)).tags == {"Label": ["0", "1", "0"]}

@@ -9,8 +9,9 @@ import xlsxwriter
 
 from qa_anomaly.errors import Cancelled, InputError
 from qa_anomaly.importers import bounds, delimited
-from qa_anomaly.importers.files import is_companion, read_file
+from qa_anomaly.importers.files import read_file
 from qa_anomaly.importers.options import Ambiguous, Pasted
+from qa_anomaly.importers.sources import is_companion
 
 UNITS = [["Serial", "Time", "Leak"], ["007", datetime(2026, 3, 14, 8), 1.23e-10], [8, None, "1,5"]]
 
@@ -33,7 +34,7 @@ def test_the_sheet_with_measurements_is_found_and_its_rows_are_numbered_as_in_ex
 
 def test_several_sheets_are_asked_about(read, tmp_path):
     path = workbook(tmp_path / "a.xlsx", March=UNITS, April=[["leak", "serial"], [2.5, "A1"]])
-    with pytest.raises(Ambiguous, match=r"--sheet \(March, April, all\)"):
+    with pytest.raises(Ambiguous, match=r"option sheet \(March, April, all\)"):
         read(path)
     assert read(path, sheet="april").serials == ["A1"]
     assert read(path, sheet="all").values == [[1.23e-10], [1.5], [2.5]]
@@ -111,7 +112,7 @@ def test_aqdef_values_need_their_description(read, tmp_path):
 
 def test_aqdef_parts_are_asked_about(read):
     text = "K0100 2\nK1001/1 P1\nK2002/1 x\nK1001/2 P2\nK2002/2 y\nK0001/1 1.5\nK0001/2 2.5\n"
-    with pytest.raises(Ambiguous, match=r"--part \(P1, P2\)"):
+    with pytest.raises(Ambiguous, match=r"option part \(P1, P2\)"):
         read(text)
     assert (read(text, part="P2").names, read(text, part="P2").values) == (["y"], [[2.5]])
 

@@ -55,7 +55,7 @@ def test_the_encoding_is_found(read, encoding):
 
 def test_another_encoding_can_be_named(read):
     assert read(f"Serial,Średnica,Głębokość\n{ROWS}".encode("cp1250"), encoding="cp1250").names[0] == "Średnica"
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="option encoding"):
         read(HEADER + ROWS, encoding="no such")
 
 
@@ -193,7 +193,7 @@ def test_a_report_of_one_part_takes_its_serial_from_above(read):
 
 def test_several_part_types_are_asked_about(read):
     text = "Serial,Part type,Bore\n1,A,10.1\n2,B,20.1\n3,A,10.2\n4,B,20.2\n"
-    with pytest.raises(Ambiguous, match=r"--part \(A, B, all\)"):
+    with pytest.raises(Ambiguous, match=r"option part \(A, B, all\)"):
         read(text)
     assert read(text, part="b").values == [[20.1], [20.2]]
 

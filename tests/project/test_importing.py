@@ -6,6 +6,7 @@ import pytest
 from qa_anomaly import Characteristic
 from qa_anomaly.errors import Cancelled, InputError, PassphraseError
 from qa_anomaly.importers.options import Ambiguous, Pasted, ReadOptions
+from qa_anomaly.project.storage.settings import write_setting
 
 MARCH = Pasted("Serial,Lot,Bore [mm],Oil pressure\nUSL,,10.1,\nA1,L1,10.02,4.1\nA2,L1,9.98,\n", "march.csv")
 APRIL = Pasted("OILPRESSURE;LOT;bore (MM);serial\n4,3;L2;10,01;B1\n", "april.csv")
@@ -69,6 +70,15 @@ def test_choices_are_remembered_for_the_next_file_of_that_shape(project):
     ]
     with pytest.raises(Ambiguous):
         project.history.import_files(later, options=ReadOptions(forget=True))
+
+
+def test_the_choices_that_format_1_stored_still_apply(project):
+    file = Pasted("Bore,Noise\n1.5,0.1\n")
+    (shape,) = project.history.read([file])[0].lasting
+    stored = {"serial_column": None, "roles": {"Noise": "ignore"}, "missing": [], "appended": "", "forget": False}
+    with project.database.write() as connection:
+        write_setting(connection, "import choices", {shape: stored})
+    assert project.history.import_files(file)[0].new_characteristics == ("Bore",)
 
 
 def test_a_short_file_is_read_as_the_long_one_of_its_shape_was(project):

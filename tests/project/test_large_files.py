@@ -38,7 +38,7 @@ def inspected(project, progress=lambda share, doing: None):
 
 
 def add(project, progress):
-    return project.history.add_readings(project.history.read([FILE]), progress)
+    return project.history.add_parsed(project.history.read([FILE]), progress)
 
 
 def test_a_station_records_while_a_file_is_inspected_and_its_hold_is_heeded(planned):
@@ -109,7 +109,7 @@ def test_of_two_imports_at_once_one_that_has_begun_is_told_and_one_that_has_not_
     with pytest.raises(ConflictError, match="nothing was added"):
         add(planned, half_way(lambda: planned.history.import_files(OTHER)))
     small = planned.history.read([Pasted("Serial,Bore\nY1,1.5\n")])
-    planned.history.add_readings(small, half_way(lambda: planned.history.import_files(FILE)))
+    planned.history.add_parsed(small, half_way(lambda: planned.history.import_files(FILE)))
     assert planned.units().facts["serial"].to_list() == ["Z1", *SERIALS, "Y1"]
     assert planned.verify().ok
 

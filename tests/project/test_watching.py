@@ -50,7 +50,7 @@ class Stand:
 
     @property
     def problems(self):
-        return " ".join(each.line for each in self.watch.problems)
+        return " ".join(each.text for each in self.watch.problems)
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ _FLAGS = ("in_model", "record_only")
 
 
 def edited(characteristic: Characteristic, typed: Mapping[str, object]) -> Characteristic:
-    """With fields as they were typed. Empty text or None clears one; `nominal` and `tolerance` can set the limits."""
+    """Apply fields as they were typed. Empty text or None clears one; `nominal` and `tolerance` can set the limits."""
     if unknown := [field for field in typed if field not in (*_FIELDS, *_FLAGS)]:
         raise InputError(f"A characteristic has no '{unknown[0]}'. It has: {', '.join((*_FIELDS, *_FLAGS))}.")
     texts = {field: _one_line(typed[field]) for field in _FIELDS if field in typed}
@@ -36,12 +36,9 @@ def edited(characteristic: Characteristic, typed: Mapping[str, object]) -> Chara
 
 
 def with_drawing(plan: Plan, part: str | None = None, revision: str | None = None) -> Plan:
-    """None leaves a field as it is."""
-    return replace(
-        plan,
-        part=plan.part if part is None else _one_line(part),
-        revision=plan.revision if revision is None else _one_line(revision),
-    )
+    """Set the part and the revision. None leaves a field as it is."""
+    part, revision = plan.part if part is None else part, plan.revision if revision is None else revision
+    return replace(plan, part=_one_line(part), revision=_one_line(revision))
 
 
 def _one_line(typed: object) -> str:
@@ -59,7 +56,7 @@ def _flag(typed: object) -> bool:
 
 
 def _with_allowances_added(each: Characteristic) -> Characteristic:
-    """Beside a nominal of 10, limits of -0.1 and 0.2 can only be allowances."""
+    """Add the nominal to limits that can only be allowances, such as -0.1 and 0.2 beside 10."""
     if each.nominal is None or each.lower is None or each.upper is None:
         return each
     around_zero_only = each.lower <= 0 <= each.upper and not each.accepts(each.nominal)
@@ -74,12 +71,12 @@ def _with_allowances_added(each: Characteristic) -> Characteristic:
 
 
 def named(plan: Plan, name: str) -> Characteristic:
-    """The plan's characteristic of this name, or else a new one."""
+    """Return the plan's characteristic of this name, or else a new one."""
     return Characteristic(_checked_name(name)) if plan.find(name) is None else plan[name]
 
 
 def renamed(plan: Plan, old: str, new: str, remember: bool = True) -> Plan:
-    """Stored readings need the old name remembered. Before there are any, it can be freed for another use."""
+    """Rename a characteristic. Stored readings need `remember`; without it, the old name is freed."""
     column, new = plan.column(old), _checked_name(new)
     if new == plan.names[column]:
         return plan
@@ -97,7 +94,7 @@ def _checked_name(name: str) -> str:
 
 
 def merged(before: Plan, after: Plan, current: Plan) -> Plan:
-    """`current` with the change from `before` to `after`. What both changed, differently, is a conflict."""
+    """Apply the change from `before` to `after` to `current`. What both changed, differently, is a conflict."""
     was, mine, theirs = ({each.identity: each for each in plan.characteristics} for plan in (before, after, current))
     kept = {}
     for identity in was | mine | theirs:

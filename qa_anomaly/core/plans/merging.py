@@ -5,22 +5,20 @@ from dataclasses import replace
 
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.readings import same_uom
-from qa_anomaly.errors import InputError
+from qa_anomaly.errors import InputError, OptionError
 
 
 def check_uoms(plan: Plan, characteristics: Sequence[Characteristic], source: str, where: str = "the plan") -> None:
-    """A file's numbers must be in the plan's uom, wherever both name one."""
+    """Refuse a file whose uom differs from the plan's, wherever both name one."""
     for new in characteristics:
         known = new if plan.find(new.name) is None else plan[new.name]
         if new.uom and known.uom and not same_uom(new.uom, known.uom):
-            raise InputError(
-                f"{known.name} is in {known.uom} in {where} but in {new.uom} in {source}. "
-                "Convert the readings, or ignore that column."
-            )
+            cause = f"{known.name} is in {known.uom} in {where} but in {new.uom} in {source}"
+            raise InputError(f"{cause}. Convert the readings, or ignore that column.")
 
 
 def contradicts(known: Characteristic, new: Characteristic) -> bool:
-    """Whether the file gives a limit that the plan's tolerance does not have."""
+    """Say whether the file gives a limit that the plan's tolerance does not have."""
     pairs = ((new.lower, known.lower), (new.upper, known.upper))
     return known.has_tolerance and any(given not in (None, planned) for given, planned in pairs)
 
@@ -28,7 +26,7 @@ def contradicts(known: Characteristic, new: Characteristic) -> bool:
 def merged_plan(
     plan: Plan, characteristics: Sequence[Characteristic], source: str, where: str = "the plan", fill_uoms: bool = True
 ) -> Plan:
-    """New characteristics are added, and known ones get the uom, nominal and tolerance that they lack."""
+    """Add new characteristics, and give known ones the uom, nominal and tolerance that they lack."""
     check_uoms(plan, characteristics, source, where)
     changed, taken = [], set[str]()
     for new in characteristics:
@@ -37,17 +35,11 @@ def merged_plan(
             raise InputError(f"{source} has two columns for {known.name}. Ignore one of them.")
         taken.add(known.name)
         if contradicts(known, new):
-            raise InputError(
-                f"{known.name} has the tolerance {known.tolerance_text} in {where} but {new.tolerance_text} in "
-                f"{source}. Correct one of them, or leave the file's tolerances out with --skip-tolerances."
-            )
+            both = f"{known.tolerance_text} in {where} but {new.tolerance_text} in {source}"
+            raise OptionError(f"{known.name} has the tolerance {both}. Correct one of them.", "skip_tolerances")
         limits = known if known.has_tolerance else new
-        filled = (known.uom or new.uom * fill_uoms, new.nominal if known.nominal is None else known.nominal)
-        if known is new or (*filled, limits.lower, limits.upper) != (
-            known.uom,
-            known.nominal,
-            known.lower,
-            known.upper,
-        ):
-            changed.append(replace(known, uom=filled[0], nominal=filled[1], lower=limits.lower, upper=limits.upper))
+        nominal = new.nominal if known.nominal is None else known.nominal
+        filled = replace(known, uom=known.uom or new.uom * fill_uoms, nominal=nominal)
+        if (filled := replace(filled, lower=limits.lower, upper=limits.upper)) != known or known is new:
+            changed.append(filled)
     return plan.with_characteristics(changed) if changed else plan

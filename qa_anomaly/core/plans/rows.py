@@ -46,7 +46,7 @@ def field_text(characteristic: Characteristic, field: str) -> str:
 
 
 def as_text(rows: Iterable[Iterable[str]]) -> str:
-    """Tab-separated. An apostrophe keeps a spreadsheet from running text as a formula."""
+    """Write tab-separated rows. An apostrophe keeps a spreadsheet from running text as a formula."""
     text = io.StringIO()
     guarded = ([re.sub(r"^(?=[=+@-])(?!-[0-9.e+-]+$)", "'", cell) for cell in row] for row in rows)
     csv.writer(text, "excel-tab", lineterminator="\n").writerows(guarded)
@@ -81,7 +81,7 @@ def pasted(plan: Plan, text: str, row: int | None = None, fields: Sequence[str] 
 
 
 def typed_into(plan: Plan, row: int, field: str, text: str, remember_names: bool = True) -> Plan:
-    """One cell. A name in the row after the last adds a characteristic."""
+    """Edit one cell. A name in the row after the last adds a characteristic."""
     if field != "name":
         return plan.with_characteristics([edited(_at(plan, row), {field: text})])
     if plan.find(text) not in (None, row):
@@ -108,7 +108,7 @@ def _numbered_lines(text: str) -> list[tuple[int, list[str]]]:
 
 
 def _headed_fields(line: list[str]) -> list[str]:
-    """The field of each column, or "" to skip it. Empty unless the line is a row of headings."""
+    """Return each column's field, or "" to skip it. The list is empty unless the line holds headings."""
     fields = [_field_of(heading) for heading in line]
     if "name" not in fields or len(set(fields) - {""}) < min(len(line), 2):
         return []
@@ -131,7 +131,7 @@ def _field_of(heading: str) -> str:
 
 
 def _with_tolerance(typed: dict[str, str]) -> dict[str, str]:
-    """Joins the columns of allowances, where the heading gives the sign unless the cell does."""
+    """Join the columns of allowances. The heading gives the sign unless the cell does."""
     plus, minus = typed.pop("plus", ""), typed.pop("minus", "")
     if plus or minus:
         signed = (cell if cell[0] in "+-−" else sign + cell for sign, cell in (("+", plus), ("-", minus)) if cell)

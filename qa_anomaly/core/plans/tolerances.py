@@ -1,4 +1,4 @@
-"""Tolerances as a drawing writes them: 10 ±0.05, 10 +0.2/-0.1, 9.9 to 10.1, max 0.05."""
+"""The one grammar of tolerances, for typing and for files: 10 ±0.05, 10 +0.2/-0.1, 9.9 to 10.1, max 0.05."""
 
 import re
 from decimal import Decimal
@@ -7,65 +7,76 @@ from qa_anomaly.core.readings import parse_reading
 from qa_anomaly.errors import InputError
 
 EXAMPLES = "10 ±0.05, 10 +-0.05, 10 +0.2/-0.1, 9.9 to 10.1 or max 0.05"
-_NUMBER = r"(?:[0-9]+(?:[.,][0-9]+)?|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,3})?"
-_SIGNED = rf"[+-]?{_NUMBER}"
-_UOM = r"(?P<uom> ?[^\d\s.,+±/-].*?)?"
-_ALLOWANCE = rf"[+-] ?{_NUMBER}"
-_ZERO = r"0(?:[.,]0+)?"
-_ALLOWANCES = rf"(?P<one>{_ALLOWANCE}|(?<!\S){_ZERO})(?: ?/? ?(?P<other>{_ALLOWANCE}|(?<=[ /]){_ZERO}))?"
-_LONGEST = 100
+_GROUPED = r"[1-9]\d{0,2}(?:(?:[ ']\d{3})+(?:[.,]\d+)?|(?:,\d{3})+(?:\.\d+)?|(?:\.\d{3})+(?:,\d+)?)(?![\d.,])"
+_UNSIGNED = rf"(?:{_GROUPED}|\d+(?:[.,](?!\.)\d*)?|[.,]\d+)(?:[eE][+-]?\d{{1,4}})?"
+NUMBER = rf"[+-]?{_UNSIGNED}"
+_UOM = r" ?(?P<uom>[^\d\s.,+±/-][^±+]*?)?"
+_NOMINAL = rf"(?:R? ?(?!\+)(?P<nominal>{NUMBER}) ?(?P<own_uom>[^\d\s.,+±/-]+)?)? ?"
+_ALLOWANCE = rf"(?:[+-] ?{_UNSIGNED}(?: ?%)?|(?<![^ /])0(?:[.,]0+)?)"
 _FORMS = [
-    re.compile(form, re.IGNORECASE)
+    re.compile(form, re.IGNORECASE).fullmatch
     for form in (
-        rf"(?P<lower>{_SIGNED}) ?(?:\.\.\.?|…|to|~) ?(?P<upper>{_SIGNED}){_UOM}",
-        rf"(?P<lower>{_NUMBER})(?P<dash>-| - )(?P<upper>{_NUMBER}){_UOM}",
-        rf"(?:≤|<=?|max\.?) ?(?P<upper>{_SIGNED}){_UOM}",
-        rf"(?:≥|>=?|min\.?) ?(?P<lower>{_SIGNED}){_UOM}",
-        rf"(?P<upper>{_SIGNED}){_UOM} ?max\.?",
-        rf"(?P<lower>{_SIGNED}){_UOM} ?min\.?",
-        rf"(?P<nominal>{_SIGNED})? ?± ?(?P<both>{_NUMBER})(?P<percent> ?%)?{_UOM}",
-        rf"(?P<nominal>{_SIGNED})? ?{_ALLOWANCES}{_UOM}",
+        rf"(?P<lower>{NUMBER}) ?(?:\.\.\.?|…|to|bis|~) ?(?P<upper>{NUMBER}){_UOM}",
+        rf"(?P<lower>{NUMBER})(?P<dash>-| - )(?P<upper>{NUMBER}){_UOM}",
+        rf"(?:≤|<=?|max\.?) ?(?P<upper>{NUMBER}){_UOM}",
+        rf"(?:≥|>=?|min\.?) ?(?P<lower>{NUMBER}){_UOM}",
+        rf"(?P<upper>{NUMBER}){_UOM} ?max\.?",
+        rf"(?P<lower>{NUMBER}){_UOM} ?(?:min\.|(?-i:MIN|Min))",  # a plain "5 min" is a time
+        rf"{_NOMINAL}± ?(?P<tolerance>{_UNSIGNED}(?: ?%)?){_UOM}",
+        rf"{_NOMINAL}(?P<upper_offset>{_ALLOWANCE})(?: ?/? ?(?P<lower_offset>{_ALLOWANCE}))?{_UOM}",
     )
 ]
-_SIGNS = str.maketrans("−–", "--", "Øø⌀")
+_LONGEST = 100
+_TYPOGRAPHY = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("−–’\xa0\u2009\u202f", "--'   ")
+
+
+def plain_typography(text: str) -> str:
+    return text if text.isascii() else text.translate(_TYPOGRAPHY)
+
+
+def tolerance_parts(text: str) -> dict[str, str]:
+    """Split a tolerance into nominal, lower, upper, tolerance, lower_offset, upper_offset and uom, as far as given.
+
+    The parts stay text, and an allowance may end in %. The result is empty for text that is no tolerance.
+    """
+    text = re.sub(r"\+ ?/? ?-", "±", " ".join(plain_typography(text).split()).lstrip("Øø⌀ "))
+    found = next(filter(None, (form(text) for form in _FORMS if len(text) <= _LONGEST)), None)
+    parts = {name: part.replace(" ", "") for name, part in found.groupdict().items() if part} if found else {}
+    if own_uom := parts.pop("own_uom", ""):
+        parts.setdefault("uom", own_uom)
+        parts["nominal"] += own_uom
+    if parts.pop("dash", ""):  # 10-0.1 may as well be a nominal with an allowance
+        lower, upper = (float(re.sub(r"[.,'](?=.*[.,])|'", "", parts[s]).replace(",", ".")) for s in ("lower", "upper"))
+        return parts if lower < upper and not 0 < upper < -lower / 2 else {}
+    if "upper_offset" in parts and "lower_offset" not in parts:
+        return {**parts, "lower_offset": "0"} if "nominal" in parts else {}
+    return parts
 
 
 def parse_tolerance(
     text: str, uom: str = "", nominal: Decimal | None = None, beside_nominal: bool = False
 ) -> dict[str, Decimal | None]:
-    """The fields of a characteristic that the text sets. A plain number is the nominal, and leaves the limits alone.
+    """Return the fields of a characteristic that typed text sets. A plain number sets only the nominal.
 
-    `beside_nominal` is for a field of its own, where 0.05 and +0.2/-0.1 are allowances on `nominal`.
+    `beside_nominal` is for a field of its own, where 0.05 and +0.2 are allowances on `nominal`.
     """
-    spelled = re.sub(r"\+ ?/? ?-", "±", " ".join(text.translate(_SIGNS).split()))
-    if beside_nominal and re.fullmatch(_NUMBER, spelled):
-        spelled = f"±{spelled}"
-    elif beside_nominal and re.fullmatch(_ALLOWANCES, spelled):
-        spelled = f"{'' if nominal is None else nominal} {spelled}"
-    elif re.fullmatch(rf"{_SIGNED} ?(?:{re.escape(uom)})?", spelled):  # before "5 min" can pass for a least of 5
-        return {"nominal": parse_reading(spelled, uom)}
-    found = next(filter(None, (form.fullmatch(spelled) for form in _FORMS if len(spelled) <= _LONGEST)), None)
-    if not found:
+    plain = " ".join(plain_typography(text).split()).lstrip("Øø⌀ ")
+    if beside_nominal and re.fullmatch(NUMBER, plain):
+        plain = f"{plain}/0" if plain[0] in "+-" else f"±{plain}"
+    elif beside_nominal and re.fullmatch(rf"{_ALLOWANCE} ?{_ALLOWANCE}", plain):
+        plain = f"{'' if nominal is None else nominal} {plain}"
+    elif re.fullmatch(rf"{NUMBER} ?(?:{re.escape(uom)})?", plain):
+        return {"nominal": parse_reading(plain, uom)}
+    if not (parts := tolerance_parts(re.sub("min$", "min.", plain) if uom != "min" else plain)):
         raise InputError(f"'{text}' is no nominal or tolerance. Write it like {EXAMPLES}.")
-    parts = found.groupdict()
-
-    def number(part: str) -> Decimal | None:
-        digits = parts.get(part)
-        return parse_reading(digits.replace(" ", "") + (parts["uom"] or ""), uom) if digits else None
-
-    if "nominal" not in parts:
-        lower, upper = number("lower"), number("upper")
-        if parts.get("dash") and not (lower and upper and lower < upper):
-            raise InputError(f"'{text}' could be a range or an allowance. Write it like {EXAMPLES}.")
-        return {"lower": lower, "upper": upper}
-    if (centre := number("nominal") if parts["nominal"] else nominal) is None:
+    parse_reading("0" + parts.pop("uom", ""), uom)  # refuses another uom
+    numbers = {name: parse_reading(part.removesuffix("%"), uom) for name, part in parts.items()}
+    if "lower" in numbers or "upper" in numbers:
+        return {"lower": numbers.get("lower"), "upper": numbers.get("upper")}
+    if (centre := numbers.pop("nominal", nominal)) is None:
         raise InputError(f"'{text}' needs a nominal before it, as in 10 ±0.05.")
-    if (both := number("both")) is None:
-        allowances = [number(part) or Decimal(0) for part in ("one", "other")]
-    else:
-        if parts["percent"] and uom != "%":
-            both = abs(centre) * both / 100
-        allowances = [-both, both]
+    allowances = [abs(centre) * n / 100 if parts[name][-1] == "%" != uom else n for name, n in numbers.items()]
     if not any(allowances):
         raise InputError(f"'{text}' allows nothing. Write it like {EXAMPLES}.")
+    allowances += [-allowances[0]] if "tolerance" in parts else []
     return {"nominal": centre, "lower": centre + min(allowances), "upper": centre + max(allowances)}

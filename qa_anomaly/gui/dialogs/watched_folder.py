@@ -9,8 +9,15 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QWidg
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.dialogs.dialog import Dialog
 from qa_anomaly.gui.tasks import Lane, TaskRunner
-from qa_anomaly.gui.widgets import button, label, row, tooltip
+from qa_anomaly.gui.widgets import button, label, row
 from qa_anomaly.importers.options import WATCH_PATIENCE
+
+_CONTROLS = {"ignore_columns": "Leave out columns", "unended": "The machine never ends a file's last line"}
+
+
+def control_for(option: str) -> str:
+    """Name the control that sets an option for the watched folder."""
+    return f"Station ▸ Watch a folder ▸ {_CONTROLS[option]}" if option in _CONTROLS else "Project ▸ Import measurements"
 
 
 @dataclass(frozen=True)
@@ -37,12 +44,7 @@ class WatchedFolderDialog(Dialog):
         self.folder.setAccessibleName("Folder")
         self.pattern.setToolTip("Such as *.csv;*.dfq. Any other file in the folder is left alone.")
         self.patience = QSpinBox(minimum=1, maximum=3600, value=start.patience, suffix=" s")
-        self.patience.setToolTip(
-            tooltip(
-                "A unit is judged when its file has said nothing new about it for this long. "
-                "Make it longer than the machine's longest pause while it writes one unit."
-            )
-        )
+        self.patience.setToolTip("Make it longer than the machine's longest pause while it writes one unit.")
         self.ignored = QLineEdit("; ".join(start.ignored), placeholderText="None")
         self.ignored.setToolTip("Columns of the files that are not in the plan, split by semicolons.")
         self.unended = QCheckBox("The machine &never ends a file's last line")
@@ -70,13 +72,9 @@ class WatchedFolderDialog(Dialog):
         super().done(result)
 
     def _typed(self) -> WatchedFolder:
-        return WatchedFolder(
-            self.folder.text().strip().strip('"'),
-            self.pattern.text().strip() or "*",
-            self.patience.value(),
-            tuple(filter(None, map(str.strip, self.ignored.text().split(";")))),
-            self.unended.isChecked(),
-        )
+        path, pattern = self.folder.text().strip().strip('"'), self.pattern.text().strip() or "*"
+        ignored = tuple(filter(None, map(str.strip, self.ignored.text().split(";"))))
+        return WatchedFolder(path, pattern, self.patience.value(), ignored, self.unended.isChecked())
 
     def _browse(self) -> None:
         if path := files.ask_for_folder(self, "Watch a folder", self.folder.text()):

@@ -18,17 +18,14 @@ from qa_anomaly.gui.preloading import in_turns, load_libraries, loading_pages
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.shell import Shell
 from qa_anomaly.gui.tasks import Lane
-from qa_anomaly.importers.options import SUFFIXES, Pasted, ReadOptions, Source, Unreadable
+from qa_anomaly.importers.options import Pasted, ReadOptions, Source, Unreadable
 
 if TYPE_CHECKING:
     from qa_anomaly.gui.dialogs.importing.outcome import Outcome
-
-    # X
     from qa_anomaly.importers.interpreting import ParsedFile
     from qa_anomaly.project.history import Imported
     from qa_anomaly.project.project import Project
 
-_KINDS = f"Measurements ({' '.join(f'*{suffix}' for suffix in SUFFIXES)});;All files (*)"
 _DRAGS = (QEvent.Type.DragEnter, QEvent.Type.DragMove, QEvent.Type.Drop)
 
 
@@ -60,7 +57,7 @@ class ImportFlow(QObject):
         return True
 
     def start(self, sources: Sequence[Source], session: Session | None) -> None:
-        """Reads on the worker, then opens the dialog. With no session, the units go into a new project."""
+        """Read on the worker, then open the dialog. With no session, the units go into a new project."""
         project = session.project if session else None
 
         def read(progress: Progress) -> "Outcome | InputError":
@@ -91,7 +88,10 @@ class ImportFlow(QObject):
             self._window.runner.run(Lane.LONG, read, show, name="read")
 
     def _choose(self, session: Session | None) -> None:
-        self.start(files.ask_to_open(self._window, "Choose files of measurements", _KINDS, many=True), session)
+        from qa_anomaly.importers.files import SUFFIXES
+
+        kinds = f"Measurements (*{' *'.join(SUFFIXES)});;All files (*)"
+        self.start(files.ask_to_open(self._window, "Choose files of measurements", kinds, many=True), session)
 
     def _choose_folder(self) -> None:
         if folder := files.ask_for_folder(self._window, "Choose a folder of measurements"):
@@ -104,9 +104,7 @@ class ImportFlow(QObject):
         elif content and content.text().strip():
             self.start([Pasted(content.text())], self._window.session)
         else:
-            self._window.show_error(
-                InputError("The clipboard holds no table. Copy the cells, with their header, first.")
-            )
+            self._window.show_error(InputError("The clipboard holds no table. Copy the cells with their header."))
 
     def _take_paths(self, paths: list[Path]) -> None:
         projects = [path for path in paths if path.suffix.lower() == ".qaproj"]
@@ -118,14 +116,12 @@ class ImportFlow(QObject):
         else:
             self.start(others, self._window.session)
 
-    def _create(self, readings: "list[ParsedFile]") -> bool:
-        name = f"{Path(readings[0].measurements.source.partition(', sheet ')[0]).stem}.qaproj"
+    def _create(self, parsed_files: "list[ParsedFile]") -> bool:
+        name = f"{Path(parsed_files[0].file_name).stem}.qaproj"
         if not (path := files.ask_to_save(self._window, "New project", files.PROJECTS, name, replace=False)):
             return False
         if path.exists():
-            self._window.show_error(
-                InputError(f"{path.name} is there already. Choose another name for the new project.")
-            )
+            self._window.show_error(InputError(f"{path.name} is there already. Choose another name."))
             return False
         added: list[Imported] = []
 
@@ -134,7 +130,7 @@ class ImportFlow(QObject):
 
             project = Project.create(path)
             try:
-                added.extend(project.history.add_readings(readings, progress))
+                added.extend(project.history.add_parsed(parsed_files, progress))
             except BaseException:
                 with suppress(QaError, OSError):
                     project.database.discard_if_empty()
@@ -146,9 +142,9 @@ class ImportFlow(QObject):
         QTimer.singleShot(0, self, lambda: in_turns(loading_pages("Station", "Units"), self))
         return True
 
-    def _add(self, session: Session, readings: "list[ParsedFile]") -> bool:
+    def _add(self, session: Session, parsed_files: "list[ParsedFile]") -> bool:
         session.store_long(
-            lambda project, progress: project.history.add_readings(readings, progress), partial(_show_added, session)
+            lambda project, progress: project.history.add_parsed(parsed_files, progress), partial(_show_added, session)
         )
         return True
 

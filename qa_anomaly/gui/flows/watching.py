@@ -6,8 +6,8 @@ import msgspec
 from PySide6.QtCore import QObject, QTimer
 
 from qa_anomaly.core.inspection import Entry, Inspection
-from qa_anomaly.errors import QaError
-from qa_anomaly.gui.dialogs.watched_folder import WatchedFolder, WatchedFolderDialog
+from qa_anomaly.errors import QaError, worded
+from qa_anomaly.gui.dialogs.watched_folder import WatchedFolder, WatchedFolderDialog, control_for
 from qa_anomaly.gui.preferences import preferences, project_key
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.shell import Shell
@@ -16,7 +16,6 @@ from qa_anomaly.gui.watch_bar import WatchBar
 from qa_anomaly.importers.options import ReadOptions, Role
 
 if TYPE_CHECKING:
-    # X
     from qa_anomaly.project.watching import FolderWatch
 
 _POLL_MS = 500
@@ -91,7 +90,8 @@ class WatchFlow(QObject):
 
         def rest(error: QaError | None = None) -> None:
             if watch is self.watch:
-                problems = [*([str(error)] if error else []), *(each.line for each in watch.problems), *watch.remarks]
+                errors = [*([error] if error else []), *(each.error for each in watch.problems)]
+                problems = [*(worded(each, control_for) for each in errors), *watch.remarks]
                 self.bar.show_state(watch.waiting, problems, bool(watch.lost or watch.remarks))
                 self._timer.start(0 if watch.has_backlog and not error else _POLL_MS)
 

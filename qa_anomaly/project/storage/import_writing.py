@@ -51,22 +51,13 @@ class ImportWriter:
                     with self._database.write() as connection:
                         self._write(connection, finished=False)
                 self._chunks.append({"import_id": import_id, **chunk})
-            self._marks += [
-                {
-                    "mark": "excluded",
-                    "reason": reason,
-                    "unit_ids": unit_ids,
-                    "origin": Origin.IMPORT.value,
-                    **self._stamp,
-                }
-                for reason, unit_ids in exclusions(file, first_unit)
-            ]
+            mark = {"mark": "excluded", "origin": Origin.IMPORT.value, **self._stamp}
+            self._marks += [{**mark, "reason": why, "unit_ids": ids} for why, ids in exclusions(file, first_unit)]
             first_unit += len(file)
         progress(1, "Storing the units")
 
     @contextmanager
     def finishing(self) -> Iterator[Connection]:
-        """The last transaction."""
         with self._database.write() as connection:
             yield connection
             append_many(connection, marks, self._marks)
@@ -84,5 +75,5 @@ class ImportWriter:
 
 
 def _end_of_history(connection: Connection) -> tuple[int, int]:
-    """The newest import, and the number of the next unit."""
+    """Return the id of the newest import, and the number of the next unit."""
     return newest_id(connection, imports), connection.scalar(_NEXT_UNIT) or 1

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.judging import accepted
+from qa_anomaly.core.measurements import Remark
 from qa_anomaly.core.plan import Plan
-from qa_anomaly.errors import InputError
-from qa_anomaly.importers.options import REMEMBERED, WORKBOOKS, ReadOptions
+from qa_anomaly.errors import InputError, OptionError
+from qa_anomaly.importers.options import WORKBOOKS, ReadOptions
 from qa_anomaly.project.records import ProjectRecords
 from qa_anomaly.project.watching.endings import LINE_ENDS, is_closed, may_be_cut_off
 from qa_anomaly.project.watching.keys import failed_late, unrecorded, with_keys
@@ -18,14 +19,8 @@ _SETTLING = 0.8  # seconds without a change, after which a file is read
 _BUSY = 5  # seconds between readings of a file that never settles
 _SLOWEST_RETRY = 300  # seconds
 _MOST_REFUSALS = 100
-_UNFINISHED = (
-    "Its last line is unfinished, so that unit waits. If this machine never ends its last line, say so in the "
-    "folder's settings or with --unended."
-)
-_FAILED_LATE = (
-    "It marked {} as failed only after that unit had its verdict. Fetch the unit back, and make the wait for an "
-    "unfinished file longer."
-)
+_UNFINISHED = "Its last line is unfinished, so that unit waits. If this machine never ends its last line, say so."
+_FAILED_LATE = "It marked {} as failed only after that unit had its verdict. Fetch the unit back, and wait longer."
 
 
 def signature_of(path: Path) -> Signature:
@@ -35,7 +30,7 @@ def signature_of(path: Path) -> Signature:
 
 @dataclass
 class DroppedFile:
-    """Times are seconds on the watcher's own clock: that of a share cannot be trusted."""
+    """A file in the watched folder. Times are seconds on the watcher's clock, as a share's cannot be trusted."""
 
     path: Path
     signature: Signature
@@ -46,9 +41,9 @@ class DroppedFile:
     unended: bool  # its writer is known to put no line break after the last line
     line_end: int = 0  # its size when it was last seen to end in a line break
     queue: list[Entry] = field(default_factory=list)  # safe to judge, and not yet on record
-    problem: str = ""  # why it cannot be judged now
-    mishaps: list[str] = field(default_factory=list)  # what no later reading puts right; the caller empties it
-    remarks: list[str] = field(default_factory=list)  # on how it was last read
+    problem: InputError | None = None  # why it cannot be judged now
+    mishaps: list[InputError] = field(default_factory=list)  # what no later reading puts right; the caller empties it
+    remarks: list[Remark] = field(default_factory=list)  # on how it was last read
     last_key: str = ""
     _final: bool = False  # read in full after the patience ran out
     _is_read: bool = False  # since it last changed
@@ -71,10 +66,10 @@ class DroppedFile:
             self.signature, self.changed_at, self._final, self._is_read = signature, now, False, False
 
     def notice_removal(self) -> None:
-        """Nothing more can be said about its whole units."""
+        """Queue the file's whole units, because nothing more can be said about them."""
         self.queue, self._whole = self.queue + self._whole, []
         if self._fragment is not None and not self.problem:
-            self.mishaps.append("It was removed before all of it could be judged.")
+            self.mishaps.append(self._error("It was removed before all of it could be judged."))
         self._fragment = None
 
     def is_due(self, now: float) -> bool:
@@ -87,31 +82,37 @@ class DroppedFile:
         return quiet_for >= self.patience or any(self.read_at < end <= now for end in waits_end)
 
     def read(self, project: ProjectRecords, now: float) -> None:
-        """Fills `queue`."""
+        """Read the file, and queue the units that are safe to judge."""
         self.read_at, self._is_read, self._final = now, True, now - self.changed_at >= self.patience
         content = fragment = b"" if self.problem else self._fragment or b""
-        self._fragment, self.problem = b"", "It could not be read."  # stands if something unforeseen is raised
+        self._fragment, self.problem = (
+            b"",
+            self._error("It could not be read."),
+        )  # stands if something unforeseen is raised
         try:
             content = self.path.read_bytes()
             self._fragment = b"" if content.startswith(WORKBOOKS) else content.rstrip(b"\0")
             problem = self._take(project, content, now)
         except OSError as error:
-            problem = f"It cannot be opened: {error.strerror}."
+            problem = self._error(f"It cannot be opened: {error.strerror}.")
         except InputError as error:
-            problem = str(error)
-        self.problem = problem if self._final else ""
+            problem = error.with_traceback(None)
+        self.problem = problem if self._final else None
         if self._final and not content.startswith(self._whole_in):  # by something that cannot be read
             self.queue, self._whole = self._whole + self.queue, []
         if not content.startswith(fragment):
-            self.mishaps.append("It was overwritten before all of it could be judged.")
+            self.mishaps.append(self._error("It was overwritten before all of it could be judged."))
 
-    def _take(self, project: ProjectRecords, content: bytes, now: float) -> str:
+    def _error(self, text: str) -> InputError:
+        return InputError(f"{self.path.name}: {text}")
+
+    def _take(self, project: ProjectRecords, content: bytes, now: float) -> InputError | None:
         plan = project.plans.current()
         found, remarks, a_line_a_unit = project.history.to_inspect(self.path, self.options)
         # Any line of a long table can fail a unit, and so can a "Result:" under a table of one.
         says_no_more = is_closed(content) or (a_line_a_unit and len(found) > 1)
         overwritten = [] if content.startswith(self._whole_in) else _not_among(self._whole, found)
-        found, remarks, problem = self._in_whole_lines(project, plan, content, found, remarks)
+        found, remarks, unfinished = self._in_whole_lines(project, plan, content, found, remarks)
         if busy := now - self.changed_at < _SETTLING or signature_of(self.path) != self.signature:
             found, self._is_read = found[:-1], False  # lines about the last unit may still follow
         usable, refusal = _accepted(plan, found)
@@ -121,34 +122,36 @@ class DroppedFile:
         self.last_key, self.queue = keyed[-1].key if keyed else "", overwritten + fresh[:ready]
         self._whole = [each for each in fresh[ready:] if not _is_incomplete(plan, each)]
         self._whole_in = content.rstrip(b"\0") if self._whole else b""
-        self.remarks = [each for each in remarks if fresh and not each.endswith(REMEMBERED)]
-        self.mishaps += [_FAILED_LATE.format(each.serial) for each in failed_late(project, plan, fresh[:ready])]
-        if not (busy or refusal or problem) and ready + len(self._whole) == len(fresh):
+        self.remarks = remarks if fresh else []
+        self.mishaps += [self._error(_FAILED_LATE.format(e.serial)) for e in failed_late(project, plan, fresh[:ready])]
+        if not (busy or refusal or unfinished) and ready + len(self._whole) == len(fresh):
             self._fragment = None
-        return refusal or problem
+        if refusal or not unfinished:
+            return self._error(refusal) if refusal else None
+        return OptionError(f"{self.path.name}: {_UNFINISHED}", "unended")
 
     def _in_whole_lines(
-        self, project: ProjectRecords, plan: Plan, content: bytes, found: list[Entry], remarks: list[str]
-    ) -> tuple[list[Entry], list[str], str]:
-        """Less a last unit whose line may be cut off, with the remarks on the rest, and the problem of that."""
+        self, project: ProjectRecords, plan: Plan, content: bytes, found: list[Entry], remarks: list[Remark]
+    ) -> tuple[list[Entry], list[Remark], bool]:
+        """Drop a last unit whose line may be cut off, and say whether there was one."""
         if is_closed(content) or content.endswith(LINE_ENDS):
             self.line_end = len(content)
-            return found, remarks, ""
+            return found, remarks, False
         doubted = content[: self.line_end].endswith(LINE_ENDS) or _is_incomplete(plan, found[-1])
         if self._final and (
             self.unended or not (doubted or may_be_cut_off(project, self.path, self.options, content, found[-1]))
         ):
-            return found, remarks, ""
+            return found, remarks, False
         try:
             whole, remarks, _ = project.history.to_inspect(self.path, replace(self.options, whole_lines=True))
         except InputError:  # that line held its only unit
             whole, remarks = [], []
         if self._final and _said(whole) == _said(found):  # the line says nothing about a unit
-            return found, remarks, ""
-        return whole[: len(found) - 1], remarks, _UNFINISHED
+            return found, remarks, False
+        return whole[: len(found) - 1], remarks, True
 
     def _count_ready(self, plan: Plan, fresh: list[Entry], says_no_more: bool, now: float) -> int:
-        """A unit that lacks a reading, or could still be failed, has to stay as it is for the whole wait."""
+        """Count the units before the first that lacks a reading or could yet be failed, and is still new."""
         self._open_since = {
             each.key: self._open_since.get(each.key, now)
             for each in fresh
@@ -167,13 +170,13 @@ def _said(entries: list[Entry]) -> list[object]:
 
 
 def _not_among(earlier: list[Entry], found: list[Entry]) -> list[Entry]:
-    """A machine may write its file anew to say more about a unit, and what it said before then does not count."""
+    """Return the earlier units that a rewritten file no longer holds, and those that it had failed."""
     again = {(each.serial, *each.readings.values()) for each in found}
     return [each for each in earlier if each.failed_at_source or (each.serial, *each.readings.values()) not in again]
 
 
 def _accepted(plan: Plan, entries: Iterable[Entry]) -> tuple[list[Entry], str]:
-    """One unit that is refused must not keep the others from their verdicts."""
+    """Return the usable entries and the first refusal, which must not keep the others from their verdicts."""
     usable, refusals = [], []
     for number, entry in enumerate(entries, 1):
         try:

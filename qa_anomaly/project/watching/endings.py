@@ -16,12 +16,12 @@ _BUFFER = 512  # a writer that has not flushed leaves a multiple of this many by
 
 
 def is_closed(content: bytes) -> bool:
-    """A workbook cannot be read before it is whole, and Calypso ends a table with END."""
+    """Say whether the format marks its end: a workbook cannot be read until whole, and Calypso writes END."""
     return content.startswith(WORKBOOKS) or content[-8:].rstrip().endswith(b"\nEND")
 
 
 def may_be_cut_off(project: ProjectRecords, path: Path, options: ReadOptions, content: bytes, last: Entry) -> bool:
-    """Of a last line that has every reading, and has stood without a line break for the whole wait."""
+    """Say whether a last line with every reading, but no line break after the whole wait, may be unfinished."""
     if not len(content) % _BUFFER:
         return True
     if not _passes(project, last):  # whatever else was to come, it is held
@@ -38,7 +38,7 @@ def may_be_cut_off(project: ProjectRecords, path: Path, options: ReadOptions, co
 
 
 def _is_shorter(line: bytes, previous: bytes) -> bool:
-    """Whether it lacks a cell or the exponent that the line before it has. An AQDEF field is a line by itself."""
+    """Say whether the line lacks a cell or the exponent that the one before it has."""
     mark = next((each for each in (b"\x0f", b"\t", b";", b",") if each in previous), b"\n")
     exponents = [bool(re.search(rb"\d[eE][+-]\d\d+$", each)) for each in (line, previous)]
     return not re.match(rb"K\d{4}", line) and (line.count(mark) < previous.count(mark) or exponents == [False, True])

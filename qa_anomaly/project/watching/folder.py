@@ -1,6 +1,5 @@
 """Follows the files of a folder as they come, change and go."""
 
-import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -28,23 +27,21 @@ _MOST_UNITS, _MOST_FILES = 200, 25  # a look, so that a backlog holds up no type
 @dataclass(frozen=True)
 class Problem:
     file: str  # its name; empty for the folder itself
-    text: str
+    error: InputError  # its message names the file
 
     @property
-    def line(self) -> str:
-        return self.text if self.text.startswith(self.file) else f"{self.file}: {self.text}"
+    def text(self) -> str:
+        return str(self.error)
 
 
 def result_files(folder: Path, pattern: str = "*") -> list[Path]:
-    """Subfolders, and hidden and temporary files, are left alone. `pattern` may list several, split by `;`."""
-    from qa_anomaly.importers.files import is_companion
+    """List the files that match `pattern`, or several split by `;`. Hidden and temporary files are left out."""
+    from qa_anomaly.importers.sources import is_companion
 
     def like(path: Path, patterns: list[str] | tuple[str, ...]) -> bool:
         return any(fnmatch(path.name.lower(), each.strip()) for each in patterns)
 
-    named = (
-        path for path in folder.iterdir() if like(path, pattern.lower().split(";")) and not like(path, _NO_RESULTS)
-    )
+    named = (p for p in folder.iterdir() if like(p, pattern.lower().split(";")) and not like(p, _NO_RESULTS))
     return [path for path in named if path.is_file() and not is_companion(path)]
 
 
@@ -79,22 +76,22 @@ class FolderWatch:
 
     @property
     def problems(self) -> list[Problem]:
-        """What keeps units from their verdicts. A file's problem stands until the file is mended or removed."""
+        """Return what keeps units from their verdicts. A file's problem stands until it is mended or removed."""
         files = [Problem(path.name, each.problem) for path, each in self._files.items() if each.problem]
         return [*self._unreachable, *self.lost, *files]
 
     @property
     def waiting(self) -> list[str]:
-        """The files with units that are yet to be judged."""
+        """Return the names of the files with units that are yet to be judged."""
         return [path.name for path, each in self._files.items() if each.is_waiting]
 
     def poll(self) -> list[Inspection]:
-        """Judges and records the units that are ready."""
+        """Judge and record the units that are ready."""
         entries = self.look()
         return self._project.inspections.record(entries) if entries else []
 
     def look(self) -> list[Entry]:
-        """The next units to record, the oldest first. They come again until they are on record."""
+        """Return the next units to record, the oldest first. They come again until they are on record."""
         now, ready, files_read = self._clock(), dict[str, Entry](), 0
         finished = self._finished = self._finished or _Finished(self._project, self.folder)
         present = self._list(finished, now)
@@ -115,18 +112,18 @@ class FolderWatch:
         return list(ready.values())
 
     def _hear(self, file: DroppedFile) -> None:
-        self.lost += [Problem(file.path.name, text) for text in file.mishaps]
+        self.lost += [Problem(file.path.name, error) for error in file.mishaps]
         file.mishaps.clear()
-        for remark in file.remarks:  # a machine that writes a file a unit would earn the same one with each
-            if (kind := re.sub(r"'.*?'|[\d,.]+", "", remark.removeprefix(file.path.name))) not in self._remarked:
-                self._remarked.add(kind)
-                self.remarks.append(remark)
+        for code, text in file.remarks:  # a machine that writes a file a unit would earn the same one with each
+            if code not in self._remarked:
+                self._remarked.add(code)
+                self.remarks.append(text)
 
     def _list(self, finished: "_Finished", now: float) -> set[Path]:
         try:
             paths, self._unreachable = result_files(self.folder, self.pattern), []
         except OSError as error:
-            self._unreachable = [Problem("", f"The folder {self.folder} cannot be read: {error.strerror}.")]
+            self._unreachable = [Problem("", InputError(f"The folder {self.folder} cannot be read: {error.strerror}."))]
             return set()
         for path in paths:
             with suppress(FileNotFoundError):  # gone since the listing

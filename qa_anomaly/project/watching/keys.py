@@ -46,7 +46,7 @@ def recorded_keys(project: ProjectRecords, keys: list[str]) -> set[str]:
 
 
 def failed_late(project: ProjectRecords, plan: Plan, entries: list[Entry]) -> list[Entry]:
-    """Those that their file marks as failed, and that are on record as they were before it did."""
+    """Return the units that their file marks as failed, and that were recorded before it did."""
     failed = with_keys(plan, [replace(each, failed_at_source=False) for each in entries if each.failed_at_source])
     known = recorded_keys(project, [each.key for each in failed])
     return [each for each in failed if each.key in known]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox
 
@@ -18,21 +18,19 @@ class Choice(QComboBox):
         self.offer(items, None)
 
     def offer(self, items: Iterable[tuple[str, object]], chosen: object) -> None:
-        self.blockSignals(True)
-        self.clear()
-        for text, value in items:
-            self.addItem(text, value)
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            self.clear()
+            for text, value in items:
+                self.addItem(text, value)
         self.choose(chosen)
 
     def choose(self, value: object) -> None:
-        """Without telling anyone."""
-        self.blockSignals(True)
-        self.setCurrentIndex(max(self.findData(value), 0) if value else 0)
-        self.blockSignals(False)
+        """Select a value without emitting a signal."""
+        with QSignalBlocker(self):
+            self.setCurrentIndex(max(self.findData(value), 0) if value else 0)
 
     def showPopup(self) -> None:
-        """The list is made only now, because a dozen of them would delay the dialog."""
+        """Size the list only now, because sizing a dozen of them would delay the dialog."""
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
         super().showPopup()
 

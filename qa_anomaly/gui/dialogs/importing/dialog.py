@@ -2,31 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from qa_anomaly.core.language import counted
-from qa_anomaly.errors import QaError
+from qa_anomaly.errors import QaError, worded
 from qa_anomaly.gui.dialogs.dialog import Dialog
 from qa_anomaly.gui.dialogs.importing.controls import Choice
 from qa_anomaly.gui.dialogs.importing.outcome import Excerpt, Outcome, read_outcome
 from qa_anomaly.gui.dialogs.importing.preview import ImportPreview
-from qa_anomaly.gui.dialogs.importing.settings import Settings, in_window_words, items_of
+from qa_anomaly.gui.dialogs.importing.settings import Settings, control_name, items_of
 from qa_anomaly.gui.task_progress import TaskProgress
 from qa_anomaly.gui.tasks import Lane, Task, TaskRunner
-from qa_anomaly.gui.widgets import (
-    button,
-    clear,
-    column,
-    label,
-    plain_list,
-    row,
-    show_text,
-    text_row,
-    tooltip,
-)
+from qa_anomaly.gui.widgets import button, clear, column, label, plain_list, row, show_text, text_row, tooltip
 from qa_anomaly.importers.interpreting import ParsedFile
 from qa_anomaly.importers.options import Ambiguous, ReadOptions, Role, Source
 
@@ -50,7 +41,7 @@ class ImportDialog(Dialog):
         self._runner, self._sources, self._take = runner, sources, take
         self._history = project.history if project else None
         self._options = ReadOptions()
-        self._readings: list[ParsedFile] = []  # empty while they cannot be imported
+        self._parsed_files: list[ParsedFile] = []  # empty while they cannot be imported
         self._excerpts: list[Excerpt] = []
         self._task: Task | None = None
         self._build()
@@ -75,80 +66,65 @@ class ImportDialog(Dialog):
         self._accept = button("&Import", self._import, "primary")
         tables = column(self.preview, self.problems, grows=self.preview)
         body = row(tables, self.settings, spacing=10)
-        self.lay_out(
-            row(self._summary, None, self._only_source, self._source),
-            self._questions,
-            self._notice,
-            body,
-            self._refusal,
-            action=self._accept,
-            aside=[self._verdict, self._progress],
-            grows=body,
-        )
+        top = row(self._summary, None, self._only_source, self._source), self._questions, self._notice
+        self.lay_out(*top, body, self._refusal, action=self._accept, aside=[self._verdict, self._progress], grows=body)
 
     def read(self, options: ReadOptions) -> None:
-        """Reads the files again. The last readings are let go first, because they may be large."""
-        self._options, self._readings = options, []
+        """Read the files again. The last result is dropped first, because it may be large."""
+        self._options, self._parsed_files = options, []
         self._accept.setEnabled(False)
         self._verdict.clear()
-        sources, history = self._sources, self._history
-        self._task = self._runner.run(
-            Lane.QUICK,
-            lambda progress: read_outcome(sources, options, history, progress),
-            self.show_outcome,
-            self.show_error,
-            name="read",
-        )
+        work = partial(read_outcome, self._sources, options, self._history)
+        self._task = self._runner.run(Lane.QUICK, work, self.show_outcome, self.show_error, name="read")
         self._progress.start()
 
     def show_outcome(self, outcome: Outcome) -> None:
         self._excerpts = outcome.excerpts
-        if all(each.options == outcome.excerpts[0].options for each in outcome.excerpts):
-            self._options = replace(outcome.excerpts[0].options, forget=True)  # what was remembered can now be undone
+        files = outcome.parsed_files
+        if all(each.options == files[0].options for each in files):
+            self._options = replace(files[0].options, forget=True)  # what was remembered can now be undone
         self._summary.setText(outcome.summary)
-        names = [
-            f"{each.source}  (⚠ {len(each.problems):,})" if each.problems else each.source for each in outcome.excerpts
-        ]
+        names = [f.measurements.source + (f"  (⚠ {len(f.problems):,})" if f.problems else "") for f in files]
         self._source.offer(zip(names, range(len(names)), strict=True), self._source.currentIndex())
         self._show_state(outcome.questions, outcome.refusal, outcome.notice)
-        self._readings = [] if outcome.questions or outcome.refusal else outcome.readings
-        self._accept.setEnabled(bool(self._readings))
+        self._parsed_files = [] if outcome.questions or outcome.refusal else outcome.parsed_files
+        self._accept.setEnabled(bool(self._parsed_files))
         self._verdict.setText(_advice(outcome))
         self._show_excerpt()
-        if self._readings and not self.isVisible():
+        if self._parsed_files and not self.isVisible():
             self._accept.setFocus()
 
     def show_error(self, error: QaError) -> None:
         self._summary.setText("It cannot be read this way")
         self._verdict.clear()
         self._accept.setEnabled(False)
-        self._show_state([], str(error), "")
+        self._show_state([], error, "")
         self._show_excerpt()
 
     def done(self, result: int) -> None:
         if self._task:
             self._task.stale = True
-        self._readings = []
+        self._parsed_files = []
         super().done(result)
 
-    def _show_state(self, questions: Sequence[Ambiguous], refusal: str, notice: str) -> None:
+    def _show_state(self, questions: Sequence[Ambiguous], refusal: QaError | None, notice: str) -> None:
         self._progress.stop()
         self._source.setVisible(len(self._excerpts) > 1)
-        show_text(self._only_source, self._excerpts[0].source if len(self._excerpts) == 1 else "")
-        show_text(self._refusal, refusal and f"⚠ {in_window_words(refusal)}")
+        show_text(self._only_source, self._excerpts[0].parsed.measurements.source if len(self._excerpts) == 1 else "")
+        show_text(self._refusal, f"⚠ {worded(refusal, control_name)}" if refusal else "")
         show_text(self._notice, notice)
         clear(self._questions)
         for question in reversed(questions):
             self._ask(question)
 
     def _ask(self, question: Ambiguous) -> None:
-        answer = Choice("Which is it?", items_of(question.option, question.choices, "Choose…"))
+        answer = Choice("Which is it?", items_of(question.options[0], question.choices, "Choose…"))
         answer.setFixedWidth(self.settings.width())
-        answer.setAccessibleDescription(question.question)
+        answer.setAccessibleDescription(question.text)
         answer.currentIndexChanged.connect(
-            lambda: self.read(self._options.answered(question.option, answer.currentData()))
+            lambda: self.read(self._options.answered(question.options[0], answer.currentData()))
         )
-        self._questions.insertLayout(0, text_row(label(question.question, "notice", wrap=True), answer))
+        self._questions.insertLayout(0, text_row(label(question.text, "notice", wrap=True), answer))
         answer.setFocus()
 
     def _show_excerpt(self) -> None:
@@ -157,22 +133,22 @@ class ImportDialog(Dialog):
         self.problems.clear()
         if excerpt:
             self.preview.show_excerpt(excerpt)
-            self._list(excerpt)
+            self._list(excerpt.parsed)
         rows = min(self.problems.topLevelItemCount(), self.height() // 140)
         self.problems.setVisible(rows > 0)
         header = 0 if self.problems.isHeaderHidden() else self.problems.header().sizeHint().height()
         self.problems.setFixedHeight(rows * self.problems.sizeHintForRow(0) + header + 6)
 
-    def _list(self, excerpt: Excerpt) -> None:
-        for problem in excerpt.problems:
+    def _list(self, parsed: ParsedFile) -> None:
+        for problem in parsed.problems:
             item = QTreeWidgetItem(self.problems, [str(problem.row or ""), problem.column, problem.text, problem.what])
             item.setData(0, Qt.ItemDataRole.UserRole, problem)
             item.setToolTip(3, tooltip(str(problem)))
-        for note in excerpt.notes:
+        for _, note in (*parsed.measurements.problems[len(parsed.problems) :], *parsed.measurements.notes):
             item = QTreeWidgetItem(self.problems, [f"Note: {note}"])
             item.setFirstColumnSpanned(True)
             item.setToolTip(0, tooltip(note))
-        self.problems.setHeaderHidden(not excerpt.problems)
+        self.problems.setHeaderHidden(not parsed.problems)
 
     def _reveal(self, item: QTreeWidgetItem | None) -> None:
         if item and (problem := item.data(0, Qt.ItemDataRole.UserRole)) and problem.cell:
@@ -182,7 +158,7 @@ class ImportDialog(Dialog):
         self.read(ReadOptions(roles={header: Role(role)}).over(self._options))
 
     def _import(self) -> None:
-        if self._readings and self._take(self._readings):
+        if self._parsed_files and self._take(self._parsed_files):
             self.accept()
 
 
@@ -191,11 +167,7 @@ def _advice(outcome: Outcome) -> str:
         return "Answer the question above to go on."
     if outcome.refusal:
         return ""
-    problems = sum(len(each.problems) for each in outcome.excerpts)
-    notes = sum(len(each.notes) for each in outcome.excerpts)
+    problems = sum(len(each.problems) for each in outcome.parsed_files)
+    notes = sum(len(each.measurements.notes) for each in outcome.parsed_files)
     listed = " and ".join(counted(count, noun) for count, noun in ((problems, "problem"), (notes, "note")) if count)
-    return (
-        f"Read the {listed}, and check each column's role."
-        if listed
-        else "No problems found. Check each column's role."
-    )
+    return (f"Read the {listed}, and check" if listed else "No problems found. Check") + " each column's role."

@@ -13,6 +13,7 @@ from qa_anomaly.gui.dialogs.importing.controls import Choice
 from qa_anomaly.gui.dialogs.importing.outcome import Excerpt
 from qa_anomaly.gui.tables import LEFT, RIGHT, Index, SizedHeader
 from qa_anomaly.gui.widgets import column, tooltip
+from qa_anomaly.importers.interpreting import ParsedFile
 from qa_anomaly.importers.options import Role
 
 _ROOT = QModelIndex()
@@ -33,30 +34,37 @@ _ROLE_TIPS = {
 }
 
 
+def _read_as(parsed: ParsedFile, place: int) -> str:
+    if parsed.roles[place] is not Role.MEASUREMENT:
+        return parsed.table.columns[place].use
+    each = parsed.measurements.characteristics[parsed.roles[:place].count(Role.MEASUREMENT)]
+    return f"{each.tolerance_text or 'none'} {each.uom}".strip()
+
+
 class _Columns(QAbstractTableModel):
     """The two rows of the strip: the role, and what the column is read as."""
 
     def __init__(self, excerpt: Excerpt) -> None:
         super().__init__()
-        self.excerpt = excerpt
+        self.parsed, self.units = excerpt.parsed, excerpt.units
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 2
 
     def columnCount(self, parent: Index = _ROOT) -> int:
-        return len(self.excerpt.headers)
+        return len(self.parsed.table.headers)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _SHOWN) -> Any:
         if role not in (_SHOWN, _TIP):
             return None
-        text = self.excerpt.headers[section] if orientation == Qt.Orientation.Horizontal else self._row_name(section)
+        text = self._row_name(section) if orientation == Qt.Orientation.Vertical else self.parsed.table.headers[section]
         return text if role == _SHOWN else tooltip(text)
 
     def _row_name(self, row: int) -> str:
         return ("Role", "Limits")[row]
 
     def data(self, index: Index, role: int = _SHOWN) -> Any:
-        text = self.excerpt.read_as[index.column()] if index.row() else ""
+        text = _read_as(self.parsed, index.column()) if index.row() else ""
         if role in (_SHOWN, _TIP):
             return text if role == _SHOWN or not text else tooltip(text)
         return QColor(theme.colours().muted) if role == _INK else RIGHT if role == _ALIGNED else None
@@ -65,49 +73,48 @@ class _Columns(QAbstractTableModel):
 class _Units(_Columns):
     def __init__(self, excerpt: Excerpt) -> None:
         super().__init__(excerpt)
-        self._faults = {each.cell: str(each) for each in excerpt.problems}
-        self._measured = [count - 1 for count in accumulate(role is Role.MEASUREMENT for role in excerpt.roles)]
+        self._faults = {each.cell: str(each) for each in excerpt.parsed.problems}
+        self._measured = [count - 1 for count in accumulate(role is Role.MEASUREMENT for role in excerpt.parsed.roles)]
         self._decimals: dict[int, int] = {}
 
     def rowCount(self, parent: Index = _ROOT) -> int:
-        return len(self.excerpt.units)
+        return len(self.units)
 
     def _row_name(self, row: int) -> str:
-        return f"{self.excerpt.units[row] + 1:,}"
+        return f"{self.units[row] + 1:,}"
 
     def data(self, index: Index, role: int = _SHOWN) -> Any:
         if role not in (_SHOWN, _TIP, _INK, _PAPER, _ALIGNED):
             return None
         row, place, colours = index.row(), index.column(), theme.colours()
         if role == _ALIGNED:
-            return RIGHT if self.excerpt.roles[place] is Role.MEASUREMENT else LEFT
-        fault = self._faults.get((self.excerpt.headers[place], int(self.excerpt.units[row])))
+            return RIGHT if self.parsed.roles[place] is Role.MEASUREMENT else LEFT
+        fault = self._faults.get((self.parsed.table.headers[place], int(self.units[row])))
         if role == _PAPER:
             return QColor(colours.bad_tint) if fault else None
-        written = self.excerpt.cells.item(row, place) or ""
+        written = self.parsed.table.columns[place].cells[row] or ""
         if role == _TIP:
             return tooltip(fault or f"In the file: {written}") if fault or written else None
         text = f"⚠ {written}" if fault else self.text(row, place)
         if role == _INK:
-            return QColor(colours.muted) if text == "missing" or self.excerpt.roles[place] is Role.IGNORE else None
+            return QColor(colours.muted) if text == "missing" or self.parsed.roles[place] is Role.IGNORE else None
         return text
 
     def text(self, row: int, place: int) -> str:
-        """What a cell comes to."""
-        role, written = self.excerpt.roles[place], self.excerpt.cells.item(row, place) or ""
+        role, written = self.parsed.roles[place], self.parsed.table.columns[place].cells[row] or ""
         if role is Role.MEASUREMENT:
             return self._reading(row, self._measured[place])
-        if role is Role.TIME and (time := self.excerpt.facts.item(row, "time")):
-            parts = [other for other, each in enumerate(self.excerpt.roles) if each is role]
+        if role is Role.TIME and (time := self.parsed.measurements.facts.item(row, "time")):
+            parts = [other for other, each in enumerate(self.parsed.roles) if each is role]
             day, clock = f"{time:%Y-%m-%d}", f"{time:%H:%M:%S}"
             return f"{day} {clock}" if len(parts) == 1 else clock if parts.index(place) else day
-        if role is Role.LABEL and (defective := self.excerpt.facts.item(row, "defective")) is not None:
+        if role is Role.LABEL and (defective := self.parsed.measurements.facts.item(row, "defective")) is not None:
             return f"{written} → {'defective' if defective else 'good'}"
         return " ".join(written.split())
 
     def _reading(self, row: int, column: int) -> str:
-        """With as many decimals as its column needs, so that the digits line up. It is never rounded."""
-        values = self.excerpt.values[:, column]
+        """Write a reading, never rounded, with as many decimals as its column needs for the digits to line up."""
+        values = self.parsed.measurements.values[:, column]
         if column not in self._decimals:
             known = values[np.isfinite(values)]
             enough = (count for count in range(_MOST_DECIMALS) if np.array_equal(known.round(count), known))
@@ -127,14 +134,12 @@ class ImportPreview(QFrame):
         self.strip, self.units = QTableView(), QTableView()
         self.strip.setAccessibleName("Roles")
         self.units.setAccessibleName("Units as they are read")
-        self._excerpt: Excerpt | None = None
+        self._parsed: ParsedFile | None = None
         self._models: tuple[_Columns, _Units] | None = None
         self._choices: dict[int, Choice] = {}
         line = self.fontMetrics().height()
         for view in (self.strip, self.units):
-            view.setStyleSheet(
-                "QTableView { border: none; border-radius: 0; } QTableCornerButton::section { border: none; }"
-            )
+            view.setStyleSheet("QTableView, QTableCornerButton::section { border: none; border-radius: 0; }")
             view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
             view.setTabKeyNavigation(False)
             view.setWordWrap(False)
@@ -152,47 +157,43 @@ class ImportPreview(QFrame):
         self.units.horizontalHeader().hide()
         self.units.setAlternatingRowColors(True)
         self.units.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # long serials differ at either end
-        self.strip.horizontalHeader().sectionResized.connect(
-            lambda place, _, size: self.units.setColumnWidth(place, size)
-        )
+        self.strip.horizontalHeader().sectionResized.connect(lambda at, _, size: self.units.setColumnWidth(at, size))
         self.strip.horizontalScrollBar().valueChanged.connect(self.units.horizontalScrollBar().setValue)
         self.units.horizontalScrollBar().valueChanged.connect(self._scrolled)
         self.setLayout(layout := column(self.strip, self.units, spacing=0))
         layout.setContentsMargins(3, 3, 3, 3)
 
     def show_excerpt(self, excerpt: Excerpt) -> None:
-        """The roles' widgets stay, and so does the focus, while the columns are the same."""
-        same = self._excerpt is not None and self._excerpt.headers == excerpt.headers
-        self._excerpt, units = excerpt, _Units(excerpt)
+        """Show the units. The roles' widgets and the focus stay while the columns are the same."""
+        parsed = excerpt.parsed
+        same = self._parsed is not None and self._parsed.table.headers == parsed.table.headers
+        self._parsed, units = parsed, _Units(excerpt)
         position = self.units.horizontalScrollBar().value() if same else 0
         columns = self._models[0] if self._models and same else _Columns(excerpt)
-        columns.excerpt = excerpt
+        columns.parsed = parsed
         if not same:
             self._choices.clear()
             self.strip.setModel(columns)
         self.units.setModel(units)
         self._models = columns, units
         measure = self.fontMetrics().horizontalAdvance
-        for place, header in enumerate(excerpt.headers):
+        for place, header in enumerate(parsed.table.headers):
             first = [units.text(row, place) for row in range(min(len(excerpt.units), 3) if place < 30 else 0)]
-            if excerpt.roles[place] is Role.LABEL:
+            if parsed.roles[place] is Role.LABEL:
                 first.append("NOK → defective")
-            needed = max(
-                measure(excerpt.roles[place].value) + 30,
-                measure(header) * 1.12,
-                *map(measure, [excerpt.read_as[place], *first]),
-            )
+            texts = [_read_as(parsed, place), *first]
+            needed = max(measure(parsed.roles[place].value) + 30, measure(header) * 1.12, *map(measure, texts))
             for view in (self.strip, self.units):
                 view.setColumnWidth(place, min(round(needed) + 22, 260))
         for place, choice in self._choices.items():
-            choice.choose(excerpt.roles[place].value)
+            choice.choose(parsed.roles[place].value)
         self.strip.viewport().update()
         self.units.horizontalScrollBar().setValue(position)
         self._scrolled()
 
     def reveal(self, header: str, unit: int) -> None:
-        if self._excerpt and header in self._excerpt.headers:
-            row, place = int(self._excerpt.units.searchsorted(unit)), self._excerpt.headers.index(header)
+        if self._parsed and self._models and header in self._parsed.table.headers:
+            row, place = int(self._models[1].units.searchsorted(unit)), self._parsed.table.headers.index(header)
             self.units.setCurrentIndex(self.units.model().index(row, place))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -200,20 +201,22 @@ class ImportPreview(QFrame):
         self._scrolled()
 
     def _scrolled(self) -> None:
-        """A role's widget is made when its column comes near, so that 5,000 columns open at once."""
+        """Make a role's widget only when its column comes near, so that 5,000 columns open at once."""
         self.strip.horizontalScrollBar().setValue(self.units.horizontalScrollBar().value())
-        if self._excerpt:
+        if self._parsed:
             first = max(self.units.columnAt(0), 0)
-            for place in range(max(first - 2, 0), min(first + self.width() // 100 + 3, len(self._excerpt.headers))):
+            for place in range(
+                max(first - 2, 0), min(first + self.width() // 100 + 3, len(self._parsed.table.headers))
+            ):
                 if place not in self._choices:
-                    self._add_choice(self._excerpt, place)
+                    self._add_choice(self._parsed, place)
 
-    def _add_choice(self, excerpt: Excerpt, place: int) -> None:
-        header = excerpt.headers[place]
+    def _add_choice(self, parsed: ParsedFile, place: int) -> None:
+        header = parsed.table.headers[place]
         choice = Choice(f"Role of {header}", ((role.value.capitalize(), role.value) for role in Role))
         for item, role in enumerate(Role):
             choice.setItemData(item, _ROLE_TIPS[role], _TIP)
-        choice.choose(excerpt.roles[place].value)
+        choice.choose(parsed.roles[place].value)
         choice.currentIndexChanged.connect(lambda: self.role_chosen.emit(header, choice.currentData()))
         self.strip.setIndexWidget(self.strip.model().index(0, place), choice)
         earlier = max((other for other in self._choices if other < place), default=None)

@@ -10,37 +10,10 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame, QLineEdit, QWidget
 from qa_anomaly.gui.dialogs.importing.controls import Choice
 from qa_anomaly.gui.dialogs.importing.outcome import Excerpt
 from qa_anomaly.gui.widgets import button, column, label, row, scrolled
-from qa_anomaly.importers.options import ALL, CHOICES, ReadOptions
+from qa_anomaly.importers.options import ALL, CHOICES, DESCRIPTIONS, ReadOptions
 
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1254", "cp850", "cp932", "gb18030", "big5", "cp949")
-_TITLES = {
-    "sheet": "Sheet",
-    "part": "Part",
-    "layout": "Layout",
-    "header_row": "Header row",
-    "defective_value": "Defective is",
-    "good_value": "Or good is",
-    "missing": "Missing is",
-    "decimal": "Decimal mark",
-    "date_order": "Dates",
-    "separator": "Separator",
-    "encoding": "Encoding",
-    "skip_tolerances": "Leave out its tolerances",
-}
-_NOT_LISTS = ("header_row", "missing", "skip_tolerances")
-_TIPS = {
-    "sheet": "Which sheet of the workbook to read",
-    "part": "Which part to read, where the file holds several",
-    "layout": "Which way the units run in the table. In brackets: what was found",
-    "header_row": "The number of the header's row in the file; 0 if there is no header",
-    "defective_value": "The label that means defective. Every other means good",
-    "good_value": "The label that means good. Every other means defective",
-    "missing": "Codes that mean “not measured”, with semicolons between",
-    "decimal": "How the file writes numbers",
-    "date_order": "How to read a date such as 03/04/2026",
-    "separator": "What stands between the columns of a text file",
-    "encoding": "Choose another if accents or symbols look wrong",
-}
+_LISTS = ("sheet", "part", "defective_value", "good_value", "encoding", *CHOICES)
 _TEXTS = {
     "layout": {"wide": "A unit a row", "transposed": "A unit a column", "long": "A reading a row"},
     "decimal": {"point": "Point: 1,234.5", "comma": "Comma: 1.234,5"},
@@ -56,9 +29,8 @@ def items_of(option: str, choices: tuple[str, ...], first: str) -> list[tuple[st
     return [(first, None), *((_TEXTS.get(option, {}).get(choice, choice), choice) for choice in choices)]
 
 
-def in_window_words(message: str) -> str:
-    """Messages name the command line's options. Here they name the settings, or the roles."""
-    return re.sub(r"--([a-z-]+)", lambda found: f"“{_TITLES.get(found[1].replace('-', '_'), 'Role')}”", message)
+def control_name(option: str) -> str:
+    return f"“{DESCRIPTIONS[option][0]}”"
 
 
 class Settings(QFrame):
@@ -68,20 +40,18 @@ class Settings(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self._options = ReadOptions()
-        self._choices = {option: Choice(title) for option, title in _TITLES.items() if option not in _NOT_LISTS}
+        self._choices = {option: Choice(DESCRIPTIONS[option][0]) for option in _LISTS}
         self._header_row = QLineEdit(placeholderText="Automatic")
         self._header_row.setValidator(QRegularExpressionValidator("[0-9]{0,4}", self))
         self._missing = QLineEdit(placeholderText="such as -200; 999")
-        self._skip = QCheckBox(_TITLES["skip_tolerances"])
+        self._skip = QCheckBox(DESCRIPTIONS["skip_tolerances"][0])
         self._skip.setToolTip("The plan keeps its own tolerances, whatever the file says")
         fields: dict[str, QWidget] = {**self._choices, "header_row": self._header_row, "missing": self._missing}
-        self._form = QFormLayout(
-            verticalSpacing=6, fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow
-        )
-        for option, title in _TITLES.items():
+        self._form = QFormLayout(verticalSpacing=6)
+        for option, (title, tip) in DESCRIPTIONS.items():
             if option in fields:
                 fields[option].setAccessibleName(title)
-                fields[option].setToolTip(_TIPS[option])
+                fields[option].setToolTip(tip)
                 self._form.addRow(title, fields[option])
         for option, choice in self._choices.items():
             choice.currentIndexChanged.connect(lambda _, option=option: self._chosen(option))
@@ -105,12 +75,14 @@ class Settings(QFrame):
         self._options = options
         labels = tuple(excerpt.labels) if excerpt else ()
         offered = {**CHOICES, "encoding": _ENCODINGS, "defective_value": labels, "good_value": labels}
-        offered |= excerpt.alternatives if excerpt else {}
+        offered |= excerpt.parsed.alternatives if excerpt else {}
         for option, choice in self._choices.items():
             chosen, choices = getattr(options, option), offered.get(option, ())
             if chosen and chosen not in choices:
                 choices = (*choices, chosen)
-            found = excerpt and option == "layout" and not chosen and f"({_TEXTS['layout'][excerpt.layout]})"
+            found = (
+                excerpt and option == "layout" and not chosen and f"({_TEXTS['layout'][excerpt.parsed.table.layout]})"
+            )
             choice.offer(items_of(option, choices, found or "Automatic"), chosen)
             self._form.setRowVisible(choice, bool(choices))
         if not self._header_row.hasFocus():

@@ -1,14 +1,16 @@
-"""One reading of one table: what was said about it beforehand, and what turns up on the way."""
+"""The context in which one table is read: its options and plan, and the problems and questions that turn up."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from qa_anomaly.core.language import listed
+from qa_anomaly.core.measurements import Remark
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import InputError
-from qa_anomaly.importers.options import REMEMBERED, Ambiguous, ReadOptions, Role, Unreadable
+from qa_anomaly.importers.options import Ambiguous, ReadOptions, Role, Unreadable
 from qa_anomaly.importers.tables import SourceColumn
 from qa_anomaly.stats.arrays import Ints
 
@@ -24,10 +26,8 @@ class CellProblem:
     cell: tuple[str, int] | None = None  # in the table: the header and the unit
 
     def __str__(self) -> str:
-        place = ", ".join(
-            ([f"row {self.row}"] if self.row else [])
-            + ([f"column {self.column.removeprefix('column ')}"] if self.column else [])
-        )
+        column = self.column and f"column {self.column.removeprefix('column ')}"
+        place = ", ".join(filter(None, [f"row {self.row}" if self.row else "", column]))
         said = f"'{self.text}' {self.what}" if self.text else self.what
         return f"{place[0].upper()}{place[1:]}: {said}." if place else f"{said}."
 
@@ -37,14 +37,16 @@ class NoMeasurements(Unreadable):
 
 
 @dataclass
-class Job:
+class ReadContext:
     source: str
     options: ReadOptions
     plan: Plan  # its characteristics are recognised by name
     progress: Progress
     remembered: Mapping[str, ReadOptions]  # by shape
+    path: Path | None = None  # None for a pasted table
+    fingerprint: str = ""  # of the content
     problems: list[CellProblem] = field(default_factory=list)  # cells that cannot be read as they are
-    notes: list[str] = field(default_factory=list)  # what was left out or assumed
+    notes: list[Remark] = field(default_factory=list)  # what was left out or assumed
     questions: list[Ambiguous] = field(default_factory=list)
     unlisted: int = 0
     headers: dict[str, str] = field(default_factory=dict)  # every name that an option could use, by its key
@@ -54,20 +56,21 @@ class Job:
     alternatives: dict[str, tuple[str, ...]] = field(default_factory=dict)
     chosen: list[str] = field(default_factory=list)  # among those; each is an import of its own
 
-    def anew(self, options: ReadOptions | None = None) -> "Job":
-        return Job(self.source, options or self.options, self.plan, self.progress, self.remembered)
+    def anew(self, options: ReadOptions | None = None) -> "ReadContext":
+        given = self.source, options or self.options, self.plan, self.progress, self.remembered
+        return ReadContext(*given, self.path, self.fingerprint)
 
     def recall(self, shape: str) -> None:
-        """Adds the choices that were made for an earlier file of this shape."""
+        """Add the choices that were made for an earlier file of this shape."""
         self.shape = shape
         if shape in self.remembered and not self.options.forget:
             self.options = self.options.over(self.remembered[shape])
             if self.remembered[shape].chosen != ReadOptions():
-                self.notes.append(REMEMBERED)
+                self.note("remembered", "It is read with the choices that were made for an earlier file like it.")
 
     @property
     def lasting(self) -> dict[str, ReadOptions]:
-        """What to remember for the next file of this shape."""
+        """Return the choices to remember for the next file of this shape."""
         good_value = self.options.good_value or self.good_value
         guessed = {**self.options.guessed, **self.guessed}
         return {self.shape: replace(self.options.lasting(), guessed=guessed, good_value=good_value)}
@@ -75,27 +78,28 @@ class Job:
     def report(self, share: float) -> None:
         self.progress(share, f"Reading {self.source}")
 
-    def problem(self, row: int | None, column: str, text: str, what: str) -> None:
-        self.problems.append(CellProblem(row and int(row), column, shortened(text), what))
+    def note(self, code: str, text: str) -> None:
+        self.notes.append(Remark(code, text))
 
-    def faults(self, column: SourceColumn, units: Ints, what: Callable[[str], str]) -> None:
-        """A problem for each of these cells, as far as there is room. `what` is given a cell's text."""
+    def problem(self, row: int | None, column: str, text: str, what: str, cell: tuple[str, int] | None = None) -> None:
+        self.problems.append(CellProblem(row and int(row), column, shortened(text), what, cell))
+
+    def cell_problems(self, column: SourceColumn, units: Ints, what: Callable[[str], str]) -> None:
+        """List a problem for each of these cells, as far as there is room. `what` is given a cell's text."""
         room = max(MOST_PROBLEMS - len(self.problems), 3)
         self.unlisted += max(len(units) - room, 0)
         for unit, cell in zip(units[:room].tolist(), column.cells.gather(units[:room]).fill_null(""), strict=True):
             where = f"{column.across[unit] or unit + 1} ({column.header})" if column.across else column.header
-            self.problems.append(
-                CellProblem(int(column.rows[unit]), where, shortened(cell), what(cell), (column.header, unit))
-            )
+            self.problem(column.rows[unit], where, cell, what(cell), (column.header, unit))
 
-    def ask(self, question: str, option: str, choices: tuple[str, ...], otherwise: str = "") -> str:
-        """Returns the first choice, so that there is something to preview until the question is answered."""
-        if all(option != each.option for each in self.questions):
-            self.questions.append(Ambiguous(f"{self.source}: {question}", option, choices, otherwise))
+    def ask(self, question: str, option: str, choices: tuple[str, ...], *other_options: str) -> str:
+        """Record a question, and return its first choice so that there is something to preview meanwhile."""
+        if all(option != each.options[0] for each in self.questions):
+            self.questions.append(Ambiguous(f"{self.source}: {question}", option, *other_options, choices=choices))
         return choices[0]
 
     def choose(self, option: str, choices: tuple[str, ...]) -> str:
-        """The sheet or part that the options name, else the only one, else a question."""
+        """Return the sheet or part that the options name, or the only one. Ask where there are several."""
         wanted = getattr(self.options, option)
         choice = next((each for each in choices if name_key(each) == name_key(wanted or each)), None)
         if choice is None:
@@ -108,7 +112,7 @@ class Job:
         return choice
 
     def role_given(self, *names: str) -> Role | None:
-        """The role that the user gave a column under any of its names."""
+        """Return the role that the user gave a column under any of its names."""
         keys = [name_key(name) for name in names]
         self.headers.update(dict.fromkeys(keys, names[0]))
         given = [*self.options.named.items(), *self.options.roles.items()]
@@ -120,6 +124,9 @@ class Job:
                 there = shortlist(tuple(dict.fromkeys(self.headers.values())))
                 raise InputError(f"{self.source} has no column '{name}'. It has: {there}.")
 
+    def row_error(self, row: int, text: str) -> InputError:
+        return InputError(f"{self.source}, row {row}: {text}")
+
     def no_measurements(self, why: str) -> NoMeasurements:
         return NoMeasurements(f"{self.source} has no measurements: {why}.")
 
@@ -130,5 +137,4 @@ def shortened(text: str) -> str:
 
 
 def shortlist(names: Sequence[str], most: int = 20) -> str:
-    """Names from a file, which can be of any length."""
     return listed([shortened(str(name)) for name in names], most)
