@@ -53,7 +53,7 @@ class Driver:
         return self.window.workspace.page(title)
 
     def click(self, text):
-        """The one visible button with this text, in the open dialog if there is one."""
+        """Click the one visible button with this text, in the open dialog if there is one."""
         (button,) = [each for each in self._visible(QAbstractButton) if each.text().replace("&", "") == text]
         assert button.isEnabled(), f"{text} is disabled"
         on_it = QPoint(8, button.height() // 2)  # a wide radio button takes no click at its centre
@@ -61,13 +61,13 @@ class Driver:
         self.settle()
 
     def type(self, text):
-        """Into whatever has the focus, key by key. A newline is Enter."""
+        """Type into the widget that has the focus, key by key. A newline is Enter."""
         for character in text:
             key = {"\n": Qt.Key.Key_Return, "\t": Qt.Key.Key_Tab}.get(character, character)
             self.qtbot.keyClick(QApplication.focusWidget(), key)
 
     def texts(self):
-        """All that visible labels say."""
+        """Return the text of all visible labels."""
         return "\n".join(each.text() for each in self._visible(QLabel))
 
     def dismiss_message(self):

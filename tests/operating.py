@@ -1,4 +1,4 @@
-"""Works the Station by keys, and reads its screen."""
+"""Operates the Station by keys, and reads its screen."""
 
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
@@ -23,7 +23,7 @@ class Operator:
 
     @property
     def says(self):
-        """The panel's headline, without its symbol, and the serial under it."""
+        """Return the panel's headline, without its symbol, and the serial under it."""
         return self.notice.headline.lstrip("✓✕?⚠ "), self.notice.serial
 
     @property
@@ -55,7 +55,7 @@ class Operator:
         return self.project.inspections.attempts(serial)
 
     def look(self):
-        """As if a second had passed in front of the panel."""
+        """Act as if the verdict had been on the panel for a second."""
         self.driver.window.workspace.page("Station").controller.verdicts._since -= 1
 
     def restart(self):

@@ -18,7 +18,7 @@ OWNER = "postgres"  # trusted; every other login needs its password
 
 
 def binaries():
-    """The folder of the server's programs, or None."""
+    """Return the folder of the server's programs, or None."""
     found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), *filter(None, [shutil.which("initdb")])]
     return Path(found[-1]).resolve().parent if found else None
 
@@ -44,7 +44,7 @@ class Cluster:
         self._run("pg_ctl", "start", "--wait", "--log", self.log)
 
     def stop(self):
-        """As in a crash: no checkpoint, and no goodbye to the clients."""
+        """Stop the server as a crash would, with no checkpoint and no notice to its clients."""
         self._run("pg_ctl", "stop", "--wait", "--mode", "immediate")
 
     @contextmanager
@@ -81,7 +81,7 @@ def running_cluster(durable=False):
 
 
 def run_sql(location, statement, *parameters):
-    """As an outside program would. Gives the rows, if any."""
+    """Run SQL as an outside program would, and return any rows."""
     if "://" in str(location):
         import psycopg
 
@@ -108,7 +108,7 @@ def cluster():
 
 @pytest.fixture
 def own_keyring(monkeypatch):
-    """In place of the system's, and with none of the user's own passwords in reach."""
+    """Replace the system's keyring, so that none of the user's own passwords can be reached."""
     import keyring
 
     passwords = {}
@@ -121,7 +121,7 @@ def own_keyring(monkeypatch):
 
 @pytest.fixture
 def server_url(cluster, own_keyring):
-    """Of an empty database."""
+    """Provide the URL of an empty database."""
     url = cluster.new_database()
     yield url
     run_sql(cluster.url("postgres"), f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")

@@ -11,7 +11,7 @@ NAMES = ("load", "traffic", "memory")
 
 
 def servers(good=1000, stuck=10, seed=0, width=3):
-    """Values and labels. The defects come last; columns after the first two have nothing to do with them."""
+    """Return values and labels. The defects come last; columns after the first two have nothing to do with them."""
     random = np.random.default_rng(seed)
     load = np.concatenate([random.normal(50, 9, good), random.normal(61, 2, stuck)])
     traffic = np.concatenate([2 * load[:good] * random.normal(1, 0.03, good), random.normal(77, 3, stuck)])

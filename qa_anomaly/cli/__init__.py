@@ -1,1 +1,1 @@
-"""Arguments, output and exit codes."""
+"""The command line parses arguments, prints results and sets exit codes."""

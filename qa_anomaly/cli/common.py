@@ -1,4 +1,4 @@
-"""Options and steps that several commands share."""
+"""Defines the options and steps that several commands share."""
 
 import os
 import re
@@ -8,21 +8,19 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 import typer
 
+import qa_anomaly as qa
 from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.errors import InputError, PassphraseError, QaError
-
-if TYPE_CHECKING:
-    from qa_anomaly.project.project import Project
 
 T = TypeVar("T")
 PASSPHRASE_VARIABLE = "QA_ANOMALY_PASSPHRASE"
 _NUMBER_OR_BLANK = re.compile(r"[-+−–]?[\d.,]*(e[-+]?\d+)?%?").fullmatch
-MOST = 2**31 - 1  # of a version, a count or an id that is typed
+MOST = 2**31 - 1  # the largest version, count or id that an option accepts
 
 ProjectArgument = Annotated[str, typer.Argument(metavar="PROJECT", help="A .qaproj file or a postgresql:// URL.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
@@ -32,14 +30,15 @@ Operator = Annotated[
 
 
 @contextmanager
-def opened(target: str, operator: str | None = None, create: bool = False) -> Iterator["Project"]:
-    """With `create`, an absent project is made, and removed again if the command fails before it stores anything."""
-    from qa_anomaly.project.project import Project
+def opened(target: str, operator: str | None = None, create: bool = False) -> Iterator["qa.Project"]:
+    """Open a project. With `create`, make it if it is absent, and remove it if the command fails and it is empty."""
 
-    new = create and not Project.exists(target)
+    new = create and not qa.Project.exists(target)
     with ExitStack() as shown:
         bar = cache(lambda: shown.enter_context(progress_bar()))  # only an upgrade takes long enough to need one
-        project = Project.create(target) if new else Project.open(target, lambda share, doing: bar()(share, doing))
+        project = (
+            qa.Project.create(target) if new else qa.Project.open(target, lambda share, doing: bar()(share, doing))
+        )
     with project:
         try:
             if operator is not None:
@@ -52,8 +51,8 @@ def opened(target: str, operator: str | None = None, create: bool = False) -> It
             raise
 
 
-def as_engineer(project: "Project", action: Callable[[], T]) -> T:
-    """Runs the action, and asks for the passphrase if it turns out to need one."""
+def as_engineer(project: "qa.Project", action: Callable[[], T]) -> T:
+    """Run the action, and ask for the passphrase if it turns out to need one."""
     try:
         return action()
     except PassphraseError as error:
@@ -65,7 +64,7 @@ def as_engineer(project: "Project", action: Callable[[], T]) -> T:
 
 
 def new_secret(what: str, variable: str) -> str:
-    """Never an argument, which the shell's history would keep."""
+    """Read a secret from the environment or a prompt. An argument would stay in the shell's history."""
     if given := os.environ.get(variable):
         return given
     if not sys.stdin.isatty():
@@ -81,7 +80,7 @@ def pair(argument: str, value_may_hold_sign: bool = True) -> tuple[str, str]:
 
 
 def pairs(arguments: list[str] | None) -> dict[str, str]:
-    """Of readings, whose names may hold an equals sign."""
+    """Parse NAME=VALUE readings. A name may contain an equals sign."""
     found = [pair(each, value_may_hold_sign=False) for each in arguments or ()]
     if twice := [name for name, count in Counter(name for name, _ in found).items() if count > 1]:
         raise InputError(f"{twice[0]} is given twice. Give each NAME=VALUE once.")
@@ -90,7 +89,7 @@ def pairs(arguments: list[str] | None) -> dict[str, str]:
 
 @contextmanager
 def progress_bar(doing: str = "Working") -> Iterator[Progress]:
-    """On a terminal only. It moves to and fro until it is told a share. Ctrl+C cancels the work."""
+    """Show a progress bar if standard error is a terminal. It is indeterminate until progress is reported."""
     if not sys.stderr.isatty():
         yield quietly
         return
@@ -102,12 +101,12 @@ def progress_bar(doing: str = "Working") -> Iterator[Progress]:
 
 
 def json_lines(values: Iterable[object]) -> bytes:
-    """A line each. NaN becomes null."""
+    """Encode each value as a line of JSON. NaN becomes null."""
     return msgspec.json.Encoder().encode_lines(values)
 
 
 def print_bytes(data: bytes) -> None:
-    """Past the console's encoding, as JSON is UTF-8 everywhere."""
+    """Write to standard output, bypassing the console's encoding, because JSON is always UTF-8."""
     sys.stdout.flush()
     sys.stdout.buffer.write(data)
 
@@ -117,7 +116,7 @@ def print_json(*values: object) -> None:
 
 
 def print_table(headers: list[str], rows: list[list[str]]) -> None:
-    """Numbers go to the right. No cell is cut short, which could change a number; rich's tables do, and slowly."""
+    """Print a table with right-aligned numbers. Unlike rich's tables, it never truncates a cell."""
     from rich.cells import cell_len
 
     lines = [headers, *(line for row in rows for line in zip_longest(*map(str.splitlines, row), fillvalue=""))]

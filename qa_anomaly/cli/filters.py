@@ -1,4 +1,4 @@
-"""The options that choose units, the same in every command."""
+"""Defines the options that filter units, which are the same in every command."""
 
 from datetime import datetime
 from typing import Annotated, Any
@@ -20,7 +20,7 @@ Until = Annotated[str | None, typer.Option("--to", metavar="WHEN", help="Only un
 def unit_filter(
     lot: list[str] | None, tag: list[str] | None, since: str | None, until: str | None, **more: Any
 ) -> UnitFilter:
-    """`more` is other fields of the filter."""
+    """Build a filter from the options. `more` holds further fields of `UnitFilter`."""
     tags = (*(("Lot", each) for each in lot or ()), *map(pair, tag or ()))
     for name, value in tags:
         if not value.strip():  # or a script's unset variable would choose the wrong units

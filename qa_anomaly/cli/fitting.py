@@ -1,4 +1,4 @@
-"""The commands that make a model and put one in force: `fit`, `approve` and `models`."""
+"""Defines the commands that fit a model and put one in force: `fit`, `approve` and `models`."""
 
 import re
 import sys
@@ -45,13 +45,15 @@ def fit(
     workload: Annotated[str | None, typer.Option(help="Units that can be inspected, such as 5/400.")] = None,
     epsilon: Annotated[float | None, typer.Option(help="A density chosen by hand.")] = None,
     log_epsilon: Annotated[float | None, typer.Option(help="The same, as its natural log.")] = None,
-    seed: Annotated[int, typer.Option(max=MOST, help="Of the split into baseline, validation and test.")] = 0,
+    seed: Annotated[int, typer.Option(max=MOST, help="Seeds the split into baseline, validation and test.")] = 0,
     lot: Lot = None,
     tag: Tag = None,
     since: Since = None,
     until: Until = None,
-    put_back: Annotated[list[str] | None, typer.Option(metavar="SERIAL", help="Auto may not set it aside.")] = None,
-    learn_from_defects: Annotated[bool, typer.Option(help="Let Auto sharpen itself toward known defects.")] = True,
+    put_back: Annotated[
+        list[str] | None, typer.Option(metavar="SERIAL", help="Keep this unit in the baseline.")
+    ] = None,
+    learn_from_defects: Annotated[bool, typer.Option(help="Let Auto learn from the known defects.")] = True,
     approve: Annotated[bool, typer.Option("--approve", help="Put the model in force.")] = False,
     reason: Reason = "",
     operator: Operator = None,
@@ -115,7 +117,7 @@ def models(
 
 
 def _present(project: "Project", version: int, draft: "Draft", as_json: bool, approval: str | None) -> None:
-    """Shows a version and then, where `approval` is a reason or empty, puts it in force."""
+    """Print a model version. Then, unless `approval` is None, approve it with that reason."""
     from qa_anomaly.core.workbench.advice import cautions
 
     model, record = draft.model, draft.record

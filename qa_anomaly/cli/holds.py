@@ -1,4 +1,4 @@
-"""The commands that follow holds to their end."""
+"""Defines the commands for holds, dispositions and the audit log."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -101,7 +101,7 @@ def dispose(
     """Record what was found and decided for inspected units."""
     finding, decision = checked_disposition(finding, decision)
     with opened(target, operator) as project:
-        last = up_to or _surely_seen(project.holds.records(serials))
+        last = up_to or _last_attempt_if_unambiguous(project.holds.records(serials))
         disposed = as_engineer(project, lambda: project.holds.dispose(serials, finding, decision, note, last, amend))
     if json:
         print_json(disposed)
@@ -144,8 +144,8 @@ def audit(
         print_table(HEADINGS, [each.cells for each in changes])
 
 
-def _surely_seen(records: Sequence[UnitRecord]) -> int | None:
-    """With no number to go by, a unit must have just one attempt that the engineer can mean."""
+def _last_attempt_if_unambiguous(records: Sequence[UnitRecord]) -> int | None:
+    """Return the id of the last attempt, or raise if it is unclear which attempt of a unit the engineer means."""
     for each in records:
         if not each.scrap and (len(each.unsettled) > 1 or (each.unsettled and each.dispositions)):
             raise InputError(

@@ -1,4 +1,4 @@
-"""The `units` command."""
+"""Defines the `units` command."""
 
 import sys
 from contextlib import nullcontext

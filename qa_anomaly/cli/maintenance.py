@@ -1,4 +1,4 @@
-"""The commands that keep records safe and share them."""
+"""Defines the commands that verify, copy, back up and share projects."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

@@ -1,4 +1,4 @@
-"""The `passphrase` command."""
+"""Defines the `passphrase` command."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The `plan` command."""
+"""Defines the `plan` command."""
 
 import sys
 from contextlib import nullcontext

@@ -1,4 +1,4 @@
-"""The `report` and `report-style` commands."""
+"""Defines the `report` and `report-style` commands."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The `shortcut` command: a desktop launcher that starts the window without a console."""
+"""Defines the `shortcut` command, which creates a launcher that starts the window without a console."""
 
 import os
 import re
@@ -62,7 +62,7 @@ def _usual_folders() -> list[Path]:
 
 
 def _program() -> str:
-    """The twin of this command that has no console."""
+    """Return the path of the executable that opens the window without a console."""
     folders = [str(Path(sys.executable).parent), sysconfig.get_path("scripts"), os.environ.get("PATH", "")]
     if program := shutil.which("qa-anomaly-window", path=os.pathsep.join(folders)):
         return str(Path(program).absolute())
@@ -98,5 +98,5 @@ def _desktop_entry(folder: Path, name: str, program: str, arguments: list[str]) 
 
 
 def _quoted(argument: str) -> str:
-    """As the Desktop Entry Specification asks of an Exec line."""
+    """Quote an argument for an Exec line, as the Desktop Entry Specification requires."""
     return '"' + re.sub(r'(["`$\\])', r"\\\1", argument).replace("%", "%%") + '"'

@@ -1,4 +1,4 @@
-"""Opening the window, and the demo."""
+"""Defines the commands that open the window and run the demo."""
 
 import os
 import sys

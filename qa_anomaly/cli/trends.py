@@ -1,4 +1,4 @@
-"""The `stats` command."""
+"""Defines the `stats` command."""
 
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated

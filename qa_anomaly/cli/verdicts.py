@@ -1,4 +1,4 @@
-"""How verdicts are printed."""
+"""Prints verdicts as text or JSON."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from qa_anomaly.core.wording import reason_text, verdict_lines
 
 
 class Printout:
-    """Verdicts that wait as text for the progress bar to go. That takes far less memory than the inspections."""
+    """Collects verdicts as text until the progress bar is gone. Text takes far less memory than the inspections."""
 
     def __init__(self, as_json: bool) -> None:
         self._as_json, self._all_ok = as_json, True
@@ -24,7 +24,7 @@ class Printout:
             self._parts.append("".join(f"{line}\n" for line in lines))
 
     def show(self) -> int:
-        """Returns the exit code: 0 only when every unit is OK."""
+        """Print the verdicts and return the exit code, which is 0 only if every unit is OK."""
         for part in self._parts:
             if isinstance(part, bytes):
                 print_bytes(part)
@@ -34,7 +34,7 @@ class Printout:
 
 
 def print_verdicts(inspections: Sequence[Inspection], as_json: bool) -> int:
-    """Returns the exit code."""
+    """Print the verdicts and return the exit code."""
     printout = Printout(as_json)
     printout.add(inspections)
     return printout.show()

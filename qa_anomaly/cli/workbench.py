@@ -1,4 +1,4 @@
-"""The commands that question a model before it is approved, and `mark`."""
+"""Defines `mark`, and the commands that evaluate a model before it is approved."""
 
 from typing import Annotated, cast
 
@@ -31,12 +31,12 @@ def compare(target: ProjectArgument, version: Version = None, json: Json = False
     with opened(target) as project, progress_bar() as progress:
         has_model = version is not None or project.state().newest_model
         settings = project.workbench.draft(version).record.settings if has_model else None
-        contenders = project.workbench.compare(settings, progress)
+        results = project.workbench.compare(settings, progress)
     if json:
-        print_json({"methods": [{**vars(each), "validation": scores_of(each.validation)} for each in contenders]})
+        print_json({"methods": [{**vars(each), "validation": scores_of(each.validation)} for each in results]})
         return
-    print_table(list(HEADERS), [each.cells() for each in contenders])
-    for each in contenders:
+    print_table(list(HEADERS), [each.cells() for each in results])
+    for each in results:
         if each.problem:
             print(f"{each.method}: {each.problem}")
 

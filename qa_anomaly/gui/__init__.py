@@ -1,1 +1,1 @@
-"""The window."""
+"""This package holds the Qt application."""

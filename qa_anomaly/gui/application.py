@@ -13,7 +13,7 @@ from qa_anomaly.gui.main_window import MainWindow
 from qa_anomaly.gui.preloading import preload
 from qa_anomaly.gui.unexpected import UnexpectedErrors
 
-_SWITCH_INTERVAL = 0.0001  # seconds. A paint takes the interpreter back hundreds of times from a busy worker.
+_SWITCH_INTERVAL = 0.0001  # seconds; one paint must take the GIL from a busy worker hundreds of times
 _SETTLED_MS = 400
 _M_ARENA_MAX = -8  # from glibc's malloc.h
 
@@ -46,20 +46,14 @@ def _preload_once_open(window: MainWindow) -> None:
 
 
 def _start_collecting(window: MainWindow) -> None:
+    """Collect garbage on the window's thread. This waits for pyqtgraph, which would double the time to launch."""
+    from pyqtgraph.util.garbage_collector import GarbageCollector
+
     gc.freeze()  # or a collection would spend up to 90 ms on the modules' objects
-    collector = QTimer(window, interval=1000)
-    collector.timeout.connect(_collect_garbage)
-    collector.start()
+    window.setProperty("garbage_collector", GarbageCollector())  # the property keeps it alive
 
 
 def _free_closed_project() -> None:
     gc.unfreeze()  # preloading may have frozen its units along with the modules
     gc.collect()
     gc.freeze()
-
-
-def _collect_garbage() -> None:
-    """What Python would do by itself. pyqtgraph has the same, but loading it would double the time to launch."""
-    young, middle, old = (count > most for count, most in zip(gc.get_count(), gc.get_threshold(), strict=True))
-    if young:
-        gc.collect(2 if middle and old else 1 if middle else 0)

@@ -1,4 +1,6 @@
-"""The languages of the Station, and the one chosen on this computer."""
+"""Lists the Station's languages, and loads the one that is chosen on this computer."""
+
+import polib
 
 from qa_anomaly.assets import RESOURCES
 from qa_anomaly.core.language import speak
@@ -16,7 +18,5 @@ def speak_chosen_language() -> None:
     if (code := chosen_language()) == "en":
         speak({})
         return
-    import polib
-
     catalogue = polib.pofile(str(RESOURCES / "translations" / f"{code}.po"))
     speak({each.msgid: each.msgstr for each in catalogue.translated_entries()})

@@ -1,4 +1,4 @@
-"""The main window: the shell, with every flow and its commands."""
+"""Assembles the main window from the shell and all flows."""
 
 from functools import partial
 

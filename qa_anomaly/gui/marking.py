@@ -1,4 +1,4 @@
-"""Labelling units or leaving them out of fits, and taking that back."""
+"""Labels units or excludes them from fits, and undoes the last such change."""
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -28,7 +28,7 @@ class Marker(QObject):
         self.last = ""  # what `undo` would take back, in words
 
     def mark(self, ids: Ints, mark: Mark) -> None:
-        """Asks for the reason of an exclusion."""
+        """Apply a mark to these units. For an exclusion, first ask for the reason."""
         count, units = counted(len(ids), "unit"), self._session.units
 
         def store(dialog: ExclusionDialog | None = None) -> None:

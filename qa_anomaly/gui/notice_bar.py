@@ -1,4 +1,4 @@
-"""The bar above the pages that says when the project cannot be reached, written or backed up."""
+"""The bar above the pages warns when the project cannot be reached, written or backed up."""
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
@@ -39,7 +39,7 @@ class NoticeBar(QWidget):
         self.announce(notice)
 
     def announce(self, notice: str) -> None:
-        """Until the session next changes."""
+        """Show a notice until the session next changes."""
         self.text.setText(f"⚠  {notice}")
         self._unlock.setVisible(bool(self._session and notice == self._session.state.read_only))
         self.setVisible(bool(notice))

@@ -1,4 +1,4 @@
-"""What is remembered on this computer rather than in a project."""
+"""Stores the settings that belong to this computer rather than to a project."""
 
 from hashlib import sha256
 
@@ -15,7 +15,7 @@ def preferences() -> QSettings:
 
 
 def project_key(location: str) -> str:
-    """Stands for a project in the name of a setting or a file."""
+    """Return a short key that identifies a project in the name of a setting or a file."""
     return sha256(location.encode()).hexdigest()[:16]
 
 
@@ -30,7 +30,7 @@ def remember_project(location: str) -> None:
 
 
 def remember_position(splitter: QSplitter, name: str) -> bool:
-    """Returns whether it was put back to where the user had left it."""
+    """Save a splitter's position whenever it moves. Return whether a saved position was restored."""
     splitter.splitterMoved.connect(lambda: preferences().setValue(f"splitters/{name}", splitter.saveState()))
     state = preferences().value(f"splitters/{name}")
     return isinstance(state, QByteArray) and splitter.restoreState(state)

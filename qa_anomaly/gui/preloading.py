@@ -31,28 +31,31 @@ _WITH_QT = (
     "pyqtgraph",
     *(module_of(title) for title in TITLES),
 )
-_TURN = 0.005  # seconds of loading, after which keys and verdicts get theirs
+_TURN = 0.005  # seconds of loading before other events are handled
 _BETWEEN_MS = 10
 
 
 def preload(runner: TaskRunner, done: Callable[[], object]) -> None:
-    def then_with_qt() -> Iterator[object]:
-        yield from loading_with_qt()
+    def qt_steps() -> Iterator[object]:
+        for name in _QT:  # pyqtgraph would build all their classes in one go, which is half of its loading time
+            module = import_module(f"PySide6.{name}")
+            yield from (getattr(module, each) for each in dir(module))
+        yield from map(import_module, _WITH_QT)
         done()
 
     # Beside a busy worker, the step that loads pyqtgraph would stall the window for a quarter of a second.
-    runner.run(Lane.UPKEEP, load_libraries, lambda _: in_turns(then_with_qt(), runner, runner.has_work), shown=False)
+    runner.run(Lane.UPKEEP, load_libraries, lambda _: in_turns(qt_steps(), runner, runner.has_work), shown=False)
 
 
 def load_libraries(progress: Progress) -> None:
-    """On any thread. While it runs, the window takes four times as long to build or paint something large."""
+    """Import the libraries that do not use Qt, on any thread. Meanwhile, large paints take four times as long."""
     for name in _WITHOUT_QT:
         progress(0, "Getting ready")  # gives way to a verdict, and stops when the window closes
         import_module(name)
 
 
 def in_turns(steps: Iterator[object], owner: QObject, must_wait: Callable[[], bool] = lambda: False) -> None:
-    """Takes the steps on the window's thread, a few at a time, for as long as `owner` lives."""
+    """Run the steps on the window's thread, a few at a time, for as long as `owner` exists."""
     end = perf_counter() + _TURN
     with window_first:
         has_more = must_wait() or any(perf_counter() > end for _ in steps)
@@ -60,13 +63,6 @@ def in_turns(steps: Iterator[object], owner: QObject, must_wait: Callable[[], bo
         QTimer.singleShot(_BETWEEN_MS, owner, lambda: in_turns(steps, owner, must_wait))
 
 
-def loading_with_qt() -> Iterator[object]:
-    for name in _QT:  # pyqtgraph would build all their classes in one go, which is half of its loading time
-        module = import_module(f"PySide6.{name}")
-        yield from (getattr(module, each) for each in dir(module))
-    yield from map(import_module, _WITH_QT)
-
-
 def loading_pages(*titles: str) -> Iterator[object]:
-    """For those that need no pyqtgraph, where they are about to be built."""
+    """Return steps that import these pages. Use it only for pages that do not need pyqtgraph."""
     return (import_module(module_of(title)) for title in titles)

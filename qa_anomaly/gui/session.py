@@ -1,4 +1,4 @@
-"""An open project as the window knows it. Pages read from here, and never wait for the database."""
+"""Holds the window's copy of an open project's state. Pages read from it, and never wait for the database."""
 
 import time
 from collections.abc import Callable
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from qa_anomaly.project.records import State
 
 T = TypeVar("T")
-_OVERDUE = 3  # seconds after which a look that has no answer yet is reported
+_OVERDUE = 3  # seconds after which an unanswered poll is reported
 _BUSY = "Waiting for the project file: another program is writing to it, or its drive is slow to answer."
 _SETTLED_MS = 300
 _POLL_MS = 500  # so that a change reaches every station well within two seconds
@@ -35,15 +35,14 @@ class PassphraseRequest:
 
 class Session(QObject):
     state_changed = Signal()
-    state_settled = Signal()  # a moment later, and once for a burst of changes: for what must not delay a verdict
-    loading_units = Signal()
+    state_settled = Signal()  # once, shortly after a burst of changes, for work that must not delay a verdict
     units_replaced = Signal()  # just before `units_changed`, where they share no memory with the earlier ones
     units_changed = Signal()
     inspected = Signal(object)  # an Inspection made here, once, after its commit
     reachable_changed = Signal()  # `unreachable` or `backup_problem`
     passphrase_needed = Signal(object)  # PassphraseRequest
-    said = Signal(str)  # news for the status bar
-    exported = Signal(object)  # the Path of the file that was just `said` to be written
+    said = Signal(str)  # a message for the status bar
+    exported = Signal(object)  # the Path of the file that the last message was about
     page_wanted = Signal(str, object)  # a page's title, and what it should reveal
     action_wanted = Signal(str)  # the name of one of the window's actions
 
@@ -53,12 +52,12 @@ class Session(QObject):
         self.units: Units | None = None  # may lag behind `state`; see `need_units`
         self.revision = 0  # goes up when `units` gains or loses an import, a label, a hold or a disposition
         self.filter = UnitFilter()  # of the Units page, for reports
-        self.unreachable: QaError | None = None  # why the last look at the project failed
+        self.unreachable: QaError | None = None  # why the last poll failed
         self.backup_problem = ""
         self.in_station_mode = False
         self._units_state: State | None = None
         self._polling = self._closed = False
-        self._looking_since: float | None = None  # written by the storage thread
+        self._reading_since: float | None = None  # written by the storage thread
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._poll)
         self._timer.start()
@@ -75,7 +74,7 @@ class Session(QObject):
         done: Callable[[T], object] | None = None,
         failed: Callable[[QaError], object] | None = None,
     ) -> None:
-        """A write or a quick read, on the storage thread. `state` is fresh by the time that `done` is called."""
+        """Run a write or a quick read on the storage thread. `state` is up to date when `done` is called."""
         self.store_long(lambda project, _: action(project), done, failed, shown=False)
 
     def store_long(
@@ -87,16 +86,16 @@ class Session(QObject):
         stopped: Callable[[], object] | None = None,
         passphrase: str | None = None,
     ) -> None:
-        """The same with progress and Cancel. Asks for the passphrase where the action needs it."""
+        """Do the same as `store`, with progress and Cancel. Ask for the passphrase if the action needs it."""
         report = failed or self.runner.failed.emit
 
         def job(progress: Progress) -> "tuple[T, State | QaError]":
             if passphrase is not None:
                 self.project.access.unlock(passphrase)
-            return action(self.project, progress), self._look()
+            return action(self.project, progress), self._read_state()
 
         def finish(outcome: "tuple[T, State | QaError]") -> None:
-            self._seen(outcome[1])
+            self._update_state(outcome[1])
             if done and not self._closed:
                 done(outcome[0])
 
@@ -110,17 +109,14 @@ class Session(QObject):
         self.runner.run(Lane.STORAGE, job, finish, fail, shown=shown, stopped=stopped)
 
     def need_units(self) -> None:
-        """Brings `units` up to date on the worker, unless it is already."""
+        """Bring `units` up to date on a worker thread, unless it already is."""
         if self._units_state == self.state or self.runner.is_working("units") or self._closed:
             return
         previous, self._units_state = self.units, self.state
 
         def loaded(units: "Units") -> None:
             self.units = units
-            if not previous or (previous.imports, previous.seen._replace(inspection=0)) != (
-                units.imports,
-                units.seen._replace(inspection=0),
-            ):
+            if not previous or previous.imports != units.imports or _decisions(previous) != _decisions(units):
                 self.revision += 1
             if previous and previous.values.base is not units.values.base:
                 self.units_replaced.emit()
@@ -128,14 +124,13 @@ class Session(QObject):
 
         def failed(error: QaError) -> None:
             if isinstance(error, UnreachableError):
-                self._seen(error)
+                self._update_state(error)
             else:
                 self.runner.failed.emit(error)
 
         self.runner.run(
             Lane.LONG, lambda progress: self.project.units(previous, progress), loaded, failed, name="units"
         )
-        self.loading_units.emit()
 
     def note_backup(self, problem: str) -> None:
         if problem != self.backup_problem and not self._closed:
@@ -143,12 +138,12 @@ class Session(QObject):
             self.reachable_changed.emit()
 
     def reload_units(self) -> None:
-        """For when loading them was cancelled or failed."""
+        """Load the units again after loading was cancelled or failed."""
         self._units_state = None
         self.need_units()
 
     def close(self) -> None:
-        """The project closes after the writes that are under way."""
+        """Close the project once the pending writes have finished."""
         self._closed = True
         self._timer.stop()
         self._settling.stop()
@@ -156,30 +151,30 @@ class Session(QObject):
         self.runner.run(Lane.STORAGE, lambda _: self.project.close())
 
     def _poll(self) -> None:
-        """Picks up what other stations and programs did."""
+        """Pick up the changes that other stations and programs have made."""
 
         def polled(state: "State | QaError") -> None:
             self._polling = False
-            self._seen(state)
+            self._update_state(state)
 
         if not self._polling:
             self._polling = True
-            self.runner.run(Lane.STORAGE, lambda _: self._look(), polled, polled)
-        elif not self.unreachable and (since := self._looking_since) and time.monotonic() - since > _OVERDUE:
+            self.runner.run(Lane.STORAGE, lambda _: self._read_state(), polled, polled)
+        elif not self.unreachable and (since := self._reading_since) and time.monotonic() - since > _OVERDUE:
             is_server = is_url(self.project.database.location)
-            self._seen(UnreachableError("The server does not answer.") if is_server else StorageError(_BUSY))
+            self._update_state(UnreachableError("The server does not answer.") if is_server else StorageError(_BUSY))
 
-    def _look(self) -> "State | QaError":
-        """On the storage thread. A failure here must not hide a write that was committed just before."""
-        self._looking_since = time.monotonic()
+    def _read_state(self) -> "State | QaError":
+        """Read the state on the storage thread. An error is returned, so that it cannot hide a committed write."""
+        self._reading_since = time.monotonic()
         try:
             return self.project.state()
         except QaError as error:
             return error
         finally:
-            self._looking_since = None
+            self._reading_since = None
 
-    def _seen(self, state: "State | QaError") -> None:
+    def _update_state(self, state: "State | QaError") -> None:
         if self._closed:
             return
         was_unreachable, self.unreachable = self.unreachable, state if isinstance(state, QaError) else None
@@ -191,3 +186,8 @@ class Session(QObject):
             self.state = state
             self.state_changed.emit()
             self.settle_soon()
+
+
+def _decisions(units: "Units") -> object:
+    """Return how far the units' labels, holds and dispositions go, whatever has been inspected since."""
+    return units.seen._replace(inspection=0)

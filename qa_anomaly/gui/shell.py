@@ -8,20 +8,20 @@ from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
+import qa_anomaly as qa
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import LoginError, QaError, UnreachableError
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.dialogs.passphrase import ask_passphrase
 from qa_anomaly.gui.notice_bar import NoticeBar
 from qa_anomaly.gui.preferences import preferences, remember_project
-from qa_anomaly.gui.session import PassphraseRequest, Session
+from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.status_bar import StatusBar
 from qa_anomaly.gui.tasks import Lane, Task, TaskRunner
 from qa_anomaly.gui.widgets import column, fit_screen, panel, show_message
 from qa_anomaly.gui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from qa_anomaly.project.project import Project
     from qa_anomaly.project.records import State
 
 _RETRY_MS = 2000
@@ -76,7 +76,7 @@ class Shell(QMainWindow):
         shortcut: QKeySequence.StandardKey | str = "",
         needs_project: bool = True,
     ) -> QAction:
-        """A menu entry, which pages can also ask for by name through `Session.action_wanted`."""
+        """Add a menu entry. Pages can also trigger it by name through `Session.action_wanted`."""
         action = self.commands[name] = self.menus[menu].addAction(text)
         action.setShortcut(QKeySequence(shortcut))
         action.triggered.connect(lambda: run())
@@ -85,7 +85,7 @@ class Shell(QMainWindow):
         return action
 
     def start_with(self, location: str, then: Callable[[Session], object]) -> None:
-        """Nothing else can be chosen until the project has opened, or failed to. A server is waited for."""
+        """Open a project at launch, disabling the window meanwhile. Keep retrying a server that does not answer."""
 
         def failed(error: QaError) -> None:
             if not isinstance(error, UnreachableError):
@@ -110,24 +110,19 @@ class Shell(QMainWindow):
         then: Callable[[Session], object] | None = None,
         failed: Callable[[QaError], object] | None = None,
     ) -> Task:
-        """Asks for the password of a server that wants one."""
-
-        def opened(progress: Progress) -> "Project":
-            from qa_anomaly.project.project import Project
-
-            return Project.open(location, progress)
-
-        return self.load(opened, then, failed or partial(self._refused, location, then))
+        """Open a project, and ask for the password if its server needs one."""
+        failed = failed or partial(self._refused, location, then)
+        return self.load(lambda progress: qa.Project.open(location, progress), then, failed)
 
     def load(
         self,
-        make: Callable[[Progress], "Project"],
+        make: Callable[[Progress], "qa.Project"],
         then: Callable[[Session], object] | None = None,
         failed: Callable[[QaError], object] | None = None,
     ) -> Task:
-        """Opens or makes a project on the storage thread. The current one stays open if that fails."""
+        """Open or create a project on the storage thread. If that fails, the current project stays open."""
 
-        def job(progress: Progress) -> "tuple[Project, State]":
+        def job(progress: Progress) -> "tuple[qa.Project, State]":
             project = make(progress)
             try:
                 progress(1, "Opening the project")
@@ -136,7 +131,7 @@ class Shell(QMainWindow):
                 project.close()
                 raise
 
-        def adopt(loaded: "tuple[Project, State]") -> None:
+        def adopt(loaded: "tuple[qa.Project, State]") -> None:
             self.set_session(Session(*loaded, self.runner), then)
 
         self._opening = self.runner.run(Lane.STORAGE, job, adopt, failed, shown=True)
@@ -150,9 +145,9 @@ class Shell(QMainWindow):
             self.project_closed.emit()
         self.session, self.workspace = session, Workspace(session) if session else None
         if session and self.workspace:
-            session.passphrase_needed.connect(self._ask_passphrase)
+            session.passphrase_needed.connect(partial(ask_passphrase, self))
             self.workspace.page_shown.connect(self.status.note_page)
-            session.action_wanted.connect(self._trigger)
+            session.action_wanted.connect(lambda name: self.commands[name].trigger())
             self._stack.setCurrentIndex(self._stack.addWidget(self.workspace))
             self.workspace.page("Station")  # it keeps track of verdicts from now on, whichever page shows
             remember_project(session.project.database.location)
@@ -189,7 +184,7 @@ class Shell(QMainWindow):
             self.menuBar().setEnabled(True)
 
     def _place(self) -> None:
-        """Where it was last, or else over the whole of a small screen."""
+        """Restore the last geometry. Without one, maximise the window on a small screen."""
         fit_screen(self, _USUAL_SIZE.width(), _USUAL_SIZE.height())
         if isinstance(geometry := preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
@@ -202,9 +197,3 @@ class Shell(QMainWindow):
         self.notice.follow(self.session)
         for action in self._project_commands:
             action.setEnabled(self.session is not None)
-
-    def _ask_passphrase(self, request: PassphraseRequest) -> None:
-        ask_passphrase(self, request)
-
-    def _trigger(self, name: str) -> None:
-        self.commands[name].trigger()

@@ -1,4 +1,4 @@
-"""The status bar: project, model in force, operator, a new project's next step, and progress with Cancel."""
+"""The status bar shows the project, model and operator, a new project's next step, and progress with Cancel."""
 
 from pathlib import Path
 
@@ -54,7 +54,7 @@ class StatusBar(QStatusBar):
         self._show_facts()
 
     def _offer_to_open(self, path: Path) -> None:
-        """For as long as the news of the export stands."""
+        """Show a link to the exported file until the status message changes."""
         self._exported = QUrl.fromLocalFile(path)
         self._open.setVisible(not (self._session and self._session.in_station_mode))
 
@@ -72,19 +72,19 @@ class StatusBar(QStatusBar):
             return
         state = session.state
         model = f"Model {state.in_force.version}" if state.in_force else "No model"
-        standing = "suspended" if state.suspended_by else "in force"
+        model_state = "suspended" if state.suspended_by else "in force"
         name, operator = (
             self.fontMetrics().elidedText(each, Qt.TextElideMode.ElideMiddle, _WIDEST_NAME)
             for each in (session.project.database.name, session.project.operator)
         )
         trouble = ["⚠ Project unreachable"] if session.unreachable else ["Read-only"] if state.read_only else []
-        self.facts.setText("   ·   ".join([*trouble, name, f"{model} {standing}", f"Operator: {operator}"]))
+        self.facts.setText("   ·   ".join([*trouble, name, f"{model} {model_state}", f"Operator: {operator}"]))
         self._next_page, step = self._next_step(session)
         is_wanted = self._next_page not in ("", *self._visited[-1:]) and not session.in_station_mode
         show_text(self.next_step, f"Next: {step}" if is_wanted else "")
 
     def _next_step(self, session: Session) -> tuple[str, str]:
-        """The page to go to, and what to do there."""
+        """Return the page to go to next, and what to do there."""
         state = session.state
         if state.in_force and not state.suspended_by:
             return ("", "") if "Station" in self._visited else ("Station", "inspect a unit")

@@ -1,4 +1,4 @@
-"""The look and the keys that all read-only tables share."""
+"""Gives all read-only tables the same appearance and keys."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -18,7 +18,7 @@ _WIDEST, _READABLE = 300, 150  # pixels
 
 
 class SizedHeader(QHeaderView):
-    """Qt would ask the model about hundreds of sections for its size, each time that the table is laid out."""
+    """Has a fixed size hint. Qt would otherwise query hundreds of sections each time that the table is laid out."""
 
     def __init__(self, orientation: Qt.Orientation, depth: int, table: QTableView) -> None:
         super().__init__(orientation, table)
@@ -31,7 +31,7 @@ class SizedHeader(QHeaderView):
 
 
 class ReadOnlyTable(QTableView):
-    """Whole rows are selected, and Tab leaves it."""
+    """Selects whole rows, and lets Tab move the focus on."""
 
     def __init__(self, name: str, model: QAbstractTableModel, parent: QWidget | None = None) -> None:
         super().__init__(parent, showGrid=False, wordWrap=False)
@@ -49,7 +49,7 @@ class ReadOnlyTable(QTableView):
         self.horizontalHeader().setHighlightSections(False)
 
     def width_for(self, heading: str, texts: Sequence[str]) -> int:
-        """Of a column. Qt's own sizing reads a thousand rows, and keeps room for a sort arrow in every heading."""
+        """Return a column's width. Qt's own sizing reads a thousand rows, and reserves space for a sort arrow."""
         bold = self.font()
         bold.setWeight(QFont.Weight.DemiBold)
         headings = map(QFontMetrics(bold).horizontalAdvance, heading.splitlines())
@@ -57,7 +57,7 @@ class ReadOnlyTable(QTableView):
 
 
 class TextRows(QAbstractTableModel):
-    """Numbers are aligned right."""
+    """Holds rows of text. The `numeric` columns are right-aligned."""
 
     def __init__(self, headings: Sequence[str], numeric: Collection[int] = (), tips: Mapping[str, str] = {}) -> None:
         super().__init__()
@@ -65,7 +65,7 @@ class TextRows(QAbstractTableModel):
         self.rows: Sequence[Sequence[str]] = []
 
     def show(self, rows: Sequence[Sequence[str]]) -> None:
-        """Rows that only came in at the top leave the selection as it is."""
+        """Replace the rows. If rows were only added at the top, the selection is kept."""
         added = len(rows) - len(self.rows)
         if self.rows and added > 0 and rows[added:] == self.rows:
             self.beginInsertRows(QModelIndex(), 0, added - 1)
@@ -103,9 +103,9 @@ class TextRows(QAbstractTableModel):
 
 
 class TextTable(ReadOnlyTable):
-    """Columns fit their texts. Those in `stretch` share the rest of the room or, if there are none, all do.
+    """Fits columns to their texts. Those in `stretch`, or all if it is empty, share the remaining width.
 
-    Where room is short they give way, but stay readable: then the table scrolls.
+    In a narrow table they shrink to a readable minimum, and then the table scrolls.
     """
 
     def __init__(self, name: str, texts: TextRows, stretch: Collection[int] = (0,)) -> None:

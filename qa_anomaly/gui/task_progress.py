@@ -1,4 +1,4 @@
-"""What a task is doing, and how far it is."""
+"""Shows what a task is doing, and its progress."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ from qa_anomaly.gui.widgets import label, row
 
 
 class TaskProgress(QWidget):
-    """Shows and hides itself. Work that ends within a tenth of a second never flashes a bar."""
+    """Appears only after a tenth of a second, so that quick work does not flash a progress bar."""
 
     def __init__(self, current: Callable[[], Task | None], *beside: QWidget) -> None:
         super().__init__()

@@ -24,19 +24,19 @@ class Lane(Enum):
     UPKEEP = auto()  # what takes minutes on a large project, such as `verify`. It gives way to storage
     LONG = auto()  # fits, reading files, loading units and exports
     QUICK = auto()  # sorts and plots, which must never wait behind a fit
-    FOLDER = auto()  # looks at the watched folder, which may be on a share that hangs
+    FOLDER = auto()  # scans the watched folder, which may be on a share that hangs
     STORAGE = auto()  # writes and quick reads. They are never dropped, even when the window is closing
 
 
 @dataclass(eq=False)
 class Task:
-    """Made and finished on the window's thread. Its own thread only reads the flags and writes the progress."""
+    """Is created and finished on the window's thread. The worker only reads the flags and writes the progress."""
 
     lane: Lane
     done: Callable[[Any], object] | None
     failed: Callable[[QaError], object] | None
     shown: bool  # in the status bar, with Cancel
-    stopped: Callable[[], object] | None = None  # by Cancel, in time
+    stopped: Callable[[], object] | None = None  # called if Cancel stopped the task before it finished
     cancelled: bool = False
     stale: bool = False
     share: float = 0.0
@@ -46,7 +46,7 @@ class Task:
         if self.cancelled or self.stale:
             raise Cancelled
         self.share, self.doing = share, doing
-        time.sleep(0)  # lets the window's thread have the interpreter
+        time.sleep(0)  # lets the window's thread have the GIL
         if window_first.acquire(timeout=1):  # not for ever, in case the window's thread is waiting for this task
             window_first.release()
 
@@ -115,9 +115,9 @@ class TaskRunner(QObject):
             self._storage_idle.set()
 
     def on_window(self, call: Callable[[], T]) -> "Future[T]":
-        """For a task that needs Qt, and to be called from its thread.
+        """Run a call on the window's thread. A task that needs Qt calls this from its own thread.
 
-        PySide keeps the interpreter while Qt waits for a lock, so a call on another thread can hang the window.
+        PySide holds the GIL while Qt waits for a lock, so a call on another thread can hang the window.
         """
         future: Future[T] = Future()
         self._posted.emit((call, future))

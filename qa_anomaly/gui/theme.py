@@ -1,4 +1,4 @@
-"""The colours of the light and the dark scheme, and the style made from them."""
+"""Defines the colours of the light and dark schemes, and applies them to the application."""
 
 from dataclasses import asdict, dataclass
 from string import Template
@@ -53,7 +53,7 @@ def colours() -> Colours:
 
 
 def verdict_colour(verdict: str) -> str:
-    """For text on the window's own background."""
+    """Return the colour of a verdict's text on the window's background."""
     return {Verdict.OK.value: _colours.good, Verdict.INSPECT.value: _colours.bad}.get(verdict, _colours.warning)
 
 
@@ -92,7 +92,7 @@ def apply(application: QApplication, scheme: Colours) -> None:
 
 
 def icon(name: str) -> QIcon:
-    """From resources/icons, in a grey that reads on both schemes."""
+    """Load an icon from resources/icons, in a grey that is visible in both schemes."""
     drawing = (RESOURCES / "icons" / f"{name}.svg").read_text("utf-8").replace("currentColor", "#74829a")
     pixmap = QPixmap()
     pixmap.loadFromData(drawing.replace("<svg ", '<svg width="128" height="128" ', 1).encode())

@@ -1,4 +1,4 @@
-"""The one hook for unexpected errors: they are logged and shown, and the window lives on."""
+"""Logs and shows unexpected errors, and keeps the window running."""
 
 import sys
 import threading

@@ -1,4 +1,4 @@
-"""The page that shows while no project is open."""
+"""The welcome page is shown while no project is open."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent

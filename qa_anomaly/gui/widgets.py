@@ -1,11 +1,12 @@
-"""Small building blocks that give every page the same look. Labels show users' text as plain text."""
+"""Provides small building blocks that give every page the same appearance. Labels always show plain text."""
 
 from collections.abc import Callable, Iterable
 from html import escape
 from itertools import pairwise
+from typing import Any
 
 from PySide6.QtCore import QDate, QSize, Qt
-from PySide6.QtGui import QTextCharFormat
+from PySide6.QtGui import QAction, QKeySequence, QTextCharFormat
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -15,6 +16,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QMessageBox,
     QPushButton,
     QScrollArea,
@@ -29,20 +31,20 @@ Item = QWidget | QLayout | None  # None is a stretch
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """`role` is one of those in resources/style.qss."""
+    """Return a plain-text label. `role` selects a style from resources/style.qss."""
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)
     return widget
 
 
 def show_text(widget: QLabel | QPushButton, text: str) -> None:
-    """Without a text it takes no room."""
+    """Set a widget's text, and hide the widget if the text is empty."""
     widget.setText(text)
     widget.setVisible(bool(text))
 
 
 def key_text(marks: Iterable[tuple[str, str, str]], between: str = " &nbsp; ") -> str:
-    """A plot's key as rich text, from each mark's colour, sign and name."""
+    """Return a plot's legend as rich text, from each entry's colour, symbol and name."""
     keys = (f"<span style='color: {colour}'>{sign}</span>&nbsp;{escape(name)}" for colour, sign, name in marks)
     return between.join(keys)
 
@@ -54,8 +56,24 @@ def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushBut
     return widget
 
 
+def add_action(widget: QWidget, text: str, run: Callable[[], object], *keys: QKeySequence.StandardKey | str) -> QAction:
+    """Give a widget an action whose keys work while the widget, or one of its children, has the focus."""
+    action = widget.addAction(text)
+    action.setShortcuts([QKeySequence(each) for each in keys])
+    action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+    action.triggered.connect(lambda: run())
+    return action
+
+
+def line_edit(name: str, **properties: Any) -> QLineEdit:
+    """Return a text field with an accessible name and these Qt properties."""
+    field = QLineEdit(**properties)
+    field.setAccessibleName(name)
+    return field
+
+
 def choice(name: str, options: Iterable[str] = (), chosen: Callable[[], object] | None = None) -> QComboBox:
-    """`chosen` is called for the user's choices only."""
+    """Return a combo box. `chosen` is called only when the user makes a choice."""
     box = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
     box.setAccessibleName(name)
     box.setToolTip(name)
@@ -83,7 +101,7 @@ def give_calendar(edit: QDateTimeEdit) -> None:
 
 
 def plain_list(name: str, widths: dict[str, int]) -> QTreeWidget:
-    """Rows of text under these headers."""
+    """Return a flat list with these column headings and widths."""
     rows = QTreeWidget()
     rows.setAccessibleName(name)
     rows.setRootIsDecorated(False)
@@ -97,7 +115,7 @@ def plain_list(name: str, widths: dict[str, int]) -> QTreeWidget:
 
 
 class Tabs(QTabBar):
-    """Tabs that can stand beside a page's title, apart from the `views` that they switch.
+    """A tab bar that can be placed beside a page's title, separately from the `views` that it switches.
 
     A view that is given as a function is built when it is first wanted.
     """
@@ -126,12 +144,12 @@ class Tabs(QTabBar):
 
 
 def tooltip(text: str) -> str:
-    """Qt guesses whether a tooltip is HTML; this leaves it nothing to guess."""
+    """Escape text for a tooltip, so that Qt cannot mistake it for HTML."""
     return f"<p style='white-space: pre-wrap'>{escape(text)}</p>"
 
 
 def fit_to_names(widget: QWidget, names: Iterable[str]) -> None:
-    """As wide as a list of them needs, within reason."""
+    """Make a list wide enough for these names, within fixed limits."""
     metrics = widget.fontMetrics()
     needed = max(map(metrics.horizontalAdvance, names), default=0) + 2 * metrics.height()
     least, most = (metrics.horizontalAdvance("0" * digits) for digits in (22, 32))
@@ -139,25 +157,25 @@ def fit_to_names(widget: QWidget, names: Iterable[str]) -> None:
 
 
 def in_tab_order(*widgets: QWidget) -> None:
-    """For when one that was built late has come between them."""
+    """Make Tab visit the widgets in this order."""
     for first, second in pairwise(widgets):
         QWidget.setTabOrder(first, second)
 
 
 def fit_screen(window: QWidget, width: int, height: int) -> None:
-    """Resizes a window, as far as its screen has room for it and its title bar."""
+    """Resize a window, but no further than its screen has room for it and its title bar."""
     window.resize(QSize(width, height).boundedTo(window.screen().availableSize() - QSize(16, 48)))
 
 
 def restyle(widget: QWidget, name: str, value: object) -> None:
-    """Sets a property that the style sheet selects on."""
+    """Set a property that the style sheet selects on, and apply the new style."""
     if widget.property(name) != value:
         widget.setProperty(name, value)
         widget.style().polish(widget)
 
 
 def row(*items: Item, spacing: int = 8, grows: Item = None) -> QBoxLayout:
-    """The item that `grows` takes all the room that the others leave."""
+    """Return a horizontal layout. The item `grows` takes all the spare width."""
     return _filled(QHBoxLayout(), items, spacing, grows)
 
 
@@ -183,7 +201,7 @@ def _filled(layout: QBoxLayout, items: tuple[Item, ...], spacing: int, grows: It
 
 
 def shared(layout: QBoxLayout, *shares: int) -> QBoxLayout:
-    """Its items divide the room in these proportions."""
+    """Give the layout's items these stretch factors, and return it."""
     for place, share in enumerate(shares):
         layout.setStretch(place, share)
     return layout
@@ -223,7 +241,7 @@ def clear(layout: QLayout) -> None:
 
 
 def empty_state(heading: str, advice: str, *buttons: QPushButton) -> QWidget:
-    """What an empty page shows: what to do next, and the button for it."""
+    """Return the view of an empty page, which says what to do next and has a button for it."""
     texts = [label(heading, "title"), label(advice, "muted", wrap=True)]
     for text in texts:
         text.setAlignment(Qt.AlignmentFlag.AlignHCenter)
@@ -231,7 +249,7 @@ def empty_state(heading: str, advice: str, *buttons: QPushButton) -> QWidget:
 
 
 def show_message(parent: QWidget, text: str) -> None:
-    """Modal to the window, and returns at once."""
+    """Show a window-modal message, and return at once."""
     message_box(parent, QMessageBox.Icon.Warning, text).open()
 
 

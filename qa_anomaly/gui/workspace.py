@@ -1,8 +1,6 @@
-"""The navigation rail and the pages of an open project."""
+"""Holds the navigation rail and the pages of an open project."""
 
-from collections.abc import Iterator
 from importlib import import_module
-from itertools import takewhile
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence
@@ -11,11 +9,8 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolButton, 
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.pages import TITLES, module_of
 from qa_anomaly.gui.pages.page import Page
-from qa_anomaly.gui.preloading import in_turns, loading_with_qt
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import column, row
-
-_LONG_WAIT_MS = 100
 
 
 class Workspace(QWidget):
@@ -35,18 +30,15 @@ class Workspace(QWidget):
         self.rail.setLayout(buttons)
         self.rail.setMinimumHeight(1)  # or notices would push a low window off the screen
         self.setLayout(row(self.rail, self._stack, spacing=0))
-        self._timer = QTimer(self, singleShot=True, interval=_LONG_WAIT_MS)
-        self._timer.timeout.connect(self._build_ahead)
         session.page_wanted.connect(self.show_page)
-        session.loading_units.connect(self._timer.start)
 
     @property
     def title(self) -> str:
-        """Of the page that is showing; empty until one is."""
+        """Return the title of the current page, or an empty string if none is shown yet."""
         return next((title for title, each in self.buttons.items() if each.isChecked()), "")
 
     def page(self, title: str) -> Page:
-        """Built, and its libraries loaded, when it is first wanted."""
+        """Return a page, importing and building it on first use."""
         if title not in self._pages:
             module = import_module(module_of(title))
             self._pages[title] = getattr(module, f"{title}Page")(self._session)
@@ -65,22 +57,10 @@ class Workspace(QWidget):
             self.page(title).reveal(subject)
 
     def discard(self) -> None:
-        """A timer that fired in the meantime would begin work whose result finds its page gone."""
+        """Delete the workspace. Its timers stop first, so that none starts work for a page that is gone."""
         for timer in self.findChildren(QTimer):
             timer.stop()
         self.deleteLater()
-
-    def _build_ahead(self) -> None:
-        """A long history takes a second to load, which is time enough to build the other pages."""
-        if self._session.units is None:
-            in_turns(takewhile(lambda _: self._session.runner.is_working("units"), self._building()), self)
-
-    def _building(self) -> Iterator[object]:
-        yield from loading_with_qt()
-        for title in TITLES:
-            yield self.page(title)
-            self.page(title).prepare()
-            yield title
 
     def _rail_button(self, title: str, number: int) -> QToolButton:
         button = QToolButton()

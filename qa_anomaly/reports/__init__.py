@@ -1,1 +1,1 @@
-"""Report content, built once, and its renderers."""
+"""Builds the content of reports, and renders it as PDF, XLSX or CSV."""

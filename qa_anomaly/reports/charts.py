@@ -1,4 +1,4 @@
-"""Histograms and contour plots as shapes, which the template draws as vectors."""
+"""Turns histograms and contour plots into shapes, which the template draws as vector graphics."""
 
 import math
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class _Axis:
         return round(float((value - self.low) / (self.high - self.low)), 4)
 
     def ticks(self, most: int, least_step: float = 0) -> list[tuple[float, str]]:
-        """At round numbers, and fewer where they are long."""
+        """Return tick positions and labels at round numbers. Every second tick is dropped if the labels are long."""
         step = round_step(max((self.high - self.low) / most, least_step))
         values = step * np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1) + 0.0
         decimals = max(-math.floor(math.log10(step) + 1e-9), 0)
@@ -33,13 +33,13 @@ class _Axis:
         return list(zip(map(self.at, values), texts, strict=True))[::every]
 
     def limits(self, characteristic: Characteristic) -> list[tuple[float, str]]:
-        """The tolerance limits that lie on it."""
+        """Return the positions and labels of the tolerance limits that lie on this axis."""
         limits = [each for each in (characteristic.lower, characteristic.upper) if each is not None]
         return [(self.at(float(each)), decimal_text(each)) for each in limits if self.low <= each <= self.high]
 
 
 def histogram_chart(readings: Floats, characteristic: Characteristic, note: str, unit: float | None = None) -> Chart:
-    """Always shows the tolerance limits, and the one unit's reading if that is given."""
+    """Return a histogram whose range includes the tolerance limits and, if given, the reading `unit`."""
     bins = histogram(readings)
     wanted = [float(each) for each in (characteristic.lower, characteristic.upper, unit) if each is not None]
     low, high = bins.span(*wanted)
@@ -66,7 +66,7 @@ def histogram_chart(readings: Floats, characteristic: Characteristic, note: str,
 
 
 def contour_chart(model: Model, plan: Plan, pair: tuple[int, int], unit: Floats) -> Chart:
-    """The unit against the edge of what the model passes."""
+    """Return a contour plot of a unit and the boundary of the OK region. `unit` has shape (inputs,)."""
     view = density_slice(model, pair, unit, plan=plan)
     axes = [plan[model.inputs[each].name] for each in pair]
     x, y = _Axis(float(view.x[0]), float(view.x[-1])), _Axis(float(view.y[0]), float(view.y[-1]))

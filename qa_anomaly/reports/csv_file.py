@@ -17,7 +17,7 @@ _FORMULA = r"^('*[=+\-@\t\r])"  # gets an apostrophe in front, which the importe
 
 
 def write_csv(document: Document, units: UnitList | None, style: ReportStyle, path: Path, progress: Progress) -> None:
-    """The unit list, or the whole document where there is none."""
+    """Write the unit list, or the whole document if it has no unit list."""
     separator, mark = (";", ",") if style.decimal_comma else (",", ".")
     if units:
         rows = [[SheetCell(each.header) for each in units.fields]]

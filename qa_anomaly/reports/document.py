@@ -1,4 +1,4 @@
-"""What a report says, as blocks of plain text and figures that every renderer understands."""
+"""Describes a report as blocks of plain text and figures, which every renderer understands."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -11,7 +11,7 @@ Point = tuple[float, float]
 
 
 class Cell(Struct, frozen=True, omit_defaults=True):
-    """A table cell that is more than text."""
+    """Describes a table cell that has a colour, a note or a drawing."""
 
     text: str = ""
     tone: Tone = ""
@@ -50,7 +50,7 @@ class Facts(Struct, frozen=True, tag=True):
 
 
 class Figures(Struct, frozen=True, tag=True):
-    """The answer, in large numbers."""
+    """Holds the report's key figures, which are printed large."""
 
     figures: Sequence[tuple[str, Cell]]
 
@@ -101,17 +101,17 @@ class Document(Struct, frozen=True):
 
 
 def time_text(time: datetime) -> str:
-    """With its zone."""
+    """Format a time with its UTC offset."""
     offset = f"{time:%z}"
     return f"{time:%Y-%m-%d %H:%M} UTC{offset[:3]}:{offset[3:5]}"
 
 
 def percentage(part: int, whole: int) -> str:
-    """Never rounds to all or to none."""
+    """Format a share as a percentage, without rounding it to 0% or 100%."""
     share = part / whole
     return "< 0.1%" if 0 < share < 0.0005 else "> 99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
 
 
 def facts(*pairs: tuple[str, str], across: int = 2) -> Facts:
-    """Those that have a value."""
+    """Return a block of the pairs that have a value."""
     return Facts([(name, value) for name, value in pairs if value], across)

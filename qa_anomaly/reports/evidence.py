@@ -1,4 +1,4 @@
-"""The stored facts that a report is made from. Each inspection comes with its own plan and model."""
+"""Holds the stored data that a report is built from. Each inspection comes with its own plan and model."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,10 +21,10 @@ from qa_anomaly.stats.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class PlanBlock:
-    """Some neighbouring rows of `Evidence.facts` that share a plan."""
+    """Describes consecutive rows of `Evidence.facts` that share a plan."""
 
     rows: slice
-    plan: Plan  # today's for history
+    plan: Plan  # the current plan, for imported units
     values: Floats  # in that plan's order
     inspected: bool
 
@@ -50,7 +50,7 @@ class Evidence:
 
     @cached_property
     def plans(self) -> dict[int, Plan]:
-        """Those that the inspections were judged by, the oldest first; with no inspections, today's."""
+        """Return the plans that judged the inspections, oldest first, or the current plan if there are none."""
         return {run.plan.version: run.plan for run in self.runs if run.inspected or self.inspected.is_empty()}
 
     def decisions_on(self, serial: str) -> UnitHistory[Attempt]:
@@ -60,12 +60,12 @@ class Evidence:
 
 
 def blamed(inspection: Inspection, *kinds: Kind) -> set[str]:
-    """The characteristics that reasons of these kinds name."""
+    """Return the characteristics that the reasons of these kinds name."""
     return {name for reason in inspection.reasons if reason.kind in kinds for name in reason.characteristics}
 
 
 def reading_text(plan: Plan, inspection: Inspection, column: int) -> str:
-    """The digits that were entered, or the text that was no reading. A derived value is never rounded over a limit."""
+    """Return a reading as it was entered, even if invalid. A derived value is never rounded across a limit."""
     each, exact = plan.characteristics[column], exact_value(plan, inspection.entry, column)
     if not exact.is_finite():
         return inspection.readings.get(each.name, "").strip()
@@ -79,5 +79,5 @@ def part_text(plans: Iterable[Plan]) -> str:
 
 
 def each_once(values: Iterable[object], most: int = 8) -> str:
-    """As a list in words, without the empty ones."""
+    """List the distinct, non-empty values in words."""
     return listed([str(each) for each in dict.fromkeys(values) if each not in (None, "")], most)

@@ -1,4 +1,4 @@
-"""The report on a lot, a shift or any other choice of units. The answer comes first."""
+"""Builds the report on a lot, a shift or any other set of units. It opens with a summary."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -45,14 +45,14 @@ _KINDS = {
 
 
 def lot_report(evidence: Evidence, issued: str, progress: Progress) -> Document:
-    """Where nothing was inspected, it describes the imported history instead."""
+    """Build the report. If no unit was inspected, describe the imported history instead."""
     if evidence.inspected.is_empty():
         title, blocks = "Imported history", [*_history(evidence)]
     else:
         units = evidence.inspected.select("key", "serial", "status", "was_held", "first_pass", "last").filter("last")
         title, blocks = (
             "Inspection report",
-            [*_answer(evidence, units), *_held(evidence, units, part_of(progress, 0, 0.5))],
+            [*_summary(evidence, units), *_held(evidence, units, part_of(progress, 0, 0.5))],
         )
     capability, histograms = process_blocks(evidence, part_of(progress, 0.5, 0.9))
     blocks += [*capability, *histograms, *models_used(evidence.models.values(), evidence.approvals)]
@@ -61,7 +61,7 @@ def lot_report(evidence: Evidence, issued: str, progress: Progress) -> Document:
     return Document(title, subject, issued, blocks, printed_lists(evidence, part_of(progress, 0.9, 1)))
 
 
-def _answer(evidence: Evidence, units: pl.DataFrame) -> Iterator[Block]:
+def _summary(evidence: Evidence, units: pl.DataFrame) -> Iterator[Block]:
     statuses = Counter(dict(units["status"].value_counts().iter_rows()))
     total, held, first_pass = len(units), int(units["was_held"].sum()), int(units["first_pass"].sum())
     passed, still_open = (
@@ -145,7 +145,7 @@ def _history(evidence: Evidence) -> Iterator[Block]:
 
 
 def _held(evidence: Evidence, units: pl.DataFrame, progress: Progress) -> Iterator[Block]:
-    """The held units, the open ones first, and the Pareto of their reasons."""
+    """Yield the table of held units, with the open holds first, and the Pareto table of their reasons."""
     held = units.filter("was_held")
     if held.is_empty():
         return
@@ -175,7 +175,7 @@ def _held(evidence: Evidence, units: pl.DataFrame, progress: Progress) -> Iterat
 
 
 def _held_row(evidence: Evidence, serial: str, status: str, flagged: Sequence[Inspection]) -> list[str | Cell]:
-    own = [reason for each in flagged for reason in _gravest(each)]
+    own = [reason for each in flagged for reason in _main_reasons(each)]
     decisions = evidence.decisions_on(serial)
     holds = [f"Held by {each.author}: {each.note}" for each in decisions.interventions if each.action == "hold"]
     reasons = list(dict.fromkeys([*map(reason_text, own), *holds])) or ["No check flagged it. An engineer stopped it."]
@@ -190,8 +190,8 @@ def _held_row(evidence: Evidence, serial: str, status: str, flagged: Sequence[In
     return [Cell(serial, note=when), status_cell(status), "\n".join(reasons), decision]
 
 
-def _gravest(inspection: Inspection) -> Iterator[Reason]:
-    """One bad reading often trips several checks. A summary gives the gravest of them."""
+def _main_reasons(inspection: Inspection) -> Iterator[Reason]:
+    """Yield the most serious reason for each characteristic, as one bad reading often fails several checks."""
     named: set[str] = set()
     for reason in inspection.reasons:
         follows = reason.kind is Kind.OPEN_HOLD or reason.cause == "follows"
@@ -201,7 +201,7 @@ def _gravest(inspection: Inspection) -> Iterator[Reason]:
 
 
 def _causes(inspection: Inspection) -> Iterator[str]:
-    for reason in _gravest(inspection):
+    for reason in _main_reasons(inspection):
         if reason.kind in _KINDS:
             yield f"{''.join(reason.characteristics[:1]) or 'Several readings'}: {_KINDS[reason.kind]}"
         elif reason.kind is Kind.INCOMPLETE:
@@ -215,7 +215,9 @@ def _pareto(causes: Counter[str]) -> Iterator[Block]:
     if rest := ranked[_MOST_CAUSES:]:
         ranked[_MOST_CAUSES:] = [(counted(len(rest), "other reason"), sum(units for _, units in rest))]
     longest, running = max(units for _, units in ranked), np.cumsum([units for _, units in ranked]).tolist()
-    yield Heading("Pareto of reasons", "A unit counts once for each characteristic at fault, under its gravest reason.")
+    yield Heading(
+        "Pareto of reasons", "A unit counts once for each characteristic at fault, under its most serious reason."
+    )
     yield Table(
         [Column("Reason", 1.1), Column("Units", numeric=True), Column("", 1), Column("Cumulative", numeric=True)],
         [

@@ -1,4 +1,4 @@
-"""The record of one model version, and what other reports say about the models that judged their units."""
+"""Builds the record of a model version, and the section of other reports that describes their models."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ class ModelEvidence:
 def model_record(evidence: ModelEvidence, issued: str) -> Document:
     stored, model, record = evidence.stored, evidence.stored.model, evidence.stored.record
     blocks: list[Block] = [
-        _standing(evidence),
+        _state_banner(evidence),
         facts(
             ("Part", evidence.plan.part),
             ("Drawing revision", evidence.plan.revision),
@@ -83,7 +83,7 @@ def model_record(evidence: ModelEvidence, issued: str) -> Document:
 
 
 def models_used(models: Iterable[ModelVersion], approvals: Sequence[Approval]) -> Iterator[Block]:
-    """Where each limit came from."""
+    """Yield a section that says how each model's limits were set."""
     for place, each in enumerate(models):
         if not place:
             yield Heading("How the limits were set", _RULE)
@@ -102,7 +102,7 @@ def _epsilon(model: Model) -> list[tuple[str, str]]:
     ]
 
 
-def _standing(evidence: ModelEvidence) -> Banner:
+def _state_banner(evidence: ModelEvidence) -> Banner:
     own = [each for each in evidence.approvals if each.model_version == evidence.stored.version]
     if not own:
         return Banner("Draft", "warning", ["Nobody has approved this model. It has judged no unit."])

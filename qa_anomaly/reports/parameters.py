@@ -1,4 +1,4 @@
-"""What a model is made of: its formula, transforms and fitted figures."""
+"""Describes a model's formula, transforms and fitted parameters."""
 
 import math
 from collections.abc import Iterator
@@ -46,6 +46,6 @@ def parameter_blocks(model: Model, plan: Plan) -> Iterator[Block]:
 
 
 def _rounded(spread: float, *values: float) -> list[str]:
-    """To the place of the spread's third digit."""
+    """Format the values with as many decimals as three significant digits of `spread` need."""
     places = max(2 - math.floor(math.log10(spread)), 0) if spread else 99
     return [f"{each:.{places}f}" if places < 10 and abs(each) < 1e10 else f"{each:.7g}" for each in values]

@@ -27,7 +27,7 @@ def as_pdf(document: Document, style: ReportStyle) -> bytes:
 
 
 def as_images(document: Document, style: ReportStyle, pixels_an_inch: float) -> list[bytes]:
-    """A PNG a page."""
+    """Return each page as a PNG image."""
     pages = _typeset(document, style, format="png", ppi=pixels_an_inch)
     return pages if isinstance(pages, list) else [pages]
 
@@ -41,7 +41,7 @@ def check_logo(style: ReportStyle) -> None:
 
 def _typeset(document: Document, style: ReportStyle, **options: Any) -> Any:
     content = _printable(msgspec.to_builtins(document) | {"company": style.company, "paper": style.paper})
-    _make_room_for(msgspec.json.encode(content))
+    _evict_other_layouts(msgspec.json.encode(content))
     try:
         return _compile("report.typ", content | {"logo": list(style.logo)}, **options)
     except typst.TypstError as error:
@@ -49,14 +49,14 @@ def _typeset(document: Document, style: ReportStyle, **options: Any) -> Any:
 
 
 @lru_cache(maxsize=1)
-def _make_room_for(content: bytes) -> None:
-    """Typst keeps each layout, 100 MB for a lot of 200, for ten more runs. Only the same content gains by that."""
+def _evict_other_layouts(content: bytes) -> None:
+    """Flush Typst's cache when the content changes. It keeps each layout (100 MB for 200 units) for ten runs."""
     for _ in range(11):
         typst.compile(b"", font_paths=_fonts(), format="svg")
 
 
 def _printable(content: dict[str, Any]) -> dict[str, Any]:
-    """Spells out what Typst would refuse in PDF/A, draw as an empty box in an image, or drop without a word."""
+    """Spell out the characters that Typst would refuse in PDF/A, draw as empty boxes, or silently drop."""
     texts: set[str] = set()
     _each_text(content, texts.add)
     words = {word for text in filter(_FOREIGN, texts) for word in filter(_FOREIGN, text.split(" "))}
@@ -74,7 +74,7 @@ def _printable(content: dict[str, Any]) -> dict[str, Any]:
 
 
 def _without_glyphs(words: set[str]) -> set[str]:
-    """Typst tells only by refusing to write them as PDF/A."""
+    """Return the characters that no font has. Typst reveals them only by refusing to write them as PDF/A."""
     try:
         _compile("glyphs.typ", [_INVISIBLE.sub(" ", word) for word in words], format="pdf", pdf_standards="a-2b")
     except typst.TypstError as error:

@@ -1,4 +1,4 @@
-"""The unit list and the readings, as far as they fit on paper."""
+"""Builds the PDF's unit list and tables of readings, up to a size that is fit for printing."""
 
 import math
 from collections.abc import Iterator
@@ -83,7 +83,7 @@ def _history(texts: pl.DataFrame, units: UnitList) -> Iterator[Block]:
 
 
 def _readings(rows: Rows, units: UnitList) -> Iterator[Block]:
-    """In tables of a few characteristics each, so that any number of them stays legible."""
+    """Yield the readings in tables of a few characteristics each, so that any number of them stays legible."""
     fields, serials = units.readings, rows.texts["Serial"].fill_null("–").to_list()
     longest = max(len(text) for each in fields for text in rows.texts[each.key].fill_null(""))
     wordy = any(len(word) > 12 for each in fields for word in each.header.split())

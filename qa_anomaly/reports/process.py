@@ -1,4 +1,4 @@
-"""Capability and histograms of the units in a report."""
+"""Builds the capability table and the histograms of a report."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -30,7 +30,7 @@ _COLUMNS = (
 
 @dataclass
 class _Series:
-    """The readings of one characteristic under one uom, formula and tolerance."""
+    """Holds the readings of a characteristic for which unit of measure, formula and tolerance stayed the same."""
 
     characteristic: Characteristic
     limits: tuple[float, float]
@@ -39,7 +39,7 @@ class _Series:
 
 
 def process_blocks(evidence: Evidence, progress: Progress) -> tuple[list[Block], list[Block]]:
-    """The capability table, and the histograms."""
+    """Return the blocks of the capability section, and those of the histogram section."""
     counts = evidence.facts["in_process"].to_numpy()
     if np.count_nonzero(counts) < FEWEST_READINGS:
         return [
@@ -75,7 +75,7 @@ def process_blocks(evidence: Evidence, progress: Progress) -> tuple[list[Block],
 
 
 def _series(evidence: Evidence) -> Iterator[tuple[_Series, str]]:
-    """Each with the plan versions that it stands for, where a characteristic changed within the report."""
+    """Yield each series with a note. If the characteristic changed within the report, the note names its plans."""
     found: dict[tuple[str, float, float], _Series] = {}
     for run in evidence.runs:
         if not run.inspected and not evidence.inspected.is_empty():
@@ -111,14 +111,14 @@ def _capability_row(series: _Series, readings: Floats, note: str) -> tuple[list[
 
 
 def _short(figure: capability_table.FigureCell) -> str:
-    """A gauge's overload code, such as 9.9e37, must not push the other columns off the page."""
+    """Shorten a long figure, so that an overload code such as 9.9e37 cannot push other columns off the page."""
     if len(figure.text) <= 16 or figure.number is None:
         return figure.text
     return "–" if "…" in figure.text else f"{figure.number:.4g}"
 
 
 def _histograms(charts: list[tuple[float, Callable[[], Chart]]], progress: Progress) -> list[Block]:
-    """From each one's Ppk, and what draws it."""
+    """Return the histogram section. `charts` holds each characteristic's Ppk, and a function that draws it."""
     note = "Bars: units. Curve: the fitted Gaussian. Dashed: tolerance limits."
     shown = sorted(sorted(range(len(charts)), key=lambda place: charts[place][0])[:MOST_HISTOGRAMS])
     if len(shown) < len(charts):

@@ -1,4 +1,4 @@
-"""A report's content, built once, and the three kinds of file that it can become."""
+"""Holds a report's content, and saves it as PDF, XLSX or CSV."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from qa_anomaly.reports.pdf import as_images, as_pdf
 from qa_anomaly.reports.saving import replacing
 from qa_anomaly.reports.style import ReportStyle
 from qa_anomaly.reports.unit_list import UnitList
+from qa_anomaly.reports.workbook import write_workbook
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Report:
     contents: str  # such as "200 inspections"
 
     def save(self, path: str | Path, progress: Progress = quietly) -> None:
-        """As PDF/A, XLSX or CSV, by the end of the name. A failure leaves any earlier file whole."""
+        """Save as PDF/A, XLSX or CSV, according to the suffix. A failure leaves any existing file intact."""
         kind = kind_of(path)
         with replacing(Path(path)) as written:
             if kind == ".pdf":
@@ -32,13 +33,11 @@ class Report:
             elif kind == ".csv":
                 write_csv(self.document, self.units, self.style, written, progress)
             else:
-                from qa_anomaly.reports.workbook import write_workbook
-
                 write_workbook(self.document, self.units, self.style, written, progress)
             progress(1, "Saving the report")
 
     def pages(self, pixels_an_inch: float = 96, lists: bool = True) -> list[bytes]:
-        """The PDF's pages as PNG pictures; without `lists`, only those of the summary."""
+        """Return the PDF's pages as PNG images. If `lists` is false, return only those of the summary."""
         return as_images(self.document if lists else replace(self.document, appendix=()), self.style, pixels_an_inch)
 
 

@@ -1,4 +1,4 @@
-"""Writes a file so that a failure leaves any earlier one whole."""
+"""Writes a file atomically, so that a failure leaves any existing file intact."""
 
 import errno
 import os
@@ -17,7 +17,7 @@ _REMEDIES = {
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """Gives a path to write to, which takes the place of `target` once that has gone well."""
+    """Yield a temporary path to write to. It replaces `target` if the block succeeds."""
     path = target.parent / f".writing-{uuid4().hex[:8]}{target.suffix}"
     try:
         if target.exists() and not os.access(target, os.W_OK):

@@ -1,4 +1,4 @@
-"""Cells as the XML of an Excel sheet, many at once. xlsxwriter makes the rest, but takes ten times as long a cell."""
+"""Writes whole columns of cells as worksheet XML. xlsxwriter, which writes the rest, is ten times slower at it."""
 
 from datetime import datetime, timedelta
 from functools import cache, partial
@@ -23,7 +23,7 @@ _LOOKS: dict[str, dict[str, object]] = {
 }
 LOOKS = {name: number for number, name in enumerate(_LOOKS)}
 _MOST_DECIMALS = 12
-# The first are by their number of decimals.
+# Number formats. The index of each of the first ones is its number of decimals.
 _PATTERNS = [
     "0",
     *(f"0.{'0' * n}" for n in range(1, _MOST_DECIMALS + 1)),
@@ -42,13 +42,13 @@ _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"} | {
 
 
 class SheetCells:
-    """Text is always an inline string, which Excel never takes for a formula or a link."""
+    """Writes all text as inline strings, which Excel never treats as formulas or links."""
 
     def __init__(self, book: Any) -> None:
         self._style = cache(partial(_added_style, book))
 
     def xml(self, kind: CellKind, texts: pl.Series, looks: Ints) -> pl.Series:
-        """A `c` element each. What is not of its kind stays text. `looks` are values of LOOKS."""
+        """Return a `c` element for each text. One that does not parse as `kind` stays text. `looks` come from LOOKS."""
         if kind in ("text", "wrapped"):
             return self._texts(kind, texts, looks).fill_null("<c/>")
         numbers, patterns = {"number": _numbers, "percentage": _percentages, "time": _days}[kind](texts)
@@ -81,7 +81,7 @@ def _added_style(book: Any, look: int, pattern: int, layout: str) -> int:
 
 
 def _numbers(texts: pl.Series) -> tuple[pl.Series, Ints]:
-    """Shown with as many decimals as they were written with."""
+    """Return the valid numbers, and for each the format that shows as many decimals as it was written with."""
     text = pl.first()
     decimals = (text.str.len_bytes() - text.str.find(".", literal=True) - 1).fill_null(0).clip(upper_bound=_GENERAL)
     numbers, patterns = texts.to_frame().select(

@@ -1,4 +1,4 @@
-"""A document's blocks as rows of cells, for the workbook's summary and for CSV."""
+"""Converts a document's blocks to rows of cells, for the workbook's summary and for CSV."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,7 +13,7 @@ class SheetCell(NamedTuple):
 
 
 def sheets(document: Document, company: str) -> dict[str, list[list[SheetCell]]]:
-    """By name. A section with a table has a sheet of its own, so that its columns can have their own widths."""
+    """Return the sheets by name. A section with a table gets its own sheet, and so its own column widths."""
     sections: list[list[Block]] = [[]]
     for block in document.blocks:
         sections += [[]] if isinstance(block, Heading) else []

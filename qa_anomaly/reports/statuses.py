@@ -1,4 +1,4 @@
-"""How a report shows a status or a verdict."""
+"""Defines how reports show a status or a verdict."""
 
 from qa_anomaly.core.status import Status
 from qa_anomaly.core.verdict import Verdict

@@ -1,4 +1,4 @@
-"""How a company wants its reports to look."""
+"""Holds a company's letterhead and format for reports."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Every row of a report as text, a block at a time, for the workbook, the CSV file and the PDF's lists."""
+"""Produces a report's rows as text, one block at a time, for the workbook, the CSV file and the PDF's lists."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -37,21 +37,21 @@ class ExportColumn:
     key: str  # its column in a block's frame
     header: str
     kind: FieldKind = "text"
-    role: str = "tag"  # what the importer is to make of it
+    role: str = "tag"  # how the importer should read the column
     characteristic: Characteristic | None = None  # as the newest plan has it
     tolerance_varies: bool = False  # between the plans
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    texts: pl.DataFrame  # a text column a field; null where empty
+    texts: pl.DataFrame  # one text column for each field; null where empty
     outside: Bools  # by row and field of `UnitList.readings`: out of the tolerance that it was judged by
     unusual: Bools  # the same for the other reasons
 
 
 class UnitList:
     def __init__(self, evidence: Evidence, to_import: bool = False) -> None:
-        """`to_import` asks for all that lets the list be imported again as it was. History always has that."""
+        """`to_import` adds what is needed to import the list again unchanged. A list with history always has it."""
         self._evidence = evidence
         self.has_history = len(evidence.inspected) < len(evidence.facts)
         self._to_import = to_import or self.has_history
@@ -61,7 +61,7 @@ class UnitList:
 
     @cached_property
     def readings(self) -> list[ExportColumn]:
-        """The newest plan's characteristics, then those that only earlier plans had, or had in another sense."""
+        """Return the newest plan's characteristics, then those that earlier plans had or defined differently."""
         plans = {run.plan.version: run.plan for run in self._evidence.runs}
         fields: dict[str, ExportColumn] = {}
         names: set[str] = set()
@@ -81,7 +81,7 @@ class UnitList:
 
     @cached_property
     def fields(self) -> list[ExportColumn]:
-        """Users' tags and characteristics keep their names; a column of ours gives way to one of the same name."""
+        """Return all columns. A built-in column is renamed if a tag or a characteristic has the same name."""
         tags = [ExportColumn(f"tag:{name}", name) for name in self._evidence.tags.columns]
         taken = {name_key(each.characteristic.name if each.characteristic else "") for each in self.readings}
 
@@ -111,7 +111,7 @@ class UnitList:
         return [*first, *verdicts, *tags, *self.readings, *decisions, *labels]
 
     def preamble(self) -> list[list[str]]:
-        """The rows under the header that give the importer each column's limits and role."""
+        """Return the rows below the header that tell the importer each column's limits and role."""
         if not self._to_import:
             return []
         limits = [
@@ -128,7 +128,7 @@ class UnitList:
                 yield self._rows(replace(run, rows=rows, values=run.values[block]))
 
     def converted(self, block: Rows, convert: Callable[[FieldKind, pl.Series, list[int]], pl.Series]) -> pl.DataFrame:
-        """`convert` gets all columns of a kind end to end, with their places: a call a column is slow for hundreds."""
+        """Convert the columns of each kind in one call, end to end. A call for each column is slow for hundreds."""
         columns, height = block.texts.get_columns(), len(block.texts)
         for kind in dict.fromkeys(each.kind for each in self.fields):
             places = [place for place, each in enumerate(self.fields) if each.kind == kind]
@@ -164,7 +164,7 @@ class UnitList:
         return Rows(pl.DataFrame({each.key: columns.get(each.key, empty) for each in self.fields}), *marks)
 
     def _details(self, each: Inspection, has_disposition: bool) -> tuple[str | None, ...]:
-        """Under `_FROM_INSPECTIONS`."""
+        """Return an inspection's values for the columns in `_FROM_INSPECTIONS`."""
         decided = self._evidence.decisions_on(each.serial).covering(each.id) if has_disposition else None
         measured = each.entry.measured_at
         return (
@@ -223,7 +223,7 @@ def _columns(cells: pl.Series, height: int) -> list[pl.Series]:
 
 
 def _entered(plan: Plan, inspections: Sequence[Inspection]) -> pl.Series:
-    """The readings, one characteristic after the other."""
+    """Return the readings as they were entered, column after column."""
     by_unit: list[str | None] = []
     for each in inspections:
         by_unit += map(each.entry.readings.get, plan.names)
@@ -231,12 +231,12 @@ def _entered(plan: Plan, inspections: Sequence[Inspection]) -> pl.Series:
     texts = pl.Series(by_unit, dtype=pl.String).gather(places.ravel())
     odd = ~texts.str.contains(_PLAIN).fill_null(True).to_numpy().reshape(places.shape)
     odd[list(plan.formulas)] = True
-    mended = [reading_text(plan, inspections[row], column) or None for column, row in np.argwhere(odd).tolist()]
-    return texts.scatter(np.flatnonzero(odd), pl.Series(mended, dtype=pl.String))
+    normalised = [reading_text(plan, inspections[row], column) or None for column, row in np.argwhere(odd).tolist()]
+    return texts.scatter(np.flatnonzero(odd), pl.Series(normalised, dtype=pl.String))
 
 
 def _shortest(values: Floats) -> pl.Series:
-    """In the same order, with the fewest digits that give the same number back."""
+    """Return the values column after column, each with the fewest digits that give the same number back."""
     return pl.Series(np.where(np.isfinite(values), values, np.nan).T.ravel(), nan_to_null=True).cast(pl.String)
 
 

@@ -1,4 +1,4 @@
-"""The record of one unit: where it stands, every attempt with its readings, and what was decided."""
+"""Builds the record of one unit: its status, every attempt with its readings, and its dispositions."""
 
 from collections.abc import Iterator, Sequence
 
@@ -44,7 +44,7 @@ _COLUMNS = (
     Column("Lower limit", numeric=True),
     Column("Upper limit", numeric=True),
     Column("Reading", numeric=True),
-    Column("Unit"),
+    Column("Unit of\nmeasure"),
     Column(""),
     Column("Result"),
 )
@@ -58,7 +58,7 @@ _RESULTS = {
 
 
 def unit_record(evidence: Evidence, issued: str) -> Document:
-    """`evidence` has every attempt at one serial."""
+    """Build the record. `evidence` must hold every attempt of one serial."""
     attempts = list(evidence.read(evidence.inspected["number"].to_list()))
     latest, status = attempts[-1], Status(evidence.inspected["status"][-1])
     plan, decisions = evidence.plans[latest.plan_version], evidence.decisions_on(latest.serial)
@@ -99,13 +99,13 @@ def _dispositions(attempts: Sequence[Inspection], decisions: UnitHistory[Attempt
         return [
             str(sum(attempt.id <= each.inspection_id for attempt in attempts)),
             each.finding.capitalize(),
-            Cell(each.decision.capitalize(), "muted", "Replaced below") if replaced else each.decision.capitalize(),
+            Cell(each.decision.capitalize(), "muted", "Amended below") if replaced else each.decision.capitalize(),
             Cell(each.decided_by, note=time_text(each.time)),
             each.note,
         ]
 
     if dispositions := decisions.dispositions:
-        yield Heading("Dispositions", "Each settles the attempts up to the one that it names.")
+        yield Heading("Dispositions", "Each covers the attempts up to the one that it names.")
         columns = [Column("Attempt", numeric=True), *map(Column, ("Finding", "Decision"))]
         yield Table([*columns, Column("Decided by", 1), Column("Note", 1.6)], [row(each) for each in dispositions])
 
@@ -179,7 +179,7 @@ def _position(each: Characteristic, value: float) -> float | None:
 
 
 def _charts(model: Model, plan: Plan, attempt: Inspection, values: Floats) -> list[Chart]:
-    """The plots that show the reasons: a histogram for a reading by itself, contours for a pattern."""
+    """Return the plots that explain the reasons: a histogram for a single reading, and contours for a pattern."""
     columns = model.columns_in(plan)
     unit, places = values[columns], {plan.names[column]: place for place, column in enumerate(columns)}
     contours, singles = [], []

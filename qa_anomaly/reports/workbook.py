@@ -28,7 +28,7 @@ from qa_anomaly.reports.unit_list import NUMBER, Rows, UnitList
 MOST_ROWS = 1_048_576  # Excel's limit
 _WIDEST = 70  # letters in a column
 _LARGEST_PLAIN_ZIP = 2 * 10**9  # bytes; Excel may offer to repair the extended format, so it is a last resort
-_STANDING_LOOKS = {str(word): LOOKS[tone_of(word)] for word in (*Status, "INSPECT") if word != Status.OK}
+_STATUS_LOOKS = {word: LOOKS[tone_of(word)] for word in (*(each.text for each in Status), "INSPECT") if word != "OK"}
 
 
 class _Typed(NamedTuple):
@@ -38,7 +38,7 @@ class _Typed(NamedTuple):
 
 
 class _Sheet:
-    """xlsxwriter's empty sheet, and the rows that go into it."""
+    """Pairs an empty xlsxwriter worksheet with the rows that will be inserted into its XML."""
 
     def __init__(self, book: Any, name: str, style: ReportStyle, cells: SheetCells, scratch: IO[bytes]) -> None:
         self.layout, self._cells, self._scratch = book.add_worksheet(name), cells, scratch
@@ -63,7 +63,7 @@ class _Sheet:
         looks[[field.characteristic is not None for field in units.fields]] = readings.T
         for place, field in enumerate(units.fields):
             if field.key in ("Status", "Verdict"):
-                looks[place] = block.texts[field.key].replace_strict(_STANDING_LOOKS, default=0)
+                looks[place] = block.texts[field.key].replace_strict(_STATUS_LOOKS, default=0)
         xml = units.converted(block, lambda kind, texts, places: self._cells.xml(kind, texts, looks[places].ravel()))
         self._write(xml, xml.width)
 
@@ -120,7 +120,7 @@ def write_workbook(
 
 
 def _write_section(section: _Sheet, rows: list[list[SheetCell]]) -> None:
-    """A row of one cell runs on across the sheet; the others set the columns' widths, and wrap."""
+    """Write a section. A row with one cell spans the sheet; the other rows set the column widths, and wrap."""
     section.layout.hide_gridlines(2)
     for column in range(max(map(len, rows))):
         lengths = [len(row[column].text) for row in rows if len(row) > max(column, 1)]

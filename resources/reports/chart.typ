@@ -23,7 +23,7 @@
   }
   place(box(width: 100%, height: 100%, clip: true, {
     for (from, to, y) in chart.bars {
-      let y = calc.max(y, 0.015) // a single stray reading stays visible
+      let y = calc.max(y, 0.015) // a single outlier stays visible
       path(((from, 0), (from, y), (to, y), (to, 0)), fill: rgb("#a9c3e8"), stroke: 0.25pt + rgb("#6f97cf"))
     }
     for (dx, dy) in chart.dots.map(spot) {

@@ -1,7 +1,7 @@
 """Measures the typo check: `python -m tests.benchmarks.entry_errors`.
 
 Each set is fitted on its baseline with the default settings. New good units are then entered as they are, and again
-with one slip each. Sets from QA_ANOMALY_REFERENCE_DATA are public data; the others are simulated here.
+with one entry error each. Sets from QA_ANOMALY_REFERENCE_DATA are public data; the others are simulated here.
 """
 
 import os
@@ -33,14 +33,14 @@ PUBLIC_SPC = ("philips.csv", "pistonrings.csv", "mech.csv")
 
 
 def modelled(baseline):
-    """A plan with no tolerances, so that the model alone has to tell."""
+    """Return a plan with no tolerances, so that only the model can detect an error."""
     plan = Plan(characteristics=tuple(Characteristic(f"c{column}", "mm") for column in range(baseline.shape[1])))
     inputs = tuple(Input(name, "mm", meaning) for name, meaning in zip(plan.names, plan.meanings, strict=True))
     return plan, replace(qa.fit(baseline), inputs=inputs)
 
 
-def slipped(kind, texts, random):
-    """The readings with one slip, or None where it would change nothing."""
+def mistyped(kind, texts, random):
+    """Return the readings with one entry error, or None if the error would change nothing."""
     column, other = random.choice(len(texts), 2, replace=len(texts) < 2)
     reading, changed = Decimal(texts[column]), list(texts)
     if kind == "decimal mark":
@@ -68,12 +68,12 @@ def asked_share(plan, model, units):
 
 
 def rates(baseline, good, kinds, trials=400):
-    """Asked and entered: for the good units, then for each kind of slip."""
+    """Count the questioned and the entered units: first the good ones, then for each kind of entry error."""
     plan, model = modelled(baseline)
     random, texts = np.random.default_rng(1), [[f"{value:.7g}" for value in unit] for unit in good]
     found = {"good": asked_share(plan, model, texts)}
     for kind in kinds:
-        units = (slipped(kind, texts[trial % len(texts)], random) for trial in range(trials))
+        units = (mistyped(kind, texts[trial % len(texts)], random) for trial in range(trials))
         found[kind] = asked_share(plan, model, [unit for unit in units if unit])
     return found
 

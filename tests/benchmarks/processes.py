@@ -8,14 +8,14 @@ def independent(random, count, width):
 
 
 def correlated(random, count, width):
-    """Three common causes, the same for every baseline of one width."""
+    """Draw units from three latent factors, which are the same for every baseline of one width."""
     loadings = np.random.default_rng(width).normal(size=(3, width))
     values = random.normal(size=(count, 3)) @ loadings + 0.5 * independent(random, count, width)
     return values / np.sqrt(np.square(loadings).sum(axis=0) + 0.25)
 
 
 def gauged(step):
-    """In sigmas. The process is centred anywhere between two steps."""
+    """The step is in sigmas. The process is centred anywhere between two steps."""
 
     def draw(random, count, width):
         return 100 + step * np.round(independent(random, count, width) / step + random.random(width))

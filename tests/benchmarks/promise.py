@@ -25,14 +25,14 @@ def report(name, share, bound, at_most=True, more=""):
 
 
 def shifted(random, units, sigma):
-    """Each unit with one characteristic moved by `SHIFT` standard deviations."""
+    """Return each unit with one characteristic moved by `SHIFT` standard deviations."""
     units, columns = units[:300].copy(), random.choice(np.flatnonzero(sigma), min(len(units), 300))
     units[np.arange(len(units)), columns] += random.choice([-SHIFT, SHIFT], len(units)) * sigma[columns]
     return units
 
 
 def flagged(baseline, method, good, *others):
-    """The share of false alarms; then of each of `others`, by this method and by `multivariate`."""
+    """Return the false-alarm rate, then the share of each of `others` flagged by this method and by `multivariate`."""
     model, gaussian = (qa.fit(baseline, method=each) for each in (method, "multivariate"))
     return [model.flags(good).mean(), *(each.flags(units).mean() for units in others for each in (model, gaussian))]
 

@@ -38,7 +38,7 @@ def split(values, defective, seed):
 
 
 def reference_sets():
-    """Name, readings and labels of each."""
+    """Yield the name, readings and labels of each set."""
     paths = sorted(Path(os.environ.get("QA_ANOMALY_REFERENCE_DATA", ""), "detection").glob("*.npz"))
     if not paths:
         sys.exit("Set QA_ANOMALY_REFERENCE_DATA to the folder that holds detection/*.npz (arrays X and y).")

@@ -30,7 +30,7 @@ def machined(count, width, seed):
 
 
 def build(folder, width):
-    """A project of simulated parts, with a model in force."""
+    """Create a project of simulated parts, with a model in force."""
     nominal = np.geomspace(8, 250, width).round()
     rows = [["Serial", *(f"Diameter {number + 1} [mm]" for number in range(width))]]
     rows += [
@@ -58,7 +58,7 @@ def resident_megabytes():
 
 
 def type_unit(number, unit):
-    """All but its last Enter."""
+    """Type a unit, except for its last Enter."""
     texts = [f"{value:.3f}" for value in unit]
     for key in "\r".join([f"S-{number}", *texts[:-1], texts[-1] if number % 10 else f"{unit[-1] + 0.777:.3f}"]):
         QTest.keyClick(QApplication.focusWidget(), key)
@@ -75,7 +75,7 @@ def settle(window):
 
 
 class UntilVerdict(QEventLoop):
-    """Ends with the frame in which the panel is painted with a verdict or a question."""
+    """Time until the frame in which the panel is painted with a verdict or a question."""
 
     def eventFilter(self, panel, event):
         if event.type() == QEvent.Type.Paint and panel.notice.tone != "quiet":

@@ -1,4 +1,4 @@
-"""Works the Model page by mouse and keys."""
+"""Operates the Model page by mouse and keys."""
 
 from PySide6.QtCore import QPointF, Qt
 
@@ -29,7 +29,7 @@ def show_tab(driver, page, title):
 
 
 def choose(driver, box, text):
-    """With the arrow keys."""
+    """Choose with the arrow keys."""
     while steps := box.findText(text) - box.currentIndex():
         driver.qtbot.keyClick(box, Qt.Key.Key_Down if steps > 0 else Qt.Key.Key_Up)
     driver.settle()

@@ -118,8 +118,8 @@ def test_a_formula_is_checked_at_every_key_and_gets_its_histogram(driver, page):
     assert "It gives 3." in driver.texts()
     driver.type("\n")
     assert stored(driver)["Economy"].formula == "Power / Fuel flow"
-    driver.qtbot.waitUntil(lambda: page.surveys.thumbnail(7) is not None)
-    assert 3.5 < page.surveys.thumbnail(7).histogram.edges.mean() < 4.5
+    driver.qtbot.waitUntil(lambda: page.distributions.thumbnail(7) is not None)
+    assert 3.5 < page.distributions.thumbnail(7).histogram.edges.mean() < 4.5
 
 
 def test_rows_are_renamed_moved_left_out_and_removed(driver, page):
@@ -255,9 +255,9 @@ def test_of_500_characteristics_only_those_in_sight_are_worked_out(driver, proje
     project.inspect("1", dict.fromkeys(names, 1))
     driver.open(project.database.location)
     page = driver.go_to("Characteristics")
-    driver.qtbot.waitUntil(lambda: page.surveys.thumbnail(0) is not None)
+    driver.qtbot.waitUntil(lambda: page.distributions.thumbnail(0) is not None)
     driver.settle()
-    assert page.surveys.thumbnail(499) is None
+    assert page.distributions.thumbnail(499) is None
     assert page.findChildren(Plot) == []
 
 

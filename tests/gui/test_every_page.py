@@ -11,7 +11,7 @@ from qa_anomaly.gui.plots.plot import Plot
 
 
 def tab_stops(page):
-    """In the order of the Tab key."""
+    """Return the widgets in the order in which Tab visits them."""
     stops, widget = [], page.nextInFocusChain()
     while widget is not page:
         takes_tab = widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy()

@@ -26,18 +26,18 @@ def test_a_closed_project_leaves_no_readings_behind(driver, example_path, projec
     assert readings() is None
 
 
-def test_nor_do_its_pages_that_were_built_but_never_visited(driver, example_path, project):
+def test_pages_that_were_built_but_never_visited_leave_no_readings_behind(driver, example_path, project):
     driver.open(example_path)
     driver.go_to("Characteristics")
     for title in ("Units", "Trends", "Model"):
-        driver.window.workspace.page(title).prepare()
+        driver.window.workspace.page(title)
     readings = weakref.ref(driver.window.session.units.values.base)
     driver.open(project.database.location)
     gc.collect()
     assert readings() is None
 
 
-def test_hidden_pages_let_go_of_replaced_readings_and_show_the_new_ones(driver, example_path):
+def test_hidden_pages_release_replaced_readings_and_show_the_new_ones(driver, example_path):
     driver.open(example_path)
     readings = visit_everything(driver)
     table = driver.go_to("Units").table
@@ -48,7 +48,7 @@ def test_hidden_pages_let_go_of_replaced_readings_and_show_the_new_ones(driver, 
     driver.settle()
     assert readings() is None
     driver.go_to("Units")
-    assert (table.selected_rows().tolist(), table.cells.shown.units.plan.names[-1]) == ([7], "Double")
+    assert (table.selected_rows().tolist(), table.cells.contents.units.plan.names[-1]) == ([7], "Double")
     assert driver.go_to("Trends").stack.plots[0].accessibleName().startswith("Anomaly score")
     model = driver.go_to("Model")
     assert model.contours.map.cloud.units is driver.window.session.units
@@ -57,9 +57,9 @@ def test_hidden_pages_let_go_of_replaced_readings_and_show_the_new_ones(driver, 
 
 def test_the_pages_of_a_closed_project_begin_no_more_work(driver, example_path):
     driver.open(example_path)
-    surveys, threads = driver.go_to("Characteristics").surveys, driver.window.runner
-    surveys._thumbnails.clear()
-    surveys.thumbnail(0)  # asks for it in a moment
+    distributions, threads = driver.go_to("Characteristics").distributions, driver.window.runner
+    distributions._thumbnails.clear()
+    distributions.thumbnail(0)  # asks for it in a moment
     driver.window.set_session(None)
     QApplication.processEvents()
     assert not threads.is_working("histograms")

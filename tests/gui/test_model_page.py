@@ -49,7 +49,7 @@ def fitted(driver, page):
 
 @pytest.fixture
 def held_fit(driver, page, monkeypatch):
-    """A first fit that is under way, and stays so until it is stopped or released."""
+    """Start a first fit that blocks until it is stopped or released."""
     started, released = Event(), Event()
 
     def slow(units, settings, progress):
@@ -70,7 +70,7 @@ def test_fit_and_approve_are_two_clicks_with_honest_figures_between(driver, page
     assert not page.approve_button.isEnabled()
     driver.click("Fit")
     assert all(each in driver.texts() for each in ("2.7", "3 of 3", "29% to 100%", "Validation", "Test"))
-    assert page.drafts.shown.model.summary in driver.texts()
+    assert page.drafts.current.model.summary in driver.texts()
     assert "n = 300" not in driver.texts()
     driver.click("Where does this limit come from?")
     assert "n = 300" in driver.texts()
@@ -82,7 +82,7 @@ def test_fit_and_approve_are_two_clicks_with_honest_figures_between(driver, page
 def test_a_cancelled_fit_stores_nothing_and_the_next_one_works(driver, page, held_fit):
     driver.qtbot.waitUntil(driver.window.status.cancel.isVisible)
     driver.click("Cancel")
-    assert (page.session.project.state().newest_model, page.drafts.shown) == (0, None)
+    assert (page.session.project.state().newest_model, page.drafts.current) == (0, None)
     driver.click("Fit")
     assert page.approve_button.isEnabled()
 
@@ -104,7 +104,7 @@ def test_the_result_of_a_superseded_fit_is_dropped(driver, page, monkeypatch):
     released.set()
     driver.settle()
     assert [each.record.settings.method for each in page.session.project.models.versions()] == ["independent"]
-    assert page.drafts.shown.model.method == "independent"
+    assert page.drafts.current.model.method == "independent"
 
 
 def test_closing_the_window_stops_a_fit_and_leaves_the_project_whole(driver, held_fit, tmp_path):
@@ -134,7 +134,7 @@ def test_figures_and_contours_follow_the_line_while_it_is_dragged(driver, fitted
 
 def test_approve_puts_in_force_exactly_what_is_on_screen(driver, fitted):
     driver.qtbot.keyClick(fitted.figures.plot, Qt.Key.Key_PageUp)
-    on_screen = fitted.drafts.shown.model
+    on_screen = fitted.drafts.current.model
     fitted.session.store(lambda project: project.fit(FitSettings("average")))  # someone else's newer draft
     driver.settle()
     retype(driver, fitted.reason, "<b>tighter</b>")
@@ -144,7 +144,7 @@ def test_approve_puts_in_force_exactly_what_is_on_screen(driver, fitted):
     assert (
         in_force.model.log_epsilon == on_screen.log_epsilon != fitted.session.project.models.draft(1).model.log_epsilon
     )
-    assert in_force.record.validation == fitted.drafts.shown.tuning.counts(on_screen.log_epsilon)
+    assert in_force.record.validation == fitted.drafts.current.tuning.counts(on_screen.log_epsilon)
     versions = show_tab(driver, fitted, "Versions")
     assert cells(versions.table)[0][-1] == "<b>tighter</b>"
     click_row(driver, versions.table, 2)
@@ -196,10 +196,10 @@ def test_typed_rates_and_workloads_take_effect_and_nonsense_does_not(driver, fit
     assert (fitted.figures.rate.text(), "Epsilon has not moved" in driver.texts()) == ("15", True)
     choose(driver, chooser.rule, "Workload")
     retype(driver, chooser.inspected, "20")
-    shown = fitted.drafts.shown
+    shown = fitted.drafts.current
     assert shown.tuning.workload(shown.model, shown.model.log_epsilon) == pytest.approx(20 / 400, rel=1e-3)
     driver.click("Fit")
-    assert fitted.drafts.shown.stored.record.settings.workload == 20 / 400
+    assert fitted.drafts.current.stored.record.settings.workload == 20 / 400
 
 
 def test_units_are_named_on_hover_opened_by_click_and_excluded_by_box(driver, tmp_path):
@@ -246,7 +246,7 @@ def test_the_baseline_tab_chooses_what_the_next_fit_learns_from(driver, fitted):
     assert "100 of 500 good units" in driver.texts()
     assert "Press Fit to use them" in driver.texts()
     driver.click("Fit")
-    record = fitted.drafts.shown.stored.record
+    record = fitted.drafts.current.stored.record
     assert (record.baseline_count, record.settings.learn_from_defects) == (60, False)
 
 
@@ -286,7 +286,7 @@ def test_a_unit_that_auto_set_aside_can_be_put_back(driver, tmp_path):
     assert cells(baseline.aside)[0][0] == "S0007"
     click_row(driver, baseline.aside, 0)
     driver.click("Put back")
-    record = page.drafts.shown.stored.record
+    record = page.drafts.current.stored.record
     assert (record.set_aside, record.baseline_count) == ((), 100)
 
 

@@ -3,12 +3,8 @@ import sys
 import threading
 from importlib import import_module
 
-from PySide6.QtCore import Qt
-
-from qa_anomaly import Project
 from qa_anomaly.assets import DOCS
 from qa_anomaly.gui import preloading
-from qa_anomaly.gui.pages.trends.page import TrendsPage
 
 
 def test_what_other_threads_import_builds_no_qt_class():
@@ -30,25 +26,3 @@ def test_every_page_is_loaded_soon_after_the_start_on_the_window_s_thread(driver
     elsewhere = [name for name, thread in loaded.items() if thread is not threading.main_thread()]
     assert set(preloading._WITH_QT) <= set(loaded)
     assert elsewhere == list(preloading._WITHOUT_QT)
-
-
-def test_pages_built_during_a_long_load_stay_hidden_and_show_what_is_newest_when_visited(
-    driver, example_path, monkeypatch
-):
-    load, released = Project.units, threading.Event()
-    monkeypatch.setattr(Project, "units", lambda *given, **named: released.wait(60) and load(*given, **named))
-    driver.open(example_path)
-    workspace = driver.window.workspace
-    driver.qtbot.mouseClick(workspace.buttons["Units"], Qt.MouseButton.LeftButton)
-    try:
-        driver.qtbot.waitUntil(lambda: workspace.findChild(TrendsPage) is not None, timeout=60_000)
-    finally:
-        released.set()
-    driver.settle()
-    assert (workspace.title, workspace.findChild(TrendsPage).isVisible()) == ("Units", False)
-    driver.window.session.store(lambda project: project.fit())
-    driver.settle()
-    page = driver.go_to("Model")
-    assert page.drafts.shown.version == 2
-    assert page.figures.isVisible()
-    assert page.contours.map.boundary

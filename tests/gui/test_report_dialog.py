@@ -46,7 +46,7 @@ def test_it_starts_from_the_filter_and_exports_what_it_previews(driver, opened, 
     assert [Path(url.toLocalFile()) for url in urls] == [tmp_path / "held.pdf"]
 
 
-def test_after_the_last_hold_is_settled_it_starts_from_all_units(driver, opened):
+def test_after_the_last_hold_is_closed_it_starts_from_all_units(driver, opened):
     driver.window.commands["holds"].trigger()
     driver.settle()
     for button in ("Disposition…", "Good", "Release", "Record"):

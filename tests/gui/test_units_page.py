@@ -21,17 +21,17 @@ class Engineer:
         self.table, self.project = self.page.table, driver.window.session.project
 
     def column(self, name):
-        return [each.name for each in self.table.cells.shown.fields].index(name)
+        return [each.name for each in self.table.cells.contents.fields].index(name)
 
     def cells(self, name="serial", count=8):
         rows = range(min(self.table.cells.rowCount(), count))
         return [self.table.cells.index(row, self.column(name)).data() for row in rows]
 
     def selected(self):
-        return self.table.cells.shown.units.facts["serial"][self.table.selected_rows()].to_list()
+        return self.table.cells.contents.units.facts["serial"][self.table.selected_rows()].to_list()
 
     def story(self):
-        return self.page.details.story.toPlainText()
+        return self.page.details.record.toPlainText()
 
     def click_on(self, widget, point, modifier=Qt.KeyboardModifier.NoModifier):
         self.driver.qtbot.mouseClick(widget, LEFT, modifier, point)
@@ -57,7 +57,7 @@ class Engineer:
             self.press(Qt.Key.Key_Down)
 
     def meanwhile(self, action):
-        """As another station does."""
+        """Record an inspection as another station would."""
         self.driver.window.session.store(action)
         self.driver.settle()
 
@@ -151,12 +151,12 @@ def test_a_scanned_serial_is_found_and_opened(engineer, driver, usual_engine):
         assert engineer.selected() == [found]
 
 
-def test_the_story_has_every_attempt_what_was_first_typed_and_similar_units(engineer, usual_engine):
+def test_the_record_has_every_attempt_what_was_first_typed_and_similar_units(engineer, usual_engine):
     again = Entry(HELD, usual_engine, repeat="re-measurement", first_typed={"Heat": "6120"})
     engineer.meanwhile(lambda project: project.inspections.record([again]))
     engineer.pick(1)
     for text in ("Attempt 1", "Attempt 2, re-measurement", "first typed as 6120", "626.4 → 612.0", "similar good"):
-        assert text in engineer.story()
+        assert text in engineer.record()
 
 
 def test_new_units_move_neither_the_selection_nor_the_view(engineer, usual_engine):
@@ -177,7 +177,7 @@ def test_new_units_move_neither_the_selection_nor_the_view(engineer, usual_engin
     assert (len(before[0]), table.currentIndex().row()) == (4, 511)
 
 
-def test_holds_are_settled_one_after_another_by_keyboard(engineer, driver):
+def test_holds_get_dispositions_one_after_another_by_keyboard(engineer, driver):
     engineer.meanwhile(lambda project: project.inspect("B", {}))
     driver.window.commands["holds"].trigger()
     driver.settle()
@@ -186,7 +186,7 @@ def test_holds_are_settled_one_after_another_by_keyboard(engineer, driver):
         engineer.press(Qt.Key.Key_Return)
         driver.qtbot.waitUntil(lambda: QApplication.activeWindow() is QApplication.activeModalWidget())
         driver.type("\n")
-        assert QApplication.activeModalWidget(), "a stray Enter records nothing"
+        assert QApplication.activeModalWidget(), "an accidental Enter records nothing"
         for key in f"{keys}n":
             engineer.press(key, Qt.KeyboardModifier.AltModifier)
         record = next(each for each in QApplication.activeModalWidget().findChildren(QPushButton) if each.isDefault())
@@ -203,7 +203,7 @@ def test_holds_are_settled_one_after_another_by_keyboard(engineer, driver):
     assert "No holds waiting" in driver.texts()
 
 
-def test_many_are_settled_at_once_and_one_is_mended(engineer, driver):
+def test_many_get_a_disposition_at_once_and_one_is_amended(engineer, driver):
     engineer.pick(0)
     engineer.pick(2, SHIFT)
     driver.click("Disposition…")
@@ -214,7 +214,7 @@ def test_many_are_settled_at_once_and_one_is_mended(engineer, driver):
     driver.click("Amend disposition…")
     engineer.record("Defective", "Rework")
     assert engineer.cells("status", 2) == ["Released", "In rework"]
-    assert "Good, release (amended)" in engineer.story()
+    assert "Good, release (amended)" in engineer.record()
     engineer.tab(2)
     engineer.click_on(engineer.page.audit.table.viewport(), QPoint(30, 10))
     audit = engineer.page.audit
@@ -263,7 +263,7 @@ def test_users_text_stays_text_in_the_pane_and_on_the_clipboard(engineer, driver
     engineer.meanwhile(lambda project: project.inspect("=1+1", usual_engine | {"Heat": "-5"}, {"Lot": "<b>x</b>"}))
     engineer.meanwhile(lambda project: project.holds.dispose(["=1+1"], "good", "release", "<i>fine</i>"))
     engineer.pick(0)
-    assert ("<i>fine</i>" in engineer.story(), "Lot <b>x</b>" in driver.texts()) == (True, True)
+    assert ("<i>fine</i>" in engineer.record(), "Lot <b>x</b>" in driver.texts()) == (True, True)
     engineer.press(Qt.Key.Key_C, CONTROL)
     header, cells = (line.split("\t") for line in QApplication.clipboard().text().splitlines())
     copied = dict(zip(header, cells, strict=True))

@@ -16,7 +16,7 @@ def pdf_text(path):
 
 
 def says(text, words):
-    """Whatever the spaces, which a PDF does not store."""
+    """Compare without spaces, which a PDF does not store."""
     return re.sub(r"\s", "", words) in re.sub(r"\s", "", text)
 
 
@@ -26,12 +26,12 @@ def csv_rows(path, delimiter=","):
 
 
 def sheet_rows(path):
-    """The cells of the unit list, by header."""
+    """Return the cells of the unit list, by header."""
     header, *rows = load_workbook(path)["Units"].iter_rows()
     return [{name.value: cell for name, cell in zip(header, row, strict=True)} for row in rows]
 
 
 def summary(path):
-    """The rows of all sheets but the unit list, by their first cells; of two alike, the earlier."""
+    """Return the rows of all sheets but the unit list, keyed by first cell. The earlier of two duplicates wins."""
     rows = [row for sheet in load_workbook(path) if sheet.title != "Units" for row in sheet.values]
     return {row[0]: row[1:] for row in reversed(rows)}

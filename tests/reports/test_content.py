@@ -220,7 +220,7 @@ def test_a_model_record_gives_the_fitted_parameters_and_the_formula_behind_any_e
     assert f"n = {len(readings)}, d = 2 and rate =" in summary(tmp_path / "model.xlsx")["That follows from"][0]
 
 
-def test_a_histogram_hides_no_stray_reading(project):
+def test_a_histogram_hides_no_outlier(project):
     bores(project, ["A"], 200)
     project.inspect("typo", {"A": "9.9e37"})
     report = project.reports.on_units()

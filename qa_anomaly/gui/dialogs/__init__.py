@@ -1,1 +1,1 @@
-"""Dialogs, a file each."""
+"""Each dialog has its own module."""

@@ -1,4 +1,4 @@
-"""Lists this computer's backups, to choose one to restore."""
+"""Lists this computer's backups, so that the user can choose one to restore."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING

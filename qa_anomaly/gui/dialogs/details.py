@@ -1,4 +1,4 @@
-"""A message with details to read and copy."""
+"""Shows a message with details that can be copied."""
 
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 

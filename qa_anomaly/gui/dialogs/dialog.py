@@ -1,4 +1,4 @@
-"""What all dialogs share: margins, the order of the buttons, and F1."""
+"""The base of all dialogs. It sets the margins, the order of the buttons, and F1 for help."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from qa_anomaly.gui.widgets import Item, button, column, row
 
 class Dialog(QDialog):
     def __init__(self, parent: QWidget, title: str, manual: str = "", kept: bool = False) -> None:
-        """F1 opens the page `manual`. Unless the dialog is `kept`, it is deleted when it closes."""
+        """F1 opens the manual at the page `manual`. Unless `kept` is true, closing the dialog deletes it."""
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, not kept)
@@ -29,7 +29,7 @@ class Dialog(QDialog):
         aside: Sequence[Item] = (),
         grows: Item = None,
     ) -> QBoxLayout:
-        """Enter presses `action`. `aside` goes at the far left of the buttons, and `grows` takes the spare height."""
+        """Lay out the dialog. Enter presses `action`, `aside` goes left of the buttons, and `grows` is stretched."""
         cancelling = [button(cancel, self.reject)] if cancel else []
         layout = column(*content, row(*aside, None, *cancelling, *others, action), spacing=10, grows=grows)
         layout.setContentsMargins(16, 14, 16, 14)

@@ -24,7 +24,7 @@ def ask_for_folder(parent: QWidget, title: str, start: str = "") -> Path | None:
 
 
 def ask_to_save(parent: QWidget, title: str, kinds: str, name: str, replace: bool = True) -> Path | None:
-    """Without `replace` there is no offer to overwrite: the caller refuses a file that exists."""
+    """Ask where to save. If `replace` is false, do not offer to overwrite: the caller refuses an existing file."""
     dialog = QFileDialog(parent, title, _folder(), kinds)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not replace)

@@ -1,14 +1,14 @@
-"""The manual, read offline from docs/."""
+"""Shows the manual from docs/, without a network."""
 
 import re
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QImage, QTextDocument
-from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
+from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
 
 from qa_anomaly.assets import DOCS
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import column, fit_screen, row
+from qa_anomaly.gui.widgets import column, fit_screen, line_edit, row
 
 PAGES = (
     "first-project",
@@ -54,8 +54,7 @@ class Manual(QDialog):
         self.contents.ensurePolished()  # or its rows are measured without the style's padding
         self.contents.addItems([text.partition("\n")[0].lstrip("# ") for text in self._texts])
         self.contents.currentRowChanged.connect(self._render)
-        self.search = QLineEdit(placeholderText="Search the manual", clearButtonEnabled=True)
-        self.search.setAccessibleName("Search the manual")
+        self.search = line_edit("Search the manual", placeholderText="Search the manual", clearButtonEnabled=True)
         self.search.textChanged.connect(self._narrow)
         self.search.returnPressed.connect(self._find_next)
         self.reader = _Reader(openLinks=False)
@@ -69,7 +68,7 @@ class Manual(QDialog):
         self.setLayout(layout)
 
     def show_page(self, page: str) -> None:
-        """`page` may end in `#` and a heading, spelt as in a link."""
+        """Show a page. As in a link, `page` may end in `#` and the anchor of a heading."""
         page, _, heading = page.partition("#")
         self.show()  # first, so that pictures are fitted to the real width
         self.search.clear()
@@ -110,7 +109,7 @@ class Manual(QDialog):
 
 
 def show_manual(parent: QWidget, page: str) -> None:
-    """A modal dialog needs a manual of its own, because it blocks the window's."""
+    """Open the manual. A modal dialog gets its own copy, because it blocks the main window's."""
     manual = parent.findChild(Manual, options=Qt.FindChildOption.FindDirectChildrenOnly) or Manual(parent)
     manual.show_page(page)
 

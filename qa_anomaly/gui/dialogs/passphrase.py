@@ -1,4 +1,4 @@
-"""Asks for the engineer's passphrase, and for a new one."""
+"""Asks for the engineer's passphrase, or for a new one."""
 
 from collections.abc import Callable
 
@@ -7,31 +7,35 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from qa_anomaly.gui.dialogs.dialog import Dialog
 from qa_anomaly.gui.session import PassphraseRequest
-from qa_anomaly.gui.widgets import button, column, label
+from qa_anomaly.gui.widgets import button, column, label, line_edit
 
-_PATIENCE_MS = 60_000  # a question that an operator opened by mistake must not block the Station for long
+_HIDDEN = QLineEdit.EchoMode.Password
+_TIMEOUT_MS = 60_000  # a question that an operator opened by mistake must not block the Station for long
 
 
 def ask_passphrase(parent: QWidget, request: PassphraseRequest) -> None:
-    field = _secret("Engineer's passphrase")
+    field = line_edit("Engineer's passphrase", echoMode=_HIDDEN)
     dialog = Dialog(parent, "Engineer's passphrase")
     dialog.lay_out(label(request.reason, wrap=True), field, action=button("Unlock", dialog.accept, "primary"))
     dialog.accepted.connect(lambda: request.answer(field.text()))
     dialog.rejected.connect(request.decline)
-    QTimer.singleShot(_PATIENCE_MS, dialog, dialog.reject)
+    QTimer.singleShot(_TIMEOUT_MS, dialog, dialog.reject)
     field.setFocus()
     dialog.open()
 
 
 class NewPassphraseDialog(Dialog):
     def __init__(self, parent: QWidget, protected: bool, chosen: Callable[[str], object]) -> None:
-        """`chosen` gets the new passphrase, or an empty one to remove it."""
+        """`chosen` receives the new passphrase, or an empty string to remove it."""
         super().__init__(parent, "Engineer's passphrase", manual="station#station-mode-and-the-passphrase")
-        self._first, self._second = _secret("New passphrase"), _secret("The same again")
+        self._first, self._second = (
+            line_edit("New passphrase", echoMode=_HIDDEN),
+            line_edit("The same again", echoMode=_HIDDEN),
+        )
         self._problem, self._chosen = label(role="error"), chosen
         about = (
-            "It is needed to leave Station mode, edit the plan, approve a model and settle a hold, on every computer "
-            "that opens this project. It cannot be recovered, and it does not encrypt the project."
+            "It is needed to leave Station mode, edit the plan, approve a model and record a disposition, on every "
+            "computer that opens this project. It cannot be recovered, and it does not encrypt the project."
         )
         self.lay_out(
             label(about, wrap=True),
@@ -57,9 +61,3 @@ class NewPassphraseDialog(Dialog):
     def _choose(self, passphrase: str) -> None:
         self.done(QDialog.DialogCode.Accepted)
         self._chosen(passphrase)
-
-
-def _secret(name: str) -> QLineEdit:
-    field = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
-    field.setAccessibleName(name)
-    return field

@@ -1,4 +1,4 @@
-"""The dialogs that record a disposition or an exclusion. They stay open, with what was typed, until it is stored."""
+"""These dialogs record a disposition or an exclusion. They stay open, with their input, until it is stored."""
 
 from collections.abc import Callable, Iterable
 
@@ -58,7 +58,7 @@ class _Recording(Dialog):
 
 
 class DispositionDialog(_Recording):
-    """Nothing is chosen at first, so that a stray Enter releases nothing."""
+    """Starts with nothing chosen, so that an accidental Enter cannot release a unit."""
 
     def __init__(
         self, parent: QWidget, heading: str, warnings: list[str], record: Callable[["DispositionDialog"], object]

@@ -16,7 +16,7 @@ class ServerDialog(Dialog):
     def __init__(
         self, parent: QWidget, title: str, action: str, advice: str, submit: Callable[["ServerDialog"], object]
     ) -> None:
-        """`submit` tries `url`, and answers with `accept` or `refuse`."""
+        """`submit` tries to connect to `url`, and then calls `accept` or `refuse`."""
         super().__init__(parent, title, manual="sharing", kept=True)  # an answer may come after Cancel
         self._submit, self._options = submit, ""
         self.server = QLineEdit(placeholderText="Name or address; add :port unless it is 5432")
@@ -43,7 +43,7 @@ class ServerDialog(Dialog):
 
     @property
     def url(self) -> str:
-        """With the password, so it is for connecting and never for keeping."""
+        """Return the URL for connecting. It contains the password, so it must never be stored."""
         user, password, database = (quote(each, safe="") for each in self._login())
         login = f"{user}:{password}@" if password else f"{user}@" if user else ""
         return f"postgresql://{login}{self.server.text().strip()}/{database}{self._options}"

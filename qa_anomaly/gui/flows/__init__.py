@@ -1,1 +1,1 @@
-"""What the menus do. Each flow adds its own commands to the main window."""
+"""Each flow adds a group of menu commands to the main window, and carries them out."""

@@ -1,4 +1,4 @@
-"""The commands that open the report dialog, and the export of all units."""
+"""Adds the commands that open the report dialog or export all units."""
 
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,6 @@ from qa_anomaly.gui.widgets import show_message
 
 if TYPE_CHECKING:
     from qa_anomaly.gui.dialogs.report.dialog import ReportDialog
-    # X
 
 
 class ExportFlow:

@@ -1,10 +1,11 @@
-"""The Help menu: the manual at the page for the current screen, and the version."""
+"""Adds the Help menu, which opens the manual at the current page and shows the version."""
 
 from PySide6.QtWidgets import QMessageBox
 
 from qa_anomaly.gui.dialogs.manual import show_manual
 from qa_anomaly.gui.shell import Shell
 from qa_anomaly.gui.welcome import PURPOSE
+from qa_anomaly.project.home import version
 
 _PAGE_FOR = {
     "Station": "station",
@@ -26,6 +27,4 @@ class HelpFlow:
         show_manual(self._window, _PAGE_FOR[workspace.title] if workspace else "first-project")
 
     def _about(self) -> None:
-        from qa_anomaly.project.home import version
-
         QMessageBox.about(self._window, "About QA Anomaly", f"QA Anomaly {version()}\n\n{PURPOSE}")

@@ -1,4 +1,4 @@
-"""Verifying, copying, backing up and restoring. It all runs beside the Station, and holds up no verdict."""
+"""Verifies, copies, backs up and restores projects, in the background so that no verdict is delayed."""
 
 from datetime import date
 from pathlib import Path
@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QMessageBox
 
+import qa_anomaly as qa
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import QaError
 from qa_anomaly.gui.dialogs import files
@@ -18,7 +19,6 @@ from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import message_box, show_message
 
 if TYPE_CHECKING:
-    # X
     from qa_anomaly.project.backups import Backup
     from qa_anomaly.project.verification import Verification
 
@@ -85,9 +85,8 @@ class MaintenanceFlow(QObject):
             return
 
         def job(progress: Progress) -> "Verification":
-            from qa_anomaly.project.project import Project
 
-            with Project.open(backup.path, progress) as source:
+            with qa.Project.open(backup.path, progress) as source:
                 return source.copy_to(path, progress)
 
         def restored(found: "Verification") -> None:

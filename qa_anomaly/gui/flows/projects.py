@@ -1,19 +1,14 @@
-"""Making, opening and closing projects."""
-
-from typing import TYPE_CHECKING
+"""Creates, opens and closes projects."""
 
 from platformdirs import user_documents_path
 from PySide6.QtGui import QKeySequence
 
+import qa_anomaly as qa
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.preferences import recent_projects
 from qa_anomaly.gui.shell import Shell
 from qa_anomaly.gui.widgets import confirm
-
-if TYPE_CHECKING:
-    # X
-    from qa_anomaly.project.project import Project
 
 
 class ProjectFlow:
@@ -51,23 +46,16 @@ class ProjectFlow:
 
     def _new(self) -> None:
         if path := files.ask_to_save(self._window, "New project", files.PROJECTS, "part.qaproj", replace=False):
-
-            def created(_: Progress) -> "Project":
-                from qa_anomaly.project.project import Project
-
-                return Project.create(path)
-
-            self._window.load(created)
+            self._window.load(lambda _: qa.Project.create(path))
 
     def _open(self) -> None:
         for path in files.ask_to_open(self._window, "Open a project", files.PROJECTS):
             self._window.open_project(str(path))
 
     def _example(self) -> None:
-        def built(progress: Progress) -> "Project":
+        def built(progress: Progress) -> "qa.Project":
             from qa_anomaly.project.example import build_example
-            from qa_anomaly.project.project import Project
 
-            return Project.open(build_example(user_documents_path() / "QA Anomaly example", progress)[0])
+            return qa.Project.open(build_example(user_documents_path() / "QA Anomaly example", progress)[0])
 
         self._window.load(built)

@@ -1,7 +1,9 @@
-"""Connecting to a project on a server, and putting one there."""
+"""Connects to a project on a server, or copies one there."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+import qa_anomaly as qa
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import QaError
 from qa_anomaly.gui.dialogs.server import ServerDialog
@@ -14,9 +16,6 @@ from qa_anomaly.gui.widgets import show_message
 from qa_anomaly.project.storage.locations import is_url
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    # X
     from qa_anomaly.project.verification import Verification
 
 _NO_KEYRING = "This computer has no keyring, so the password was not remembered. libpq's password file can hold it."
@@ -29,9 +28,9 @@ class ServerFlow:
         window.add_command("copy_to_server", "File", "Copy &to a server…", self._copy)
 
     def connect(
-        self, url: str = "", why: QaError | None = None, then: "Callable[[Session], object] | None" = None
+        self, url: str = "", why: QaError | None = None, then: Callable[[Session], object] | None = None
     ) -> None:
-        """`why` is the error that `url` has just given."""
+        """Open the connection dialog. `why` is the error that connecting to `url` has just given."""
 
         def submit(dialog: ServerDialog) -> None:
             def opened(session: Session) -> None:
@@ -58,12 +57,7 @@ class ServerFlow:
         def submit(dialog: ServerDialog) -> None:
             url = dialog.url
 
-            def logged_in(_: Progress) -> None:
-                from qa_anomaly.project.project import Project
-
-                Project.exists(url)
-
-            def start(_: None) -> None:
+            def start(_: bool) -> None:
                 if dialog.isVisible():
                     self._finish(dialog)
                     window.runner.run(Lane.UPKEEP, lambda progress: session.project.copy_to(url, progress), copied)
@@ -71,7 +65,7 @@ class ServerFlow:
             def copied(found: "Verification") -> None:
                 show_verified(window, "The copy on the server", found)
 
-            window.runner.run(Lane.UPKEEP, logged_in, start, dialog.refuse, shown=False)
+            window.runner.run(Lane.UPKEEP, lambda _: qa.Project.exists(url), start, dialog.refuse, shown=False)
 
         advice = (
             "Copies the whole project into an empty PostgreSQL database, and verifies it. Stop inspecting into this "

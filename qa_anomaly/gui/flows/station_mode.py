@@ -1,28 +1,24 @@
-"""Station mode (full screen, for entry only), and the passphrase that guards it."""
+"""Switches Station mode (full screen, for entry only) on and off, and sets the passphrase that guards it."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QAction
 
+import qa_anomaly as qa
 from qa_anomaly.errors import PassphraseError, QaError
 from qa_anomaly.gui.dialogs.passphrase import NewPassphraseDialog
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.shell import Shell
 
-if TYPE_CHECKING:
-    # X
-    from qa_anomaly.project.project import Project
-
-_VISIT = 300  # seconds after its last use at which the passphrase is needed again
+_RELOCK_AFTER = 300  # seconds after its last use at which the passphrase is needed again
 
 
 class StationMode(QObject):
     def __init__(self, window: Shell) -> None:
         super().__init__(window)
         self._window = window
-        self._barred: list[QAction] = []
+        self._disabled_actions: list[QAction] = []
         self._window_state = window.windowState()  # before Station mode
         self._asking = False
         window.addAction(window.add_command("station_mode", "Station", "Station &mode", self._toggle, "F11"))
@@ -31,7 +27,7 @@ class StationMode(QObject):
         window.installEventFilter(self)
         window.add_command("passphrase", "Station", "Engineer's &passphrase…", self._change_passphrase)
         self._timer = QTimer(self, interval=5000)
-        self._timer.timeout.connect(self._end_visit)
+        self._timer.timeout.connect(self._lock_if_idle)
         self._timer.start()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -55,28 +51,30 @@ class StationMode(QObject):
             return
         session.page_wanted.emit("Station", None)
         leaving = window.commands["station_mode"]
-        self._barred = [each for each in window.findChildren(QAction) if each.isEnabled() and each is not leaving]
+        self._disabled_actions = [
+            each for each in window.findChildren(QAction) if each.isEnabled() and each is not leaving
+        ]
         self._window_state = window.windowState()
-        self._confine(True)
+        self._restrict(True)
         window.status.clearMessage()  # and with it the link to an exported file
         window.showFullScreen()
         session.store(lambda project: project.access.lock())
         session.store(lambda project: project.access.is_protected())  # so that it is known if the server is lost
 
-    def _confine(self, on: bool) -> None:
+    def _restrict(self, on: bool) -> None:
         window = self._window
         if window.session and window.workspace:
             window.session.in_station_mode = on
             window.workspace.rail.setVisible(not on)
         window.menuBar().setVisible(not on)
         window.setAcceptDrops(not on)
-        for action in self._barred:
+        for action in self._disabled_actions:
             action.setEnabled(not on)
 
     def _leave(self, then: Callable[[], object]) -> None:
         def allowed(_: None) -> None:
             self._asking = False
-            self._confine(False)
+            self._restrict(False)
             self._window.setWindowState(self._window_state)
             then()
 
@@ -97,9 +95,9 @@ class StationMode(QObject):
         if self._window.in_station_mode:
             self._window.showFullScreen()
 
-    def _end_visit(self) -> None:
+    def _lock_if_idle(self) -> None:
         if session := self._window.session:
-            session.project.access.lock(unused_for=_VISIT)
+            session.project.access.lock(unused_for=_RELOCK_AFTER)
 
     def _change_passphrase(self) -> None:
         def ask(session: Session, protected: bool) -> None:
@@ -117,6 +115,6 @@ class StationMode(QObject):
             self._window.show_error(error)
 
 
-def _set(project: "Project", passphrase: str) -> None:
+def _set(project: "qa.Project", passphrase: str) -> None:
     project.access.set_passphrase(passphrase)
     project.access.lock()

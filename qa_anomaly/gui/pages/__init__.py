@@ -1,4 +1,4 @@
-"""A package a page. The page "Model" is the class `ModelPage` in `model/page.py`."""
+"""Each page is a package. For example, the page "Model" is the class `ModelPage` in `model/page.py`."""
 
 TITLES = ("Station", "Units", "Characteristics", "Model", "Trends")
 

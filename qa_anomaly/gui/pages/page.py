@@ -1,4 +1,4 @@
-"""What all pages share: their empty states, and loading the units that they show."""
+"""The base of all pages. It loads the units that they need, and shows their empty states."""
 
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QShowEvent
@@ -26,19 +26,16 @@ class Page(LazyView):
         units = self.session.units
         return () if not self.needs_units or (units is not None and units.plan == self.session.state.plan) else None
 
-    def prepare(self) -> None:
-        """Builds what the first visit would wait for, at a time when the window has nothing else to do."""
-
     def reveal(self, subject: object) -> None:
-        """Brings something that another page points at into view."""
+        """Bring into view what another page has linked to."""
 
     def add_view(self, view: QWidget) -> QWidget:
-        """As soon as it is built: a view that belongs to no page would outlive it, and keep its units in memory."""
+        """Adopt a view as soon as it is built. Without a parent it would outlive the page and keep its units alive."""
         self._views.addWidget(view)
         return view
 
     def show_view(self, view: QWidget) -> None:
-        """Switches between the page's content and its empty states."""
+        """Switch between the page's content and its empty states."""
         self._views.setCurrentWidget(view)
 
     def asking_for_units(
@@ -74,7 +71,7 @@ class Page(LazyView):
 
 
 def heading(title: str, beside: QWidget, *tools: Item) -> QLayout:
-    """The top line of a page."""
+    """Return the top row of a page, with its title and tools."""
     start = row(label(title, "title"), beside, spacing=18, grows=beside)
     layout = row(start, *tools, grows=start)
     layout.addStrut(beside.fontMetrics().height() + 20)  # so that the title stays put from page to page

@@ -1,1 +1,1 @@
-"""Plots. They draw the arrays that they are given and do no statistics."""
+"""The plots draw the arrays that they are given, and compute no statistics."""

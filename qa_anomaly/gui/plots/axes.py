@@ -1,4 +1,4 @@
-"""The axes of plots: of numbers, of units in time order, and of a control chart's lines."""
+"""Defines the axes for numbers, for units in time order, and for a control chart's limit lines."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -11,7 +11,7 @@ from qa_anomaly.core.workbench.figures import number_text, round_step
 
 
 class Axis(pg.AxisItem):
-    """All ticks have the same decimals, and a real minus sign."""
+    """Labels all ticks with the same number of decimals, and with a true minus sign."""
 
     def __init__(self, side: str) -> None:
         super().__init__(side, maxTickLength=4)
@@ -20,30 +20,25 @@ class Axis(pg.AxisItem):
         self._own_labels: list[str] = []
 
     def set_ticks(self, *levels: Sequence[tuple[float, str]]) -> None:
-        """Those of later levels show where there is room. With none, round numbers are chosen."""
+        """Set the ticks. Later levels appear only if there is room. With no levels, round numbers are used."""
         self.setTicks(list(levels) or None)
         self._own_labels = [line for level in levels for _, text in level for line in text.splitlines()]
 
     def labels(self) -> Iterable[str]:
-        """Some that are as wide as any will be."""
+        """Return sample labels that are as wide as any that will be drawn."""
         return self._own_labels or self.tickStrings(self.range, 1, (self.range[1] - self.range[0]) / 10 or 1)
 
     def label_width(self) -> int:
         return max(map(QFontMetrics(self.font()).horizontalAdvance, self.labels()), default=0) + 2
 
-    def make_room(self, label_width: int) -> None:
-        """pyqtgraph would find out while it paints, and then lay the plot out and paint it again."""
-        self.textWidth = label_width
-        self.setWidth(None)
-
     def tickSpacing(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, float]]:
-        """pyqtgraph insists on a few ticks, even where a low plot has no room for their labels."""
+        """Drop the tick levels whose labels would overlap. pyqtgraph keeps them even in a low plot."""
         levels: list[tuple[float, float]] = super().tickSpacing(minVal, maxVal, size)
         least = abs(maxVal - minVal) * self.textHeight / max(size, 1)
         return [each for each in levels if each[0] >= least] or [(round_step(least or 1), 0)]
 
     def tickValues(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, list[float]]]:
-        """Each level gets the finest spacing, from which its decimals follow."""
+        """Report the finest spacing for every level, so that all labels get the same decimals."""
         levels = super().tickValues(minVal, maxVal, size)
         return [(levels[-1][0], values) for _, values in levels]
 
@@ -53,13 +48,13 @@ class Axis(pg.AxisItem):
         return [number_text(each, f"z,.{decimals}f" if is_plain else "z.6g") for each in values]
 
     def updateAutoSIPrefix(self) -> None:
-        """Only repaints: with a prefix, mm would become mmm."""
+        """Repaint without adding an SI prefix, which would turn mm into mmm."""
         self.picture = None
         self.update()
 
 
 class UnitAxis(Axis):
-    """Units are evenly spaced, and ticks name their dates."""
+    """Spaces units evenly, and labels the ticks with their dates."""
 
     def __init__(self) -> None:
         super().__init__("bottom")
@@ -74,7 +69,7 @@ class UnitAxis(Axis):
 
 
 class LineAxis(Axis):
-    """Names the limit lines. Where they lie close together, the names make room for each other."""
+    """Labels the limit lines, and moves the labels apart where the lines are close together."""
 
     def __init__(self) -> None:
         super().__init__("right")

@@ -1,4 +1,4 @@
-"""Density contours of a pair of characteristics, with units and the bold boundary of OK."""
+"""Plots the density contours of two characteristics, with units and the bold boundary of the OK region."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ SHADE = 0.11  # the opacity that each level adds
 
 
 class ContourPlot(Plot):
-    """For one characteristic it draws the density curve, with the units in a strip below."""
+    """For a single characteristic, draws the density curve with the units in a strip below it."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__("Density contours", zooms=True, **options)
@@ -32,7 +32,7 @@ class ContourPlot(Plot):
         self._boundary = pg.PlotCurveItem()
 
     def draw(self, model: Model, view: Slice, good: Floats, defects: Floats, unit: Floats | None = None) -> None:
-        """Units are rows of model inputs. `unit` is the one to point out."""
+        """Draw the plot. `good` and `defects` have shape (n, inputs); `unit`, to highlight, has shape (inputs,)."""
         self.draw_density(model, view)
         self.add_good(view.points(*good[:, view.pair].T))
         self.add_defects(view.points(*defects[:, view.pair].T))
@@ -99,5 +99,5 @@ class ContourPlot(Plot):
 
 
 def _joined(paths: list[Floats]) -> Floats:
-    """One (k, 2) array with a gap after each path."""
+    """Join paths into one (k, 2) array, with a row of NaN after each."""
     return np.vstack([np.empty((0, 2)), *(part for path in paths for part in (path, np.full((1, 2), np.nan)))])

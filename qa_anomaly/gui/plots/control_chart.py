@@ -1,4 +1,4 @@
-"""A control chart: units in time order, limit lines, and signals marked by shape as well as colour."""
+"""Plots a control chart: units in time order, limit lines, and signals marked by both shape and colour."""
 
 import math
 from collections.abc import Callable
@@ -32,9 +32,9 @@ _REACH = 9  # pixels
 
 
 class ControlChart(Plot):
-    """The arrow keys go from unit to unit, Page Up and Page Down from signal to signal, and Enter picks."""
+    """The arrow keys move between units, Page Up and Page Down move between signals, and Enter picks a unit."""
 
-    picked = Signal(object)  # the place of a unit
+    picked = Signal(object)  # the index of a unit
 
     def __init__(self) -> None:
         super().__init__("Control chart", zooms=True, axes=[UnitAxis(), LineAxis()])
@@ -42,9 +42,9 @@ class ControlChart(Plot):
         self.plotItem.setContentsMargins(2, 0, 4, 2)
         self.chart: ChartData | None = None
         self._name_at: Callable[[int], str] = str
-        self._pointed: int | None = None  # a place
+        self._pointed: int | None = None  # the index of a unit
         self._groups: Ints = np.zeros(0, np.int64)
-        self._traces: list[tuple[Floats, QPen]] = []  # values, of which the last holds from there on
+        self._traces: list[tuple[Floats, QPen]] = []  # the last value of each extends to the end
         self._details: list[Any] = []
         self._detailed = slice(0, 0)
         self._at_rest = QTimer(self, singleShot=True, interval=120)
@@ -56,7 +56,7 @@ class ControlChart(Plot):
     def draw(
         self, chart: ChartData, groups: Ints, tick_at: Callable[[int], str], name_at: Callable[[int], str]
     ) -> None:
-        """`groups` is each unit's place in GROUP_STYLES. `draw_details` must follow, once the view is set."""
+        """Draw the axes and limits; `draw_details` must follow. `groups` holds each unit's index in GROUP_STYLES."""
         self.clear()
         self.chart, self._groups, self._name_at = chart, groups, name_at
         self._traces = [(chart.values, pen_of(faded(colours().muted, 0.45)))]
@@ -75,7 +75,7 @@ class ControlChart(Plot):
         self.frame((-edge, count - 1 + edge), (low - room, high + room))
 
     def draw_details(self) -> None:
-        """The units in view and some to each side, so that a pan only shifts a picture."""
+        """Draw the visible units and a margin on each side, so that panning only shifts a cached picture."""
         left, right = self.viewRange()[0]
         side = (right - left) / 2
         first, end = max(int(left - side), 0), min(int(right + side) + 2, len(self._groups))
@@ -100,7 +100,7 @@ class ControlChart(Plot):
         self._mark(chart, signals, symbol="x", size=11 if len(signals) < 100 else 6, brush=colours().bad)
 
     def place_at(self, position: QPointF) -> int | None:
-        """The unit that is drawn nearest to a point of the scene, if any is within reach."""
+        """Return the index of the unit nearest to a scene position, or None if none is close enough."""
         box = self.getViewBox()
         if self.chart is None or not box.sceneBoundingRect().contains(position):
             return None
@@ -127,7 +127,7 @@ class ControlChart(Plot):
         return True
 
     def _draw_lines(self, chart: ChartData) -> list[float]:
-        """Returns the levels that the view must take in."""
+        """Draw the centre and limit lines, and return the values that the view must include."""
         ticks, levels = [], []
         for name, line in chart.lines.items():
             each = np.atleast_1d(line)
@@ -173,6 +173,6 @@ class ControlChart(Plot):
 
 
 def _extremes(values: Floats) -> list[float]:
-    """The least and the greatest; none where all are missing."""
+    """Return the minimum and the maximum, or an empty list if all values are missing."""
     least, greatest = (float(each.reduce(values, initial=np.nan)) for each in (np.fmin, np.fmax))
     return [least, greatest] if math.isfinite(greatest - least) else []

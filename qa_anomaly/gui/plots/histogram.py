@@ -1,4 +1,4 @@
-"""A characteristic's histogram, with its fitted curve and tolerance lines."""
+"""Plots a characteristic's histogram, with its fitted curve and tolerance limits."""
 
 import numpy as np
 import pyqtgraph as pg
@@ -23,9 +23,9 @@ class HistogramPlot(Plot):
         defects: Floats | None = None,
         transform: Transform | None = None,
     ) -> None:
-        """Along the foot, crosses are known defects and triangles far readings; those off the scale sit at its ends.
+        """Draw the histogram, with crosses for known defects and triangles for outliers along its base.
 
-        Where the histogram is of transformed readings, `transform` carries the limits to their places.
+        If the readings were transformed, `transform` is applied to the tolerance limits too.
         """
         self.clear()
         self.set_titles(characteristic.title, "Units")
@@ -48,6 +48,6 @@ class HistogramPlot(Plot):
 
 
 def marks(readings: Floats, low: float, high: float) -> Floats:
-    """Where to mark readings, from 0 at `low` to 1 at `high`: each place once, and none outside."""
+    """Return the distinct positions at which to mark readings, scaled and clipped to 0 at `low` and 1 at `high`."""
     places = (readings[np.isfinite(readings)] - low) / (high - low)
     return np.asarray(np.unique((places.clip(0.015, 0.985) * 400).round()) / 400)

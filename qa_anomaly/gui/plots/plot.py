@@ -1,20 +1,20 @@
-"""The plot that all others build on: the window's colours, plain-text labels, and its keys and menu."""
+"""The base of all plots. It provides the theme's colours, plain-text labels, keys and a context menu."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from html import escape
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt
-from PySide6.QtGui import QAction, QColor, QContextMenuEvent, QFocusEvent, QKeyEvent, QKeySequence, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QContextMenuEvent, QFocusEvent, QKeyEvent, QPen
 from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 
 from qa_anomaly.gui.plots.axes import Axis
 from qa_anomaly.gui.plots.pictures import ask_to_save, copy_picture
 from qa_anomaly.gui.plots.points import CACHED, Points
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import tooltip
+from qa_anomaly.gui.widgets import add_action, tooltip
 from qa_anomaly.stats.arrays import Floats
 
 pg.setConfigOptions(antialias=True, imageAxisOrder="row-major")
@@ -31,22 +31,21 @@ _ZOOM = 1.5
 
 class Plot(pg.PlotWidget):
     def __init__(self, name: str, zooms: bool = False, axes: Sequence[Axis] = (), **options: Any) -> None:
-        """`axes` stand in for the usual ones on their sides."""
+        """`axes` replace the default axes on their sides."""
         own = {each.orientation: each for each in axes}
         usual = {side: Axis(side) for side in ("left", "bottom", "right", "top") if side not in own}
         super().__init__(enableMenu=False, axisItems=usual | own, **options)
         for side in {"right", "top"} - own.keys():
             self.hideAxis(side)
-        self.viewport().setUpdatesEnabled(False)  # until there is a frame: bare axes are not worth painting
         self.setAccessibleName(name)
         self.setMouseEnabled(zooms, zooms)
         self._pointer: Points | None = None
-        self._command("Copy picture", lambda: copy_picture(self), "Ctrl+C")
-        self._command("Save as PNG or SVG…", lambda: ask_to_save(self), "Ctrl+S")
+        add_action(self, "Copy picture", lambda: copy_picture(self), "Ctrl+C")
+        add_action(self, "Save as PNG or SVG…", lambda: ask_to_save(self), "Ctrl+S")
         if zooms:
-            self._command("Zoom in", lambda: self._zoom(1 / _ZOOM), "+", "=")
-            self._command("Zoom out", lambda: self._zoom(_ZOOM), "-")
-            self._command("Show all", self.show_all, "0")
+            add_action(self, "Zoom in", lambda: self._zoom(1 / _ZOOM), "+", "=")
+            add_action(self, "Zoom out", lambda: self._zoom(_ZOOM), "-")
+            add_action(self, "Show all", self.show_all, "0")
         self.plotItem.hideButtons()
         self.disableAutoRange()
         self.plotItem.setContentsMargins(2, 6, 10, 2)
@@ -54,19 +53,17 @@ class Plot(pg.PlotWidget):
         self._recolour()
 
     def frame(self, x: Sequence[float] | Floats, y: Sequence[float] | Floats, padding: float = 0) -> None:
-        """Sets the whole view, to which "Show all" returns."""
+        """Set the full range of the view, to which "Show all" returns."""
         self.point_nowhere()
         self._whole = {"xRange": (x[0], x[-1]), "yRange": (y[0], y[-1]), "padding": padding}
         self.show_all()
-        self.getAxis("left").make_room(self.getAxis("left").label_width())
-        self.viewport().setUpdatesEnabled(True)
 
     def show_all(self) -> None:
         if self._whole:
             self.setRange(**self._whole)
 
     def add_points(self, points: Floats, **style: Any) -> Points:
-        """After `frame`: they can be seen up to ten frames away."""
+        """Add markers at (n, 2) points. Call `frame` first: they are drawn up to ten times its size away."""
         (left, right), (bottom, top) = self._whole["xRange"], self._whole["yRange"]
         width, height = right - left, top - bottom
         item = Points(points, QRectF(left - 10 * width, bottom - 10 * height, 21 * width, 21 * height), **style)
@@ -74,7 +71,7 @@ class Plot(pg.PlotWidget):
         return item
 
     def add_curve(self, x: Floats, y: Floats, pen: object, **style: object) -> Any:
-        """NaN leaves a gap."""
+        """Add a curve, with a gap at each NaN."""
         curve = pg.PlotCurveItem(x, y, pen=pen, connect="finite", **style)
         curve.setCacheMode(CACHED)
         self.addItem(curve, ignoreBounds=True)
@@ -85,7 +82,7 @@ class Plot(pg.PlotWidget):
             self.getAxis(side).setLabel(escape(title) or None, color=colours().muted)
 
     def add_limit(self, position: float, text: str, vertical: bool, colour: str = "", along: float = 0.93) -> Any:
-        """A dashed line across the plot, with its name."""
+        """Add a labelled, dashed line across the plot."""
         pen = pen_of(colour or colours().bad, width=1.3, style=Qt.PenStyle.DashLine)
         line = pg.InfiniteLine(position, 90 if vertical else 0, pen)
         pg.InfLineLabel(line, text.replace("{", "{{").replace("}", "}}"), position=along, color=pen.color())
@@ -93,7 +90,7 @@ class Plot(pg.PlotWidget):
         return line
 
     def point_at(self, point: Floats, text: str) -> None:
-        """Rings a point and names it. The view moves where it must, to keep the point in sight."""
+        """Circle a point and show its tooltip, panning the view if necessary."""
         if not self.viewRect().contains(QPointF(*point)):
             self._pan(point - self.viewRect().center().toTuple())
         self._remove_pointer()
@@ -108,12 +105,8 @@ class Plot(pg.PlotWidget):
             QToolTip.hideText()
 
     def take_key(self, key: int) -> bool:
-        """Returns whether the key means something on this plot."""
+        """Handle a key, and return whether this plot uses it."""
         return False
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        self.plotItem.layout.activate()  # or Qt would do so just afterwards, and everything would be drawn twice
-        super().paintEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, modifiers = event.key(), event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
@@ -144,13 +137,6 @@ class Plot(pg.PlotWidget):
             self.getAxis(side).setPen(colours().border)
             self.getAxis(side).setTextPen(colours().muted)
 
-    def _command(self, text: str, run: Callable[[], object], *keys: str) -> None:
-        """An entry of the menu. Its keys work while the plot has the focus."""
-        action = QAction(text, self, shortcutContext=Qt.ShortcutContext.WidgetShortcut)
-        action.setShortcuts([QKeySequence(each) for each in keys])
-        action.triggered.connect(lambda: run())
-        self.addAction(action)
-
     def _show_menu(self, at: QPoint) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -172,7 +158,7 @@ class Plot(pg.PlotWidget):
 
 
 def pen_of(colour: str | QColor, width: float = 1, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
-    """As thick on any screen: pyqtgraph's pens count device pixels."""
+    """Return a pen that is equally thick on any screen. pyqtgraph's widths are in device pixels."""
     pen: QPen = pg.mkPen(colour, width=width * QApplication.primaryScreen().devicePixelRatio(), style=style)
     return pen
 

@@ -1,4 +1,4 @@
-"""Many marks of one look.
+"""Draws many markers of the same style quickly.
 
 pyqtgraph's scatter plot styles each point by itself, which takes longer than all else in a draw. It also paints only
 what is in view, which leaves holes in a cached picture when that is panned.
@@ -21,7 +21,7 @@ class Points(QGraphicsItem):
     def __init__(
         self, points: Floats, reach: QRectF, size: int, symbol: str = "o", pen: object = None, brush: object = None
     ) -> None:
-        """`points` is (n, 2). Those that are NaN or beyond `reach` are not drawn."""
+        """`points` has shape (n, 2). Points that are NaN or outside `reach` are not drawn."""
         super().__init__()
         self.points, self._reach, self._size = points, reach, size
         self._look = symbol, size, pg.mkPen(pen), pg.mkBrush(brush)

@@ -1,4 +1,4 @@
-"""The normal probability plot: Gaussian readings lie along its line."""
+"""Draws the normal probability plot, on which Gaussian readings follow a straight line."""
 
 from statistics import NormalDist
 

@@ -1,4 +1,4 @@
-"""The plots on which epsilon is a line that can be dragged, and the precision-recall curve."""
+"""Defines the plots on which epsilon can be dragged, and the precision-recall curve."""
 
 import numpy as np
 import pyqtgraph as pg
@@ -17,7 +17,7 @@ _SHARES = [[(share, f"{share:.2f}") for share in shares] for shares in ((0, 0.5,
 
 
 class EpsilonPlot(Plot):
-    """Log density runs across. The line moves by mouse or, with the focus, by the arrow keys."""
+    """Has the log density on its x axis, and epsilon as a line that the mouse or the arrow keys move."""
 
     dragged = Signal(float)  # a log epsilon
     dropped = Signal()
@@ -40,7 +40,7 @@ class EpsilonPlot(Plot):
         self._pressed_at = event.position().x()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        """A drag may start anywhere, so there is no thin line to hit. A click with a slight slip moves nothing."""
+        """Start a drag anywhere on the plot. A click that moves by three pixels or less changes nothing."""
         if event.buttons() & Qt.MouseButton.LeftButton:
             self._dragging |= abs(event.position().x() - self._pressed_at) > 3
             if self._dragging:
@@ -87,7 +87,7 @@ class ScorePlot(EpsilonPlot):
         self.getAxis("left").setStyle(tickLength=0)
 
     def draw(self, picture: ScorePicture, counted: bool) -> None:
-        """Heights are square roots, so that the few good units near epsilon can be seen."""
+        """Draw the scores. Bar heights are square roots, so that the few good units near epsilon are visible."""
         names = [(0.45, "Good"), (1.3, "Defective")] if counted else [(0.45, "Good, as\nexpected")]
         self.getAxis("left").set_ticks(names)
         self.start(picture, 0, 1.6 if counted else 1.1)

@@ -1,4 +1,4 @@
-"""Contours with every unit on them: point for a serial, click for the unit, drag a box for several."""
+"""Plots contours with all units. Hovering shows a serial, a click selects a unit, and a drag selects several."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ from qa_anomaly.gui.plots.contours import SHADE, ContourPlot
 from qa_anomaly.gui.plots.plot import ARROWS, ENTER, PAGES, faded, pen_of
 from qa_anomaly.gui.plots.points import Points
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import key_text
+from qa_anomaly.gui.widgets import add_action, key_text
 from qa_anomaly.stats.arrays import Floats, Ints, sample_of, spread_sample
 
 _REACH = 8  # pixels
@@ -25,7 +25,7 @@ _PALE, _MOST_PALE = 0.4, 250
 
 
 class _BoxingView(pg.ViewBox):
-    """The left button draws a box; with Shift it pans."""
+    """Draws a selection box on a left drag, and pans if Shift is held."""
 
     boxed = Signal(QPointF, QPointF)
 
@@ -43,7 +43,7 @@ class _BoxingView(pg.ViewBox):
 
 
 class UnitMap(ContourPlot):
-    """The arrow keys go to the next unit that way, Page Up and Page Down through the defects, and Enter chooses."""
+    """The arrow keys move between units, Page Up and Page Down move between defects, and Enter selects."""
 
     chosen = Signal(object)  # rows of the cloud's units; none after a click on nothing
 
@@ -52,7 +52,7 @@ class UnitMap(ContourPlot):
         self.cloud: Cloud | None = None
         self._pointed = _NONE  # the row of a unit, or none
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self._command("Choose all units in view", self._choose_in_view, "Ctrl+A")
+        add_action(self, "Choose all units in view", self._choose_in_view, "Ctrl+A")
         self._rings: Points | None = None
         self._plane: Plane | None = None
         self._defect_scores: Floats | None = None
@@ -69,7 +69,7 @@ class UnitMap(ContourPlot):
         self.scene().sigMouseClicked.connect(self._clicked)
 
     def draw_cloud(self, model: Model | None, view: Plane, cloud: Cloud, defect_scores: Floats | None) -> None:
-        """`show_defects` follows, by `defect_scores` from `Slice.scores_of`. On the same plane the zoom stays."""
+        """Draw all but the defects, keeping the zoom if the plane is unchanged. `show_defects` must follow."""
         whole, zoom, same_pair = self._whole, self.viewRect(), self.cloud and self.cloud.columns == cloud.columns
         if not (same_pair and self.cloud and self.cloud.units.imports == cloud.units.imports):
             self._pointed = _NONE
@@ -97,7 +97,7 @@ class UnitMap(ContourPlot):
         self.add_points(cloud.points[cloud.doubtful], size=9, symbol="t1", brush=colours().warning)
 
     def show_defects(self, log_epsilon: float) -> bool:
-        """Returns whether any are pale: inside the bold line, but given away by their other readings."""
+        """Draw the defects. Return whether any are pale: inside the boundary here, but flagged by other readings."""
         if not (cloud := self.cloud):
             return False
         own, on_slice = np.zeros((2, len(cloud.defects))) if self._defect_scores is None else self._defect_scores
@@ -113,7 +113,7 @@ class UnitMap(ContourPlot):
         return has_pale
 
     def ring(self, rows: Ints) -> None:
-        """Marks the chosen units."""
+        """Circle the selected units."""
         if self.cloud:
             self.removeItem(self._rings)
             points = self.cloud.points[rows[spread_sample(len(rows), 1500)]]
@@ -157,7 +157,7 @@ class UnitMap(ContourPlot):
         self._place_key()
 
     def _place_key(self) -> None:
-        """The contours' levels are left out of a plot that is too low for them."""
+        """Position the legend. The contour levels are left out if the plot is too low for them."""
         marks, levels = self._key_parts
         self.key.setHtml(marks + levels)
         if self.key.boundingRect().height() > self.height():
@@ -165,7 +165,7 @@ class UnitMap(ContourPlot):
         self.key.setPos(self.getViewBox().geometry().right() + 6, 0)
 
     def _nearest(self, scene_position: QPointF) -> Ints:
-        """The row of the unit under the pointer, or none."""
+        """Return an array with the row of the unit under the pointer, or an empty one."""
         box = self.getViewBox()
         if not (self.cloud and (rows := self.cloud.drawn).size and box.sceneBoundingRect().contains(scene_position)):
             return _NONE
@@ -174,7 +174,7 @@ class UnitMap(ContourPlot):
         return rows[[np.argmin(distances)] if distances.min() <= _REACH else []]
 
     def _next_towards(self, cloud: Cloud, way: tuple[int, int]) -> Ints:
-        """The nearest unit that is drawn a little further that way. The first press starts from the middle."""
+        """Return the row of the nearest unit in this direction. The first key press starts from the centre."""
         start = cloud.points[self._pointed[0]] if self._pointed.size else self.viewRect().center().toTuple()
         offsets = (cloud.points[cloud.drawn] - start) / self.getViewBox().viewPixelSize()
         along, aside = offsets @ way, np.abs(offsets @ way[::-1])

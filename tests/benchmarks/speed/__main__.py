@@ -94,12 +94,12 @@ def _measure(options, cases):
 
 
 def _one_of(taken, choose):
-    """A text, which says what went wrong, outweighs all figures."""
+    """Return the first failure text, or else the figure that `choose` picks."""
     return next((each for each in taken if isinstance(each, str)), None) or choose(taken)
 
 
 def _in_process(group, function, case, found):
-    """In a folder and a home of its own, so that nothing that it writes meets another group."""
+    """Run a group in its own process, folder and home, so that its files cannot affect another group."""
     start = time.perf_counter()
     with TemporaryDirectory(dir=case.keep) as folder:
         settings = [f"--{name}={getattr(case, name)}" for name in ("scale", "patience", "keep")]

@@ -52,7 +52,7 @@ class Case:
         return self.keep / f"{self.name}-{self.units}"
 
     def project(self):
-        """A copy in the working folder, already on the disk so that no timed commit pays for it."""
+        """Copy the project to the working folder, and flush it so that no timed commit has to."""
         path = Path(shutil.copy(self.folder / "project.qaproj", "project.qaproj")).resolve()
         with path.open("rb+") as file:
             os.fsync(file.fileno())

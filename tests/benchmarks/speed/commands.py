@@ -62,7 +62,7 @@ def inspect_file(case):
 
 
 def cli(case):
-    """What changes the project comes after what only reads it."""
+    """Time the commands. Those that only read the project run first."""
     path = case.project()
     steps = {
         "list units": "units --sort Lot --limit 20",
@@ -102,7 +102,7 @@ def _command(name, *arguments, patience=_LONGEST):
 
 
 def _run(*arguments, codes=(0,), patience=_LONGEST):
-    """The seconds and the peak memory of a fresh Python."""
+    """Return the run time and the peak memory of a new Python process."""
     with Path("output.txt").open("wb") as output, Path("errors.txt").open("wb") as errors:
         start = time.perf_counter()
         process = subprocess.Popen([sys.executable, *arguments], stdin=subprocess.DEVNULL, stdout=output, stderr=errors)

@@ -13,7 +13,7 @@ _BATCH = 100_000
 
 
 def parts(count, width, random):
-    """Readings that share three causes, and which units are defective: one in 200, and at least ten."""
+    """Return readings from three latent factors, and which units are defective: one in 200, and at least ten."""
     loadings = np.random.default_rng(width).normal(size=(3, width))
     noise = random.normal(size=(count, 3)) @ loadings + random.normal(size=(count, width))
     rows = random.choice(count, min(max(count // 200, 10), count // 10), replace=False)
@@ -22,7 +22,7 @@ def parts(count, width, random):
 
 
 def typed(count, width, seed):
-    """New units, as they would be typed."""
+    """Return new units as they would be typed."""
     values, _ = parts(count, width, np.random.default_rng(seed))
     return [dict(zip(_names(width), map("{:.4f}".format, unit), strict=True)) for unit in values]
 

@@ -1,4 +1,4 @@
-"""Starts the real application, works it, and times it up to the end of the paint."""
+"""Starts the real application, operates it, and times it up to the end of the paint."""
 
 import time
 from functools import wraps
@@ -71,7 +71,7 @@ class Driver(QObject):
         self.window.commands[name].trigger()
 
     def choose(self, file):
-        """What the next file dialog answers."""
+        """Set the answer of the next file dialog."""
         files._chosen = lambda _: [Path(file).resolve()]
 
     def wait(self, done, patience=600):
@@ -86,7 +86,7 @@ class Driver(QObject):
         self.wait(lambda: time.perf_counter() > end)
 
     def settle(self, patience=600):
-        """Until no thread has work, and the results are painted."""
+        """Wait until no thread has work, and the results are painted."""
 
         def idle():
             for _ in range(3):  # a plot's change takes that many turns to reach the screen
@@ -116,7 +116,7 @@ class Driver(QObject):
                 note(f"stall: {name}", self._stall)
 
     def until_painted(self, widget, action, shows=lambda: True):
-        """Seconds from `action` to the end of the first paint of `widget` during which `shows()`."""
+        """Return the seconds from `action` to the end of the first paint of `widget` during which `shows()`."""
         self._wanted = shows
         widget.installEventFilter(self)
         try:

@@ -47,7 +47,7 @@ def flags(case):
 
 
 def api(case):
-    """One program that does everything once. What changes the project comes after what only reads it."""
+    """Time each call once in one program. Calls that only read the project run first."""
     path, unit, serials = case.project(), json.loads((case.folder / "unit.json").read_text()), count()
     qa.Project.create("warm-up.qaproj").close()
     if not case.inspected:
@@ -85,7 +85,7 @@ def api(case):
 
 
 def _arrays(case):
-    """Without gaps, which the peers cannot take. The labelled units are a quarter as many again."""
+    """Return data without missing values, which the peers reject, and a quarter as many labelled units again."""
     random = np.random.default_rng()
     values, defective = parts(case.units, case.width, random)
     return values[~defective], *parts(case.units // 4, case.width, random)

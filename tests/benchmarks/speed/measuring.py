@@ -1,4 +1,4 @@
-"""What a group's process uses to take its figures and hand them over."""
+"""Takes the measurements in a group's process, and passes them to the parent process."""
 
 import json
 import time
@@ -16,14 +16,14 @@ class TooLong(Exception):
 
 
 def note(name, figure):
-    """Seconds or bytes, or a text that says why there is no figure."""
+    """Record seconds or bytes, or a text that says why there is no figure."""
     with Path(FIGURES).open("a") as file:
         print(json.dumps([name, figure]), file=file)
 
 
 @contextmanager
 def attempt(*names):
-    """A failure stands in for these figures, and the group goes on."""
+    """Record a failure in place of these figures, and let the group continue."""
     try:
         yield
     except TooLong as stopped:
@@ -51,6 +51,6 @@ def interleaved(rounds, timers):
 
 
 def memory(kind="VmHWM"):
-    """Of this process, in bytes: its peak, or "VmRSS" for now."""
+    """Return this process's memory in bytes: its peak by default, or its current size for "VmRSS"."""
     lines = Path("/proc/self/status").read_text().splitlines()
     return next(1024 * int(line.split()[1]) for line in lines if line.startswith(kind))

@@ -94,7 +94,7 @@ def _flatness(figures):
 
 
 def _text(figure):
-    """No time is as large as a count of bytes."""
+    """Format a figure. Byte counts are told from seconds by their size."""
     if isinstance(figure, str):
         return figure.partition(":")[0]
     if figure > _MB:

@@ -42,7 +42,7 @@ def station(case, driver):
 
 @in_window
 def flat(case, driver):
-    """The second tenth against the last: the first loads libraries and fills caches."""
+    """Compare the second tenth of the entries with the last. The first loads libraries and fills caches."""
     driver.open(case.project())
     count, times, paces = case.scaled(20_000), [], []
     for taken in _enter(case, driver, count):
@@ -61,7 +61,7 @@ def units(case, driver):
     driver.step("list units", lambda: driver.go_to("Units"))
     page = driver.page("Units")
     table, filters = page.table, page.filters
-    fields = [field.name for field in table.cells.shown.fields]
+    fields = [field.name for field in table.cells.contents.fields]
 
     def sort(name):
         table.horizontalHeader().setSortIndicator(fields.index(name), Qt.SortOrder.DescendingOrder)
@@ -199,7 +199,7 @@ def _enter(case, driver, count):
 
 
 def _drag(driver, name, kind):
-    """The median of 30 moves of the mouse, each until the plot is painted with its view or its line moved."""
+    """Record the median time of 30 mouse moves, each until the plot has been repainted."""
     with attempt(f"window: frame: {name}"):
         driver.settle()
         plot = next(each for each in QApplication.allWidgets() if type(each).__name__ == kind and each.isVisible())

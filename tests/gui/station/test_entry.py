@@ -37,7 +37,7 @@ def test_the_verdict_comes_after_the_last_reading(station, end):
     assert [each.readings for each in station.attempts("SN001")] == [station.usual]
 
 
-def test_a_stray_key_neither_records_again_nor_dismisses_an_inspect(station):
+def test_an_accidental_key_neither_records_again_nor_dismisses_an_inspect(station):
     station.enter("SN001", Heat="630")
     station.type("\n\n \n")
     station.press("Esc")

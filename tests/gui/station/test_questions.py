@@ -1,4 +1,4 @@
-"""Serials seen before and suspected slips: what is asked, and that only a person can answer."""
+"""Serials seen before and suspected entry errors: what is asked, and that only a person can answer."""
 
 import pytest
 from PySide6.QtCore import Qt
@@ -9,7 +9,7 @@ from qa_anomaly.core.plan import Characteristic
 from tests.operating import Operator
 
 
-def test_a_slip_is_asked_about_before_recording_and_the_first_reading_is_kept(station):
+def test_an_entry_error_is_asked_about_before_recording_and_the_first_reading_is_kept(station):
     station.enter("SN001", Heat="61.20")
     assert (station.says, station.attempts("SN001")) == (("Check the reading", "SN001"), [])
     assert "612" not in station.driver.texts()

@@ -103,7 +103,7 @@ def test_an_unlock_ends_with_the_engineers_visit(locked, ending, monkeypatch):
         assert is_unlocked(locked)
         locked.driver.go_to("Station")
     elif ending == "time":
-        monkeypatch.setattr(station_mode, "_VISIT", 0)
+        monkeypatch.setattr(station_mode, "_RELOCK_AFTER", 0)
         flow._timer.timeout.emit()
     else:
         locked.type(locked.keys_for("A") if ending == "a unit" else "OP:Ana\n")

@@ -56,7 +56,7 @@ def test_an_ok_on_the_panel_gives_way_by_itself_with_a_beep(station, stop, monke
     station.enter("B")
     station.enter("A")
     verdicts = station.screen._controller.verdicts
-    station.driver.qtbot.waitUntil(lambda: verdicts.stopped.inspection_count == verdicts.shown.id)
+    station.driver.qtbot.waitUntil(lambda: verdicts.stopped.inspection_count == verdicts.current.id)
     assert station.says == ("OK", "A")
     stop(station.project, station.usual)
     station.driver.qtbot.waitUntil(lambda: beeps == [("KEEP BACK", "A")])
@@ -87,10 +87,10 @@ def test_an_ok_that_is_announced_late_gives_way_too(station, stop):
     station.driver.qtbot.waitUntil(lambda: station.says == ("KEEP BACK", "A"))
 
 
-def test_a_look_back_that_fails_is_made_again(station, monkeypatch):
+def test_a_failed_check_for_stopped_units_is_repeated(station, monkeypatch):
     station.enter("A")
     verdicts = station.screen._controller.verdicts
-    station.driver.qtbot.waitUntil(lambda: verdicts.stopped.inspection_count == verdicts.shown.id)
+    station.driver.qtbot.waitUntil(lambda: verdicts.stopped.inspection_count == verdicts.current.id)
 
     def fail_once(*_):
         monkeypatch.setattr(type(station.project.holds), "statuses", statuses)

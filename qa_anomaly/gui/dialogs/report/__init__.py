@@ -1,1 +1,1 @@
-"""The report dialog: what to report on, the letterhead, a preview, and Print and Export."""
+"""The report dialog chooses a scope and a letterhead, shows a preview, and prints or exports."""

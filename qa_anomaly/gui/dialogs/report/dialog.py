@@ -1,10 +1,9 @@
-"""The dialog itself, which keeps the preview in step with the two forms."""
+"""Lays out the report dialog, and keeps the preview in step with its two forms."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QKeyEvent, QPaintEvent
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QPushButton, QStackedWidget, QWidget
 
 from qa_anomaly.core.language import counted
@@ -19,9 +18,7 @@ from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.task_progress import TaskProgress
 from qa_anomaly.gui.tasks import Lane, Task
 from qa_anomaly.gui.widgets import button, card, column, label, row, scrolled
-
-if TYPE_CHECKING:
-    from qa_anomaly.reports.report import Report
+from qa_anomaly.reports.report import Report
 
 _PAUSE_MS = 250  # after the last key, before the preview follows
 _PREVIEW_DPI = 100
@@ -30,7 +27,7 @@ _QUICK_ROWS = 300  # with more, the summary is shown first and the lists follow
 
 class ReportDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session, model: bool, failed: output.Failed) -> None:
-        """`failed` is told where an export or a print fails, by which time the dialog has closed."""
+        """`failed` is called if an export or a print job fails. By then the dialog has closed."""
         super().__init__(parent, "Report", manual="reports", kept=True)
         self._session, self._output_failed = session, failed
         self._report: Report | None = None
@@ -59,12 +56,7 @@ class ReportDialog(Dialog):
         self.scope.changed.connect(self._scope_changed)
         self.letterhead.changed.connect(self._style_changed)
         self.scope.kind.setFocus()
-        self._pause.start(_PAUSE_MS)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        """The first preview is begun only now: beside that work, the first paint takes four times as long."""
-        if not self._task and self._pause.isActive():
-            self._pause.start(0)
+        self._pause.start(0)
 
     def done(self, result: int) -> None:
         self.letterhead.commit()
@@ -73,7 +65,7 @@ class ReportDialog(Dialog):
         super().done(result)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Enter presses the focused button only, so that a scanner's Enter shows the unit and exports nothing."""
+        """Let Enter press only the focused button, so that a scanner's Enter previews a unit and exports nothing."""
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             if isinstance(focused := self.focusWidget(), QPushButton):
                 focused.click()
@@ -99,7 +91,7 @@ class ReportDialog(Dialog):
             self._task.stale = True
 
     def _refresh(self) -> None:
-        """A new letterhead only needs the same content typeset again."""
+        """Update the preview. After a change of letterhead, the same content is only typeset again."""
         self._stop()
         try:
             scope = self.scope.scope()
@@ -108,7 +100,7 @@ class ReportDialog(Dialog):
             return
         session, built, dpi = self._session, self._report, _PREVIEW_DPI * self.devicePixelRatio()
 
-        def job(progress: Progress) -> "tuple[Report, list[bytes], bool]":
+        def job(progress: Progress) -> tuple[Report, list[bytes], bool]:
             report = built or scope.build(session.project, session.units, part_of(progress, 0, 0.8))
             progress(0.8, "Typesetting the report")
             report = replace(report, style=session.project.reports.style())
@@ -123,7 +115,7 @@ class ReportDialog(Dialog):
         self._task = session.runner.run(Lane.QUICK, job, self._shown, self._failed, name="report preview")
         self._progress.start()
 
-    def _shown(self, result: "tuple[Report, list[bytes], bool]") -> None:
+    def _shown(self, result: tuple[Report, list[bytes], bool]) -> None:
         self._stop()
         self._report, pages, whole = result
         self.preview.show_pages(pages)

@@ -1,8 +1,8 @@
-"""The company's name, logo and paper size. Each edit is stored in the project at once."""
+"""Edits the company's name, logo and paper size. Each edit is stored in the project at once."""
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
@@ -12,10 +12,8 @@ from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import button, row, show_message
+from qa_anomaly.project.project import Project
 from qa_anomaly.reports.style import LONGEST_COMPANY, PAPERS, ReportStyle, read_logo
-
-if TYPE_CHECKING:
-    from qa_anomaly.project.project import Project
 
 
 class LetterheadForm(QWidget):
@@ -45,7 +43,7 @@ class LetterheadForm(QWidget):
         session.runner.run(Lane.QUICK, lambda _: session.project.reports.style(), self._show, name="report style")
 
     def commit(self) -> None:
-        """Stores a name that is still being typed."""
+        """Store a company name that is still being typed."""
         if self.company.isModified():
             self.company.setModified(False)
             self._store(company=self.company.text().strip())
@@ -55,7 +53,7 @@ class LetterheadForm(QWidget):
             self._store(path)
 
     def _store(self, logo_file: Path | None = None, **changes: Any) -> None:
-        def store(project: "Project") -> ReportStyle:
+        def store(project: Project) -> ReportStyle:
             style = replace(project.reports.style(), **changes)
             style = replace(style, logo=read_logo(logo_file)) if logo_file else style
             project.reports.set_style(style)

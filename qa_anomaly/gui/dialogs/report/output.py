@@ -5,7 +5,6 @@ from concurrent.futures import wait
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QImage, QPageSize, QPainter, QTransform
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
@@ -18,10 +17,8 @@ from qa_anomaly.gui.dialogs.report.scope import Scope
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.project.storage.new_files import as_file_name
+from qa_anomaly.reports.report import Report
 from qa_anomaly.stats.arrays import blocks
-
-if TYPE_CHECKING:
-    from qa_anomaly.reports.report import Report
 
 SPREADSHEETS = "Excel workbook (*.xlsx);;CSV (*.csv)"
 ALL_KINDS = f"PDF (*.pdf);;{SPREADSHEETS}"
@@ -37,7 +34,7 @@ def ask_where(parent: QWidget, session: Session, name: str, kinds: str) -> Path 
 
 
 def export(session: Session, scope: Scope, path: Path, failed: Failed) -> None:
-    def save(report: "Report") -> None:
+    def save(report: Report) -> None:
         def job(progress: Progress) -> str:
             report.save(path, progress)
             return f"Exported {report.contents} to {path.name}."
@@ -64,11 +61,11 @@ def ask_printer(parent: QWidget, paper: str) -> QPrinter | None:
 
 
 def print_on(printer: QPrinter, session: Session, scope: Scope, failed: Failed) -> None:
-    def built(report: "Report") -> None:
+    def built(report: Report) -> None:
         printer.setDocName(f"{report.document.title}: {report.document.subject}")
         session.runner.run(Lane.LONG, partial(job, report), session.said.emit, failed, name=name)
 
-    def job(report: "Report", progress: Progress) -> str:
+    def job(report: Report, progress: Progress) -> str:
         progress(0.1, "Typesetting the report")
         pages = enumerate(report.pages(_PRINT_DPI), 1)
         chosen = [page for number, page in pages if not wanted or number in wanted]
@@ -95,7 +92,7 @@ def print_on(printer: QPrinter, session: Session, scope: Scope, failed: Failed) 
 
 
 def _painting(printer: QPrinter, pages: list[bytes]) -> Generator[int]:
-    """In short steps on the window's thread, each giving its page's place. Closing it early drops the print job."""
+    """Print in short steps on the window's thread, yielding the page index. Closing it early aborts the job."""
     printer.setFullPage(True)
     painter = QPainter()
     if not painter.begin(printer):
@@ -119,7 +116,7 @@ def _painting(printer: QPrinter, pages: list[bytes]) -> Generator[int]:
         painter.end()
 
 
-def _build(session: Session, scope: Scope, name: str, built: Callable[["Report"], object], failed: Failed) -> None:
-    """After the writes that are under way, such as a new letterhead."""
+def _build(session: Session, scope: Scope, name: str, built: Callable[[Report], object], failed: Failed) -> None:
+    """Build the report after the pending writes, such as a new letterhead, have finished."""
     job = partial(scope.build, session.project, session.units)
     session.store(lambda _: None, lambda _: session.runner.run(Lane.LONG, job, built, failed, name=name))

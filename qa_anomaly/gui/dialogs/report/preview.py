@@ -1,4 +1,4 @@
-"""A report's pages, one under the other."""
+"""Shows a report's pages, one below the other."""
 
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent

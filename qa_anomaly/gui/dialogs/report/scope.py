@@ -1,22 +1,20 @@
-"""The choice of what a report covers."""
+"""Chooses what a report covers."""
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from PySide6.QtCore import QDate, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDateTimeEdit, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.units import Units
 from qa_anomaly.errors import InputError
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import give_calendar
-
-if TYPE_CHECKING:
-    from qa_anomaly.core.units import Units
-    from qa_anomaly.project.project import Project
-    from qa_anomaly.reports.report import Report
+from qa_anomaly.project.project import Project
+from qa_anomaly.reports.report import Report
 
 FILTER, ALL, LOT, PERIOD, SERIAL, MODEL = (
     "The Units page's filter",
@@ -38,13 +36,13 @@ class Scope:
 
     @property
     def name(self) -> str:
-        """For the file."""
+        """Return a short description for use in a file name."""
         if self.model is not None:
             return f"model {self.model}"
         return self.where.serial or " ".join(value for _, value in self.where.tags[:3]) or "report"
 
-    def build(self, project: "Project", units: "Units | None", progress: Progress) -> "Report":
-        """On the worker thread."""
+    def build(self, project: Project, units: Units | None, progress: Progress) -> Report:
+        """Build the report. This runs on a worker thread."""
         if self.model is not None:
             return project.reports.on_model(self.model, progress)
         return project.reports.on_units(self.where, progress, self.history, units)
@@ -125,7 +123,7 @@ class ScopeForm(QWidget):
             self._offer_lots()
 
     def _offer_lots(self) -> None:
-        """The newest first."""
+        """Fill the list of lots, newest first."""
         if self._session.units and self.kind.currentText() == LOT and not self.lot.count():
             typed, lots = self.lot.currentText(), self._session.units.tag("Lot").drop_nulls().rle().struct["value"]
             self.lot.addItems(lots.reverse().unique(maintain_order=True).head(_MOST_LOTS).to_list())

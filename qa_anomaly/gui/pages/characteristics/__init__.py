@@ -1,1 +1,1 @@
-"""The Characteristics page: the plan and its histograms."""
+"""The Characteristics page shows the plan and its histograms."""

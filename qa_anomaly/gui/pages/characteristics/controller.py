@@ -1,40 +1,38 @@
-"""Works out histograms on the worker thread, and only those that are being looked at."""
+"""Computes histograms, shapes and correlations on a worker thread, and only those that are on the screen."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.survey import Survey, Thumbnail
 from qa_anomaly.errors import QaError
 from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.tasks import Lane
 
-if TYPE_CHECKING:
-    from qa_anomaly.core.units import Units
-
 T = TypeVar("T")
-_FIRST = 8  # histograms: a screenful
-_Key = tuple[str, str]  # a characteristic's meaning and transform: all that its histogram depends on, but the units
+_SCREENFUL = 8  # histograms
+_Key = tuple[str, str]  # a characteristic's meaning and transform, which with the units determine its histogram
 
 
-class SurveyController(QObject):
+class DistributionController(QObject):
     thumbnail_ready = Signal(int)  # a column of the plan
 
     def __init__(self, session: Session, editor: PlanEditor) -> None:
         super().__init__(editor)
         self._session, self._editor = session, editor
         self._thumbnails: dict[_Key, tuple[object, Thumbnail]] = {}  # each with the `stamp` that it was made for
-        self._wanted: dict[int, None] = dict.fromkeys(range(_FIRST))
+        self._wanted: dict[int, None] = dict.fromkeys(range(_SCREENFUL))
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self._work)
-        self._work()  # while the page is being built
+        self._work()  # starts while the page is still being built
 
     @property
-    def units(self) -> "Units | None":
+    def units(self) -> Units | None:
         return self._session.units
 
     @property
@@ -43,14 +41,14 @@ class SurveyController(QObject):
 
     @property
     def stamp(self) -> object:
-        """Changes with the units and their labels, but not with the plan. None until the units fit the plan."""
+        """Return a value that changes with the units and their labels, or None until the units match the plan."""
         units = self.units
         if units is None or units.plan.meanings != self.plan.meanings:
             return None
         return self._session.revision, len(units)
 
     def thumbnail(self, column: int) -> Thumbnail | None:
-        """The latest that is known. Where that is not up to date, `thumbnail_ready` follows."""
+        """Return the latest histogram of a column. If it is out of date, `thumbnail_ready` is emitted later."""
         stamp, thumbnail = self._thumbnails.get(_key(self.plan, column), (None, None))
         if self.stamp not in (None, stamp):
             self._wanted[column] = None
@@ -66,7 +64,7 @@ class SurveyController(QObject):
         plan: Plan | None = None,
         lane: Lane = Lane.QUICK,
     ) -> None:
-        """Supersedes the last question of this name."""
+        """Run an analysis on a worker thread, replacing any unfinished one of the same name."""
         units, asked = self.units, plan or self.plan
         if units is not None:
             self._session.runner.run(
@@ -74,7 +72,7 @@ class SurveyController(QObject):
             )
 
     def resolve(self, name: str, transform: str, done: Callable[[str], object]) -> None:
-        """Turns "auto" into the suggested transform."""
+        """Replace the transform "auto" with the suggested one, and pass that to `done`."""
 
         def resolved(found: str) -> None:
             done(found)
@@ -85,7 +83,7 @@ class SurveyController(QObject):
 
         if self.units is None:
             self._editor.refused.emit("The units are still loading, so no transform can be suggested yet.")
-        self.ask(f"transform of {name}", lambda survey, _: survey.resolved(name, transform), resolved, failed)
+        self.ask(f"transform of {name}", lambda analysis, _: analysis.resolved(name, transform), resolved, failed)
 
     def _work(self) -> None:
         units, plan, stamp = self.units, self.plan, self.stamp

@@ -1,4 +1,4 @@
-"""The correlation matrix. A cell opens that pair's contours."""
+"""Shows the correlation matrix. Clicking a cell opens the contours of that pair."""
 
 import math
 from functools import partial
@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.workbench.survey import Survey
-from qa_anomaly.gui.pages.characteristics.controller import SurveyController
+from qa_anomaly.gui.pages.characteristics.controller import DistributionController
 from qa_anomaly.gui.plots.plot import faded
 from qa_anomaly.gui.tables import Index, Role, TextRows, TextTable
 from qa_anomaly.gui.tasks import Lane
@@ -37,16 +37,16 @@ _Found = tuple[tuple[str, ...], Floats, list[tuple[int, int]]]
 class CorrelationsTab(QWidget):
     pair_chosen = Signal(object)  # two names
 
-    def __init__(self, surveys: SurveyController) -> None:
+    def __init__(self, distributions: DistributionController) -> None:
         super().__init__()
-        self._surveys, self._matrix = surveys, _Matrix()
+        self._distributions, self._matrix = distributions, _MatrixModel()
         self._drawn: object = None
         self._pairs: list[tuple[int, int]] = []
         self.cells = QTableView(showGrid=False, cornerButtonEnabled=False)
         self.cells.setTabKeyNavigation(False)
         self.cells.setAccessibleName("Correlation matrix")
         self.cells.setModel(self._matrix)
-        self.cells.setItemDelegate(_Shading(self._matrix, self.cells))
+        self.cells.setItemDelegate(_ShadingDelegate(self._matrix, self.cells))
         self.cells.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.cells.setStyleSheet(
             "QHeaderView::section { padding: 3px 1px; border: none; font-weight: 400; }"
@@ -66,13 +66,13 @@ class CorrelationsTab(QWidget):
         self.setLayout(column(row(self.cells, self.strongest, spacing=10), label(_KEY, "muted", wrap=True)))
 
     def refresh(self) -> None:
-        def correlate(survey: Survey, progress: Progress) -> _Found:
-            matrix = survey.correlations(progress)
-            return survey.plan.names, matrix, strongest_pairs(matrix, _STRONGEST)
+        def correlate(analysis: Survey, progress: Progress) -> _Found:
+            matrix = analysis.correlations(progress)
+            return analysis.plan.names, matrix, strongest_pairs(matrix, _STRONGEST)
 
-        plan, stamp = self._surveys.plan, self._surveys.stamp
+        plan, stamp = self._distributions.plan, self._distributions.stamp
         if stamp is not None and self._drawn != (subject := (plan.names, plan.meanings, stamp)):
-            self._surveys.ask("correlations", correlate, partial(self._draw, subject), lane=Lane.LONG)
+            self._distributions.ask("correlations", correlate, partial(self._draw, subject), lane=Lane.LONG)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
@@ -85,7 +85,7 @@ class CorrelationsTab(QWidget):
         self._fit()
 
     def _fit(self) -> None:
-        """Cells fill the view, down to a size that can still be hit."""
+        """Size the cells to fill the view, but keep them large enough to click."""
         count, line = max(len(self._matrix.names), 1), self.fontMetrics().height()
         rows, columns = self.cells.verticalHeader(), self.cells.horizontalHeader()
         widest = max(map(self.fontMetrics().horizontalAdvance, self._matrix.names), default=0)
@@ -101,7 +101,7 @@ class CorrelationsTab(QWidget):
             self.pair_chosen.emit((self._matrix.names[second], self._matrix.names[first]))
 
 
-class _Matrix(QAbstractTableModel):
+class _MatrixModel(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
         self.names: tuple[str, ...] = ()
@@ -118,7 +118,7 @@ class _Matrix(QAbstractTableModel):
             self.endResetModel()
 
     def set_named_columns(self, named: bool) -> None:
-        """Narrow columns go by the numbers of the rows."""
+        """Choose between names and, for narrow columns, row numbers as the column headings."""
         self._named_columns = named
         for orientation in Qt.Orientation if self.names else ():
             self.headerDataChanged.emit(orientation, 0, len(self.names) - 1)
@@ -145,8 +145,8 @@ class _Matrix(QAbstractTableModel):
         return None
 
 
-class _Shading(QStyledItemDelegate):
-    def __init__(self, matrix: _Matrix, view: QTableView) -> None:
+class _ShadingDelegate(QStyledItemDelegate):
+    def __init__(self, matrix: _MatrixModel, view: QTableView) -> None:
         super().__init__(view)
         self._matrix, self._figure_width = matrix, view.fontMetrics().horizontalAdvance("−0.00")
 

@@ -1,9 +1,9 @@
-"""Edits of the plan: shown at once, stored in order, and undone."""
+"""Shows edits of the plan at once, stores them in order, and undoes them."""
 
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
@@ -15,9 +15,7 @@ from qa_anomaly.errors import ConflictError, QaError
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import confirm, show_message
 from qa_anomaly.project.planning import suspension_warning
-
-if TYPE_CHECKING:
-    from qa_anomaly.project.project import Project
+from qa_anomaly.project.project import Project
 
 Edit = tuple[Plan, Plan]  # before and after
 
@@ -52,12 +50,12 @@ class PlanEditor(QObject):
 
     @property
     def has_readings(self) -> bool:
-        """True too while that is not known yet."""
+        """Return whether the project has readings. While the units are still loading, assume that it has."""
         units = self._session.units
         return units is None or len(units) > 0 or self._session.state.inspection_count > 0
 
     def edit(self, change: Callable[[Plan], Plan], before: Plan | None = None) -> None:
-        """`before` is the plan that the user saw when they began to type, so that a change since is not overwritten."""
+        """Change the plan. `before` is the plan that the user began typing in, so later changes are kept."""
         before = before or self.plan
         try:
             after = change(before)
@@ -66,22 +64,22 @@ class PlanEditor(QObject):
         else:
             self.accepted.emit()
             if after != before:
-                self._if_possible(
+                self._check_and_make(
                     (before, after), lambda: self.history.push(_EditCommand((before, after), self._apply))
                 )
 
     def undo(self) -> None:
         if self.history.canUndo():
-            self._if_possible(self._edit_at(self.history.index() - 1)[::-1], self.history.undo)
+            self._check_and_make(self._edit_at(self.history.index() - 1)[::-1], self.history.undo)
 
     def redo(self) -> None:
         if self.history.canRedo():
-            self._if_possible(self._edit_at(self.history.index()), self.history.redo)
+            self._check_and_make(self._edit_at(self.history.index()), self.history.redo)
 
     def _edit_at(self, index: int) -> Edit:
         return cast(_EditCommand, self.history.command(index)).edit
 
-    def _if_possible(self, edit: Edit, make: Callable[[], None]) -> None:
+    def _check_and_make(self, edit: Edit, make: Callable[[], None]) -> None:
         """Make an edit unless it collides with another engineer's, and ask first if it suspends the model."""
 
         def made() -> None:
@@ -106,8 +104,8 @@ class PlanEditor(QObject):
         self._storing += 1
         self._session.store(lambda project: self._store(project, edit), self._stored, self._failed)
 
-    def _store(self, project: "Project", waiting: object) -> None:
-        """On the storage thread. Edits behind one that failed, or that waits for the passphrase, share its fate."""
+    def _store(self, project: Project, waiting: object) -> None:
+        """Store the pending edits, on the storage thread. Edits queued behind a failed or blocked one wait with it."""
         if self._unsaved and self._unsaved[0] is waiting:
             while self._unsaved:
                 project.plans.apply(*self._unsaved[0])
@@ -125,7 +123,7 @@ class PlanEditor(QObject):
         show_message(self._page, f"{error} Your last {'edit was' if count < 2 else f'{count} edits were'} not stored.")
 
     def _follow_units(self) -> None:
-        """Renames before the first reading forget the old name, so undoing one afterwards would hide readings."""
+        """Clear the undo history when the first reading arrives, as undoing an earlier rename would hide readings."""
         if self._was_empty and self.has_readings:
             self.history.clear()
         self._was_empty = not self.has_readings

@@ -1,4 +1,4 @@
-"""Views of the plan's rows that paint only what is in sight: small histograms, and names with their shapes."""
+"""Lists the plan's characteristics as small histograms, or as names with a description of their shape."""
 
 import math
 
@@ -11,7 +11,7 @@ from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.readings import decimal_text
 from qa_anomaly.core.workbench.figures import round_step
 from qa_anomaly.core.workbench.survey import Thumbnail
-from qa_anomaly.gui.pages.characteristics.controller import SurveyController
+from qa_anomaly.gui.pages.characteristics.controller import DistributionController
 from qa_anomaly.gui.pages.characteristics.table import PlanTable
 from qa_anomaly.gui.plots.histogram import marks
 from qa_anomaly.gui.plots.plot import faded
@@ -22,22 +22,22 @@ _ALIGN = Qt.AlignmentFlag
 
 
 class ThumbnailList(QListView):
-    """Names, each above a word on its shape."""
+    """Lists each characteristic's name above a short description of its distribution."""
 
-    def __init__(self, surveys: SurveyController, table: PlanTable, name: str) -> None:
+    def __init__(self, distributions: DistributionController, table: PlanTable, name: str) -> None:
         super().__init__(uniformItemSizes=True)
-        self.surveys, self.table = surveys, table
+        self.distributions, self.table = distributions, table
         self._hidden = 0  # the table's last row, which holds no characteristic
         self.setModel(table)
-        self.setItemDelegate(_Painting(self))
+        self.setItemDelegate(_ThumbnailDelegate(self))
         self.setAccessibleName(name)
         self.setEditTriggers(self.EditTrigger.NoEditTriggers)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(self.ScrollMode.ScrollPerPixel)
-        surveys.thumbnail_ready.connect(lambda row: self.update(table.index(row, 0)))
+        distributions.thumbnail_ready.connect(lambda row: self.update(table.index(row, 0)))
 
     def follow(self, grid: QAbstractItemView) -> None:
-        """Goes to the characteristic whose row is current there."""
+        """Keep the current item in step with the current row of the grid."""
 
         def go_to(index: QModelIndex) -> None:
             if 0 <= index.row() < len(self.table.plan.names):
@@ -70,15 +70,15 @@ class ThumbnailList(QListView):
 
 
 class Gallery(ThumbnailList):
-    """A small histogram of every characteristic."""
+    """Shows a small histogram of every characteristic."""
 
-    def __init__(self, surveys: SurveyController, table: PlanTable) -> None:
-        super().__init__(surveys, table, "Histograms")
+    def __init__(self, distributions: DistributionController, table: PlanTable) -> None:
+        super().__init__(distributions, table, "Histograms")
         self.setFlow(self.Flow.LeftToRight)
         self.setWrapping(True)
         self.setResizeMode(self.ResizeMode.Adjust)
         self.setStyleSheet("QListView { background: transparent; border: none; }")
-        self.setToolTip("Click for a closer look.\nDashed: tolerance   × known defect   △ far reading")
+        self.setToolTip("Click for a closer look.\nDashed: tolerance   × known defect   △ outlier")
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
 
     def show_rows(self) -> None:
@@ -121,7 +121,7 @@ class Gallery(ThumbnailList):
             _paint_histogram(painter, inner.adjusted(0, below + line + 4, 0, -line), each, thumbnail)
 
 
-class _Painting(QStyledItemDelegate):
+class _ThumbnailDelegate(QStyledItemDelegate):
     def __init__(self, view: ThumbnailList) -> None:
         super().__init__(view)
         self._view = view
@@ -135,7 +135,7 @@ class _Painting(QStyledItemDelegate):
             painter.save()
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             each, current = view.table.plan.characteristics[row], row == view.currentIndex().row()
-            view.paint_item(painter, QRectF(option.rect), each, view.surveys.thumbnail(row), current)
+            view.paint_item(painter, QRectF(option.rect), each, view.distributions.thumbnail(row), current)
             painter.restore()
 
 
@@ -175,14 +175,14 @@ def _paint_histogram(painter: QPainter, area: QRectF, each: Characteristic, thum
 
 
 def _ticks(low: float, high: float) -> list[tuple[float, str]]:
-    """Two to five round readings."""
+    """Return two to five round values between `low` and `high`, each with its label."""
     step = round_step((high - low) / 5)
     values = [step * each for each in range(math.ceil(low / step), math.floor(high / step) + 1)]
     return [(value, f"{value:z.12g}") for value in values]
 
 
 def _write_scale(painter: QPainter, area: QRectF, labels: list[tuple[float, str, str]]) -> None:
-    """Below the area. A label that would touch an earlier one is left out."""
+    """Draw axis labels below the area, skipping any that would overlap an earlier one."""
     taken: list[QRectF] = []
     for x, text, colour in labels:
         width = painter.fontMetrics().horizontalAdvance(text) + 6
@@ -202,7 +202,7 @@ def _write(
     bold: bool = False,
     small: bool = False,
 ) -> int:
-    """One line, shortened to fit. Returns its width."""
+    """Draw one line of text, elided to fit, and return its width."""
     painter.save()
     font = painter.font()
     font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)

@@ -1,10 +1,10 @@
-"""The plan as a grid that is typed into like a spreadsheet."""
+"""Shows the plan as a grid that is edited like a spreadsheet."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from PySide6.QtCore import QAbstractItemModel, QEvent, QModelIndex, QObject, Qt, Signal
-from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
     QLineEdit,
@@ -19,11 +19,11 @@ from qa_anomaly.core.plans.edits import edited
 from qa_anomaly.core.plans.rows import FIELDS, HEADINGS, as_text, pasted, typed_into
 from qa_anomaly.core.workbench.survey import formula_results
 from qa_anomaly.errors import InputError
-from qa_anomaly.gui.pages.characteristics.controller import SurveyController
+from qa_anomaly.gui.pages.characteristics.controller import DistributionController
 from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
 from qa_anomaly.gui.pages.characteristics.table import COLUMNS, HINTS, PlanTable
 from qa_anomaly.gui.tables import Index
-from qa_anomaly.gui.widgets import restyle
+from qa_anomaly.gui.widgets import add_action, restyle
 from qa_anomaly.stats.transforms import is_auto
 
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
@@ -36,12 +36,12 @@ _SHARES = {"name": 4, "uom": 1, "lower": 1, "upper": 1, "formula": 3, "transform
 class PlanGrid(QTableView):
     said = Signal(str, bool)  # a hint, or a problem (True)
 
-    def __init__(self, editor: PlanEditor, surveys: SurveyController, table: PlanTable) -> None:
+    def __init__(self, editor: PlanEditor, distributions: DistributionController, table: PlanTable) -> None:
         super().__init__()
-        self.editor, self.surveys, self.table = editor, surveys, table
+        self.editor, self.distributions, self.table = editor, distributions, table
         self._tabbed_from: int | None = None  # the column to which Enter returns
         self.setModel(table)
-        self.setItemDelegate(_CellEditing(self))
+        self.setItemDelegate(_CellDelegate(self))
         self.setAccessibleName("Characteristics")
         self.setWordWrap(False)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
@@ -60,7 +60,7 @@ class PlanGrid(QTableView):
         self._widths: dict[int, int] = {}
         table.dataChanged.connect(self._fit_columns)
         self.commands = {
-            text: self._command(text, keys, run)
+            text: add_action(self, text, run, keys)
             for text, keys, run in (
                 ("Copy", QKeySequence.StandardKey.Copy, self._copy),
                 ("Paste", QKeySequence.StandardKey.Paste, self._paste),
@@ -72,6 +72,8 @@ class PlanGrid(QTableView):
         }
         table.switched.connect(self._switch)
         self.setCurrentIndex(table.index(0, 0))
+        for action in self.actions():  # they must not act on the grid while a cell is being typed in
+            action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
 
     @property
     def full_height(self) -> int:
@@ -81,7 +83,7 @@ class PlanGrid(QTableView):
         self.said.emit(HINTS[COLUMNS[self.currentIndex().column()]], False)
 
     def step(self, key: int) -> None:
-        """Tab goes along the row. Enter goes down, and back to where the tabbing began."""
+        """Move the current cell. Tab moves along the row; Enter moves down, to the column where tabbing began."""
         row, column, tabbed_from = self.currentIndex().row(), self.currentIndex().column(), self._tabbed_from
         if key in _ENTER:
             row, column, tabbed_from = row + 1, column if tabbed_from is None else tabbed_from, None
@@ -124,7 +126,7 @@ class PlanGrid(QTableView):
         self._share_width()
 
     def _fit_columns(self) -> None:
-        """No limit is ever cut short."""
+        """Measure the width that each column needs, so that no limit is cut short."""
         header, digit = self.horizontalHeader(), self.fontMetrics().horizontalAdvance("0")
         self._needed = []
         for column, field in enumerate(COLUMNS):
@@ -134,22 +136,15 @@ class PlanGrid(QTableView):
         self._share_width()
 
     def _share_width(self) -> None:
-        """A width that was set by hand stays until the texts or the window need another."""
+        """Distribute the spare width. A width set by the user stays until the texts or the window change."""
         share = max(self.viewport().width() - sum(self._needed), 0) // sum(_SHARES.values())
         for column, needed in enumerate(self._needed):
             if self._widths.get(column) != (width := needed + share * _SHARES.get(COLUMNS[column], 0)):
                 self._widths[column] = width
                 self.setColumnWidth(column, width)
 
-    def _command(self, text: str, keys: QKeySequence.StandardKey | str, run: Callable[[], object]) -> QAction:
-        action = QAction(text, self, shortcutContext=Qt.ShortcutContext.WidgetShortcut)
-        action.setShortcut(QKeySequence(keys))
-        action.triggered.connect(lambda: run())
-        self.addAction(action)
-        return action
-
     def _selection(self) -> tuple[range, tuple[str, ...]]:
-        """The selected rows that hold a characteristic, and the selected fields."""
+        """Return the selected rows that hold a characteristic, and the selected fields."""
         cells = self.selectedIndexes() or [self.currentIndex()]
         rows, columns = [each.row() for each in cells], [each.column() for each in cells]
         last = min(max(rows), len(self.table.plan.names) - 1)
@@ -176,7 +171,7 @@ class PlanGrid(QTableView):
         self.editor.edit(lambda plan: plan.with_characteristics(edited(plan.characteristics[r], typed) for r in rows))
 
     def _switch(self, index: QModelIndex) -> None:
-        """Every selected row follows the box that was switched."""
+        """Toggle a check box, and give every selected row the same value."""
         if not self.selectionModel().isSelected(index):
             self.setCurrentIndex(index)
         field = COLUMNS[index.column()]
@@ -194,41 +189,41 @@ class PlanGrid(QTableView):
 
 
 @dataclass(frozen=True)
-class _Typing:
+class _CellEdit:
     plan: Plan  # as it was when the typing began
     row: int
     field: str
 
 
-class _CellEditing(QStyledItemDelegate):
-    """Text that cannot be used stays in its cell, with the reason below the grid."""
+class _CellDelegate(QStyledItemDelegate):
+    """Edits a cell. Invalid text stays in the editor, and the reason is shown below the grid."""
 
     def __init__(self, grid: PlanGrid) -> None:
         super().__init__(grid)
         self._grid = grid
-        self._typing = _Typing(Plan(), 0, "name")
+        self._typing = _CellEdit(Plan(), 0, "name")
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
-        self._typing = typing = _Typing(self._grid.table.plan, index.row(), COLUMNS[index.column()])
+        self._typing = typing = _CellEdit(self._grid.table.plan, index.row(), COLUMNS[index.column()])
         field = QLineEdit(self._grid.table.text(typing.row, typing.field), parent)
         field.setAccessibleName(HEADINGS[typing.field])
         field.textEdited.connect(lambda: self._check(field, finished=False))
         return field
 
     def setEditorData(self, editor: QWidget, index: Index) -> None:
-        """Qt calls this whenever the plan changes, which must not touch what is being typed."""
+        """Do nothing: Qt calls this whenever the plan changes, which must not overwrite what is being typed."""
 
     def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
         if isinstance(editor, QLineEdit) and editor.isModified():
             editor.setModified(False)
             typing, text = self._typing, editor.text()
             if typing.field == "transform" and is_auto(text):
-                self._grid.surveys.resolve(typing.plan.names[typing.row], text, self._resolved(typing))
+                self._grid.distributions.resolve(typing.plan.names[typing.row], text, self._resolved(typing))
             else:
                 self._grid.editor.edit(lambda plan: self._typed(typing, text), typing.plan)
 
     def updateEditorGeometry(self, editor: QWidget, option: QStyleOptionViewItem, index: Index) -> None:
-        """Tolerances and formulas are longer than their cells."""
+        """Widen the editor for tolerances and formulas, which are longer than their cells."""
         wide = COLUMNS[index.column()] in ("nominal", "formula")
         editor.setGeometry(option.rect.adjusted(0, 0, option.rect.width() * wide, 0))
 
@@ -244,15 +239,15 @@ class _CellEditing(QStyledItemDelegate):
             self._grid.step(event.key())
         return True
 
-    def _typed(self, typing: _Typing, text: str) -> Plan:
+    def _typed(self, typing: _CellEdit, text: str) -> Plan:
         return typed_into(typing.plan, typing.row, typing.field, text, self._grid.editor.has_readings)
 
-    def _resolved(self, typing: _Typing) -> Callable[[str], None]:
+    def _resolved(self, typing: _CellEdit) -> Callable[[str], None]:
         return lambda transform: self._grid.editor.edit(lambda plan: self._typed(typing, transform), typing.plan)
 
     def _check(self, field: QLineEdit, finished: bool) -> bool:
-        """A formula is checked at every key, the rest when it is finished."""
-        typing, units = self._typing, self._grid.surveys.units
+        """Return whether the text is valid. Formulas are checked at every key, other fields when they are finished."""
+        typing, units = self._typing, self._grid.distributions.units
         hint, problem = HINTS[typing.field], ""
         if typing.field == "formula" or (finished and not (typing.field == "transform" and is_auto(field.text()))):
             try:

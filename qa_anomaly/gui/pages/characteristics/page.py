@@ -1,4 +1,4 @@
-"""The Characteristics page: the plan with its histograms, one characteristic up close, and the correlations."""
+"""The Characteristics page shows the plan with its histograms, one distribution in detail, and the correlations."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QPushButton, QSplitter, QStackedWidget, QWidget
 
 from qa_anomaly.core.plans.edits import with_drawing
-from qa_anomaly.gui.pages.characteristics.controller import SurveyController
+from qa_anomaly.gui.pages.characteristics.controller import DistributionController
 from qa_anomaly.gui.pages.characteristics.correlations import CorrelationsTab
 from qa_anomaly.gui.pages.characteristics.editing import PlanEditor
 from qa_anomaly.gui.pages.characteristics.gallery import Gallery
@@ -18,7 +18,7 @@ from qa_anomaly.gui.pages.characteristics.table import HINTS, PlanTable
 from qa_anomaly.gui.pages.page import Page, heading
 from qa_anomaly.gui.preferences import remember_position
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import Tabs, button, column, in_tab_order, label, panel, restyle, row, show_text
+from qa_anomaly.gui.widgets import Tabs, button, column, in_tab_order, label, line_edit, panel, restyle, row, show_text
 from qa_anomaly.project.planning import coverage_note, modelled_columns
 
 _PLAN, _SHAPE, _CORRELATIONS = range(3)
@@ -31,12 +31,15 @@ class CharacteristicsPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.editor, self.table = PlanEditor(session, self), PlanTable()
-        self.surveys = SurveyController(session, self.editor)
+        self.distributions = DistributionController(session, self.editor)
         self.part, self.revision = self._drawing_field("part", 12), self._drawing_field("revision", 4)
         self._undo = self._history_button("Undo", QKeySequence.StandardKey.Undo, self.editor.undo)
         self._redo = self._history_button("Redo", QKeySequence.StandardKey.Redo, self.editor.redo)
         self.notice, self.hint = label(role="notice", wrap=True), label(HINTS["name"], "muted", wrap=True)
-        self.grid, self.gallery = PlanGrid(self.editor, self.surveys, self.table), Gallery(self.surveys, self.table)
+        self.grid, self.gallery = (
+            PlanGrid(self.editor, self.distributions, self.table),
+            Gallery(self.distributions, self.table),
+        )
         self.tabs = Tabs(
             {
                 "Plan": self._plan_tab(),
@@ -45,20 +48,20 @@ class CharacteristicsPage(Page):
             }
         )
         header = heading("Characteristics", self.tabs, self._undo, self._redo)
-        self._content = panel(column(header, self.tabs.views, self.notice))  # above, it would shift the grid
+        self._content = panel(column(header, self.tabs.views, self.notice))  # a notice on top would shift the grid
         self.show_view(self.add_view(self._content))
         self.setFocusProxy(self.grid)
         self._connect()
 
     @cached_property
     def shape(self) -> ShapeTab:
-        tab = ShapeTab(self.editor, self.surveys, self.table)
+        tab = ShapeTab(self.editor, self.distributions, self.table)
         tab.names.follow(self.grid)
         return tab
 
     @cached_property
     def correlations(self) -> CorrelationsTab:
-        tab = CorrelationsTab(self.surveys)
+        tab = CorrelationsTab(self.distributions)
         tab.pair_chosen.connect(lambda pair: self.session.page_wanted.emit("Model", pair))
         return tab
 
@@ -86,10 +89,10 @@ class CharacteristicsPage(Page):
             self.gallery.show_rows()
 
     def reveal(self, subject: object) -> None:
-        """A characteristic, by name."""
+        """Show the distribution of the characteristic with this name."""
         self.refresh()
         if (place := self.editor.plan.find(str(subject))) is not None:
-            self._look_closer(self.table.index(place, 0))
+            self._show_shape(self.table.index(place, 0))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -133,8 +136,8 @@ class CharacteristicsPage(Page):
         self.editor.accepted.connect(self.grid.give_hint)
         self.grid.said.connect(self._say)
         self.gallery.follow(self.grid)
-        self.gallery.clicked.connect(self._look_closer)
-        self.gallery.activated.connect(self._look_closer)
+        self.gallery.clicked.connect(self._show_shape)
+        self.gallery.activated.connect(self._show_shape)
         self._splitter.splitterMoved.connect(self._keep_split)
         self.part.returnPressed.connect(self.revision.setFocus)
         self.revision.returnPressed.connect(self.grid.setFocus)
@@ -145,8 +148,7 @@ class CharacteristicsPage(Page):
                 field.setModified(False)
                 self.editor.edit(lambda plan: with_drawing(plan, **{name: field.text()}))
 
-        field = QLineEdit(maxLength=200)
-        field.setAccessibleName(name.capitalize())
+        field = line_edit(name.capitalize(), maxLength=200)
         field.setFixedWidth(lines_wide * field.fontMetrics().height())
         field.setToolTip(f"The {name} as on the drawing. It heads every report")
         field.editingFinished.connect(finished)
@@ -162,7 +164,7 @@ class CharacteristicsPage(Page):
         self.hint.setText(text)
         restyle(self.hint, "role", "error" if is_problem else "muted")
 
-    def _look_closer(self, index: QModelIndex) -> None:
+    def _show_shape(self, index: QModelIndex) -> None:
         self.grid.setCurrentIndex(index)
         self.shape.names.setCurrentIndex(index)
         if self.tabs.isTabEnabled(_SHAPE):
@@ -173,7 +175,7 @@ class CharacteristicsPage(Page):
         self._split_by_hand = True
 
     def _share_height(self) -> None:
-        """The grid gets what its rows need, up to about half; without histograms it gets most."""
+        """Give the grid the height that its rows need, up to about half. Without histograms, give it most."""
         if not self._split_by_hand:
             total = self._splitter.height()
             wanted = self.grid.full_height + self.part.sizeHint().height() + self.fontMetrics().height() + 16

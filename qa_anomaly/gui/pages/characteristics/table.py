@@ -1,4 +1,4 @@
-"""The plan as a table model. A last, empty row takes a new characteristic."""
+"""Provides the plan as a table model. An empty last row accepts a new characteristic."""
 
 from typing import Any
 
@@ -42,7 +42,7 @@ class PlanTable(QAbstractTableModel):
         self._unchecked: set[str] = set()
 
     def show_plan(self, plan: Plan, modelled: set[int]) -> None:
-        """Never a reset, which would close the cell that is being typed in."""
+        """Update the rows without resetting the model, which would close the cell that is being edited."""
         if plan is self.plan and modelled == self._modelled:  # the grid would measure every cell again
             return
         had, has = self.rowCount(), len(plan.names) + 1

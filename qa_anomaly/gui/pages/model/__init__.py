@@ -1,1 +1,1 @@
-"""The Model page: fit, judge the fit, approve."""
+"""On the Model page, an engineer fits a model, evaluates it and approves it."""

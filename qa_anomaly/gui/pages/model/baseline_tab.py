@@ -1,4 +1,4 @@
-"""Which units the next fit learns from: by date and tag, those that Auto set aside, and those excluded."""
+"""Chooses the units that the next fit learns from, and lists those that Auto set aside or an engineer excluded."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -15,7 +15,7 @@ from qa_anomaly.core.populations import good_units
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import Units
 from qa_anomaly.gui.pages.model.controller import DraftController
-from qa_anomaly.gui.pages.model.tab import Tab
+from qa_anomaly.gui.pages.model.tab import ModelTab
 from qa_anomaly.gui.tables import TextRows, TextTable
 from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import button, choice, column, day_edit, label, panel, row, show_text
@@ -33,7 +33,7 @@ class _BaselineChoices:
     exclusions: list[tuple[str, Ints]]  # a reason, and the ids of the units excluded for it
 
 
-def _survey(units: Units) -> _BaselineChoices:
+def _baseline_choices(units: Units) -> _BaselineChoices:
     tags = {name: units.newest_values(name, _MOST_LISTED) for name in units.tags.columns}
     excluded = units.facts.select("id", "excluded").drop_nulls().group_by("excluded", maintain_order=True)
     span = units.facts.select(first=pl.col("time").min(), last=pl.col("time").max()).row(0)
@@ -41,12 +41,12 @@ def _survey(units: Units) -> _BaselineChoices:
     return _BaselineChoices(units, good_units(units), (span[0], span[1]), tags, exclusions)
 
 
-class BaselineTab(Tab):
+class BaselineTab(ModelTab):
     needs_fit = False
 
     def __init__(self, drafts: DraftController) -> None:
         super().__init__(drafts)
-        self._survey: _BaselineChoices | None = None
+        self._choices: _BaselineChoices | None = None
         self._filling = False
         self.by_date = QCheckBox("Only units measured in these days")
         self.days = [day_edit(name, self._choose) for name in ("First day", "Last day")]
@@ -57,7 +57,7 @@ class BaselineTab(Tab):
         self.learn.setToolTip("It catches more like them, and a little less of new kinds")
         self.seed = QSpinBox(maximum=2**31 - 1)
         self.seed.setAccessibleName("Seed of the split")
-        self.seed.setToolTip("Another number deals the units out afresh to baseline, validation and test")
+        self.seed.setToolTip("Another number gives another random split into baseline, validation and test")
         for signal in (self.by_date.toggled, self.learn.toggled, self.seed.valueChanged):
             signal.connect(self._choose)
         self._matching = label(role="muted", wrap=True)
@@ -87,30 +87,30 @@ class BaselineTab(Tab):
         self.set_content(row(left, right, spacing=18))
 
     def show_units(self, units: Units) -> None:
-        self.work(lambda _: _survey(units), self._fill)
+        self.work(lambda _: _baseline_choices(units), self._fill)
 
     def release_units(self) -> None:
-        self._survey = None
+        self._choices = None
 
-    def _fill(self, survey: _BaselineChoices) -> None:
-        self._survey, self._filling = survey, True
+    def _fill(self, choices: _BaselineChoices) -> None:
+        self._choices, self._filling = choices, True
         wanted = self.drafts.wanted
         chosen = wanted.baseline or UnitFilter()
         self.by_date.setChecked(bool(chosen.since or chosen.before))
-        self.by_date.setEnabled(survey.span[0] is not None or self.by_date.isChecked())
-        last = chosen.before - timedelta(microseconds=1) if chosen.before else survey.span[1]
-        for day, moment in zip(self.days, (chosen.since or survey.span[0], last), strict=True):
+        self.by_date.setEnabled(choices.span[0] is not None or self.by_date.isChecked())
+        last = chosen.before - timedelta(microseconds=1) if chosen.before else choices.span[1]
+        for day, moment in zip(self.days, (chosen.since or choices.span[0], last), strict=True):
             day.setDate(QDate(moment.year, moment.month, moment.day) if moment else QDate.currentDate())
         tag = chosen.tags[0][0] if chosen.tags else self.tag.currentText()
         self.tag.clear()
-        self.tag.addItems(list(survey.tags) or ["(no tags)"])
+        self.tag.addItems(list(choices.tags) or ["(no tags)"])
         self.tag.setCurrentText(tag)
-        self.tag.setEnabled(bool(survey.tags))
+        self.tag.setEnabled(bool(choices.tags))
         self.learn.setChecked(wanted.learn_from_defects)
         self.seed.setValue(min(wanted.seed, self.seed.maximum()))
-        aside = self.drafts.shown.stored.record.set_aside[:_MOST_LISTED] if self.drafts.shown else ()
+        aside = self.drafts.current.stored.record.set_aside[:_MOST_LISTED] if self.drafts.current else ()
         self.aside.fill([(each.name, each.why) for each in aside])
-        self.excluded.fill([(reason, f"{len(ids):,}") for reason, ids in survey.exclusions])
+        self.excluded.fill([(reason, f"{len(ids):,}") for reason, ids in choices.exclusions])
         show_text(self._forget, f"Undo: {counted(len(wanted.put_back), 'unit')} put back" if wanted.put_back else "")
         self._list_values()
         self._count()
@@ -120,7 +120,7 @@ class BaselineTab(Tab):
         chosen = self.drafts.wanted.baseline or UnitFilter()
         ticked = {name_key(value) for name, value in chosen.tags if name_key(name) == name_key(tag)}
         self.values.clear()
-        for value in self._survey.tags.get(tag, []) if self._survey else []:
+        for value in self._choices.tags.get(tag, []) if self._choices else []:
             item = QListWidgetItem(value, self.values)
             item.setCheckState(Qt.CheckState.Checked if name_key(value) in ticked else Qt.CheckState.Unchecked)
         self._filling = False
@@ -142,16 +142,16 @@ class BaselineTab(Tab):
         self._count()
 
     def _count(self) -> None:
-        if not (survey := self._survey):
+        if not (choices := self._choices):
             return
         chosen = self.drafts.wanted.baseline or UnitFilter()
         tags = "".join(f" {name}: {value}." for name, value in chosen.tags if name != self.tag.currentText())
 
         def show(count: int) -> None:
-            self._matching.setText(f"{count:,} of {np.count_nonzero(survey.good):,} good units are chosen.{tags}")
+            self._matching.setText(f"{count:,} of {np.count_nonzero(choices.good):,} good units are chosen.{tags}")
 
         self.session.runner.run(
-            Lane.QUICK, lambda _: int(np.sum(survey.good & chosen.matches(survey.units))), show, name="baseline"
+            Lane.QUICK, lambda _: int(np.sum(choices.good & chosen.matches(choices.units))), show, name="baseline"
         )
 
     def _enable(self) -> None:
@@ -161,7 +161,7 @@ class BaselineTab(Tab):
         self._include.setEnabled(bool(self.excluded.chosen_rows()))
 
     def _put_units_back(self) -> None:
-        aside = self.shown.stored.record.set_aside
+        aside = self.current.stored.record.set_aside
         self._fit_with((*self.drafts.wanted.put_back, *(aside[each].unit_id for each in self.aside.chosen_rows())))
 
     def _fit_with(self, put_back: tuple[int, ...]) -> None:
@@ -169,6 +169,6 @@ class BaselineTab(Tab):
         self.drafts.fit()
 
     def _include_units(self) -> None:
-        if survey := self._survey:
-            ids = np.concatenate([survey.exclusions[each][1] for each in self.excluded.chosen_rows()])
-            self.session.store(lambda project: project.marks.add(ids, "included", units=survey.units))
+        if choices := self._choices:
+            ids = np.concatenate([choices.exclusions[each][1] for each in self.excluded.chosen_rows()])
+            self.session.store(lambda project: project.marks.add(ids, "included", units=choices.units))

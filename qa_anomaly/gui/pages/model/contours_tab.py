@@ -1,6 +1,6 @@
-"""The contours of a chosen pair, and labelling or excluding the units on them."""
+"""Shows the density contours of a pair of characteristics, where units can be labelled or excluded."""
 
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -14,7 +14,7 @@ from qa_anomaly.core.workbench.cloud import Cloud, cloud_of
 from qa_anomaly.core.workbench.contours import Plane, Slice, density_slice, nearby, plane_around, telling_pair
 from qa_anomaly.gui.marking import Marker
 from qa_anomaly.gui.pages.model.controller import DraftController
-from qa_anomaly.gui.pages.model.tab import Tab
+from qa_anomaly.gui.pages.model.tab import ModelTab
 from qa_anomaly.gui.plots.unit_map import UnitMap
 from qa_anomaly.gui.widgets import button, choice, column, label, panel, row, show_text, text_row
 from qa_anomaly.project.marks import Mark
@@ -30,14 +30,14 @@ _KEYS = (
 _Drawing = tuple[Plane, Cloud, Floats | None]
 
 
-class ContoursTab(Tab):
-    """Without a model of both characteristics it still shows their units."""
+class ContoursTab(ModelTab):
+    """Shows the units of a pair even when no model covers both characteristics."""
 
     needs_fit = False
 
     def __init__(self, drafts: DraftController) -> None:
         super().__init__(drafts)
-        self._pair: tuple[str, ...] = ()  # the engineer's choice; by name, so that it outlasts a refit
+        self._pair: tuple[str, ...] = ()  # the engineer's choice; by name, so that it survives a refit
         self._chosen: Ints = _NONE  # unit ids
         self._through: int | None = None  # the id of the unit that the slice goes through
         self._marker = Marker(self.session, self)
@@ -56,16 +56,9 @@ class ContoursTab(Tab):
         for footer in (self._help, self._actions):  # the plot stays put when one replaces the other
             footer.setFixedHeight(2 * self.fontMetrics().lineSpacing())
         pairing = row(self.axes[1], label("against", "muted"), self.axes[0], None, self._in_units)
-        self._layout = column(pairing, self._caption, self._help, self._actions, spacing=4)
-        self.set_content(self._layout)
-
-    @cached_property
-    def map(self) -> UnitMap:
-        plot = UnitMap()
-        plot.chosen.connect(self._choose)
-        self._layout.insertWidget(1, plot, 1)
-        self.setTabOrder(self._in_units, plot)
-        return plot
+        self.map = UnitMap()
+        self.map.chosen.connect(self._choose)
+        self.set_content(column(pairing, self.map, self._caption, self._help, self._actions, spacing=4, grows=self.map))
 
     def show_pair(self, names: tuple[str, ...]) -> None:
         self._pair = names
@@ -75,10 +68,10 @@ class ContoursTab(Tab):
         if not units.plan.names:
             self.say("There are no characteristics to plot. Add some on the Characteristics page.")
             return
-        if not (shown := self.drafts.shown) and self.session.state.newest_model and self.drafts.is_busy:
+        if not (current := self.drafts.current) and self.session.state.newest_model and self.drafts.is_busy:
             self.say("Opening the model…")
             return
-        model = shown.model if shown and not shown.model.changed_in(units.plan) else None
+        model = current.model if current and not current.model.changed_in(units.plan) else None
         wanted = [place for name in self._pair if (place := units.plan.find(name)) is not None]
         self.work(partial(_drawing, units, model, wanted, self._through), self._draw)
         self._show_chosen()
@@ -88,7 +81,7 @@ class ContoursTab(Tab):
 
     def follow_epsilon(self) -> None:
         if not self._task:  # else the contours on screen may be another fit's
-            self.map.move_boundary(self.shown.model.log_epsilon)
+            self.map.move_boundary(self.current.model.log_epsilon)
 
     def _draw(self, drawing: _Drawing) -> None:
         view, cloud, defect_scores = drawing
@@ -97,14 +90,14 @@ class ContoursTab(Tab):
             axis.addItems(cloud.units.plan.names)
             axis.setCurrentIndex(place)
             axis.setEnabled(axis.count() > 1)
-        self.map.draw_cloud(self.shown.model if self.drafts.shown else None, view, cloud, defect_scores)
+        self.map.draw_cloud(self.current.model if self.drafts.current else None, view, cloud, defect_scores)
         self._describe()
         self._show_chosen()
 
     def _describe(self) -> None:
         if self._task or not (cloud := self.map.cloud):
             return
-        has_pale = self.map.show_defects(self.shown.model.log_epsilon if self.drafts.shown else 0)
+        has_pale = self.map.show_defects(self.current.model.log_epsilon if self.drafts.current else 0)
         if view := self.map.view:
             row = _row_of(cloud.units, self._through)
             caption = _caption(view, cloud.units.name_at(row) if row >= 0 else "", bool(self.map.boundary), has_pale)
@@ -143,7 +136,7 @@ class ContoursTab(Tab):
 
 
 def _drawing(units: Units, model: Model | None, wanted: list[int], through: int | None, _: Progress) -> _Drawing:
-    """On the worker. `wanted` are columns of the plan; unless they are two, a pair is chosen."""
+    """Compute the plot on a worker thread. `wanted` holds plan columns; unless there are two, a pair is chosen."""
     inputs = model.columns_in(units.plan) if model else []
     if len(wanted) != 2:
         wanted = [inputs[each] for each in telling_pair(model)] if model else [0, min(1, len(units.plan.names) - 1)]

@@ -1,4 +1,4 @@
-"""The draft on the Model page, and what is done to it. The page's parts all read from here."""
+"""Holds the draft that the Model page shows, and fits, tunes, stores and approves it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -19,19 +19,19 @@ from qa_anomaly.stats.counts import exact_interval
 
 
 class DraftView:
-    """A fit, made ready on the worker, with the epsilon that it has on screen."""
+    """Holds a fit, prepared for display on a worker thread, with the epsilon that is currently on the screen."""
 
     def __init__(self, draft: Draft, version: int = 0) -> None:
         self.tuning = Tuning(draft)
         self.picture: ScorePicture = score_picture(self.tuning)
         self.model: Model = draft.model
         self.settings = draft.record.settings
-        self.version, self.stored = version, draft  # the version that was last stored of it
+        self.version, self.stored = version, draft  # the draft as it was last stored
         exact_interval(1, 2)  # loads scipy here, not on the window's thread
 
     @property
     def is_stored(self) -> bool:
-        return abs(self.model.log_epsilon - self.stored.model.log_epsilon) < 1e-12  # a rule redone, to rounding
+        return abs(self.model.log_epsilon - self.stored.model.log_epsilon) < 1e-12  # allows for rounding
 
 
 class DraftController(QObject):
@@ -43,26 +43,26 @@ class DraftController(QObject):
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self.session = session
-        self.shown: DraftView | None = None
+        self.current: DraftView | None = None
         self.wanted = FitSettings()  # for the next fit
         self._request = self._writes = 0
 
     @property
     def is_busy(self) -> bool:
-        """What is on screen is about to be replaced, or is being stored."""
+        """Return whether the draft on the screen is about to be replaced, or is being stored."""
         return self.session.runner.is_working("fit") or self._writes > 0
 
     @property
     def is_in_force(self) -> bool:
-        in_force, shown = self.session.state.in_force, self.shown
-        return bool(shown and in_force and shown.is_stored and shown.version == in_force.version)
+        in_force, current = self.session.state.in_force, self.current
+        return bool(current and in_force and current.is_stored and current.version == in_force.version)
 
     def want(self, **settings: Any) -> None:
         self.wanted = replace(self.wanted, **settings)
         self.changed.emit()
 
     def fit(self) -> None:
-        """Supersedes a fit that is under way."""
+        """Start a fit, replacing any that is still running."""
         project, known, settings = self.session.project, self.session.units, self.wanted.for_another_fit()
         request = self._request = self._request + 1
 
@@ -70,13 +70,13 @@ class DraftController(QObject):
             units = project.units(known, part_of(progress, 0, 0.1))
             return DraftView(train(units, settings, part_of(progress, 0.1, 1)))
 
-        def fitted(shown: DraftView) -> None:
+        def fitted(current: DraftView) -> None:
             def stored(version: int) -> None:
-                shown.version = version
+                current.version = version
                 if request == self._request:
-                    self._show(shown)
+                    self._show(current)
 
-            self._write(lambda _: project.models.save(shown.stored), stored)
+            self._write(lambda _: project.models.save(current.stored), stored)
 
         self.fit_started.emit()
         self.session.runner.run(Lane.LONG, job, fitted, name="fit")
@@ -85,18 +85,18 @@ class DraftController(QObject):
         models = self.session.project.models
         self._request += 1
 
-        def opened(shown: DraftView) -> None:
-            self.wanted = shown.settings
-            self._show(shown)
+        def opened(current: DraftView) -> None:
+            self.wanted = current.settings
+            self._show(current)
 
         self.session.runner.run(Lane.QUICK, lambda _: DraftView(models.draft(version), version), opened, name="fit")
 
     def tune(self, **choice: Any) -> None:
-        """Sets epsilon, by fields of `FitSettings`. Raises `InputError`, and changes nothing, where it cannot."""
+        """Set epsilon by fields of `FitSettings`. If they are invalid, raise `InputError` and change nothing."""
         wanted = self.wanted.with_rule(**choice)
-        if shown := self.shown:
-            settings = shown.settings.with_rule(**choice)
-            shown.model, shown.settings = shown.tuning.model_by(settings), settings
+        if current := self.current:
+            settings = current.settings.with_rule(**choice)
+            current.model, current.settings = current.tuning.model_by(settings), settings
         self.wanted = wanted
         self.epsilon_moved.emit()
 
@@ -104,17 +104,17 @@ class DraftController(QObject):
         self.tune(log_epsilon=log_epsilon)
 
     def keep(self, then: Callable[[int], object] | None = None) -> None:
-        """Stores what is on screen as a version, unless it is one already, and goes on with that version."""
-        if not (shown := self.shown):
+        """Store the draft on the screen as a version, unless it already is one, and pass its number to `then`."""
+        if not (current := self.current):
             return
-        if shown.is_stored:
+        if current.is_stored:
             if then:
-                then(shown.version)
+                then(current.version)
             return
-        draft = shown.tuning.draft_with(shown.model, shown.settings)
+        draft = current.tuning.draft_with(current.model, current.settings)
 
         def stored(version: int) -> None:
-            shown.version, shown.stored = version, draft
+            current.version, current.stored = version, draft
             self.changed.emit()
             if then:
                 then(version)
@@ -122,7 +122,7 @@ class DraftController(QObject):
         self._write(lambda _: self.session.project.models.save(draft), stored)
 
     def approve(self, reason: str, approved: Callable[[], object]) -> None:
-        """Puts in force what is on screen at this moment, whatever is fitted or dragged afterwards."""
+        """Put in force the draft that is on the screen now, whatever is fitted or dragged afterwards."""
         project, units = self.session.project, self.session.units
 
         def put_in_force(version: int) -> None:
@@ -134,9 +134,9 @@ class DraftController(QObject):
 
         self.keep(put_in_force)
 
-    def _show(self, shown: DraftView) -> None:
-        self.shown = shown
-        self.wanted = shown.settings.with_fit_of(self.wanted)  # a rule chosen during the fit is not on screen
+    def _show(self, current: DraftView) -> None:
+        self.current = current
+        self.wanted = current.settings.with_fit_of(self.wanted)  # a rule chosen during the fit is not on screen
         self.changed.emit()
 
     def _write(self, action: Callable[[Progress], Any], done: Callable[[Any], object], shown: bool = False) -> None:

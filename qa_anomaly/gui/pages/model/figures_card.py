@@ -1,9 +1,7 @@
-"""Beside the tabs: the false-alarm rate, epsilon, and the counts with their intervals."""
-
-from functools import cached_property
+"""Shows the draft's false-alarm rate, its epsilon, and its confusion counts with their intervals."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from qa_anomaly.core.learning.thresholds import limit_formula
 from qa_anomaly.core.workbench.figures import density_text, interval_text, per_thousand
@@ -11,17 +9,13 @@ from qa_anomaly.gui.pages.model.controller import DraftController, DraftView
 from qa_anomaly.gui.pages.model.rule_chooser import RuleChooser
 from qa_anomaly.gui.plots.scores import ScorePlot
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import button, column, empty_state, label, panel, row, scrolled, tooltip
+from qa_anomaly.gui.widgets import button, column, label, panel, row, scrolled, tooltip
 from qa_anomaly.stats.counts import Counts
 
 _INTERVAL = "95% interval"
 _COUNTS = ("Defects caught", _INTERVAL, "False alarms", _INTERVAL, "Defects missed", "Good units passed")
 _ROWS = (*_COUNTS, "Precision", "Recall", "F1")
-_WIDTH = 400
-_FIRST_STEPS = (
-    "A model learns what good units measure like. The false alarms to expect and the known defects caught then "
-    "appear here.\n\nNothing changes at the Station until you press Approve."
-)
+CARD_WIDTH = 400
 _PLOT_HELP = (
     "Drag the line, or use the arrow keys. Bars are good units, by the square root of their number. "
     "✕ is a defect; ◆ is a defect with an unusual reading, which is caught wherever the line is."
@@ -29,7 +23,7 @@ _PLOT_HELP = (
 
 
 class CountsGrid(QWidget):
-    """Validation and test, side by side and never pooled."""
+    """Shows the validation and test counts side by side. They are never pooled."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -64,12 +58,13 @@ class CountsGrid(QWidget):
 
 
 class FiguresPanel(QWidget):
-    """Of the fit that is on the bench."""
+    """Stays hidden until there is a draft."""
 
-    def __init__(self, drafts: DraftController, parent: QWidget) -> None:
-        super().__init__(parent)
+    def __init__(self, drafts: DraftController) -> None:
+        super().__init__()
         self._drafts = drafts
         self._drawn: tuple[object, ...] = ()
+        self._advice: list[str] = []
         self.rate = label("–", "figure")  # with no text it would measure too low
         self.chooser, self.plot, self.counts = RuleChooser(drafts), ScorePlot(), CountsGrid()
         self.plot.setFixedHeight(8 * self.fontMetrics().height())
@@ -88,30 +83,40 @@ class FiguresPanel(QWidget):
         area = scrolled(evidence)
         area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         headline = panel(row(self.rate, label("false alarms in 1,000 good units"), None))
-        headline.setFixedSize(_WIDTH - 30, headline.sizeHint().height())  # so that a drag lays nothing else out
+        headline.setFixedSize(CARD_WIDTH - 30, headline.sizeHint().height())  # so that a drag lays nothing else out
         self.setLayout(column(headline, self.chooser, self.plot, area, spacing=6))
         drafts.epsilon_moved.connect(self._epsilon_moved)
+        drafts.changed.connect(self._refresh)
+        self.hide()
 
-    def show_fit(self, shown: DraftView) -> None:
-        if self._drawn != (shown, colours()):
-            self._drawn = (shown, colours())
-            self.plot.draw(shown.picture, counted=bool(shown.tuning.scores.size))
+    def show_advice(self, sentences: list[str]) -> None:
+        self._advice = sentences
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if not (current := self._drafts.current):
+            return
+        if self._drawn != (current, colours()):
+            self._drawn = (current, colours())
+            self.plot.draw(current.picture, counted=bool(current.tuning.scores.size))
             self.chooser.show_settings()
-        self._show_epsilon(shown)
+        self._show_epsilon(current)
+        self.notes.setText("\n\n".join(filter(None, [current.model.summary, *current.model.notes, *self._advice])))
+        self.show()
 
     def _epsilon_moved(self) -> None:
-        if shown := self._drafts.shown:
+        if current := self._drafts.current:
             self.chooser.show_settings()
-            self._show_epsilon(shown)
+            self._show_epsilon(current)
 
-    def _show_epsilon(self, shown: DraftView) -> None:
-        model, record = shown.model, shown.stored.record
+    def _show_epsilon(self, current: DraftView) -> None:
+        model, record = current.model, current.stored.record
         self.rate.setText(per_thousand(model.false_alarm_rate))
         self.plot.show_epsilon(model.log_epsilon)
         self.counts.setVisible(record.validation is not None)
-        self.counts.show_counts("Validation", shown.tuning.counts(model.log_epsilon))
-        self.counts.show_counts("Test", record.test if shown.is_stored else None)
-        self._keep.setVisible(record.test is not None and not shown.is_stored)
+        self.counts.show_counts("Validation", current.tuning.counts(model.log_epsilon))
+        self.counts.show_counts("Test", record.test if current.is_stored else None)
+        self._keep.setVisible(record.test is not None and not current.is_stored)
         lines = [f"ε = {density_text(model.log_epsilon)}, log ε = {model.log_epsilon:.4f}. {model.epsilon_basis}"]
         if model.epsilon_source == "other":
             lines.append(f"Its false-alarm rate: {limit_formula(model, model.log_epsilon)}")
@@ -120,41 +125,3 @@ class FiguresPanel(QWidget):
 
     def _toggle_formula(self) -> None:
         self._formula.setVisible(self._formula.isHidden())
-
-
-class FiguresCard(QFrame):
-    """The figures or, until there is a fit, the first steps."""
-
-    def __init__(self, drafts: DraftController) -> None:
-        super().__init__()
-        self._drafts = drafts
-        self._advice: list[str] = []
-        self.setProperty("role", "card")
-        self.setFixedWidth(_WIDTH)
-        self._first_steps = empty_state("No model yet", _FIRST_STEPS, button("Fit a model", drafts.fit, "primary"))
-        self._first_steps.hide()
-        self._layout = column(self._first_steps)
-        self._layout.setContentsMargins(14, 10, 10, 10)
-        self.setLayout(self._layout)
-        drafts.changed.connect(self._refresh)
-
-    @cached_property
-    def figures(self) -> FiguresPanel:
-        figures = FiguresPanel(self._drafts, self)
-        figures.hide()
-        self._layout.addWidget(figures)
-        return figures
-
-    def show_advice(self, sentences: list[str]) -> None:
-        self._advice = sentences
-        self._refresh()
-
-    def _refresh(self) -> None:
-        shown = self._drafts.shown
-        self._first_steps.setVisible(not (shown or self._drafts.session.state.newest_model))
-        if shown:
-            self.figures.show_fit(shown)
-            self.figures.show()
-            self.figures.notes.setText(
-                "\n\n".join(filter(None, [shown.model.summary, *shown.model.notes, *self._advice]))
-            )

@@ -1,4 +1,4 @@
-"""Error analysis: the units that the draft gets wrong, and formulas that would help."""
+"""Lists the validation units that the draft gets wrong, and suggests formulas that would help."""
 
 from functools import partial
 
@@ -14,7 +14,7 @@ from qa_anomaly.core.workbench.mistakes import MOST_LISTED, Mistake, mistakes
 from qa_anomaly.core.workbench.suggestions import Suggestion, suggest
 from qa_anomaly.core.workbench.trials import spread_of
 from qa_anomaly.gui.pages.model.controller import DraftController, DraftView
-from qa_anomaly.gui.pages.model.tab import NO_DEFECTS, Tab
+from qa_anomaly.gui.pages.model.tab import NO_DEFECTS, ModelTab
 from qa_anomaly.gui.plots.contours import ContourPlot
 from qa_anomaly.gui.tables import TextRows, TextTable
 from qa_anomaly.gui.tasks import Lane
@@ -23,7 +23,7 @@ from qa_anomaly.gui.widgets import button, clear, column, confirm, label, panel,
 _MOST_OFFERED = 3
 
 
-class MissesTab(Tab):
+class MissesTab(ModelTab):
     def __init__(self, drafts: DraftController) -> None:
         super().__init__(drafts)
         self._mistakes: list[Mistake] = []
@@ -46,14 +46,14 @@ class MissesTab(Tab):
         self.set_content(column(heading, self._offers, body, grows=body))
 
     def also_depends_on(self) -> tuple[object, ...]:
-        return (self.drafts.shown and self.drafts.shown.model.log_epsilon,)
+        return (self.drafts.current and self.drafts.current.model.log_epsilon,)
 
     def show_units(self, units: Units) -> None:
-        shown, model = self.shown, self.shown.model
+        current, model = self.current, self.current.model
         self.list.fill([])
-        if self._suggested_for is not shown:
+        if self._suggested_for is not current:
             clear(self._offers)
-        if not (counts := shown.tuning.counts(model.log_epsilon)):
+        if not (counts := current.tuning.counts(model.log_epsilon)):
             self.say(NO_DEFECTS)
         elif not counts.fn + counts.fp:
             self.say("Every validation unit is judged rightly at this epsilon.")
@@ -62,7 +62,7 @@ class MissesTab(Tab):
             self._heading.setText(
                 heading + (f" The worst {MOST_LISTED} are listed." if max(counts.fn, counts.fp) > MOST_LISTED else "")
             )
-            self.work(lambda _: mistakes(shown.tuning, model, units), self._list)
+            self.work(lambda _: mistakes(current.tuning, model, units), self._list)
 
     def _list(self, found: list[Mistake]) -> None:
         self._mistakes = found
@@ -72,7 +72,7 @@ class MissesTab(Tab):
     def _show_unit(self) -> None:
         if not ((rows := self.list.chosen_rows()) and (units := self.session.units)):
             return
-        mistake, model, plan = self._mistakes[rows[0]], self.shown.model, units.plan
+        mistake, model, plan = self._mistakes[rows[0]], self.current.model, units.plan
 
         def job(_: Progress) -> Slice:
             return density_slice(model, best_pair(model, mistake.readings), mistake.readings, plan=plan)
@@ -96,14 +96,14 @@ class MissesTab(Tab):
 
     def _look_for_formulas(self) -> None:
         if units := self.session.units:
-            shown, settings = self.shown, self.shown.settings
-            job = partial(suggest, shown.tuning, settings, units)
-            self.session.runner.run(Lane.LONG, job, partial(self._offer, shown), name="suggestions")
+            current, settings = self.current, self.current.settings
+            job = partial(suggest, current.tuning, settings, units)
+            self.session.runner.run(Lane.LONG, job, partial(self._offer, current), name="suggestions")
 
-    def _offer(self, shown: DraftView, suggestions: list[Suggestion]) -> None:
-        if shown is not self.drafts.shown:
+    def _offer(self, current: DraftView, suggestions: list[Suggestion]) -> None:
+        if current is not self.drafts.current:
             return
-        self._suggested_for = shown
+        self._suggested_for = current
         clear(self._offers)
         if not suggestions:
             self._offers.addWidget(label("No ratio, difference or product gains more than chance would.", "notice"))

@@ -1,4 +1,4 @@
-"""How epsilon is set: the rule, and the figures that it needs. What is typed takes effect at once."""
+"""Chooses the rule that sets epsilon, and its parameters. Each edit takes effect at once."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from qa_anomaly.core.readings import parse_reading
 from qa_anomaly.core.settings import Rule
 from qa_anomaly.errors import InputError
 from qa_anomaly.gui.pages.model.controller import DraftController
-from qa_anomaly.gui.widgets import choice, column, label, panel, restyle, row, show_text
+from qa_anomaly.gui.widgets import choice, column, label, line_edit, panel, restyle, row, show_text
 
 RULES: dict[Rule, str] = {
     "default": "Best F1, no looser than",
@@ -42,22 +42,22 @@ class RuleChooser(QWidget):
         self.setLayout(column(row(label("Epsilon"), self.rule, *self._fields.values(), None), self._problem, spacing=4))
 
     def show_settings(self) -> None:
-        if self._applying or not (shown := self._drafts.shown):  # leaves the text as it is being typed
+        if self._applying or not (current := self._drafts.current):  # leaves the text as it is being typed
             return
-        settings = shown.settings
-        self.rule.setItemText(0, RULES["default"] if shown.tuning.defects.size else "Default false-alarm rate")
+        settings = current.settings
+        self.rule.setItemText(0, RULES["default"] if current.tuning.defects.size else "Default false-alarm rate")
         self.rule.setCurrentIndex(self.rule.findData(settings.rule))
         self.rate.setText(f"{100 * settings.false_alarm_rate:.6g}")
         if settings.workload:
             among = int(text) if (text := self.among.text()).isdecimal() and int(text) else 1000
             self.among.setText(str(among))
             self.inspected.setText(f"{among * settings.workload:.6g}")
-        self.log_epsilon.setText(f"{shown.model.log_epsilon:.7g}")
+        self.log_epsilon.setText(f"{current.model.log_epsilon:.7g}")
         self._show_problem("")
 
     def _apply(self) -> None:
-        if self._drafts.shown and not self.log_epsilon.isVisible():
-            self.log_epsilon.setText(f"{self._drafts.shown.model.log_epsilon:.7g}")
+        if self._drafts.current and not self.log_epsilon.isVisible():
+            self.log_epsilon.setText(f"{self._drafts.current.model.log_epsilon:.7g}")
         self._applying = True
         try:
             self._drafts.tune(**self._choice())
@@ -88,8 +88,7 @@ class RuleChooser(QWidget):
                 restyle(field, "problem", bool(problem))
 
     def _field(self, name: str, width: int) -> QLineEdit:
-        field = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight)
-        field.setAccessibleName(name)
+        field = line_edit(name, alignment=Qt.AlignmentFlag.AlignRight)
         field.setToolTip(name)
         field.setFixedWidth(width)
         field.textEdited.connect(self._apply)

@@ -1,4 +1,4 @@
-"""What the Model page's tabs share: they work only while they can be seen."""
+"""The base of the Model page's tabs, which compute their content only while they are visible."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -21,7 +21,7 @@ NO_FIT = "There is no model yet. Press Fit."
 NO_DEFECTS = "No unit is labelled defective, so there is nothing to count.\nLabel units under Contours, and fit again."
 
 
-class Tab(LazyView):
+class ModelTab(LazyView):
     needs_fit = True
 
     def __init__(self, drafts: DraftController) -> None:
@@ -34,38 +34,38 @@ class Tab(LazyView):
         self._views = QStackedLayout(self)
         self._views.addWidget(panel(column(None, self._message, row(None, self._again, None), None)))
         drafts.changed.connect(self.refresh_if_stale)
-        drafts.fit_started.connect(self._give_way)
+        drafts.fit_started.connect(self._yield_to_fit)
         drafts.epsilon_settled.connect(self.refresh_if_stale)
         drafts.epsilon_moved.connect(self._epsilon_moved)
-        self.session.runner.tasks_changed.connect(self._notice_cancelling)
+        self.session.runner.tasks_changed.connect(self._show_if_cancelled)
 
     def show_units(self, units: Units) -> None:
-        """Where `needs_fit`, `shown` is there and suits the plan."""
+        """Fill the tab. If `needs_fit` is true, `current` exists and matches the plan."""
         raise NotImplementedError
 
     def follow_epsilon(self) -> None:
-        """At every step of a drag, so it must be quick."""
+        """Update the tab for a new epsilon. This is called at every step of a drag, so it must be quick."""
 
     def also_depends_on(self) -> tuple[object, ...]:
-        """What calls for a refresh when it changes, besides the fit, the plan, imports and labels."""
+        """Return the values whose change calls for a refresh, besides the fit, the plan, imports and labels."""
         return ()
 
     @property
-    def shown(self) -> DraftView:
-        assert self.drafts.shown
-        return self.drafts.shown
+    def current(self) -> DraftView:
+        assert self.drafts.current
+        return self.drafts.current
 
     def set_content(self, layout: QLayout) -> None:
         self._views.addWidget(panel(layout))
 
     def say(self, message: str, can_retry: bool = False) -> None:
-        """In place of the content."""
+        """Show a message in place of the content."""
         self._message.setText(message)
         self._again.setVisible(can_retry)
         self._views.setCurrentIndex(0)
 
     def work(self, job: Callable[[Progress], T], done: Callable[[T], object], doing: str = "") -> None:
-        """With `doing`, the content is hidden meanwhile, so that no figure of an earlier fit is read as this one's."""
+        """Run a job for this tab. A `doing` text hides the content meanwhile, so that old figures are not misread."""
 
         def finished(result: T) -> None:
             self._task = None
@@ -78,7 +78,7 @@ class Tab(LazyView):
 
         if doing:
             self.say(doing)
-        self._drop_work()
+        self._cancel_task()
         self._task = self.session.runner.run(Lane.LONG, job, finished, failed, name=type(self).__name__)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -91,41 +91,41 @@ class Tab(LazyView):
     def hideEvent(self, event: QHideEvent) -> None:
         if self._task:
             self._drawn = None
-            self._drop_work()
+            self._cancel_task()
 
     def depends_on(self) -> tuple[object, ...] | None:
         if not (units := self.session.units):
             return None
-        return self.drafts.shown, units.plan.version, self.session.revision, colours(), *self.also_depends_on()
+        return self.drafts.current, units.plan.version, self.session.revision, colours(), *self.also_depends_on()
 
     def refresh(self) -> None:
-        shown, units = self.drafts.shown, self.session.units
+        current, units = self.drafts.current, self.session.units
         assert units
         self._unit_count = len(units)
-        self._drop_work()
-        if self.needs_fit and not shown:
+        self._cancel_task()
+        if self.needs_fit and not current:
             self.say(NO_FIT)
-        elif self.needs_fit and shown and (changed := shown.model.changed_in(units.plan)):
+        elif self.needs_fit and current and (changed := current.model.changed_in(units.plan)):
             self.say(f"{', '.join(changed)} changed in the plan after this model was fitted. Press Fit.")
         else:
             self._views.setCurrentIndex(1)
             self.show_units(units)
 
     def _epsilon_moved(self) -> None:
-        if self.isVisible() and self.drafts.shown and self._views.currentIndex():
+        if self.isVisible() and self.drafts.current and self._views.currentIndex():
             self.follow_epsilon()
 
-    def _drop_work(self) -> None:
+    def _cancel_task(self) -> None:
         if self._task:
             self._task.stale, self._task = True, None
 
-    def _give_way(self) -> None:
-        """There is one worker, and a fit must not wait for figures that it will outdate."""
+    def _yield_to_fit(self) -> None:
+        """Cancel this tab's task, so that a new fit does not wait for figures that it will make obsolete."""
         if self._task:
-            self._drop_work()
+            self._cancel_task()
             self.say("Stopped for the fit.", can_retry=True)
 
-    def _notice_cancelling(self) -> None:
+    def _show_if_cancelled(self) -> None:
         if self._task and self._task not in self.session.runner.tasks:
             self._task = None
             self.say("Cancelled.", can_retry=True)

@@ -1,4 +1,4 @@
-"""The tabs that are mostly a table: methods, rehearsal, blind spots and versions."""
+"""Defines the tabs that are mostly a table: Methods, Rehearsal, Blind spots and Versions."""
 
 from functools import partial
 
@@ -11,7 +11,7 @@ from qa_anomaly.core.workbench import blind_spots, comparison
 from qa_anomaly.core.workbench.figures import number_text
 from qa_anomaly.core.workbench.rehearsal import Rehearsal, RehearsalOutcome
 from qa_anomaly.gui.pages.model.controller import DraftController
-from qa_anomaly.gui.pages.model.tab import NO_FIT, Tab
+from qa_anomaly.gui.pages.model.tab import NO_FIT, ModelTab
 from qa_anomaly.gui.tables import TextRows, TextTable
 from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import button, column, label, row, text_row
@@ -21,40 +21,42 @@ _MOST_LISTED = 300
 _LABELS = {True: "defective", False: "good", None: ""}
 
 
-class MethodsTab(Tab):
+class MethodsTab(ModelTab):
     def __init__(self, drafts: DraftController) -> None:
         super().__init__(drafts)
-        self._contenders: list[comparison.MethodResult] = []
+        self._results: list[comparison.MethodResult] = []
         self.table = TextTable("Methods", TextRows(comparison.HEADERS, numeric=range(1, 6)))
         self.table.activated.connect(self._use)
         self._caption = label(role="muted", wrap=True)
         self.set_content(column(self.table, text_row(self._caption, button("Fit this method", self._use))))
 
     def also_depends_on(self) -> tuple[object, ...]:
-        return (self.drafts.shown and self.drafts.shown.settings.for_another_fit(),)
+        return (self.drafts.current and self.drafts.current.settings.for_another_fit(),)
 
     def show_units(self, units: Units) -> None:
-        self.work(partial(comparison.compare_methods, units, self.shown.settings), self._list, "Fitting every method…")
+        self.work(
+            partial(comparison.compare_methods, units, self.current.settings), self._list, "Fitting every method…"
+        )
 
-    def _list(self, contenders: list[comparison.MethodResult]) -> None:
-        self._contenders = contenders
-        self.table.fill([each.cells() for each in contenders])
-        self.table.selectRow([each.method for each in contenders].index(self.shown.model.method))
+    def _list(self, results: list[comparison.MethodResult]) -> None:
+        self._results = results
+        self.table.fill([each.cells() for each in results])
+        self.table.selectRow([each.method for each in results].index(self.current.model.method))
         caption = (
             "Counted on the same validation units. Average precision sums up the precision-recall curve, whatever "
             "epsilon is. A difference of one or two defects may be chance."
-            if any(each.validation for each in contenders)
+            if any(each.validation for each in results)
             else "No unit is labelled defective, so catches cannot be compared. Compare the methods' blind spots."
         )
-        self._caption.setText("\n".join([caption, *(f"{x.method}: {x.problem}" for x in contenders if x.problem)]))
+        self._caption.setText("\n".join([caption, *(f"{x.method}: {x.problem}" for x in results if x.problem)]))
 
     def _use(self) -> None:
         if rows := self.table.chosen_rows():
-            self.drafts.want(method=self._contenders[rows[0]].method)
+            self.drafts.want(method=self._results[rows[0]].method)
             self.drafts.fit()
 
 
-class RehearsalTab(Tab):
+class RehearsalTab(ModelTab):
     def __init__(self, drafts: DraftController) -> None:
         super().__init__(drafts)
         self._rehearsal: Rehearsal | None = None
@@ -74,7 +76,7 @@ class RehearsalTab(Tab):
         return (self.session.state.in_force,)
 
     def show_units(self, units: Units) -> None:
-        model, state = self.shown.model, self.session.state
+        model, state = self.current.model, self.session.state
         in_force = None if state.suspended_by else state.in_force
         against = f"model {in_force.version}, which is in force" if in_force else "tolerances alone"
         self._heading.setText(f"All {len(units):,} past units, beside {against}. No recorded verdict changes.")
@@ -99,8 +101,8 @@ class RehearsalTab(Tab):
         self._group()
 
     def _group(self) -> None:
-        if self._rehearsal and self.isVisible() and self._grouped_at != self.shown.model.log_epsilon:
-            self._grouped_at = self.shown.model.log_epsilon
+        if self._rehearsal and self.isVisible() and self._grouped_at != self.current.model.log_epsilon:
+            self._grouped_at = self.current.model.log_epsilon
             job = partial(self._rehearsal.groups, self._grouped_at)
             self.session.runner.run(Lane.QUICK, lambda _: job(), self._list_groups, name="rehearsal groups")
 
@@ -134,7 +136,7 @@ class RehearsalTab(Tab):
             self.session.page_wanted.emit("Units", self._groups[chosen[0]].ids)
 
 
-class BlindSpotsTab(Tab):
+class BlindSpotsTab(ModelTab):
     def __init__(self, drafts: DraftController) -> None:
         super().__init__(drafts)
         self.table = TextTable("Blind spots", TextRows(blind_spots.HEADERS, numeric=range(1, 6)))
@@ -145,14 +147,14 @@ class BlindSpotsTab(Tab):
         self.set_content(column(label(heading, wrap=True), self.table, label(caption, "muted", wrap=True)))
 
     def also_depends_on(self) -> tuple[object, ...]:
-        return (self.drafts.shown and self.drafts.shown.model.log_epsilon,)
+        return (self.drafts.current and self.drafts.current.model.log_epsilon,)
 
     def show_units(self, units: Units) -> None:
-        job = partial(blind_spots.blind_spots, self.shown.model, units.plan)
+        job = partial(blind_spots.blind_spots, self.current.model, units.plan)
         self.work(job, lambda spots: self.table.fill([each.cells() for each in spots]), "Looking for blind spots…")
 
 
-class VersionsTab(Tab):
+class VersionsTab(ModelTab):
     needs_fit = False
 
     def __init__(self, drafts: DraftController) -> None:
@@ -181,8 +183,8 @@ class VersionsTab(Tab):
         numbers = [each.version for each in versions]
         if not versions:
             self.say(NO_FIT)
-        elif self.drafts.shown and self.shown.version in numbers:
-            self.table.selectRow(numbers.index(self.shown.version))
+        elif self.drafts.current and self.current.version in numbers:
+            self.table.selectRow(numbers.index(self.current.version))
 
     def _open(self) -> None:
         if rows := self.table.chosen_rows():

@@ -1,1 +1,1 @@
-"""The Station page: entry and verdict, for the operator."""
+"""On the Station page, an operator enters a unit and gets its verdict."""

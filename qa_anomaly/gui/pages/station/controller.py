@@ -1,4 +1,4 @@
-"""The way of a unit from the form to the record.
+"""Takes a unit from the entry form to the database.
 
 Keys always go to the unit in the form. A submitted unit waits its turn, and a question about it holds up those
 behind it but never the typing. So no key is lost, and none can be taken for an answer.
@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
@@ -21,10 +20,8 @@ from qa_anomaly.gui.pages.station.journal import Journal
 from qa_anomaly.gui.pages.station.verdict_queue import StoppedUnits, VerdictQueue
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.tasks import Lane
-
-if TYPE_CHECKING:
-    from qa_anomaly.project.project import Project
-    from qa_anomaly.project.records import State
+from qa_anomaly.project.project import Project
+from qa_anomaly.project.records import State
 
 
 @dataclass(frozen=True)
@@ -68,7 +65,7 @@ class StationController(QObject):
         self.work.operator = session.project.operator
         session.inspected.connect(self._inspected)
         session.reachable_changed.connect(self._retry)
-        session.state_settled.connect(self._look_back)
+        session.state_settled.connect(self._check_for_stopped_units)
         session.store(lambda project: project.inspections.latest(self.verdicts.recent.maxlen or 0), self._list, _ignore)
 
     @property
@@ -85,7 +82,7 @@ class StationController(QObject):
         return None
 
     def resume(self) -> None:
-        """Takes up what the journal held."""
+        """Continue with the unfinished units from the journal."""
         self.look_up()
         self._advance()
 
@@ -102,13 +99,15 @@ class StationController(QObject):
         self._changed()
 
     def look_up(self) -> None:
-        """Asks early whether the form's serial is known, so that a wrong scan shows before the measuring."""
+        """Look up the form's serial early, so that a wrong scan is noticed before the unit is measured."""
         form, serial = self.work.form, self.work.form.serial
 
         def found(attempts: list[Inspection]) -> None:
             if self.work.form is not form or form.serial != serial:
                 return
-            if recorded := [each for each in attempts if each.entry.key == form.key]:  # just before a crash
+            if recorded := [
+                each for each in attempts if each.entry.key == form.key
+            ]:  # it was stored just before a crash
                 self.work.last_serial = serial
                 self._take_form()
                 self._post(recorded[0], typed_here=True)
@@ -136,7 +135,7 @@ class StationController(QObject):
         self._advance()
 
     def clear(self) -> None:
-        """Empties the form, or brings back what was just cleared. A questioned unit has to be recorded."""
+        """Empty the form, or restore what was just cleared. A unit with a questioned reading cannot be cleared."""
         form = self.work.form
         if self.cleared and not form.is_begun:
             self.verdicts.move_on()
@@ -152,7 +151,7 @@ class StationController(QObject):
         self.go_on()
 
     def scan_again(self, unit: TypedUnit) -> None:
-        """The serial was wrong; the readings are kept."""
+        """Clear a wrongly scanned serial, and keep the readings."""
         unit.type(None, "")
         if unit is self.work.form:
             self._put_in_form(unit)
@@ -169,7 +168,7 @@ class StationController(QObject):
         self.take_back() if again else self.go_on()
 
     def take_back(self) -> None:
-        """Puts the first waiting unit in the form. The unit that was there returns after it."""
+        """Move the first waiting unit back into the form. The unit that was in the form returns after it."""
         unit = self.work.waiting.pop(0)
         unit.maybe_recorded = isinstance(self._blocked_by, QaError)
         self.work.interrupted, self._blocked_by = self.work.form, None
@@ -191,7 +190,7 @@ class StationController(QObject):
     def review(self, inspection_id: int) -> None:
         serials = self.verdicts.passed_serials
 
-        def read(project: "Project") -> tuple[Inspection, StoppedUnits]:
+        def read(project: Project) -> tuple[Inspection, StoppedUnits]:
             (inspection,) = project.inspections.by_id([inspection_id])
             return inspection, _stopped_units(project, [inspection.serial, *serials])
 
@@ -204,8 +203,8 @@ class StationController(QObject):
 
         self._session.store(read, found)
 
-    def _look_back(self) -> None:
-        """An engineer or another station may have stopped a unit whose OK is still on the screen."""
+    def _check_for_stopped_units(self) -> None:
+        """Check whether an engineer or another station has stopped a unit whose OK is still on the screen."""
         project, serials = self._session.project, self.verdicts.passed_serials
 
         def found(stopped: StoppedUnits) -> None:
@@ -216,7 +215,7 @@ class StationController(QObject):
             self.changed.emit()
 
         def failed(_: QaError) -> None:
-            if not self._session.unreachable:  # else its return brings the next look
+            if not self._session.unreachable:  # otherwise the check is repeated when the project is back
                 self._session.settle_soon()
 
         if serials:
@@ -225,7 +224,7 @@ class StationController(QObject):
             )
 
     def _take_form(self) -> None:
-        """Gives the form to the unit that was interrupted, or to a new one."""
+        """Fill the form with the interrupted unit, or with a new one."""
         serial = next_serial(self.work.last_serial) if self.work.counting else ""
         unit, self.work.interrupted = self.work.interrupted, None
         self._put_in_form(unit if unit and unit.is_begun else TypedUnit(serial, counted=bool(serial)))
@@ -259,7 +258,7 @@ class StationController(QObject):
         self._advance()
 
     def _retry(self) -> None:
-        """The unit's key makes it safe to send again as soon as the project is back."""
+        """Submit the unit again once the project is reachable. Its key prevents a duplicate record."""
         if isinstance(self._blocked_by, StorageError) and not self._session.unreachable:
             self.go_on()
 
@@ -295,8 +294,8 @@ class StationController(QObject):
         self.changed.emit()
 
 
-def _attempt(unit: TypedUnit, state: "State", recent: list[Entry], project: "Project") -> Inspection | Question | None:
-    """On the storage thread. None where the plan has changed since `state`."""
+def _attempt(unit: TypedUnit, state: State, recent: list[Entry], project: Project) -> Inspection | Question | None:
+    """Record the unit or return a question, on the storage thread. Return None if the plan is newer than `state`'s."""
     project.access.lock()  # whoever unlocked it has handed the keyboard back
     entry = unit.entry()
     attempts = project.inspections.attempts(entry.serial)
@@ -311,11 +310,11 @@ def _attempt(unit: TypedUnit, state: "State", recent: list[Entry], project: "Pro
     return project.inspections.record([entry], operator=unit.operator, plan_version=state.plan.version)[0]
 
 
-def _stopped_units(project: "Project", serials: list[str]) -> StoppedUnits:
+def _stopped_units(project: Project, serials: list[str]) -> StoppedUnits:
     state, statuses = project.state(), project.holds.statuses(serials)
     stopped = frozenset(key for key, status in statuses.items() if not status.may_ship)
     return StoppedUnits(state.inspection_count, state.change_count, stopped)
 
 
 def _ignore(_: QaError) -> None:
-    """For a look that only saves time: a failure that matters shows when the unit is submitted."""
+    """Ignore a failed look-up. A failure that matters is reported when the unit is submitted."""

@@ -1,4 +1,4 @@
-"""The last unit on the contour plot that explains its verdict. It is drawn after the verdict is on the screen."""
+"""Shows the last unit on the contour plot that explains its verdict. It is drawn after the verdict has appeared."""
 
 from typing import TYPE_CHECKING
 
@@ -89,7 +89,7 @@ def _caption(serial: str, has_boundary: bool) -> str:
 
 
 def _slice(plan: Plan, model: Model, inspection: Inspection) -> tuple[Slice, Floats]:
-    """The plot is of the characteristics that the reasons name, as far as they name two."""
+    """Return the density slice and the unit's model inputs, preferring the characteristics that the reasons name."""
     columns = model.columns_in(plan)
     unit = values_of(plan, [inspection.entry])[0, columns]
     named = (plan.find(name) for reason in inspection.reasons if reason.figures for name in reason.characteristics)

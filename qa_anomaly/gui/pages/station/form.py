@@ -1,4 +1,4 @@
-"""The entry form: the serial and one field a reading, worked by scanner, gauge or keyboard."""
+"""The entry form has a field for the serial and one for each reading. It accepts a scanner, gauge or keyboard."""
 
 import re
 from collections.abc import Mapping
@@ -39,7 +39,7 @@ class EntryField(QLineEdit):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setAcceptDrops(False)
         self.setProperty("problem", False)
-        self.textEdited.connect(self._edited)
+        self.textEdited.connect(lambda: form.edited(self))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) or event.text() in ("\r", "\n"):  # or a line feed
@@ -52,15 +52,12 @@ class EntryField(QLineEdit):
             super().keyPressEvent(event)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        """Tab enters a reading, as Enter does, and never takes the scanner's keys out of the form."""
+        """Treat Tab like Enter after a reading, and never let it move the focus out of the form."""
         if forward and self.text().strip():
             self._form.enter(self, tabbed=True)
         else:
             self._form.step(self, 1 if forward else -1)
         return True
-
-    def _edited(self) -> None:
-        self._form.edited(self)
 
 
 class EntryForm(QWidget):
@@ -89,16 +86,16 @@ class EntryForm(QWidget):
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         heading = row(label(tr("Serial"), "heading"), None, self._progress)
         self.setLayout(column(column(heading, self.serial, spacing=2), self._scroll, spacing=10))
-        self._choose_type(is_narrow=False)
+        self._choose_font_size(is_narrow=False)
         self._add_next_rows()
 
     @property
     def is_mid_scan(self) -> bool:
-        """Some scanners send a function key for a separator inside a code."""
+        """Return whether a scan is arriving. Some scanners send a function key as a separator inside a code."""
         return monotonic() - self._last_key < _SCAN_GAP
 
     def load(self, unit: TypedUnit) -> None:
-        """The cursor goes to the first empty field."""
+        """Fill the form with a unit, and put the cursor in the first empty field."""
         for field, text in zip(self._order, (unit.serial, *unit.readings.values()), strict=True):
             field.setText(text)
             field.setPlaceholderText("")
@@ -106,18 +103,18 @@ class EntryForm(QWidget):
         self._focus(self._next_empty(-1) or self._order[-1])
 
     def echo(self, serial: str, readings: Mapping[str, str]) -> None:
-        """Shows another unit's text faintly in the empty fields."""
+        """Show another unit's serial and readings as placeholder text."""
         for field, text in zip(self._order, (serial, *(readings.get(name, "") for name in self.fields)), strict=True):
             if field.placeholderText() != text:
                 field.setPlaceholderText(text)
                 self._mark(field)
 
     def resume_at(self, name: str) -> None:
-        """A reading that was cut short is selected, so that it is not taken for a whole one."""
+        """Select a reading that may have been cut short, so that it is not mistaken for a complete one."""
         self._focus(self.fields[name])
 
     def continue_from(self, old: "EntryForm") -> None:
-        """Keeps the cursor where it was, so that a change of plan in mid-reading loses no digit."""
+        """Keep the cursor where it was in the old form, so that a plan change during typing loses no digit."""
         was = old._current
         name = old._measured[was.position - 1].name if was.position else None
         column = None if name is None else self._plan.find(name)
@@ -128,7 +125,7 @@ class EntryForm(QWidget):
                 field.setCursorPosition(was.cursorPosition())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._choose_type(is_narrow=self.width() < _NARROW)
+        self._choose_font_size(is_narrow=self.width() < _NARROW)
         QTimer.singleShot(0, self, self._scroll_to_cursor)  # once the fields are laid out
 
     def take_focus(self) -> None:
@@ -160,7 +157,7 @@ class EntryForm(QWidget):
             self.submit()
 
     def submit(self) -> None:
-        """Even with readings missing."""
+        """Submit the unit if its text is valid, even if readings are missing."""
         if all(self._accepts(field) for field in self._order):
             self.completed.emit()
 
@@ -179,18 +176,20 @@ class EntryForm(QWidget):
             self.edited(self._order[position])
         self._last_key = 0.0
         if left_out:
-            self.refused.emit(tr("Left out, as no field has that name and uom: {names}", names=", ".join(left_out[:6])))
+            self.refused.emit(
+                tr("Left out, as no field has that name and unit of measure: {names}", names=", ".join(left_out[:6]))
+            )
         if all(self._accepts(self._order[position]) for position in cells):
             self._focus(self._next_empty(-1) or self._order[-1])
 
-    def _choose_type(self, is_narrow: bool) -> None:
-        """The larger, the fewer the readings and the wider the form."""
+    def _choose_font_size(self, is_narrow: bool) -> None:
+        """Use a larger font when there are few readings or the form is wide."""
         field, name = _POINTS[(len(self._measured) <= _FEW) + (not is_narrow)]
         if (style := _STYLE.format(field=field, name=name)) != self.styleSheet():
             self.setStyleSheet(style)
 
     def _add_next_rows(self) -> None:
-        """A few at a time, so that a long plan does not hold up the window."""
+        """Add the rows in batches, so that a long plan does not stall the window."""
         self._add_rows(self._rows + _ROWS_AT_ONCE)
         if self._rows < len(self._measured):
             QTimer.singleShot(30, self, self._add_next_rows)
@@ -215,7 +214,7 @@ class EntryForm(QWidget):
         self._readings.invalidate()
 
     def _accepts(self, field: EntryField) -> bool:
-        """Refused text is selected, so that the gauge's next reading replaces it."""
+        """Return whether the text is valid. Invalid text is selected, so that the next reading replaces it."""
         if not (problem := self._problem(field)):
             return True
         self._focus(field)
@@ -269,11 +268,11 @@ class EntryForm(QWidget):
 
 
 def _name_label(name: str) -> QLabel:
-    """A long word, such as PLANE1_PERPENDICULARITY, may break after a mark or else anywhere."""
+    """Return a label in which a long name, such as PLANE1_PERPENDICULARITY, can wrap."""
     breakable = re.sub(rf"\S{{{_LONGEST_WORD + 1},}}", _with_breaks, name)
     widget = label(breakable, "heading", wrap=len(name) > _SHORT_NAME)
     policy = widget.sizePolicy()
-    policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)  # no push on the field's width
+    policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)  # a long name must not narrow the field
     widget.setSizePolicy(policy)
     return widget
 
@@ -283,7 +282,7 @@ def _with_breaks(word: re.Match[str]) -> str:
 
 
 def _side(characteristic: Characteristic, text: str) -> str:
-    """Which limit the text is beyond, if it is a reading."""
+    """Return a note on the tolerance limit that the reading exceeds, or an empty string."""
     try:
         if not text or characteristic.accepts(reading := parse_reading(text, characteristic.uom)):
             return ""

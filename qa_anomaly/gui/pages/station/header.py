@@ -1,4 +1,4 @@
-"""The line above the form: who is working, and the tags that go on each unit."""
+"""The row above the form shows the operator, and the tags that are recorded with each unit."""
 
 from collections.abc import Callable
 
@@ -39,7 +39,7 @@ class Header(QWidget):
         self._present()
 
     def take_code(self, code: str) -> bool:
-        """Whether a scan was a badge such as OP:Ana, or a tag such as Lot:L-7, and no serial."""
+        """Apply a scanned badge such as OP:Ana, or a tag such as Lot:L-7. Return False for any other code."""
         prefix, _, value = (part.strip() for part in code.partition(":"))
         tags = {name_key(name): name for name in (*STANDARD_TAGS, *self._controller.work.tags)}
         if value and name_key(prefix) == "op":

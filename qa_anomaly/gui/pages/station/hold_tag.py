@@ -1,4 +1,4 @@
-"""The tag that goes on a unit that is not OK."""
+"""Prints the hold tag for a unit that is not OK."""
 
 from html import escape
 from pathlib import Path
@@ -15,6 +15,7 @@ from PySide6.QtGui import (
     QPdfWriter,
     QTextDocument,
 )
+from PySide6.QtPrintSupport import QPrinter, QPrinterInfo
 
 from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.language import tr
@@ -30,13 +31,11 @@ _MOST_REASONS = 6
 
 
 def printer_names() -> list[str]:
-    from PySide6.QtPrintSupport import QPrinterInfo
-
     return QPrinterInfo.availablePrinterNames()
 
 
 def print_tag(inspection: Inspection, plan: Plan) -> Path | None:
-    """Opens no dialog, which a scan could answer. On a computer with no printer it returns a PDF instead."""
+    """Print without a dialog, which a scan could answer. If there is no printer, write a PDF and return its path."""
     printer, path = _printer(f"{inspection.time:%Y-%m-%d-%H%M%S}-{inspection.id}.pdf")
     document = QTextDocument()
     document.setDefaultFont(QFont(document.defaultFont().family()))
@@ -57,8 +56,6 @@ def print_tag(inspection: Inspection, plan: Plan) -> Path | None:
 
 def _printer(file_name: str) -> tuple[QPagedPaintDevice, Path | None]:
     if names := printer_names():
-        from PySide6.QtPrintSupport import QPrinter
-
         printer = QPrinter(QPrinter.PrinterMode.HighResolution)
         if (chosen := str(preferences().value("tag_printer", ""))) in names:
             printer.setPrinterName(chosen)

@@ -1,4 +1,4 @@
-"""Keeps what is typed but not yet recorded on this computer's disk, so that it survives a crash or a power cut."""
+"""Saves unrecorded entries on this computer's disk, so that they survive a crash or a power cut."""
 
 import logging
 import os
@@ -61,7 +61,7 @@ class Journal(QObject):
             _disk.submit(self._write, document)
 
     def _write(self, document: bytes) -> None:
-        """On the journal's thread."""
+        """Write the document, unless a newer one is waiting. This runs on the journal's thread."""
         if document is not self._newest:
             return
         try:
@@ -80,7 +80,7 @@ def _flush(path: Path) -> None:
 
 @cache
 def _claim(folder: Path, location: str) -> tuple[Path, QLockFile]:
-    """The project's first journal that no other running window holds. This process keeps it until it ends."""
+    """Lock the project's first journal that no other window holds. The lock lasts until this process ends."""
     folder.mkdir(exist_ok=True)
     numbers = count(1)
     while True:

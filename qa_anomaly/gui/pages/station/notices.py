@@ -1,4 +1,4 @@
-"""What the panel says: a verdict, a question, or what the Station is waiting for."""
+"""Words what the verdict panel shows: a verdict, a question, or what the Station is waiting for."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -38,16 +38,16 @@ def verdict_word(verdict: Verdict) -> str:
 
 
 def tag_title(name: str) -> str:
-    """Tags are stored under their English names."""
+    """Translate the name of a standard tag. Tags are stored under their English names."""
     return {"Lot": tr("Lot"), "Machine": tr("Machine"), "Cavity": tr("Cavity"), "Gauge": tr("Gauge")}.get(name, name)
 
 
 def notice_for(controller: StationController, read_only: str) -> Notice:
     work = controller.work
     if question := controller.question:
-        return _asking(controller, *question)
-    if shown := controller.verdicts.shown:
-        return _superseded(shown) if controller.verdicts.says_keep_back else _verdict(shown)
+        return _question_notice(controller, *question)
+    if current := controller.verdicts.current:
+        return _superseded(current) if controller.verdicts.says_keep_back else _verdict(current)
     if read_only:
         return Notice("failure", "⚠ " + tr("Cannot record here"), lines=(read_only,), advice=tr("Call the engineer."))
     if work.form.is_begun:
@@ -81,7 +81,7 @@ def _superseded(inspection: Inspection) -> Notice:
     return Notice("failure", "⚠ " + tr("KEEP BACK"), inspection.serial, (line,), advice)
 
 
-def _asking(controller: StationController, unit: TypedUnit, question: Question) -> Notice:
+def _question_notice(controller: StationController, unit: TypedUnit, question: Question) -> Notice:
     behind = len(controller.work.waiting) - 1
     advice = tr("Units waiting behind this one: {count}.", count=behind) if behind > 0 else ""
     answers: list[Answer]
@@ -95,7 +95,7 @@ def _asking(controller: StationController, unit: TypedUnit, question: Question) 
                 (tr("Wrong scan"), partial(controller.scan_again, unit)),
             ]
         case SuspectReadings(suspects):
-            headline, lines = tr("Check the reading"), [_doubt(unit, suspect) for suspect in suspects]
+            headline, lines = tr("Check the reading"), [_suspect_text(unit, suspect) for suspect in suspects]
             lines.append(tr("Is it the reading or the part? Choose first, then measure."))
             answers = [
                 (tr("Measure again"), partial(controller.question_readings, question.names, again=True)),
@@ -129,8 +129,8 @@ def _history(attempts: list[Inspection]) -> list[str]:
     return [*lines, tr("Why is it entered again?")]
 
 
-def _doubt(unit: TypedUnit, suspect: SuspectEntry) -> str:
-    """Names the kind of slip, never the number that would pass."""
+def _suspect_text(unit: TypedUnit, suspect: SuspectEntry) -> str:
+    """Describe the suspected entry error. The text never gives the value that would pass."""
     reading, *other = (f"{name} = {unit.readings[name].strip()}" for name in suspect.names)
     match suspect.cause:
         case EntryErrorKind.DECIMAL_MARK:

@@ -1,4 +1,4 @@
-"""The Station: a serial and readings in, a verdict out."""
+"""The Station page takes a serial and its readings, and shows the verdict."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -16,7 +16,7 @@ from qa_anomaly.gui.widgets import button, column, empty_state, panel
 
 
 class StationPage(Page):
-    """Builds its screen anew for each plan and language. What is typed lives in the desk, which outlasts them."""
+    """Rebuilds its screen when the plan or the language changes. The controller keeps what has been typed."""
 
     needs_units = False
 
@@ -37,7 +37,7 @@ class StationPage(Page):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self.session.project.access.lock()  # coming back here ends an engineer's visit
+        self.session.project.access.lock()  # the engineer has handed the keyboard back
         if isinstance(self.view, StationScreen):
             self.view.form.take_focus()
 
@@ -51,7 +51,9 @@ class StationPage(Page):
             self.view = StationScreen(self.session, self.controller, self._drift)
             self.view.language_changed.connect(self._translate)
         else:
-            add = button(tr("Add characteristics"), self._show_plan, "primary")
+            add = button(
+                tr("Add characteristics"), lambda: self.session.page_wanted.emit("Characteristics", None), "primary"
+            )
             empty = empty_state(tr("Nothing to measure yet"), tr("The plan has no characteristics."), add)
             self.view = panel(column(empty, self._drift))
         if isinstance(old, StationScreen):
@@ -65,9 +67,6 @@ class StationPage(Page):
     def _translate(self) -> None:
         speak_chosen_language()
         self._build()
-
-    def _show_plan(self) -> None:
-        self.session.page_wanted.emit("Characteristics", None)
 
     def _beep(self) -> None:
         if sound_is_on():

@@ -1,4 +1,4 @@
-"""The panel that a verdict or a question fills, large enough to be read from across the cell."""
+"""Shows a verdict or a question, large enough to be read from across the work cell."""
 
 from dataclasses import replace
 
@@ -32,8 +32,8 @@ _TONES: dict[str, tuple[str, str]] = {
 }
 
 
-class _Line(QLabel):
-    """One line of bold text, as large as its room allows."""
+class _FittedLine(QLabel):
+    """Draws one line of bold text, as large as its space allows."""
 
     def __init__(self) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)
@@ -56,7 +56,7 @@ class VerdictPanel(QWidget):
         super().__init__()
         self.notice = Notice("quiet", "")
         self._answers, self._tag = answers, tag
-        self._headline, self._serial = _Line(), _Line()
+        self._headline, self._serial = _FittedLine(), _FittedLine()
         self._lines, self._advice = label(wrap=True), label(wrap=True)
         self._lines.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._scroll = scrolled(column(self._lines))
@@ -131,7 +131,7 @@ class VerdictPanel(QWidget):
         return max(min(self.height(), self.width() * 0.6), 180)
 
     def _fit(self) -> None:
-        """Everything grows with the screen."""
+        """Scale the text with the size of the panel."""
         height = self._scale
         self._headline.setFixedHeight(round(height * (0.37 if isinstance(self.notice.tone, Verdict) else 0.19)))
         self._serial.setFixedHeight(round(height * 0.12))
@@ -142,7 +142,7 @@ class VerdictPanel(QWidget):
             each.setFont(font)
 
     def _fit_lines(self) -> None:
-        """Long reasons get smaller type before they get a scroll bar."""
+        """Shrink the font of long reasons, so that a scroll bar is the last resort."""
         in_a_row = self._advice.minimumSizeHint().width() + self._foot.spacing() + self._tag.sizeHint().width()
         _stack(self._foot, in_a_row > self.width() - 2 * _MARGIN)
         self._layout.activate()
@@ -156,7 +156,7 @@ class VerdictPanel(QWidget):
 
 
 class UnseenBar(QFrame):
-    """Names the units that are not OK and whose verdicts nobody has had time to read."""
+    """Lists the units that are not OK and whose verdicts nobody has had time to read."""
 
     def __init__(self, *buttons: QPushButton) -> None:
         super().__init__()

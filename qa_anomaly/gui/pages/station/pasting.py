@@ -1,15 +1,15 @@
-"""Spreads a unit that was copied with its header over the fields that the header names."""
+"""Matches a unit that was copied with its headers to the fields of the form."""
 
 from qa_anomaly.core.language import tr
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import InputError
 
-_SPELLINGS = ("{name}", "{name} {uom}", "{name} ({uom})", "{name} [{uom}]")  # with another uom it names no field
+_SPELLINGS = ("{name}", "{name} {uom}", "{name} ({uom})", "{name} [{uom}]")  # the unit of measure must match
 
 
 def named_cells(text: str, plan: Plan) -> tuple[dict[int, str], list[str]]:
-    """The cells by field, where 0 is the serial, and the headers that name no field. Both empty without a header."""
+    """Return the cells by field (0 is the serial) and the unmatched headers. Both are empty if there are no headers."""
     from qa_anomaly.importers.vocabulary import SERIAL
 
     places = {

@@ -1,4 +1,4 @@
-"""The last units."""
+"""Lists the most recent inspections."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor

@@ -1,4 +1,4 @@
-"""What the operator sees: the form on the left; the panel, the plot and the last units on the right."""
+"""Lays out the Station: the form on the left; the verdict, the plot and the last units on the right."""
 
 from collections.abc import Callable
 from functools import partial
@@ -35,7 +35,7 @@ class StationScreen(QWidget):
         super().__init__()
         self._session, self._controller, self._plan = session, controller, session.state.plan
         self.form, self.message = EntryForm(self._plan), label(role="notice", wrap=True)
-        self._echoed: object = None  # the unit whose text stands faintly in the empty form
+        self._echoed: object = None  # the unit that the empty form shows as placeholder text
         self.header = Header(session, controller, self._key_button)
         self._clear = self._key_button("F9", tr("Clear"), controller.clear)
         self._incomplete = self._key_button("F12", tr("Record incomplete"), self.form.submit)
@@ -55,7 +55,7 @@ class StationScreen(QWidget):
         self._connect()
 
     def take_over(self, old: "StationScreen | None") -> None:
-        """Shows the desk's work under this screen's plan."""
+        """Load the controller's unfinished unit into this screen's form, continuing from the `old` screen."""
         unit, journal = self._controller.work.form, self._controller.journal
         typed = [name for name, text in unit.readings.items() if text.strip()]
         lacking = unit.follow(self._plan)
@@ -88,7 +88,7 @@ class StationScreen(QWidget):
         return super().event(event)
 
     def _share_height(self) -> None:
-        """Where room is short, the plot and then the last units give way to the panel. Both do for a question."""
+        """Hide the plot, and then the last units, when the panel needs the space. A question hides both."""
         room = self.height() - sum(bar.height() for bar in (self._drift, self.unseen) if bar.isVisible())
         has_plot = self.height() >= _ROOM_FOR_PLOT and room >= _ROOM_FOR_PLOT - 100
         self.explanation.setVisible(has_plot)
@@ -131,11 +131,11 @@ class StationScreen(QWidget):
             QShortcut(QKeySequence(key), self).activated.connect(partial(self._review_beside, step))
 
     def _review_beside(self, step: int) -> None:
-        if inspection := self._controller.verdicts.beside_shown(step):
+        if inspection := self._controller.verdicts.neighbour(step):
             self._controller.review(inspection.id)
 
     def _key_button(self, key: str, text: str, run: Callable[[], object]) -> QPushButton:
-        """It never takes the focus, so no Enter, Tab or space from a scanner or gauge can press it."""
+        """Return a button with a shortcut. It never takes the focus, so a scanner's Enter cannot press it."""
         widget = button("", run)
         widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         widget.setProperty("key", QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText))
@@ -167,7 +167,7 @@ class StationScreen(QWidget):
         self.panel.notice.answers[place][1]()
 
     def _present(self) -> None:
-        controller, unit, shown = self._controller, self._controller.work.form, self._controller.verdicts.shown
+        controller, unit, current = self._controller, self._controller.work.form, self._controller.verdicts.current
         # A quick commit goes straight from "Measuring" to the verdict: a frame in between would only delay it.
         if not (controller.is_saving and self.panel.notice.tone == "quiet" and not unit.is_begun):
             self._present_notice()
@@ -175,7 +175,7 @@ class StationScreen(QWidget):
             [serial for _, serial in islice(controller.verdicts.unseen, 4)], len(controller.verdicts.unseen)
         )
         echoed = (
-            None if unit.is_begun or unit.serial else controller.work.waiting[0] if controller.work.waiting else shown
+            None if unit.is_begun or unit.serial else controller.work.waiting[0] if controller.work.waiting else current
         )
         if echoed is not self._echoed:
             self._echoed = echoed
@@ -195,11 +195,11 @@ class StationScreen(QWidget):
     def _present_details(self) -> None:
         self._present_notice()
         self.recent.present(self._controller.verdicts)
-        if (shown := self._controller.verdicts.shown) or self._controller.question:
-            self.explanation.present(shown)
+        if (current := self._controller.verdicts.current) or self._controller.question:
+            self.explanation.present(current)
 
     def _print_tag(self) -> None:
-        if inspection := self._controller.verdicts.shown:
+        if inspection := self._controller.verdicts.current:
             try:
                 path = print_tag(inspection, self._plan)
             except ExportError as error:

@@ -1,9 +1,10 @@
-"""The Station's two dialogs: who is working, and the tags and options."""
+"""Defines the Station's two dialogs: one for the operator's name, and one for tags and options."""
 
 import re
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
 
 from qa_anomaly.core.judging import LONGEST_TEXT
 from qa_anomaly.core.language import tr
@@ -13,7 +14,7 @@ from qa_anomaly.gui.languages import LANGUAGES, chosen_language
 from qa_anomaly.gui.pages.station import hold_tag
 from qa_anomaly.gui.pages.station.notices import tag_title
 from qa_anomaly.gui.preferences import preferences
-from qa_anomaly.gui.widgets import button, card, column, fit_screen, label, row, scrolled, shared
+from qa_anomaly.gui.widgets import button, card, column, fit_screen, label, line_edit, row, scrolled, shared
 
 STANDARD_TAGS = ("Lot", "Machine", "Cavity", "Gauge")
 
@@ -27,8 +28,7 @@ class OperatorDialog(Dialog):
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, tr("Operator"))
-        self.name = QLineEdit(maxLength=LONGEST_TEXT)
-        self.name.setAccessibleName(tr("Operator"))
+        self.name = line_edit(tr("Operator"), maxLength=LONGEST_TEXT)
         self.name.setStyleSheet("font-size: 19pt;")
         save = button(tr("Save"), self.accept, "primary")
         self.lay_out(label(tr("Type your name or scan your badge.")), self.name, action=save, cancel=tr("Cancel"))
@@ -49,8 +49,9 @@ class SetupDialog(Dialog):
     def __init__(self, parent: QWidget, tags: dict[str, str], counting: bool) -> None:
         super().__init__(parent, tr("Tags and options"))
         names = {name_key(name): name for name in (*STANDARD_TAGS, *tags)}.values()
-        self._values = {name: _field(tag_title(name), tags.get(name, "")) for name in names}
-        self._new_name, self._new_value = _field(tr("Name")), _field(tr("Value"))
+        field = partial(line_edit, maxLength=LONGEST_TEXT)
+        self._values = {name: field(tag_title(name), text=tags.get(name, "")) for name in names}
+        self._new_name, self._new_value = field(tr("Name")), field(tr("Value"))
         self.counting = QCheckBox(tr("Count serials up"))
         self.counting.setToolTip(tr("After E-0099 comes E-0100, with no scan."))
         self.counting.setChecked(counting)
@@ -99,12 +100,6 @@ class SetupDialog(Dialog):
         stored.setValue("language", self.language.currentData())
         stored.sync()
         super().accept()
-
-
-def _field(name: str, text: str = "") -> QLineEdit:
-    field = QLineEdit(text, maxLength=LONGEST_TEXT)
-    field.setAccessibleName(name)
-    return field
 
 
 def _choice(name: str, options: dict[str, str], current: str) -> QComboBox:

@@ -1,4 +1,4 @@
-"""Which verdict may stand on the panel. An OK never stands beside another unit, and no other verdict goes unseen."""
+"""Decides which verdict the panel shows. An OK is never shown beside another unit, and no other verdict is missed."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -9,13 +9,13 @@ from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.verdict import Verdict
 
-_GLANCE = 1.0  # seconds on the panel before a verdict counts as seen
+_SEEN_AFTER = 1.0  # seconds on the panel before a verdict counts as seen
 _RECENT = 12
 
 
 @dataclass(frozen=True, order=True)
 class StoppedUnits:
-    """The serials that may not ship, as far as the record went at these counts. The greater of two is the newer."""
+    """Holds the serials that may not ship, as of these record counts. The greater of two instances is the newer."""
 
     inspection_count: int = 0
     change_count: int = 0
@@ -24,14 +24,14 @@ class StoppedUnits:
 
 class VerdictQueue:
     def __init__(self) -> None:
-        self.shown: Inspection | None = None
+        self.current: Inspection | None = None
         self.unseen: deque[tuple[int, str]] = deque()  # id and serial of units that are not OK, the oldest first
         self.recent: deque[Inspection] = deque(maxlen=_RECENT)  # the newest first
         self._since = 0.0
         self.stopped = StoppedUnits()
 
     def post(self, inspection: Inspection, typed_here: bool, busy: bool) -> None:
-        """`busy` says that another unit is being typed, saved or asked about."""
+        """Show or queue a new verdict. `busy` means that another unit is being typed, saved or questioned."""
         if all(each.id != inspection.id for each in self.recent):
             self.recent.appendleft(inspection)
         doubtful = inspection.verdict is not Verdict.OK
@@ -42,26 +42,26 @@ class VerdictQueue:
             self.unseen.append((inspection.id, inspection.serial))
 
     def _show(self, inspection: Inspection) -> None:
-        if self.shown and self.shown.id != inspection.id:
+        if self.current and self.current.id != inspection.id:
             self.withdraw()
-        self.shown = inspection
+        self.current = inspection
 
     def withdraw(self) -> None:
-        """The panel is needed for something else, whether or not anyone has looked at it."""
-        if self.shown and self._is_doubtful:
-            self.unseen.append((self.shown.id, self.shown.serial))
-        self.shown = None
+        """Clear the panel. A verdict other than OK moves to the list of unseen ones."""
+        if self.current and self._is_doubtful:
+            self.unseen.append((self.current.id, self.current.serial))
+        self.current = None
 
     def move_on(self) -> None:
-        """The operator begins the next unit."""
-        if monotonic() - self._since < _GLANCE:
+        """Clear the panel because the operator has begun the next unit."""
+        if monotonic() - self._since < _SEEN_AFTER:
             self.withdraw()
-        self.shown = None
+        self.current = None
 
     def review(self, inspection: Inspection) -> None:
-        """Shows a verdict that the operator asked for, who has therefore seen the panel."""
+        """Show a verdict that the operator asked for. It counts as seen at once."""
         self.unseen = deque(each for each in self.unseen if each[0] != inspection.id)
-        self.shown, self._since = inspection, monotonic() - _GLANCE
+        self.current, self._since = inspection, monotonic() - _SEEN_AFTER
 
     def note_stopped(self, stopped: StoppedUnits) -> None:
         self.stopped = max(stopped, self.stopped)  # answers can arrive out of order
@@ -74,21 +74,21 @@ class VerdictQueue:
         is_stopped = inspection.id <= known_up_to and key in self.stopped.serial_keys
         return inspection.verdict is Verdict.OK and (is_stopped or last.verdict is not Verdict.OK)
 
-    def beside_shown(self, step: int) -> Inspection | None:
-        """The recent unit that is so many older than the one on the panel. With none there, the newest."""
+    def neighbour(self, step: int) -> Inspection | None:
+        """Return the recent inspection `step` places older than the current one, or the newest if none is current."""
         ids = [each.id for each in self.recent]
-        place = ids.index(self.shown.id) + step if self.shown and self.shown.id in ids else 0
+        place = ids.index(self.current.id) + step if self.current and self.current.id in ids else 0
         return self.recent[place] if 0 <= place < len(ids) else None
 
     @property
     def passed_serials(self) -> list[str]:
-        on_screen = [*self.recent, *filter(None, [self.shown])]
+        on_screen = [*self.recent, *filter(None, [self.current])]
         return [each.serial for each in on_screen if each.verdict is Verdict.OK]
 
     @property
     def says_keep_back(self) -> bool:
-        return self.shown is not None and self.is_superseded(self.shown)
+        return self.current is not None and self.is_superseded(self.current)
 
     @property
     def _is_doubtful(self) -> bool:
-        return self.shown is not None and self.shown.verdict is not Verdict.OK
+        return self.current is not None and self.current.verdict is not Verdict.OK

@@ -1,4 +1,4 @@
-"""The sortable table of capability."""
+"""Shows the capability studies as a sortable table."""
 
 from typing import Any
 
@@ -28,7 +28,7 @@ _EXPLAINED = {
 LEGEND = f"▼ marks a Cpk or Ppk below {_CAPABLE}. Double-click a row for its charts."
 
 
-class _Marked(TextRows):
+class _ColouredRows(TextRows):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role != Role.ForegroundRole:
             return super().data(index, role)
@@ -39,7 +39,7 @@ class _Marked(TextRows):
 class CapabilityTable(TextTable):
     def __init__(self) -> None:
         numeric = [place for place, title in enumerate(COLUMNS) if title not in _WORDS]
-        super().__init__("Capability", _Marked(list(COLUMNS), numeric, _EXPLAINED), stretch=())
+        super().__init__("Capability", _ColouredRows(list(COLUMNS), numeric, _EXPLAINED), stretch=())
         self._cells: list[list[FigureCell]] = []  # in the plan's order
         self._order: list[int] = []
         header = self.horizontalHeader()
@@ -58,7 +58,7 @@ class CapabilityTable(TextTable):
         return self._order[index.row()]
 
     def _sort(self) -> None:
-        """Rows without a figure come last either way."""
+        """Sort the rows. Those without a figure come last in both directions."""
         header, self._order = self.horizontalHeader(), list(range(len(self._cells)))
         if (column := header.sortIndicatorSection()) >= 0:
             cells, down = [row[column] for row in self._cells], header.sortIndicatorOrder().value == 1

@@ -1,4 +1,4 @@
-"""The Trends page."""
+"""Lays out the Trends page, and computes its charts and capability studies on a worker thread."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,6 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QPushButton
 
-from qa_anomaly.core.parallel import in_parallel
 from qa_anomaly.core.populations import charted_units
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.trends.capability_table import NOT_GAUSSIAN
@@ -18,7 +17,7 @@ from qa_anomaly.core.trends.study import CapabilityStudy, capability_studies, dr
 from qa_anomaly.core.units import Units
 from qa_anomaly.gui.pages.page import Page, heading
 from qa_anomaly.gui.pages.trends.capability import LEGEND, CapabilityTable
-from qa_anomaly.gui.pages.trends.charts import ChartStack, Drawing, drawing
+from qa_anomaly.gui.pages.trends.charts import ChartStack, Drawing, prepare_drawing
 from qa_anomaly.gui.preferences import preferences
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.tasks import Lane
@@ -45,14 +44,14 @@ class _TrendData:
     units: Units
     order: Ints
     process: ProcessLimits
-    basis: tuple[object, ...]  # what the limits rest on
+    basis: tuple[object, ...]  # the limits must be recomputed when this changes
     drifts: list[Drift]
 
 
 class TrendsPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._survey: _TrendData | None = None
+        self._data: _TrendData | None = None
         self._drift, self._basis = label(role="notice", wrap=True), label(role="muted")
         self._drift.hide()
         self.subjects = QListWidget()
@@ -68,7 +67,7 @@ class TrendsPage(Page):
         self._rules_button.setToolTip("Which of Nelson's rules mark a signal on the chart of readings")
         self._rules_button.setMenu(menu := QMenu(self))
         self.rules = {rule: self._rule_action(menu, rule) for rule in RULES}
-        self.stack = ChartStack(after=self._rules_button)
+        self.stack = ChartStack()
         self.stack.picked.connect(lambda unit_id: session.page_wanted.emit("Units", unit_id))
         self._no_scores = label("The anomaly score is charted here once a model is approved.", "muted", wrap=True)
         self.scope = choice("Units to study", reversed(_SPANS), self._tabulate)
@@ -91,30 +90,30 @@ class TrendsPage(Page):
             return
 
         # Inspections set limits only where no good unit was imported, and studying a million units takes a second.
-        state, known = self.session.state, self._survey
+        state, known = self.session.state, self._data
         basis = state.change_count, units.plan.version, self.session.revision
 
-        def survey(progress: Progress) -> _TrendData:
+        def analyse(progress: Progress) -> _TrendData:
             kept = known.process if known and known.basis == basis and not known.process.last_inspection else None
             process = kept if kept and kept.by_meaning else trends.process(units, progress)
             return _TrendData(units, charted_units(units), process, basis, drifts_in(units, process))
 
-        self.session.runner.run(Lane.LONG, survey, self._show, name="trends")
+        self.session.runner.run(Lane.LONG, analyse, self._show, name="trends")
 
     def release_units(self) -> None:
-        self._survey = None
-        self.stack.forget_units()
+        self._data = None
+        self.stack.release_units()
 
-    def _show(self, survey: _TrendData) -> None:
-        self._survey, in_force = None, self.session.state.in_force  # nothing is drawn while the lists are refilled
-        show_text(self._drift, "\n".join(drift_lines(survey.drifts)))
+    def _show(self, data: _TrendData) -> None:
+        self._data, in_force = None, self.session.state.in_force  # nothing is drawn while the lists are refilled
+        show_text(self._drift, "\n".join(drift_lines(data.drifts)))
         self._basis.setText(
             f"Limits were frozen when model {in_force.version} was approved."
             if in_force
             else "Limits follow the good history until a model is approved."
         )
-        drifting = {each.characteristic: "  ↗" if each.amount > 0 else "  ↘" for each in survey.drifts}
-        names = ["All together", *(name + drifting.get(name, "") for name in survey.units.plan.names)]
+        drifting = {each.characteristic: "  ↗" if each.amount > 0 else "  ↘" for each in data.drifts}
+        names = ["All together", *(name + drifting.get(name, "") for name in data.units.plan.names)]
         if names != [self.subjects.item(i).text() for i in range(self.subjects.count())]:
             chosen = self.subjects.currentRow()
             self.subjects.clear()
@@ -122,54 +121,50 @@ class TrendsPage(Page):
             for name in names:
                 QListWidgetItem(name, self.subjects).setToolTip(tooltip(name))
             self.subjects.setCurrentRow(min(chosen if chosen >= 0 else int(not in_force), len(names) - 1))
-        for tag in survey.units.tags.columns:
+        for tag in data.units.tags.columns:
             if self.colouring.findData(tag) < 0:
                 self.colouring.addItem(f"Colour by {tag}", tag)
-        self._survey = survey
+        self._data = data
         self._show_tab()
 
     def _show_tab(self) -> None:
         (self._draw, self._tabulate)[self.tabs.currentIndex()]()
 
     def _span_chosen(self) -> None:
-        self.stack.forget_zoom()
+        self.stack.reset_zoom()
         self._draw()
 
     def _draw(self) -> None:
-        if not (survey := self._survey):
+        if not (data := self._data):
             return
-        units, column, shown = survey.units, self.subjects.currentRow() - 1, _SPANS[self.span.currentText()]
+        units, column, span = data.units, self.subjects.currentRow() - 1, _SPANS[self.span.currentText()]
         rules = [rule for rule, action in self.rules.items() if action.isChecked()]
         tag, in_force, trends = self.colouring.currentData(), self.session.state.in_force, self.session.project.trends
         self._rules_button.setEnabled(column >= 0)
 
         def drawn(progress: Progress) -> Drawing:
-            rows = survey.order[-shown:]
+            rows = data.order[-span:]
             if column >= 0:
-                found = survey.process.of(units.plan)[column]
+                found = data.process.of(units.plan)[column]
                 limits = found.limits if found else None
-                charts = characteristic_charts(units, survey.order, shown, column, limits, rules)
+                charts = characteristic_charts(units, data.order, span, column, limits, rules)
             else:
-                both = in_parallel(
-                    lambda: score_chart(units, rows, trends.epsilons(), in_force, progress) if in_force else None,
-                    lambda: t_squared_chart(units, rows, survey.process),
-                )
-                charts = [each for each in both if each]
-            return drawing(units, rows, len(survey.order) - len(rows), charts, tag)
+                scores = score_chart(units, rows, trends.epsilons(), in_force, progress) if in_force else None
+                charts = [each for each in (scores, t_squared_chart(units, rows, data.process)) if each]
+            return prepare_drawing(units, rows, len(data.order) - len(rows), charts, tag)
 
         self._no_scores.setVisible(column < 0 and not in_force)
         self.session.runner.run(Lane.LONG, drawn, self.stack.draw, name="charts")
-        self.stack.make_room(3 if column >= 0 else 1 + bool(in_force))
 
     def _tabulate(self) -> None:
-        if not (survey := self._survey):
+        if not (data := self._data):
             return
         span = _SPANS[self.scope.currentText()]
 
         def studied(progress: Progress) -> list[CapabilityStudy]:
-            chosen = np.zeros(len(survey.units), bool)
-            chosen[survey.order[-span:]] = True
-            return capability_studies(survey.units, chosen, survey.process, progress)
+            chosen = np.zeros(len(data.units), bool)
+            chosen[data.order[-span:]] = True
+            return capability_studies(data.units, chosen, data.process, progress)
 
         def show(studies: list[CapabilityStudy]) -> None:
             self.table.show_studies(studies)

@@ -1,1 +1,1 @@
-"""The Units page: every unit, and the holds."""
+"""The Units page lists every unit, and those on hold."""

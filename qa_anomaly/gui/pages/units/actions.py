@@ -1,11 +1,11 @@
-"""What the engineer can do with the selected units."""
+"""Defines what an engineer can do with the selected units."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 
 import polars as pl
 from PySide6.QtCore import QObject, QPoint, Qt
-from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
+from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from qa_anomaly.core.language import listed
@@ -18,7 +18,7 @@ from qa_anomaly.gui.marking import Marker
 from qa_anomaly.gui.pages.units.table import UnitTable
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.tasks import Lane
-from qa_anomaly.gui.widgets import show_message
+from qa_anomaly.gui.widgets import add_action, show_message
 from qa_anomaly.project.holds import MOST_AT_ONCE, Disposed
 from qa_anomaly.project.marks import Mark
 from qa_anomaly.stats.arrays import Ints
@@ -34,21 +34,21 @@ _MARKS: dict[Mark, str] = {
 
 
 class UnitActions(QObject):
-    """Each acts on the units as the table showed them when it was triggered."""
+    """Each action applies to the units as the table showed them when it was triggered."""
 
     def __init__(
         self, session: Session, table: UnitTable, page: QWidget, filter_by: Callable[[str, str], None]
     ) -> None:
         super().__init__(page)
         self._session, self._table, self._page, self._filter_by = session, table, page, filter_by
-        self.dispose = self._action("Dis&position…", self._dispose, page, "Ctrl+D")
-        self.marks = [self._action(text, partial(self._mark, mark), page) for mark, text in _MARKS.items()]
+        self.dispose = add_action(page, "Dis&position…", self._dispose, "Ctrl+D")
+        self.marks = [add_action(page, text, partial(self._mark, mark)) for mark, text in _MARKS.items()]
         self._marker = Marker(session, page)
-        self.undo = self._action("&Undo the last of these", self._marker.undo, page, QKeySequence.StandardKey.Undo)
+        self.undo = add_action(page, "&Undo the last of these", self._marker.undo, QKeySequence.StandardKey.Undo)
         self.undo.setEnabled(False)
         self._marker.changed.connect(lambda: self.undo.setEnabled(bool(self._marker.last)))
-        self.copy = self._action("&Copy rows", self._copy, table, QKeySequence.StandardKey.Copy)
-        self._sort = self._action("&Sort by this column", table.sort_by_current, table, "Alt+Down")
+        self.copy = add_action(table, "&Copy rows", self._copy, QKeySequence.StandardKey.Copy)
+        self._sort = add_action(table, "&Sort by this column", table.sort_by_current, "Alt+Down")
         table.activated.connect(self.dispose.trigger)
         table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         table.customContextMenuRequested.connect(self._show_menu)
@@ -58,37 +58,27 @@ class UnitActions(QObject):
             action.setEnabled(ids.size > 0)
         self.dispose.setEnabled(bool(is_inspection(ids).any()))
 
-    def _action(
-        self, text: str, run: Callable[[], object], scope: QWidget, keys: QKeySequence.StandardKey | str = ""
-    ) -> QAction:
-        action = QAction(text, self)
-        action.setShortcut(QKeySequence(keys))
-        action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        action.triggered.connect(lambda: run())
-        scope.addAction(action)
-        return action
-
     def _show_menu(self, at: QPoint) -> None:
         menu = QMenu(self._table)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for group in ([self.dispose], [*self.marks, self.undo], [self.copy, self._sort]):
             menu.addActions(group)
             menu.addSeparator()
-        cell, shown = self._table.currentIndex(), self._table.cells.shown
-        if shown and cell.isValid() and (field := shown.fields[cell.column()]).kind == "tag" and cell.data():
+        cell, contents = self._table.currentIndex(), self._table.cells.contents
+        if contents and cell.isValid() and (field := contents.fields[cell.column()]).kind == "tag" and cell.data():
             text = f"Show only {field.name} {cell.data()}".replace("&", "&&")
             menu.addAction(text, partial(self._filter_by, field.name, cell.data()))
         menu.popup(self._table.viewport().mapToGlobal(at))
 
     def _dispose(self) -> None:
-        if not (shown := self._table.cells.shown) or not self.dispose.isEnabled():
+        if not (contents := self._table.cells.contents) or not self.dispose.isEnabled():
             return
         selected = self._table.selected_rows()
-        rows, seen = selected[shown.units.is_inspection[selected]], shown.units.seen
+        rows, seen = selected[contents.units.is_inspection[selected]], contents.units.seen
         if len(rows) > MOST_AT_ONCE:
             show_message(self._page, f"A disposition is for at most {MOST_AT_ONCE:,} units at a time. Select fewer.")
             return
-        facts = shown.units.facts.select("number", "serial", "status", "held", "finding")[rows]
+        facts = contents.units.facts.select("number", "serial", "status", "held", "finding")[rows]
         serials = facts.filter(key_of(pl.col("serial")).is_first_distinct())["serial"]
         heading = _named(serials.to_list())
 
@@ -106,13 +96,13 @@ class UnitActions(QObject):
         DispositionDialog(self._page, heading, _warnings(facts, len(selected)), record).open()
 
     def _mark(self, mark: Mark) -> None:
-        if shown := self._table.cells.shown:
-            self._marker.mark(shown.units.ids[self._table.selected_rows()], mark)
+        if contents := self._table.cells.contents:
+            self._marker.mark(contents.units.ids[self._table.selected_rows()], mark)
 
     def _copy(self) -> None:
-        if not (shown := self._table.cells.shown):
+        if not (contents := self._table.cells.contents):
             return
-        rows, most = self._table.selected_rows(), _MOST_COPIED // len(shown.fields)
+        rows, most = self._table.selected_rows(), _MOST_COPIED // len(contents.fields)
 
         def copied(text: str) -> None:
             QGuiApplication.clipboard().setText(text)
@@ -124,7 +114,7 @@ class UnitActions(QObject):
             )
         else:
             self._session.runner.run(
-                Lane.QUICK, lambda _: as_spreadsheet_text(shown.units, rows, shown.fields), copied, name="copy"
+                Lane.QUICK, lambda _: as_spreadsheet_text(contents.units, rows, contents.fields), copied, name="copy"
             )
 
 

@@ -1,13 +1,13 @@
-"""The audit log: who changed what and when, before and after."""
+"""Shows the audit log: who changed what and when, with the values before and after."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.tables import TextRows, TextTable
 from qa_anomaly.gui.tasks import Lane
-from qa_anomaly.gui.widgets import column, label, panel, row
+from qa_anomaly.gui.widgets import column, label, line_edit, panel, row
 from qa_anomaly.project.audit import HEADINGS, AuditEntry
 
 _MOST = 5000
@@ -18,8 +18,7 @@ class AuditView(QWidget):
         super().__init__()
         self._session = session
         self._read: tuple[str, int] | None = None
-        self.search = QLineEdit(placeholderText="Search the log", clearButtonEnabled=True)
-        self.search.setAccessibleName("Search the audit log")
+        self.search = line_edit("Search the audit log", placeholderText="Search the log", clearButtonEnabled=True)
         self.search.setFixedWidth(220)
         self.count = label(role="muted")
         self.table = TextTable("Audit log", TextRows(HEADINGS), stretch=(4, 5))

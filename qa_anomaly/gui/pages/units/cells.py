@@ -1,4 +1,4 @@
-"""Units as table cells, read from their columns only when they are drawn."""
+"""Provides the units as a table model. Cells are formatted only when they are drawn."""
 
 import math
 from dataclasses import dataclass
@@ -20,18 +20,18 @@ from qa_anomaly.stats.arrays import Floats, Ints
 
 # Looking up an enum's member is slow, and `data` is called thousands of times a paint.
 _DISPLAY, _ALIGNMENT, _TIP = Role.DisplayRole.value, Role.TextAlignmentRole.value, Role.ToolTipRole.value
-_INK, _PAPER = Role.ForegroundRole.value, Role.BackgroundRole.value
+_FOREGROUND, _BACKGROUND = Role.ForegroundRole.value, Role.BackgroundRole.value
 _LEFT, _RIGHT = LEFT.value, RIGHT.value
-_ROLES = frozenset((_DISPLAY, _ALIGNMENT, _TIP, _INK, _PAPER))
-_ACROSS = Qt.Orientation.Horizontal
+_ROLES = frozenset((_DISPLAY, _ALIGNMENT, _TIP, _FOREGROUND, _BACKGROUND))
+_HORIZONTAL = Qt.Orientation.Horizontal
 _SELECTED = QStyle.StateFlag.State_Selected
-_BLOCK = 32  # rows of a column that are put into words at a time
+_BLOCK = 32  # rows of a column that are formatted at a time
 _MOST_BLOCKS = 2000
 
 
 @dataclass(frozen=True)
 class TableContents:
-    """What the table shows. Made on the worker."""
+    """Holds what the table shows. It is computed on a worker thread."""
 
     units: Units
     rows: Ints  # of `units`, from the top down
@@ -41,7 +41,7 @@ class TableContents:
 
 
 def decimals_of(units: Units) -> dict[str, int]:
-    """For each characteristic, the decimals that its readings are given with, so that their points line up."""
+    """Return the number of decimals of each characteristic's readings, so that their decimal points line up."""
     sample = units.values[:: len(units) // 200 + 1]
     return {
         name: _decimals(column[np.isfinite(column)]) for name, column in zip(units.plan.names, sample.T, strict=True)
@@ -58,7 +58,7 @@ def _decimals(readings: Floats) -> int:
 
 
 def reading_text(value: float, characteristic: Characteristic, decimals: int) -> tuple[str, bool]:
-    """The text, and whether it is out of tolerance. Rounding never takes a reading across a limit."""
+    """Return a reading's text and whether it is out of tolerance. Rounding never moves it across a limit."""
     full = f"{value:.12g}" if characteristic.formula else repr(value)
     value = float(full)
     text = f"{value:.{decimals}f}" if decimals < 10 and abs(value) < 1e12 else f"{value:.4e}"
@@ -74,13 +74,13 @@ def reading_text(value: float, characteristic: Characteristic, decimals: int) ->
 class UnitCells(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
-        self.shown: TableContents | None = None
+        self.contents: TableContents | None = None
         self._size = (0, 0)
         self._blocks: dict[tuple[int, int], list[dict[int, Any]]] = {}
 
-    def show(self, shown: TableContents) -> None:
+    def show(self, contents: TableContents) -> None:
         self.beginResetModel()
-        self.shown, self._size, self._blocks = shown, (len(shown.rows), len(shown.fields)), {}
+        self.contents, self._size, self._blocks = contents, (len(contents.rows), len(contents.fields)), {}
         self.endResetModel()
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -90,9 +90,9 @@ class UnitCells(QAbstractTableModel):
         return self._size[1]
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
-        if role not in _ROLES or orientation is not _ACROSS or not self.shown or section >= self._size[1]:
+        if role not in _ROLES or orientation is not _HORIZONTAL or not self.contents or section >= self._size[1]:
             return None
-        field, units, sorting = self.shown.fields[section], self.shown.units, self.shown.sorting
+        field, units, sorting = self.contents.fields[section], self.contents.units, self.contents.sorting
         arrow = "" if not sorting or sorting[0] != field else "↓ " if sorting[1] else "↑ "
         title = arrow + field.title(units)
         if field.kind == "reading":
@@ -109,26 +109,26 @@ class UnitCells(QAbstractTableModel):
         return tooltip(cell[_DISPLAY]) if role == _TIP and len(cell[_DISPLAY]) > 20 else cell.get(role)
 
     def cell(self, row: int, column: int) -> dict[int, Any]:
-        """Its values by role."""
+        """Return a cell's values by item data role."""
         block, place = divmod(row, _BLOCK)
-        if (block, column) not in self._blocks and (shown := self.shown):
+        if (block, column) not in self._blocks and (contents := self.contents):
             if len(self._blocks) > _MOST_BLOCKS:
                 self._blocks.clear()
-            field = shown.fields[column]
-            rows = shown.rows[block * _BLOCK : (block + 1) * _BLOCK]
-            values = field.of(shown.units, rows).to_list() if column else shown.units.names(rows)
-            self._blocks[block, column] = [_cell(value, field, shown) for value in values]
+            field = contents.fields[column]
+            rows = contents.rows[block * _BLOCK : (block + 1) * _BLOCK]
+            values = field.of(contents.units, rows).to_list() if column else contents.units.names(rows)
+            self._blocks[block, column] = [_cell(value, field, contents) for value in values]
         return self._blocks[block, column][place]
 
 
-class MarkedCells(QStyledItemDelegate):
+class TintingDelegate(QStyledItemDelegate):
     """Tints selected rows itself, because Qt's highlight would paint over the marks of a cell."""
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
         if option.state & _SELECTED:
             option.state &= ~_SELECTED
-            if index.data(_PAPER) is None:
+            if index.data(_BACKGROUND) is None:
                 option.backgroundBrush = QBrush(QColor(theme.colours().accent_tint))
 
 
@@ -136,25 +136,25 @@ def _is_number(field: ListColumn) -> bool:
     return field.kind == "reading" or (field.kind == "fact" and field.name in ("log_density", "model_version"))
 
 
-def _cell(value: Any, field: ListColumn, shown: TableContents) -> dict[int, Any]:
+def _cell(value: Any, field: ListColumn, contents: TableContents) -> dict[int, Any]:
     colours, fact = theme.colours(), field.name if field.kind == "fact" else ""
-    text, ink, paper = "" if value is None else str(value), "", ""
+    text, colour, tint = "" if value is None else str(value), "", ""
     if value is None:
-        text, ink = "imported" if fact == "verdict" else "", colours.muted
+        text, colour = "imported" if fact == "verdict" else "", colours.muted
     elif field.kind == "reading":
-        text, outside = reading_text(value, shown.units.plan[field.name], shown.decimals[field.name])
-        ink, paper = (colours.bad, colours.bad_tint) if outside else ("", "")
+        text, outside = reading_text(value, contents.units.plan[field.name], contents.decimals[field.name])
+        colour, tint = (colours.bad, colours.bad_tint) if outside else ("", "")
     elif fact == "verdict":
-        text, ink = f"{theme.VERDICT_SYMBOLS[value]} {value}", theme.verdict_colour(value)
+        text, colour = f"{theme.VERDICT_SYMBOLS[value]} {value}", theme.verdict_colour(value)
     elif fact == "status":
         status = Status.from_text(value)
-        ink = (
+        colour = (
             "" if status.may_ship else colours.bad if status in (Status.SCRAPPED, Status.DEFECTIVE) else colours.warning
         )
-        paper = colours.warning_tint if status is Status.ON_HOLD else ""
+        tint = colours.warning_tint if status is Status.ON_HOLD else ""
     elif fact == "time":
         text = value.strftime(TIME_FORMAT)
     elif fact == "log_density":
         text = f"{value:.2f}" if abs(value) < 1e6 else f"{value:.2e}"
-    looks = {role: QColor(colour) for role, colour in ((_INK, ink), (_PAPER, paper)) if colour}
+    looks = {role: QColor(colour) for role, colour in ((_FOREGROUND, colour), (_BACKGROUND, tint)) if colour}
     return {_DISPLAY: text, _ALIGNMENT: _RIGHT if _is_number(field) else _LEFT, **looks}

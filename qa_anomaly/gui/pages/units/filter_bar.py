@@ -1,4 +1,4 @@
-"""The controls that make a `UnitFilter`."""
+"""Provides the controls that build a `UnitFilter`."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,7 +13,7 @@ from qa_anomaly.core.filters import LABELS, UnitFilter, day_end, day_start
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.tasks import Lane
-from qa_anomaly.gui.widgets import button, choice, clear, column, day_edit, label, panel, row
+from qa_anomaly.gui.widgets import button, choice, clear, column, day_edit, label, line_edit, panel, row
 
 _PERIODS: dict[str, Callable[[date], date]] = {
     "Today": lambda today: today,
@@ -32,8 +32,7 @@ class FilterBar(QWidget):
         super().__init__()
         self._session = session
         self.where = UnitFilter()
-        self.search = QLineEdit(placeholderText="Search serials", clearButtonEnabled=True)
-        self.search.setAccessibleName("Search serials")
+        self.search = line_edit("Search serials", placeholderText="Search serials", clearButtonEnabled=True)
         self.search.setToolTip("Any part of a serial (Ctrl+F)")
         self.search.setMaximumWidth(220)
         self.search.textChanged.connect(lambda text: self._change(replace(self.where, search=text)))
@@ -89,7 +88,7 @@ class FilterBar(QWidget):
     def _change(self, where: UnitFilter) -> None:
         self.where = where
         clear(self._chips)
-        for text, without in self._unshown(where):
+        for text, without in self._hidden_conditions(where):
             chip = button(f"{text[:40].replace('&', '&&')}  ✕", partial(self._change, without), "link")
             chip.setAccessibleName(f"Remove the filter {text}")
             self._chips.addWidget(chip)
@@ -97,8 +96,8 @@ class FilterBar(QWidget):
             self._chips.addWidget(button("Clear filters", self.clear, "link"))
         self.changed.emit()
 
-    def _unshown(self, where: UnitFilter) -> list[tuple[str, UnitFilter]]:
-        """The conditions that no control shows, each with the filter that lacks it."""
+    def _hidden_conditions(self, where: UnitFilter) -> list[tuple[str, UnitFilter]]:
+        """Return the conditions that no control shows, each with the filter that results from removing it."""
         found = [
             (f"{tag[0]}: {tag[1]}", replace(where, tags=tuple(each for each in where.tags if each != tag)))
             for tag in where.tags

@@ -1,4 +1,4 @@
-"""The Units page: every unit, the holds that are waiting, and the audit log."""
+"""The Units page has three tabs: all units, the holds that are waiting, and the audit log."""
 
 import numpy as np
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -53,11 +53,11 @@ class UnitsPage(Page):
             self._arrange()
 
     def release_units(self) -> None:
-        if self.table.cells.shown:
+        if self.table.cells.contents:
             self._arrange()  # which keeps the selection
 
     def reveal(self, subject: object) -> None:
-        """A `UnitFilter`, a unit's id, an array of ids, or "audit"."""
+        """Show a `UnitFilter`, a unit's id, an array of ids, or "audit"."""
         if isinstance(subject, str):
             self.tabs.setCurrentIndex(_AUDIT)
             return
@@ -82,7 +82,7 @@ class UnitsPage(Page):
         self._body = QStackedWidget()
         for each in (self._split, self._no_units, self._no_holds, self._no_match):
             self._body.addWidget(each)
-        listing = panel(above_body := column(self._body))
+        listing = panel(column(self.filters, self._body))
         self.tabs = Tabs({"All units": listing, "Holds waiting": listing, "Audit log": self.audit})
         report = button("Report…", lambda: self.session.action_wanted.emit("report"))
         report.setToolTip("Export the inspections that the filters show")
@@ -91,8 +91,6 @@ class UnitsPage(Page):
         header = heading("Units", self.tabs, self._everything, importing, report)
         self._content = self.add_view(panel(column(header, self.tabs.views)))
         self._everything.hide()
-        # The large parts go in last: Qt styles a widget afresh each time that anything around it gets a parent.
-        above_body.insertWidget(0, self.filters)
         self._split.addWidget(self.table)
         self._split.addWidget(self.details)
         self._split.setStretchFactor(0, 1)
@@ -114,25 +112,25 @@ class UnitsPage(Page):
             asked = units, self.filters.where, self._only, self.table.sorting
             self.session.runner.run(Lane.QUICK, lambda _: _arranged(*asked), self._show, name="unit order")
 
-    def _show(self, shown: TableContents) -> None:
-        units, held, place = shown.units, self.filters.where.held, self.table.currentIndex().row()
-        self.table.show_units(shown, stay=not self._moved)
+    def _show(self, contents: TableContents) -> None:
+        units, held, place = contents.units, self.filters.where.held, self.table.currentIndex().row()
+        self.table.show_units(contents, stay=not self._moved)
         if self._to_select.size and (units.rows_of(self._to_select) >= 0).any():
             self.table.select_ids(self._to_select)
             self._to_select = _NOTHING
         elif self._wants_first:
-            self.table.select_ids(_best_match(shown, self.filters.where.search))
-        elif held and shown.rows.size and not self.table.selectionModel().hasSelection():  # on to the next hold
+            self.table.select_ids(_best_match(contents, self.filters.where.search))
+        elif held and contents.rows.size and not self.table.selectionModel().hasSelection():  # on to the next hold
             self.table.select_ids(
-                units.ids[shown.rows[[0 if self._moved else min(max(place, 0), len(shown.rows) - 1)]]]
+                units.ids[contents.rows[[0 if self._moved else min(max(place, 0), len(contents.rows) - 1)]]]
             )
         self._moved = self._wants_first = False
         self.tabs.setTabText(_HOLDS, f"Holds waiting ({units.hold_count:,})")
-        self.filters.count.setText(self._count_text(shown))
+        self.filters.count.setText(self._count_text(contents))
         self._everything.setVisible(self._only is not None)
         empty = self._no_holds if held and not units.hold_count else self._no_match
         had_focus = self._wants_focus or self._split.isAncestorOf(self.window().focusWidget())
-        self._body.setCurrentWidget(self._split if shown.rows.size else empty if units else self._no_units)
+        self._body.setCurrentWidget(self._split if contents.rows.size else empty if units else self._no_units)
         self.filters.setVisible(bool(units))
         if had_focus and self._to_all.isVisible():
             self._to_all.setFocus()
@@ -142,21 +140,21 @@ class UnitsPage(Page):
         if self._outdated:
             self.refresh()
 
-    def _count_text(self, shown: TableContents) -> str:
-        count, total = len(shown.rows), len(shown.units)
+    def _count_text(self, contents: TableContents) -> str:
+        count, total = len(contents.rows), len(contents.units)
         if self.filters.where.held:
-            held = counted(shown.units.hold_count, "unit")
+            held = counted(contents.units.hold_count, "unit")
             return f"{held} on hold" + (
-                f"; {counted(count, 'attempt')} shown" if count != shown.units.hold_count else ""
+                f"; {counted(count, 'attempt')} shown" if count != contents.units.hold_count else ""
             )
         chosen = ", chosen on another page" if self._only is not None else ""
         return f"{count:,} of {total:,} units{chosen}" if count < total else counted(total, "unit")
 
     def _selected(self) -> None:
-        if shown := self.table.cells.shown:
+        if contents := self.table.cells.contents:
             rows = self.table.selected_rows()
-            self.unit_actions.enable_for(shown.units.ids[rows])
-            self.details.show_rows(shown, rows)
+            self.unit_actions.enable_for(contents.units.ids[rows])
+            self.details.show_rows(contents, rows)
 
     def _find(self) -> None:
         search = self.audit.search if self.tabs.currentIndex() == _AUDIT else self.filters.search
@@ -164,24 +162,24 @@ class UnitsPage(Page):
         search.selectAll()
 
     def _select_first(self) -> None:
-        """For a scanned serial, whose Enter comes before the search is done."""
+        """Select the best match once the search ends. A scanner's Enter arrives before that."""
         self._wants_first = True
         self.filters.search.selectAll()  # the next scan replaces it
         self._rearrange()
 
 
-def _best_match(shown: TableContents, search: str) -> Ints:
-    """The id of the top unit whose whole serial was searched for, or else of the top unit."""
-    rows = shown.rows[:_MOST_SCANNED]
-    serials = shown.units.facts["serial"][rows].str.to_lowercase()
+def _best_match(contents: TableContents, search: str) -> Ints:
+    """Return the id of the first unit whose serial equals the search text, or else of the first unit."""
+    rows = contents.rows[:_MOST_SCANNED]
+    serials = contents.units.facts["serial"][rows].str.to_lowercase()
     exact = rows[serials.eq_missing(search.strip().lower()).to_numpy()]
-    return shown.units.ids[(exact if exact.size else rows)[:1]]
+    return contents.units.ids[(exact if exact.size else rows)[:1]]
 
 
 def _arranged(
     units: Units, where: UnitFilter, only: Ints | None, sorting: tuple[ListColumn, bool] | None
 ) -> TableContents:
-    """On the worker. Unsorted, the newest come first, but of holds the longest waiting."""
+    """Filter and sort the units, on a worker thread. By default the newest come first, but the oldest holds do."""
     chosen = where.matches(units)
     rows = np.flatnonzero(chosen if only is None else chosen & np.isin(units.ids, only))
     rows = rows if where.held else rows[::-1].copy()  # else polars would copy them at each use
@@ -195,7 +193,7 @@ def _arranged(
 
 
 def _is_blank(units: Units, field: ListColumn) -> bool:
-    """Such as the time, where no file gave one."""
+    """Return whether an optional column has no values, such as the time when no file gave one."""
     return (
         field.kind == "fact"
         and field.name not in ("verdict", "status", "label")

@@ -1,11 +1,11 @@
-"""The table of units. It keeps the selection and the scroll position by unit, whatever arrives or moves."""
+"""Shows the table of units. The selection and scroll position follow their units when rows are added or moved."""
 
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QItemSelectionRange, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from qa_anomaly.core.unit_listing import ListColumn
-from qa_anomaly.gui.pages.units.cells import MarkedCells, TableContents, UnitCells
+from qa_anomaly.gui.pages.units.cells import TableContents, TintingDelegate, UnitCells
 from qa_anomaly.gui.tables import Index, ReadOnlyTable, SizedHeader
 from qa_anomaly.stats.arrays import Ints
 
@@ -21,7 +21,7 @@ _ROOM_FOR = {
 class _Grid(ReadOnlyTable):
     def __init__(self, name: str, cells: UnitCells, parent: QWidget | None = None) -> None:
         super().__init__(name, cells, parent)
-        self.setItemDelegate(MarkedCells(self))
+        self.setItemDelegate(TintingDelegate(self))
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
         header = SizedHeader(Qt.Orientation.Horizontal, 2 * self.fontMetrics().height() + 14, self)
         header.setSortIndicatorClearable(True)
@@ -29,7 +29,7 @@ class _Grid(ReadOnlyTable):
         self.detach_headers()
 
     def detach_headers(self) -> None:
-        """A header that knows the selection asks about every selected row each time that it is painted."""
+        """Hide the selection from the headers, which would otherwise query every selected row at each paint."""
         for header in (self.horizontalHeader(), self.verticalHeader()):
             header.setSelectionModel(QItemSelectionModel(self.model(), header))
 
@@ -52,34 +52,36 @@ class UnitTable(_Grid):
             grid.horizontalHeader().sortIndicatorChanged.connect(self._sort_by)
 
     def selected_rows(self) -> Ints:
-        """Rows of the shown units, from the top down."""
-        if not (shown := self.cells.shown):
+        """Return the selected units' rows in `Units`, in the order of the table."""
+        if not (contents := self.cells.contents):
             return np.empty(0, np.int64)
-        chosen = np.zeros(len(shown.rows), bool)
+        chosen = np.zeros(len(contents.rows), bool)
         selection = self.selectionModel().selection()
         for run in map(selection.at, range(selection.count())):
             chosen[run.top() : run.bottom() + 1] = True
-        return shown.rows[chosen]
+        return contents.rows[chosen]
 
-    def show_units(self, shown: TableContents, stay: bool) -> None:
-        """With `stay`, the unit at the top stays there, unless that is the top of the list, where new ones come."""
+    def show_units(self, contents: TableContents, stay: bool) -> None:
+        """Replace the contents. With `stay`, keep the top unit in place, unless the table is at its very top."""
         top, current, across = self.rowAt(0), self.currentIndex(), self.horizontalScrollBar().value()
-        old, kept = self.cells.shown, np.array([-1, -1])
+        old, kept = self.cells.contents, np.array([-1, -1])
         if old:
             kept = np.concatenate(
                 [[old.rows[row] if row >= 0 else -1 for row in (top, current.row())], self.selected_rows()]
             )
-            if old.units.imports != shown.units.imports:  # else units were only appended, and keep their rows
-                kept = shown.units.rows_of(np.append(old.units.ids, 0)[kept])
+            if old.units.imports != contents.units.imports:  # else units were only appended, and keep their rows
+                kept = contents.units.rows_of(np.append(old.units.ids, 0)[kept])
         self._updating = True
-        self.cells.show(shown)
+        self.cells.show(contents)
         places = self._places(kept)
         new_top, new_current = places[:2].tolist()
         if new_current >= 0:
-            index = self.cells.index(new_current, min(current.column(), len(shown.fields) - 1))
+            index = self.cells.index(new_current, min(current.column(), len(contents.fields) - 1))
             self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
         self._select(places[2:])
-        self._size_columns(shown, afresh=not old or old.fields != shown.fields or old.units.plan != shown.units.plan)
+        self._size_columns(
+            contents, afresh=not old or old.fields != contents.fields or old.units.plan != contents.units.plan
+        )
         self._show_sorting()
         self.doItemsLayout()
         self.verticalScrollBar().setValue((new_top if new_top >= 0 else top) if stay and top > 0 else 0)
@@ -88,7 +90,7 @@ class UnitTable(_Grid):
         self.selection_changed.emit()
 
     def select_ids(self, ids: Ints) -> None:
-        places = self._places(self.cells.shown.units.rows_of(ids) if self.cells.shown else ids)
+        places = self._places(self.cells.contents.units.rows_of(ids) if self.cells.contents else ids)
         if (places >= 0).any():
             index = self.cells.index(int(places[places >= 0].min()), 0)
             self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
@@ -96,7 +98,7 @@ class UnitTable(_Grid):
             self.scrollTo(index)
 
     def sort_by_current(self) -> None:
-        """As a click on its heading does."""
+        """Sort by the current column, as a click on its heading would."""
         header, column = self.horizontalHeader(), max(self.currentIndex().column(), 0)
         again = header.sortIndicatorSection() == column and header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder
         header.setSortIndicator(column, Qt.SortOrder.DescendingOrder if again else Qt.SortOrder.AscendingOrder)
@@ -108,14 +110,14 @@ class UnitTable(_Grid):
             self._serials.setGeometry(edge, edge, self.columnWidth(0), height)
 
     def scrollTo(self, index: Index, hint: QTableView.ScrollHint = QTableView.ScrollHint.EnsureVisible) -> None:
-        """Keeps the cell clear of the pinned serials, and does not scroll back for a click on those."""
+        """Keep the cell clear of the pinned serials, and do not scroll back when one of those is clicked."""
         bar, before = self.horizontalScrollBar(), self.horizontalScrollBar().value()
         super().scrollTo(index, hint)
         hidden = max(self.columnWidth(0) - self.columnViewportPosition(index.column()), 0)
         bar.setValue(bar.value() - hidden if index.column() else before)
 
     def _pinned_serials(self) -> _Grid:
-        """A second view that lies over the first column, so that serials stay in sight among many characteristics."""
+        """Return a second view that covers the first column, so that serials stay visible when scrolling sideways."""
         grid = _Grid("Serials", self.cells, self)
         grid.setSelectionModel(self.selectionModel())
         grid.detach_headers()
@@ -134,15 +136,15 @@ class UnitTable(_Grid):
         return grid
 
     def _places(self, rows: Ints) -> Ints:
-        """Where these rows of the units are in the table, or -1."""
-        if not (shown := self.cells.shown) or (rows < 0).all():
+        """Return the table position of each of these rows of `Units`, or -1 if it is not listed."""
+        if not (contents := self.cells.contents) or (rows < 0).all():
             return np.full(len(rows), -1)
-        places = np.full(len(shown.units) + 1, -1, np.int32)
-        places[shown.rows] = np.arange(len(shown.rows), dtype=np.int32)
+        places = np.full(len(contents.units) + 1, -1, np.int32)
+        places[contents.rows] = np.arange(len(contents.rows), dtype=np.int32)
         return places[rows].astype(np.int64)
 
     def _select(self, places: Ints) -> None:
-        """A selection that has scattered into too many runs is let go whole, never in part."""
+        """Select these positions. If they form too many separate ranges, select nothing rather than a part."""
         chosen = np.zeros(self.cells.rowCount() + 2, bool)
         chosen[places[places >= 0] + 1] = True
         runs, selection = np.flatnonzero(chosen[1:] != chosen[:-1]).reshape(-1, 2), QItemSelection()
@@ -151,37 +153,40 @@ class UnitTable(_Grid):
             selection.append(QItemSelectionRange(*corners))
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
-    def _size_columns(self, shown: TableContents, afresh: bool) -> None:
-        """From the headings and a few cells. Unless `afresh`, they only widen."""
+    def _size_columns(self, contents: TableContents, afresh: bool) -> None:
+        """Size the columns from their headings and a few cells. Unless `afresh` is true, they only get wider."""
         digits = dict(
-            zip(shown.units.plan.names, np.nan_to_num(shown.units.values[-64:]).max(0, initial=999), strict=True)
+            zip(contents.units.plan.names, np.nan_to_num(contents.units.values[-64:]).max(0, initial=999), strict=True)
         )
-        for column, field in enumerate(shown.fields):
+        for column, field in enumerate(contents.fields):
             if field.kind == "reading":
                 if not afresh:
                     continue
-                texts = ["▲ " + "0" * (min(shown.decimals[field.name], 9) + 1) + f"{digits[field.name]:.0f}"[:12]]
+                texts = ["▲ " + "0" * (min(contents.decimals[field.name], 9) + 1) + f"{digits[field.name]:.0f}"[:12]]
             else:
-                texts = [self.cells.cell(row, column)[0] for row in range(min(len(shown.rows), 32))]
+                texts = [self.cells.cell(row, column)[0] for row in range(min(len(contents.rows), 32))]
                 texts.append(_ROOM_FOR.get(field, ""))
             heading = f"↑ {self.cells.headerData(column, Qt.Orientation.Horizontal)}"
             width = max(self.width_for(heading, texts), 0 if afresh else self.columnWidth(column))
             self.setColumnWidth(column, self._widths.get(field, width))
 
     def _resized(self, column: int, _: int, width: int) -> None:
-        if not self._updating and self.cells.shown:
-            self._widths[self.cells.shown.fields[column]] = width
+        if not self._updating and self.cells.contents:
+            self._widths[self.cells.contents.fields[column]] = width
         if column == 0 and self._serials:
             self._serials.setColumnWidth(0, width)
             self.updateGeometries()
 
     def _sort_by(self, column: int, order: Qt.SortOrder) -> None:
-        if not self._updating and (shown := self.cells.shown):
-            self.sorting = None if column < 0 else (shown.fields[column], order == Qt.SortOrder.DescendingOrder)
+        if not self._updating and (contents := self.cells.contents):
+            self.sorting = None if column < 0 else (contents.fields[column], order == Qt.SortOrder.DescendingOrder)
             self.sorting_changed.emit()
 
     def _show_sorting(self) -> None:
-        fields, (field, descending) = self.cells.shown.fields if self.cells.shown else [], self.sorting or (None, False)
+        fields, (field, descending) = (
+            self.cells.contents.fields if self.cells.contents else [],
+            self.sorting or (None, False),
+        )
         order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
         for header in self.findChildren(QHeaderView):
             header.setSortIndicator(fields.index(field) if field in fields else _UNSORTED, order)

@@ -15,7 +15,7 @@ def lines(output):
     return [json.loads(line) for line in output.splitlines()]
 
 
-def test_a_hold_is_listed_settled_mended_and_audited(command, example_path):
+def test_a_hold_is_listed_closed_amended_and_audited(command, example_path):
     (hold,) = lines(command("holds", example_path, "--json")[1])
     assert (hold["serial"], hold["held"], hold["attempts"][0]["readings"]["Heat"]) == (HELD, True, "626.4")
     assert command("dispose", example_path, HELD, *RELEASE, "--operator", "QE 1")[0] == 0

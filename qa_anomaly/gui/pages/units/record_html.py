@@ -1,4 +1,4 @@
-"""What is known of one unit, as rich text. Every piece of users' text is escaped."""
+"""Formats one unit's record as rich text. All user text is escaped."""
 
 import math
 from html import escape
@@ -14,32 +14,32 @@ _MOST_CHANGES = 6
 _MOST_READINGS = 80  # laying out more makes the arrow keys lag
 
 
-def inspected_story(record: UnitRecord, shown: TableContents, row: int) -> str:
-    """The serial's attempts and dispositions as far as the table has them, the newest first; then the readings."""
-    seen, selected = shown.units.seen, shown.units.facts["number"][row]
+def inspected_html(record: UnitRecord, contents: TableContents, row: int) -> str:
+    """Return the serial's attempts and dispositions that the table knows, newest first, and then the readings."""
+    seen, selected = contents.units.seen, contents.units.facts["number"][row]
     attempts = [each for each in record.attempts if each.id <= seen.inspection]
-    told = {each.id for each in attempts[-_MOST_ATTEMPTS:]} | {selected}
+    listed = {each.id for each in attempts[-_MOST_ATTEMPTS:]} | {selected}
     parts = []
     for number, each in reversed(list(enumerate(attempts, 1))):
-        if each.id in told:
+        if each.id in listed:
             later = [one for one in record.dispositions if one.inspection_id == each.id and one.id <= seen.disposition]
             parts += [_disposition(one, replaced=one not in record.in_force) for one in reversed(later)]
             parts += [
                 _hold(one) for one in record.interventions if (one.inspection_id, one.action) == (each.id, "hold")
             ]
             parts.append(_attempt(each, number, len(attempts), attempts[number - 2] if number > 1 else None))
-    if len(attempts) > len(told):
-        parts += [_heading("Earlier attempts"), _muted(f"{len(attempts) - len(told):,} more are in the table.")]
+    if len(attempts) > len(listed):
+        parts += [_heading("Earlier attempts"), _muted(f"{len(attempts) - len(listed):,} more are in the table.")]
     number, attempt = next((number, each) for number, each in enumerate(attempts, 1) if each.id == selected)
     if similar := similar_lines(attempt):
         parts += [_heading("Similar units"), *map(_line, similar)]
     title = f"Readings of attempt {number}" if len(attempts) > 1 else "Readings"
-    return "".join([*parts, _exclusion(shown, row), _heading(title), _readings(shown, row)])
+    return "".join([*parts, _exclusion(contents, row), _heading(title), _readings(contents, row)])
 
 
-def imported_story(shown: TableContents, row: int) -> str:
+def imported_html(contents: TableContents, row: int) -> str:
     intro = _muted("Imported as history to learn from, so it has no verdict.")
-    return "".join([intro, _exclusion(shown, row), _heading("Readings"), _readings(shown, row)])
+    return "".join([intro, _exclusion(contents, row), _heading("Readings"), _readings(contents, row)])
 
 
 def _attempt(attempt: Inspection, number: int, count: int, earlier: Inspection | None) -> str:
@@ -84,17 +84,17 @@ def _hold(hold: Intervention) -> str:
     return _heading("Put on hold") + _muted(f"{hold.time:%Y-%m-%d %H:%M} · {hold.author}") + _line(hold.note)
 
 
-def _exclusion(shown: TableContents, row: int) -> str:
-    reason = shown.units.facts["excluded"][row]
+def _exclusion(contents: TableContents, row: int) -> str:
+    reason = contents.units.facts["excluded"][row]
     return "" if reason is None else _heading("Excluded from fits") + _line(reason)
 
 
-def _readings(shown: TableContents, row: int) -> str:
-    """Those that are out of tolerance or missing come first."""
+def _readings(contents: TableContents, row: int) -> str:
+    """Return a table of the readings. Those that are out of tolerance or missing come first."""
     colours, lines = theme.colours(), []
     readings = [
-        (each, *(("none", True) if math.isnan(value) else reading_text(value, each, shown.decimals[each.name])))
-        for each, value in zip(shown.units.plan.characteristics, shown.units.values[row].tolist(), strict=True)
+        (each, *(("none", True) if math.isnan(value) else reading_text(value, each, contents.decimals[each.name])))
+        for each, value in zip(contents.units.plan.characteristics, contents.units.values[row].tolist(), strict=True)
     ]
     more = len(readings) - _MOST_READINGS
     for each, text, outside in sorted(readings, key=lambda each: (not each[2], each[1] == "none"))[:_MOST_READINGS]:

@@ -213,7 +213,7 @@ def test_a_plan_edit_in_mid_reading_loses_no_key(station):
     assert recorded.entry.first_typed == {}
 
 
-def test_a_reading_is_not_carried_into_another_uom(station):
+def test_a_reading_is_not_carried_into_another_unit_of_measure(station):
     station.type("A\n612.0\n")
     edit_plan(station, lambda plan: plan.with_characteristics([replace(plan["Heat"], uom="K")]))
     assert station.typed[:2] == ["A", ""]

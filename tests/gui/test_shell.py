@@ -1,4 +1,4 @@
-"""What stands around the pages: the recent projects, the remembered size and the next step."""
+"""The shell around the pages remembers recent projects and its size, and suggests the next step."""
 
 from PySide6.QtCore import QSize
 
