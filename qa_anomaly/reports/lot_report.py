@@ -159,7 +159,7 @@ def _held(evidence: Evidence, units: pl.DataFrame, progress: Progress) -> Iterat
         attempts.get(key, []).append(inspection)
         for cause in _causes(inspection):
             causes[cause].add(key)
-    yield Heading("Held units", "The open ones come first." if len(held) > 1 else "")
+    yield Heading("Held units", "Units that are still on hold come first." if len(held) > 1 else "")
     if len(shown) < len(held):
         cut = f"Only the first {len(shown):,} of {len(held):,} are listed here. The workbook's unit list has them all."
         yield Paragraph(cut, "warning")

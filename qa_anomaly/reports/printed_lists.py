@@ -39,7 +39,7 @@ def printed_lists(evidence: Evidence, progress: Progress) -> list[Block]:
 
 def _attempts(texts: pl.DataFrame) -> Iterator[Block]:
     yield Heading(
-        "Unit list", "An attempt a row. The verdict is that attempt's; the status is the unit's at the time of issue."
+        "Unit list", "Each row is one attempt, with its verdict. The status is the unit's at the time of issue."
     )
     numbers = [Column(each, numeric=True) for each in ("Plan", "Model")]
     names = ("Serial", "Time", "UTC offset", "Operator", "Plan version", "Model version", "Verdict", "Status")

@@ -30,7 +30,7 @@ def status_cell(status: str) -> Cell:
 
 
 def verdict_cell(verdict: str, status: str) -> Cell:
-    """An attempt that passed is not simply called OK once its unit may not ship."""
+    """Return a verdict's cell. A passed attempt is marked as superseded once its unit may not ship."""
     if verdict == Verdict.OK and not Status(status).may_ship:
         return Cell("OK (superseded)", "muted")
     return Cell(verdict, tone_of(verdict))

@@ -30,7 +30,7 @@ class Engineer:
     def selected(self):
         return self.table.cells.contents.units.facts["serial"][self.table.selected_rows()].to_list()
 
-    def story(self):
+    def record_text(self):
         return self.page.details.record.toPlainText()
 
     def click_on(self, widget, point, modifier=Qt.KeyboardModifier.NoModifier):
@@ -295,3 +295,13 @@ def test_an_attempt_that_passed_shows_its_unit_on_hold_for_as_long_as_that_lasts
     assert engineer.cells("status", 4) == ["On hold", "On hold", "On hold", ""]
     engineer.meanwhile(lambda project: project.holds.dispose(["E-102001"], "measurement error", "release"))
     assert engineer.cells("status", 3) == ["NOT JUDGED", "On hold", "NOT JUDGED"]
+
+
+def test_an_engineer_s_hold_gives_a_reason_and_supersedes_the_ok(driver, example):
+    example.holds.place(["E-102001"], "Gauge 3 failed its check")
+    driver.open(example.database.location)
+    engineer = Engineer(driver)
+    engineer.tab(1)
+    assert (engineer.selected(), engineer.cells("reason")[0]) == (["E-102001"], "Held by an engineer")
+    assert "OK (superseded)" in engineer.record_text()
+    assert "Gauge 3 failed its check" in engineer.record_text()

@@ -9,10 +9,10 @@ from tests.reports.reading import csv_rows, pdf_text, says, sheet_rows, summary
 FINDINGS = {"release": "good", "rework": "defective", "scrap": "defective", "concession": "defective"}
 
 
-def live(project, story, serial="U-1"):
+def play(project, history, serial="U-1"):
     if not project.plans.current().names:
         project.plans.put(Characteristic("Bore", "mm", lower="9.95", upper="10.05"))
-    for step in story.split():
+    for step in history.split():
         if step in FINDINGS:
             project.holds.dispose([serial], FINDINGS[step], step, amend=True)
         elif step == "mark":
@@ -25,7 +25,7 @@ def live(project, story, serial="U-1"):
 
 
 @pytest.mark.parametrize(
-    ("story", "status"),
+    ("history", "status"),
     [
         ("pass", "OK"),
         ("fail", "On hold"),
@@ -47,8 +47,8 @@ def live(project, story, serial="U-1"):
         ("fail rework unchecked", "NOT JUDGED"),
     ],
 )
-def test_the_unit_record_and_the_lot_report_give_the_status_of_today(project, tmp_path, story, status):
-    live(project, story)
+def test_the_unit_record_and_the_lot_report_give_the_status_of_today(project, tmp_path, history, status):
+    play(project, history)
     assert project.reports.on_units(UnitFilter("u-1")).document.blocks[0].word == status
     project.reports.export(tmp_path / "lot.csv")
     assert {row["Status"] for row in csv_rows(tmp_path / "lot.csv")} == {status}
@@ -56,7 +56,7 @@ def test_the_unit_record_and_the_lot_report_give_the_status_of_today(project, tm
 
 @pytest.mark.parametrize("where", [UnitFilter(verdicts=("OK",)), UnitFilter(tags=(("Lot", "pass"),))])
 def test_a_hold_outside_the_scope_still_counts(project, tmp_path, where):
-    live(project, "pass fail")
+    play(project, "pass fail")
     report = project.reports.on_units(where)
     for name in ("lot.pdf", "lot.xlsx"):
         report.save(tmp_path / name)
@@ -67,7 +67,7 @@ def test_a_hold_outside_the_scope_still_counts(project, tmp_path, where):
 
 
 def test_a_held_units_record_says_ok_nowhere(project, tmp_path):
-    live(project, "pass fail")
+    play(project, "pass fail")
     project.reports.export(tmp_path / "unit.pdf", UnitFilter("U-1", verdicts=("OK",)))
     assert "OK" not in pdf_text(tmp_path / "unit.pdf")
     assert says(pdf_text(tmp_path / "unit.pdf"), "Attempt 2 of 2")
@@ -75,8 +75,8 @@ def test_a_held_units_record_says_ok_nowhere(project, tmp_path):
 
 def test_the_answer_counts_each_unit_once(project, tmp_path):
     stories = ["pass", "pass pass", "pass", "fail", "fail rework", "fail rework pass", "fail scrap", "unchecked"]
-    for number, story in enumerate(stories):
-        live(project, story, f"U-{number}")
+    for number, history in enumerate(stories):
+        play(project, history, f"U-{number}")
     project.reports.export(tmp_path / "lot.xlsx")
     rows = summary(tmp_path / "lot.xlsx")
     figures = [rows[name][0] for name in ("Inspected", "OK", "Held", "Still open", "NOT JUDGED", "First-pass yield")]
@@ -85,9 +85,17 @@ def test_the_answer_counts_each_unit_once(project, tmp_path):
 
 
 def test_serials_stand_the_same_when_they_are_worked_out_a_few_at_a_time(project, monkeypatch):
-    for number, story in enumerate(("pass", "fail release pass", "pass fail", "fail scrap", "pass pass", "fail")):
-        live(project, story, f"U-{number}")
-    live(project, "fail", "u-0")
+    for number, history in enumerate(("pass", "fail release pass", "pass fail", "fail scrap", "pass pass", "fail")):
+        play(project, history, f"U-{number}")
+    play(project, "fail", "u-0")
     whole = project.reports.on_units(UnitFilter(tags=(("Lot", "pass"),))).document.blocks
     monkeypatch.setattr("qa_anomaly.project.report_evidence._SERIALS_AT_ONCE", 2)
     assert project.reports.on_units(UnitFilter(tags=(("Lot", "pass"),))).document.blocks == whole
+
+
+def test_the_workbook_colours_the_status_of_a_unit_that_may_not_ship(project, tmp_path):
+    for serial, history in (("U-1", "pass"), ("U-2", "fail"), ("U-3", "fail scrap"), ("U-4", "fail rework")):
+        play(project, history, serial)
+    project.reports.export(tmp_path / "units.xlsx")
+    fills = {row["Status"].value: row["Status"].fill.fill_type for row in sheet_rows(tmp_path / "units.xlsx")}
+    assert fills == {"OK": None, "On hold": "solid", "Scrapped": "solid", "In rework": "solid"}

@@ -33,7 +33,7 @@ class LazyView(QWidget):
         self.refresh_if_stale()
 
     def hasHeightForWidth(self) -> bool:
-        """Qt would otherwise measure every wrapped label of every view, hundreds of times for each layout."""
+        """Return False, or Qt would measure every wrapped label of every view hundreds of times for each layout."""
         return False
 
     def _units_replaced(self) -> None:

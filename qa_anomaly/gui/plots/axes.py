@@ -17,16 +17,14 @@ class Axis(pg.AxisItem):
         super().__init__(side, maxTickLength=4)
         self.setStyle(maxTickLevel=1, autoReduceTextSpace=False)
         self.textHeight = QFontMetrics(self.font()).height()
-        self._own_labels: list[str] = []
 
     def set_ticks(self, *levels: Sequence[tuple[float, str]]) -> None:
         """Set the ticks. Later levels appear only if there is room. With no levels, round numbers are used."""
         self.setTicks(list(levels) or None)
-        self._own_labels = [line for level in levels for _, text in level for line in text.splitlines()]
 
     def labels(self) -> Iterable[str]:
         """Return sample labels that are as wide as any that will be drawn."""
-        return self._own_labels or self.tickStrings(self.range, 1, (self.range[1] - self.range[0]) / 10 or 1)
+        return self.tickStrings(self.range, 1, (self.range[1] - self.range[0]) / 10 or 1)
 
     def label_width(self) -> int:
         return max(map(QFontMetrics(self.font()).horizontalAdvance, self.labels()), default=0) + 2

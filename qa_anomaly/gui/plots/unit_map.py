@@ -145,7 +145,7 @@ class UnitMap(ContourPlot):
             (tint(ink.bad, _PALE), "✕", "caught elsewhere", has_pale),
             (ink.warning, "▲", "doubtful", cloud.doubtful.size),
             (ink.muted, "□", "excluded", cloud.excluded.size),
-            (ink.accent, "━", "edge of OK", self.view),
+            (ink.accent, "━", "OK boundary", self.view),
         )
         text = key_text((kind[:3] for kind in kinds if kind[3]), "<br>")
         shades = [

@@ -93,7 +93,7 @@ class ScopeForm(QWidget):
         self._show_fields()
 
     def scope(self) -> Scope:
-        """Raises an InputError that says what is still to be filled in."""
+        """Return the chosen scope, or raise an `InputError` that says what is still missing."""
         kind, lot, serial = self.kind.currentText(), self.lot.currentText().strip(), self.serial.text().strip()
         since, before = (cast(datetime, each.dateTime().toPython()) for each in (self.since, self.before))
         if kind == LOT and not lot:

@@ -74,7 +74,7 @@ class PlanTable(QAbstractTableModel):
         if orientation == Qt.Orientation.Vertical:
             return None
         field = COLUMNS[section]
-        heading = (HEADINGS | {"nominal": "Nominal ±", "checks": "Checked by"})[field]
+        heading = (HEADINGS | {"uom": "Unit of measure", "nominal": "Nominal ±", "checks": "Checked by"})[field]
         by_role = {Role.DisplayRole: heading, Role.ToolTipRole: HINTS[field], Role.TextAlignmentRole: _alignment(field)}
         return by_role.get(Role(role))
 

@@ -159,8 +159,8 @@ def _caption(view: Slice, through: str, has_boundary: bool, has_pale: bool) -> s
     others = f"those of {through}" if through else "typical"
     if len(view.through) == len(set(view.pair)):
         inside = "OK lies between the bold lines." if view.is_curve else "OK lies inside the bold line."
-        return inside if has_boundary else "The edge of OK lies outside this plot."
+        return inside if has_boundary else "The OK boundary lies outside this plot."
     if not has_boundary:
-        return f"A slice: the edge of OK is not on this plot for units whose other readings are {others}."
+        return f"A slice: the OK boundary is not on this plot for units whose other readings are {others}."
     hint = " A pale ✕ is a defect that its other readings give away: click it." if has_pale and not through else ""
     return f"A slice: the bold line bounds OK only for units whose other readings are {others}.{hint}"

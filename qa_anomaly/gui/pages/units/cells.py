@@ -117,6 +117,12 @@ class UnitCells(QAbstractTableModel):
             field = contents.fields[column]
             rows = contents.rows[block * _BLOCK : (block + 1) * _BLOCK]
             values = field.of(contents.units, rows).to_list() if column else contents.units.names(rows)
+            if field == ListColumn("fact", "reason"):  # a held attempt without a reason was stopped by a person
+                held = contents.units.facts["held"][rows]
+                values = [
+                    text or ("Held by an engineer" if is_held else None)
+                    for text, is_held in zip(values, held, strict=True)
+                ]
             self._blocks[block, column] = [_cell(value, field, contents) for value in values]
         return self._blocks[block, column][place]
 

@@ -5,14 +5,14 @@ import polars as pl
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QTextBrowser, QWidget
 
-from qa_anomaly.core.status import UnitRecord
+from qa_anomaly.core.status import Status, UnitRecord
 from qa_anomaly.core.unit_ids import Origin
 from qa_anomaly.core.unit_listing import ListColumn
 from qa_anomaly.gui.pages.units.actions import UnitActions
 from qa_anomaly.gui.pages.units.cells import TableContents
 from qa_anomaly.gui.pages.units.record_html import imported_html, inspected_html
 from qa_anomaly.gui.session import Session
-from qa_anomaly.gui.widgets import button, card, column, label, row
+from qa_anomaly.gui.widgets import button, card, column, label, restyle, row
 from qa_anomaly.stats.arrays import Ints
 
 _COUNTS = {
@@ -72,6 +72,8 @@ class Details(QWidget):
         tags = [f"{tag.name} {tag[at]}" for tag in units.tags if tag[at]]
         status = [ListColumn("fact", name).of(units, rows)[0] for name in ("status", "label")]
         self.status.setText(" · ".join(filter(None, [*status, *tags])))
+        is_stopped = facts["status"] is not None and not Status(facts["status"]).may_ship
+        restyle(self.status, "role", "error" if is_stopped else "muted")
         self._dispose.setText("Amend disposition…" if facts["finding"] and not facts["held"] else "Disposition…")
 
         def show_record(records: list[UnitRecord]) -> None:

@@ -73,7 +73,7 @@ class UnitsPage(Page):
         self._to_all = button("Show all units", lambda: self.tabs.setCurrentIndex(_ALL))
         self._no_holds = empty_state(
             "No holds waiting",
-            "A unit that is flagged INSPECT waits here until an engineer records a disposition.",
+            "A unit that is flagged INSPECT, or put on hold by an engineer, waits here for a disposition.",
             self._to_all,
         )
         wider = button("Show every unit", self.filters.clear, "primary")
@@ -179,7 +179,7 @@ def _best_match(contents: TableContents, search: str) -> Ints:
 def _arranged(
     units: Units, where: UnitFilter, only: Ints | None, sorting: tuple[ListColumn, bool] | None
 ) -> TableContents:
-    """Filter and sort the units, on a worker thread. By default the newest come first, but the oldest holds do."""
+    """Filter and sort the units, on a worker thread. Unsorted, units are newest first, holds oldest first."""
     chosen = where.matches(units)
     rows = np.flatnonzero(chosen if only is None else chosen & np.isin(units.ids, only))
     rows = rows if where.held else rows[::-1].copy()  # else polars would copy them at each use
@@ -197,5 +197,5 @@ def _is_blank(units: Units, field: ListColumn) -> bool:
     return (
         field.kind == "fact"
         and field.name not in ("verdict", "status", "label")
-        and not units.facts[field.name].count()
+        and not (units.facts[field.name].count() or (field.name == "reason" and units.hold_count))
     )

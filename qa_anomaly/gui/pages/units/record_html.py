@@ -5,6 +5,7 @@ from html import escape
 
 from qa_anomaly.core.inspection import Disposition, Inspection, Intervention
 from qa_anomaly.core.status import UnitRecord
+from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.core.wording import similar_lines, verdict_lines
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.pages.units.cells import TableContents, reading_text
@@ -27,7 +28,8 @@ def inspected_html(record: UnitRecord, contents: TableContents, row: int) -> str
             parts += [
                 _hold(one) for one in record.interventions if (one.inspection_id, one.action) == (each.id, "hold")
             ]
-            parts.append(_attempt(each, number, len(attempts), attempts[number - 2] if number > 1 else None))
+            earlier = attempts[number - 2] if number > 1 else None
+            parts.append(_attempt(each, number, len(attempts), earlier, record.status.may_ship))
     if len(attempts) > len(listed):
         parts += [_heading("Earlier attempts"), _muted(f"{len(attempts) - len(listed):,} more are in the table.")]
     number, attempt = next((number, each) for number, each in enumerate(attempts, 1) if each.id == selected)
@@ -42,13 +44,15 @@ def imported_html(contents: TableContents, row: int) -> str:
     return "".join([intro, _exclusion(contents, row), _heading("Readings"), _readings(contents, row)])
 
 
-def _attempt(attempt: Inspection, number: int, count: int, earlier: Inspection | None) -> str:
+def _attempt(attempt: Inspection, number: int, count: int, earlier: Inspection | None, may_ship: bool) -> str:
     entry, verdict = attempt.entry, attempt.verdict
     title = (f"Attempt {number}" if count > 1 else "Inspected") + (f", {entry.repeat}" if entry.repeat else "")
-    colour = theme.verdict_colour(verdict)
+    word, colour = f"{theme.VERDICT_SYMBOLS[verdict]} {verdict}", theme.verdict_colour(verdict)
+    if verdict is Verdict.OK and not may_ship:
+        word, colour = "OK (superseded)", theme.colours().muted
     judged_by = f"model {attempt.model_version}" if attempt.model_version else "no model"
     lines = [
-        _heading(title, f"&nbsp; <span style='color: {colour}'>{theme.VERDICT_SYMBOLS[verdict]} {verdict}</span>"),
+        _heading(title, f"&nbsp; <span style='color: {colour}'>{word}</span>"),
         _muted(f"{attempt.time:%Y-%m-%d %H:%M} · {attempt.operator} · {attempt.station}"),
         _muted(
             f"No. {attempt.id} · plan {attempt.plan_version} · {judged_by}"
