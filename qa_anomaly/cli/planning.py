@@ -18,12 +18,15 @@ from qa_anomaly.cli.common import (
     progress_bar,
 )
 from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.plans.edits import renamed, with_drawing
+from qa_anomaly.core.plans.rows import HEADINGS, field_text, pasted
+from qa_anomaly.core.workbench.shape_wording import Distribution, figures_text
 from qa_anomaly.errors import InputError
 from qa_anomaly.stats.arrays import Floats
+from qa_anomaly.stats.correlation import strongest_pairs
 from qa_anomaly.stats.transforms import is_auto
 
 if TYPE_CHECKING:
-    from qa_anomaly.core.workbench.shape_wording import Distribution
     from qa_anomaly.core.workbench.survey import ShapeStudy
 
 commands = typer.Typer()
@@ -59,8 +62,6 @@ def plan(
     operator: Operator = None,
 ) -> None:
     """List the plan, or add or edit a characteristic. Creates the project if it is absent."""
-    from qa_anomaly.core.plans.edits import renamed, with_drawing
-    from qa_anomaly.core.plans.rows import pasted
     from qa_anomaly.project.planning import Planning, coverage_note
 
     given = {"uom": uom, "nominal": nominal, "lower": lower, "upper": upper, "tolerance": tolerance}
@@ -120,8 +121,6 @@ def plan(
 
 
 def _print_plan(plan: Plan, note: str) -> None:
-    from qa_anomaly.core.plans.rows import HEADINGS, field_text
-
     print(", ".join(filter(None, (plan.part, plan.revision and f"revision {plan.revision}", f"plan {plan.version}"))))
     print_table(list(HEADINGS.values()), [[field_text(c, field) for field in HEADINGS] for c in plan.characteristics])
     if note:
@@ -129,9 +128,7 @@ def _print_plan(plan: Plan, note: str) -> None:
 
 
 def _shapes(studies: list["ShapeStudy"], quiet: bool) -> list[dict[str, object]]:
-    from qa_anomaly.core.workbench.shape_wording import figures_text
-
-    def figures(each: "Distribution | None") -> dict[str, object] | None:
+    def figures(each: Distribution | None) -> dict[str, object] | None:
         shown = ("count", "outliers", "mean", "sd", "a2", "p", "statement")
         return {"look": each.shape.look, **{field: getattr(each, field) for field in shown}} if each else None
 
@@ -151,8 +148,6 @@ def _shapes(studies: list["ShapeStudy"], quiet: bool) -> list[dict[str, object]]
 
 
 def _correlations(matrix: Floats, names: tuple[str, ...], quiet: bool) -> object:
-    from qa_anomaly.stats.correlation import strongest_pairs
-
     if not quiet:
         pairs = strongest_pairs(matrix, _STRONGEST)
         print_table(["Characteristic", "With", "r"], [[names[i], names[j], f"{matrix[i, j]:+.2f}"] for i, j in pairs])

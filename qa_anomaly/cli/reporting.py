@@ -10,6 +10,7 @@ from qa_anomaly.cli.common import Operator, ProjectArgument, opened, progress_ba
 from qa_anomaly.cli.filters import Lot, Since, Tag, Until, unit_filter
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.errors import InputError
+from qa_anomaly.reports.style import read_logo
 
 commands = typer.Typer()
 
@@ -55,8 +56,6 @@ def report_style(
     operator: Operator = None,
 ) -> None:
     """Show or set the company's name, logo and paper size."""
-    from qa_anomaly.reports.style import read_logo
-
     changes: dict[str, Any] = {"company": company, "paper": paper and paper.capitalize(), "decimal_comma": comma}
     if logo is not None:
         changes["logo"] = b"" if logo.lower() == "none" else read_logo(Path(logo))

@@ -17,6 +17,7 @@ from qa_anomaly.cli.common import (
 )
 from qa_anomaly.cli.fitting import scores_of
 from qa_anomaly.core.language import counted
+from qa_anomaly.core.workbench.contours import best_pair
 
 commands = typer.Typer()
 Version = Annotated[int | None, typer.Argument(min=1, max=MOST, help="A model version. Default: the newest.")]
@@ -44,8 +45,6 @@ def compare(target: ProjectArgument, version: Version = None, json: Json = False
 @commands.command()
 def misses(target: ProjectArgument, version: Version = None, json: Json = False) -> None:
     """List the missed defects and false alarms, and formulas that would separate the misses."""
-    from qa_anomaly.core.workbench.contours import best_pair
-
     with opened(target) as project, progress_bar() as progress:
         draft, wrong = project.workbench.draft(version), project.workbench.mistakes(version, progress)
         suggestions = project.workbench.suggestions(version, progress)
