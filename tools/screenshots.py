@@ -11,6 +11,7 @@ from pytestqt.qt_compat import qt_api
 from pytestqt.qtbot import QtBot
 
 from qa_anomaly.assets import DOCS
+from qa_anomaly.core.unit_ids import Origin, unit_ids
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.project.example import HISTORY
@@ -52,7 +53,7 @@ def photograph(folder: Path, images: Path) -> None:
         driver.settle()
     driver.window.status.clearMessage()
     save("station")
-    driver.window.session.page_wanted.emit("Units", -len(ENGINES))
+    driver.window.session.page_wanted.emit("Units", unit_ids(Origin.INSPECTION, len(ENGINES)))
     save("units")
     driver.click("Report…")
     save("report")

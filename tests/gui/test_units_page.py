@@ -156,7 +156,7 @@ def test_the_record_has_every_attempt_what_was_first_typed_and_similar_units(eng
     engineer.meanwhile(lambda project: project.inspections.record([again]))
     engineer.pick(1)
     for text in ("Attempt 1", "Attempt 2, re-measurement", "first typed as 6120", "626.4 → 612.0", "similar good"):
-        assert text in engineer.record()
+        assert text in engineer.record_text()
 
 
 def test_new_units_move_neither_the_selection_nor_the_view(engineer, usual_engine):
@@ -214,7 +214,7 @@ def test_many_get_a_disposition_at_once_and_one_is_amended(engineer, driver):
     driver.click("Amend disposition…")
     engineer.record("Defective", "Rework")
     assert engineer.cells("status", 2) == ["Released", "In rework"]
-    assert "Good, release (amended)" in engineer.record()
+    assert "Good, release (amended)" in engineer.record_text()
     engineer.tab(2)
     engineer.click_on(engineer.page.audit.table.viewport(), QPoint(30, 10))
     audit = engineer.page.audit
@@ -263,7 +263,7 @@ def test_users_text_stays_text_in_the_pane_and_on_the_clipboard(engineer, driver
     engineer.meanwhile(lambda project: project.inspect("=1+1", usual_engine | {"Heat": "-5"}, {"Lot": "<b>x</b>"}))
     engineer.meanwhile(lambda project: project.holds.dispose(["=1+1"], "good", "release", "<i>fine</i>"))
     engineer.pick(0)
-    assert ("<i>fine</i>" in engineer.record(), "Lot <b>x</b>" in driver.texts()) == (True, True)
+    assert ("<i>fine</i>" in engineer.record_text(), "Lot <b>x</b>" in driver.texts()) == (True, True)
     engineer.press(Qt.Key.Key_C, CONTROL)
     header, cells = (line.split("\t") for line in QApplication.clipboard().text().splitlines())
     copied = dict(zip(header, cells, strict=True))

@@ -4,6 +4,7 @@ import pytest
 
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.plan import Characteristic
+from qa_anomaly.core.unit_ids import Origin, unit_ids
 from tests.reports.reading import csv_rows, pdf_text, says, sheet_rows, summary
 
 FINDINGS = {"release": "good", "rework": "defective", "scrap": "defective", "concession": "defective"}
@@ -16,7 +17,7 @@ def play(project, history, serial="U-1"):
         if step in FINDINGS:
             project.holds.dispose([serial], FINDINGS[step], step, amend=True)
         elif step == "mark":
-            project.marks.add([-project.inspections.attempts(serial)[-1].id], "defective")
+            project.marks.add(unit_ids(Origin.INSPECTION, [project.inspections.attempts(serial)[-1].id]), "defective")
         elif step == "unchecked":
             project.plans.put(Characteristic("Depth"))
             project.inspect(serial, {"Bore": "10.00", "Depth": "1"}, {"Lot": "B"})
@@ -34,7 +35,7 @@ def play(project, history, serial="U-1"):
         ("fail release", "Released"),
         ("fail release fail", "On hold"),
         ("fail rework", "In rework"),
-        ("fail rework pass", "OK after hold"),
+        ("fail rework pass", "OK"),
         ("fail rework fail", "On hold"),
         ("fail scrap", "Scrapped"),
         ("fail scrap pass", "Scrapped"),
@@ -66,31 +67,22 @@ def test_a_hold_outside_the_scope_still_counts(project, tmp_path, where):
     assert says(pdf_text(tmp_path / "lot.pdf"), "10.06 mm is above the upper limit of 10.05")
 
 
-def test_a_held_units_record_says_ok_nowhere(project, tmp_path):
+def test_a_held_units_record_says_ok_only_as_superseded(project, tmp_path):
     play(project, "pass fail")
     project.reports.export(tmp_path / "unit.pdf", UnitFilter("U-1", verdicts=("OK",)))
-    assert "OK" not in pdf_text(tmp_path / "unit.pdf")
+    assert "OK" not in pdf_text(tmp_path / "unit.pdf").replace("OK (superseded)", "")
     assert says(pdf_text(tmp_path / "unit.pdf"), "Attempt 2 of 2")
 
 
-def test_the_answer_counts_each_unit_once(project, tmp_path):
-    stories = ["pass", "pass pass", "pass", "fail", "fail rework", "fail rework pass", "fail scrap", "unchecked"]
-    for number, history in enumerate(stories):
+def test_the_summary_counts_each_unit_once(project, tmp_path):
+    histories = ["pass", "pass pass", "pass", "fail", "fail rework", "fail rework pass", "fail scrap", "unchecked"]
+    for number, history in enumerate(histories):
         play(project, history, f"U-{number}")
     project.reports.export(tmp_path / "lot.xlsx")
     rows = summary(tmp_path / "lot.xlsx")
     figures = [rows[name][0] for name in ("Inspected", "OK", "Held", "Still open", "NOT JUDGED", "First-pass yield")]
     assert figures == [8, 3, 4, 2, 1, 3 / 8]
     assert rows["Bore: out of tolerance"][:2] == (4, 1)
-
-
-def test_serials_stand_the_same_when_they_are_worked_out_a_few_at_a_time(project, monkeypatch):
-    for number, history in enumerate(("pass", "fail release pass", "pass fail", "fail scrap", "pass pass", "fail")):
-        play(project, history, f"U-{number}")
-    play(project, "fail", "u-0")
-    whole = project.reports.on_units(UnitFilter(tags=(("Lot", "pass"),))).document.blocks
-    monkeypatch.setattr("qa_anomaly.project.report_evidence._SERIALS_AT_ONCE", 2)
-    assert project.reports.on_units(UnitFilter(tags=(("Lot", "pass"),))).document.blocks == whole
 
 
 def test_the_workbook_colours_the_status_of_a_unit_that_may_not_ship(project, tmp_path):

@@ -134,7 +134,7 @@ def test_a_pasted_row_fills_the_fields_and_waits_for_enter(shaft, scanned, row):
     [
         ("RUNOUT\tSerial No\tBore [mm]\r\n0.01\tP-1\t10,1\r\n", ["P-1", "10,1", "0.01"], "Readings: 2 of 2"),
         ("Runout\t0.01\nBore (mm)\t10,1\n", ["", "10,1", "0.01"], "Readings: 2 of 2"),
-        ("Serial\tBore [in]\tRunout\nP-1\t0.4\t0.01", ["P-1", "", "0.01"], "name and uom: Bore [in]"),
+        ("Serial\tBore [in]\tRunout\nP-1\t0.4\t0.01", ["P-1", "", "0.01"], "name and unit of measure: Bore [in]"),
         ("Serial\tBore\tBore\nP-1\t10.1\t10.2", ["", "", ""], "two values for Bore"),
         ("Serial\tBore\nP-1\t10.1\nP-2\t10.2", ["", "", ""], "3 rows"),
         ("P-1\t10.1\t0.01\nP-2\t10.2\t0.02", ["", "", ""], "2 rows"),
