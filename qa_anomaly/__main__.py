@@ -1,4 +1,4 @@
-"""The entry points: the `qa-anomaly` command, and its twin without a console for desktop shortcuts."""
+"""The entry points: the `qa-anomaly` command, and a variant without a console for desktop shortcuts."""
 
 import gc
 import sys
@@ -13,7 +13,7 @@ def main() -> None:
 
 
 def window() -> None:
-    """`qa-anomaly-window [PROJECT] [--station]`. With nowhere to print, it leaves every error to the window."""
+    """Run `qa-anomaly-window [PROJECT] [--station]`. It has no console, so the window shows every error."""
     from qa_anomaly.gui.application import run_window
 
     location = next((each for each in sys.argv[1:] if each != "--station"), None)

@@ -34,11 +34,8 @@ class Status(StrEnum):
 
     @property
     def text(self) -> str:
-        return (
-            self.replace("_", " ").upper()
-            if self in (Status.OK, Status.NOT_JUDGED)
-            else self.replace("_", " ").capitalize()
-        )
+        words = self.replace("_", " ")
+        return words.upper() if self in (Status.OK, Status.NOT_JUDGED) else words.capitalize()
 
     @classmethod
     def from_text(cls, text: str) -> "Status":
@@ -176,7 +173,7 @@ class UnitHistory(Generic[A]):
                 # Amending an older decision lifts nothing that came after it.
                 reworks = [each for each in reworks if each < event.inspection_id]
                 if event.finding is Finding.GOOD or event.decision is Decision.CONCESSION:
-                    defects = set()
+                    defects = {each for each in defects if each > event.inspection_id}
         return defects, reworks
 
     def _is_checked_after(self, inspection_id: int) -> bool:

@@ -1,1 +1,1 @@
-"""Use cases, one transaction each, and all SQL."""
+"""The use cases of a project, each in one transaction. All SQL is in this package."""

@@ -39,27 +39,27 @@ class Access:
         return self._current() is not None
 
     def unlock(self, passphrase: str) -> None:
-        """Lasts until `lock`, or until the passphrase is changed elsewhere."""
+        """Check the passphrase, and stay unlocked until `lock` is called or the passphrase is changed elsewhere."""
         stored = self._current()
         if stored and not hmac.compare_digest(_hashed(passphrase, stored.salt).scrypt, stored.scrypt):
             raise PassphraseError("That is not the engineer's passphrase. Try again.")
         self._proven, self._used = stored, monotonic()
 
     def lock(self, unused_for: float = 0) -> None:
-        """At once, or only if the passphrase has not been needed for so many seconds."""
+        """Lock again, unless the passphrase was needed within the last `unused_for` seconds."""
         if monotonic() - self._used >= unused_for:
             self._proven = None
 
     def require(self, connection: Connection, doing: str) -> None:
-        """Inside the transaction that makes the change."""
+        """Raise unless unlocked. Call it inside the transaction that makes the change."""
         self._demand(_stored(connection), doing)
 
     def check(self, doing: str) -> None:
-        """For an action that writes nothing."""
+        """Raise unless unlocked. This is for an action that writes nothing."""
         self._demand(self._current(), doing)
 
     def set_passphrase(self, passphrase: str) -> None:
-        """An empty one removes the protection."""
+        """Set the passphrase. An empty one removes the protection."""
         hashed = _hashed(passphrase, secrets.token_bytes(16)) if passphrase else None
         with self._database.write() as connection:
             self.require(connection, "Changing the passphrase")
@@ -73,7 +73,7 @@ class Access:
         self._used = monotonic()
 
     def _current(self) -> _Hash | None:
-        """While the project is out of reach, the one last read: a lost server must not trap anyone in Station mode."""
+        """Return the stored hash or, if the project is unreachable, the last one read, so Station mode can be left."""
         try:
             with self._database.read() as connection:
                 self._last_read = [_stored(connection)]

@@ -26,7 +26,7 @@ class AuditEntry:
 
     @property
     def cells(self) -> list[str]:
-        """Under HEADINGS."""
+        """The table row that goes under `HEADINGS`."""
         return [f"{self.time:%Y-%m-%d %H:%M:%S}", self.author, self.action, self.subject, self.before, self.after]
 
 
@@ -35,17 +35,17 @@ class Audit:
         self._context = context
 
     def record(self, connection: Connection, action: str, subject: str, before: str = "", after: str = "") -> None:
-        """Called inside the transaction that makes the change."""
+        """Log a change. Call it inside the transaction that makes the change."""
         self.record_many(connection, action, [(subject, before, after)])
 
     def record_many(self, connection: Connection, action: str, changes: Sequence[tuple[str, str, str]]) -> None:
-        """A row for each subject, before and after."""
+        """Log several changes, each given as its subject, its state before and its state after."""
         shared = {"action": action, **self._context.stamp()}
         rows = [{"subject": subject, "before": before, "after": after, **shared} for subject, before, after in changes]
         append_many(connection, audit_log, rows)
 
     def changes(self, search: str = "", limit: int | None = None) -> list[AuditEntry]:
-        """The newest first. `search` is looked for in every column."""
+        """Return the entries that contain `search` in any column, the newest first."""
         query = select(audit_log).order_by(audit_log.c.id.desc()).limit(limit)
         if search := search.strip():
             columns = audit_log.c["action", "subject", "before", "after", "author", "time"]

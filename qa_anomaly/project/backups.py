@@ -1,4 +1,4 @@
-"""Rotating backups. They stay in this computer's own folder, and so outlast a lost share or project folder."""
+"""Rotating backups. They are kept in this computer's own folder, so they survive the loss of a network share."""
 
 import shutil
 from contextlib import suppress
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.errors import StorageError
+from qa_anomaly.project.copying import copy_database
 from qa_anomaly.project.home import data_folder
 from qa_anomaly.project.storage import documents
 from qa_anomaly.project.storage.database import SUFFIX, Database
@@ -15,7 +16,7 @@ from qa_anomaly.project.storage.locations import is_url, short_name
 from qa_anomaly.project.storage.new_files import PARTIAL
 
 INTERVAL = timedelta(hours=1)
-_NEWEST, _DAYS, _WEEKS = 3, 4, 4  # kept: so many, and the last of each of so many days and weeks that have one
+_NEWEST, _DAYS, _WEEKS = 3, 4, 4  # keep the newest 3, and the last of each of 4 days and 4 weeks
 _STAMP = "%Y-%m-%dT%H-%M-%S.%fZ"
 _ORIGIN = "origin.txt"
 
@@ -33,18 +34,18 @@ class Backup:
 
 
 def every_backup() -> list[Backup]:
-    """Of all projects, the newest first."""
+    """Return the backups of all projects, the newest first."""
     found = [each for folder in (data_folder() / "backups").glob("*") for each in _backups_in(folder)]
     return sorted(found, key=lambda each: each.time, reverse=True)
 
 
 def backups_of(location: str) -> list[Backup]:
-    """The newest first. The project itself need not exist any more."""
+    """Return a project's backups, the newest first. The project itself need not exist any more."""
     return _backups_in(_folder(location))
 
 
 def is_due(database: Database) -> bool:
-    """For a file that has changed since a backup that is INTERVAL old. Servers have backups of their own."""
+    """Return whether a file has changed and its last backup is `INTERVAL` old. Servers make their own backups."""
     if is_url(database.location) or database.held_elsewhere() or Path(database.location).with_name(_ORIGIN).exists():
         return False
     try:
@@ -59,8 +60,6 @@ def is_due(database: Database) -> bool:
 
 def back_up(database: Database, progress: Progress = quietly, kept_as: str = "") -> Backup:
     """Make a backup, and only then rotate the old ones. One that is `kept_as` something is never rotated out."""
-    from qa_anomaly.project.copying import copy_database
-
     folder = _folder(database.location)
     path = folder / f"{datetime.now(UTC):{_STAMP}}{f' {kept_as}'.rstrip()}{SUFFIX}"
     try:
@@ -75,7 +74,7 @@ def back_up(database: Database, progress: Progress = quietly, kept_as: str = "")
         raise StorageError(f"Cannot make a backup in {folder}: {error.strerror}. Check that folder.") from error
     copy_database(database, path, progress)
     with suppress(OSError):
-        path.chmod(path.stat().st_mode & ~0o222)  # whoever opens a backup must not work on in it
+        path.chmod(path.stat().st_mode & ~0o222)  # read-only, so that nobody records into a backup
     made = next(each for each in _backups_in(folder) if each.path == path)
     backups = [each for each in _backups_in(folder) if " " not in each.path.stem]
     for old in set(backups) - _kept(backups) - {made}:
@@ -94,7 +93,7 @@ def _kept(backups: list[Backup]) -> set[Backup]:
 
 
 def _remove_leftovers(folder: Path) -> None:
-    """Of backups that were killed half-way."""
+    """Delete the partial files of backups that were killed half-way."""
     for each in folder.glob(f"*{PARTIAL}"):
         with suppress(OSError):
             if datetime.now(UTC) - datetime.fromtimestamp(each.stat().st_mtime, UTC) > INTERVAL:

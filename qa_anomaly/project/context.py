@@ -19,5 +19,5 @@ class Context:
     station: str = field(default_factory=socket.gethostname)
 
     def stamp(self) -> dict[str, str]:
-        """The `author` and `time` columns of a new row."""
+        """Return the `author` and `time` columns of a new row."""
         return {"author": self.operator, "time": now().isoformat()}

@@ -19,7 +19,7 @@ from qa_anomaly.project.storage.snapshot import Snapshot
 
 
 def copy_database(source: Database, target: str | Path, progress: Progress) -> None:
-    """The target gets all of one state of the source, or is not made."""
+    """Copy one consistent state of the source. If that fails, the target is not created."""
     if isinstance(source, FileDatabase) and not is_url(target):
         # If another program writes too often for that, the rows are copied instead, which is slower.
         with suppress(KeptChanging), new_file(Path(target)) as partial:

@@ -21,7 +21,7 @@ _NEW_ENGINES = {
 
 
 def build_example(folder: Path, progress: Progress = quietly) -> tuple[Path, list[Inspection]]:
-    """Makes a new project in `folder`, beside any earlier one, and inspects two engines."""
+    """Create a new project in `folder`, beside any earlier one, and inspect two engines."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

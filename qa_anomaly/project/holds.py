@@ -73,7 +73,7 @@ class Holds:
             return {key: each.status for key, each in read_histories(connection, map(name_key, serials)).items()}
 
     def dispositions(self, serial: str | None = None) -> list[Disposition]:
-        """Return those of one serial or of all, the oldest first. Those that were amended are among them."""
+        """Return the dispositions of one serial or of all, the oldest first, including those that were amended."""
         with self._context.database.read() as connection:
             decided, _ = read_decisions(connection, None if serial is None else [name_key(serial)])
         return sorted(chain(*decided.values()), key=lambda each: each.id)
@@ -83,7 +83,7 @@ class Holds:
         if not reason.strip():
             raise InputError("A hold needs a reason. Say why the units must wait.")
         with self._context.database.write() as connection:
-            units = self._admitted(connection, serials, "Putting units on hold")
+            units = self._authorised_histories(connection, serials, "Putting units on hold")
             attempts = [(history.attempts[-1].id, name_key(serial)) for serial, history in units]
             append_interventions(connection, attempts, action="hold", note=reason.strip(), **self._context.stamp())
             self._audit.record_many(
@@ -106,14 +106,14 @@ class Holds:
         """
         with self._context.database.write() as connection:
             targets = []
-            for serial, history in self._admitted(connection, serials, "Settling a hold"):
+            for serial, history in self._authorised_histories(connection, serials, "Settling a hold"):
                 if not (covered := [each.id for each in history.attempts if up_to is None or each.id <= up_to]):
                     raise InputError(
                         f"No unit with the serial '{serial}' was inspected up to number {up_to}. Check the serial."
                     )
                 earlier = history.covering(covered[-1])
-                if earlier and not amend and not _is_stopped_anew(history):
-                    raise ConflictError(f"{_told(earlier)} Nothing was recorded. To replace that, amend it.")
+                if earlier and not amend and not _needs_new_disposition(history):
+                    raise ConflictError(f"{_settled_text(earlier)} Nothing was recorded. To replace that, amend it.")
                 replaces = earlier if amend else None
                 targets.append(_Target(serial, history, replaces.inspection_id if replaces else covered[-1], replaces))
             return self._append(connection, targets, finding, decision, note)
@@ -121,7 +121,7 @@ class Holds:
     def dispose_attempts(
         self, inspection_ids: Sequence[int], finding: str, decision: str, note: str, seen: Watermark
     ) -> Disposed:
-        """Do the same for attempts that were picked from a view of the units, which had come as far as `seen`.
+        """Record a disposition for attempts that were picked from a view of the units, loaded at the watermark `seen`.
 
         An attempt that has a disposition has it amended. Any other is settled with all of its serial that were in view.
         """
@@ -132,20 +132,22 @@ class Holds:
                 picked += connection.execute(query.where(inspections.c.id.in_(inspection_ids[block]))).all()
             if len(picked) < len(set(inspection_ids)) or max(inspection_ids, default=0) > seen.inspection:
                 raise InputError("Not all of these are inspections that were in view. Select the units again.")
-            units = self._admitted(connection, [row.serial for row in picked], "Settling a hold")
+            units = self._authorised_histories(connection, [row.serial for row in picked], "Settling a hold")
             histories, targets = {name_key(serial): history for serial, history in units}, {}
             for attempt, serial in picked:
                 history = histories[name_key(serial)]
                 _refuse_unseen(serial, history, seen)
                 in_view = max(each.id for each in history.attempts if each.id <= seen.inspection)
                 replaces = history.covering(attempt)
-                if _is_stopped_anew(history) or (history.scrap and len(picked) > 1):  # one of many never undoes a scrap
+                if _needs_new_disposition(history) or (
+                    history.scrap and len(picked) > 1
+                ):  # one of many never undoes a scrap
                     replaces = None
                 last = replaces.inspection_id if replaces else in_view
                 targets[last] = _Target(serial, history, last, replaces)
             return self._append(connection, list(targets.values()), finding, decision, note)
 
-    def _admitted(
+    def _authorised_histories(
         self, connection: Connection, serials: Sequence[str], doing: str
     ) -> list[tuple[str, UnitHistory[Attempt]]]:
         """Return each serial once with its history, if the engineer may act on them all."""
@@ -163,7 +165,7 @@ class Holds:
         for serial, history, _, replaces in targets:
             if (scrap := history.scrap) and not replaces and decision is not Decision.SCRAP:
                 raise InputError(
-                    f"{serial} is scrapped, so nothing was recorded. {_told(scrap)} Only an amendment of that "
+                    f"{serial} is scrapped, so nothing was recorded. {_settled_text(scrap)} Only an amendment of that "
                     f"decision, for inspection {scrap.inspection_id}, undoes it."
                 )
         rows = [
@@ -186,18 +188,18 @@ class Holds:
         return Disposed(tuple(serials.values()), tuple(sorted(held)))
 
 
-def _is_stopped_anew(history: UnitHistory[Attempt]) -> bool:
+def _needs_new_disposition(history: UnitHistory[Attempt]) -> bool:
     """Whether an engineer has held or labelled the unit since its dispositions, so that it needs another."""
     return not history.scrap and (history.engineer_hold is not None or history.status is Status.DEFECTIVE)
 
 
 def _refuse_unseen(serial: str, history: UnitHistory[Attempt], seen: Watermark) -> None:
     if history.dispositions and history.dispositions[-1].id > seen.disposition:
-        raise ConflictError(f"Meanwhile, {_told(history.dispositions[-1])} Nothing was recorded. Look again.")
+        raise ConflictError(f"Meanwhile, {_settled_text(history.dispositions[-1])} Nothing was recorded. Look again.")
     if history.interventions and (last := history.interventions[-1]).id > seen.intervention:
         raise ConflictError(f"Meanwhile, {last.author} held or labelled {serial}. Nothing was recorded. Look again.")
 
 
-def _told(disposition: Disposition) -> str:
+def _settled_text(disposition: Disposition) -> str:
     when = f"{disposition.time:%Y-%m-%d %H:%M}"
     return f"{disposition.decided_by} settled {disposition.serial} on {when} ({disposition.text})."

@@ -1,9 +1,12 @@
 """What is kept on this computer rather than in a project: its folder, and the log of unexpected errors."""
 
+import logging.handlers
 import os
+import platform
 import traceback
 from contextlib import closing, suppress
 from datetime import datetime
+from importlib import metadata
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -12,7 +15,7 @@ from qa_anomaly.project.storage.locations import without_passwords
 
 
 def data_folder() -> Path:
-    """Preferences, logs, backups and half-typed units. QA_ANOMALY_HOME moves it, for a portable install."""
+    """Return the folder for preferences, logs, backups and half-typed units. QA_ANOMALY_HOME overrides it."""
     folder = Path(os.environ.get("QA_ANOMALY_HOME") or user_data_path("qa-anomaly", appauthor=False))
     with suppress(OSError):  # a full disk must not keep the window from opening
         folder.mkdir(parents=True, exist_ok=True)
@@ -20,8 +23,6 @@ def data_folder() -> Path:
 
 
 def version() -> str:
-    from importlib import metadata
-
     return next((each.version for each in metadata.distributions(name="qa-anomaly")), "from source")
 
 
@@ -30,10 +31,7 @@ def log_path() -> Path:
 
 
 def log_error(error: BaseException) -> str:
-    """Returns the entry, as details for the user to pass on."""
-    import logging.handlers
-    import platform
-
+    """Append an error to the log, and return the entry so that the user can pass it on."""
     time = datetime.now().astimezone().isoformat(timespec="seconds")
     heading = f"{time} QA Anomaly {version()}, Python {platform.python_version()}, {platform.platform()}\n"
     entry = heading + without_passwords("".join(traceback.format_exception(error)))

@@ -28,18 +28,18 @@ _Judged = list[tuple[Entry, Judgement]]
 _HAS_KEY = inspections.c.key.in_(bindparam("keys", expanding=True))
 # A count, as for EXISTS PostgreSQL would hope for an early match and read the whole table.
 _KNOWN = select(func.count()).where(_HAS_KEY | inspections.c.serial_key.in_(bindparam("serials", expanding=True)))
-_FEW = 100  # units, which are judged while the write lock is held
+_MOST_JUDGED_UNDER_LOCK = 100  # units; more are judged before the write lock is taken
 _WAIT_FOR_SERVER = 10  # seconds, after a commit that it did not confirm
 
 
 def batch_size(readings_each: int) -> int:
-    """The units of one transaction, which keeps other stations waiting for a few tenths of a second."""
+    """Return how many units go into one transaction, so that other stations wait a few tenths of a second at most."""
     return min(max(160_000 // max(readings_each, 1), 128), 8192)
 
 
 @dataclass(frozen=True)
-class _Basis:
-    """All that the verdicts on some entries depend on."""
+class _VerdictInputs:
+    """Everything stored that the verdicts on some entries depend on."""
 
     plan: Plan
     model_version: int | None
@@ -60,7 +60,7 @@ class Inspections:
         operator: str | None = None,
         plan_version: int | None = None,
     ) -> list[Inspection]:
-        """Judges and appends them in order, a transaction a batch. A key that is on record gives that inspection.
+        """Judge and store entries in order, in batches. An entry whose key is on record returns that inspection.
 
         So after an error or a cancel, the same call records just the rest.
         `plan_version` is that of the form in which they were typed: another plan may give the numbers other meanings.
@@ -68,7 +68,7 @@ class Inspections:
         recorded: list[Inspection] = []
         for block in blocks(len(entries), batch_size(len(entries[0].readings) if entries else 0)):
             share = part_of(progress, block.start / len(entries), block.stop / len(entries))
-            recorded += _confirmed(partial(self._record, entries[block], share, operator, plan_version))
+            recorded += _with_retry(partial(self._record, entries[block], share, operator, plan_version))
         return recorded
 
     def has_key(self, key: str) -> bool:
@@ -76,15 +76,15 @@ class Inspections:
             return bool(connection.scalar(select(func.count()).where(inspections.c.key == key)))
 
     def attempts(self, serial: str) -> list[Inspection]:
-        """The oldest first."""
+        """Return every inspection of a serial, the oldest first."""
         return self._read(inspections.c.serial_key == name_key(serial))
 
     def latest(self, count: int) -> list[Inspection]:
-        """The newest first."""
+        """Return the latest inspections, the newest first."""
         return self._read(inspections.c.id > select(func.max(inspections.c.id) - count).scalar_subquery())[::-1]
 
     def by_id(self, ids: Sequence[int]) -> Iterator[Inspection]:
-        """The ids ascend. A short transaction a block."""
+        """Yield the inspections with these ascending ids, reading each block in a short transaction."""
         for block in blocks(len(ids)):
             yield from self._read(id_among(ids[block]))
 
@@ -93,21 +93,21 @@ class Inspections:
             return read_inspections(connection, self._plans.lookup(connection), condition)
 
     def _record(
-        self, entries: Sequence[Entry], progress: Progress, operator: str | None, typed_under: int | None
+        self, entries: Sequence[Entry], progress: Progress, operator: str | None, form_version: int | None
     ) -> list[Inspection]:
-        """Many are judged before the write lock is taken, and again under it only if their basis has changed."""
-        database, earlier, basis, judged = self._context.database, None, None, None
-        if len(entries) > _FEW:
+        """Record one batch. A large one is judged before the write lock, and again only if its inputs changed."""
+        database, earlier, inputs, judged = self._context.database, None, None, None
+        if len(entries) > _MOST_JUDGED_UNDER_LOCK:
             with database.read() as connection:
                 earlier = database.latest_ids(connection)
-                basis = self._basis(connection, earlier, entries)
-            judged = _judge(basis, entries, typed_under)
+                inputs = self._verdict_inputs(connection, earlier, entries)
+            judged = _judge(inputs, entries, form_version)
         progress(0.5, "Judging and recording the units")
         with database.write() as connection:
             latest = database.latest_ids(connection)
-            current = basis if basis and latest == earlier else self._basis(connection, latest, entries)
-            if current != basis:
-                judged = _judge(current, entries, typed_under)
+            current = inputs if inputs and latest == earlier else self._verdict_inputs(connection, latest, entries)
+            if current != inputs:
+                judged = _judge(current, entries, form_version)
             appended = (
                 self._append(connection, latest, current.plan, judged, operator or self._context.operator)
                 if judged
@@ -116,16 +116,16 @@ class Inspections:
         by_key = current.recorded | {each.entry.key: each for each in appended}
         return [by_key[each.key] for each in entries]
 
-    def _basis(self, connection: Connection, latest: LatestIds, entries: Sequence[Entry]) -> _Basis:
+    def _verdict_inputs(self, connection: Connection, latest: LatestIds, entries: Sequence[Entry]) -> _VerdictInputs:
         model = self._models.read(connection, latest.model_version).model if latest.model_version else None
-        basis = _Basis(self._plans.read(connection, latest.plan_version), latest.model_version, model)
+        inputs = _VerdictInputs(self._plans.read(connection, latest.plan_version), latest.model_version, model)
         for block in blocks(len(entries)):
             keys, serials = [each.key for each in entries[block]], [name_key(each.serial) for each in entries[block]]
             if connection.scalar(_KNOWN, {"keys": keys, "serials": serials}):
                 retried = read_inspections(connection, self._plans.lookup(connection), inspections.c.key.in_(keys))
-                basis.recorded.update({each.entry.key: each for each in retried})
-                basis.holds.update(open_holds(connection, serials))
-        return basis
+                inputs.recorded.update({each.entry.key: each for each in retried})
+                inputs.holds.update(open_holds(connection, serials))
+        return inputs
 
     def _append(
         self, connection: Connection, latest: LatestIds, plan: Plan, judged: _Judged, operator: str
@@ -143,8 +143,8 @@ class Inspections:
         return batch
 
 
-def _confirmed(record: Callable[[], list[Inspection]]) -> list[Inspection]:
-    """Asks again where a server was lost during the commit. The keys make that safe."""
+def _with_retry(record: Callable[[], list[Inspection]]) -> list[Inspection]:
+    """Retry if the server was lost during the commit. The entries' keys prevent a double record."""
     try:
         return record()
     except UnconfirmedError:
@@ -157,29 +157,29 @@ def _confirmed(record: Callable[[], list[Inspection]]) -> list[Inspection]:
         raise
 
 
-def _judge(basis: _Basis, entries: Sequence[Entry], typed_under: int | None) -> _Judged | None:
-    """Those that are not on record yet, if any."""
-    plan = basis.plan
-    if not (new := _unrecorded(plan, entries, basis.recorded)):
+def _judge(inputs: _VerdictInputs, entries: Sequence[Entry], form_version: int | None) -> _Judged | None:
+    """Judge the entries that are not on record yet, or return None if there are none."""
+    plan = inputs.plan
+    if not (new := _unrecorded(plan, entries, inputs.recorded)):
         return None
-    if typed_under not in (None, plan.version):
+    if form_version not in (None, plan.version):
         raise ConflictError("The plan has just been changed. Check the readings against it, then enter them again.")
     new = [accepted(plan, each) for each in new]
-    return list(zip(new, judge(plan, basis.model, new, values_of(plan, new), basis.holds), strict=True))
+    return list(zip(new, judge(plan, inputs.model, new, values_of(plan, new), inputs.holds), strict=True))
 
 
 def _unrecorded(plan: Plan, entries: Sequence[Entry], recorded: dict[str, Inspection]) -> list[Entry]:
-    """Each key once."""
+    """Return the entries that are not on record yet, each key once."""
     firsts = {key: each.entry for key, each in recorded.items()}
     for entry in entries:
         first = firsts.setdefault(entry.key, entry)
-        if first is not entry and _attempt(plan, first) != _attempt(plan, entry):
+        if first is not entry and _retry_signature(plan, first) != _retry_signature(plan, entry):
             raise ConflictError(f"{first.serial} was recorded under this key with other readings. Enter it anew.")
     return [entry for key, entry in firsts.items() if key not in recorded]
 
 
-def _attempt(plan: Plan, entry: Entry) -> object:
-    """What a retry must repeat: a reused key must never lend one unit's verdict to other readings."""
+def _retry_signature(plan: Plan, entry: Entry) -> object:
+    """Return what a retry must repeat, so that a reused key never gives one unit's verdict to other readings."""
     columns = {name: plan.find(name) for name in entry.readings}  # the same under a former name
     readings = {name_key(name) if at is None else at: entry.readings[name] for name, at in columns.items()}
     return entry.serial.strip(), readings, entry.failed_at_source

@@ -36,7 +36,7 @@ class Marking:
     reason: str = ""
 
     @property
-    def is_about_use(self) -> bool:
+    def is_exclusion(self) -> bool:
         return self.mark in ("excluded", "included")
 
 
@@ -47,44 +47,34 @@ class Marks:
     def add(
         self, unit_ids: Sequence[int] | Ints, mark: Mark, reason: str = "", units: "Units | None" = None
     ) -> list[Marking]:
-        """Returns what undoes this, for `apply`. `units`, an earlier result of `Project.units`, saves reading them."""
+        """Mark units, and return the markings that undo this. Pass earlier `units` to save loading them again."""
         return self.apply([Marking(np.asarray(unit_ids, np.int64), mark, reason.strip())], units)
 
     def apply(self, markings: Sequence[Marking], units: "Units | None" = None) -> list[Marking]:
-        """Several at once: all or none."""
+        """Store several markings in one transaction, and return the markings that undo them."""
         from qa_anomaly.project.unit_loading import load_units
 
         units = load_units(self._context.database, self._plans, units, quietly)
-        undoing: list[Marking] = []
+        undo: list[Marking] = []
         with self._context.database.write() as connection:
             self._access.require(connection, "Labelling or excluding units")
             for each in markings:
                 _check(each)
-                subject, before = _as_they_are(each, units)
+                subject, before = _previous_marks(each, units)
                 self._store(connection, each, units)
-                action = "exclusion" if each.is_about_use else "label"
-                self._audit.record(connection, action, subject, "; ".join(map(_told, before)), _told(each))
-                undoing += before
-        return undoing
+                action = "exclusion" if each.is_exclusion else "label"
+                self._audit.record(connection, action, subject, "; ".join(map(_audit_text, before)), _audit_text(each))
+                undo += before
+        return undo
 
     def _store(self, connection: Connection, marking: Marking, units: "Units") -> None:
         stamp, inspected = self._context.stamp(), is_inspection(marking.unit_ids)
-        for origin, ids in (
-            (Origin.IMPORT, marking.unit_ids[~inspected]),
-            (Origin.INSPECTION, marking.unit_ids[inspected]),
-        ):
-            if ids.size:
-                numbers = numbers_of(ids).astype("<i8").tobytes()
-                append(
-                    connection,
-                    marks,
-                    mark=marking.mark,
-                    reason=marking.reason,
-                    unit_ids=numbers,
-                    origin=origin.value,
-                    **stamp,
-                )
-        if marking.is_about_use:
+        stored = {"mark": marking.mark, "reason": marking.reason, **stamp}
+        for origin, chosen in ((Origin.IMPORT, ~inspected), (Origin.INSPECTION, inspected)):
+            if chosen.any():
+                numbers = numbers_of(marking.unit_ids[chosen]).astype("<i8").tobytes()
+                append(connection, marks, unit_ids=numbers, origin=origin.value, **stored)
+        if marking.is_exclusion:
             return
         attempts = units.facts.select("number", "serial")[units.rows_of(marking.unit_ids[inspected])].rows()
         keyed = [(number, name_key(serial)) for number, serial in attempts]
@@ -105,18 +95,18 @@ def _check(marking: Marking) -> None:
         raise InputError("No unit is chosen. Choose the units to mark.")
 
 
-def _as_they_are(marking: Marking, units: "Units") -> tuple[str, list[Marking]]:
-    """The units by name, and the marks that stand for their state before `marking`."""
+def _previous_marks(marking: Marking, units: "Units") -> tuple[str, list[Marking]]:
+    """Return the units' names, and the markings that would restore their state before `marking`."""
     rows = units.rows_of(marking.unit_ids)
     if (rows < 0).any():
         raise InputError(f"The project has no unit with the id {marking.unit_ids[rows < 0][0]}. Check the ids.")
-    facts, about_use = units.facts.select("id", "excluded", "defective", "is_marked")[rows], marking.is_about_use
+    facts, is_exclusion = units.facts.select("id", "excluded", "defective", "is_marked")[rows], marking.is_exclusion
     before = []
     for (state, *is_marked), group in facts.group_by(
-        ["excluded"] if about_use else ["defective", "is_marked"], maintain_order=True
+        ["excluded"] if is_exclusion else ["defective", "is_marked"], maintain_order=True
     ):
-        mark: Mark = ("excluded" if state else "included") if about_use else _LABELS[state]
-        if not about_use and not is_marked[0]:
+        mark: Mark = ("excluded" if state else "included") if is_exclusion else _LABELS[state]
+        if not is_exclusion and not is_marked[0]:
             before.append(Marking(group["id"].to_numpy(), "unmarked", mark))
             continue
         before.append(Marking(group["id"].to_numpy(), mark, state if mark == "excluded" else ""))
@@ -125,7 +115,7 @@ def _as_they_are(marking: Marking, units: "Units") -> tuple[str, list[Marking]]:
     return ", ".join(names) + (f" and {more:,} more" if more > 0 else ""), before
 
 
-def _told(marking: Marking) -> str:
+def _audit_text(marking: Marking) -> str:
     count = f"{len(marking.unit_ids):,} " if len(marking.unit_ids) > 1 else ""
     if marking.mark == "unmarked":  # its reason is the label that the finding or the file gives
         return f"{count}{marking.reason}"

@@ -85,7 +85,7 @@ def _upgraded_copy(source: FileDatabase, progress: Progress) -> Database:
 
 
 def _upgrade(database: Database, progress: Progress) -> None:
-    """It is one transaction, so a kill or a cancel leaves the older format whole."""
+    """Upgrade in one transaction, so that a kill or a cancel leaves the older format whole."""
     context = Context(database)
     audit = Audit(context)
     plans = Plans(context, audit, Access(context, audit))

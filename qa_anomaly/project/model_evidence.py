@@ -37,20 +37,20 @@ def of_model(project: ProjectRecords, version: int | None, progress: Progress) -
 
 
 def _exclusions(project: ProjectRecords, until: datetime) -> list[tuple[str, str, str]]:
-    """The engineers' exclusions that stood at that time."""
+    """Return the units, reason and author of each exclusion that was in force at that time."""
     marks = schema.marks
     with project.database.read() as connection:
         rows = connection.execute(
             select(marks).where(marks.c.mark.in_(["excluded", "included"])).order_by(marks.c.id.desc())
         ).all()
-    decided, standing = np.zeros(0, np.int64), []
+    decided, in_force = np.zeros(0, np.int64), []
     for row in rows:
         if datetime.fromisoformat(row.time) <= until:
             ids = np.setdiff1d(marked_ids(row), decided)
             decided = np.concatenate([decided, ids])
             if row.mark == "excluded" and len(ids):
-                standing.append((ids, row.reason, f"{row.author}, {row.time[:10]}"))
-    if not standing:
+                in_force.append((ids, row.reason, f"{row.author}, {row.time[:10]}"))
+    if not in_force:
         return []
     units = project.units()
 
@@ -59,4 +59,4 @@ def _exclusions(project: ProjectRecords, until: datetime) -> list[tuple[str, str
         serials = ", ".join(units.facts["serial"].gather(rows[rows >= 0]).drop_nulls())
         return counted(len(ids), "unit") + (f": {serials}{' …' if len(ids) > 6 else ''}" if serials else "")
 
-    return [(named(ids), reason, by) for ids, reason, by in reversed(standing)]
+    return [(named(ids), reason, by) for ids, reason, by in reversed(in_force)]

@@ -34,13 +34,13 @@ class ModelSummary:
     record: FitRecord
     fitted_by: str
     fitted_at: datetime
-    approvals: tuple[Approval, ...]  # the oldest first; several where it was gone back to
+    approvals: tuple[Approval, ...]  # the oldest first; there are several if the model was put in force again
     in_force: bool
 
     HEADERS = ("Model", "Standing", "Method", "Caught", "Fitted", "Approved", "Why")
 
     def cells(self) -> list[str]:
-        """Its row under `HEADERS`, with a line for each approval."""
+        """Return the table row that goes under `HEADERS`, with a line for each approval."""
         counts = self.record.validation
         return [
             str(self.version),
@@ -59,7 +59,7 @@ class Models:
         self._versions: dict[int, ModelVersion] = {}
 
     def save(self, draft: "Draft") -> int:
-        """Stores a draft, and returns its version."""
+        """Store a draft, and return its version."""
         record, model = documents.dump(draft.record), documents.dump(draft.model)
         scores = _stored_scores(draft.scores)
         with self._context.database.write() as connection:
@@ -70,7 +70,7 @@ class Models:
         return version
 
     def approve(self, version: int, reason: str = "", control_limits: object = None) -> None:
-        """Puts a version in force, a new or an earlier one."""
+        """Put a version in force, whether it is new or an earlier one."""
         with self._context.database.write() as connection:
             self._access.require(connection, "Approving a model")
             if changed := self.read(connection, version).model.changed_in(self._plans.read(connection)):
@@ -86,7 +86,7 @@ class Models:
             )
 
     def draft(self, version: int) -> "Draft":
-        """A stored version with its scores."""
+        """Return a stored version with its scores."""
         from qa_anomaly.core.learning.training import Draft
 
         with self._context.database.read() as connection:
@@ -95,14 +95,14 @@ class Models:
         return Draft(stored.model, stored.record, _loaded_scores(scores))
 
     def approvals(self) -> list[Approval]:
-        """The oldest first."""
+        """Return every approval, the oldest first."""
         columns = approvals.c["id", "model_version", "author", "time", "reason"]
         with self._context.database.read() as connection:
             rows = connection.execute(select(*columns).order_by(approvals.c.id)).all()
         return [Approval(id, version, by, datetime.fromisoformat(at), reason) for id, version, by, at, reason in rows]
 
     def versions(self) -> list[ModelSummary]:
-        """The newest first."""
+        """Return a summary of every version, the newest first."""
         approved = self.approvals()
         query = select(*models.c["version", "record", "author", "time"]).order_by(models.c.version.desc())
         with self._context.database.read() as connection:

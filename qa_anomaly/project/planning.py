@@ -1,4 +1,4 @@
-"""The Characteristics page for programs and commands: edits by name, and what the readings look like."""
+"""Edits the plan by characteristic name for programs and commands, as the Characteristics page does."""
 
 import warnings
 from collections.abc import Callable
@@ -13,40 +13,39 @@ from qa_anomaly.stats.transforms import is_auto
 
 if TYPE_CHECKING:
     from qa_anomaly.core.workbench.survey import Survey
-    # X
 
 
 class Planning:
-    """Each edit is stored as one new version of the plan, which is returned."""
+    """Edits of the plan. Each is stored as one new version, which is returned."""
 
     def __init__(self, project: ProjectRecords, warn: Callable[[str], object] = warnings.warn) -> None:
         """`warn` is called before an edit suspends the model, and stops the edit by raising."""
         self._project, self._warn = project, warn
 
     def edit(self, name: str, **fields: object) -> Plan:
-        """Adds the characteristic, or changes the given fields of it."""
+        """Add the characteristic, or change the given fields of it."""
         return self.change(lambda plan: self.with_fields(plan, name, fields))
 
     def rename(self, name: str, new_name: str) -> Plan:
         return self.change(lambda plan: renamed(plan, name, new_name))
 
     def move(self, name: str, position: int) -> Plan:
-        """Position 1 is the first."""
+        """Move a characteristic. Position 1 is the first."""
         return self.change(lambda plan: plan.moved(name, position - 1))
 
     def remove(self, *names: str) -> Plan:
-        """Their readings stay stored, and return with the name."""
+        """Remove characteristics. Their readings stay stored, and reappear if the name is added again."""
         return self.change(lambda plan: plan.without(*names))
 
     def paste(self, rows: str) -> Plan:
-        """Tab-separated rows, as copied from a spreadsheet."""
+        """Add or update characteristics from tab-separated rows, as copied from a spreadsheet."""
         return self.change(lambda plan: pasted(plan, rows))
 
     def set_part(self, part: str, revision: str | None = None) -> Plan:
         return self.change(lambda plan: with_drawing(plan, part, revision))
 
     def restore(self, version: int) -> Plan:
-        """Takes back every edit since that version."""
+        """Undo every edit since that version."""
         return self.change(lambda _: self._project.plans.version(version))
 
     def change(self, edit: Callable[[Plan], Plan]) -> Plan:
@@ -57,46 +56,46 @@ class Planning:
         return self._project.plans.apply(state.plan, after)
 
     def with_fields(self, plan: Plan, name: str, fields: dict[str, object]) -> Plan:
-        """Stores nothing. The transform "auto" becomes the one that today's readings suggest."""
+        """Return the edited plan without storing it. The transform "auto" becomes the one that the readings suggest."""
         if is_auto(transform := str(fields.get("transform"))):
             without = self.with_fields(plan, name, fields | {"transform": ""})
             fields = fields | {"transform": self.survey(without).resolved(name, transform)}
         return plan.with_characteristics([edited(named(plan, name), fields)])
 
     def survey(self, plan: Plan | None = None) -> "Survey":
-        """Of today's units, by the stored plan or by an edit of it."""
+        """Survey the units under the stored plan, or under an edit of it."""
         from qa_anomaly.core.workbench.survey import Survey
 
         return Survey(self._project.units(), plan)
 
     def unchecked(self) -> tuple[str, ...]:
-        """The characteristics that keep units from being OK, because nothing checks them."""
+        """Return the characteristics that keep units from being OK, because nothing checks them."""
         state = self._project.state()
         return state.plan.unchecked(modelled_columns(state, state.plan))
 
 
 def modelled_columns(state: State, plan: Plan) -> set[int]:
-    """What the model in force checks under this plan: nothing while it is suspended."""
+    """Return the columns that the model in force checks under this plan, or none while it is suspended."""
     model = state.model
     return set(model.columns_in(plan)) if model and not model.changed_in(plan) else set()
 
 
 def suspension_warning(state: State, before: Plan, after: Plan) -> str:
-    """Empty unless the edit suspends the model in force."""
+    """Return a warning if the edit would suspend the model in force, and otherwise ""."""
     if not state.in_force or state.in_force.model.changed_in(before):
         return ""
     if not (changed := state.in_force.model.changed_in(after)):
         return ""
-    recast = any(before[name].uom != after[name].uom for name in changed if after.find(name) is not None)
+    uom_changed = any(before[name].uom != after[name].uom for name in changed if after.find(name) is not None)
     return (
         f"This suspends model {state.in_force.version}, which was fitted on {_in_words(changed)}. "
         "Units will be NOT JUDGED until you approve another model or take the edit back."
-        + (" Stored readings and limits are not converted to the new uom." if recast else "")
+        + (" Stored readings and limits are not converted to the new uom." if uom_changed else "")
     )
 
 
 def coverage_note(state: State, plan: Plan) -> str:
-    """What keeps every unit from being OK under this plan; empty where nothing does."""
+    """Explain why no unit can be OK under this plan, or return "" if units can be."""
     if state.in_force and (changed := state.in_force.model.changed_in(plan)):
         return (
             f"Model {state.in_force.version} is suspended because {_in_words(changed)} changed. "

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import fields, replace
 from functools import partial
 
@@ -38,22 +38,22 @@ class Plans:
             return self.read(connection, version)
 
     def save(self, plan: Plan) -> Plan:
-        """Stores an edit of the current plan as the next version."""
+        """Store an edit of the current plan as the next version."""
         with self._context.database.write() as connection:
             return self.write(connection, plan)
 
     def put(self, *characteristics: Characteristic) -> Plan:
-        """Adds characteristics, or replaces those of the same names."""
+        """Add characteristics, or replace those of the same names."""
         with self._context.database.write() as connection:
             return self.write(connection, self.read(connection).with_characteristics(characteristics))
 
     def apply(self, before: Plan, after: Plan) -> Plan:
-        """Stores the change from `before` to `after`, beside whatever else was changed since. Swap them to undo it."""
+        """Merge the change from `before` to `after` into the current plan, and store it. Swap them to undo it."""
         with self._context.database.write() as connection:
             return self.write(connection, merged(before, after, self.read(connection)))
 
     def read(self, connection: Connection, version: int | None = None) -> Plan:
-        """The current plan by default."""
+        """Return a version of the plan, by default the current one."""
         version = newest_id(connection, plans) if version is None else version
         if version not in self._versions:
             if not (rows := sound_rows(connection, plans, select(plans).where(plans.c.version == version))):
@@ -78,31 +78,26 @@ class Plans:
             self._audit.record(connection, "plan", subject, before, after)
         return saved
 
-    def stored_names(self, connection: Connection, last_import: int, last_inspection: int) -> Iterator[Sequence[str]]:
-        """Each list of names under which readings are stored, as far as those two."""
-        for names in connection.scalars(select(imports.c.characteristics).where(imports.c.id <= last_import)).all():
-            yield documents.load(list[str], names)
-        for version in _versions_inspected(connection, last_inspection):
-            yield self.read(connection, version).names
-
     def _check_renames(self, connection: Connection, old: Plan, new: Plan) -> None:
-        """Under the name of a removed characteristic, another would be shown that one's stored readings."""
+        """Refuse a rename to a removed characteristic's name, which would mix up their stored readings."""
         taken = [name for each in new.characteristics if each.former_names for name in each.all_names]
         if not (taken := [name for name in taken if old.find(name) is None]):
             return
-        for names in self.stored_names(connection, newest_id(connection, imports), newest_id(connection, inspections)):
+        stored = [documents.load(list[str], each) for each in connection.scalars(select(imports.c.characteristics))]
+        stored += [list(self.read(connection, version).names) for version in _versions_inspected(connection)]
+        for names in stored:
             columns = Counter(map(new.find, names))
             if shared := [name for name in reversed(taken) if columns[new.find(name)] > 1]:
                 raise InputError(f"Readings of a removed characteristic are stored as '{shared[0]}'. Use another name.")
 
 
-def _versions_inspected(connection: Connection, last: int) -> Iterator[int]:
-    """Versions never fall, so bisection finds them. Reading every inspection would keep the stations waiting."""
+def _versions_inspected(connection: Connection) -> Iterator[int]:
+    """Yield the plan versions that have inspections. They ascend with the ids, so bisection finds them quickly."""
 
     def version_of(row_id: int) -> int:
         return connection.scalar(select(inspections.c.plan_version).where(inspections.c.id == row_id)) or 0
 
-    ids, place = range(1, last + 1), 0
+    ids, place = range(1, newest_id(connection, inspections) + 1), 0
     while place < len(ids):
         yield (version := version_of(ids[place]))
         place = bisect_right(ids, version, place + 1, key=version_of)
@@ -119,7 +114,7 @@ def _differences(old: Plan, new: Plan) -> Iterator[tuple[str, str, str]]:
 
 
 def _described(characteristic: Characteristic | None, other: Characteristic | None) -> str:
-    """The fields in which it differs from `other`, or from a bare characteristic."""
+    """Describe the fields in which a characteristic differs from `other`, or from the defaults."""
     if characteristic is None:
         return ""
     base = other or Characteristic("?")

@@ -1,4 +1,4 @@
-"""A project: everything about one part type, behind one door for the window, the commands and programs."""
+"""The `Project` class, through which the window, the commands and users' programs reach a project."""
 
 from collections.abc import Mapping
 from contextlib import closing, suppress
@@ -14,21 +14,22 @@ from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.errors import InputError, QaError
 from qa_anomaly.importers.options import ReadOptions, Source
 from qa_anomaly.project import backups
+from qa_anomaly.project.copying import copy_database
+from qa_anomaly.project.planning import Planning
 from qa_anomaly.project.records import ProjectRecords
 from qa_anomaly.project.storage.database import start_project
 from qa_anomaly.project.storage.engines import engine_for
 from qa_anomaly.project.storage.file_database import FileDatabase
 from qa_anomaly.project.storage.locations import URL_FORM
 from qa_anomaly.project.storage.schema import FORMAT_VERSION
+from qa_anomaly.project.trends import Trends
 
 if TYPE_CHECKING:
     from qa_anomaly.core.learning.training import Draft
     from qa_anomaly.core.units import Units
     from qa_anomaly.project.inspected_files import FileToInspect
-    from qa_anomaly.project.planning import Planning
     from qa_anomaly.project.reporting import Reports
     from qa_anomaly.project.roles import Roles
-    from qa_anomaly.project.trends import Trends
     from qa_anomaly.project.verification import Verification
     from qa_anomaly.project.workbench import Workbench
 
@@ -36,7 +37,7 @@ _QUICK_TO_BACK_UP = 2**26  # bytes; a few tenths of a second
 
 
 class Project(ProjectRecords):
-    """Methods may be called from several threads. Modules that need polars load when they are first used."""
+    """An open project. It is thread-safe, and imports the modules that need polars only when they are first used."""
 
     @classmethod
     def open(cls, target: str | Path, progress: Progress = quietly) -> Self:
@@ -50,7 +51,7 @@ class Project(ProjectRecords):
 
     @classmethod
     def create(cls, target: str | Path) -> Self:
-        """Never replaces an existing file or project."""
+        """Create an empty project. An existing file or project is never replaced."""
         return cls(engine_for(target).create(target, start_project))
 
     @staticmethod
@@ -59,7 +60,7 @@ class Project(ProjectRecords):
             return database.exists()
 
     def close(self) -> None:
-        """Backs up a small file that was written to, if that is due. The window sees to files of any size."""
+        """Close the project, after a backup if one is due and the file is small. The window backs up large files."""
         with closing(self.database) as database, suppress(QaError, OSError):
             written = isinstance(database, FileDatabase) and database.written
             if written and Path(database.location).stat().st_size < _QUICK_TO_BACK_UP:
@@ -74,7 +75,7 @@ class Project(ProjectRecords):
     def inspect(
         self, serial: str, readings: Mapping[str, object], tags: Mapping[str, str] | None = None, key: str | None = None
     ) -> Inspection:
-        """Judges one unit and returns once that is committed. A retry with the same `key` is recorded once."""
+        """Judge one unit, and return once it is committed. A retry with the same `key` is recorded only once."""
         typed = {name: "" if reading is None else str(reading) for name, reading in readings.items()}
         tags = {tag.strip(): str(value) for tag, value in (tags or {}).items()}
         if len(set(map(name_key, tags)) - {""}) < len(tags):
@@ -89,49 +90,48 @@ class Project(ProjectRecords):
         tags: Mapping[str, str] | None = None,
         progress: Progress = quietly,
     ) -> "FileToInspect":
-        """Reads a file or a folder. The result's `record` judges its units."""
+        """Read a file or a folder. Call `record` on the result to judge its units."""
         from qa_anomaly.project.inspected_files import FileToInspect
 
         return FileToInspect(self, self.history.read([path], options, progress), tags or {})
 
     def fit(self, settings: FitSettings | None = None, progress: Progress = quietly) -> tuple[int, "Draft"]:
-        """Fits and stores a draft. Returns its version, for `approve`, and the draft."""
+        """Fit and store a draft. Return its version, for `approve`, and the draft."""
         return self.workbench.fit(settings or FitSettings(), progress)
 
     def approve(
         self, version: int, reason: str = "", units: "Units | None" = None, progress: Progress = quietly
     ) -> None:
-        """Puts a model in force. `units`, an earlier result of `units()`, saves reading them again."""
+        """Put a model in force. Pass an earlier result of `units()` to save loading them again."""
         self.access.check("Approving a model")  # before the work, as well as with the write
         with self.database.read() as connection:
             baseline = self.models.read(connection, version).record.settings.baseline
         self.models.approve(version, reason, self.trends.limits_today(units, baseline, progress))
 
     def verify(self, progress: Progress = quietly) -> "Verification":
-        """Checks all that is stored, and judges every inspection again with its own plan and model."""
+        """Check all that is stored, and judge every inspection again with its own plan and model."""
         from qa_anomaly.project.verification import verify
 
         return verify(self.database, progress)
 
     def copy_to(self, target: str | Path, progress: Progress = quietly) -> "Verification":
-        """Copies the whole project to a new file or an empty database, and verifies the copy."""
-        from qa_anomaly.project.copying import copy_database
+        """Copy the whole project to a new file or an empty database, and verify the copy."""
 
         copy_database(self.database, target, part_of(progress, 0, 0.3))
         with Project.open(target) as copy:
             return copy.verify(part_of(progress, 0.3, 1))
 
     def back_up(self, progress: Progress = quietly) -> backups.Backup:
-        """Makes one of the rotating backups now."""
+        """Make one of the rotating backups now."""
         return backups.back_up(self.database, progress)
 
     def back_up_if_due(self, progress: Progress = quietly) -> None:
-        """For a program that keeps a project open: it makes one an hour at most, and none of an unchanged file."""
+        """Back up a changed file, at most once an hour. Call it regularly if you keep a project open."""
         if backups.is_due(self.database):
             self.back_up(progress)
 
     def clear_lock(self) -> None:
-        """Takes the file from another computer, such as one that crashed."""
+        """Take over the file's lock from another computer, such as one that crashed."""
         if isinstance(self.database, FileDatabase):
             self.database.clear_lock()
 
@@ -150,8 +150,7 @@ class Project(ProjectRecords):
         return Workbench(self)
 
     @cached_property
-    def planning(self) -> "Planning":
-        from qa_anomaly.project.planning import Planning
+    def planning(self) -> Planning:
 
         return Planning(self)
 
@@ -162,7 +161,6 @@ class Project(ProjectRecords):
         return Reports(self)
 
     @cached_property
-    def trends(self) -> "Trends":
-        from qa_anomaly.project.trends import Trends
+    def trends(self) -> Trends:
 
         return Trends(self)

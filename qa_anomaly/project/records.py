@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class State:
-    """What is in force, and how far the record has come. Quick to read, so that stations can poll it."""
+    """What is in force, and how many records there are. It is quick to read, so that stations can poll it."""
 
     plan: Plan
     in_force: ModelVersion | None
@@ -36,7 +36,7 @@ class State:
 
     @property
     def model(self) -> Model | None:
-        """The one in force."""
+        """The model in force, if there is one."""
         return self.in_force.model if self.in_force else None
 
     @property
@@ -59,7 +59,7 @@ class ProjectRecords:
 
     @property
     def operator(self) -> str:
-        """Whose name goes on what is recorded; at first the login name."""
+        """The name that goes on new records. It starts as the login name."""
         return self.context.operator
 
     @operator.setter
@@ -76,7 +76,7 @@ class ProjectRecords:
         return State(plan, in_force, now.newest_model, now.inspections, now.changes, self.database.held_elsewhere())
 
     def units(self, previous: "Units | None" = None, progress: Progress = quietly) -> "Units":
-        """Imported and inspected units, as columns. Giving the `previous` result saves reading it again."""
+        """Return the imported and inspected units as columns. Pass the `previous` result to read only what is new."""
         from qa_anomaly.project.unit_loading import load_units
 
         return load_units(self.database, self.plans, previous, progress)

@@ -26,7 +26,7 @@ from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks
 
 
 def of_serial(project: ProjectRecords, serial: str, progress: Progress) -> Evidence | None:
-    """Every attempt at one unit. None where it was never inspected."""
+    """Gather every attempt at one unit, or return None if it was never inspected."""
     if not (records := project.holds.records([serial])):
         return None
     units = units_of(project.database, project.plans, records[0])
@@ -36,7 +36,7 @@ def of_serial(project: ProjectRecords, serial: str, progress: Progress) -> Evide
 def of_units(
     project: ProjectRecords, where: UnitFilter, history: bool, previous: Units | None, progress: Progress
 ) -> Evidence:
-    """The matching inspections; and the matching history, if it is asked for or there is nothing else."""
+    """Gather the matching inspections, with the matching history if that is asked for or there is nothing else."""
     units = project.units(previous, part_of(progress, 0, 0.6))
     matching = where.matches(units)
     if not matching.any():
@@ -68,7 +68,7 @@ def scope_text(where: UnitFilter) -> str:
 
 
 def _gathered(project: ProjectRecords, units: Units, chosen: Bools, where: UnitFilter, progress: Progress) -> Evidence:
-    """A unit's status and reasons come from all its attempts, also those that the filter leaves out."""
+    """Gather the chosen rows. A unit's status and reasons come from all its attempts, even those filtered out."""
     inspected, key = chosen & units.is_inspection, pl.Series("key", units.serial_hashes)
     related = units.facts.select("number", "verdict", key).filter(units.of_serials(inspected) & units.is_inspection)
     passed_first = related.unique("key", keep="first").filter(verdict=Verdict.OK)["key"].implode()
@@ -99,14 +99,14 @@ def _gathered(project: ProjectRecords, units: Units, chosen: Bools, where: UnitF
 
 
 def _taken(units: Units, rows: Ints) -> Floats:
-    """Without a copy where the rows are neighbours."""
+    """Return the readings of these ascending rows, without a copy if they are consecutive."""
     return units.values[rows[0] : rows[-1] + 1] if rows[-1] - rows[0] < len(rows) else units.values[rows]
 
 
 def _inspected(
     project: ProjectRecords, units: Units, rows: Ints, start: int, progress: Progress
 ) -> Iterator[PlanBlock]:
-    """The readings as their own plan had them, which today's plan may have dropped or redefined."""
+    """Yield the readings under the plan that judged them, since today's plan may have dropped or redefined some."""
     table = schema.inspections
     for block in blocks(len(rows), 4096):
         progress(block.start / len(rows), "Reading the inspections")

@@ -27,7 +27,7 @@ class Reports:
     def export(
         self, path: str | Path, where: UnitFilter | None = None, progress: Progress = quietly, history: bool = False
     ) -> Report:
-        """Builds a report and saves it as PDF, XLSX or CSV, by the end of the name."""
+        """Build a report and save it as PDF, XLSX or CSV, according to the file's extension."""
         share = 0.8 if kind_of(path) == ".pdf" else 0.15
         report = self.on_units(where, part_of(progress, 0, share), history)
         report.save(path, part_of(progress, share, 1))
@@ -40,7 +40,7 @@ class Reports:
         history: bool = False,
         units: Units | None = None,
     ) -> Report:
-        """A unit record for one inspected serial, else a lot report.
+        """Build a unit record if the filter names one inspected serial, and otherwise a lot report.
 
         `history` adds imported units to the list. `units`, an earlier `project.units()`, saves reading them again.
         """
@@ -58,7 +58,7 @@ class Reports:
         return Report(document, UnitList(evidence, history), self.style(), contents)
 
     def on_model(self, version: int | None = None, progress: Progress = quietly) -> Report:
-        """The record of a model version; of the newest by default."""
+        """Build the record of a model version, by default the newest."""
         evidence = model_evidence.of_model(self._project, version, progress)
         contents = f"the record of model {evidence.stored.version}"
         return Report(model_record(evidence, self._issued()), None, self.style(), contents)
@@ -68,7 +68,7 @@ class Reports:
             return read_setting(connection, "report style", ReportStyle) or ReportStyle()
 
     def set_style(self, style: ReportStyle) -> None:
-        """Kept in the project, so that every station's reports look alike."""
+        """Store the style in the project, so that every station's reports look alike."""
         if (before := self.style()) == style:
             return
         if style.logo and style.logo != before.logo:

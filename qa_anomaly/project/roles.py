@@ -32,7 +32,7 @@ _MEMBERS = text(
 
 
 class Roles:
-    """Changing them needs the owner of the project's tables, with the right to create roles."""
+    """A server project's roles. Only the owner of its tables can change them, and needs the right to create roles."""
 
     def __init__(self, database: Database, audit: Audit) -> None:
         self._database, self._audit = database, audit
@@ -47,12 +47,12 @@ class Roles:
             return _exists(connection, login)
 
     def set_up(self) -> None:
-        """Makes the roles if they are absent, and grants their rights."""
+        """Create the roles if they are absent, and grant their rights."""
         with self._database.write() as connection:
             self._set_up(connection)
 
     def give(self, login: str, role: Role, password: str | None = None) -> None:
-        """Gives a login this role instead of the other. Only a login that is new gets the password."""
+        """Give a login this role in place of the other. The password is set only if the login is new."""
         if role not in self.names or login in self.names.values():
             raise InputError("Name a login, and give it the role 'station' or 'engineer'.")
         with self._database.write() as connection:

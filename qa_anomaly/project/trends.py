@@ -10,26 +10,25 @@ from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.judging import values_of
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.trends.process import DRIFT_WINDOW, Drift, ProcessLimits, drifts
-from qa_anomaly.core.trends.study import CapabilityStudy
 from qa_anomaly.project.records import ProjectRecords
 from qa_anomaly.project.storage import documents
 from qa_anomaly.project.storage.rows import newest_id
 from qa_anomaly.project.storage.schema import approvals
 
 if TYPE_CHECKING:
+    from qa_anomaly.core.trends.study import CapabilityStudy
     from qa_anomaly.core.units import Units
-    # X
 
 
 class Trends:
-    """`units`, wherever it is taken, is a current result of `Project.units`, and saves loading them."""
+    """A project's trends. Pass `units`, a current result of `Project.units`, to any method to save loading them."""
 
     def __init__(self, project: ProjectRecords) -> None:
         self._project = project
         self._frozen: tuple[int, ProcessLimits | None] = (0, None)
 
     def limits_today(self, previous: "Units | None", baseline: UnitFilter | None, progress: Progress) -> ProcessLimits:
-        """From the good units known now. An approval freezes them."""
+        """Compute control limits from the good units known now, for an approval to freeze."""
         from qa_anomaly.core.trends.study import study_process
 
         loading = 0.1 if previous else 0.7
@@ -37,7 +36,7 @@ class Trends:
         return study_process(units, baseline, progress=part_of(progress, loading, 1))
 
     def process(self, units: "Units | None" = None, progress: Progress = quietly) -> ProcessLimits:
-        """The limits in force: those of the latest approval or, with no model, of all good history."""
+        """Return the limits in force: those of the latest approval or, with no model, those of all good history."""
         from qa_anomaly.core.trends.study import study_process
 
         return self._frozen_process() or study_process(
@@ -83,7 +82,7 @@ class Trends:
         )
 
     def epsilons(self) -> dict[int, float]:
-        """The log epsilon of each model that has been in force, by version."""
+        """Return the log epsilon of each model that has been in force, by version."""
         with self._project.database.read() as connection:
             versions = connection.scalars(select(approvals.c.model_version).distinct()).all()
             return {each: self._project.models.read(connection, each).model.log_epsilon for each in versions}

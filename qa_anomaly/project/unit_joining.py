@@ -1,9 +1,8 @@
-"""Puts units together from parts, and from earlier units, copying as little as it can."""
+"""Joins newly loaded units to earlier ones, with as little copying as possible."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache, reduce
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -22,38 +21,8 @@ def no_units(plan: Plan) -> Units:
     return Units(plan, pl.DataFrame(schema=FACTS), pl.DataFrame(), np.empty((0, len(plan.names))))
 
 
-def rearranged(units: Units, plan: Plan, stored_names: Iterable[str]) -> Units | None:
-    """For a plan with other columns. None where it shows stored readings that these units lack, or groups them anew."""
-    moves = {(_measured_column(units.plan, name), _measured_column(plan, name)) for name in stored_names}
-    sources = {new: old for old, new in moves if old is not None and new is not None}
-    needed = {(old, new) for old, new in moves if new is not None or old in sources.values()}
-    if not len(needed) == len(sources) == len(set(sources.values())):
-        return None
-    values = with_room(no_units(plan).values, len(units))
-    for column in range(len(plan.names)):
-        values[:, column] = units.values[:, sources[column]] if column in sources else np.nan
-    plan.derive(values)
-    return replace(units, plan=plan, values=values)
-
-
-def _measured_column(plan: Plan, name: str) -> int | None:
-    return None if (column := plan.find(name)) in plan.formulas else column
-
-
-def without_history(units: Units, withdrawn: Sequence[range]) -> Units:
-    """`withdrawn` are ascending stretches of ids, which leave some units."""
-    starts = units.rows_of(np.array([each.start for each in withdrawn])).tolist()
-    ends = [start + len(each) for start, each in zip(starts, withdrawn, strict=True)]
-    kept = [slice(start, end) for start, end in zip([0, *ends], [*starts, len(units)], strict=True) if start < end]
-    frame = reduce(appended, (joined(units)[rows] for rows in kept))
-    values = with_room(no_units(units.plan).values, len(frame))
-    np.concatenate([units.values[rows] for rows in kept], out=values)
-    used = [each for each in frame if each.name in FACTS or each.count()]
-    return holding(units, pl.DataFrame(used), values)
-
-
 def with_history(units: Units, added: Units) -> Units:
-    """The added units go in before the inspections."""
+    """Return the units with imported ones added, which go before the inspections."""
     at, frame = int(np.count_nonzero(~units.is_inspection)), joined(units)
     values = with_room(no_units(units.plan).values, len(units) + len(added))
     np.concatenate([units.values[:at], added.values, units.values[at:]], out=values)
@@ -61,7 +30,7 @@ def with_history(units: Units, added: Units) -> Units:
 
 
 def with_room(known: Floats, count: int) -> Floats:
-    """`count` rows that start with the known ones, in the same memory while its spare rows last.
+    """Return an array of `count` rows that starts with the known ones, reusing their buffer if it has room.
 
     Earlier results keep their view: known rows never change, and a new row is the same whoever writes it.
     """
@@ -73,7 +42,7 @@ def with_room(known: Floats, count: int) -> Floats:
 
 
 def gathered(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    """One frame, made a column at a time while the parts are let go. Blank columns of a type share their memory."""
+    """Concatenate frames one column at a time, and empty the list, to save memory. Blank columns share a buffer."""
     stored = pl.concat([pl.DataFrame(schema={"id": pl.Int64}), *frames], how="diagonal").to_dict()
     frames.clear()
     count = len(stored["id"])
@@ -86,7 +55,7 @@ def gathered(frames: list[pl.DataFrame]) -> pl.DataFrame:
 
 
 def appended(frame: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
-    """Short pieces are joined, since each piece slows a search. A long one is never copied again."""
+    """Append rows. Short chunks are merged, since each slows a search, but a long one is never copied again."""
     added, last = _one_spelling(added, frame.columns), frame["id"].chunk_lengths()[-1]
     if last + len(added) < _LONG:
         start = len(frame) - last
@@ -95,7 +64,7 @@ def appended(frame: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
 
 
 def joined(units: Units) -> pl.DataFrame:
-    """Facts and tags in one frame, as they are stored."""
+    """Return the facts and tags in one frame, as they are stored."""
     return units.facts.hstack([tag.alias(TAG_PREFIX + tag.name) for tag in units.tags])
 
 
@@ -105,13 +74,13 @@ def holding(units: Units, joined: pl.DataFrame, values: Floats) -> Units:
 
 
 def _tag_name(column: str) -> str:
-    """A space keeps polars from taking a name such as * for a pattern. Names match whatever their spacing."""
+    """Return a tag's column name. A leading space keeps polars from reading * or ^ as a pattern."""
     name = column.removeprefix(TAG_PREFIX)
     return f" {name}" if name.startswith(("*", "^")) else name
 
 
 def _one_spelling(frame: pl.DataFrame, known: list[str]) -> pl.DataFrame:
-    """`lot` and `Lot` are one tag, under the name that came first."""
+    """Merge tag columns such as `lot` and `Lot`, under the spelling that came first."""
     spellings = defaultdict(list)
     for name in (*known, *frame.columns):
         spellings[name_key(name)].append(name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, groupby
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from qa_anomaly.core.verdict import Kind
 from qa_anomaly.errors import DamagedError
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage import documents
-from qa_anomaly.project.storage.chunks import read_chunks, unit_ranges
+from qa_anomaly.project.storage.chunks import read_chunks
 from qa_anomaly.project.storage.database import Database
 from qa_anomaly.project.storage.import_rows import active_imports
 from qa_anomaly.project.storage.inspection_blocks import InspectionColumns, columns_of, read_columns
@@ -30,10 +30,8 @@ from qa_anomaly.project.unit_joining import (
     holding,
     joined,
     no_units,
-    rearranged,
     with_history,
     with_room,
-    without_history,
 )
 from qa_anomaly.project.unit_status import with_status
 from qa_anomaly.stats.arrays import Floats
@@ -57,19 +55,19 @@ class _Part:
 
 
 def load_units(database: Database, plans: Plans, previous: Units | None, progress: Progress) -> Units:
-    """With `previous`, only what came since is read, as far as it still holds."""
+    """Load the units. With `previous`, read only what is new, unless columns changed or an import was withdrawn."""
     with database.read() as connection:
         plan, imports = plans.read(connection), active_imports(connection)
         seen = read_watermark(connection)
     import_ids, count = tuple(row.id for row in imports), _size(imports) + seen.inspection
     known = no_units(plan)
-    if previous and (reused := _reused(database, plans, previous, plan, imports)):
-        known = reused
+    if previous and _can_extend(previous, plan, imports):
+        known = previous
         if later := imports[len(known.imports) :]:
-            known = with_history(known, _read_on(no_units(plan), _size(later), progress, _history(database, later)))
+            known = with_history(known, _extended(no_units(plan), _size(later), progress, _history(database, later)))
         imports = []
     inspected = _inspected(read_columns(database, plans.version, known.seen.inspection, seen.inspection))
-    units = _read_on(replace(known, plan=plan), count, progress, _history(database, imports), inspected)
+    units = _extended(replace(known, plan=plan), count, progress, _history(database, imports), inspected)
     units = replace(units, imports=import_ids, seen=seen)
     units.carry_on_from(known)
     if seen._replace(inspection=0) != known.seen._replace(inspection=0) or _repeats_a_serial(units, len(known)):
@@ -89,31 +87,21 @@ def _size(imports: Sequence[Row[Any]]) -> int:
     return sum(row.unit_count for row in imports)
 
 
-def _reused(database: Database, plans: Plans, units: Units, plan: Plan, imports: Sequence[Row[Any]]) -> Units | None:
-    """Earlier units under this plan, less what was withdrawn. None where loading afresh is needed, or quicker."""
-    known = set(units.imports)
-    standing = [row for row in imports if row.id in known]
-    count = _size(standing) + units.seen.inspection
-    if standing != imports[: len(standing)] or 2 * count <= max(_size(imports), len(units)):
-        return None
-    if withdrawn := known.difference(import_ids := tuple(row.id for row in standing)):
-        units = replace(without_history(units, unit_ranges(database, withdrawn)), imports=import_ids)
-    if _columns(units.plan) == _columns(plan):
-        return units
-    with database.read() as connection:
-        names = set(chain(*plans.stored_names(connection, max(units.imports, default=0), units.seen.inspection)))
-    return rearranged(units, plan, names)
+def _can_extend(units: Units, plan: Plan, imports: Sequence[Row[Any]]) -> bool:
+    """Return whether earlier units still hold under this plan and these imports, and are most of the project."""
+    unchanged = units.imports == tuple(row.id for row in imports[: len(units.imports)])
+    return unchanged and _columns(units.plan) == _columns(plan) and 2 * len(units) > _size(imports)
 
 
-def _read_on(known: Units, count: int, progress: Progress, *sources: Iterator[_Part]) -> Units:
-    """Each source is gathered apart, so that the columns that only inspections fill take no memory for history."""
+def _extended(known: Units, count: int, progress: Progress, *sources: Iterator[_Part]) -> Units:
+    """Append the parts. Each source is gathered separately, so history takes no memory for inspections' columns."""
     values, filled, frame = with_room(known.values, count), len(known), joined(known)
     for parts in sources:
         frames = []
         for part in parts:
             progress(filled / count, "Loading the units")
             rows = values[filled : filled + len(part.values)]
-            rows[:] = _placed(part, known.plan)[: len(rows)]
+            rows[:] = _in_plan_order(part, known.plan)[: len(rows)]
             frames.append(part.facts)
             filled += len(part.values)
         if frames:
@@ -124,12 +112,12 @@ def _read_on(known: Units, count: int, progress: Progress, *sources: Iterator[_P
 
 
 def _columns(plan: Plan) -> tuple[object, ...]:
-    """What decides the numbers in `values`. A tolerance does not."""
+    """Return what decides the numbers in `Units.values`. Tolerances do not."""
     return plan.meanings, [(each.formula, each.all_names) for each in plan.characteristics]
 
 
-def _placed(part: _Part, plan: Plan) -> Floats:
-    """Stored columns in the plan's order, and the rest derived by today's formulas."""
+def _in_plan_order(part: _Part, plan: Plan) -> Floats:
+    """Return a part's (n, d) readings in the plan's order, with derived columns by today's formulas."""
     if tuple(part.names) == plan.names and not plan.formulas:
         return part.values
     rows = np.full((len(part.values), len(plan.names)), np.nan)
@@ -148,7 +136,7 @@ def _history(database: Database, imports: Sequence[Row[Any]]) -> Iterator[_Part]
 
 
 def _inspected(columns: Iterable[InspectionColumns]) -> Iterator[_Part]:
-    """Several chunks make a part, because each frame has a cost of its own."""
+    """Yield the inspections as parts of several chunks each, because every frame has an overhead."""
     for _, group in groupby(columns, lambda each: (each.plan.version, each.facts["number"][0] // 32_768)):
         plans, frames, values = zip(*group, strict=True)
         facts = pl.concat(frames, how="diagonal", rechunk=True).with_columns(reason=_REASON)
@@ -165,5 +153,5 @@ def units_of(database: Database, plans: Plans, record: UnitRecord) -> Units:
     with database.read() as connection:
         plan, seen = plans.read(connection), read_watermark(connection)
     parts = _inspected(columns_of(record.attempts, plans.version))
-    units = replace(_read_on(no_units(plan), len(record.attempts), quietly, parts), seen=seen)
+    units = replace(_extended(no_units(plan), len(record.attempts), quietly, parts), seen=seen)
     return replace(units, facts=with_status(database, units, [name_key(record.serial)]))

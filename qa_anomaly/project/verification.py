@@ -77,7 +77,7 @@ class _Verifier:
         self._problems: list[str] = []
         self._problem_count = self._judged = self._units = self._last_unit = 0
         self._structure_checked = False
-        self._doubted: set[str] = set()  # the serials that may have a hold: those flagged so far, or ever settled
+        self._possibly_held: set[str] = set()  # the serials that may have a hold: those flagged so far, or ever settled
         self._unfinished: set[int] = set()  # imports, which need not be whole
         self._widths: dict[int, int] = {}  # by import
         self._units_missing: dict[int, int] = {}  # by import
@@ -142,7 +142,7 @@ class _Verifier:
             except (DamagedError, InputError) as error:
                 self._note(_cause(error))
             if row.verdict == Verdict.INSPECT:
-                self._doubted.add(row.serial_key)
+                self._possibly_held.add(row.serial_key)
         for (plan_version, model_version, *_), run in groupby(sound, lambda each: self._circumstances(each[1])):
             with self._noting(f"Inspections of plan {plan_version} cannot be judged again. "):
                 self._judge_again(plan_version, model_version, list(run))
@@ -153,17 +153,10 @@ class _Verifier:
 
     def _compare_block(self, last: int) -> None:
         rows, self._block = self._block, []
-        with (
-            suppress(DamagedError, InputError),
-            self._database.read() as connection,
-        ):  # noted already, as is a missing row
+        with suppress(DamagedError, InputError), self._database.read() as connection:  # these were noted already
             plan_of = self._fresh.plans.lookup(connection)
-            stored = read_block(connection, plan_of, last)
-            if (
-                stored
-                and len(rows) == BLOCK
-                and not all(starmap(_same_columns, zip_longest(stored, columns_of(rows, plan_of))))
-            ):
+            stored = read_block(connection, plan_of, last) if len(rows) == BLOCK else []
+            if stored and not all(starmap(_same_columns, zip_longest(stored, columns_of(rows, plan_of)))):
                 self._note(f"The columns of inspections {rows[0].id:,} to {last:,} differ from their rows.")
 
     def _check_content(self, table: Table, row: Any) -> None:
@@ -177,7 +170,7 @@ class _Verifier:
             self._units_missing[row.id] = row.unit_count
         elif table in (schema.dispositions, schema.interventions):
             insort(self._decided_after, row.after_inspection)
-            self._doubted.add(row.serial_key)
+            self._possibly_held.add(row.serial_key)
 
     def _check_chunk(self, row: Any) -> None:
         if any(type(value) is not column.type.python_type for value, column in zip(row, schema.chunks.c, strict=True)):
@@ -192,7 +185,7 @@ class _Verifier:
             decode_chunk(row, self._widths[row.import_id])
 
     def _circumstances(self, row: Row[Any]) -> tuple[int, int | None, int | None, int]:
-        """Inspections that share these can be judged as one batch."""
+        """Return what inspections must share to be judged again as one batch."""
         return row.plan_version, row.model_version, row.rule, bisect_left(self._decided_after, row.id)
 
     def _judge_again(self, plan_version: int, model_version: int | None, run: list[tuple[Inspection, Any]]) -> None:
@@ -201,19 +194,13 @@ class _Verifier:
             plan = self._fresh.plans.read(connection, plan_version)
             model = self._fresh.models.read(connection, model_version).model if model_version else None
             first = run[0][1]
-            histories = read_histories(connection, self._doubted & {row.serial_key for _, row in run}, first.id)
+            histories = read_histories(connection, self._possibly_held & {row.serial_key for _, row in run}, first.id)
         hold_of = _rule_1_hold if first.rule is None else attrgetter("open_hold")
         holds = {key: reason for key, each in histories.items() if (reason := hold_of(each))}
         values = values_of(plan, entries)
         for (each, row), again, numbers in zip(run, judge(plan, model, entries, values, holds), values, strict=True):
             problem = _difference(each, again, model)
-            if (
-                row.numbers
-                and not problem
-                and not (
-                    len(row.numbers) == numbers.nbytes and _same_numbers(np.frombuffer(row.numbers, "<f8"), numbers)
-                )
-            ):
+            if row.numbers and not problem and not _same_bytes(row.numbers, numbers):
                 problem = "has numbers other than its readings"
             elif row.rule is not None and not problem and each.is_complete != again.is_complete:
                 problem = "is stored with a wrong account of what was checked"
@@ -242,13 +229,13 @@ def _rule_1_hold(history: UnitHistory[Attempt]) -> Reason | None:
 
 
 def _same_columns(stored: InspectionColumns | None, again: InspectionColumns | None) -> bool:
-    return bool(
-        stored
-        and again
-        and stored.plan == again.plan
-        and stored.facts.equals(again.facts)
-        and _same_numbers(stored.values, again.values)
-    )
+    if stored is None or again is None:
+        return False
+    return stored.plan == again.plan and stored.facts.equals(again.facts) and _same_numbers(stored.values, again.values)
+
+
+def _same_bytes(stored: bytes, again: Floats) -> bool:
+    return len(stored) == again.nbytes and _same_numbers(np.frombuffer(stored, "<f8"), again)
 
 
 def _same_numbers(stored: Floats, again: Floats) -> bool:

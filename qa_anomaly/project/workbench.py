@@ -36,7 +36,7 @@ class Workbench:
         return self._project.models.draft(self._project.state().newest_model if version is None else version)
 
     def tune(self, version: int | None = None, **choice: Any) -> tuple[int, Draft]:
-        """Stores the same fit with another epsilon as a new version. `choice` is fields of `FitSettings`."""
+        """Store the same fit with another epsilon as a new version. `choice` holds fields of `FitSettings`."""
         if unknown := set(choice) - set(EPSILON_FIELDS):
             raise InputError(f"{', '.join(sorted(unknown))} does not set epsilon. Fit again to change anything else.")
         fitted = self.draft(version)
@@ -45,7 +45,7 @@ class Workbench:
         return self._project.models.save(draft), draft
 
     def compare(self, settings: FitSettings | None = None, progress: Progress = quietly) -> list[MethodResult]:
-        """Every method with these settings. Nothing is stored."""
+        """Fit every method with these settings, and store nothing."""
         return compare_methods(self._units(progress), settings or FitSettings(), _rest(progress))
 
     def mistakes(self, version: int | None = None, progress: Progress = quietly) -> list[Mistake]:
@@ -53,12 +53,12 @@ class Workbench:
         return mistakes(Tuning(draft), draft.model, self._units(progress))
 
     def suggestions(self, version: int | None = None, progress: Progress = quietly) -> list[Suggestion]:
-        """To take one: `project.plans.put(suggestion.characteristic)`, then fit again."""
+        """Suggest formulas. To accept one, call `project.plans.put(suggestion.characteristic)` and fit again."""
         draft = self.draft(version)
         return suggest(Tuning(draft), draft.record.settings, self._units(progress), _rest(progress))
 
     def rehearse(self, version: int | None = None, progress: Progress = quietly) -> dict[str, RehearsalOutcome]:
-        """Past units under this version beside the model in force, by `RehearsalOutcome.key`."""
+        """Compare this version with the model in force on past units. The keys are `RehearsalOutcome.key`."""
         model, in_force = self.draft(version).model, self._project.state().model
         rehearsal = Rehearsal(model, in_force, self._units(progress), _rest(progress))
         return {group.key: group for group in rehearsal.groups(model.log_epsilon)}
@@ -72,12 +72,12 @@ class Workbench:
         return advise(self.draft(version), self._units(progress))
 
     def mark(self, serials: Sequence[str], mark: Mark, reason: str = "") -> list[Marking]:
-        """Labels or excludes every attempt at these serials. `project.marks.apply` of the result undoes it."""
+        """Label or exclude every attempt at these serials. Pass the result to `project.marks.apply` to undo that."""
         units = self._project.units()
         return self._project.marks.add(_ids_of(serials, units), mark, reason, units)
 
     def ids_of(self, serials: Sequence[str]) -> tuple[int, ...]:
-        """For `FitSettings.put_back`."""
+        """Return the ids of these serials' units, for `FitSettings.put_back`."""
         return tuple(_ids_of(serials, self._project.units()).tolist())
 
     def _units(self, progress: Progress) -> Units:
@@ -89,7 +89,7 @@ def _rest(progress: Progress) -> Progress:
 
 
 def _ids_of(serials: Sequence[str], units: Units) -> Ints:
-    """A unit without a serial goes by the name that lists give it, such as "Unit 12"."""
+    """Return the ids for serials. A unit without a serial goes by its name in lists, such as "Unit 12"."""
     wanted = {name_key(serial): serial for serial in ([serials] if isinstance(serials, str) else serials)}
     found = units.facts.select("id", key=key_of(NAME)).filter(pl.col("key").is_in(list(wanted)))
     if missing := wanted.keys() - set(found["key"]):

@@ -6,6 +6,7 @@ import numpy as np
 
 from qa_anomaly.stats.arrays import Bools, Floats, sample_of, squared_lengths
 
+_CLEAR_DEPARTURE = 4  # a standard normal score that chance exceeds once in 30,000
 _MOST_AXES = 40  # principal axes tested for multivariate skewness, whose cost grows with the cube of this
 
 
@@ -50,7 +51,7 @@ def is_single_gaussian(standard: Floats) -> bool:
     sample = sample_of(standard, max(1000, 3 * standard.shape[1]))
     sample = sample - sample.mean(axis=0)
     count, width = sample.shape
-    bound = math.sqrt(2 * math.log(width) + 16)  # 4 sigma for one column, and as rare for the worst of many
+    bound = math.sqrt(2 * math.log(width) + _CLEAR_DEPARTURE**2)  # as rare for the worst of many columns
     if np.abs(shape_scores(sample)).max() > bound:
         return False
     variances, axes = np.linalg.eigh(sample.T @ sample / count)
@@ -58,8 +59,8 @@ def is_single_gaussian(standard: Floats) -> bool:
     if count < 2 * width + 10 or not varied.any():
         return True
     white = sample @ (axes[:, varied] / np.sqrt(variances[varied]))
-    curved = _mardia_skewness(white[:, -_MOST_AXES:]) > 4
-    return bool(np.abs(shape_scores(white)).max() < bound) and _mardia_kurtosis(white) < 4 and not curved
+    curved = _mardia_skewness(white[:, -_MOST_AXES:]) > _CLEAR_DEPARTURE
+    return bool(np.abs(shape_scores(white)).max() < bound) and _mardia_kurtosis(white) < _CLEAR_DEPARTURE and not curved
 
 
 def _significance(count: int) -> float:

@@ -17,6 +17,9 @@ Look = Literal["few", "constant", "coarse", "two groups", "gaussian", "skewed", 
 SIGNIFICANCE = 0.05
 FEWEST_STEPS = 10  # that a gauge needs across six sigma, and across the tolerance
 FEWEST_FOR_A_SUGGESTION = 20
+_MIN_SKEWNESS = 0.25  # less is not called skewed
+_HEAVY_KURTOSIS = 3.5  # a Gaussian has 3
+_MAX_VALLEY_HEIGHT = 0.65  # as a share of the lower of the peaks beside it
 _MIN_VALLEY_DEPTH = 4  # standard errors; many valleys are looked at, so 3 would find groups in flat readings
 _NEGLIGIBLE_A2 = 0.002  # per reading, as from a skewness of 0.25; with enough units the test rejects anything
 
@@ -49,9 +52,9 @@ def shape_of(bulk: Bulk, transform: Transform | None = None) -> Shape:
     quantile_skew = (upper + lower - 2 * median) * np.sign(
         skewness
     )  # unlike the skewness, not swayed by one far reading
-    if abs(skewness) > 0.25 and quantile_skew > (0.04 + 1 / math.sqrt(len(even))) * (upper - lower):
+    if abs(skewness) > _MIN_SKEWNESS and quantile_skew > (0.04 + 1 / math.sqrt(len(even))) * (upper - lower):
         return Shape("skewed", skewness)
-    return Shape("heavy tails" if np.mean((z * z) ** 2) > 3.5 else "uneven", skewness)
+    return Shape("heavy tails" if np.mean((z * z) ** 2) > _HEAVY_KURTOSIS else "uneven", skewness)
 
 
 def _clean_split(z: Floats) -> int:
@@ -76,7 +79,7 @@ def _valley(ordered: Floats) -> int:
         counts, cuts = ranks[width:] - ranks[:-width], (ranks[width:] + ranks[:-width]) // 2
         peak = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
         depth = (peak - counts) / np.sqrt(peak + counts + 1)  # in standard errors
-        depth[(counts > 0.65 * peak) | (np.minimum(cuts, n - cuts) < max(5, 0.02 * n))] = 0
+        depth[(counts > _MAX_VALLEY_HEIGHT * peak) | (np.minimum(cuts, n - cuts) < max(5, 0.02 * n))] = 0
         if depth.max() > _MIN_VALLEY_DEPTH:
             return int(cuts[depth.argmax()])
     return 0

@@ -50,7 +50,7 @@ def test_units_added_after_approval_change_no_limit_and_no_verdict(example, meas
         assert reopened.inspections.latest(12)[10:] == earlier
 
 
-def test_a_scrapped_unit_never_passes_until_that_is_mended(example, measure):
+def test_a_scrapped_unit_never_passes_until_that_is_amended(example, measure):
     example.holds.dispose([HELD], "defective", "scrap")
     assert waiting(example) == []
     assert kinds(measure(HELD)) == [("open_hold", "scrapped")]
@@ -59,7 +59,7 @@ def test_a_scrapped_unit_never_passes_until_that_is_mended(example, measure):
     assert measure(HELD).verdict == "OK"
 
 
-def test_a_mistake_is_mended_by_a_later_entry_and_both_stay(example):
+def test_a_mistake_is_amended_by_a_later_entry_and_both_stay(example):
     example.holds.dispose([HELD], "good", "release")
     with pytest.raises(ConflictError, match=f"settled {HELD} .*good, release"):
         example.holds.dispose([HELD], "defective", "scrap")
@@ -168,3 +168,13 @@ def test_the_audit_log_is_searched_as_plain_text(example):
     example.operator = "Öztürk"
     example.holds.dispose([HELD], "good", "release", "100% checked")
     assert [len(example.audit.changes(text)) for text in ("öztürk", "0% CHECK", "1%d", "e_1")] == [1, 1, 0, 0]
+
+
+def test_amending_an_earlier_release_lifts_no_defect_label_on_a_later_attempt(example, measure):
+    example.holds.dispose([HELD], "good", "release")
+    later = measure(HELD)
+    example.marks.add(unit_ids(Origin.INSPECTION, [later.id]), "defective")
+    example.holds.dispose([HELD], "good", "release", "A note that was forgotten", up_to=2, amend=True)
+    assert list(example.holds.statuses([HELD]).values()) == ["defective"]
+    example.holds.dispose([HELD], "good", "release")
+    assert list(example.holds.statuses([HELD]).values()) == ["released"]

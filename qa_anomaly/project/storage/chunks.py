@@ -1,11 +1,11 @@
 """The one codec for many units as columns, and the chunks in which imported units are kept."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
-from sqlalchemy import Row, func, select
+from sqlalchemy import Row, select
 
 from qa_anomaly.core.measurements import Measurements
 from qa_anomaly.core.readings import name_key
@@ -22,7 +22,7 @@ _CELLS = 2**18  # 2 MB of readings a chunk
 def encode_chunks(
     measurements: Measurements, first_unit: int, tag_names: Mapping[str, str]
 ) -> Iterator[dict[str, Any]]:
-    """Rows of the `chunks` table, less `import_id`. `tag_names` has the spelling of each tag, by its key."""
+    """Yield rows of the `chunks` table without `import_id`. `tag_names` has each tag's spelling, by its key."""
     facts = measurements.facts.hstack(
         [tag.alias(TAG_PREFIX + tag_names[name_key(tag.name)]) for tag in measurements.tags]
     )
@@ -44,7 +44,7 @@ def encode_chunk(first_unit: int, facts: pl.DataFrame, values: Floats) -> dict[s
 
 
 def exclusions(measurements: Measurements, first_unit: int) -> Iterator[tuple[str, bytes]]:
-    """Each reason for which the file keeps units out of fits, with their ids as the `marks` table holds them."""
+    """Yield each reason for which the file excludes units, with their numbers as the `marks` table holds them."""
     if measurements.excluded is not None:
         reasons = measurements.excluded.to_frame("reason").with_row_index("id", first_unit).drop_nulls()
         for (reason,), units in reasons.group_by("reason", maintain_order=True):
@@ -52,7 +52,7 @@ def exclusions(measurements: Measurements, first_unit: int) -> Iterator[tuple[st
 
 
 def units_repeated(database: Database, file: Measurements, earlier: Sequence[Row[Any]]) -> int:
-    """How many of its first units are just those of these imports in turn, as in a log that has grown."""
+    """Count the file's first units that repeat these earlier imports in order, as in a log that has grown."""
     count, width = 0, len(file.characteristics)
     for each in earlier:
         if len(documents.load(list[str], each.characteristics)) != width or count + each.unit_count > len(file):
@@ -68,16 +68,8 @@ def units_repeated(database: Database, file: Measurements, earlier: Sequence[Row
     return count
 
 
-def unit_ranges(database: Database, import_ids: Collection[int]) -> list[range]:
-    """Return the numbers of the units of each of these imports, ascending."""
-    first, count = func.min(chunks.c.first_unit), func.sum(chunks.c.unit_count)
-    with database.read() as connection:
-        rows = connection.execute(select(chunks.c.import_id, first, count).group_by(chunks.c.import_id).order_by(first))
-        return [range(first, first + int(count)) for import_id, first, count in rows if import_id in import_ids]
-
-
 def read_chunks(database: Database, import_id: int, width: int) -> Iterator[tuple[pl.DataFrame, Floats]]:
-    """Of one import, a short transaction each."""
+    """Yield the facts and readings of one import, reading each chunk in a short transaction."""
     with database.read() as connection:
         firsts = connection.scalars(select(chunks.c.first_unit).where(chunks.c.import_id == import_id)).all()
     for first in sorted(firsts):
@@ -87,13 +79,11 @@ def read_chunks(database: Database, import_id: int, width: int) -> Iterator[tupl
 
 
 def decode_chunk(row: Row[Any], width: int) -> tuple[pl.DataFrame, Floats]:
-    """The facts, with each unit's number, and the (n, width) readings."""
+    """Return a chunk's facts, with each unit's number, and its (n, width) readings."""
     intact = documents.checksum(row.facts, row.readings) == row.checksum
     if not intact or len(row.readings) != 8 * width * row.unit_count:
-        last, what = (
-            row.first_unit + row.unit_count - 1,
-            "imported units" if "import_id" in row._fields else "inspections",
-        )
+        last = row.first_unit + row.unit_count - 1
+        what = "imported units" if "import_id" in row._fields else "inspections"
         raise DamagedError(f"the readings of {what} {row.first_unit:,} to {last:,} fail their checksum")
     facts = documents.load_frame(row.facts).with_columns(number=pl.int_range(pl.len(), dtype=pl.Int64) + row.first_unit)
     return facts, np.frombuffer(row.readings, "<f8").reshape(-1, width)

@@ -20,7 +20,7 @@ Fill = Callable[[Connection], object]
 
 
 class LatestIds(NamedTuple):
-    """How far the record has come, and what is in force. One query reads it."""
+    """The newest ids and the versions in force, which one query reads."""
 
     changes: int  # of everything but inspections
     inspections: int
@@ -30,7 +30,7 @@ class LatestIds(NamedTuple):
 
 
 class Database(ABC):
-    """Safe to use from several threads. Each transaction is short, because on SQLite a reader holds up writers."""
+    """A thread-safe store. Keep each transaction short, because on SQLite a reader holds up writers."""
 
     name: str
     location: str  # a path or a URL; never holds a password
@@ -54,7 +54,7 @@ class Database(ABC):
     @classmethod
     @abstractmethod
     def create(cls, target: str | Path, fill: Fill, version: int = schema.FORMAT_VERSION) -> Self:
-        """Makes the tables and fills them, all or nothing. Never replaces a project."""
+        """Create the tables and fill them, all or nothing. An existing project is never replaced."""
 
     @abstractmethod
     def exists(self) -> bool: ...
@@ -64,27 +64,27 @@ class Database(ABC):
 
     @abstractmethod
     def discard_if_empty(self) -> None:
-        """Removes a project in which nothing was ever stored."""
+        """Remove the project if nothing was ever stored in it."""
 
     @abstractmethod
     def read(self) -> AbstractContextManager[Connection]:
-        """Sees one state of the project."""
+        """Open a transaction that sees one consistent state of the project."""
 
     @abstractmethod
     def write(self) -> AbstractContextManager[Connection]:
-        """Holds the project's one write lock from the start. Commits at the end, or changes nothing."""
+        """Open a transaction that holds the project's write lock throughout, and commits all or nothing."""
 
     def structure_problems(self, progress: Progress) -> list[str]:
-        """What is wrong below the rows, in the engine's own structures. A server checks those itself."""
+        """Return any damage to the engine's own structures. A server checks those itself."""
         return []
 
     def held_elsewhere(self) -> str:
-        """Why this computer may only read, or '' if it may write."""
+        """Return why this computer may only read, or "" if it may write."""
         return ""
 
     def latest_ids(self, connection: Connection) -> LatestIds:
-        """Call it first in a transaction, before any cached version is trusted."""
-        seen, latest = self._changes_seen, LatestIds._make(connection.execute(_STANDING).one())
+        """Read the newest ids. Call it first in a transaction, before any cached version is trusted."""
+        seen, latest = self._changes_seen, LatestIds._make(connection.execute(_LATEST_IDS).one())
         if latest.changes < seen:
             self._changes_seen = sys.maxsize  # its version numbers will be given out again, to other plans and models
             raise StorageError(f"{self.name} has been put back to an older state. Open the project again.")
@@ -92,7 +92,7 @@ class Database(ABC):
         return latest
 
     def _check(self, connection: Connection) -> None:
-        """Quick at any size. What decides the next verdict is checked now, and the rest when it is read."""
+        """Check what decides the next verdict, which is quick at any size. The rest is checked when it is read."""
         if not is_project(connection):
             raise self._no_project()
         if (version := newest_id(connection, schema.project_format)) > schema.FORMAT_VERSION:
@@ -108,7 +108,7 @@ class Database(ABC):
             sound_rows(connection, table, select(table).order_by(key.desc()).limit(1))
 
     def _check_tables(self, connection: Connection) -> None:  # noqa: B027 - a server's tables are its owner's
-        """That they are those of the format."""
+        """Check that the tables are those of the project's format."""
 
     @abstractmethod
     def _no_project(self) -> StorageError: ...
@@ -119,12 +119,12 @@ def is_project(connection: Connection) -> bool:
 
 
 def is_empty(connection: Connection) -> bool:
-    """Every change but an inspection is in the audit log."""
+    """Return whether nothing is stored. Every change but an inspection is in the audit log."""
     return not any(newest_id(connection, table) for table in (schema.audit_log, schema.inspections))
 
 
 def start_project(connection: Connection) -> None:
-    """The `Fill` of an empty project."""
+    """Write the first rows of an empty project."""
     append(connection, schema.project_format, version=schema.FORMAT_VERSION)
     insert_rows(
         connection,
@@ -133,7 +133,7 @@ def start_project(connection: Connection) -> None:
     )
 
 
-_STANDING = select(
+_LATEST_IDS = select(
     *(
         newest_id_query(each).scalar_subquery()
         for each in (schema.audit_log, schema.inspections, schema.plans, schema.models)

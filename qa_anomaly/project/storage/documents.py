@@ -1,4 +1,4 @@
-"""Frozen values as plain JSON, checked against their types on the way back in. Nothing is pickled."""
+"""Stores frozen values as plain JSON, and checks their types on loading. Nothing is pickled."""
 
 from functools import cache
 from hashlib import sha256

@@ -9,7 +9,7 @@ from qa_anomaly.project.storage.locations import URL_FORM, is_url
 
 
 def engine_for(target: str | Path) -> type[Database]:
-    """Loads only the driver that is needed."""
+    """Return the database class for a path or a URL, and load only the driver that it needs."""
     if not is_url(target):
         return FileDatabase
     if not str(target).startswith(("postgresql://", "postgres://")):

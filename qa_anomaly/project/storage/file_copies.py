@@ -19,14 +19,14 @@ class KeptChanging(Exception):
 
 
 def scratch_connection(path: Path) -> sqlite3.Connection:
-    """To a file that nobody else sees yet, and that is thrown away if anything fails."""
+    """Connect without durability, for a file that nobody else sees yet and that is discarded on any failure."""
     connection = sqlite3.connect(path, isolation_level=None)
     connection.executescript("PRAGMA trusted_schema=OFF; PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF")
     return connection
 
 
-def copy_pages(source: sqlite3.Connection, turn: threading.Lock, partial: Path, progress: Progress) -> None:
-    """The caller holds `turn`, under which this program writes through `source`. It is let go between the steps.
+def copy_pages(source: sqlite3.Connection, write_lock: threading.Lock, partial: Path, progress: Progress) -> None:
+    """Copy `source` in steps. The caller holds `write_lock`, which is released between steps to let verdicts in.
 
     SQLite starts the copy again after a write through any other connection. In the end such writers have to wait.
     """
@@ -44,13 +44,13 @@ def copy_pages(source: sqlite3.Connection, turn: threading.Lock, partial: Path, 
                 raise KeptChanging
             progress(share, "Copying the project")
             return
-        turn.release()
+        write_lock.release()
         try:
             progress(share, "Copying the project")
             os.fsync(file.fileno())  # or a verdict's commit waits for the disk behind the whole backlog
             time.sleep(0.0002)  # a lock is not fair: this lets a waiting writer have it
         finally:
-            turn.acquire()
+            write_lock.acquire()
 
     with partial.open("r+b") as file, closing(scratch_connection(partial)) as copy:
         try:
@@ -60,7 +60,7 @@ def copy_pages(source: sqlite3.Connection, turn: threading.Lock, partial: Path, 
 
 
 def broken_structures(copy: Path, progress: Progress, check: str) -> list[str]:
-    """What SQLite's `integrity_check` or `quick_check` finds."""
+    """Return the problems that SQLite's `integrity_check` or `quick_check` finds."""
     stops: list[BaseException] = []
 
     def stop() -> bool:

@@ -21,7 +21,7 @@ from qa_anomaly.project.storage.file_copies import broken_structures, copy_pages
 from qa_anomaly.project.storage.file_lock import FileLock
 from qa_anomaly.project.storage.new_files import new_file
 
-_TROUBLES = {
+_ERROR_ADVICE = {
     sqlite3.SQLITE_FULL: "The disk is full. Free some space, then try again.",
     sqlite3.SQLITE_IOERR: "The disk is full or failing, or the network share is gone. Check it, then try again.",
     sqlite3.SQLITE_READONLY: "The file or its folder is read-only. Make it writable, or save a copy elsewhere.",
@@ -49,7 +49,7 @@ class FileDatabase(Database):
     @classmethod
     def create(cls, target: str | Path, fill: Fill, version: int = schema.FORMAT_VERSION) -> Self:
         database = cls(target)
-        with new_file(database.path) as partial, database._explained(f"create {database.path.name}"):
+        with new_file(database.path) as partial, database._translating_errors(f"create {database.path.name}"):
             engine = create_engine("sqlite://", creator=lambda: scratch_connection(partial), poolclass=NullPool)
             with engine.begin() as connection:
                 connection.exec_driver_sql("PRAGMA page_size=8192")  # less is left over beside rows of about 1 kB
@@ -75,7 +75,7 @@ class FileDatabase(Database):
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        with self._explained(f"read {self.path.name}"):
+        with self._translating_errors(f"read {self.path.name}"):
             if self._inode is None:
                 self.is_writable()
                 self.lock.look()
@@ -85,13 +85,13 @@ class FileDatabase(Database):
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        with self._explained(f"store this in {self.path.name}"), self._turn():
+        with self._translating_errors(f"store this in {self.path.name}"), self._write_lock():
             if not self._release.alive:
                 raise StorageError(f"{self.path.name} has been closed. Open it again.")
             if self._damage:
                 raise DamagedError(self._damage.what)
             if not self.is_writable():
-                raise StorageError(f"Cannot store this in {self.path.name}. {_TROUBLES[sqlite3.SQLITE_READONLY]}")
+                raise StorageError(f"Cannot store this in {self.path.name}. {_ERROR_ADVICE[sqlite3.SQLITE_READONLY]}")
             was_kept_out = self.lock.kept_out
             if self.lock.take():
                 raise ReadOnlyError(self.held_elsewhere())
@@ -103,16 +103,16 @@ class FileDatabase(Database):
             self.written = True
 
     def held_elsewhere(self) -> str:
-        if not (rival := self._release.alive and self.lock.look()):
+        if not (holder := self._release.alive and self.lock.look()):
             return ""
         return (
-            f"{self.path.name} is read-only here: {rival.user} on {rival.computer} opened it at {rival.since}, and one "
-            "computer at a time can write to a project file. To share a project, copy it to a PostgreSQL server."
+            f"{self.path.name} is read-only here: {holder.user} on {holder.computer} opened it at {holder.since}, and "
+            "one computer at a time can write to a project file. To share a project, copy it to a PostgreSQL server."
         )
 
     def clear_lock(self) -> None:
-        """Takes the file from the other computer."""
-        with self._explained(f"clear the lock on {self.path.name}"), self._turn():
+        """Take over the lock from the other computer."""
+        with self._translating_errors(f"clear the lock on {self.path.name}"), self._write_lock():
             try:
                 self.lock.clear()
             except PermissionError as error:  # Windows deletes no file that is open
@@ -123,15 +123,15 @@ class FileDatabase(Database):
             self._disconnect()
 
     def copy_to(self, partial: Path, progress: Progress) -> None:
-        """One state of the project. Verdicts are recorded meanwhile. May raise `KeptChanging`."""
-        with self._explained(f"copy {self.path.name}"), self._turn():
+        """Copy one consistent state while verdicts go on being recorded. It may raise `KeptChanging`."""
+        with self._translating_errors(f"copy {self.path.name}"), self._write_lock():
             self.is_writable()
             with closing(self._writer.raw_connection()) as pooled:
                 source: sqlite3.Connection = pooled.driver_connection  # type: ignore[assignment]
             copy_pages(source, self._writing, partial, progress)
 
     def structure_problems(self, progress: Progress) -> list[str]:
-        """SQLite's check is one long read, which would hold up verdicts, so it runs on a copy."""
+        """Run SQLite's check on a copy, because it is one long read that would hold up verdicts."""
         self._disconnect()  # or cached pages would stand in for what is on the disk now
         with tempfile.TemporaryDirectory(prefix="qa-anomaly-") as folder:
             (copy := Path(folder, "copy")).touch()
@@ -144,7 +144,7 @@ class FileDatabase(Database):
         return [f"The structure of the file is broken: {each}" for each in found]
 
     def _check_tables(self, connection: Connection) -> None:
-        """A file may come from anyone: it must not bring logic of its own that could drop or alter a record."""
+        """Refuse altered tables and foreign triggers, with which a file could drop or change a record."""
         found = connection.exec_driver_sql("SELECT name, type, sql FROM sqlite_master").all()
         for name, kind, sql in found:
             if kind == "trigger" and sql != guards.SQLITE_TRIGGERS.get(name):
@@ -164,7 +164,7 @@ class FileDatabase(Database):
         )
 
     def is_writable(self) -> bool:
-        """Raises if the file is gone. An open handle would go on working, on a file that nobody can find again."""
+        """Return whether the file is writable. Raise if it is gone or replaced, which an open handle hides."""
         if not self.path.is_file():
             if self._inode is None:
                 raise StorageError(f"There is no project at {self.path}. Check the path, or import a file into it.")
@@ -176,7 +176,7 @@ class FileDatabase(Database):
         return bool(status.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH))
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _write_lock(self) -> Iterator[None]:
         if not self._writing.acquire(timeout=PATIENCE):
             raise StorageError(f"{self.path.name} is still busy with other work. Let that finish, then try again.")
         try:
@@ -185,7 +185,7 @@ class FileDatabase(Database):
             self._writing.release()
 
     @contextmanager
-    def _explained(self, doing: str) -> Iterator[None]:
+    def _translating_errors(self, doing: str) -> Iterator[None]:
         try:
             yield
         except UnicodeDecodeError as error:  # SQLite's own message quotes the damaged bytes
@@ -201,8 +201,10 @@ class FileDatabase(Database):
                 raise self._damage from error
             if isinstance(cause, sqlite3.ProgrammingError):
                 raise
-            if code in _TROUBLES or isinstance(cause, OSError):
-                trouble = _TROUBLES.get(code) or f"{getattr(cause, 'strerror', cause)}. Check the file and its folder."
+            if code in _ERROR_ADVICE or isinstance(cause, OSError):
+                trouble = (
+                    _ERROR_ADVICE.get(code) or f"{getattr(cause, 'strerror', cause)}. Check the file and its folder."
+                )
                 raise StorageError(f"Cannot {doing}. {trouble}") from error
             raise DamagedError(f"SQLite reports '{str(cause)[:120]}'") from error
 

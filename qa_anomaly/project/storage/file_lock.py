@@ -22,7 +22,7 @@ class Holder:
 
 
 class FileLock:
-    """`take` raises `sqlite3.Error` or `OSError` where the folder cannot be written."""
+    """The lock file of a project. `take` raises `sqlite3.Error` or `OSError` if the folder cannot be written."""
 
     def __init__(self, project: Path) -> None:
         self.path = project.with_name(f"{project.name}.lock")
@@ -31,19 +31,19 @@ class FileLock:
         self.kept_out = False
         self._held: sqlite3.Connection | None = None
         self._signature: tuple[int, int] | None = None
-        self._turn = threading.RLock()
+        self._mutex = threading.RLock()
 
     def take(self) -> Holder | None:
-        """Returns the other computer that has it, if any. Costs one `stat` while the lock stays as it was."""
-        with self._turn:
+        """Take the lock, or return the other computer that has it. This costs one `stat` while nothing changes."""
+        with self._mutex:
             if self._held is None or self._signature != self._signature_now():
                 self._close_handle()
                 self._claim()
             return self.rival
 
     def look(self) -> Holder | None:
-        """Like `take`, but a computer that was kept out stays out: the line's may just be restarting."""
-        with self._turn, suppress(sqlite3.Error, OSError):
+        """Do as `take`, except that a computer that was kept out stays out, since the holder may only be restarting."""
+        with self._mutex, suppress(sqlite3.Error, OSError):
             if not self.kept_out:
                 self.take()
             elif (signature := self._signature_now()) is None:
@@ -53,14 +53,14 @@ class FileLock:
         return self.rival
 
     def clear(self) -> None:
-        """Takes it from another computer, which can then only read."""
-        with self._turn:
+        """Take the lock from another computer, which can then only read."""
+        with self._mutex:
             if self.take():
                 self.path.unlink(missing_ok=True)
                 self.take()
 
     def release(self) -> None:
-        with self._turn, suppress(sqlite3.Error, OSError):
+        with self._mutex, suppress(sqlite3.Error, OSError):
             ours = self._held is not None and self._signature == self._signature_now()
             self._close_handle()
             if ours:
@@ -85,7 +85,7 @@ class FileLock:
             connection.close()
 
     def _enter(self) -> tuple[sqlite3.Connection, Holder]:
-        """Signs the lock if it is blank, and stays in a read transaction."""
+        """Sign the lock file if it is blank, and leave a read transaction open on it."""
         connection = self._connect(timeout=2)
         try:
             if not connection.execute("PRAGMA schema_version").fetchall()[0][0]:

@@ -33,7 +33,7 @@ _FACTS = pl.Schema(
         "operator": pl.String(),
         "is_complete": pl.Boolean(),
         "is_correction": pl.Boolean(),
-        "reason_kind": pl.String(),  # these three are of the gravest reason
+        "reason_kind": pl.String(),  # these three are of the most severe reason
         "reason_cause": pl.String(),
         "reason_names": pl.String(),
     }
@@ -98,19 +98,12 @@ def _read_rows(connection: Connection, plan_of: PlanLookup, after: int, last: in
 
 
 def _facts_of(each: Inspection) -> tuple[object, ...]:
-    measured_at, reason = each.entry.measured_at, each.reasons[0] if each.reasons else None
-    return (
-        *(each.serial, each.time.replace(tzinfo=None), measured_at and measured_at.replace(tzinfo=None)),
-        *(
-            each.verdict.value,
-            each.log_density,
-            each.model_version,
-            each.operator,
-            each.is_complete,
-            each.is_correction,
-        ),
-        *((reason.kind.value, reason.cause, _names(reason)) if reason else (None,) * 3),
-    )
+    """Return an inspection's row of `_FACTS`."""
+    times = [time and time.replace(tzinfo=None) for time in (each.time, each.entry.measured_at)]
+    judged = each.verdict.value, each.log_density, each.model_version, each.operator, each.is_complete
+    first = each.reasons[0] if each.reasons else None
+    reason = (first.kind.value, first.cause, _names(first)) if first else (None,) * 3
+    return each.serial, *times, *judged, each.is_correction, *reason
 
 
 def _names(reason: Reason) -> str:

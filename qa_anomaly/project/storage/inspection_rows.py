@@ -1,8 +1,7 @@
-"""An inspection as a checksummed row, and back."""
+"""Converts inspections to and from checksummed rows."""
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta, timezone
-from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -72,13 +71,13 @@ def append_inspections(connection: Connection, plan: Plan, batch: Sequence[Inspe
 
 
 def read_inspections(connection: Connection, plan_of: PlanLookup, *conditions: ColumnElement[bool]) -> list[Inspection]:
-    """Return those that meet the conditions, the oldest first."""
+    """Return the inspections that meet the conditions, the oldest first."""
     rows = connection.execute(select(inspections).where(*conditions).order_by(inspections.c.id)).all()
     return [inspection_of(row, plan_of) for row in rows]
 
 
 def id_among(ids: Sequence[int]) -> ColumnElement[bool]:
-    """The ids ascend. Neighbours are found far quicker as a range."""
+    """Return a condition for these ascending ids. Consecutive ids become a range, which is far quicker."""
     return inspections.c.id.between(ids[0], ids[-1]) if ids[-1] - ids[0] < len(ids) else inspections.c.id.in_(ids)
 
 
@@ -120,11 +119,6 @@ def inspection_of(row: Row[Any], plan_of: PlanLookup) -> Inspection:
         row.model_version,
         row.operator,
         row.station,
-        _time(row.time, row.utc_offset),
+        (_EPOCH + row.time * _MICROSECOND).astimezone(timezone(timedelta(seconds=row.utc_offset))),
         attempt.is_complete,
     )
-
-
-@lru_cache(maxsize=1)  # a batch shares its time
-def _time(microseconds: int, offset: int) -> datetime:
-    return (_EPOCH + microseconds * _MICROSECOND).astimezone(timezone(timedelta(seconds=offset)))

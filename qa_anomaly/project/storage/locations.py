@@ -14,10 +14,10 @@ def is_url(target: str | Path) -> bool:
 
 
 def without_passwords(text: str) -> str:
-    """Any text, less the passwords of the URLs in it. In doubt it removes too much."""
+    """Remove the passwords from any URLs in the text. In doubt it removes too much."""
     return _PASSWORD_AFTER_USER.sub(r"\1@", _PASSWORD_PARAMETER.sub("", text))
 
 
 def short_name(location: str) -> str:
-    """Of the file, or of the database."""
+    """Return the name of the file or of the database."""
     return unquote(location.partition("?")[0].rpartition("/")[2]) if is_url(location) else Path(location).name

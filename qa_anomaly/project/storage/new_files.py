@@ -13,13 +13,13 @@ PARTIAL = ".partial"
 
 
 def as_file_name(text: str) -> str:
-    """Without what Windows forbids in one."""
+    """Replace the characters that Windows forbids in a file name."""
     return re.sub(r'[<>:"/\\|?*\x00-\x1f]', "-", text)
 
 
 @contextmanager
 def new_file(target: Path) -> Iterator[Path]:
-    """Gives a scratch file to write, which then goes to the disk and takes the target's name."""
+    """Yield a scratch file to write, then flush it to the disk and give it the target's name."""
     partial = target.with_name(f".{uuid4().hex[:12]}{PARTIAL}")
     try:
         _refuse_taken(target)
@@ -41,7 +41,7 @@ def new_file(target: Path) -> Iterator[Path]:
 
 
 def _sync_folder(folder: Path) -> None:
-    """So that a new name outlasts a power cut. Windows opens no folder, and some shares refuse."""
+    """Flush a folder, so that a new name survives a power cut. Windows and some shares refuse, which is ignored."""
     with suppress(OSError):
         handle = os.open(folder, os.O_RDONLY)
         try:

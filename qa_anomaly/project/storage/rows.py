@@ -1,6 +1,6 @@
 """Appends rows by their columns' names, and checks them against their checksums."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from hashlib import sha256
 from itertools import chain
@@ -20,12 +20,12 @@ def newest_id_query(table: Table) -> Select[Any]:
 
 
 def newest_id(connection: Connection, table: Table) -> int:
-    """0 for an empty table."""
+    """Return the highest key in a table, or 0 if it is empty."""
     return int(connection.execute(newest_id_query(table)).scalar_one())
 
 
 def insert_rows(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
-    """Whole rows, by each driver's quickest way, which takes a fraction of the time of `table.insert()`."""
+    """Insert whole rows by each driver's bulk method, which is several times as fast as `table.insert()`."""
     on_file = connection.dialect.name == "sqlite"
     if not on_file and len(rows) > 1:
         driver: Any = connection.connection.driver_connection
@@ -69,11 +69,15 @@ def is_intact(table: Table, row: Sequence[Any]) -> bool:
 
 def sound_rows(connection: Connection, table: Table, query: Select[*tuple[Any, ...]]) -> Sequence[Row[Any]]:
     """Return the rows of a query that starts with all columns of the table, or raise if one is damaged."""
-    rows: Sequence[Row[Any]] = connection.execute(query).all()
+    return list(checked(table, connection.execute(query).all()))
+
+
+def checked(table: Table, rows: Iterable[Row[Any]]) -> Iterator[Row[Any]]:
+    """Yield rows that start with all columns of the table, and raise at one that is damaged."""
     for row in rows:
         if not is_intact(table, row):
             raise DamagedError(f"row {row[0]} of {table.name} fails its checksum")
-    return rows
+        yield row
 
 
 @cache
@@ -85,6 +89,6 @@ def _layout(table: Table) -> tuple[list[str], list[str]]:
 
 
 def _checksum(first: Sequence[Any], added_names: list[str], added: Sequence[Any]) -> str:
-    """A row without added values has the checksum that it had before those columns existed."""
+    """Hash a row. One with no added values keeps the checksum that it had before those columns existed."""
     filled = {name: value for name, value in zip(added_names, added, strict=False) if value is not None}
     return sha256(msgspec.msgpack.encode((*first, filled) if filled else first)).hexdigest()[:32]

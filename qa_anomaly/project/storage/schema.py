@@ -40,17 +40,17 @@ def _stamp() -> list[Column[str]]:
 
 
 def _checksum(name: str = "checksum") -> Column[str]:
-    """It covers the columns before it, and the added columns that are not null."""
+    """Return a checksum column, which covers the columns before it and the added columns that are not null."""
     return Column(name, Text, nullable=False, info={"checksum": True})
 
 
 def _added(version: int, name: str, kind: type[TypeEngine[Any]]) -> Column[Any]:
-    """It goes at the end of its table, and is null in the rows of earlier formats."""
+    """Return a column that a later format added. It goes last in its table, and is null in older rows."""
     return Column(name, kind, info={"format": version})
 
 
 def _chunk_columns() -> list[Column[Any]]:
-    """The columns that `chunks.encode_chunk` fills."""
+    """Return the columns that `chunks.encode_chunk` fills."""
     return [
         Column("unit_count", Integer, nullable=False),
         Column("facts", LargeBinary, nullable=False),  # Parquet, with a "tag:NAME" column for each tag
@@ -237,7 +237,7 @@ audit_log = Table(
 )
 
 
-# No record, and the one table that changes: triggers count the rows of the others, so that a cut-off end shows.
+# The only table that is updated: triggers count the rows of the others, so that deleting the last rows shows.
 tallies = Table(
     "tallies", metadata, Column("name", Text, primary_key=True), Column("added", BigInteger, nullable=False)
 )

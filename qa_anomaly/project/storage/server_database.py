@@ -103,7 +103,7 @@ class ServerDatabase(Database):
             with self._transaction(_BEGIN_READ) as connection:
                 yield connection
         except exc.DBAPIError as error:
-            raise self._explained(error) from error
+            raise self._translated(error) from error
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -113,16 +113,16 @@ class ServerDatabase(Database):
                 yield connection
                 committing = True
         except (exc.DBAPIError, psycopg.Error) as error:  # a COPY goes past SQLAlchemy
-            explained = self._explained(error)
-            if committing and isinstance(explained, UnreachableError):
-                explained = UnconfirmedError(
+            translated = self._translated(error)
+            if committing and isinstance(translated, UnreachableError):
+                translated = UnconfirmedError(
                     f"The server {self.server} was lost before it confirmed this, so it may or may not be stored. "
                     "Check when the server is back."
                 )
-            raise explained from error
+            raise translated from error
 
     def remember_password(self) -> bool:
-        """Puts the password of this connection into the system keyring. False if this computer has none."""
+        """Put this connection's password into the system keyring. Return False if this computer has no keyring."""
         import keyring.errors
 
         try:
@@ -157,7 +157,7 @@ class ServerDatabase(Database):
             return None
 
     def _connect(self) -> ServerConnection:
-        """libpq's own means come first: the URL, PGPASSWORD, the password file, Kerberos or a certificate."""
+        """Connect by libpq's own means (URL, PGPASSWORD, password file, Kerberos, certificate), then by the keyring."""
         parameters = dict(self._parameters)
         try:
             connection = ServerConnection.connect(autocommit=True, **parameters)
@@ -172,16 +172,16 @@ class ServerDatabase(Database):
     def _no_project(self) -> StorageError:
         return StorageError(f"There is no project in {self.location}. Put one there with 'qa-anomaly copy'.")
 
-    def _explained(self, error: exc.DBAPIError | psycopg.Error) -> QaError:
+    def _translated(self, error: exc.DBAPIError | psycopg.Error) -> QaError:
         cause, errors = getattr(error, "orig", error), psycopg.errors
-        said = str(cause).partition("\n")[0].rpartition("failed: ")[2].removeprefix("FATAL:").strip(" .")
+        message = str(cause).partition("\n")[0].rpartition("failed: ")[2].removeprefix("FATAL:").strip(" .")
         state, attempt = getattr(cause, "sqlstate", None) or "", getattr(cause, "pgconn", None)
-        if attempt and (attempt.needs_password or (attempt.used_password and "password" in said.lower())):
+        if attempt and (attempt.needs_password or (attempt.used_password and "password" in message.lower())):
             problem = "needs a password" if attempt.needs_password else "refused the user name or password"
             return LoginError(f"The server {self.server} {problem} for {self._account().rpartition('@')[0]}.")
         if isinstance(cause, errors.InsufficientPrivilege):
             return StorageError(
-                f"This login may not do that on {self.server} ({said}). A station's login only records inspections: "
+                f"This login may not do that on {self.server} ({message}). A station's login only records inspections: "
                 "connect as an engineer, or see 'qa-anomaly roles'."
             )
         if isinstance(cause, errors.LockNotAvailable):
@@ -189,20 +189,20 @@ class ServerDatabase(Database):
         if isinstance(cause, errors.DiskFull):
             return StorageError(f"The disk of the server {self.server} is full. Free some space, then try again.")
         if isinstance(cause, errors.DataCorrupted | errors.IndexCorrupted):
-            return DamagedError(f"the server reports '{said}'")
+            return DamagedError(f"the server reports '{message}'")
         if isinstance(cause, psycopg.DataError):
-            return InputError(f"The server cannot store this ({said}). Remove the unusual characters.")
-        if not state and "does not exist" in said:
-            return StorageError(f"The server {self.server} says: {said}. Check the name, or create it there.")
+            return InputError(f"The server cannot store this ({message}). Remove the unusual characters.")
+        if not state and "does not exist" in message:
+            return StorageError(f"The server {self.server} says: {message}. Check the name, or create it there.")
         if getattr(error, "connection_invalidated", False) or (
             isinstance(cause, psycopg.OperationalError) and not state
         ):
-            return UnreachableError(f"Cannot reach the server {self.server} ({said}). Check it and the network.")
-        return StorageError(f"The server {self.server} refused this ({said}). Nothing was changed.")
+            return UnreachableError(f"Cannot reach the server {self.server} ({message}). Check it and the network.")
+        return StorageError(f"The server {self.server} refused this ({message}). Nothing was changed.")
 
 
 def _parsed(url: str) -> dict[str, Any]:
-    """No message quotes the URL, as a mistyped one has its password in any place."""
+    """Parse a URL. No error quotes it, because a mistyped one could have its password anywhere."""
     advice = f"Write it as {URL_FORM}, with %40 for an @ and %2F for a / in a name or password."
     authority, _, rest = url.partition("://")[2].partition("/")
     try:

@@ -18,5 +18,5 @@ def read_setting(connection: Connection, name: str, kind: type[T]) -> T | None:
 
 
 def write_setting(connection: Connection, name: str, value: object) -> None:
-    """None removes it."""
+    """Store a setting, or remove it if `value` is None."""
     append(connection, settings, name=name, document=documents.dump(value))

@@ -17,7 +17,7 @@ _LARGE_ROWS = ("chunks", "inspection_blocks", "inspection_chunks", "models", "ma
 
 
 class Snapshot:
-    """Rows are only appended, and in the order of their keys, so the newest keys pin down one state."""
+    """One state of a project. Rows are only appended, in key order, so the newest keys define that state."""
 
     def __init__(self, database: Database) -> None:
         self._database, self.tables = database, schema.record_tables(database.format_version)
@@ -32,7 +32,7 @@ class Snapshot:
     def rows(
         self, tables: Sequence[Table], progress: Progress, doing: str
     ) -> Iterator[tuple[Table, Sequence[Row[Any]]]]:
-        """In blocks, table by table."""
+        """Yield the rows in blocks, table by table."""
         weights = {table: 0.02 if "first_unit" in table.c else 1 for table in tables}  # a chunk's key counts units
         done, total = 0.0, sum(self._newest[table] * weights[table] for table in tables) or 1
         for table in tables:

@@ -5,15 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, select
+from sqlalchemy import Connection, Row, Select, select
 
 from qa_anomaly.core.inspection import Decision, Disposition, Finding, Intervention
 from qa_anomaly.core.status import Attempt, UnitHistory, UnitRecord
 from qa_anomaly.core.verdict import Reason
 from qa_anomaly.core.watermark import Watermark
-from qa_anomaly.errors import DamagedError
 from qa_anomaly.project.storage.inspection_rows import PlanLookup, attempt_of, inspection_of
-from qa_anomaly.project.storage.rows import append_many, is_intact, newest_id
+from qa_anomaly.project.storage.rows import append_many, checked, newest_id
 from qa_anomaly.project.storage.schema import dispositions, inspections, interventions, marks
 from qa_anomaly.stats.arrays import blocks
 
@@ -23,9 +22,7 @@ def read_histories(
 ) -> dict[str, UnitHistory[Attempt]]:
     """Return the history of each serial that was inspected: as it is now, or as inspection `before` found it."""
     keys, attempts = list(set(serial_keys)), defaultdict(list)
-    for row in _rows_of(
-        connection, inspections, select(inspections), keys, [inspections.c.id < before] if before else []
-    ):
+    for row in _rows_of(connection, select(inspections), keys, before):
         attempts[row.serial_key].append(attempt_of(row))
     decided, intervened = read_decisions(connection, list(attempts), before)
     return {key: UnitHistory(each, decided[key], intervened[key]) for key, each in attempts.items()}
@@ -33,7 +30,7 @@ def read_histories(
 
 def read_records(connection: Connection, plan_of: PlanLookup, serial_keys: Sequence[str]) -> dict[str, UnitRecord]:
     attempts = defaultdict(list)
-    for row in _rows_of(connection, inspections, select(inspections), serial_keys, []):
+    for row in _rows_of(connection, select(inspections), serial_keys, None):
         attempts[row.serial_key].append(inspection_of(row, plan_of))
     decided, intervened = read_decisions(connection, list(attempts))
     return {key: UnitRecord(each, decided[key], intervened[key]) for key, each in attempts.items()}
@@ -50,22 +47,15 @@ def read_decisions(
 ) -> tuple[defaultdict[str, list[Disposition]], defaultdict[str, list[Intervention]]]:
     """Return the dispositions and interventions of these serials, or of all."""
 
-    def rows(table: Table, query: Select[*tuple[Any, ...]]) -> Iterator[Row[Any]]:
-        for row in _rows_of(
-            connection, table, query, serial_keys, [table.c.after_inspection < before] if before else []
-        ):
-            if not is_intact(table, row):
-                raise DamagedError(f"row {row.id} of {table.name} fails its checksum")
-            yield row
-
     decided, intervened = defaultdict[str, list[Disposition]](list), defaultdict[str, list[Intervention]](list)
-    for row in rows(dispositions, select(dispositions, inspections.c.serial).join(inspections)):
+    with_serials = select(dispositions, inspections.c.serial).join(inspections)
+    for row in checked(dispositions, _rows_of(connection, with_serials, serial_keys, before)):
         earlier, amends = decided[row.serial_key], row.amends
         if amends is None:  # in format 1, a later disposition of the same inspection replaced the earlier
             amends = max((each.id for each in earlier if each.inspection_id == row.inspection_id), default=0)
         found = Finding(row.finding), Decision(row.decision), row.note, row.author, datetime.fromisoformat(row.time)
         earlier.append(Disposition(row.id, row.serial, row.inspection_id, *found, row.after_inspection, amends))
-    for row in rows(interventions, select(interventions)):
+    for row in checked(interventions, _rows_of(connection, select(interventions), serial_keys, before)):
         said = row.action, row.note, row.author, datetime.fromisoformat(row.time)
         intervened[row.serial_key].append(
             Intervention(row.id, row.inspection_id, *said, row.after_inspection, row.after_disposition)
@@ -86,15 +76,15 @@ def append_interventions(connection: Connection, attempts: Iterable[tuple[int, s
 
 
 def _rows_of(
-    connection: Connection,
-    table: Table,
-    query: Select[*tuple[Any, ...]],
-    serial_keys: Sequence[str] | None,
-    conditions: list[ColumnElement[bool]],
+    connection: Connection, query: Select[*tuple[Any, ...]], serial_keys: Sequence[str] | None, before: int | None
 ) -> Iterator[Row[Any]]:
-    query = query.where(*conditions).order_by(table.c.id)
+    """Yield a query's rows for these serials or for all, leaving out what came from inspection `before` on."""
+    columns = query.selected_columns
+    query = query.order_by(columns.id)
+    if before:
+        query = query.where(columns.get("after_inspection", columns.id) < before)
     if serial_keys is None:
         yield from connection.execute(query).all()
         return
     for block in blocks(len(serial_keys)):
-        yield from connection.execute(query.where(table.c.serial_key.in_(serial_keys[block]))).all()
+        yield from connection.execute(query.where(columns.serial_key.in_(serial_keys[block]))).all()
