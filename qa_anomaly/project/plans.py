@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from functools import partial
 
@@ -78,26 +78,31 @@ class Plans:
             self._audit.record(connection, "plan", subject, before, after)
         return saved
 
+    def stored_names(self, connection: Connection, last_import: int, last_inspection: int) -> Iterator[Sequence[str]]:
+        """Yield each list of names under which readings are stored, up to that import and that inspection."""
+        for names in connection.scalars(select(imports.c.characteristics).where(imports.c.id <= last_import)).all():
+            yield documents.load(list[str], names)
+        for version in _versions_inspected(connection, last_inspection):
+            yield self.read(connection, version).names
+
     def _check_renames(self, connection: Connection, old: Plan, new: Plan) -> None:
         """Refuse a rename to a removed characteristic's name, which would mix up their stored readings."""
         taken = [name for each in new.characteristics if each.former_names for name in each.all_names]
         if not (taken := [name for name in taken if old.find(name) is None]):
             return
-        stored = [documents.load(list[str], each) for each in connection.scalars(select(imports.c.characteristics))]
-        stored += [list(self.read(connection, version).names) for version in _versions_inspected(connection)]
-        for names in stored:
+        for names in self.stored_names(connection, newest_id(connection, imports), newest_id(connection, inspections)):
             columns = Counter(map(new.find, names))
             if shared := [name for name in reversed(taken) if columns[new.find(name)] > 1]:
                 raise InputError(f"Readings of a removed characteristic are stored as '{shared[0]}'. Use another name.")
 
 
-def _versions_inspected(connection: Connection) -> Iterator[int]:
+def _versions_inspected(connection: Connection, last: int) -> Iterator[int]:
     """Yield the plan versions that have inspections. They ascend with the ids, so bisection finds them quickly."""
 
     def version_of(row_id: int) -> int:
         return connection.scalar(select(inspections.c.plan_version).where(inspections.c.id == row_id)) or 0
 
-    ids, place = range(1, newest_id(connection, inspections) + 1), 0
+    ids, place = range(1, last + 1), 0
     while place < len(ids):
         yield (version := version_of(ids[place]))
         place = bisect_right(ids, version, place + 1, key=version_of)

@@ -1,8 +1,9 @@
 """Joins newly loaded units to earlier ones, with as little copying as possible."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,36 @@ _LONG = 100_000  # units
 
 def no_units(plan: Plan) -> Units:
     return Units(plan, pl.DataFrame(schema=FACTS), pl.DataFrame(), np.empty((0, len(plan.names))))
+
+
+def rearranged(units: Units, plan: Plan, stored_names: Iterable[str]) -> Units | None:
+    """Return the units under a plan with other columns, or None if stored readings must be read again for it."""
+    moves = {(_measured_column(units.plan, name), _measured_column(plan, name)) for name in stored_names}
+    sources = {new: old for old, new in moves if old is not None and new is not None}
+    needed = {(old, new) for old, new in moves if new is not None or old in sources.values()}
+    if not len(needed) == len(sources) == len(set(sources.values())):
+        return None
+    values = with_room(no_units(plan).values, len(units))
+    for column in range(len(plan.names)):
+        values[:, column] = units.values[:, sources[column]] if column in sources else np.nan
+    plan.derive(values)
+    return replace(units, plan=plan, values=values)
+
+
+def _measured_column(plan: Plan, name: str) -> int | None:
+    return None if (column := plan.find(name)) in plan.formulas else column
+
+
+def without_history(units: Units, withdrawn: Sequence[range]) -> Units:
+    """Return the units without the `withdrawn` ones, which are ascending ranges of ids and must leave some."""
+    starts = units.rows_of(np.array([each.start for each in withdrawn])).tolist()
+    ends = [start + len(each) for start, each in zip(starts, withdrawn, strict=True)]
+    kept = [slice(start, end) for start, end in zip([0, *ends], [*starts, len(units)], strict=True) if start < end]
+    frame = reduce(appended, (joined(units)[rows] for rows in kept))
+    values = with_room(no_units(units.plan).values, len(frame))
+    np.concatenate([units.values[rows] for rows in kept], out=values)
+    used = [each for each in frame if each.name in FACTS or each.count()]
+    return holding(units, pl.DataFrame(used), values)
 
 
 def with_history(units: Units, added: Units) -> Units:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from qa_anomaly.core.verdict import Kind
 from qa_anomaly.errors import DamagedError
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage import documents
-from qa_anomaly.project.storage.chunks import read_chunks
+from qa_anomaly.project.storage.chunks import read_chunks, unit_ranges
 from qa_anomaly.project.storage.database import Database
 from qa_anomaly.project.storage.import_rows import active_imports
 from qa_anomaly.project.storage.inspection_blocks import InspectionColumns, columns_of, read_columns
@@ -30,8 +30,10 @@ from qa_anomaly.project.unit_joining import (
     holding,
     joined,
     no_units,
+    rearranged,
     with_history,
     with_room,
+    without_history,
 )
 from qa_anomaly.project.unit_status import with_status
 from qa_anomaly.stats.arrays import Floats
@@ -55,14 +57,14 @@ class _Part:
 
 
 def load_units(database: Database, plans: Plans, previous: Units | None, progress: Progress) -> Units:
-    """Load the units. With `previous`, read only what is new, unless columns changed or an import was withdrawn."""
+    """Load the units. With `previous`, reuse what still holds and read only what is new."""
     with database.read() as connection:
         plan, imports = plans.read(connection), active_imports(connection)
         seen = read_watermark(connection)
     import_ids, count = tuple(row.id for row in imports), _size(imports) + seen.inspection
     known = no_units(plan)
-    if previous and _can_extend(previous, plan, imports):
-        known = previous
+    if previous and (reused := _reused(database, plans, previous, plan, imports)):
+        known = reused
         if later := imports[len(known.imports) :]:
             known = with_history(known, _extended(no_units(plan), _size(later), progress, _history(database, later)))
         imports = []
@@ -87,10 +89,23 @@ def _size(imports: Sequence[Row[Any]]) -> int:
     return sum(row.unit_count for row in imports)
 
 
-def _can_extend(units: Units, plan: Plan, imports: Sequence[Row[Any]]) -> bool:
-    """Return whether earlier units still hold under this plan and these imports, and are most of the project."""
-    unchanged = units.imports == tuple(row.id for row in imports[: len(units.imports)])
-    return unchanged and _columns(units.plan) == _columns(plan) and 2 * len(units) > _size(imports)
+def _reused(database: Database, plans: Plans, units: Units, plan: Plan, imports: Sequence[Row[Any]]) -> Units | None:
+    """Adapt earlier units to this plan and to withdrawals, or return None if loading afresh is needed or quicker.
+
+    At a million units, loading afresh after every such edit would cost a second and about 200 MB more.
+    """
+    known = set(units.imports)
+    still_active = [row for row in imports if row.id in known]
+    count = _size(still_active) + units.seen.inspection
+    if still_active != imports[: len(still_active)] or 2 * count <= max(_size(imports), len(units)):
+        return None
+    if withdrawn := known.difference(import_ids := tuple(row.id for row in still_active)):
+        units = replace(without_history(units, unit_ranges(database, withdrawn)), imports=import_ids)
+    if _columns(units.plan) == _columns(plan):
+        return units
+    with database.read() as connection:
+        names = set(chain(*plans.stored_names(connection, max(units.imports, default=0), units.seen.inspection)))
+    return rearranged(units, plan, names)
 
 
 def _extended(known: Units, count: int, progress: Progress, *sources: Iterator[_Part]) -> Units:

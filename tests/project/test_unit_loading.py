@@ -97,13 +97,16 @@ def test_a_further_import_reads_nothing_again(project, tmp_path, monkeypatch, in
     assert units.values[:, 0].tolist() == [611, 612, 613, 614, 655] + [610] * inspected
 
 
-def test_a_withdrawal_or_a_new_characteristic_shows_in_units_loaded_earlier(example, tmp_path):
+def test_a_withdrawal_or_a_new_characteristic_reads_nothing_again(example, tmp_path, monkeypatch):
     for text in ("Serial,Heat,Cavity\nA,611,c1\nB,612,c2\n", "Serial,Heat\nC,613\nD,614\n", "Serial,Heat\nE,1\nF,2\n"):
         add_file(example, tmp_path, text)
     units, (_, first, _, last) = example.units(), example.history.imports()
     example.history.withdraw(first.id, last.id, reason="Wrong files")
     edit(example, Characteristic("Noise"))
-    units = example.units(units)
+    with monkeypatch.context() as patch:
+        for reader in ("read_chunks", "_with_origin"):
+            patch.delattr(unit_loading, reader)
+        units = example.units(units)
     assert_same(units, example.units())
     assert units.names(np.arange(2000, 2003)) == ["C", "D", "E-102001"]
 

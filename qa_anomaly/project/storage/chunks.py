@@ -1,11 +1,11 @@
 """The one codec for many units as columns, and the chunks in which imported units are kept."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
-from sqlalchemy import Row, select
+from sqlalchemy import Row, func, select
 
 from qa_anomaly.core.measurements import Measurements
 from qa_anomaly.core.readings import name_key
@@ -66,6 +66,14 @@ def units_repeated(database: Database, file: Measurements, earlier: Sequence[Row
         else:
             count = start
     return count
+
+
+def unit_ranges(database: Database, import_ids: Collection[int]) -> list[range]:
+    """Return the numbers of the units of each of these imports, ascending."""
+    first, count = func.min(chunks.c.first_unit), func.sum(chunks.c.unit_count)
+    with database.read() as connection:
+        rows = connection.execute(select(chunks.c.import_id, first, count).group_by(chunks.c.import_id).order_by(first))
+        return [range(first, first + int(count)) for import_id, first, count in rows if import_id in import_ids]
 
 
 def read_chunks(database: Database, import_id: int, width: int) -> Iterator[tuple[pl.DataFrame, Floats]]:
