@@ -37,10 +37,7 @@ _BETWEEN_MS = 10
 
 def preload(runner: TaskRunner, done: Callable[[], object]) -> None:
     def qt_steps() -> Iterator[object]:
-        for name in _QT:  # pyqtgraph would build all their classes in one go, which is half of its loading time
-            module = import_module(f"PySide6.{name}")
-            yield from (getattr(module, each) for each in dir(module))
-        yield from map(import_module, _WITH_QT)
+        yield from loading_with_qt()
         done()
 
     # Beside a busy worker, the step that loads pyqtgraph would stall the window for a quarter of a second.
@@ -61,6 +58,14 @@ def in_turns(steps: Iterator[object], owner: QObject, must_wait: Callable[[], bo
         has_more = must_wait() or any(perf_counter() > end for _ in steps)
     if has_more:
         QTimer.singleShot(_BETWEEN_MS, owner, lambda: in_turns(steps, owner, must_wait))
+
+
+def loading_with_qt() -> Iterator[object]:
+    """Return steps that import Qt, pyqtgraph and every page. Run them on the window's thread."""
+    for name in _QT:  # pyqtgraph would build all their classes in one go, which is half of its loading time
+        module = import_module(f"PySide6.{name}")
+        yield from (getattr(module, each) for each in dir(module))
+    yield from map(import_module, _WITH_QT)
 
 
 def loading_pages(*titles: str) -> Iterator[object]:

@@ -36,6 +36,7 @@ class PassphraseRequest:
 class Session(QObject):
     state_changed = Signal()
     state_settled = Signal()  # once, shortly after a burst of changes, for work that must not delay a verdict
+    loading_units = Signal()
     units_replaced = Signal()  # just before `units_changed`, where they share no memory with the earlier ones
     units_changed = Signal()
     inspected = Signal(object)  # an Inspection made here, once, after its commit
@@ -131,6 +132,7 @@ class Session(QObject):
         self.runner.run(
             Lane.LONG, lambda progress: self.project.units(previous, progress), loaded, failed, name="units"
         )
+        self.loading_units.emit()
 
     def note_backup(self, problem: str) -> None:
         if problem != self.backup_problem and not self._closed:

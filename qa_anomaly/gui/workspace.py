@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolButton, 
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.pages import TITLES, module_of
 from qa_anomaly.gui.pages.page import Page
+from qa_anomaly.gui.preloading import in_turns, loading_with_qt
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import column, row
 
@@ -31,6 +32,8 @@ class Workspace(QWidget):
         self.rail.setMinimumHeight(1)  # or notices would push a low window off the screen
         self.setLayout(row(self.rail, self._stack, spacing=0))
         session.page_wanted.connect(self.show_page)
+        # Preloading waits for idle workers. After a long load, the first plot would otherwise stall for pyqtgraph.
+        session.loading_units.connect(lambda: in_turns(loading_with_qt(), self), Qt.ConnectionType.SingleShotConnection)
 
     @property
     def title(self) -> str:
