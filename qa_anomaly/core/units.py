@@ -135,8 +135,10 @@ class Units:
 
     @cached_property
     def _outside(self) -> Bools:
-        lower, upper = self.plan.limits
-        return np.asarray(((self.values < lower) | (self.values > upper)).any(axis=1))
+        outside = np.zeros(len(self), bool)
+        for readings, lower, upper in zip(self.values.T, *self.plan.limits, strict=True):
+            outside |= (readings < lower) | (readings > upper)
+        return outside
 
 
 def hashes_of(serials: pl.Series) -> NDArray[np.uint64]:

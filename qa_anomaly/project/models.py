@@ -37,7 +37,7 @@ class ModelSummary:
     approvals: tuple[Approval, ...]  # the oldest first; there are several if the model was put in force again
     in_force: bool
 
-    HEADERS = ("Model", "Standing", "Method", "Caught", "Fitted", "Approved", "Why")
+    HEADERS = ("Model", "State", "Method", "Caught", "Fitted", "Approved", "Why")
 
     def cells(self) -> list[str]:
         """Return the table row that goes under `HEADERS`, with a line for each approval."""

@@ -90,7 +90,7 @@ def suspension_warning(state: State, before: Plan, after: Plan) -> str:
     return (
         f"This suspends model {state.in_force.version}, which was fitted on {_in_words(changed)}. "
         "Units will be NOT JUDGED until you approve another model or take the edit back."
-        + (" Stored readings and limits are not converted to the new uom." if uom_changed else "")
+        + (" Stored readings and limits are not converted to the new unit of measure." if uom_changed else "")
     )
 
 

@@ -20,8 +20,11 @@ def anderson_darling(values: npt.ArrayLike) -> tuple[float, float]:
     n = len(readings)
     if n < FEWEST_FOR_A_TEST or readings[0] == readings[-1]:
         return math.nan, math.nan
-    z = standardised(readings)
-    a2 = -n - float(np.arange(1, 2 * n, 2) @ (log_ndtr(z) + log_ndtr(-z[::-1]))) / n
+    changes = np.flatnonzero(readings[1:] != readings[:-1]) + 1  # gauges repeat readings, so each is evaluated once
+    firsts, ends = np.append(0, changes), np.append(changes, n)
+    z = standardised(readings)[firsts]
+    counts, weights = ends - firsts, (ends + firsts) / n
+    a2 = -n - float(counts @ (weights * log_ndtr(z) + (2 - weights) * log_ndtr(-z)))
     return a2, _p_value(a2 * (1 + 0.75 / n + 2.25 / n**2))
 
 

@@ -1,5 +1,6 @@
 """Each characteristic's distribution, before and after a transform, and how characteristics correlate."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,7 +23,7 @@ from qa_anomaly.stats.transforms import is_auto, parse_transform, split_transfor
 
 _MOST_MARKED = 200
 _MOST_TRIED = 2000
-_MOST_CORRELATED, _MOST_IN_THUMBNAILS = 2_000_000, 6_000_000  # readings
+_MOST_CORRELATED, _MOST_IN_THUMBNAILS = 2_000_000, 12_000_000  # readings
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,8 @@ class Survey:
     def thumbnails(self, columns: list[int]) -> dict[int, Thumbnail]:
         """Return thumbnails for the first few columns, as many as can be made in a moment."""
         columns = columns[: int(np.clip(_MOST_IN_THUMBNAILS // max(len(self), 1), 1, 24))]
-        return {column: self._thumbnail(column) for column in columns}
+        with ThreadPoolExecutor(2) as threads:  # most of the time goes on sorting, which releases the GIL
+            return dict(zip(columns, threads.map(self._thumbnail, columns), strict=True))
 
     def _thumbnail(self, column: int) -> Thumbnail:
         bulk, transform = self._bulk(column), parse_transform(self.plan.characteristics[column].transform)
@@ -126,7 +128,7 @@ class Survey:
         return correlations(columns.T)
 
     def _bulk(self, column: int) -> Bulk:
-        return bulk_of(self._values[:, column][self._rows])
+        return bulk_of(self._values[:, column].take(self._rows))
 
     def _within_units(self, column: int, tried: Characteristic) -> tuple[Bulk, Floats]:
         """Return the readings and the defects after the min-max scaling that the next model would apply."""
