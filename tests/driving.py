@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMessageBox
 
-from qa_anomaly.core.language import speak
+from qa_anomaly.core.language import set_translations
 from qa_anomaly.gui import theme
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.main_window import MainWindow
@@ -102,6 +102,6 @@ def driver(themed, qtbot, monkeypatch):
     monkeypatch.setattr(files, "_chosen", chosen)
     yield driver
     driver.stop()
-    speak({})
+    set_translations({})
     gc.collect()
     gc.enable()

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 _thread_state = threading.local()
 
 
-def speak(translations: Mapping[str, str]) -> None:
+def set_translations(translations: Mapping[str, str]) -> None:
     """Set this thread's language, as a mapping from English sentences to their translations."""
     _thread_state.translations = translations
 

@@ -7,7 +7,7 @@ from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.inspection import Finding
 from qa_anomaly.core.status import Status
 from qa_anomaly.core.units import IS_INSPECTION, MAY_SHIP, Units
-from qa_anomaly.stats.arrays import Bools, Ints, spread_sample
+from qa_anomaly.stats.arrays import Bools, Ints, stratified_rows
 from qa_anomaly.stats.outliers.univariate import bulk_of
 
 _IS_VALID = pl.col("excluded").is_null() & pl.col("finding").ne_missing(Finding.MEASUREMENT_ERROR)
@@ -43,7 +43,7 @@ def training_units(units: Units, baseline: UnitFilter | None) -> tuple[Bools, Bo
     good, defects = good_units(units), known_defects(units)
     if baseline:
         good &= baseline.matches(units)
-    counted = units.once_a_serial(good, defects)
+    counted = units.one_row_per_serial(good, defects)
     return good & counted, defects & counted
 
 
@@ -53,7 +53,7 @@ def process_units(units: Units, chosen: Bools | None = None) -> Bools:
     Only measurement errors, corrected entries and excluded units are left out.
     """
     valid = valid_units(units) if chosen is None else valid_units(units) & chosen
-    return valid & units.once_a_serial(valid)
+    return valid & units.one_row_per_serial(valid)
 
 
 def limit_setting_units(units: Units) -> Bools:
@@ -65,7 +65,7 @@ def limit_setting_units(units: Units) -> Bools:
     unlabelled = units.where(~IS_INSPECTION & pl.col("defective").is_null() & _IS_VALID)
     if (outside := np.flatnonzero(unlabelled & ~good)).size:
         rows = np.flatnonzero(unlabelled | good)
-        sample = units.values[rows[spread_sample(len(rows), _SAMPLE)]]
+        sample = units.values[rows[stratified_rows(len(rows), _SAMPLE)]]
         outliers = [bulk_of(each).is_outlier(units.values[outside, i]) for i, each in enumerate(sample.T)]
         good[outside[~np.any(outliers, axis=0)]] = True
     return process_units(units, good)

@@ -58,7 +58,7 @@ class Units:
     def __len__(self) -> int:
         return len(self.values)
 
-    def carry_on_from(self, earlier: "Units") -> None:
+    def fill_caches(self, earlier: "Units") -> None:
         """Fill the caches that every fit and plot needs. `earlier` has the first rows, or none, and is reused."""
         cached, start = vars(self), len(earlier)
         cached["serial_hashes"] = np.concatenate([earlier.serial_hashes, hashes_of(self.facts["serial"][start:])])
@@ -83,7 +83,7 @@ class Units:
         """Return a mask of the rows with this serial, ignoring letter case and spacing."""
         return np.asarray(self.serial_hashes == hashes_of(pl.Series([serial])))
 
-    def once_a_serial(self, *kinds: Bools) -> Bools:
+    def one_row_per_serial(self, *kinds: Bools) -> Bools:
         """Return a mask that keeps one row of each serial: its last row in the last of `kinds` that has any."""
         ranked = np.concatenate([self.repeated[kind[self.repeated]] for kind in kinds])
         counted = np.ones(len(self), bool)

@@ -3,7 +3,7 @@
 import polib
 
 from qa_anomaly.assets import RESOURCES
-from qa_anomaly.core.language import speak
+from qa_anomaly.core.language import set_translations
 from qa_anomaly.gui.preferences import preferences
 
 LANGUAGES = {"en": "English", "de": "Deutsch", "es": "Español", "zh_CN": "简体中文"}
@@ -16,7 +16,7 @@ def chosen_language() -> str:
 
 def speak_chosen_language() -> None:
     if (code := chosen_language()) == "en":
-        speak({})
+        set_translations({})
         return
     catalogue = polib.pofile(str(RESOURCES / "translations" / f"{code}.po"))
-    speak({each.msgid: each.msgstr for each in catalogue.translated_entries()})
+    set_translations({each.msgid: each.msgstr for each in catalogue.translated_entries()})

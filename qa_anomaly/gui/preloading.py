@@ -41,7 +41,7 @@ def preload(runner: TaskRunner, done: Callable[[], object]) -> None:
         done()
 
     # Beside a busy worker, the step that loads pyqtgraph would stall the window for a quarter of a second.
-    runner.run(Lane.UPKEEP, load_libraries, lambda _: in_turns(qt_steps(), runner, runner.has_work), shown=False)
+    runner.run(Lane.MAINTENANCE, load_libraries, lambda _: in_turns(qt_steps(), runner, runner.has_work), shown=False)
 
 
 def load_libraries(progress: Progress) -> None:

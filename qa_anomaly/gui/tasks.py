@@ -21,7 +21,7 @@ window_first = threading.Lock()
 class Lane(Enum):
     """Each lane is one thread, which runs its tasks in order."""
 
-    UPKEEP = auto()  # what takes minutes on a large project, such as `verify`. It gives way to storage
+    MAINTENANCE = auto()  # what takes minutes on a large project, such as `verify`. It gives way to storage
     LONG = auto()  # fits, reading files, loading units and exports
     QUICK = auto()  # sorts and plots, which must never wait behind a fit
     FOLDER = auto()  # scans the watched folder, which may be on a share that hangs
@@ -85,7 +85,7 @@ class TaskRunner(QObject):
 
         Long work and upkeep are `shown` in the status bar by default.
         """
-        task = Task(lane, done, failed, lane in (Lane.LONG, Lane.UPKEEP) if shown is None else shown, stopped)
+        task = Task(lane, done, failed, lane in (Lane.LONG, Lane.MAINTENANCE) if shown is None else shown, stopped)
         if name in self._latest:
             self._latest[name].stale = True
         if name:
@@ -101,7 +101,7 @@ class TaskRunner(QObject):
         """This runs on the lane's thread."""
 
         def report(share: float, doing: str) -> None:
-            if task.lane is Lane.UPKEEP:
+            if task.lane is Lane.MAINTENANCE:
                 self._storage_idle.wait(0.05)
             task.report(share, doing)
 
@@ -131,7 +131,7 @@ class TaskRunner(QObject):
 
     def shown(self) -> list[Task]:
         shown = [task for task in self.tasks if task.shown]
-        return [task for task in shown if task.lane is not Lane.UPKEEP] or shown
+        return [task for task in shown if task.lane is not Lane.MAINTENANCE] or shown
 
     def cancel_shown(self) -> None:
         for task in self.shown():
@@ -146,7 +146,7 @@ class TaskRunner(QObject):
         self._closed = True
         self.drop_work()
         for task in self.tasks:
-            task.stale = task.stale or task.lane is Lane.UPKEEP
+            task.stale = task.stale or task.lane is Lane.MAINTENANCE
         for thread in self._threads.values():
             thread.shutdown()
 

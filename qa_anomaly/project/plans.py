@@ -16,7 +16,7 @@ from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
 from qa_anomaly.project.storage import documents
 from qa_anomaly.project.storage.inspection_rows import PlanLookup
-from qa_anomaly.project.storage.rows import append, newest_id, sound_rows
+from qa_anomaly.project.storage.rows import append, checked_rows, newest_id
 from qa_anomaly.project.storage.schema import imports, inspections, plans
 
 
@@ -56,7 +56,7 @@ class Plans:
         """Return a version of the plan, by default the current one."""
         version = newest_id(connection, plans) if version is None else version
         if version not in self._versions:
-            if not (rows := sound_rows(connection, plans, select(plans).where(plans.c.version == version))):
+            if not (rows := checked_rows(connection, plans, select(plans).where(plans.c.version == version))):
                 raise DamagedError(f"plan {version} is missing")
             self._versions[version] = replace(documents.load(Plan, rows[0].plan), version=version)
         return self._versions[version]

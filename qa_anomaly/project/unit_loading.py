@@ -71,7 +71,7 @@ def load_units(database: Database, plans: Plans, previous: Units | None, progres
     inspected = _inspected(read_columns(database, plans.version, known.seen.inspection, seen.inspection))
     units = _extended(replace(known, plan=plan), count, progress, _history(database, imports), inspected)
     units = replace(units, imports=import_ids, seen=seen)
-    units.carry_on_from(known)
+    units.fill_caches(known)
     if seen._replace(inspection=0) != known.seen._replace(inspection=0) or _repeats_a_serial(units, len(known)):
         vars(units)["facts"] = with_status(database, units)  # in place, to keep what has been worked out
     return units

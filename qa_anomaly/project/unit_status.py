@@ -17,7 +17,7 @@ from qa_anomaly.core.units import FACTS, Units, hashes_of, key_of
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.project.storage.database import Database
 from qa_anomaly.project.storage.document_types import signed_unit_ids
-from qa_anomaly.project.storage.rows import sound_rows
+from qa_anomaly.project.storage.rows import checked_rows
 from qa_anomaly.project.storage.schema import marks
 from qa_anomaly.project.storage.unit_histories import read_decisions
 from qa_anomaly.stats.arrays import Bools, Ints
@@ -41,7 +41,7 @@ def with_status(database: Database, units: Units, serial_keys: Sequence[str] | N
     """Return the facts as they stood at `units.seen`. `serial_keys` says that the units have only these serials."""
     seen = units.seen
     with database.read() as connection:
-        marked = sound_rows(connection, marks, select(marks).where(marks.c.id <= seen.mark).order_by(marks.c.id))
+        marked = checked_rows(connection, marks, select(marks).where(marks.c.id <= seen.mark).order_by(marks.c.id))
         decided, intervened = read_decisions(connection, serial_keys)
     facts = with_verdict_status(units.facts.select("verdict", "source_label").rechunk()).to_dict()
     facts |= {

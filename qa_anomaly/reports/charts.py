@@ -11,7 +11,7 @@ from qa_anomaly.core.readings import decimal_text
 from qa_anomaly.core.workbench.contours import density_slice
 from qa_anomaly.core.workbench.figures import round_step
 from qa_anomaly.reports.document import Chart, Point
-from qa_anomaly.stats.arrays import Floats, spread_sample
+from qa_anomaly.stats.arrays import Floats, stratified_rows
 from qa_anomaly.stats.histogram import histogram
 
 
@@ -86,7 +86,7 @@ def contour_chart(model: Model, plan: Plan, pair: tuple[int, int], unit: Floats)
         y.ticks(6),
         curves=[_points(path, x, y) for level in levels for path in view.lines(level)],
         boundary=[_points(path, x, y) for path in boundary],
-        dots=_points(model.sample[spread_sample(len(model.sample), 300)][:, pair], x, y),
+        dots=_points(model.sample[stratified_rows(len(model.sample), 300)][:, pair], x, y),
         x_limits=x.limits(axes[0]),
         y_limits=y.limits(axes[1]),
         unit=(x.at(unit[pair[0]]), y.at(unit[pair[1]])),

@@ -56,7 +56,7 @@ def blocks(rows: int, size: int = 2048) -> Iterator[slice]:
     return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
 
 
-def spread_sample(rows: int, most: int) -> slice | Ints:
+def stratified_rows(rows: int, most: int) -> slice | Ints:
     """Return a repeatable stratified sample: one random row from each of at most `most` equal ranges, ascending.
 
     Even steps would pick a single cavity from units that come from four in turn.
@@ -68,8 +68,8 @@ def spread_sample(rows: int, most: int) -> slice | Ints:
 
 
 def sample_of(units: Matrix, most: int) -> Floats:
-    """Return the (at most `most`, d) units that `spread_sample` selects."""
-    return units[spread_sample(len(units), most)]
+    """Return the (at most `most`, d) units that `stratified_rows` selects."""
+    return units[stratified_rows(len(units), most)]
 
 
 def folds_of(rows: int, folds: int) -> Ints:

@@ -12,9 +12,9 @@ import qa_anomaly as qa
 from qa_anomaly.core.learning.training import train
 from qa_anomaly.core.workbench.advice import advise
 from qa_anomaly.core.workbench.blind_spots import blind_spots
-from qa_anomaly.core.workbench.cloud import cloud_of
 from qa_anomaly.core.workbench.contours import best_pair, density_slice
 from qa_anomaly.core.workbench.mistakes import mistakes
+from qa_anomaly.core.workbench.scatter import scatter_of
 from qa_anomaly.core.workbench.suggestions import suggest
 from qa_anomaly.core.workbench.tuning import Tuning
 from qa_anomaly.stats.detectors.methods import METHODS
@@ -109,7 +109,7 @@ def test_many_units_become_a_haze_and_a_box_still_takes_them_all():
     values, defective = servers(50_000, width=2)
     values[0] = 500, 0
     units = units_of(values, defective)
-    cloud = cloud_of(units, [0, 1], density_slice(qa.fit(values[1:], method="multivariate"), (0, 1)))
+    cloud = scatter_of(units, [0, 1], density_slice(qa.fit(values[1:], method="multivariate"), (0, 1)))
     assert cloud.haze.max() == 1
     assert 0 in cloud.good and len(cloud.good) < 1000 and len(cloud.defects) == 10
     assert len(cloud.within(np.array([50, 999]), np.array([-99, -99]))) == np.sum(values[:, 0] <= 50)

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from qa_anomaly import Characteristic
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.core.workbench.cloud import cloud_of
 from qa_anomaly.core.workbench.contours import Plane
+from qa_anomaly.core.workbench.scatter import scatter_of
 from tests.simulated import units_of
 
 
@@ -22,7 +22,7 @@ def test_a_serial_counts_by_its_last_defective_row_or_else_its_last_good_one(row
     units = replace(units, facts=units.facts.with_columns(serial=pl.Series(serials, dtype=pl.String)))
     ranked = [*np.flatnonzero(kinds == "g"), *np.flatnonzero(kinds == "d")]
     last = {row if serials[row] is None else name_key(serials[row]): row for row in ranked}
-    counted = units.once_a_serial(kinds == "g", kinds == "d") & (kinds != "-")
+    counted = units.one_row_per_serial(kinds == "g", kinds == "d") & (kinds != "-")
     assert np.flatnonzero(counted).tolist() == sorted(last.values())
 
 
@@ -38,14 +38,14 @@ def test_out_of_tolerance_is_any_reading_beyond_a_limit_and_no_gap():
 def test_a_cloud_has_the_pair_that_was_asked_for(pair):
     values = np.random.default_rng(0).normal(size=(20, 5))
     units = units_of(np.asfortranarray(values), np.zeros(20, bool), [Characteristic(name) for name in "abcde"])
-    cloud = cloud_of(units, pair, Plane(tuple(pair), *np.array([[-4, 4.0]] * 2)))
+    cloud = scatter_of(units, pair, Plane(tuple(pair), *np.array([[-4, 4.0]] * 2)))
     np.testing.assert_array_equal(cloud.points, values[:, pair])
 
 
 def test_a_thinned_cloud_keeps_the_defects_and_the_units_that_lie_apart():
     values = np.random.default_rng(0).normal(size=(50_000, 2)) / 4
     values[:4] = (3.5, -3), (9, 0), (np.nan, 0), (0, 0)
-    cloud = cloud_of(units_of(values, np.arange(len(values)) == 3), [0, 1], Plane((0, 1), *np.array([[-4, 4.0]] * 2)))
+    cloud = scatter_of(units_of(values, np.arange(len(values)) == 3), [0, 1], Plane((0, 1), *np.array([[-4, 4.0]] * 2)))
     assert (cloud.good[:2].tolist(), cloud.defects.tolist(), cloud.beyond) == ([0, 1], [3], 1)
     assert 2 not in cloud.drawn
     assert len(cloud.good) < 1000

@@ -23,7 +23,7 @@ def assert_same(units, fresh):
     np.testing.assert_array_equal(units.values, fresh.values)
     np.testing.assert_array_equal(units.out_of_tolerance(), replace(fresh).out_of_tolerance())
     np.testing.assert_array_equal(
-        units.once_a_serial(good_units(units)), replace(fresh).once_a_serial(good_units(fresh))
+        units.one_row_per_serial(good_units(units)), replace(fresh).one_row_per_serial(good_units(fresh))
     )
     assert (units.seen, units.plan) == (fresh.seen, fresh.plan)
 

@@ -143,7 +143,7 @@ def test_a_flipped_bit_anywhere_in_a_file_is_reported_or_changes_no_row(example_
     def rows(path):
         return [run_sql(path, f"SELECT * FROM {table.name}") for table in schema.record_tables()]
 
-    sound, sound_rows, chance, reported = example_path.read_bytes(), rows(example_path), random.Random(1), 0
+    sound, checked_rows, chance, reported = example_path.read_bytes(), rows(example_path), random.Random(1), 0
     # Mostly in the headers, the schema and the small tables, which come first.
     used = [place for place, byte in enumerate(sound[:240_000]) if byte]
     for place in [*chance.sample(used, 30), *chance.sample(range(len(sound)), 10)]:
@@ -156,6 +156,6 @@ def test_a_flipped_bit_anywhere_in_a_file_is_reported_or_changes_no_row(example_
         except QaError:
             ok = False
         reported += not ok
-        assert not ok or rows(example_path) == sound_rows, place
+        assert not ok or rows(example_path) == checked_rows, place
         assert example_path.read_bytes() == flipped
     assert reported > 20

@@ -6,7 +6,7 @@ from scipy import optimize, special, stats
 from scipy.spatial.distance import cdist
 
 import qa_anomaly as qa
-from qa_anomaly.stats.arrays import Selection, spread_sample
+from qa_anomaly.stats.arrays import Selection, stratified_rows
 from qa_anomaly.stats.detectors.methods import METHODS
 from qa_anomaly.stats.moment_tests import shape_scores
 from qa_anomaly.stats.moments import moments
@@ -103,7 +103,7 @@ def test_plain_correlations_keep_a_chain_and_drop_what_chance_explains():
 
 
 def test_a_sample_takes_from_every_cavity_of_a_cycle():
-    assert np.bincount(np.arange(8000)[spread_sample(8000, 2000)] % 4).min() > 400
+    assert np.bincount(np.arange(8000)[stratified_rows(8000, 2000)] % 4).min() > 400
 
 
 @pytest.mark.parametrize("method", METHODS)

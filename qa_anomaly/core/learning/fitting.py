@@ -13,7 +13,7 @@ from qa_anomaly.core.model import VALUE_SHARE, Input, Model
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.settings import FitSettings
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, Matrix, sample_of, spread_sample
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, Matrix, sample_of, stratified_rows
 from qa_anomaly.stats.detectors.defect_classifier import FEWEST_DEFECTS
 from qa_anomaly.stats.detectors.methods import FITTERS
 from qa_anomaly.stats.detectors.protocol import MOST_CALIBRATED
@@ -47,7 +47,7 @@ class FitResult:
     @property
     def sample_rows(self) -> Ints:
         rows = np.flatnonzero(self.kept)
-        return rows[spread_sample(len(rows), len(self.model.sample))]
+        return rows[stratified_rows(len(rows), len(self.model.sample))]
 
 
 def fit_model(
@@ -113,5 +113,7 @@ def _validation_scores(model: Model, data: TrainingData, is_slow: bool) -> Float
         return model.log_density(data.validation)
     scores = np.empty(len(data.validation))
     scores[data.defective] = model.log_density(data.validation[data.defective])
-    scores[good] = np.resize(model.log_density(data.validation[good[spread_sample(len(good), MOST_SCORED)]]), len(good))
+    scores[good] = np.resize(
+        model.log_density(data.validation[good[stratified_rows(len(good), MOST_SCORED)]]), len(good)
+    )
     return scores

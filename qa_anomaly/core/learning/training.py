@@ -17,7 +17,7 @@ from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.core.units import Units
 from qa_anomaly.errors import FitError
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, Matrix, Selection, blocks, spread_sample
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, Matrix, Selection, blocks, stratified_rows
 from qa_anomaly.stats.counts import Counts, count_outcomes
 
 _MOST_DEFECTS = 500  # the newest are kept in the model, so that a verdict can name similar ones
@@ -127,7 +127,7 @@ def _modelled_columns(units: Units, good: Bools) -> tuple[list[int], list[str]]:
     """Return the columns to model, and notes. One that is mostly empty is left out."""
     wanted = [column for column, each in enumerate(units.plan.characteristics) if each.is_modelled]
     rows = np.flatnonzero(good)
-    filled = np.isfinite(units.values[rows[spread_sample(len(rows), 50_000)]]).mean(axis=0)
+    filled = np.isfinite(units.values[rows[stratified_rows(len(rows), 50_000)]]).mean(axis=0)
     columns = [column for column in wanted if filled[column] >= 0.5]
     if not columns:
         raise FitError("No characteristic in the model has readings for half of the good units. Check the plan.")

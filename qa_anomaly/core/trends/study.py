@@ -12,7 +12,7 @@ from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.trends.process import DRIFT_WINDOW, CharacteristicLimits, Drift, ProcessLimits, drifts
 from qa_anomaly.core.unit_ids import numbers_of
 from qa_anomaly.core.units import Units
-from qa_anomaly.stats.arrays import Bools, Floats, present, sample_of, spread_sample
+from qa_anomaly.stats.arrays import Bools, Floats, present, sample_of, stratified_rows
 from qa_anomaly.stats.capability import Capability, capability
 from qa_anomaly.stats.control_charts import ControlLimits, control_limits
 from qa_anomaly.stats.hotelling import fit_t_squared
@@ -74,7 +74,7 @@ def study_process(
         found.append(_characteristic_limits(present(readings.take(rows))))
     varying = [i for i, each in enumerate(found) if each and each.limits.sd and 2 * each.limits.count > len(rows)]
     columns = [i for i in varying if i not in plan.formulas and not plan.characteristics[i].record_only]
-    sample = units.values[rows[spread_sample(len(rows), 100_000)]][:, columns]
+    sample = units.values[rows[stratified_rows(len(rows), 100_000)]][:, columns]
     return ProcessLimits(
         {meaning: each for meaning, each in zip(plan.meanings, found, strict=True) if each},
         fit_t_squared(sample[np.isfinite(sample).all(axis=1)]),

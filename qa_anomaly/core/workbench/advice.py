@@ -18,7 +18,7 @@ from qa_anomaly.core.unit_ids import rows_of
 from qa_anomaly.core.units import Units, key_of
 from qa_anomaly.core.workbench.figures import per_thousand, share_text
 from qa_anomaly.core.workbench.trials import spread_of
-from qa_anomaly.stats.arrays import Bools, Ints, spread_sample
+from qa_anomaly.stats.arrays import Bools, Ints, stratified_rows
 
 _MANY_ALIKE = 30  # defects of one kind: enough to train a classifier, and to test it
 
@@ -70,7 +70,7 @@ def _plan_changes(draft: Draft, units: Units) -> list[str]:
     if (plan := units.plan).version == draft.record.plan_version:
         return []
     columns = draft.model.columns_in(plan)
-    filled = np.isfinite(units.values[spread_sample(len(units), 5000)]).mean(axis=0) >= 0.5
+    filled = np.isfinite(units.values[stratified_rows(len(units), 5000)]).mean(axis=0) >= 0.5
     wanted = {i for i, each in enumerate(plan.characteristics) if each.is_modelled and (filled[i] or i in columns)}
     if wanted != set(columns):
         return ["the plan asks for other characteristics in the model"]
@@ -90,7 +90,7 @@ def _unit_changes(draft: Draft, units: Units, good: Bools, defects: Bools) -> li
         """Count the usable units that are new since the fit, and the fit's units that are no longer of this kind."""
         known = rows_of(np.sort(known_ids), units.ids) >= 0
         new = np.flatnonzero(now & ~known & ~is_aside)
-        tried = units.values[new[spread_sample(len(new), 5000)]][:, columns]
+        tried = units.values[new[stratified_rows(len(new), 5000)]][:, columns]
         usable = np.isfinite(draft.model.preprocessor(tried)).all(axis=1).mean() if new.size else 0
         return round(usable * len(new)), len(known_ids) - int(np.count_nonzero(now & known))
 
@@ -120,7 +120,7 @@ def _holds(units: Units) -> str:
 def _supervised(model: Model, units: Units, defects: Bools) -> str:
     """Suggest a supervised classifier if many defects lie in the same direction from the good units."""
     rows = np.flatnonzero(defects)
-    tried = units.values[rows[spread_sample(len(rows), 1000)]][:, model.columns_in(units.plan)]
+    tried = units.values[rows[stratified_rows(len(rows), 1000)]][:, model.columns_in(units.plan)]
     away = np.nan_to_num((tried - model.sample.mean(axis=0)) / spread_of(model))
     away /= np.maximum(np.linalg.norm(away, axis=1, keepdims=True), 1e-12)
     alike = round((away @ away.T > 0.8).sum(axis=1).max(initial=0) * len(rows) / max(len(tried), 1))

@@ -9,7 +9,7 @@ from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.workbench.trials import follow_formulas, spread_of
-from qa_anomaly.stats.arrays import Floats, spread_sample
+from qa_anomaly.stats.arrays import Floats, stratified_rows
 
 CAUGHT = 0.9
 HEADERS = ("Characteristic", "Mean", "Shift down", "Shift up", "In sigmas", "Tolerance", "Seen first by")
@@ -60,7 +60,7 @@ class BlindSpot:
 
 def blind_spots(model: Model, plan: Plan, progress: Progress = quietly) -> list[BlindSpot]:
     """Find each characteristic's blind spot, by shifting good units in it alone and letting the model judge them."""
-    units = model.sample[spread_sample(len(model.sample), max(40, min(250, 15_000 // len(model.inputs))))]
+    units = model.sample[stratified_rows(len(model.sample), max(40, min(250, 15_000 // len(model.inputs))))]
     means, sigmas = model.sample.mean(axis=0), spread_of(model)
     spots = [BlindSpot(each) for each in plan.characteristics]
     for place, column in enumerate(model.columns_in(plan)):

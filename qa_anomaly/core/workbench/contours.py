@@ -159,7 +159,7 @@ def best_pair(model: Model, unit: Floats) -> tuple[int, int]:
     return _greatest(_pair_distances(model, unit[None])[0])
 
 
-def telling_pair(model: Model) -> tuple[int, int]:
+def most_informative_pair(model: Model) -> tuple[int, int]:
     """Return the pair to plot first: where the known defects stand out most or, without any, the most correlated."""
     defects = sample_of(model.defects.reshape(-1, len(model.inputs)), _MOST_DISTANCES // len(model.inputs) ** 2 + 1)
     if not len(defects):

@@ -8,7 +8,7 @@ import numpy as np
 
 from qa_anomaly.core.workbench.figures import number_text
 from qa_anomaly.core.workbench.tuning import Tuning
-from qa_anomaly.stats.arrays import Floats, spread_sample
+from qa_anomaly.stats.arrays import Floats, stratified_rows
 
 _BINS, _MOST_MARKS, _FARTHEST = 56, 400, -6.0
 
@@ -61,8 +61,8 @@ def score_picture(tuning: Tuning) -> ScorePicture:
     gross = tuning.effective == -np.inf
     defects, gross_defects = (places[tuning.defective & kind] for kind in (~gross, gross))
     steps = tuning.defects[np.isfinite(tuning.defects)]
-    steps = steps[spread_sample(len(steps), _MOST_MARKS)]
+    steps = steps[stratified_rows(len(steps), _MOST_MARKS)]
     even = scale.log_density(np.linspace(edges[0], edges[-1], 300))
     cuts = np.unique(np.concatenate([even, steps, np.nextafter(steps, np.inf)]))
-    thinned = (each[spread_sample(len(each), _MOST_MARKS)] for each in (defects, gross_defects))
+    thinned = (each[stratified_rows(len(each), _MOST_MARKS)] for each in (defects, gross_defects))
     return ScorePicture(scale, edges, good, next(thinned), next(thinned), cuts)

@@ -12,7 +12,7 @@ from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.mistakes import usable_columns
 from qa_anomaly.core.workbench.tuning import Tuning
 from qa_anomaly.errors import InputError
-from qa_anomaly.stats.arrays import Floats, spread_sample
+from qa_anomaly.stats.arrays import Floats, stratified_rows
 from qa_anomaly.stats.counts import Counts
 
 CHANCE = 0.01  # the significance level of the permutation test
@@ -71,7 +71,7 @@ def _significant_formulas(
     rows = units.rows_of(tuning.ids)
     passed = (tuning.effective >= cut) & (rows >= 0)
     misses, good = rows[passed & tuning.defective], rows[passed & ~tuning.defective]
-    misses, good = misses[spread_sample(len(misses), _MOST_MISSES)], good[spread_sample(len(good), _MOST_GOOD)]
+    misses, good = misses[stratified_rows(len(misses), _MOST_MISSES)], good[stratified_rows(len(good), _MOST_GOOD)]
     if not misses.size or len(good) < 2:
         return []
     pool = units.values[np.concatenate([misses, good])][:, columns]

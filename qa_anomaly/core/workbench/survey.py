@@ -13,7 +13,7 @@ from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.shape_wording import Distribution, caption, statement
 from qa_anomaly.errors import FitError, InputError
-from qa_anomaly.stats.arrays import Floats, blocks, spread_sample
+from qa_anomaly.stats.arrays import Floats, blocks, stratified_rows
 from qa_anomaly.stats.correlation import correlations
 from qa_anomaly.stats.histogram import Histogram, binned, histogram
 from qa_anomaly.stats.normality import anderson_darling, probability_points
@@ -58,7 +58,7 @@ class Survey:
                     self._values[:, column] = units.values[:, known]
             self.plan.derive(self._values)
         self._rows, self._defects = np.flatnonzero(valid_units(units) & ~defects), np.flatnonzero(defects)
-        self._defects = self._defects[spread_sample(len(self._defects), _MOST_MARKED)]
+        self._defects = self._defects[stratified_rows(len(self._defects), _MOST_MARKED)]
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -120,7 +120,7 @@ class Survey:
     def correlations(self, progress: Progress = quietly) -> Floats:
         """Return the (d, d) Pearson correlations in the plan's order, without outliers. Very many units are sampled."""
         most = max(_MOST_CORRELATED // max(len(self.plan.names), 1), 1000)
-        rows = self._rows[spread_sample(len(self), most)]
+        rows = self._rows[stratified_rows(len(self), most)]
         columns = np.empty((len(self.plan.names), len(rows)))
         for column, readings in enumerate(self._values.T):
             progress(column / len(columns), "Working out the correlations")

@@ -40,7 +40,7 @@ class MaintenanceFlow(QObject):
         if session := self._window.session:
             name = f"The project {session.project.database.name}"
             self._window.runner.run(
-                Lane.UPKEEP, session.project.verify, lambda found: show_verified(self._window, name, found)
+                Lane.MAINTENANCE, session.project.verify, lambda found: show_verified(self._window, name, found)
             )
 
     def _save_copy(self) -> None:
@@ -50,7 +50,7 @@ class MaintenanceFlow(QObject):
         name = f"{session.project.database.name} {date.today()}.qaproj"
         if path := files.ask_to_save(window, "Save a copy", files.PROJECTS, name, replace=False):
             window.runner.run(
-                Lane.UPKEEP,
+                Lane.MAINTENANCE,
                 lambda progress: session.project.copy_to(path, progress),
                 lambda found: show_verified(window, f"The copy {path.name}", found),
             )
@@ -63,7 +63,9 @@ class MaintenanceFlow(QObject):
             session.note_backup(f"The automatic backup failed. {error}")
 
         self.backup_timer.start(_BACKUP_CHECK_MS)
-        self._window.runner.run(Lane.UPKEEP, session.project.back_up_if_due, lambda _: session.note_backup(""), failed)
+        self._window.runner.run(
+            Lane.MAINTENANCE, session.project.back_up_if_due, lambda _: session.note_backup(""), failed
+        )
 
     def _list_backups(self) -> None:
         def listed(_: Progress) -> "list[Backup]":
@@ -95,7 +97,7 @@ class MaintenanceFlow(QObject):
                 str(path), lambda session: session.said.emit(news) if found.ok else show_verified(window, name, found)
             )
 
-        window.runner.run(Lane.UPKEEP, job, restored)
+        window.runner.run(Lane.MAINTENANCE, job, restored)
 
 
 def show_verified(window: Shell, subject: str, found: "Verification") -> None:

@@ -60,12 +60,12 @@ class ServerFlow:
             def start(_: bool) -> None:
                 if dialog.isVisible():
                     self._finish(dialog)
-                    window.runner.run(Lane.UPKEEP, lambda progress: session.project.copy_to(url, progress), copied)
+                    window.runner.run(Lane.MAINTENANCE, lambda progress: session.project.copy_to(url, progress), copied)
 
             def copied(found: "Verification") -> None:
                 show_verified(window, "The copy on the server", found)
 
-            window.runner.run(Lane.UPKEEP, lambda _: qa.Project.exists(url), start, dialog.refuse, shown=False)
+            window.runner.run(Lane.MAINTENANCE, lambda _: qa.Project.exists(url), start, dialog.refuse, shown=False)
 
         advice = (
             "Copies the whole project into an empty PostgreSQL database, and verifies it. Stop inspecting into this "
@@ -86,5 +86,5 @@ class ServerFlow:
                 show_message(window, _NO_KEYRING)
 
         if dialog.remember.isChecked() and dialog.password.text():
-            window.runner.run(Lane.UPKEEP, remember, tried, shown=False)
+            window.runner.run(Lane.MAINTENANCE, remember, tried, shown=False)
         dialog.accept()

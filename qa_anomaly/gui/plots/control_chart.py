@@ -15,7 +15,7 @@ from qa_anomaly.core.workbench.figures import number_text
 from qa_anomaly.gui.plots.axes import LineAxis, UnitAxis
 from qa_anomaly.gui.plots.plot import ARROWS, ENTER, PAGES, Plot, faded, pen_of
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.stats.arrays import Floats, Ints, spread_sample
+from qa_anomaly.stats.arrays import Floats, Ints, stratified_rows
 
 # Colours that colour-blind people can tell apart (after Okabe and Ito), each with its own shape and that as text.
 GROUP_STYLES = (
@@ -90,7 +90,7 @@ class ControlChart(Plot):
                 places = np.append(places, [max(first, len(values)), end - 1])
             x, y = places.astype(float), values.take(places, mode="clip")
             self._details.append(self.add_curve(x, y, pen if few else pen.color(), antialias=few))
-        places = first + np.r_[spread_sample(end - first, _MOST_POINTS)]
+        places = first + np.r_[stratified_rows(end - first, _MOST_POINTS)]
         for group in np.unique(self._groups[places]).tolist():
             colour, symbol, _ = GROUP_STYLES[group]
             size = 5 if right - left < 600 else 3

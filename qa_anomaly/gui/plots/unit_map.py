@@ -9,15 +9,15 @@ from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QGraphicsTextItem
 
 from qa_anomaly.core.model import Model
-from qa_anomaly.core.workbench.cloud import Cloud
 from qa_anomaly.core.workbench.contours import Plane, Slice
 from qa_anomaly.core.workbench.figures import density_texts
+from qa_anomaly.core.workbench.scatter import Scatter
 from qa_anomaly.gui.plots.contours import SHADE, ContourPlot
 from qa_anomaly.gui.plots.plot import ARROWS, ENTER, PAGES, faded, pen_of
 from qa_anomaly.gui.plots.points import Points
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import add_action, key_text
-from qa_anomaly.stats.arrays import Floats, Ints, sample_of, spread_sample
+from qa_anomaly.stats.arrays import Floats, Ints, sample_of, stratified_rows
 
 _REACH = 8  # pixels
 _NONE = np.zeros(0, np.int64)
@@ -49,7 +49,7 @@ class UnitMap(ContourPlot):
 
     def __init__(self) -> None:
         super().__init__(viewBox=_BoxingView(enableMenu=False))
-        self.cloud: Cloud | None = None
+        self.cloud: Scatter | None = None
         self._pointed = _NONE  # the row of a unit, or none
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         add_action(self, "Choose all units in view", self._choose_in_view, "Ctrl+A")
@@ -68,7 +68,7 @@ class UnitMap(ContourPlot):
         self.scene().sigMouseMoved.connect(self._hovered)
         self.scene().sigMouseClicked.connect(self._clicked)
 
-    def draw_cloud(self, model: Model | None, view: Plane, cloud: Cloud, defect_scores: Floats | None) -> None:
+    def draw_cloud(self, model: Model | None, view: Plane, cloud: Scatter, defect_scores: Floats | None) -> None:
         """Draw all but the defects, keeping the zoom if the plane is unchanged. `show_defects` must follow."""
         whole, zoom, same_pair = self._whole, self.viewRect(), self.cloud and self.cloud.columns == cloud.columns
         if not (same_pair and self.cloud and self.cloud.units.imports == cloud.units.imports):
@@ -116,7 +116,7 @@ class UnitMap(ContourPlot):
         """Circle the selected units."""
         if self.cloud:
             self.removeItem(self._rings)
-            points = self.cloud.points[rows[spread_sample(len(rows), 1500)]]
+            points = self.cloud.points[rows[stratified_rows(len(rows), 1500)]]
             self._rings = self.add_points(points, size=13, pen=pen_of(colours().text, width=1.2))
 
     def take_key(self, key: int) -> bool:
@@ -134,7 +134,7 @@ class UnitMap(ContourPlot):
             return False
         return True
 
-    def _show_key(self, cloud: Cloud, has_pale: bool) -> None:
+    def _show_key(self, cloud: Scatter, has_pale: bool) -> None:
         def tint(colour: str, opacity: float) -> str:
             return faded(colour, opacity).name(QColor.NameFormat.HexArgb)
 
@@ -173,7 +173,7 @@ class UnitMap(ContourPlot):
         distances = np.hypot(*(pixels / box.viewPixelSize()).T)
         return rows[[np.argmin(distances)] if distances.min() <= _REACH else []]
 
-    def _next_towards(self, cloud: Cloud, way: tuple[int, int]) -> Ints:
+    def _next_towards(self, cloud: Scatter, way: tuple[int, int]) -> Ints:
         """Return the row of the nearest unit in this direction. The first key press starts from the centre."""
         start = cloud.points[self._pointed[0]] if self._pointed.size else self.viewRect().center().toTuple()
         offsets = (cloud.points[cloud.drawn] - start) / self.getViewBox().viewPixelSize()
@@ -181,7 +181,7 @@ class UnitMap(ContourPlot):
         ahead = np.flatnonzero(along > _REACH / 2) if self._pointed.size else np.arange(len(along))
         return cloud.drawn[ahead[np.argsort((np.abs(along) + 2 * aside)[ahead])[:1]]]
 
-    def _point(self, cloud: Cloud, rows: Ints) -> None:
+    def _point(self, cloud: Scatter, rows: Ints) -> None:
         if rows.size:
             self._pointed = rows
             self.point_at(cloud.points[rows[0]], cloud.units.name_at(rows[0]))

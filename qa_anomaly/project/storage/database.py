@@ -12,10 +12,10 @@ from sqlalchemy import Connection, inspect, select
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import StorageError
 from qa_anomaly.project.storage import schema
-from qa_anomaly.project.storage.rows import append, insert_rows, newest_id, newest_id_query, sound_rows
+from qa_anomaly.project.storage.rows import append, checked_rows, insert_rows, newest_id, newest_id_query
 
 SUFFIX = ".qaproj"
-PATIENCE = 30  # seconds that a transaction waits for another's lock
+LOCK_TIMEOUT = 30  # seconds that a transaction waits for another's lock
 Fill = Callable[[Connection], object]
 
 
@@ -105,7 +105,7 @@ class Database(ABC):
         for name in ("project_format", "plans", "approvals"):
             table = schema.metadata_of(self.format_version).tables[name]
             (key,) = table.primary_key
-            sound_rows(connection, table, select(table).order_by(key.desc()).limit(1))
+            checked_rows(connection, table, select(table).order_by(key.desc()).limit(1))
 
     def _check_tables(self, connection: Connection) -> None:  # noqa: B027 - a server's tables are its owner's
         """Check that the tables are those of the project's format."""

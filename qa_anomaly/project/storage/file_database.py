@@ -16,7 +16,7 @@ from sqlalchemy import Connection, Engine, NullPool, QueuePool, create_engine, e
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.errors import DamagedError, ReadOnlyError, StorageError
 from qa_anomaly.project.storage import guards, schema
-from qa_anomaly.project.storage.database import PATIENCE, SUFFIX, Database, Fill, is_empty
+from qa_anomaly.project.storage.database import LOCK_TIMEOUT, SUFFIX, Database, Fill, is_empty
 from qa_anomaly.project.storage.file_copies import broken_structures, copy_pages, scratch_connection
 from qa_anomaly.project.storage.file_lock import FileLock
 from qa_anomaly.project.storage.new_files import new_file
@@ -27,7 +27,7 @@ _ERROR_ADVICE = {
     sqlite3.SQLITE_READONLY: "The file or its folder is read-only. Make it writable, or save a copy elsewhere.",
     sqlite3.SQLITE_CANTOPEN: "The file or its folder cannot be opened for that. Check their permissions.",
     sqlite3.SQLITE_TOOBIG: "It is too large for one record. Split it up.",
-    sqlite3.SQLITE_BUSY: f"Another program has kept it busy for {PATIENCE} s. Let that finish, then try again.",
+    sqlite3.SQLITE_BUSY: f"Another program has kept it busy for {LOCK_TIMEOUT} s. Let that finish, then try again.",
 }
 
 
@@ -177,7 +177,7 @@ class FileDatabase(Database):
 
     @contextmanager
     def _write_lock(self) -> Iterator[None]:
-        if not self._writing.acquire(timeout=PATIENCE):
+        if not self._writing.acquire(timeout=LOCK_TIMEOUT):
             raise StorageError(f"{self.path.name} is still busy with other work. Let that finish, then try again.")
         try:
             yield
@@ -213,7 +213,7 @@ class FileDatabase(Database):
         uri = f"file:///{quote(path.removeprefix('/'), errors='surrogateescape')}"  # `as_uri` fails for shares
         mode = "ro" if self.lock.kept_out else "rw"  # never "rwc", which would put an empty file where one vanished
         connection = sqlite3.connect(
-            f"{uri}?mode={mode}", PATIENCE, isolation_level=None, check_same_thread=False, uri=True
+            f"{uri}?mode={mode}", LOCK_TIMEOUT, isolation_level=None, check_same_thread=False, uri=True
         )
         try:
             # The default rollback journal, not WAL: users copy the open file and keep it on shares.

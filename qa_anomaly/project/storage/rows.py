@@ -67,7 +67,7 @@ def is_intact(table: Table, row: Sequence[Any]) -> bool:
     return bool(row[len(_layout(table)[0])] == checksum_of(table, row))
 
 
-def sound_rows(connection: Connection, table: Table, query: Select[*tuple[Any, ...]]) -> Sequence[Row[Any]]:
+def checked_rows(connection: Connection, table: Table, query: Select[*tuple[Any, ...]]) -> Sequence[Row[Any]]:
     """Return the rows of a query that starts with all columns of the table, or raise if one is damaged."""
     return list(checked(table, connection.execute(query).all()))
 

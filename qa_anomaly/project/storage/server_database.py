@@ -21,7 +21,7 @@ from qa_anomaly.errors import (
     UnreachableError,
 )
 from qa_anomaly.project.storage import guards, schema
-from qa_anomaly.project.storage.database import PATIENCE, Database, Fill, is_empty, is_project
+from qa_anomaly.project.storage.database import LOCK_TIMEOUT, Database, Fill, is_empty, is_project
 from qa_anomaly.project.storage.locations import URL_FORM, without_passwords
 from qa_anomaly.project.storage.server_connection import GREETING_PATIENCE, ServerConnection
 
@@ -44,7 +44,7 @@ _DEFAULTS = {
 # With a query plan or statistics from when a table was small, the server would go on reading it whole. Forbidding
 # that makes queries look costly, which must not set off the compiler or parallel workers.
 _SESSION = (
-    f"SET lock_timeout = '{PATIENCE}s'; SET idle_in_transaction_session_timeout = '{PATIENCE - 5}s'; "
+    f"SET lock_timeout = '{LOCK_TIMEOUT}s'; SET idle_in_transaction_session_timeout = '{LOCK_TIMEOUT - 5}s'; "
     "SET synchronous_commit = on; SET extra_float_digits = 3; SET plan_cache_mode = force_custom_plan; "
     "SET enable_seqscan = off; SET jit = off; SET max_parallel_workers_per_gather = 0"
 )
@@ -136,7 +136,7 @@ class ServerDatabase(Database):
         connection = self._engine.connect()
         driver: ServerConnection = connection.connection.driver_connection  # type: ignore[assignment]
         with connection:
-            driver.patience = PATIENCE + GREETING_PATIENCE  # the server says nothing while it waits for the lock
+            driver.patience = LOCK_TIMEOUT + GREETING_PATIENCE  # the server says nothing while it waits for the lock
             try:
                 with connection.begin():
                     connection.exec_driver_sql(begin)
@@ -185,7 +185,7 @@ class ServerDatabase(Database):
                 "connect as an engineer, or see 'qa-anomaly roles'."
             )
         if isinstance(cause, errors.LockNotAvailable):
-            return StorageError(f"Another station has kept {self.name} busy for {PATIENCE} s. Try again.")
+            return StorageError(f"Another station has kept {self.name} busy for {LOCK_TIMEOUT} s. Try again.")
         if isinstance(cause, errors.DiskFull):
             return StorageError(f"The disk of the server {self.server} is full. Free some space, then try again.")
         if isinstance(cause, errors.DataCorrupted | errors.IndexCorrupted):

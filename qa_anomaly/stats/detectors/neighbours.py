@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
-from qa_anomaly.stats.arrays import Floats, Matrix, all_finite, blocks, require, sample_of, spread_sample
+from qa_anomaly.stats.arrays import Floats, Matrix, all_finite, blocks, require, sample_of, stratified_rows
 from qa_anomaly.stats.baseline import Baseline
 from qa_anomaly.stats.contributions import GaussianMixture
 from qa_anomaly.stats.detectors.defect_classifier import DefectClassifier, fit_defect_classifier
@@ -118,7 +118,7 @@ def fit_neighbours(good: Floats, scaler: YeoJohnsonScaler, steps: Floats, defect
     standard = scaler(sample_of(good, MOST_REFERENCE_UNITS))
     count, width = standard.shape
     rounding = np.diag(np.square(steps / scaler.scale) / 12)
-    probes = np.arange(count)[spread_sample(count, max(800, 3 * width))]
+    probes = np.arange(count)[stratified_rows(count, max(800, 3 * width))]
     around = NeighbourSearch(standard).nearest_others(probes, min(10, count // 2)).T
     residuals = standard[probes] - sum(standard[rows] for rows in around) / len(around)
     scatter = residuals.T @ residuals / len(probes) + rounding + 1e-12 * np.eye(width)
@@ -129,7 +129,7 @@ def fit_neighbours(good: Floats, scaler: YeoJohnsonScaler, steps: Floats, defect
     floor = math.sqrt(_ROUNDING * float(np.sum(rounding @ whitener * whitener)) + _LEAST_RADIUS**2)
     if not len(defects):
         return Neighbours(scaler, whitener, reference, floor)
-    probes = probes[spread_sample(len(probes), 800)]
+    probes = probes[stratified_rows(len(probes), 800)]
     offsets = (
         reference[NeighbourSearch(reference).nearest_others(probes, min(NEIGHBOURS, count - 1))]
         - reference[probes, None]

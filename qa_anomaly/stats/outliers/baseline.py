@@ -18,9 +18,9 @@ from qa_anomaly.stats.arrays import (
     blocks,
     median_and_sigma,
     sample_of,
-    spread_sample,
     squared_distances,
     squared_lengths,
+    stratified_rows,
 )
 from qa_anomaly.stats.baseline import Baseline
 from qa_anomaly.stats.detectors.multivariate import Multivariate, fit_multivariate
@@ -127,7 +127,7 @@ def _beyond_a_gaussian(values: Floats, suspects: Bools, tries: int) -> Ints:
     if count < _FEWEST_TO_TEST_NORMALITY or not 0 < len(rows) <= max_cluster_size(count):
         return rows[:0]
     others = np.flatnonzero(~suspects)
-    rest = values[others[spread_sample(len(others), _SAMPLE)]]
+    rest = values[others[stratified_rows(len(others), _SAMPLE)]]
     gaussian = fit_multivariate(moments(rest, np.full(width, np.nan)))
     bell_shaped = np.abs(shape_scores(rest)).max() <= math.sqrt(2 * math.log(width) + 6)
     if not bell_shaped or not has_gaussian_tails(gaussian.whitened(rest)):
@@ -149,7 +149,7 @@ def _critical_radius(count: int, width: int) -> float:
 def _multivariate_outliers(values: Matrix, free: Bools, steps: Floats) -> Iterator[Outliers]:
     """Search a sample, first as read and then unskewed. A cluster's members are then taken from all units."""
     rows = np.flatnonzero(free)
-    rows = rows[spread_sample(len(rows), _SAMPLE)]
+    rows = rows[stratified_rows(len(rows), _SAMPLE)]
     sample = values[rows]
     for unskew in (False, True):
         scaler = fit_scaler(sample, steps, unskew)

@@ -8,7 +8,7 @@ import pytest
 from pypdf import PdfReader
 from PySide6.QtWidgets import QApplication
 
-from qa_anomaly.core.language import speak
+from qa_anomaly.core.language import set_translations
 from qa_anomaly.gui.languages import LANGUAGES
 from qa_anomaly.gui.preferences import preferences
 from qa_anomaly.gui.tasks import Lane
@@ -18,7 +18,7 @@ from tests.translating import CATALOGUES, marked_calls, sentences
 @pytest.fixture(autouse=True)
 def english_afterwards():
     yield
-    speak({})
+    set_translations({})
 
 
 def places(sentence):

@@ -44,7 +44,7 @@ def export(session: Session, scope: Scope, path: Path, failed: Failed) -> None:
             session.exported.emit(path)
 
         if len(report.units or ()) > _LONG_LIST and path.suffix.lower() != ".pdf":
-            session.runner.run(Lane.UPKEEP, job, saved, failed)
+            session.runner.run(Lane.MAINTENANCE, job, saved, failed)
         else:
             session.runner.run(Lane.LONG, job, saved, failed, name=f"save {path}")
 

@@ -10,8 +10,8 @@ from qa_anomaly.core.model import Model
 from qa_anomaly.core.populations import known_defects
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.units import Units
-from qa_anomaly.core.workbench.cloud import Cloud, cloud_of
-from qa_anomaly.core.workbench.contours import Plane, Slice, density_slice, nearby, plane_around, telling_pair
+from qa_anomaly.core.workbench.contours import Plane, Slice, density_slice, most_informative_pair, nearby, plane_around
+from qa_anomaly.core.workbench.scatter import Scatter, scatter_of
 from qa_anomaly.gui.marking import Marker
 from qa_anomaly.gui.pages.model.controller import DraftController
 from qa_anomaly.gui.pages.model.tab import ModelTab
@@ -27,7 +27,7 @@ _KEYS = (
     "Arrow keys go from unit to unit, and Page Down through the defects.\n"
     "Enter chooses that unit, and Ctrl+A all in view. Shift+F10 opens the menu."
 )
-_Drawing = tuple[Plane, Cloud, Floats | None]
+_Drawing = tuple[Plane, Scatter, Floats | None]
 
 
 class ContoursTab(ModelTab):
@@ -139,15 +139,17 @@ def _drawing(units: Units, model: Model | None, wanted: list[int], through: int 
     """Compute the plot on a worker thread. `wanted` holds plan columns; unless there are two, a pair is chosen."""
     inputs = model.columns_in(units.plan) if model else []
     if len(wanted) != 2:
-        wanted = [inputs[each] for each in telling_pair(model)] if model else [0, min(1, len(units.plan.names) - 1)]
+        wanted = (
+            [inputs[each] for each in most_informative_pair(model)] if model else [0, min(1, len(units.plan.names) - 1)]
+        )
     if not (model and set(wanted) <= set(inputs)):
         plane = plane_around(sample_of(units.values, 4000), (wanted[0], wanted[1]))
-        return plane, cloud_of(units, wanted, plane), None
+        return plane, scatter_of(units, wanted, plane), None
     pair, row = (inputs.index(wanted[0]), inputs.index(wanted[1])), _row_of(units, through)
     unit = units.values[row, inputs] if row >= 0 and len(inputs) > len(set(pair)) else None
     defects = nearby(model, units.values[np.flatnonzero(known_defects(units))[-2000:]][:, inputs], pair)
     view = density_slice(model, pair, unit, defects, plan=units.plan)
-    cloud = cloud_of(units, wanted, view)
+    cloud = scatter_of(units, wanted, view)
     return view, cloud, view.scores_of(model, units.values[cloud.defects][:, inputs])
 
 

@@ -14,7 +14,7 @@ from qa_anomaly.core.workbench.contours import Slice, best_pair, density_slice
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import column, label
-from qa_anomaly.stats.arrays import Floats, spread_sample
+from qa_anomaly.stats.arrays import Floats, stratified_rows
 
 if TYPE_CHECKING:
     from qa_anomaly.gui.plots.contours import ContourPlot
@@ -75,7 +75,7 @@ class Explanation(QFrame):
             self.plot.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)  # its menu can open files
             self.plot.setSizePolicy(self.sizePolicy())
             self._layout.addWidget(self.plot, 1)
-        good = model.sample[spread_sample(len(model.sample), _POINTS)]
+        good = model.sample[stratified_rows(len(model.sample), _POINTS)]
         self.plot.draw(model, view, good, good[:0], unit)
         self.plot.show()
         self._caption.setAlignment(Qt.AlignmentFlag.AlignLeft)

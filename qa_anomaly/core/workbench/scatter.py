@@ -8,7 +8,7 @@ import polars as pl
 from qa_anomaly.core.populations import good_units, known_defects
 from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.contours import Plane
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks, spread_sample
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks, stratified_rows
 
 _MOST_POINTS, _CELLS, _SPARSE = 4000, 160, 3
 _SIDE = _CELLS + 3  # along each axis there is also a place for below, for above and for a missing reading
@@ -16,7 +16,7 @@ _INSIDE, _KNOWN = np.s_[1:-2, 1:-2], np.s_[:-1, :-1]
 
 
 @dataclass(frozen=True, eq=False)
-class Cloud:
+class Scatter:
     units: Units
     columns: list[int]  # of the plan: across and up
     points: Floats  # (n, 2), of every unit
@@ -39,7 +39,7 @@ class Cloud:
         return np.flatnonzero((x >= left) & (x <= right) & (y >= bottom) & (y <= top))
 
 
-def cloud_of(units: Units, columns: list[int], view: Plane) -> Cloud:
+def scatter_of(units: Units, columns: list[int], view: Plane) -> Scatter:
     across, up = columns
     if view.is_curve:
         points = view.points(units.values[:, across], units.values[:, up])
@@ -60,10 +60,10 @@ def cloud_of(units: Units, columns: list[int], view: Plane) -> Cloud:
     def drawn(kind: Bools) -> Ints:
         rows = np.flatnonzero(kind)
         rows = rows[known.take(cells[rows])]
-        return rows[spread_sample(len(rows), _MOST_POINTS)]
+        return rows[stratified_rows(len(rows), _MOST_POINTS)]
 
     kinds = drawn(good & apart.take(cells)), drawn(defects), drawn(excluded), drawn(doubtful)
-    return Cloud(units, columns, points, *kinds, int(counts[_KNOWN].sum() - counts[_INSIDE].sum()), haze)
+    return Scatter(units, columns, points, *kinds, int(counts[_KNOWN].sum() - counts[_INSIDE].sum()), haze)
 
 
 def _cells(points: Floats, view: Plane) -> Ints:
