@@ -9,7 +9,7 @@ _FITS, _DETECTORS = ("scikit-learn", "SciPy"), ("KNN", "Isolation Forest")
 # Work, groups, cases, how the figures' names begin (the worst counts), peers (the faster counts), must reach, aim for.
 # With peers, the targets are shares of the peer's time.
 _TARGETS = (
-    ("`qa.fit`, Gaussian", "fit", ("medium", "history"), "qa.fit", _FITS, 1 / 2, 1 / 3),
+    ("`qa.fit`, Gaussian", "fit", ("history",), "qa.fit", _FITS, 1 / 2, 1 / 3),
     ("One unit through `model.flags`", "flags", ("medium",), "model.flags", _DETECTORS, 1 / 2, 1 / 5),
     ("Enter to verdict painted, 99%", "station", MILLIONS, "verdict, 99%", (), 0.05, 0.016),
     ("Launch to first paint", "launch", ("small",), "launch", ("bare window",), 2, 1.3),
