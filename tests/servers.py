@@ -13,6 +13,7 @@ import pytest
 
 from qa_anomaly import Project
 from qa_anomaly.project.copying import copy_database
+from qa_anomaly.project.storage.guards import SQLITE_TRIGGERS
 
 OWNER = "postgres"  # trusted; every other login needs its password
 
@@ -150,3 +151,18 @@ def new_location(engine, request, tmp_path):
 def example_location(engine, request):
     """The engine example, on each engine in turn."""
     return str(request.getfixturevalue("example_path" if engine == "sqlite" else "example_url"))
+
+
+def tamper(project, table, statement, *parameters):
+    """Edit a table as someone would who knows the guards, and puts them back afterwards."""
+    location = project.database.location
+    if "://" in location:
+        off, on = [f"ALTER TABLE {table} DISABLE TRIGGER ALL"], [f"ALTER TABLE {table} ENABLE TRIGGER ALL"]
+    else:
+        names = [f"guard_{table}_update", f"guard_{table}_delete"]
+        off, on = [f"DROP TRIGGER {name}" for name in names], [SQLITE_TRIGGERS[name] for name in names]
+    for each in off:
+        run_sql(location, each)
+    run_sql(location, statement, *parameters)
+    for each in on:
+        run_sql(location, each)

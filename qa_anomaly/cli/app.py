@@ -16,6 +16,7 @@ from typing import Any
 import typer
 
 from qa_anomaly.cli.reading import flag
+from qa_anomaly.cli.terminal import escaped, escaping_output
 from qa_anomaly.errors import Cancelled, InputError, LoginError, QaError, worded
 from qa_anomaly.project.storage.locations import without_passwords
 
@@ -110,6 +111,7 @@ def _is_closed_pipe(error: BaseException) -> bool:
     return vague or isinstance(error, BrokenPipeError)
 
 
+@escaping_output()
 def _dispatch(name: str, arguments: list[str]) -> int:
     if name == "open" and arguments:
         if arguments[0] in ("-h", "--help", "help"):
@@ -153,5 +155,5 @@ def _refuse_mistyped(word: str) -> None:
 def _failed(message: str, error: BaseException | None = None) -> int:
     """Print an error with its notes, which say how far the work had come."""
     message = " ".join([message, *getattr(error, "__notes__", ())])
-    print("Error:", without_passwords(" ".join(message.split())), file=sys.stderr)
+    print("Error:", escaped(without_passwords(" ".join(message.split()))), file=sys.stderr)
     return 2

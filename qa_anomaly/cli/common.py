@@ -14,6 +14,7 @@ import msgspec
 import typer
 
 import qa_anomaly as qa
+from qa_anomaly.cli.terminal import escaped, escaped_json, unescaped_stderr
 from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.errors import InputError, PassphraseError, QaError
 
@@ -95,9 +96,11 @@ def progress_bar(doing: str = "Working") -> Iterator[Progress]:
         return
     from rich import console, markup, progress
 
-    with progress.Progress(console=console.Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with progress.Progress(
+        console=console.Console(file=unescaped_stderr()), transient=True, redirect_stdout=False
+    ) as bar:
         task = bar.add_task(doing, total=None)
-        yield lambda share, doing: bar.update(task, total=1, completed=share, description=markup.escape(doing))
+        yield lambda share, doing: bar.update(task, total=1, completed=share, description=markup.escape(escaped(doing)))
 
 
 def json_lines(values: Iterable[object]) -> bytes:
@@ -108,7 +111,7 @@ def json_lines(values: Iterable[object]) -> bytes:
 def print_bytes(data: bytes) -> None:
     """Write to standard output, bypassing the console's encoding, because JSON is always UTF-8."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.write(escaped_json(data))
 
 
 def print_json(*values: object) -> None:
@@ -119,7 +122,8 @@ def print_table(headers: list[str], rows: list[list[str]]) -> None:
     """Print a table with right-aligned numbers. Unlike rich's tables, it never truncates a cell."""
     from rich.cells import cell_len
 
-    lines = [headers, *(line for row in rows for line in zip_longest(*map(str.splitlines, row), fillvalue=""))]
+    cells = ([escaped(cell).splitlines() for cell in row] for row in [headers, *rows])
+    lines = [line for row in cells for line in zip_longest(*row, fillvalue="")]
     columns = []
     for column in zip(*lines, strict=True):
         width, right = max(map(cell_len, column)), all(map(_NUMBER_OR_BLANK, column[1:]))

@@ -54,7 +54,7 @@ def backup(
     json: Json = False,
 ) -> None:
     """Make one of the rotating backups now. To restore one, 'copy' it to a new file."""
-    from qa_anomaly.project.backups import backups_of
+    from qa_anomaly.project.backups import DAMAGE_FOUND, backups_of
     from qa_anomaly.project.storage.engines import engine_for
 
     if not list_only:
@@ -63,14 +63,20 @@ def backup(
     else:
         backups = backups_of(engine_for(target)(target).location)
     if json:
-        print_json({"backups": [{"path": str(each.path), "time": each.time, "bytes": each.size} for each in backups]})
+        listed = [
+            {"path": str(each.path), "time": each.time, "bytes": each.size, "damaged": each.damage > 0}
+            for each in backups
+        ]
+        print_json({"backups": listed})
     elif not list_only:
         print(backups[0].path)
     elif backups:
-        rows = [[f"{each.time:%Y-%m-%d %H:%M}", f"{each.size / 2**20:,.1f}", str(each.path)] for each in backups]
-        print_table(["Made", "MB", "File"], rows)
+        rows = [[f"{e.time:%Y-%m-%d %H:%M}", f"{e.size / 2**20:,.1f}", e.note, str(e.path)] for e in backups]
+        print_table(["Made", "MB", "Note", "File"], rows)
     else:
         print("This computer has no backup of that project.")
+    if not list_only and backups[0].damage:
+        raise StorageError(DAMAGE_FOUND)
 
 
 @commands.command()

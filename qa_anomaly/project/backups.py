@@ -1,24 +1,36 @@
-"""Rotating backups. They are kept in this computer's own folder, so they survive the loss of a network share."""
+"""Rotating backups. They are kept in this computer's own folder, so they survive the loss of a network share.
 
+Each backup is checked as it is made. A label in its file name says that it is damaged, or why it is kept for good.
+"""
+
+import re
 import shutil
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from qa_anomaly.core.progress import Progress, quietly
+from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.errors import StorageError
 from qa_anomaly.project.copying import copy_database
 from qa_anomaly.project.home import data_folder
 from qa_anomaly.project.storage import documents
 from qa_anomaly.project.storage.database import SUFFIX, Database
+from qa_anomaly.project.storage.file_database import FileDatabase
+from qa_anomaly.project.storage.integrity import continues, count_damage, read_checkpoint
 from qa_anomaly.project.storage.locations import is_url, short_name
 from qa_anomaly.project.storage.new_files import PARTIAL
 
 INTERVAL = timedelta(hours=1)
+DAMAGE_FOUND = (
+    "The latest backup found damaged records in the project. The last sound backup, if there is one, is kept for good. "
+    "Verify the records to see which they are."
+)
 _NEWEST, _DAYS, _WEEKS = 3, 4, 4  # keep the newest 3, and the last of each of 4 days and 4 weeks
 _STAMP = "%Y-%m-%dT%H-%M-%S.%fZ"
 _ORIGIN = "origin.txt"
+_LAST_SOUND, _BEFORE_LOSS = "last sound", "before records were lost"
+_DAMAGED = re.compile(r"damaged (\d+)").fullmatch
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,23 @@ class Backup:
     @property
     def name(self) -> str:
         return short_name(self.origin)
+
+    @property
+    def label(self) -> str:
+        return self.path.stem.partition(" ")[2]
+
+    @property
+    def damage(self) -> int:
+        """The number of problems that were found in it."""
+        return int(found[1]) if (found := _DAMAGED(self.label)) else 0
+
+    @property
+    def is_rotated(self) -> bool:
+        return not self.label or self.damage > 0
+
+    @property
+    def note(self) -> str:
+        return "Damaged" if self.damage else f"Kept: {self.label}" if self.label else ""
 
 
 def every_backup() -> list[Backup]:
@@ -59,29 +88,84 @@ def is_due(database: Database) -> bool:
 
 
 def back_up(database: Database, progress: Progress = quietly, kept_as: str = "") -> Backup:
-    """Make a backup, and only then rotate the old ones. One that is `kept_as` something is never rotated out."""
-    folder = _folder(database.location)
-    path = folder / f"{datetime.now(UTC):{_STAMP}}{f' {kept_as}'.rstrip()}{SUFFIX}"
+    """Make a backup, and only then rotate the old ones. One that is `kept_as` something is never rotated out.
+
+    A project with damaged rows is backed up too, as its newer records are nowhere else.
+    """
+    folder, time = _folder(database.location), datetime.now(UTC)
+    unchecked = folder / f"{time:{_STAMP}}{PARTIAL}"
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if not _backups_in(folder):
-            (folder / _ORIGIN).write_text(database.location, "utf-8")
-        _remove_leftovers(folder)
-        needed = 0 if is_url(database.location) else 2 * Path(database.location).stat().st_size
-        if shutil.disk_usage(folder).free < needed:  # a backup must not take the room that verdicts need
-            raise StorageError(f"There is no room for a backup in {folder}. Free {needed / 2**20:,.0f} MB there.")
+        _prepare(folder, database)
+        copy_database(database, unchecked, part_of(progress, 0, 0.4))
+        damage = 0 if kept_as else _damage_of(unchecked, part_of(progress, 0.4, 0.9))
+        if damage:
+            _keep_last_sound(folder, part_of(progress, 0.9, 1))
+        _keep_lost_records(folder, database)
+        path = _labelled(unchecked, f"damaged {damage}" if damage else kept_as)
     except OSError as error:
         raise StorageError(f"Cannot make a backup in {folder}: {error.strerror}. Check that folder.") from error
-    copy_database(database, path, progress)
+    finally:
+        with suppress(OSError):
+            unchecked.unlink()
     with suppress(OSError):
         path.chmod(path.stat().st_mode & ~0o222)  # read-only, so that nobody records into a backup
     made = next(each for each in _backups_in(folder) if each.path == path)
-    backups = [each for each in _backups_in(folder) if " " not in each.path.stem]
-    for old in set(backups) - _kept(backups) - {made}:
+    # Those from a wrong clock's future would pass for the newest, and push the real ones out.
+    backups = [each for each in _backups_in(folder) if each.is_rotated and each.time <= made.time]
+    for old in set(backups) - _kept(backups):
         with suppress(OSError):  # it may be open; the next rotation tries again
             old.path.chmod(0o600)  # Windows deletes no read-only file
             old.path.unlink()
     return made
+
+
+def _prepare(folder: Path, database: Database) -> None:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # the project itself may be closed to this computer's users
+    if not _backups_in(folder):
+        (folder / _ORIGIN).write_text(database.location, "utf-8")
+    _remove_leftovers(folder)
+    needed = 0 if is_url(database.location) else 2 * Path(database.location).stat().st_size
+    if shutil.disk_usage(folder).free < needed:  # a backup must not take the room that verdicts need
+        raise StorageError(f"There is no room for a backup in {folder}. Free {needed / 2**20:,.0f} MB there.")
+
+
+def _damage_of(path: Path, progress: Progress) -> int:
+    try:
+        with closing(FileDatabase.open(path)) as backup:
+            return count_damage(backup, progress)
+    except StorageError:
+        return 1
+
+
+def _keep_last_sound(folder: Path, progress: Progress) -> None:
+    """Take the newest sound backup out of the rotation. It is checked again, since release 0.1.0 checked none."""
+    for each in _backups_in(folder):
+        if each.label == _LAST_SOUND:
+            return
+        if not each.label:
+            damage = _damage_of(each.path, progress)
+            _labelled(each.path, f"damaged {damage}" if damage else _LAST_SOUND)
+            if not damage:
+                return
+
+
+def _keep_lost_records(folder: Path, database: Database) -> None:
+    """Take the newest backup out of the rotation if it has records that the project no longer has."""
+    now = datetime.now(UTC)
+    newest = next((each for each in _backups_in(folder) if each.time <= now), None)
+    if newest and newest.is_rotated:
+        try:
+            with closing(FileDatabase.open(newest.path)) as backup, backup.read() as connection:
+                checkpoint = read_checkpoint(connection)
+        except StorageError:
+            return
+        with database.read() as connection:
+            if not continues(connection, checkpoint):
+                _labelled(newest.path, _BEFORE_LOSS)
+
+
+def _labelled(path: Path, label: str) -> Path:
+    return path.rename(path.with_name(f"{path.stem.partition(' ')[0]} {label}".rstrip() + SUFFIX))
 
 
 def _kept(backups: list[Backup]) -> set[Backup]:

@@ -2,7 +2,8 @@
 
 import tempfile
 import weakref
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from sqlalchemy.schema import CreateColumn
 
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.core.unit_ids import is_inspection, numbers_of
-from qa_anomaly.errors import StorageError
+from qa_anomaly.errors import ReadOnlyError, StorageError
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.backups import back_up
@@ -50,6 +51,30 @@ _RIGHTS = text(
 _IS_OWNER = text("SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = CAST('inspections' AS regclass)")
 
 
+class _UpgradedCopy(FileDatabase):
+    """Stands in for a file of an older format that cannot be written. It shows that file as it was when opened."""
+
+    holder = ""  # the other computer's claim on the file, if that is why
+
+    def held_elsewhere(self) -> str:
+        return (
+            self.holder and f"{self.holder} It has an older format, so later records show only when you open it again."
+        )
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        if self.holder:
+            raise ReadOnlyError(self.held_elsewhere())
+        with super().write() as connection:
+            yield connection
+
+    def clear_lock(self) -> None:
+        if self.holder:
+            with closing(FileDatabase.open(self.location)) as source:
+                source.clear_lock()
+            self.holder = f"The lock on {self.path.name} is cleared, and this is a read-only copy."
+
+
 def upgraded(database: Database, progress: Progress) -> Database:
     """Return the project in the current format. A file that cannot be written, such as a backup, is left as it is."""
     try:
@@ -78,8 +103,8 @@ def _upgraded_copy(source: FileDatabase, progress: Progress) -> Database:
     with closing(FileDatabase.open(path)) as scratch:
         _upgrade(scratch, part_of(progress, 0.3, 1))
     path.chmod(0o400)
-    copy = FileDatabase.open(path)
-    copy.location = source.location
+    copy = _UpgradedCopy.open(path)
+    copy.location, copy.holder = source.location, source.held_elsewhere()
     weakref.finalize(copy, folder.cleanup)
     return copy
 

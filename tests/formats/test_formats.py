@@ -165,3 +165,19 @@ def test_the_newest_fixture_uses_every_table_that_is_still_written(tmp_path):
 def test_a_stored_document_has_every_field_of_its_live_class(live):
     fields = getattr(live, "__struct_fields__", None) or [each.name for each in dataclasses.fields(live)]
     assert set(_DOCUMENT_TYPES[live].__struct_fields__) == set(fields)
+
+
+def test_an_old_file_that_another_computer_holds_names_it_and_can_be_unlocked(tmp_path, command, monkeypatch):
+    path = stored_project(1, tmp_path / "old.qaproj", tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr("socket.gethostname", lambda: "LINE-1")
+        line = FileDatabase.open(path)
+    with closing(line), Project.open(path) as office:
+        assert "LINE-1" in office.state().read_only and "open it again" in office.state().read_only
+        with pytest.raises(QaError, match="on LINE-1"):
+            office.inspect("new", USUAL)
+        left = line.lock.path.read_bytes()
+    line.lock.path.write_bytes(left)
+    assert command("unlock", path)[1] == "The lock is cleared.\n"
+    with Project.open(path) as office:
+        assert office.inspect("new", USUAL).verdict == "OK"

@@ -10,7 +10,7 @@ from qa_anomaly.core.inspection import Entry
 from qa_anomaly.errors import Cancelled, DamagedError, StorageError
 from qa_anomaly.project import backups
 from qa_anomaly.project.storage import file_copies, schema
-from tests.servers import run_sql
+from tests.servers import run_sql, tamper
 
 
 def all_rows(location):
@@ -128,3 +128,64 @@ def test_a_backup_does_not_take_the_last_room(example_path, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
     with Project.open(example_path) as project, pytest.raises(StorageError, match="no room"):
         project.back_up()
+
+
+def flip_a_reading(project):
+    readings = bytearray(run_sql(project.database.location, "SELECT readings FROM chunks")[0][0])
+    readings[5000] ^= 1
+    tamper(project, "chunks", "UPDATE chunks SET readings = ?", bytes(readings))
+
+
+def verifies(backup):
+    with Project.open(backup.path) as project:
+        return project.verify().ok
+
+
+def test_the_last_sound_backup_outlives_any_number_of_damaged_ones(example, usual_engine, command):
+    example.back_up()
+    example.inspect("A", usual_engine)
+    sound = example.back_up()
+    flip_a_reading(example)
+    example.inspect("B", usual_engine)
+    for _ in range(5):
+        example.back_up()
+    kept = backups.backups_of(example.database.location)
+    assert [(each.note, verifies(each)) for each in kept] == [("Damaged", False)] * 3 + [("Kept: last sound", True)]
+    assert kept[-1].time == sound.time
+    assert run_sql(kept[0].path, "SELECT max(id) FROM inspections") == [(4,)]
+    code, _, error = command("backup", example.database.location)
+    assert code == 2 and "found damaged records" in error
+    assert "Kept: last sound" in command("backup", example.database.location, "--list")[1]
+
+
+def test_a_backup_that_was_never_checked_does_not_pass_for_the_last_sound_one(example):
+    sound = example.back_up()
+    flip_a_reading(example)
+    unchecked = sound.path.with_name(f"{datetime.now(UTC):%Y-%m-%dT%H-%M-%S.%fZ}.qaproj")
+    example.copy_to(unchecked)
+    for _ in range(4):
+        example.back_up()
+    assert [each.time for each in backups.backups_of(example.database.location) if verifies(each)] == [sound.time]
+
+
+def test_the_backup_with_records_that_the_project_has_lost_is_kept(example_path, usual_engine):
+    older = example_path.read_bytes()
+    with Project.open(example_path) as project:
+        project.inspect("A", usual_engine)
+        project.back_up()
+    example_path.write_bytes(older)
+    with Project.open(example_path) as project:
+        for _ in range(5):
+            project.back_up()
+    *rotated, kept = backups.backups_of(str(example_path))
+    assert (len(rotated), kept.note) == (3, "Kept: before records were lost")
+    assert run_sql(kept.path, "SELECT serial FROM inspections WHERE id = 3") == [("A",)]
+
+
+def test_backups_from_a_clock_that_ran_ahead_push_out_no_real_one(example_path):
+    with Project.open(example_path) as project:
+        made = [project.back_up()]
+        for weeks in range(1, 6):
+            age(made[0], -timedelta(weeks=weeks), keep=True)
+        made += [project.back_up(), project.back_up()]
+    assert backups.backups_of(str(example_path))[5:] == made[::-1]

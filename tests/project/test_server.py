@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 
 import psycopg
@@ -13,7 +14,7 @@ from qa_anomaly.errors import InputError, LoginError, StorageError, UnconfirmedE
 from qa_anomaly.project.storage.inspection_rows import append_inspections
 from qa_anomaly.project.storage.locations import without_passwords
 from qa_anomaly.project.storage.server_database import ServerDatabase
-from tests.servers import run_sql
+from tests.servers import binaries, run_sql
 
 PASSWORD = "s3cret"
 
@@ -173,3 +174,48 @@ def test_a_batch_that_the_server_refuses_or_never_gets_is_explained(example_url,
         with pytest.raises(UnreachableError):
             station.inspections.record(entries)
         assert station.state().inspection_count == 2
+
+
+def test_an_engineer_who_is_made_a_station_after_a_restore_under_another_name_cannot_approve(
+    login_url, example_url, cluster, usual_engine
+):
+    engineer, station, restored = login_url("engineer"), login_url("station"), cluster.new_database()
+    dump = subprocess.run([binaries() / "pg_dump", example_url], check=True, capture_output=True).stdout
+    subprocess.run([binaries() / "psql", restored], input=dump, check=True, capture_output=True)
+    old, new = (each.rpartition("/")[2] for each in (example_url, restored))
+    with Project.open(restored) as owner:
+        owner.roles.give(f"{old}-engineer", "station")
+        assert owner.roles.logins() == {"station": [f"{old}-engineer", f"{old}-station"], "engineer": []}
+    for url in (engineer, station):
+        with Project.open(url.removesuffix(old) + new) as project:
+            assert project.inspect("A", usual_engine).verdict == "OK"
+            with pytest.raises(StorageError, match="may not"):
+                project.approve(1)
+    with Project.open(engineer) as original:
+        original.approve(1)
+
+
+def test_no_login_is_called_a_station_while_it_keeps_other_rights(login_url, example_url):
+    url, name = login_url("engineer"), example_url.rpartition("/")[2]
+    login = f"{name}-engineer"
+    run_sql(
+        example_url, f'CREATE ROLE {name}_office ROLE "{login}"; GRANT ALL ON approvals TO {name}_office, "{login}"'
+    )
+    with Project.open(example_url) as owner, Project.open(url) as project:
+        with pytest.raises(InputError, match="could still add to approvals"):
+            owner.roles.give(login, "station")
+        assert owner.roles.logins()["engineer"] == [login]
+        run_sql(example_url, f"REVOKE ALL ON approvals FROM {name}_office")
+        owner.roles.give(login, "station")
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            run_sql(url, "INSERT INTO approvals SELECT * FROM approvals")
+        assert len(project.units()) == 2002
+
+
+def test_a_copy_into_another_logins_database_names_the_cause(example_path, server_url, cluster, command):
+    name = server_url.rpartition("/")[2]
+    run_sql(
+        server_url, f"CREATE ROLE {name}_guest LOGIN PASSWORD '{PASSWORD}'; REVOKE CREATE ON SCHEMA public FROM PUBLIC"
+    )
+    code, _, error = command("copy", example_path, cluster.url(name, f"{name}_guest:{PASSWORD}"))
+    assert code == 2 and "does not own that database" in error and "engineer" not in error

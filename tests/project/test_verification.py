@@ -11,24 +11,8 @@ from qa_anomaly import Project, QaError
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.errors import Cancelled, DamagedError
 from qa_anomaly.project.storage import documents, schema
-from qa_anomaly.project.storage.guards import SQLITE_TRIGGERS
 from qa_anomaly.project.storage.rows import checksum_of
-from tests.servers import run_sql
-
-
-def tamper(project, table, statement, *parameters):
-    """As someone would who knows the guards, and puts them back afterwards."""
-    location = project.database.location
-    if "://" in location:
-        off, on = [f"ALTER TABLE {table} DISABLE TRIGGER ALL"], [f"ALTER TABLE {table} ENABLE TRIGGER ALL"]
-    else:
-        names = [f"guard_{table}_update", f"guard_{table}_delete"]
-        off, on = [f"DROP TRIGGER {name}" for name in names], [SQLITE_TRIGGERS[name] for name in names]
-    for each in off:
-        run_sql(location, each)
-    run_sql(location, statement, *parameters)
-    for each in on:
-        run_sql(location, each)
+from tests.servers import run_sql, tamper
 
 
 def forge(project, inspection_id, column, value):

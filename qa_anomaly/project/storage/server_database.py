@@ -75,6 +75,11 @@ class ServerDatabase(Database):
                     raise StorageError(f"{database.location} holds a project already. Choose an empty database.")
                 if connection.exec_driver_sql("SHOW server_encoding").scalar() != "UTF8":
                     raise StorageError(f"{database.name} cannot hold every name. Create it with the encoding UTF8.")
+                if not connection.exec_driver_sql("SELECT has_schema_privilege(current_schema(), 'CREATE')").scalar():
+                    raise StorageError(
+                        f"This login may not create tables in {database.name}, because it does not own that database. "
+                        "Connect as the database's owner, or create one with 'createdb --owner=LOGIN'."
+                    )
                 schema.metadata_of(version).create_all(connection, checkfirst=False)
                 fill(connection)
                 guards.add_guards(connection, schema.record_tables(version))
