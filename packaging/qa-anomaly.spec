@@ -10,6 +10,8 @@ analysis = Analysis(
     pathex=[str(root)],
     datas=[
         *((str(root / folder), f"qa_anomaly/{folder}") for folder in ("resources", "docs")),
+        *collect_data_files("biip"),
+        *copy_metadata("biip"),
         *collect_data_files("chardet"),
         *copy_metadata("qa-anomaly"),
     ],

@@ -4,10 +4,13 @@ import re
 from dataclasses import dataclass, field
 from uuid import uuid4
 
+from qa_anomaly.core.codes import Code
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.language import tr
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.errors import InputError
+
+LOT, PART_NUMBER = "Lot", "Part number"  # the tags that a code sets
 
 
 @dataclass(eq=False)
@@ -19,7 +22,8 @@ class TypedUnit:
     first_entered: dict[str, str] = field(default_factory=dict)
     questioned: set[str] = field(default_factory=set)  # each reading is asked for again at most once
     repeat: str = ""
-    tags: dict[str, str] = field(default_factory=dict)
+    code: str = ""  # the scanned code that the serial was taken from
+    tags: dict[str, str] = field(default_factory=dict)  # its own; the Station's are added when it is submitted
     operator: str = ""
     key: str = field(default_factory=lambda: uuid4().hex)
     maybe_recorded: bool = False  # saving it failed, perhaps only after the commit
@@ -57,11 +61,19 @@ class TypedUnit:
     def type(self, name: str | None, text: str) -> None:
         """Set the text of a reading, or of the serial if `name` is None."""
         if name is None:
-            self.serial, self.counted, self.repeat = text, False, ""
+            if self.code:  # what that code said was about another serial
+                self.tags = {tag: value for tag, value in self.tags.items() if tag not in (LOT, PART_NUMBER)}
+            self.serial, self.counted, self.repeat, self.code = text, False, "", ""
         else:
             self.readings[name] = text
         if self.maybe_recorded:  # its key stands for what was sent
             self.key, self.maybe_recorded = uuid4().hex, False
+
+    def take_code(self, scanned: str, code: Code) -> None:
+        """Take the serial from a code, and with it the tags that belong to this unit alone."""
+        self.type(None, code.serial)
+        tags = {LOT: code.lot, PART_NUMBER: next(iter(code.part_numbers), code.gtin)}
+        self.code, self.tags = scanned, self.tags | {name: value for name, value in tags.items() if value}
 
 
 def next_serial(serial: str) -> str:

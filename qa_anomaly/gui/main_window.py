@@ -13,7 +13,7 @@ from qa_anomaly.gui.welcome import Welcome
 _MENU_ORDER = {
     "File": "new_from_file new_from_drawing | open recent connect restore | save_copy copy_to_server | close | quit",
     "Project": "| report model_record export_units | holds audit | verify clear_lock",
-    "Station": "station_mode passphrase",
+    "Station": "station_mode sign_in passphrase",
     "Help": "manual example | about",
 }
 

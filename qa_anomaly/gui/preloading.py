@@ -20,6 +20,7 @@ _WITHOUT_QT = (
     "scipy.stats",
     "contourpy",
     "numpy.ma",
+    "biip.gs1_messages",
     "qa_anomaly.project.reporting",
     "qa_anomaly.gui.dialogs.importing.outcome",
     *("cProfile", "multiprocessing.connection", "pydoc", "xml.etree.ElementTree"),  # for pyqtgraph

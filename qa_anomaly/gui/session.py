@@ -27,9 +27,16 @@ _POLL_MS = 500  # so that a change reaches every station well within two seconds
 
 
 @dataclass(frozen=True)
+class SignIn:
+    engineer: str
+    passphrase: str
+
+
+@dataclass(frozen=True)
 class PassphraseRequest:
     reason: str
-    answer: Callable[[str], object]
+    engineer: str  # the name to offer
+    answer: Callable[[SignIn], object]
     decline: Callable[[], object]
 
 
@@ -50,6 +57,7 @@ class Session(QObject):
     def __init__(self, project: "Project", state: "State", runner: TaskRunner) -> None:
         super().__init__()
         self.project, self.state, self.runner = project, state, runner
+        self.operator = project.operator  # at the Station. This name goes on inspections, and on nothing else
         self.units: Units | None = None  # may lag behind `state`; see `need_units`
         self.revision = 0  # goes up when `units` gains or loses an import, a label, a hold or a disposition
         self.filter = UnitFilter()  # of the Units page, for reports
@@ -85,14 +93,14 @@ class Session(QObject):
         failed: Callable[[QaError], object] | None = None,
         shown: bool = True,
         stopped: Callable[[], object] | None = None,
-        passphrase: str | None = None,
+        sign_in: SignIn | None = None,
     ) -> None:
         """Do the same as `store`, with progress and Cancel. Ask for the passphrase if the action needs it."""
         report = failed or self.runner.failed.emit
 
         def job(progress: Progress) -> "tuple[T, State | QaError]":
-            if passphrase is not None:
-                self.project.access.unlock(passphrase)
+            if sign_in:
+                self.project.access.unlock(sign_in.passphrase, sign_in.engineer)
             return action(self.project, progress), self._read_state()
 
         def finish(outcome: "tuple[T, State | QaError]") -> None:
@@ -103,7 +111,8 @@ class Session(QObject):
         def fail(error: QaError) -> None:
             if isinstance(error, PassphraseError):
                 retry = partial(self.store_long, action, done, failed, shown, stopped)
-                self.passphrase_needed.emit(PassphraseRequest(str(error), retry, lambda: report(error)))
+                engineer = sign_in.engineer if sign_in else self.project.operator
+                self.passphrase_needed.emit(PassphraseRequest(str(error), engineer, retry, lambda: report(error)))
             elif not self._closed:
                 report(error)
 

@@ -43,15 +43,15 @@ class StatusBar(QStatusBar):
         if session:
             session.said.connect(self.say)
             session.exported.connect(self._offer_to_open)
-            session.reachable_changed.connect(self._show_facts)
-        self._show_facts()
+            session.reachable_changed.connect(self.show_facts)
+        self.show_facts()
 
     def say(self, news: str) -> None:
         self.showMessage(news, 20_000)
 
     def note_page(self, title: str) -> None:
         self._visited = [*(each for each in self._visited if each != title), title]
-        self._show_facts()
+        self.show_facts()
 
     def _offer_to_open(self, path: Path) -> None:
         """Show a link to the exported file until the status message changes."""
@@ -59,13 +59,13 @@ class StatusBar(QStatusBar):
         self._open.setVisible(not (self._session and self._session.in_station_mode))
 
     def _tasks_changed(self) -> None:
-        self._show_facts()
+        self.show_facts()
         if self._runner.shown():
             self._progress.start()
         else:
             self._progress.stop()
 
-    def _show_facts(self) -> None:
+    def show_facts(self) -> None:
         if not (session := self._session):
             self.facts.clear()
             self.next_step.hide()
@@ -73,12 +73,14 @@ class StatusBar(QStatusBar):
         state = session.state
         model = f"Model {state.in_force.version}" if state.in_force else "No model"
         model_state = "suspended" if state.suspended_by else "in force"
-        name, operator = (
+        engineer = session.project.context.engineer
+        name, person = (
             self.fontMetrics().elidedText(each, Qt.TextElideMode.ElideMiddle, _WIDEST_NAME)
-            for each in (session.project.database.name, session.project.operator)
+            for each in (session.project.database.name, engineer or session.operator)
         )
         trouble = ["⚠ Project unreachable"] if session.unreachable else ["Read-only"] if state.read_only else []
-        self.facts.setText("   ·   ".join([*trouble, name, f"{model} {model_state}", f"Operator: {operator}"]))
+        who = f"{'Engineer' if engineer else 'Operator'}: {person}"
+        self.facts.setText("   ·   ".join([*trouble, name, f"{model} {model_state}", who]))
         self._next_page, step = self._next_step(session)
         is_wanted = self._next_page not in ("", *self._visited[-1:]) and not session.in_station_mode
         show_text(self.next_step, f"Next: {step}" if is_wanted else "")

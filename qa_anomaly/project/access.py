@@ -30,7 +30,7 @@ def _hashed(passphrase: str, salt: bytes) -> _Hash:
 
 class Access:
     def __init__(self, context: Context, audit: Audit) -> None:
-        self._database, self._audit = context.database, audit
+        self._context, self._database, self._audit = context, context.database, audit
         self._proven: _Hash | None = None
         self._last_read: list[_Hash | None] = []
         self._used = 0.0
@@ -38,17 +38,20 @@ class Access:
     def is_protected(self) -> bool:
         return self._current() is not None
 
-    def unlock(self, passphrase: str) -> None:
-        """Check the passphrase, and stay unlocked until `lock` is called or the passphrase is changed elsewhere."""
+    def unlock(self, passphrase: str, engineer: str = "") -> None:
+        """Check the passphrase, and stay unlocked until `lock` is called or the passphrase is changed elsewhere.
+
+        Until `lock`, everything but inspections is signed with the name `engineer`, if one is given.
+        """
         stored = self._current()
         if stored and not hmac.compare_digest(_hashed(passphrase, stored.salt).scrypt, stored.scrypt):
             raise PassphraseError("That is not the engineer's passphrase. Try again.")
-        self._proven, self._used = stored, monotonic()
+        self._proven, self._used, self._context.engineer = stored, monotonic(), " ".join(engineer.split())
 
     def lock(self, unused_for: float = 0) -> None:
         """Lock again, unless the passphrase was needed within the last `unused_for` seconds."""
         if monotonic() - self._used >= unused_for:
-            self._proven = None
+            self._proven, self._context.engineer = None, ""
 
     def require(self, connection: Connection, doing: str) -> None:
         """Raise unless unlocked. Call it inside the transaction that makes the change."""

@@ -17,7 +17,8 @@ class Context:
     database: Database
     operator: str = field(default_factory=getpass.getuser)
     station: str = field(default_factory=socket.gethostname)
+    engineer: str = ""  # who unlocked the project, for as long as it stays unlocked
 
     def stamp(self) -> dict[str, str]:
         """Return the `author` and `time` columns of a new row."""
-        return {"author": self.operator, "time": now().isoformat()}
+        return {"author": self.engineer or self.operator, "time": now().isoformat()}

@@ -10,7 +10,7 @@ import polars as pl
 
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.core.units import FACTS, Units
+from qa_anomaly.core.units import FACTS, Units, hashes_of
 from qa_anomaly.project.storage.chunks import TAG_PREFIX
 from qa_anomaly.project.unit_status import with_verdict_status
 from qa_anomaly.stats.arrays import Floats
@@ -88,6 +88,8 @@ def gathered(frames: list[pl.DataFrame]) -> pl.DataFrame:
 def appended(frame: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
     """Append rows. Short chunks are merged, since each slows a search, but a long one is never copied again."""
     added, last = _one_spelling(added, frame.columns), frame["id"].chunk_lengths()[-1]
+    tags = [each for each in added if each.name.startswith(TAG_PREFIX)]
+    added = added.with_columns(_known_spellings(each, frame.get_column(each.name, default=each[:0])) for each in tags)
     if last + len(added) < _LONG:
         start = len(frame) - last
         frame, added = frame[:start], pl.concat([frame[start:], added], how="diagonal", rechunk=True)
@@ -117,3 +119,16 @@ def _one_spelling(frame: pl.DataFrame, known: list[str]) -> pl.DataFrame:
         spellings[name_key(name)].append(name)
     present = {names[0]: [each for each in names if each in frame] for names in spellings.values()}
     return frame.select(pl.coalesce(*dict.fromkeys(names)).alias(first) for first, names in present.items() if names)
+
+
+def _known_spellings(added: pl.Series, known: pl.Series) -> pl.Series:
+    """Merge a tag's values such as `m1` and `M1`, under the spelling that came first."""
+    values = added.unique(maintain_order=True).drop_nulls()
+    if values.is_in(known.tail(1000).implode()).all():  # as for nearly every new unit
+        return added
+    spellings = pl.concat([known.unique(), values]).drop_nulls()
+    table = pl.DataFrame({"spelling": spellings, "key": hashes_of(spellings)})
+    table = table.with_columns(first=pl.col("spelling").first().over("key")).filter(
+        pl.col("spelling") != pl.col("first")
+    )
+    return added.replace(table["spelling"], table["first"]) if len(table) else added

@@ -1,27 +1,37 @@
-"""Asks for the engineer's passphrase, or for a new one."""
+"""Asks for the engineer's name and passphrase, or for a new passphrase."""
 
 from collections.abc import Callable
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QLayout, QLineEdit, QWidget
 
 from qa_anomaly.gui.dialogs.dialog import Dialog
-from qa_anomaly.gui.session import PassphraseRequest
+from qa_anomaly.gui.session import PassphraseRequest, SignIn
 from qa_anomaly.gui.widgets import button, column, label, line_edit
 
 _HIDDEN = QLineEdit.EchoMode.Password
+_LONGEST_NAME = 200
 _TIMEOUT_MS = 60_000  # a question that an operator opened by mistake must not block the Station for long
 
 
-def ask_passphrase(parent: QWidget, request: PassphraseRequest) -> None:
-    field = line_edit("Engineer's passphrase", echoMode=_HIDDEN)
-    dialog = Dialog(parent, "Engineer's passphrase")
-    dialog.lay_out(label(request.reason, wrap=True), field, action=button("Unlock", dialog.accept, "primary"))
-    dialog.accepted.connect(lambda: request.answer(field.text()))
+def ask_passphrase(parent: QWidget, request: PassphraseRequest, protected: bool = True) -> None:
+    """Ask who the engineer is and, if the project is `protected`, for the passphrase."""
+    name = line_edit("Your name, for the record", text=request.engineer, maxLength=_LONGEST_NAME)
+    fields = [line_edit("Engineer's passphrase", echoMode=_HIDDEN), name] if protected else [name]
+    dialog = Dialog(parent, "Sign in as engineer", manual="station#who-signs-a-record")
+    action = button("Unlock" if protected else "Sign in", dialog.accept, "primary")
+    dialog.lay_out(label(request.reason, wrap=True), *map(_titled, fields), action=action)
+    name.textChanged.connect(lambda text: action.setEnabled(bool(text.strip())))
+    dialog.accepted.connect(lambda: request.answer(SignIn(name.text(), fields[0].text() if protected else "")))
     dialog.rejected.connect(request.decline)
     QTimer.singleShot(_TIMEOUT_MS, dialog, dialog.reject)
-    field.setFocus()
+    name.selectAll()
+    fields[0].setFocus()
     dialog.open()
+
+
+def _titled(field: QLineEdit) -> QLayout:
+    return column(label(field.accessibleName()), field, spacing=4)
 
 
 class NewPassphraseDialog(Dialog):
@@ -39,7 +49,7 @@ class NewPassphraseDialog(Dialog):
         )
         self.lay_out(
             label(about, wrap=True),
-            *(column(label(each.accessibleName()), each, spacing=4) for each in (self._first, self._second)),
+            *map(_titled, (self._first, self._second)),
             self._problem,
             action=button("Change" if protected else "Set", self.accept, "primary"),
             aside=[button("Remove the passphrase", lambda: self._choose(""))] if protected else [],

@@ -1,14 +1,15 @@
 """Switches Station mode (full screen, for entry only) on and off, and sets the passphrase that guards it."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QAction
 
 import qa_anomaly as qa
 from qa_anomaly.errors import PassphraseError, QaError
-from qa_anomaly.gui.dialogs.passphrase import NewPassphraseDialog
-from qa_anomaly.gui.session import Session
+from qa_anomaly.gui.dialogs.passphrase import NewPassphraseDialog, ask_passphrase
+from qa_anomaly.gui.session import PassphraseRequest, Session, SignIn
 from qa_anomaly.gui.shell import Shell
 
 _RELOCK_AFTER = 300  # seconds after its last use at which the passphrase is needed again
@@ -25,6 +26,7 @@ class StationMode(QObject):
         window.commands["station_mode"].setAutoRepeat(False)
         window.may_close = self._may_close
         window.installEventFilter(self)
+        window.add_command("sign_in", "Station", "Sign in as &engineer…", self._sign_in)
         window.add_command("passphrase", "Station", "Engineer's &passphrase…", self._change_passphrase)
         self._timer = QTimer(self, interval=5000)
         self._timer.timeout.connect(self._lock_if_idle)
@@ -98,6 +100,19 @@ class StationMode(QObject):
     def _lock_if_idle(self) -> None:
         if session := self._window.session:
             session.project.access.lock(unused_for=_RELOCK_AFTER)
+            self._window.status.show_facts()
+
+    def _sign_in(self) -> None:
+        def ask(session: Session, protected: bool) -> None:
+            def answer(sign_in: SignIn) -> None:
+                session.store_long(lambda *_: None, failed=self._report, shown=False, sign_in=sign_in)
+
+            reason = "Your decisions, plan edits and approvals will carry your name until you go back to the Station."
+            request = PassphraseRequest(reason, session.project.operator, answer, lambda: None)
+            ask_passphrase(self._window, request, protected)
+
+        if session := self._window.session:
+            session.store(lambda project: project.access.is_protected(), partial(ask, session))
 
     def _change_passphrase(self) -> None:
         def ask(session: Session, protected: bool) -> None:

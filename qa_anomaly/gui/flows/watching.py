@@ -78,7 +78,9 @@ class WatchFlow(QObject):
 
         def found(entries: list[Entry]) -> None:
             if entries and watch is self.watch:
-                session.store(lambda project: project.inspections.record(entries), recorded, rest)
+                session.store(
+                    lambda project: project.inspections.record(entries, operator=session.operator), recorded, rest
+                )
             else:
                 rest()
 

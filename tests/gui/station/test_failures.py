@@ -1,5 +1,6 @@
 """Slow and failed commits, crashes, plan edits and verdicts from elsewhere."""
 
+import shutil
 import subprocess
 import sys
 import threading
@@ -250,3 +251,39 @@ def test_a_verdict_from_a_file_takes_an_idle_panel_but_hides_no_inspect(station)
     station.look()
     station.type("B")
     assert unseen(station) == "F2"
+
+
+@pytest.mark.parametrize("ending", ["restart", "crash"])
+def test_the_red_bar_stays_until_it_is_acknowledged(station, ending):
+    station.type("".join(station.keys_for(serial, Heat="655") for serial in "ABC") + station.keys_for("D"))
+    assert unseen(station) == "A, B, C"
+    if ending == "crash":  # only what is on the disk by now survives
+        journal = station.driver.window.workspace.page("Station").controller.journal
+        station.driver.qtbot.waitUntil(lambda: journal.path.exists() and '"C"}' in journal.path.read_text())
+        journal._write = lambda _: None
+    station.restart()
+    assert unseen(station) == "A, B, C"
+    station.press("F4")
+    station.restart()
+    assert unseen(station) == "B, C"
+    station.press("Shift+F4")
+    station.restart()
+    assert unseen(station) == ""
+
+
+def test_an_inspect_that_is_on_the_panel_at_a_restart_is_in_the_red_bar_afterwards(station):
+    station.enter("A", Heat="655")
+    station.restart()
+    assert unseen(station) == "A"
+
+
+def test_the_red_bar_outlasts_the_record_that_it_names(station, built_example):
+    station.enter("A", Heat="655")
+    location = station.project.database.location
+    station.driver.stop()
+    station.driver.start()
+    shutil.copy(built_example, location)
+    station.driver.open(location)
+    station.press("F4")
+    assert unseen(station) == "A"
+    assert "no longer has the record of A" in station.driver.texts()

@@ -1,11 +1,14 @@
 """Station mode, and the passphrase in the window."""
 
+import getpass
+
 import pytest
 from PySide6.QtGui import QAction, QShortcut
 from PySide6.QtWidgets import QApplication
 
 from qa_anomaly.errors import PassphraseError
 from qa_anomaly.gui.flows import station_mode
+from qa_anomaly.gui.pages.characteristics.table import COLUMNS
 
 
 @pytest.fixture(autouse=True)
@@ -129,3 +132,51 @@ def test_the_passphrase_is_set_changed_and_removed_in_the_window(station):
     assert station.project.access.is_protected()
     answer(station, "two")
     assert not station.project.access.is_protected()
+
+
+def concede_and_edit(station):
+    """Record a concession and edit a tolerance, by keys."""
+    driver = station.driver
+    station.press("Ctrl+H")
+    table = driver.window.workspace.page("Units").table
+    table.setFocus()
+    table.selectRow(0)
+    station.press("Ctrl+D")
+    driver.click("Defective")
+    driver.click("Concession")
+    QApplication.activeModalWidget().note.setFocus()
+    answer(station, "Agreed with the customer")
+    page = driver.go_to("Characteristics")
+    page.grid.setFocus()
+    page.grid.setCurrentIndex(page.table.index(0, COLUMNS.index("upper")))
+    station.type("660\n")
+
+
+def signers(station):
+    return {(each.action, each.author) for each in station.project.audit.changes(limit=2)}
+
+
+def test_decisions_carry_the_name_of_the_engineer_who_unlocked_and_units_that_of_the_operator(locked):
+    locked.type("OP:Ana\n")
+    locked.press("F11")
+    answer(locked, "sesame\tEva Lind")
+    concede_and_edit(locked)
+    assert signers(locked) == {("disposition", "Eva Lind"), ("plan", "Eva Lind")}
+    assert "Engineer: Eva Lind" in locked.driver.texts()
+    locked.driver.window.session.store(lambda project: project.approve(project.fit()[0]))
+    locked.driver.settle()
+    assert locked.project.audit.changes(limit=1)[0].author == "Eva Lind"
+    locked.driver.go_to("Station")
+    locked.enter("A")
+    assert (locked.attempts("A")[0].operator, locked.project.context.engineer) == ("Ana", "")
+
+
+@pytest.mark.parametrize("engineer", ["", "Eva Lind"])
+def test_without_a_passphrase_a_decision_still_never_carries_the_operators_name(station, engineer):
+    station.type("OP:Ana\n")
+    if engineer:
+        station.driver.window.commands["sign_in"].trigger()
+        station.driver.settle()
+        answer(station, engineer)
+    concede_and_edit(station)
+    assert {author for _, author in signers(station)} == {engineer or getpass.getuser()}

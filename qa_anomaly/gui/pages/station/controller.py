@@ -6,11 +6,12 @@ behind it but never the typing. So no key is lost, and none can be taken for an 
 
 from collections.abc import Iterable
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
+from qa_anomaly.core.codes import Code
 from qa_anomaly.core.entry_errors import SuspectEntry, find_entry_errors
 from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.typed import TypedUnit, next_serial
@@ -50,19 +51,20 @@ class StationController(QObject):
     changed = Signal()
     form_replaced = Signal()
     attention_needed = Signal()
+    record_missing = Signal(str)  # the serial of a unit in the red bar
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self._session = session
         self.journal = Journal(session.project.database.location, self)
-        self.work, self.verdicts = self.journal.work, VerdictQueue()
+        self.work, self.verdicts = self.journal.work, VerdictQueue(self.journal.work.unacknowledged)
         self.cleared: TypedUnit | None = None  # can be brought back until the next unit is begun
         self._blocked_by: Question | None = None  # about the first waiting unit
         self._earlier: tuple[str, list[Inspection]] = ("", [])  # the serial in the form, and its attempts
         self.is_saving = False
         if self.is_busy and self.work.operator:
-            session.project.operator = self.work.operator
-        self.work.operator = session.project.operator
+            session.operator = self.work.operator
+        self.work.operator = session.operator
         session.inspected.connect(self._inspected)
         session.reachable_changed.connect(self._retry)
         session.state_settled.connect(self._check_for_stopped_units)
@@ -98,6 +100,10 @@ class StationController(QObject):
             self.verdicts.move_on()
         self._changed()
 
+    def take_code(self, scanned: str, code: Code) -> None:
+        self.work.form.take_code(scanned, code)
+        self._put_in_form(self.work.form)
+
     def look_up(self) -> None:
         """Look up the form's serial early, so that a wrong scan is noticed before the unit is measured."""
         form, serial = self.work.form, self.work.form.serial
@@ -125,11 +131,12 @@ class StationController(QObject):
         is_behind = work.interrupted and (work.waiting or work.interrupted.is_begun)
         if not (unit.repeat or is_behind):
             work.last_serial = unit.serial
+        if not unit.operator:  # or it was submitted before, with the tags of that time
+            unit.tags = {name: value for name, value in (work.tags | unit.tags).items() if value}
         if work.interrupted:
             work.waiting.insert(0, unit)
         else:
-            unit.tags = {name: value for name, value in work.tags.items() if value}
-            unit.operator = self._session.project.operator
+            unit.operator = self._session.operator
             work.waiting.append(unit)
         self._take_form()
         self._advance()
@@ -190,14 +197,16 @@ class StationController(QObject):
     def review(self, inspection_id: int) -> None:
         serials = self.verdicts.passed_serials
 
-        def read(project: Project) -> tuple[Inspection, StoppedUnits]:
-            (inspection,) = project.inspections.by_id([inspection_id])
-            return inspection, _stopped_units(project, [inspection.serial, *serials])
+        def read(project: Project) -> tuple[Inspection | None, StoppedUnits]:
+            stored = list(project.inspections.by_id([inspection_id]))
+            return next(iter(stored), None), _stopped_units(project, [*(each.serial for each in stored), *serials])
 
-        def found(outcome: tuple[Inspection, StoppedUnits]) -> None:
+        def found(outcome: tuple[Inspection | None, StoppedUnits]) -> None:
             inspection, stopped = outcome
             self.verdicts.note_stopped(stopped)
-            if not self.question and not (self.is_busy and inspection.verdict is Verdict.OK):
+            if not inspection or self.verdicts.unseen.get(inspection_id, inspection.serial) != inspection.serial:
+                self.record_missing.emit(self.verdicts.unseen.get(inspection_id, ""))  # an older backup was restored
+            elif not self.question and not (self.is_busy and inspection.verdict is Verdict.OK):
                 self.verdicts.review(inspection)
             self._changed()
 
@@ -290,6 +299,7 @@ class StationController(QObject):
         self._changed()
 
     def _changed(self) -> None:
+        self.work.unacknowledged = self.verdicts.unacknowledged
         self.journal.save_soon()
         self.changed.emit()
 
@@ -298,6 +308,8 @@ def _attempt(unit: TypedUnit, state: State, recent: list[Entry], project: Projec
     """Record the unit or return a question, on the storage thread. Return None if the plan is newer than `state`'s."""
     project.access.lock()  # whoever unlocked it has handed the keyboard back
     entry = unit.entry()
+    if unit.code and project.inspections.attempts(unit.code):  # a file or a typist gave the whole code as its serial
+        entry = replace(entry, serial=unit.code)
     attempts = project.inspections.attempts(entry.serial)
     if all(each.entry.key != entry.key for each in attempts):
         if project.plans.current().version != state.plan.version:

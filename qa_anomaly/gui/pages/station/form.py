@@ -4,10 +4,17 @@ import re
 from collections.abc import Mapping
 from time import monotonic
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QApplication, QGridLayout, QLabel, QLineEdit, QSizePolicy, QWidget
 
+from qa_anomaly.core.codes import (
+    END_OF_TRANSMISSION,
+    GROUP_SEPARATOR,
+    RECORD_SEPARATOR,
+    read_code,
+    with_visible_separators,
+)
 from qa_anomaly.core.judging import LONGEST_TEXT
 from qa_anomaly.core.language import tr
 from qa_anomaly.core.plan import Characteristic, Plan
@@ -24,6 +31,13 @@ _POINTS = ((15, 10.5), (19, 12), (28, 15))  # of the fields and of their names
 _SCAN_GAP = 0.1  # seconds; a scanner's keys follow each other faster than this
 # Scanners send control characters as Ctrl and a letter, which on some desktops would erase the field.
 _ERASING = (QKeySequence.StandardKey.DeleteCompleteLine, QKeySequence.StandardKey.DeleteEndOfLine)
+_CONTROL_KEYS: dict[int, str] = {
+    Qt.Key.Key_BracketRight: GROUP_SEPARATOR,
+    Qt.Key.Key_AsciiCircum: RECORD_SEPARATOR,
+    Qt.Key.Key_6: RECORD_SEPARATOR,
+    Qt.Key.Key_D: END_OF_TRANSMISSION,
+}
+_may_begin_code = re.compile(r"\[\)>|\]|01[0-9]{14}").match
 _STYLE = """
 QLineEdit {{ font-size: {field}pt; font-weight: 600; padding: 2px 7px; }}
 QLineEdit:focus, QLineEdit[problem="true"] {{ padding: 1px 6px; }}
@@ -41,8 +55,25 @@ class EntryField(QLineEdit):
         self.setProperty("problem", False)
         self.textEdited.connect(lambda: form.edited(self))
 
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and self._separator(event):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def _separator(self, event: QKeyEvent) -> str:
+        """Return the separator that a key stands for inside a code, or an empty string."""
+        if Qt.Key.Key_F1 <= event.key() <= Qt.Key.Key_F12:
+            return GROUP_SEPARATOR if self._form.is_mid_scan and _may_begin_code(self.text()) else ""
+        if event.text() in ("\x1d", "\x1e", "\x04"):
+            return with_visible_separators(event.text())
+        is_control = event.modifiers() & Qt.KeyboardModifier.ControlModifier and self._form.is_mid_scan
+        return _CONTROL_KEYS.get(event.key(), "") if is_control else ""
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) or event.text() in ("\r", "\n"):  # or a line feed
+        if separator := self._separator(event):
+            self.insert(separator)
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) or event.text() in ("\r", "\n"):  # or a line feed
             self._form.enter(self)
         elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
             self._form.step(self, 1 if event.key() == Qt.Key.Key_Down else -1)
@@ -141,7 +172,12 @@ class EntryForm(QWidget):
 
     def enter(self, field: EntryField, tabbed: bool = False) -> None:
         self._last_key = 0.0
-        if not field.text().strip() or not self._accepts(field):
+        if field.position and _is_code(code := field.text()) and self._is_first_text(field):
+            field.clear()  # the cursor was waiting for a reading, since serials are counted
+            self.edited(field)
+            self._scan(code)
+            return
+        if not field.text().strip() or not ((not field.position and _is_code(field.text())) or self._accepts(field)):
             return
         if field.position:
             self.reading_entered.emit(self._measured[field.position - 1].name)
@@ -156,12 +192,30 @@ class EntryForm(QWidget):
         else:
             self.submit()
 
+    def _is_first_text(self, field: EntryField) -> bool:
+        return not any(each.text().strip() for each in self.fields.values() if each is not field)
+
+    def _scan(self, code: str) -> None:
+        self._focus(self.serial)
+        self.serial.setText(code)
+        self.edited(self.serial)
+        self.enter(self.serial)
+
     def submit(self) -> None:
         """Submit the unit if its text is valid, even if readings are missing."""
+        if _is_code(self.serial.text()):  # it was left without Enter
+            self.serial_entered.emit(self.serial.text())
+            if not self.serial.text():
+                return
         if all(self._accepts(field) for field in self._order):
             self.completed.emit()
 
     def paste(self, field: EntryField, text: str) -> None:
+        if _is_code(text):
+            field.setText(with_visible_separators(text).strip())
+            self.edited(field)
+            self.enter(field)
+            return
         if "\t" not in text and len(text.strip().splitlines()) <= 1:
             field.insert(text.strip())
             return
@@ -265,6 +319,13 @@ class EntryForm(QWidget):
             self._marks[each.name].setText(side or each.tolerance_text or tr("No tolerance"))
             restyle(self._marks[each.name], "role", "error" if side else "muted")
         restyle(field, "problem", bool(side))
+
+
+def _is_code(text: str) -> bool:
+    try:
+        return "\t" not in text.strip() and read_code(text) is not None
+    except InputError:
+        return True
 
 
 def _name_label(name: str) -> QLabel:

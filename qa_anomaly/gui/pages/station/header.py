@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from qa_anomaly.core.language import tr
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.errors import InputError
 from qa_anomaly.gui.languages import chosen_language
 from qa_anomaly.gui.pages.station.controller import StationController
 from qa_anomaly.gui.pages.station.notices import tag_title
@@ -38,18 +37,21 @@ class Header(QWidget):
         self.setLayout(layout)
         self._present()
 
-    def take_code(self, code: str) -> bool:
-        """Apply a scanned badge such as OP:Ana, or a tag such as Lot:L-7. Return False for any other code."""
-        prefix, _, value = (part.strip() for part in code.partition(":"))
+    def take_label(self, text: str) -> bool:
+        """Apply a scanned badge such as OP:Ana, or a tag such as Lot:L-7. Return False for any other text."""
+        prefix, _, value = (part.strip() for part in text.partition(":"))
         tags = {name_key(name): name for name in (*STANDARD_TAGS, *self._controller.work.tags)}
         if value and name_key(prefix) == "op":
             self._set_operator(value)
         elif value and name_key(prefix) in tags:
-            self._controller.work.tags[tags[name_key(prefix)]] = value
-            self._changed()
+            self.set_tag(tags[name_key(prefix)], value)
         else:
             return False
         return True
+
+    def set_tag(self, name: str, value: str) -> None:
+        self._controller.work.tags[name] = value
+        self._changed()
 
     def _ask_operator(self) -> None:
         dialog = OperatorDialog(self.window())
@@ -57,13 +59,10 @@ class Header(QWidget):
         dialog.open()
 
     def _set_operator(self, name: str) -> None:
-        try:
-            self._session.project.operator = name
-        except InputError:
-            return  # an empty name changes nothing
-        self._session.project.access.lock()
-        self._controller.work.operator = self._session.project.operator
-        self._changed()
+        if name := " ".join(name.split()):
+            self._session.operator = self._controller.work.operator = name
+            self._session.project.access.lock()
+            self._changed()
 
     def _ask_setup(self) -> None:
         work, language = self._controller.work, chosen_language()
@@ -84,6 +83,6 @@ class Header(QWidget):
         self._present()
 
     def _present(self) -> None:
-        self._operator.setText(self._session.project.operator)
+        self._operator.setText(self._session.operator)
         tags = [f"{tag_title(name)} {value}" for name, value in self._controller.work.tags.items() if value]
         self._tags.setText("   ·   ".join(tags) or tr("No tags"))

@@ -1,4 +1,4 @@
-"""Saves unrecorded entries on this computer's disk, so that they survive a crash or a power cut."""
+"""Saves unrecorded entries and unacknowledged alarms on this computer's disk, so that they survive a crash."""
 
 import logging
 import os
@@ -30,6 +30,7 @@ class StationState:
     operator: str = ""
     counting: bool = False
     last_serial: str = ""  # of the newest unit that was no repeat; counting goes on from it
+    unacknowledged: dict[int, str] = field(default_factory=dict)  # serials that are not OK, by inspection id
 
 
 class Journal(QObject):

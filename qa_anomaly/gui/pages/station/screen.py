@@ -8,9 +8,11 @@ from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
+from qa_anomaly.core.codes import read_code
 from qa_anomaly.core.language import tr
+from qa_anomaly.core.typed import LOT
 from qa_anomaly.core.verdict import Verdict
-from qa_anomaly.errors import ExportError
+from qa_anomaly.errors import ExportError, InputError
 from qa_anomaly.gui.pages.station.controller import StationController
 from qa_anomaly.gui.pages.station.explanation import Explanation
 from qa_anomaly.gui.pages.station.form import EntryForm
@@ -44,7 +46,7 @@ class StationScreen(QWidget):
         answers = [self._key_button(key, "", partial(self._answer, place)) for place, key in enumerate(_ANSWER_KEYS)]
         self.panel = VerdictPanel(answers, self._tag)
         self.unseen = UnseenBar(
-            self._key_button("F4", tr("Show"), lambda: controller.review(controller.verdicts.unseen[0][0])),
+            self._key_button("F4", tr("Show"), lambda: controller.review(next(iter(controller.verdicts.unseen)))),
             self._key_button("Shift+F4", tr("All are set aside"), controller.dismiss_unseen),
         )
         self.explanation, self.recent = Explanation(session), RecentUnits()
@@ -117,6 +119,7 @@ class StationScreen(QWidget):
         controller.changed.connect(self._present)
         self._session.state_changed.connect(self._present)
         controller.form_replaced.connect(self._load)
+        controller.record_missing.connect(self._record_missing)
         controller.journal.failed.connect(self._journal_failed)
         form.typed.connect(controller.type)
         form.serial_entered.connect(self._serial_entered)
@@ -152,12 +155,29 @@ class StationScreen(QWidget):
         self.message.hide()
 
     def _serial_entered(self, text: str) -> None:
+        """Take a serial, a code that holds one, a badge, or the label of a tag."""
         self.message.hide()
-        if self.header.take_code(text):
-            self.form.serial.clear()
-            self._controller.type(None, "")
+        try:
+            code = read_code(text)
+            if code:
+                code.check_part(self._plan.part, self._session.project.database.name)
+        except InputError as error:
+            self._forget_serial()
+            self._refused(str(error))
+            return
+        if code and code.serial:
+            self._controller.take_code(text.strip(), code)
+        elif code:
+            self.header.set_tag(LOT, code.lot)
+            self._forget_serial()
+        elif self.header.take_label(text):
+            self._forget_serial()
         else:
             self._controller.look_up()
+
+    def _forget_serial(self) -> None:
+        self.form.serial.clear()
+        self._controller.type(None, "")
 
     def _reading_entered(self, name: str) -> None:
         self.message.hide()
@@ -171,9 +191,7 @@ class StationScreen(QWidget):
         # A quick commit goes straight from "Measuring" to the verdict: a frame in between would only delay it.
         if not (controller.is_saving and self.panel.notice.tone == "quiet" and not unit.is_begun):
             self._present_notice()
-        self.unseen.present(
-            [serial for _, serial in islice(controller.verdicts.unseen, 4)], len(controller.verdicts.unseen)
-        )
+        self.unseen.present(list(islice(controller.verdicts.unseen.values(), 4)), len(controller.verdicts.unseen))
         echoed = (
             None if unit.is_begun or unit.serial else controller.work.waiting[0] if controller.work.waiting else current
         )
@@ -207,6 +225,11 @@ class StationScreen(QWidget):
             else:
                 saved = tr("This computer has no printer. The hold tag is saved as {path}", path=path)
                 self._say(saved if path else tr("The hold tag was sent to the printer."))
+
+    def _record_missing(self, serial: str) -> None:
+        self._say(
+            tr("The project no longer has the record of {serial}. Keep it back and call the engineer.", serial=serial)
+        )
 
     def _journal_failed(self, cause: str) -> None:
         self._say(tr("This computer cannot keep half-typed units safe: {cause}.", cause=cause))

@@ -1,6 +1,7 @@
 """Decides which verdict the panel shows. An OK is never shown beside another unit, and no other verdict is missed."""
 
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import inf
 from time import monotonic
@@ -23,9 +24,9 @@ class StoppedUnits:
 
 
 class VerdictQueue:
-    def __init__(self) -> None:
+    def __init__(self, unseen: Mapping[int, str]) -> None:
         self.current: Inspection | None = None
-        self.unseen: deque[tuple[int, str]] = deque()  # id and serial of units that are not OK, the oldest first
+        self.unseen = dict(unseen)  # the serials of units that are not OK, by inspection id, the oldest first
         self.recent: deque[Inspection] = deque(maxlen=_RECENT)  # the newest first
         self._since = 0.0
         self.stopped = StoppedUnits()
@@ -39,17 +40,18 @@ class VerdictQueue:
             self._show(inspection)
             self._since = monotonic() if typed_here and not busy else inf  # else nobody is waiting to read it
         elif doubtful:
-            self.unseen.append((inspection.id, inspection.serial))
+            self.unseen[inspection.id] = inspection.serial
 
     def _show(self, inspection: Inspection) -> None:
         if self.current and self.current.id != inspection.id:
             self.withdraw()
+        self.unseen.pop(inspection.id, None)
         self.current = inspection
 
     def withdraw(self) -> None:
         """Clear the panel. A verdict other than OK moves to the list of unseen ones."""
         if self.current and self._is_doubtful:
-            self.unseen.append((self.current.id, self.current.serial))
+            self.unseen[self.current.id] = self.current.serial
         self.current = None
 
     def move_on(self) -> None:
@@ -60,8 +62,8 @@ class VerdictQueue:
 
     def review(self, inspection: Inspection) -> None:
         """Show a verdict that the operator asked for. It counts as seen at once."""
-        self.unseen = deque(each for each in self.unseen if each[0] != inspection.id)
-        self.current, self._since = inspection, monotonic() - _SEEN_AFTER
+        self.unseen.pop(inspection.id, None)
+        self.current, self._since = inspection, -inf
 
     def note_stopped(self, stopped: StoppedUnits) -> None:
         self.stopped = max(stopped, self.stopped)  # answers can arrive out of order
@@ -79,6 +81,13 @@ class VerdictQueue:
         ids = [each.id for each in self.recent]
         place = ids.index(self.current.id) + step if self.current and self.current.id in ids else 0
         return self.recent[place] if 0 <= place < len(ids) else None
+
+    @property
+    def unacknowledged(self) -> dict[int, str]:
+        """The unseen units, and the one on the panel unless it is OK or the operator asked to see it."""
+        if self.current and self._is_doubtful and self._since > -inf:
+            return self.unseen | {self.current.id: self.current.serial}
+        return dict(self.unseen)
 
     @property
     def passed_serials(self) -> list[str]:
