@@ -14,7 +14,7 @@ from qa_anomaly.errors import InputError
 from qa_anomaly.stats.arrays import Ints, blocks
 
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S"
-_TITLES = {"log_density": "log p(x)", "model_version": "Model", "operator": "Inspected by"}
+_TITLES = {"log_density": "log p(x)", "model_version": "Model", "operator": "Inspected by", "recorded_at": "Recorded"}
 _LABEL = pl.when(pl.col("defective")).then(pl.lit("defective")).when(~pl.col("defective")).then(pl.lit("good"))
 _COMPUTED = {
     "status": STATUS_TEXT,
@@ -105,7 +105,7 @@ def as_json_lines(units: Units, rows: Ints, progress: Progress) -> Iterator[byte
     for block in blocks(len(rows), 16_384):
         progress(block.start / len(rows), "Writing the units")
         frame = units.facts[rows[block]].with_columns(
-            pl.col("time").dt.strftime("%FT%T"),
+            pl.col("time", "recorded_at").dt.strftime("%FT%T"),
             id="number",
             held=pl.col("status").eq_missing(Status.ON_HOLD),
             may_ship=MAY_SHIP,

@@ -20,8 +20,9 @@ FACTS = pl.Schema(
         "origin": pl.Enum(Origin),
         "number": pl.Int64(),  # of the imported unit, or of the inspection
         "serial": pl.String(),
-        "time": pl.Datetime("us"),  # on the plant's clock
+        "time": pl.Datetime("us"),  # on the plant's clock: when it was measured if its file says, or else recorded
         "verdict": pl.String(),  # null for an imported unit, as is everything about inspections below
+        "recorded_at": pl.Datetime("us"),
         "reason": pl.String(),  # the most severe, in a few words
         "log_density": pl.Float64(),  # as it was judged
         "model_version": pl.Int64(),

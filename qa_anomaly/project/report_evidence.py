@@ -1,6 +1,7 @@
 """Gathers what a report on units is made from, in short transactions so that no verdict waits."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, time, timedelta
 
 import numpy as np
@@ -12,7 +13,7 @@ from qa_anomaly.core.populations import process_units
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.unit_ids import numbers_of
-from qa_anomaly.core.units import MAY_SHIP, Units
+from qa_anomaly.core.units import IS_INSPECTION, MAY_SHIP, Units
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.errors import InputError
 from qa_anomaly.project.records import ProjectRecords
@@ -20,16 +21,17 @@ from qa_anomaly.project.storage import schema
 from qa_anomaly.project.storage.inspection_blocks import columns_of
 from qa_anomaly.project.storage.inspection_rows import id_among, read_inspections
 from qa_anomaly.project.storage.unit_histories import read_decisions
-from qa_anomaly.project.unit_loading import units_of
+from qa_anomaly.project.unit_loading import inspections_in_parts, load_serials
 from qa_anomaly.reports.evidence import Evidence, PlanBlock
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks
+
+_MOST_CANDIDATES = 10_000  # past this many, loading all units is no slower
 
 
 def of_serial(project: ProjectRecords, serial: str, progress: Progress) -> Evidence | None:
     """Gather every attempt at one unit, or return None if it was never inspected."""
-    if not (records := project.holds.records([serial])):
+    if not (units := load_serials(project.database, project.plans, [serial])):
         return None
-    units = units_of(project.database, project.plans, records[0])
     return _gathered(project, units, np.ones(len(units), bool), UnitFilter(serial), progress)
 
 
@@ -37,7 +39,9 @@ def of_units(
     project: ProjectRecords, where: UnitFilter, history: bool, previous: Units | None, progress: Progress
 ) -> Evidence:
     """Gather the matching inspections, with the matching history if that is asked for or there is nothing else."""
-    units = project.units(previous, part_of(progress, 0, 0.6))
+    units = None if history or previous else _candidates(project, where, part_of(progress, 0, 0.3))
+    if not units or not where.matches(units).any():
+        units = project.units(previous, part_of(progress, 0.3, 0.6))
     matching = where.matches(units)
     if not matching.any():
         if not len(units):
@@ -46,6 +50,21 @@ def of_units(
     inspected = matching & units.is_inspection
     chosen = matching if history or not inspected.any() else inspected
     return _gathered(project, units, chosen, where, part_of(progress, 0.6, 1))
+
+
+def _candidates(project: ProjectRecords, where: UnitFilter, progress: Progress) -> Units | None:
+    """Load the attempts at each serial that may match, such as those of a lot. Return None if they are many."""
+    if where.serial:
+        return load_serials(project.database, project.plans, [where.serial])
+    wider = replace(where, held=False, label="")  # these two depend on the serial's other records
+    if wider == UnitFilter():
+        return None
+    serials: list[str] = []
+    for part in inspections_in_parts(project.database, project.plans, progress):
+        serials += part.facts["serial"].filter(wider.matches(part)).to_list()
+        if len(serials) > _MOST_CANDIDATES:
+            return None
+    return load_serials(project.database, project.plans, serials)
 
 
 def scope_text(where: UnitFilter) -> str:
@@ -77,8 +96,9 @@ def _gathered(project: ProjectRecords, units: Units, chosen: Bools, where: UnitF
         last=pl.col("key").is_last_distinct(),
         first_pass=pl.col("key").is_in(passed_first) & ~pl.col("was_held") & MAY_SHIP,
     )
+    serials = facts.filter(IS_INSPECTION, "last")["serial"]
     with project.database.read() as connection:
-        decisions = read_decisions(connection, [name_key(where.serial)] if where.serial else None)
+        decisions = read_decisions(connection, [*map(name_key, serials)] if len(serials) <= _MOST_CANDIDATES else None)
     rows, imported = np.flatnonzero(chosen), int(np.count_nonzero(chosen & ~inspected))
     runs = [PlanBlock(block, units.plan, _taken(units, rows[block]), False) for block in blocks(imported, 16_384)]
     runs += _inspected(project, units, rows[imported:], imported, part_of(progress, 0.5, 1))

@@ -12,7 +12,6 @@ from sqlalchemy import Row
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress, quietly
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.core.status import UnitRecord
 from qa_anomaly.core.unit_ids import Origin, unit_ids
 from qa_anomaly.core.units import FACTS, Units
 from qa_anomaly.core.verdict import Kind
@@ -23,6 +22,8 @@ from qa_anomaly.project.storage.chunks import read_chunks, unit_ranges
 from qa_anomaly.project.storage.database import Database
 from qa_anomaly.project.storage.import_rows import active_imports
 from qa_anomaly.project.storage.inspection_blocks import InspectionColumns, columns_of, read_columns
+from qa_anomaly.project.storage.inspection_rows import read_inspections
+from qa_anomaly.project.storage.schema import inspections
 from qa_anomaly.project.storage.unit_histories import read_watermark
 from qa_anomaly.project.unit_joining import (
     appended,
@@ -36,7 +37,7 @@ from qa_anomaly.project.unit_joining import (
     without_history,
 )
 from qa_anomaly.project.unit_status import with_status
-from qa_anomaly.stats.arrays import Floats
+from qa_anomaly.stats.arrays import Floats, blocks
 
 # Such as "Out of tolerance: Heat", which is short enough for a cell and alike for like cases.
 _KIND = (
@@ -154,7 +155,9 @@ def _inspected(columns: Iterable[InspectionColumns]) -> Iterator[_Part]:
     """Yield the inspections as parts of several chunks each, because every frame has an overhead."""
     for _, group in groupby(columns, lambda each: (each.plan.version, each.facts["number"][0] // 32_768)):
         plans, frames, values = zip(*group, strict=True)
-        facts = pl.concat(frames, how="diagonal", rechunk=True).with_columns(reason=_REASON)
+        facts = pl.concat(frames, how="diagonal", rechunk=True).with_columns(
+            reason=_REASON, time=pl.coalesce("measured_at", "time"), recorded_at="time"
+        )
         facts = facts.drop("measured_at", "reason_kind", "reason_cause", "reason_names")
         yield _Part(_with_origin(facts, Origin.INSPECTION), plans[0].names, np.concatenate(values))
 
@@ -163,10 +166,24 @@ def _with_origin(facts: pl.DataFrame, origin: Origin) -> pl.DataFrame:
     return facts.with_columns(id=unit_ids(origin, facts["number"]), origin=pl.lit(origin.value, FACTS["origin"]))
 
 
-def units_of(database: Database, plans: Plans, record: UnitRecord) -> Units:
-    """Return the attempts at one serial, without loading any other unit."""
+def load_serials(database: Database, plans: Plans, serials: Iterable[str]) -> Units:
+    """Load every attempt at these serials, and no other unit."""
     with database.read() as connection:
         plan, seen = plans.read(connection), read_watermark(connection)
-    parts = _inspected(columns_of(record.attempts, plans.version))
-    units = replace(_extended(no_units(plan), len(record.attempts), quietly, parts), seen=seen)
-    return replace(units, facts=with_status(database, units, [name_key(record.serial)]))
+    keys, attempts = list(set(map(name_key, serials))), []
+    for block in blocks(len(keys), 512):
+        wanted = inspections.c.serial_key.in_(keys[block]), inspections.c.id <= seen.inspection
+        with database.read() as connection:
+            attempts += read_inspections(connection, plans.lookup(connection), *wanted)
+    parts = _inspected(columns_of(sorted(attempts, key=lambda each: each.id), plans.version))
+    units = replace(_extended(no_units(plan), len(attempts), quietly, parts), seen=seen)
+    return replace(units, facts=with_status(database, units, keys)) if attempts else units
+
+
+def inspections_in_parts(database: Database, plans: Plans, progress: Progress) -> Iterator[Units]:
+    """Yield the inspections some thousands at a time. Each has the status of its own verdict, and no label."""
+    with database.read() as connection:
+        plan, newest = plans.read(connection), read_watermark(connection).inspection
+    for part in _inspected(read_columns(database, plans.version, 0, newest)):
+        progress(part.facts["number"][0] / newest, "Looking for the units")
+        yield _extended(no_units(plan), len(part.values), quietly, iter([part]))

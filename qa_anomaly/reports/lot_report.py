@@ -98,22 +98,26 @@ def _summary(evidence: Evidence, units: pl.DataFrame) -> Iterator[Block]:
 
 def _scope(evidence: Evidence, rows: pl.DataFrame) -> Facts:
     plans, inspected = evidence.plans.values(), not evidence.inspected.is_empty()
-    if inspected:
-        ends = [time_text(each.time) for each in evidence.read(sorted({rows["number"][0], rows["number"][-1]}))]
-    else:
-        ends = [f"{each:%Y-%m-%d %H:%M}" for each in rows["time"].drop_nulls().bottom_k(1)]
-        ends += [f"{each:%Y-%m-%d %H:%M}" for each in rows["time"].drop_nulls().top_k(1)]
+    ends = rows.drop_nulls("time").select("number", "time", "recorded_at")
+    first, last = (_time_of(evidence, each) for each in (ends.bottom_k(1, by="time"), ends.top_k(1, by="time")))
     tags = evidence.tags[len(evidence.facts) - len(rows) :]
     return facts(
         ("Part", each_once(each.part for each in plans)),
         ("Drawing revision", each_once(each.revision for each in plans) or "–"),
-        ("First", "".join(ends[:1])),
-        ("Last", "".join(ends[-1:])),
+        ("First", first),
+        ("Last", last),
         ("Plan version", each_once(evidence.plans)),
         ("Model version", each_once(evidence.models) or ("None" if inspected else "")),
         ("Operator", _values(rows["operator"])),
         *((each.name, _values(each)) for each in tags.get_columns()[:8]),
     )
+
+
+def _time_of(evidence: Evidence, rows: pl.DataFrame) -> str:
+    """Return the time of the one unit in `rows`, if there is one. A time that a file gave has no zone."""
+    for number, time, recorded in rows.iter_rows():
+        return time_text(next(evidence.read([number])).time) if time == recorded else f"{time:%Y-%m-%d %H:%M}"
+    return ""
 
 
 def _values(column: pl.Series) -> str:

@@ -42,7 +42,17 @@ def _attempts(texts: pl.DataFrame) -> Iterator[Block]:
         "Unit list", "Each row is one attempt, with its verdict. The status is the unit's at the time of issue."
     )
     numbers = [Column(each, numeric=True) for each in ("Plan", "Model")]
-    names = ("Serial", "Time", "UTC offset", "Operator", "Plan version", "Model version", "Verdict", "Status")
+    names = (
+        "Serial",
+        "Time",
+        "Recorded",
+        "UTC offset",
+        "Operator",
+        "Plan version",
+        "Model version",
+        "Verdict",
+        "Status",
+    )
     yield Table(
         [
             Column("Row", numeric=True),
@@ -54,13 +64,20 @@ def _attempts(texts: pl.DataFrame) -> Iterator[Block]:
             Column("Status"),
         ],
         [
-            [str(row), serial, f"{time[:16]} {zone}", operator, plan, model or "–", *_judged(verdict, status)]
-            for row, (serial, time, zone, operator, plan, model, verdict, status) in enumerate(
+            [str(row), serial, _time_cell(*times), operator, plan, model or "–", *_judged(verdict, status)]
+            for row, (serial, *times, operator, plan, model, verdict, status) in enumerate(
                 texts.select(pl.col(names).fill_null("")).rows(), 1
             )
         ],
         dense=True,
     )
+
+
+def _time_cell(time: str, recorded: str, zone: str) -> str | Cell:
+    """Return when a unit was measured. A file's time has no zone, and stands above the time of recording."""
+    if recorded in ("", time):
+        return f"{time[:16]} {zone}"
+    return Cell(time[:16], note=f"recorded {recorded[:16]} {zone}")
 
 
 def _judged(verdict: str, text: str) -> tuple[str | Cell, str | Cell]:

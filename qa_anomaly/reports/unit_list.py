@@ -28,7 +28,7 @@ _PLAIN = r"^-?(0|[1-9][0-9]{0,11})(\.[0-9]{1,11})?$"  # what `reading_text` woul
 _CELLS = 200_000  # a block; small enough that no step holds up the window's thread
 _FROM_INSPECTIONS = (
     *("Reasons", "Note", "Decided by", "Operator", "Station", "UTC offset"),
-    *("Source", "Measured", "Plan version", "Model version", "Log density"),
+    *("Source", "Plan version", "Model version", "Log density"),
 )
 
 
@@ -92,8 +92,14 @@ class UnitList:
             return replace(field, header=header)
 
         def own(*names: str) -> list[ExportColumn]:
-            numbers, times = ("Plan version", "Model version", "Log density"), ("Time", "Measured")
-            roles = {"Time": "time", "Label": "label", "Excluded": "excluded", "Log density": "ignore"}
+            numbers, times = ("Plan version", "Model version", "Log density"), ("Time", "Recorded")
+            roles = {
+                "Time": "time",
+                "Label": "label",
+                "Excluded": "excluded",
+                "Log density": "ignore",
+                "Recorded": "ignore",
+            }
             return [
                 free(
                     ExportColumn(
@@ -107,7 +113,8 @@ class UnitList:
         first, labels = own("Serial", "Time"), own("Label", "Excluded")
         if self._evidence.inspected.is_empty():
             return [*first, *tags, *self.readings, *labels]
-        verdicts, decisions = own("Status", "Verdict"), own("Reasons", "Finding", "Decision", *_FROM_INSPECTIONS[1:])
+        verdicts = own("Status", "Verdict")
+        decisions = own("Reasons", "Finding", "Decision", *_FROM_INSPECTIONS[1:], "Recorded")
         return [*first, *verdicts, *tags, *self.readings, *decisions, *labels]
 
     def preamble(self) -> list[list[str]]:
@@ -140,7 +147,7 @@ class UnitList:
     def _rows(self, run: PlanBlock) -> Rows:
         facts, plan = self._evidence.facts[run.rows], run.plan
         if not self._to_import:  # Excel shows a time with a fraction of a second as minutes and seconds alone
-            facts = facts.with_columns(pl.col("time").dt.truncate("1s"))
+            facts = facts.with_columns(pl.col("time", "recorded_at").dt.truncate("1s"))
         keys = [f"reading:{meaning}" for meaning in plan.meanings]
         if run.inspected:
             inspections = list(self._evidence.read(facts["number"].to_list()))
@@ -166,7 +173,6 @@ class UnitList:
     def _details(self, each: Inspection, has_disposition: bool) -> tuple[str | None, ...]:
         """Return an inspection's values for the columns in `_FROM_INSPECTIONS`."""
         decided = self._evidence.decisions_on(each.serial).covering(each.id) if has_disposition else None
-        measured = each.entry.measured_at
         return (
             " ".join(verdict_lines(each)),
             decided.note or None if decided else None,
@@ -175,7 +181,6 @@ class UnitList:
             each.station,
             _zone_text(each.time.tzinfo),
             each.entry.source or None,
-            measured.replace(tzinfo=None).isoformat(" ") if measured else None,
             str(each.plan_version),
             None if each.model_version is None else str(each.model_version),
             None if each.log_density is None else f"{each.log_density:.4f}",
@@ -196,6 +201,7 @@ _DOUBTFUL = pl.coalesce(
 _FROM_FACTS = {
     "Serial": pl.col("serial"),
     "Time": pl.col("time").dt.strftime(TIME_FORMAT),
+    "Recorded": pl.col("recorded_at").dt.strftime(TIME_FORMAT),
     "Status": STATUS_TEXT.fill_null("Imported"),
     "Verdict": pl.col("verdict"),
     "Finding": pl.col("finding"),

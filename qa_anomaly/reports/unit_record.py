@@ -120,7 +120,7 @@ def _attempt(evidence: Evidence, attempt: Inspection, title: str) -> Iterator[Bl
         density = f"p(x) = {density_text(attempt.log_density)}, {below} ε = {density_text(model.log_epsilon)}"
     yield Heading(title)
     yield facts(
-        ("Time", time_text(attempt.time)),
+        ("Recorded" if entry.measured_at else "Time", time_text(attempt.time)),
         ("Plan", f"Version {plan.version}" + (f", drawing revision {plan.revision}" if plan.revision else "")),
         ("Operator", attempt.operator),
         ("Model", f"Version {attempt.model_version}" if model else "None"),

@@ -174,13 +174,15 @@ def test_one_serials_record_reads_no_other_unit(example, monkeypatch):
 
 
 @pytest.mark.parametrize("by_time", [False, True])
-def test_a_lot_or_a_shift_is_the_same_whether_or_not_the_units_are_loaded(example, usual_engine, by_time):
+def test_a_lot_or_a_shift_is_found_without_loading_every_unit(example, usual_engine, monkeypatch, by_time):
     example.inspect("A", {**usual_engine, "Heat": "700"}, {"Lot": "earlier"})
     first = example.inspect("A", usual_engine, {"LOT": "ｌ 9"})
     example.inspect("B", usual_engine, {"Lot": "L9", "Stand": "A"})
     later = example.inspect("C", usual_engine, {"Lot": "L90", "Stand": "L9"})
     where = UnitFilter(since=first.time, before=later.time) if by_time else UnitFilter(tags=(("lot", "l9"),))
-    loaded, fresh = example.reports.on_units(where, units=example.units()), example.reports.on_units(where)
+    loaded = example.reports.on_units(where, units=example.units())
+    monkeypatch.setattr(example, "units", None)
+    fresh = example.reports.on_units(where)
     assert fresh.contents == "2 inspections"
     assert (fresh.document.blocks, fresh.document.appendix) == (loaded.document.blocks, loaded.document.appendix)
 

@@ -70,7 +70,8 @@ def test_a_hold_outside_the_scope_still_counts(project, tmp_path, where):
 def test_a_held_units_record_says_ok_only_as_superseded(project, tmp_path):
     play(project, "pass fail")
     project.reports.export(tmp_path / "unit.pdf", UnitFilter("U-1", verdicts=("OK",)))
-    assert "OK" not in pdf_text(tmp_path / "unit.pdf").replace("OK (superseded)", "")
+    text = pdf_text(tmp_path / "unit.pdf")
+    assert text.count("OK") == text.count("OK (superseded)") == 1
     assert says(pdf_text(tmp_path / "unit.pdf"), "Attempt 2 of 2")
 
 
@@ -83,6 +84,30 @@ def test_the_summary_counts_each_unit_once(project, tmp_path):
     figures = [rows[name][0] for name in ("Inspected", "OK", "Held", "Still open", "NOT JUDGED", "First-pass yield")]
     assert figures == [8, 3, 4, 2, 1, 3 / 8]
     assert rows["Bore: out of tolerance"][:2] == (4, 1)
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        UnitFilter(tags=(("Lot", "pass"),)),
+        UnitFilter(tags=(("Lot", "fail"),), held=True),
+        UnitFilter(tags=(("Lot", "pass"),), label="defective"),
+        UnitFilter(search="u-", verdicts=("OK",)),
+    ],
+)
+def test_statuses_are_the_same_whether_only_the_chosen_serials_are_read_or_all(project, monkeypatch, where):
+    histories = ("pass", "fail release pass", "pass fail", "fail scrap", "pass pass", "fail", "pass mark", "pass")
+    for number, history in enumerate(histories):
+        play(project, history, f"U-{number}")
+    play(project, "fail", "u-0")
+    project.holds.place(["U-7"], "Suspect gauge")
+    whole = project.reports.on_units(where, units=project.units()).document
+    with monkeypatch.context() as patch:
+        patch.setattr(project, "units", None)
+        few = project.reports.on_units(where).document
+    monkeypatch.setattr("qa_anomaly.project.report_evidence._MOST_CANDIDATES", 2)
+    too_many = project.reports.on_units(where).document
+    assert (few.blocks, few.appendix) == (too_many.blocks, too_many.appendix) == (whole.blocks, whole.appendix)
 
 
 def test_the_workbook_colours_the_status_of_a_unit_that_may_not_ship(project, tmp_path):

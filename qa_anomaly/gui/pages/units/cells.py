@@ -158,7 +158,7 @@ def _cell(value: Any, field: ListColumn, contents: TableContents) -> dict[int, A
             "" if status.may_ship else colours.bad if status in (Status.SCRAPPED, Status.DEFECTIVE) else colours.warning
         )
         tint = colours.warning_tint if status is Status.ON_HOLD else ""
-    elif fact == "time":
+    elif fact in ("time", "recorded_at"):
         text = value.strftime(TIME_FORMAT)
     elif fact == "log_density":
         text = f"{value:.2f}" if abs(value) < 1e6 else f"{value:.2e}"

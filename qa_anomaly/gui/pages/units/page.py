@@ -184,7 +184,8 @@ def _arranged(
     rows = np.flatnonzero(chosen if only is None else chosen & np.isin(units.ids, only))
     rows = rows if where.held else rows[::-1].copy()  # else polars would copy them at each use
     first = ("serial", "time", "reason") if where.held else ("serial", "time", "verdict", "status", "label")
-    fields = fields_of(units, first, ("log_density", "model_version", "operator", *([] if where.held else ["reason"])))
+    last = ("log_density", "model_version", "operator", "recorded_at", *([] if where.held else ["reason"]))
+    fields = fields_of(units, first, last)
     fields = [each for each in fields if each.name == "serial" or not _is_blank(units, each)]
     if sorting and sorting[0] in fields:
         rows = in_order(units, rows, *sorting)
@@ -193,7 +194,9 @@ def _arranged(
 
 
 def _is_blank(units: Units, field: ListColumn) -> bool:
-    """Return whether an optional column has no values, such as the time when no file gave one."""
+    """Return whether an optional column has nothing to add, such as the time when no file gave one."""
+    if field == ListColumn("fact", "recorded_at"):
+        return not (units.facts["recorded_at"] != units.facts["time"]).any()
     return (
         field.kind == "fact"
         and field.name not in ("verdict", "status", "label")

@@ -58,6 +58,7 @@ def _attempt(attempt: Inspection, number: int, count: int, earlier: Inspection |
             f"No. {attempt.id} · plan {attempt.plan_version} · {judged_by}"
             + (f" · {entry.source}" if entry.source else "")
         ),
+        _muted(f"Measured {entry.measured_at:%Y-%m-%d %H:%M}, as the file says") if entry.measured_at else "",
         *map(_line, verdict_lines(attempt)),
     ]
     for name, first in entry.first_typed.items():
