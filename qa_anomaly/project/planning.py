@@ -8,6 +8,7 @@ from qa_anomaly.core.language import listed
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.plans.edits import edited, named, renamed, with_drawing
 from qa_anomaly.core.plans.rows import pasted
+from qa_anomaly.core.uoms import conversion
 from qa_anomaly.project.records import ProjectRecords, State
 from qa_anomaly.stats.transforms import is_auto
 
@@ -19,7 +20,7 @@ class Planning:
     """Edits of the plan. Each is stored as one new version, which is returned."""
 
     def __init__(self, project: ProjectRecords, warn: Callable[[str], object] = warnings.warn) -> None:
-        """`warn` is called before an edit suspends the model, and stops the edit by raising."""
+        """`warn` is called before an edit suspends the model or keeps readings apart, and stops the edit by raising."""
         self._project, self._warn = project, warn
 
     def edit(self, name: str, **fields: object) -> Plan:
@@ -51,7 +52,8 @@ class Planning:
     def change(self, edit: Callable[[Plan], Plan]) -> Plan:
         state = self._project.state()
         after = edit(state.plan)
-        if warning := suspension_warning(state, state.plan, after):
+        has_readings = bool(state.inspection_count or self._project.history.imports())
+        if warning := edit_warning(state, state.plan, after, has_readings):
             self._warn(warning)
         return self._project.plans.apply(state.plan, after)
 
@@ -80,17 +82,26 @@ def modelled_columns(state: State, plan: Plan) -> set[int]:
     return set(model.columns_in(plan)) if model and not model.changed_in(plan) else set()
 
 
-def suspension_warning(state: State, before: Plan, after: Plan) -> str:
-    """Return a warning if the edit would suspend the model in force, and otherwise ""."""
+def edit_warning(state: State, before: Plan, after: Plan, has_readings: bool) -> str:
+    """Return a warning if the edit would suspend the model or keep stored readings apart, and otherwise ""."""
+    texts = [_suspension_warning(state, before, after)]
+    for old in before.measured if has_readings else ():
+        if after.find(old.name) is not None and not conversion(old.uom, uom := after[old.name].uom):
+            texts.append(
+                f"{old.uom} cannot be converted to {uom}, so the stored readings of {old.name} are left out of every "
+                f"view and fit until it is in {old.uom} again. Check its limits, which stay as they are."
+            )
+    return " ".join(filter(None, texts))
+
+
+def _suspension_warning(state: State, before: Plan, after: Plan) -> str:
     if not state.in_force or state.in_force.model.changed_in(before):
         return ""
     if not (changed := state.in_force.model.changed_in(after)):
         return ""
-    uom_changed = any(before[name].uom != after[name].uom for name in changed if after.find(name) is not None)
     return (
         f"This suspends model {state.in_force.version}, which was fitted on {_in_words(changed)}. "
         "Units will be NOT JUDGED until you approve another model or take the edit back."
-        + (" Stored readings and limits are not converted to the new unit of measure." if uom_changed else "")
     )
 
 

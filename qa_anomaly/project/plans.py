@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from functools import partial
+from itertools import islice, zip_longest
 
 from sqlalchemy import Connection, select
 
@@ -14,16 +15,20 @@ from qa_anomaly.errors import ConflictError, DamagedError, InputError
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
+from qa_anomaly.project.plan_history import PlanHistory
 from qa_anomaly.project.storage import documents
+from qa_anomaly.project.storage.import_rows import unfinished_imports
 from qa_anomaly.project.storage.inspection_rows import PlanLookup
-from qa_anomaly.project.storage.rows import append, checked_rows, newest_id
-from qa_anomaly.project.storage.schema import imports, inspections, plans
+from qa_anomaly.project.storage.rows import append, checked_rows, is_intact, newest_id
+from qa_anomaly.project.storage.schema import audit_log, imports, inspections, plans
 
 
 class Plans:
     def __init__(self, context: Context, audit: Audit, access: Access) -> None:
         self._context, self._audit, self._access = context, audit, access
         self._versions = {0: Plan(part=context.database.name)}
+        self._history = PlanHistory()
+        self._format_1_versions: list[int] = []
 
     def current(self) -> Plan:
         with self._context.database.read() as connection:
@@ -74,7 +79,7 @@ class Plans:
         self._check_renames(connection, current, plan)
         saved = replace(plan, version=current.version + 1)
         append(connection, plans, plan=documents.dump(saved), **self._context.stamp())
-        for subject, before, after in list(_differences(current, saved)) or [("Order of characteristics", "", "")]:
+        for subject, before, after in _audit_entries(current, saved):
             self._audit.record(connection, "plan", subject, before, after)
         return saved
 
@@ -84,6 +89,38 @@ class Plans:
             yield documents.load(list[str], names)
         for version in _versions_inspected(connection, last_inspection):
             yield self.read(connection, version).names
+
+    def history(self, connection: Connection) -> PlanHistory:
+        """Return what each name has stood for in all versions so far."""
+        known = self._history
+        rows = connection.execute(select(plans).where(plans.c.version > known.version).order_by(plans.c.version))
+        self._history = history = known.extended((row.version, row.plan) for row in rows if is_intact(plans, row))
+        return history
+
+    def versions_imported_under(self, connection: Connection) -> dict[int, int]:
+        """Return the version of the plan that each finished import's readings belong to, by the import's id."""
+        unfinished = unfinished_imports(connection)
+        rows = connection.execute(select(imports.c.id, imports.c.plan_version).order_by(imports.c.id))
+        versions = {row.id: row.plan_version for row in rows if row.id not in unfinished}
+        if older := [import_id for import_id, version in versions.items() if version is None]:
+            self._format_1_versions = self._format_1_versions or list(islice(self._audited(connection), len(older)))
+            versions |= dict(zip_longest(older, self._format_1_versions, fillvalue=1))
+        return versions
+
+    def _audited(self, connection: Connection) -> Iterator[int]:
+        """Yield the version in force at each import. Format 1 tells that only by the order of the audit log."""
+        query = select(audit_log.c.action).where(audit_log.c.action.in_(["plan", "import"])).order_by(audit_log.c.id)
+        version = entries_left = 0
+        for action in connection.scalars(query).all():
+            if action == "import":
+                yield version
+            elif entries_left:
+                entries_left -= 1
+            else:
+                version += 1
+                entries_left = (
+                    len(_audit_entries(self.read(connection, version - 1), self.read(connection, version))) - 1
+                )
 
     def _check_renames(self, connection: Connection, old: Plan, new: Plan) -> None:
         """Refuse a rename to a removed characteristic's name, which would mix up their stored readings."""
@@ -100,12 +137,17 @@ def _versions_inspected(connection: Connection, last: int) -> Iterator[int]:
     """Yield the plan versions that have inspections. They ascend with the ids, so bisection finds them quickly."""
 
     def version_of(row_id: int) -> int:
-        return connection.scalar(select(inspections.c.plan_version).where(inspections.c.id == row_id)) or 0
+        nearest = select(inspections.c.plan_version).where(inspections.c.id <= row_id).order_by(inspections.c.id.desc())
+        return connection.scalar(nearest.limit(1)) or 0
 
     ids, place = range(1, last + 1), 0
     while place < len(ids):
         yield (version := version_of(ids[place]))
         place = bisect_right(ids, version, place + 1, key=version_of)
+
+
+def _audit_entries(old: Plan, new: Plan) -> list[tuple[str, str, str]]:
+    return list(_differences(old, new)) or [("Order of characteristics", "", "")]
 
 
 def _differences(old: Plan, new: Plan) -> Iterator[tuple[str, str, str]]:

@@ -11,6 +11,7 @@ import polars as pl
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.units import FACTS, Units, hashes_of
+from qa_anomaly.project.plan_history import PlanHistory
 from qa_anomaly.project.storage.chunks import TAG_PREFIX
 from qa_anomaly.project.unit_status import with_verdict_status
 from qa_anomaly.stats.arrays import Floats
@@ -22,9 +23,11 @@ def no_units(plan: Plan) -> Units:
     return Units(plan, pl.DataFrame(schema=FACTS), pl.DataFrame(), np.empty((0, len(plan.names))))
 
 
-def rearranged(units: Units, plan: Plan, stored_names: Iterable[str]) -> Units | None:
+def rearranged(units: Units, plan: Plan, history: PlanHistory, stored_names: Iterable[str]) -> Units | None:
     """Return the units under a plan with other columns, or None if stored readings must be read again for it."""
-    moves = {(_measured_column(units.plan, name), _measured_column(plan, name)) for name in stored_names}
+    moves = {
+        (_measured_column(units.plan, history, name), _measured_column(plan, history, name)) for name in stored_names
+    }
     sources = {new: old for old, new in moves if old is not None and new is not None}
     needed = {(old, new) for old, new in moves if new is not None or old in sources.values()}
     if not len(needed) == len(sources) == len(set(sources.values())):
@@ -36,8 +39,8 @@ def rearranged(units: Units, plan: Plan, stored_names: Iterable[str]) -> Units |
     return replace(units, plan=plan, values=values)
 
 
-def _measured_column(plan: Plan, name: str) -> int | None:
-    return None if (column := plan.find(name)) in plan.formulas else column
+def _measured_column(plan: Plan, history: PlanHistory, name: str) -> int | None:
+    return None if (column := history.column_of(name, plan)) in plan.formulas else column
 
 
 def without_history(units: Units, withdrawn: Sequence[range]) -> Units:

@@ -1,7 +1,8 @@
 """Loads a project's units as columns, in short transactions so that no verdict waits."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import chain, groupby
 from typing import Any
 
@@ -16,6 +17,7 @@ from qa_anomaly.core.unit_ids import Origin, unit_ids
 from qa_anomaly.core.units import FACTS, Units
 from qa_anomaly.core.verdict import Kind
 from qa_anomaly.errors import DamagedError
+from qa_anomaly.project.plan_history import PlanHistory, StoredColumn
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage import documents
 from qa_anomaly.project.storage.chunks import read_chunks, unit_ranges
@@ -54,6 +56,7 @@ _REASON = pl.concat_str(_KIND, pl.col("reason_names").replace("", None), separat
 class _Part:
     facts: pl.DataFrame  # some columns of FACTS, and tags under TAG_PREFIX
     names: Sequence[str]
+    plan_version: int  # that they were stored under
     values: Floats
 
 
@@ -61,16 +64,20 @@ def load_units(database: Database, plans: Plans, previous: Units | None, progres
     """Load the units. With `previous`, reuse what still holds and read only what is new."""
     with database.read() as connection:
         plan, imports = plans.read(connection), active_imports(connection)
-        seen = read_watermark(connection)
+        seen, history = read_watermark(connection), plans.history(connection)
+        versions = plans.versions_imported_under(connection)
     import_ids, count = tuple(row.id for row in imports), _size(imports) + seen.inspection
     known = no_units(plan)
-    if previous and (reused := _reused(database, plans, previous, plan, imports)):
+    if previous and (reused := _reused(database, plans, history, previous, plan, imports)):
         known = reused
         if later := imports[len(known.imports) :]:
-            known = with_history(known, _extended(no_units(plan), _size(later), progress, _history(database, later)))
+            added = _extended(no_units(plan), history, _size(later), progress, _imported(database, later, versions))
+            known = with_history(known, added)
         imports = []
     inspected = _inspected(read_columns(database, plans.version, known.seen.inspection, seen.inspection))
-    units = _extended(replace(known, plan=plan), count, progress, _history(database, imports), inspected)
+    units = _extended(
+        replace(known, plan=plan), history, count, progress, _imported(database, imports, versions), inspected
+    )
     units = replace(units, imports=import_ids, seen=seen)
     units.fill_caches(known)
     if seen._replace(inspection=0) != known.seen._replace(inspection=0) or _repeats_a_serial(units, len(known)):
@@ -90,7 +97,9 @@ def _size(imports: Sequence[Row[Any]]) -> int:
     return sum(row.unit_count for row in imports)
 
 
-def _reused(database: Database, plans: Plans, units: Units, plan: Plan, imports: Sequence[Row[Any]]) -> Units | None:
+def _reused(
+    database: Database, plans: Plans, history: PlanHistory, units: Units, plan: Plan, imports: Sequence[Row[Any]]
+) -> Units | None:
     """Adapt earlier units to this plan and to withdrawals, or return None if loading afresh is needed or quicker.
 
     At a million units, loading afresh after every such edit would cost a second and about 200 MB more.
@@ -102,22 +111,25 @@ def _reused(database: Database, plans: Plans, units: Units, plan: Plan, imports:
         return None
     if withdrawn := known.difference(import_ids := tuple(row.id for row in still_active)):
         units = replace(without_history(units, unit_ranges(database, withdrawn)), imports=import_ids)
+    if history.rescaled_since(units.plan):
+        return None
     if _columns(units.plan) == _columns(plan):
         return units
     with database.read() as connection:
         names = set(chain(*plans.stored_names(connection, max(units.imports, default=0), units.seen.inspection)))
-    return rearranged(units, plan, names)
+    return rearranged(units, plan, history, names)
 
 
-def _extended(known: Units, count: int, progress: Progress, *sources: Iterator[_Part]) -> Units:
+def _extended(known: Units, history: PlanHistory, count: int, progress: Progress, *sources: Iterator[_Part]) -> Units:
     """Append the parts. Each source is gathered separately, so history takes no memory for inspections' columns."""
     values, filled, frame = with_room(known.values, count), len(known), joined(known)
+    columns = cache(partial(history.columns, plan=known.plan))
     for parts in sources:
         frames = []
         for part in parts:
             progress(filled / count, "Loading the units")
             rows = values[filled : filled + len(part.values)]
-            rows[:] = _in_plan_order(part, known.plan)[: len(rows)]
+            rows[:] = _in_plan_order(part, columns(tuple(part.names), part.plan_version), known.plan)[: len(rows)]
             frames.append(part.facts)
             filled += len(part.values)
         if frames:
@@ -132,23 +144,24 @@ def _columns(plan: Plan) -> tuple[object, ...]:
     return plan.meanings, [(each.formula, each.all_names) for each in plan.characteristics]
 
 
-def _in_plan_order(part: _Part, plan: Plan) -> Floats:
-    """Return a part's (n, d) readings in the plan's order, with derived columns by today's formulas."""
-    if tuple(part.names) == plan.names and not plan.formulas:
+def _in_plan_order(part: _Part, columns: Sequence[StoredColumn], plan: Plan) -> Floats:
+    """Return a part's (n, d) readings in the plan's order and uoms, with derived columns by today's formulas."""
+    unchanged = [each.conversion.is_identity for each in columns] == [True] * len(plan.names)
+    if unchanged and tuple(part.names) == plan.names and not plan.formulas:
         return part.values
     rows = np.full((len(part.values), len(plan.names)), np.nan)
-    for stored, name in enumerate(part.names):
-        if (column := plan.find(name)) is not None:
-            rows[:, column] = part.values[:, stored]
+    for stored, column, conversion in columns:
+        rows[:, column] = conversion.of_readings(part.values[:, stored])
     plan.derive(rows)
     return rows
 
 
-def _history(database: Database, imports: Sequence[Row[Any]]) -> Iterator[_Part]:
+def _imported(database: Database, imports: Sequence[Row[Any]], plan_versions: Mapping[int, int]) -> Iterator[_Part]:
     for each in imports:
         names = documents.load(list[str], each.characteristics)
         for facts, values in read_chunks(database, each.id, len(names)):
-            yield _Part(_with_origin(facts.rename({"defective": "source_label"}), Origin.IMPORT), names, values)
+            facts = _with_origin(facts.rename({"defective": "source_label"}), Origin.IMPORT)
+            yield _Part(facts, names, plan_versions[each.id], values)
 
 
 def _inspected(columns: Iterable[InspectionColumns]) -> Iterator[_Part]:
@@ -159,7 +172,7 @@ def _inspected(columns: Iterable[InspectionColumns]) -> Iterator[_Part]:
             reason=_REASON, time=pl.coalesce("measured_at", "time"), recorded_at="time"
         )
         facts = facts.drop("measured_at", "reason_kind", "reason_cause", "reason_names")
-        yield _Part(_with_origin(facts, Origin.INSPECTION), plans[0].names, np.concatenate(values))
+        yield _Part(_with_origin(facts, Origin.INSPECTION), plans[0].names, plans[0].version, np.concatenate(values))
 
 
 def _with_origin(facts: pl.DataFrame, origin: Origin) -> pl.DataFrame:
@@ -169,14 +182,14 @@ def _with_origin(facts: pl.DataFrame, origin: Origin) -> pl.DataFrame:
 def load_serials(database: Database, plans: Plans, serials: Iterable[str]) -> Units:
     """Load every attempt at these serials, and no other unit."""
     with database.read() as connection:
-        plan, seen = plans.read(connection), read_watermark(connection)
+        plan, seen, history = plans.read(connection), read_watermark(connection), plans.history(connection)
     keys, attempts = list(set(map(name_key, serials))), []
     for block in blocks(len(keys), 512):
         wanted = inspections.c.serial_key.in_(keys[block]), inspections.c.id <= seen.inspection
         with database.read() as connection:
             attempts += read_inspections(connection, plans.lookup(connection), *wanted)
     parts = _inspected(columns_of(sorted(attempts, key=lambda each: each.id), plans.version))
-    units = replace(_extended(no_units(plan), len(attempts), quietly, parts), seen=seen)
+    units = replace(_extended(no_units(plan), history, len(attempts), quietly, parts), seen=seen)
     return replace(units, facts=with_status(database, units, keys)) if attempts else units
 
 
@@ -184,6 +197,7 @@ def inspections_in_parts(database: Database, plans: Plans, progress: Progress) -
     """Yield the inspections some thousands at a time. Each has the status of its own verdict, and no label."""
     with database.read() as connection:
         plan, newest = plans.read(connection), read_watermark(connection).inspection
+        history = plans.history(connection)
     for part in _inspected(read_columns(database, plans.version, 0, newest)):
         progress(part.facts["number"][0] / newest, "Looking for the units")
-        yield _extended(no_units(plan), len(part.values), quietly, iter([part]))
+        yield _extended(no_units(plan), history, len(part.values), quietly, iter([part]))

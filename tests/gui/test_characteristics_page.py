@@ -136,7 +136,7 @@ def test_rows_are_renamed_moved_left_out_and_removed(driver, page):
         ("Oil pressure", True),
     ]
     driver.click("Remove")
-    answer(driver, "Suspend the model")
+    answer(driver, "Make the edit")
     assert stored(driver).names == plan.names[2:]
     driver.click("Undo")
     assert stored(driver).characteristics == plan.characteristics
@@ -158,7 +158,7 @@ def test_an_edit_that_would_suspend_the_model_asks_first(driver, page):
     assert stored(driver)["Heat"].uom == page.table.text(0, "uom") == "°C"
     cell(driver, page, 0, "uom")
     driver.type("K\n")
-    answer(driver, "Suspend the model")
+    answer(driver, "Make the edit")
     assert "Model 1 is suspended because Heat changed" in driver.texts()
 
 

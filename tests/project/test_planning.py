@@ -55,7 +55,7 @@ def test_a_removed_characteristic_lends_its_readings_to_no_other(example):
 
 
 def test_a_warning_that_raises_stops_the_edit(example):
-    with pytest.raises(UserWarning, match="not converted"), warnings.catch_warnings(action="error"):
+    with pytest.raises(UserWarning, match="suspends model 1"), warnings.catch_warnings(action="error"):
         example.planning.edit("Heat", uom="K")
     assert example.plans.current()["Heat"].uom == "°C"
 
@@ -64,7 +64,7 @@ def test_restoring_the_plan_puts_a_suspended_model_back(example, usual_engine):
     version = example.plans.current().version
     with pytest.warns(UserWarning, match="NOT JUDGED"):
         example.planning.edit("Heat", uom="K")
-    assert example.inspect("A", usual_engine).verdict == "NOT JUDGED"
+    assert example.inspect("A", usual_engine | {"Heat": "885.15"}).verdict == "NOT JUDGED"
     example.planning.restore(version)
     assert example.inspect("B", usual_engine).verdict == "OK"
 

@@ -111,7 +111,7 @@ def test_a_withdrawal_or_a_new_characteristic_reads_nothing_again(example, tmp_p
     assert units.names(np.arange(2000, 2003)) == ["C", "D", "E-102001"]
 
 
-def test_a_name_that_is_taken_up_again_shows_what_was_stored_under_it(project):
+def test_a_name_that_is_taken_up_again_shows_what_was_stored_under_its_later_names_too(project):
     edit(project, Characteristic("Heat"), Characteristic("Power"))
     project.inspect("A", {"Heat": "1", "Power": "5"})
     edit(project, project.plans.current()["Heat"].renamed("Warmth"))
@@ -119,7 +119,7 @@ def test_a_name_that_is_taken_up_again_shows_what_was_stored_under_it(project):
     units = project.units()
     rearrange(project, lambda both: both[1:])
     rearrange(project, lambda others: (Characteristic("Heat"), *others))
-    np.testing.assert_array_equal(project.units(units).values, [[1, 5], [np.nan, 6]])
+    np.testing.assert_array_equal(project.units(units).values, [[1, 5], [2, 6]])
 
 
 def test_a_corrected_attempt_is_not_learnt_as_good_unless_the_engineer_says_so(example, usual_engine):

@@ -7,6 +7,7 @@ from typing import Any
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.plans.tolerances import parse_tolerance
 from qa_anomaly.core.readings import parse_reading
+from qa_anomaly.core.uoms import Conversion, conversion
 from qa_anomaly.errors import ConflictError, InputError
 
 _LONGEST_NAME = 200
@@ -21,6 +22,7 @@ def edited(characteristic: Characteristic, typed: Mapping[str, object]) -> Chara
     texts = {field: _one_line(typed[field]) for field in _FIELDS if field in typed}
     changes: dict[str, Any] = {field: _flag(typed[field]) for field in _FLAGS if typed.get(field, "") != ""}
     uom = texts.get("uom", characteristic.uom)
+    characteristic = _in_uom(characteristic, uom)
     for field, text in texts.items():
         if field in ("uom", "formula", "transform"):
             changes[field] = "" if (field, text.lower()) == ("transform", "none") else text
@@ -33,6 +35,16 @@ def edited(characteristic: Characteristic, typed: Mapping[str, object]) -> Chara
     result = replace(characteristic, **changes)
     upper = texts.get("upper", "")
     return _with_allowances_added(result) if upper.startswith("+") or (upper and texts.get("lower")) else result
+
+
+def _in_uom(each: Characteristic, uom: str) -> Characteristic:
+    """Convert the nominal, the limits and the resolution, as the stored readings will be."""
+    if not (how := conversion(each.uom, uom)) or how.is_identity:
+        return each
+    ways = dict.fromkeys(("nominal", "lower", "upper"), how) | {"resolution": Conversion(how.factor)}
+    given = {field: number for field in ways if (number := getattr(each, field)) is not None}
+    converted: dict[str, Any] = {field: ways[field].of_number(number) for field, number in given.items()}
+    return replace(each, **converted)
 
 
 def with_drawing(plan: Plan, part: str | None = None, revision: str | None = None) -> Plan:

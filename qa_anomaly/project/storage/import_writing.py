@@ -43,7 +43,7 @@ class ImportWriter:
         for import_id, file in enumerate(files, last_import + 1):
             names = documents.dump([plan[each.name].name for each in file.characteristics])
             described = {"source": file.source, "fingerprint": file.fingerprint, "unit_count": len(file)}
-            self._imports.append({"characteristics": names, **described, **self._stamp})
+            self._imports.append({"characteristics": names, "plan_version": plan.version, **described, **self._stamp})
             for chunk in encode_chunks(file, first_unit, tag_names):
                 progress((chunk["first_unit"] - start) / total, "Storing the units")
                 size = sum(len(each["facts"]) + len(each["readings"]) for each in self._chunks)

@@ -83,6 +83,7 @@ imports = Table(
     Column("unit_count", BigInteger, nullable=False),
     *_stamp(),
     _checksum(),
+    _added(2, "plan_version", BigInteger),  # the plan that its file was read with, which has its units of measure
 )
 
 withdrawals = Table(

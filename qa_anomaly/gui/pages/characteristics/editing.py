@@ -14,7 +14,7 @@ from qa_anomaly.core.plans.edits import merged
 from qa_anomaly.errors import ConflictError, QaError
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import confirm, show_message
-from qa_anomaly.project.planning import suspension_warning
+from qa_anomaly.project.planning import edit_warning
 from qa_anomaly.project.project import Project
 
 Edit = tuple[Plan, Plan]  # before and after
@@ -92,8 +92,8 @@ class PlanEditor(QObject):
             self.changed.emit()
             show_message(self._page, str(error))
             return
-        if warning := suspension_warning(self._session.state, self.plan, plan):
-            confirm(self._page, warning, "Suspend the model", made)
+        if warning := edit_warning(self._session.state, self.plan, plan, self.has_readings):
+            confirm(self._page, warning, "Make the edit", made)
         else:
             made()
 
