@@ -34,6 +34,7 @@ _SECTIONS = {
         "fit": "fitting",
         "inspect": "inspecting",
         **dict.fromkeys(("holds", "dispose"), "holds"),
+        "changes": "changes",
         "report": "reporting",
         "stats": "trends",
     },

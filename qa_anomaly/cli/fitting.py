@@ -21,8 +21,9 @@ from qa_anomaly.cli.common import (
 from qa_anomaly.cli.filters import Lot, Since, Tag, Until, unit_filter
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.language import counted
+from qa_anomaly.core.model_versions import Backtest
 from qa_anomaly.core.settings import DEFAULT_FALSE_ALARM_RATE, EPSILON_BY, EpsilonBy, FitSettings
-from qa_anomaly.core.workbench.figures import counts_lines, density_text, per_thousand
+from qa_anomaly.core.workbench.figures import backtest_text, counts_lines, density_text, per_thousand
 from qa_anomaly.errors import InputError
 from qa_anomaly.stats.counts import Counts
 from qa_anomaly.stats.detectors.methods import METHODS, Method
@@ -53,6 +54,10 @@ def fit(
     put_back: Annotated[
         list[str] | None, typer.Option(metavar="SERIAL", help="Keep this unit in the baseline.")
     ] = None,
+    group_by: Annotated[
+        list[str] | None, typer.Option(metavar="TAG", help="Judge each unit within its group by this tag.")
+    ] = None,
+    no_groups: Annotated[bool, typer.Option("--no-groups", help="Judge all units as one group.")] = False,
     learn_from_defects: Annotated[bool, typer.Option(help="Let Auto learn from the known defects.")] = True,
     approve: Annotated[bool, typer.Option("--approve", help="Put the model in force.")] = False,
     reason: Reason = "",
@@ -60,6 +65,8 @@ def fit(
     json: Json = False,
 ) -> None:
     """Fit a draft model to the good units. --approve puts it in force."""
+    if group_by and no_groups:
+        raise InputError("Give either --group-by or --no-groups. With neither, Auto chooses the groups.")
     baseline = unit_filter(lot, tag, since, until)
     settings = FitSettings(
         cast(Method, method),
@@ -71,6 +78,7 @@ def fit(
         epsilon_by=cast(EpsilonBy, epsilon_by),
         workload=None if workload is None else _share(workload),
         log_epsilon=log_epsilon,
+        group_by=tuple(group_by) if group_by else () if no_groups else None,
     )
     with opened(target, operator) as project:
         with progress_bar() as progress:
@@ -123,6 +131,8 @@ def _present(project: "Project", version: int, draft: "Draft", as_json: bool, ap
     model, record = draft.model, draft.record
     warnings = cautions(model, record.settings, project.plans.current())
     rate = f"Expect {per_thousand(model.false_alarm_rate)} false alarms in 1,000 good units."
+    if record.backtest:
+        rate = f"{backtest_text(record.backtest)}\n{rate.removesuffix('.')} while the process stays as it was."
     if not as_json:
         print(*_described(version, draft), rate, *warnings, sep="\n", flush=True)
     elif approval is not None:  # standard output is kept for the JSON
@@ -140,6 +150,8 @@ def _present(project: "Project", version: int, draft: "Draft", as_json: bool, ap
                 "log_epsilon": model.log_epsilon,
                 "validation": scores_of(record.validation),
                 "test": scores_of(record.test),
+                "groups": model.grouping_tags,
+                "backtest": _plain_backtest(record.backtest),
                 "in_force": in_force,
                 "false_alarm_rate": model.false_alarm_rate,
                 "epsilon_basis": model.epsilon_basis,
@@ -170,6 +182,14 @@ def _described(version: int, draft: "Draft") -> list[str]:
         if len(record.set_aside) > _MOST_LISTED:
             lines.append("  --json lists them all.")
     return [*lines, *model.notes]
+
+
+def _plain_backtest(backtest: Backtest | None) -> dict[str, float] | None:
+    if backtest is None:
+        return None
+    counts = backtest.counts
+    figures = {"units": counts.good, "false_alarms": counts.fp, "false_alarm_rate": counts.fp / counts.good}
+    return {**figures, "defects": counts.defects, "caught": counts.tp}
 
 
 def scores_of(counts: Counts | None) -> dict[str, float] | None:

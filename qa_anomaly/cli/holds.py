@@ -20,7 +20,7 @@ from qa_anomaly.cli.filters import Lot, Since, Tag, Until, unit_filter
 from qa_anomaly.cli.verdicts import plain_verdict
 from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.inspection import Decision, Inspection
-from qa_anomaly.core.language import counted
+from qa_anomaly.core.language import counted, listed
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.status import Status, UnitRecord, checked_disposition
 from qa_anomaly.core.wording import verdict_lines
@@ -95,6 +95,7 @@ def dispose(
     note: Annotated[str, typer.Option(help="Why, or what was seen.")] = "",
     up_to: Annotated[int | None, typer.Option(min=1, max=MOST, help="The last inspection that you saw.")] = None,
     amend: Annotated[bool, typer.Option("--amend", help="Replace an earlier one, which stays on record.")] = False,
+    teach: Annotated[bool, typer.Option(help="Let the model learn from good units that it alone held.")] = True,
     operator: Operator = None,
     json: Json = False,
 ) -> None:
@@ -102,11 +103,15 @@ def dispose(
     finding, decision = checked_disposition(finding, decision)
     with opened(target, operator) as project:
         last = up_to or _last_attempt_if_unambiguous(project.holds.records(serials))
-        disposed = as_engineer(project, lambda: project.holds.dispose(serials, finding, decision, note, last, amend))
+        disposed = as_engineer(
+            project, lambda: project.holds.dispose(serials, finding, decision, note, last, amend, teach)
+        )
     if json:
         print_json(disposed)
         return
     print(f"{', '.join(disposed.serials)}: {finding}, {decision}.")
+    if disposed.taught:
+        print(f"The model now accepts units like {listed(disposed.taught, 5)}. Amending the finding takes that back.")
     if disposed.still_held:
         print(f"Still on hold because of a later attempt: {', '.join(disposed.still_held)}.")
 

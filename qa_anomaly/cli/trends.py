@@ -8,6 +8,7 @@ import typer
 from qa_anomaly.cli.common import Json, ProjectArgument, opened, print_json, print_table, progress_bar
 from qa_anomaly.cli.filters import Lot, Since, Tag, Until, unit_filter
 from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.trends.change_wording import drift_text
 from qa_anomaly.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,7 +29,6 @@ def stats(
 ) -> None:
     """Show control limits, capability and drift."""
     from qa_anomaly.core.trends.capability_table import COLUMNS, NOT_GAUSSIAN
-    from qa_anomaly.core.trends.drift_wording import drift_lines
 
     where = unit_filter(lot, tag, since, until)
     with opened(target) as project, progress_bar() as progress:
@@ -43,7 +43,7 @@ def stats(
         return
     print_table(list(COLUMNS), [[cell(each).text for cell in COLUMNS.values()] for each in studies])
     caveats = [] if all(each.gaussian for each in studies) else [NOT_GAUSSIAN]
-    for line in caveats + drift_lines(drifts):
+    for line in caveats + list(map(drift_text, drifts)):
         print(line)
 
 

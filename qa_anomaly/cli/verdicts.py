@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from qa_anomaly.cli.common import json_lines, print_bytes
 from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.verdict import Verdict
-from qa_anomaly.core.wording import reason_text, verdict_lines
+from qa_anomaly.core.wording import note_text, reason_text, verdict_lines
 
 
 class Printout:
@@ -50,4 +50,5 @@ def plain_verdict(inspection: Inspection) -> dict[str, object]:
             {"kind": reason.kind, "characteristics": reason.characteristics, "text": reason_text(reason)}
             for reason in inspection.reasons
         ],
+        "notes": list(map(note_text, inspection.notes)),
     }

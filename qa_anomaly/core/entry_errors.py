@@ -52,7 +52,9 @@ def find_entry_errors(
 ) -> tuple[SuspectEntry, ...]:
     """Return the likely entry errors, or none if the part is the likelier cause. `recent` shows today's decimals."""
     model = None if model is None or model.changed_in(plan) else model
-    values, ranges = values_of(plan, [entry])[0], _usual_ranges(plan, model)
+    values = values_of(plan, [entry])[0]
+    model = model and model.for_unit(entry.tags, values[model.columns_in(plan)])
+    ranges = _usual_ranges(plan, model)
     return _explaining_errors(plan, model, entry, values, ranges) or _extra_decimals(
         plan, model, entry, values, ranges, recent
     )

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from qa_anomaly.core.model import Model
+from qa_anomaly.core.model import Assessment, Model
 from qa_anomaly.core.readings import decimal_text
 from qa_anomaly.core.verdict import Figure, Kind, Reason, Similar
 from qa_anomaly.stats.arrays import Bools, Floats
@@ -17,24 +17,29 @@ _DEFECT_DISTANCE_RATIO = 0.8  # below 1, since an extreme unit is about equally 
 
 
 def model_reasons(
-    model: Model, units: Floats, scores: Floats, names: Sequence[str], reading: Callable[[int, int], str]
+    model: Model, readings: Floats, assessed: Assessment, names: Sequence[str], reading: Callable[[int, int], str]
 ) -> list[list[Reason]]:
     """Return the reasons for each of (n, d) flagged units. `reading` gives a reading's text by row and column."""
-    limits, scaler = model.value_limits, model.mixture.scaler
+    limits, scaler, scores = model.value_limits, model.mixture.scaler, assessed.log_density
+    units = readings - assessed.shift  # the usual ranges are shifted back, into the readings of the unit's own group
     least, greatest = (scaler.inverse(np.full(len(names), end)).tolist() for end in (-np.inf, np.inf))
     with np.errstate(all="ignore"):
         blame = model.mixture.blame(units)
         unusable = ~np.isfinite(model.preprocessor(units))
         excess = np.maximum(limits.lower - units, units - limits.upper) / (limits.upper - limits.lower)
-    outlying = _columns_by_row(limits.outside(units), -excess)
+    outlying = _columns_by_row(assessed.unusual, -excess)
     undefined = _columns_by_row(unusable & np.isfinite(units), 0 * excess)
     complete, below_epsilon = np.array([~unusable.any(axis=1), ~(scores >= model.log_epsilon)]).tolist()
 
     def explain(row: int, blamed: list[int], lower: list[float], upper: list[float]) -> list[Reason]:
         def figure(column: int, alone: bool) -> Figure:
             place = blamed.index(column) if column in blamed and not alone else None
-            usual = (least[column], greatest[column]) if place is None else (lower[place], upper[place])
-            return Figure(reading(row, column), model.inputs[column].uom, *range_text(*usual))
+            usual = np.array((least[column], greatest[column]) if place is None else (lower[place], upper[place]))
+            return Figure(
+                reading(row, column),
+                model.inputs[column].uom,
+                *range_text(*(usual + assessed.shift[row, column]).tolist()),
+            )
 
         reasons = []
         for column in outlying[row][:_MOST_VALUES]:

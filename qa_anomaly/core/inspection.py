@@ -9,7 +9,7 @@ from time import time_ns
 
 from msgspec import Struct
 
-from qa_anomaly.core.verdict import Reason, Verdict
+from qa_anomaly.core.verdict import Note, Reason, Verdict
 
 
 def new_key() -> str:
@@ -44,6 +44,8 @@ class Inspection(Struct, frozen=True, gc=False):
     station: str
     time: datetime  # with the station's offset from UTC
     is_complete: bool = True  # every characteristic had a usable reading, and something that checked it
+    notes: tuple[Note, ...] = ()
+    last_lesson: int = 0  # the model had learnt from the cleared units up to here
 
     @property
     def is_correction(self) -> bool:

@@ -10,11 +10,12 @@ import numpy as np
 from msgspec import structs
 
 from qa_anomaly.core.explanations import model_reasons, most_similar
+from qa_anomaly.core.groups import GroupLabels, Groups
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import decimal_text, name_key, parse_reading, values_in
-from qa_anomaly.core.verdict import Figure, Judgement, Kind, Reason, Verdict
+from qa_anomaly.core.verdict import Figure, Judgement, Kind, Note, Reason, Verdict
 from qa_anomaly.errors import InputError, ReadingError
 from qa_anomaly.stats.arrays import Floats
 
@@ -72,11 +73,15 @@ def judge(
     _check_completeness(plan, entries, values, reasons)
     unchecked = _unchecked(plan, model)
     scores = np.full(len(entries), -np.inf)
+    notes: list[tuple[Note, ...]] = [()] * len(entries)
     if model and not model.changed_in(plan):
-        scores = _check_model(plan, model, entries, values, reasons)
+        labels = [model.label_of(each.tags) for each in entries] if model.groups else None
+        scores = _check_model(plan, model, entries, values, GroupLabels.of(labels, len(entries)), reasons)
+        if model.groups and labels:
+            notes = [_group_notes(model.groups, *each) for each in zip(entries, labels, strict=True)]
     held = dict(holds)
     judgements = []
-    for entry, found, score in zip(entries, reasons, scores.tolist(), strict=True):
+    for entry, found, score, noted in zip(entries, reasons, scores.tolist(), notes, strict=True):
         serial = name_key(entry.serial)
         if serial in held:
             found.append(held[serial])
@@ -88,7 +93,7 @@ def judge(
         is_complete = not (unchecked or (found and any(reason.kind is Kind.INCOMPLETE for reason in found)))
         verdict = Verdict.INSPECT if found else Verdict.NOT_JUDGED if unchecked else Verdict.OK
         judgements.append(
-            Judgement(verdict, tuple(found or unchecked), score if score > -math.inf else None, is_complete)
+            Judgement(verdict, tuple(found or unchecked), score if score > -math.inf else None, is_complete, noted)
         )
     return judgements
 
@@ -146,30 +151,37 @@ def _check_completeness(plan: Plan, entries: Sequence[Entry], values: Floats, re
 
 
 def _check_model(
-    plan: Plan, model: Model, entries: Sequence[Entry], values: Floats, reasons: list[list[Reason]]
+    plan: Plan, model: Model, entries: Sequence[Entry], values: Floats, groups: GroupLabels, reasons: list[list[Reason]]
 ) -> Floats:
     columns = model.columns_in(plan)
     names = [plan.names[column] for column in columns]
     units = values[:, columns]
-    scores = model.log_density(units)
-    flagged = np.flatnonzero(model.unusual_values(units) | ~(scores >= model.log_epsilon)).tolist()
+    assessed = model.assess(units, groups)
+    flagged = np.flatnonzero(assessed.flags(model.log_epsilon))
 
     def reading(place: int, model_input: int) -> str:
-        row, column = flagged[place], columns[model_input]
+        row, column = int(flagged[place]), columns[model_input]
         if column in plan.formulas:
             digits = 2 - math.floor(math.log10(model.mixture.scaler.scale[model_input]))  # a hundredth of a sigma
             return decimal_text(_SHOWN.create_decimal(f"{units[row, model_input]:.{max(digits, 0)}f}"))
         return decimal_text(parse_reading(entries[row].readings[names[model_input]], plan.characteristics[column].uom))
 
-    if flagged:
-        explained = model_reasons(model, units[flagged], scores[flagged], names, reading)
-        for row, found in zip(flagged, explained, strict=True):
+    if flagged.size:
+        explained = model_reasons(model, units[flagged], assessed.of(flagged), names, reading)
+        for row, found in zip(flagged.tolist(), explained, strict=True):
             # The flag stands even where no explanation is found.
             reasons[row] += found or ([] if reasons[row] else [Reason(Kind.UNUSUAL_PATTERN)])
     if rejected := [row for row, found in enumerate(reasons) if found]:
-        for row, similar in zip(rejected, most_similar(model, units[rejected]), strict=True):
+        for row, similar in zip(rejected, most_similar(model, (units - assessed.shift)[rejected]), strict=True):
             reasons[row][0] = structs.replace(reasons[row][0], similar=similar)
-    return scores
+    return assessed.log_density
+
+
+def _group_notes(groups: Groups, entry: Entry, label: str) -> tuple[Note, ...]:
+    if label:
+        return () if groups.find(label) is not None else (Note("new_group", label),)
+    given = {name_key(tag) for tag, value in entry.tags.items() if value.strip()}
+    return (Note("missing_group", ", ".join(tag for tag in groups.tags if name_key(tag) not in given)),)
 
 
 def _unchecked(plan: Plan, model: Model | None) -> list[Reason]:

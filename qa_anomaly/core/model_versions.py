@@ -25,6 +25,14 @@ class SetAside:
 
 
 @dataclass(frozen=True)
+class Backtest:
+    """What a model with the same settings, fitted on the earlier units, would have made of the later ones."""
+
+    fitted_on: int  # good units
+    counts: Counts
+
+
+@dataclass(frozen=True)
 class FitRecord:
     settings: FitSettings
     plan_version: int
@@ -32,6 +40,8 @@ class FitRecord:
     validation: Counts | None = None
     test: Counts | None = None
     set_aside: tuple[SetAside, ...] = ()
+    backtest: Backtest | None = None
+    last_lesson: int = 0  # the fit knew the units that were cleared up to here; later ones teach it
 
 
 @dataclass(frozen=True, eq=False)

@@ -78,6 +78,13 @@ def in_time_order(units: Units, chosen: Bools) -> Ints:
     return rows if (times[1:] >= times[:-1]).all() else rows[np.argsort(times, kind="stable")]
 
 
+def in_production_order(units: Units, rows: Ints) -> Ints:
+    """Return these rows in time order."""
+    chosen = np.zeros(len(units), bool)
+    chosen[rows] = True
+    return in_time_order(units, chosen)
+
+
 def charted_units(units: Units) -> Ints:
     """Return the rows of a control chart, in time order: every attempt that is no measurement error."""
     return in_time_order(units, units.where(pl.col("finding").ne_missing(Finding.MEASUREMENT_ERROR)))

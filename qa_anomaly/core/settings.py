@@ -10,7 +10,7 @@ from qa_anomaly.stats.detectors.methods import METHODS, Method
 
 DEFAULT_FALSE_ALARM_RATE = 0.0027  # the three-sigma convention
 
-# "default" is the best F1, but never looser than the false-alarm rate.
+# "default" is the false-alarm rate, tightened where the known defects show that to be worth the holds.
 EpsilonBy = Literal["default", "f1", "errors", "rate"]
 EPSILON_BY: tuple[EpsilonBy, ...] = get_args(EpsilonBy)
 EPSILON_FIELDS = ("epsilon_by", "false_alarm_rate", "workload", "epsilon", "log_epsilon")  # need no new fit
@@ -29,6 +29,7 @@ class FitSettings:
     epsilon_by: EpsilonBy = "default"
     workload: float | None = None  # the share of all units that can be inspected
     log_epsilon: float | None = None  # by hand too: with many characteristics the density itself underflows
+    group_by: tuple[str, ...] | None = None  # the grouping tags. None lets Auto choose, and () asks for no groups
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -39,6 +40,10 @@ class FitSettings:
             raise InputError("Epsilon is a density, not its log: give a number above 0.")
         if self.log_epsilon is not None and not math.isfinite(self.log_epsilon):
             raise InputError("The log of epsilon must be a finite number.")
+        if self.group_by is not None:  # callers may give one name, or a list
+            object.__setattr__(
+                self, "group_by", (self.group_by,) if isinstance(self.group_by, str) else tuple(self.group_by)
+            )
         if self.seed < 0:
             raise InputError("The seed must be 0 or more.")
         if self.epsilon_by not in EPSILON_BY:

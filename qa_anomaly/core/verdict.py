@@ -1,6 +1,7 @@
 """A verdict and its reasons, as kinds and figures. `wording` puts them into words."""
 
 from enum import StrEnum
+from typing import Literal
 
 from msgspec import Struct
 
@@ -49,8 +50,16 @@ class Reason(Struct, frozen=True, gc=False):
     similar: Similar | None = None  # on one of a unit's reasons
 
 
+class Note(Struct, frozen=True, gc=False):
+    """Something to know about how a unit was judged, which is no reason to hold it."""
+
+    kind: Literal["missing_group", "new_group"]
+    subject: str  # the missing tags, or the group
+
+
 class Judgement(Struct, frozen=True, gc=False):
     verdict: Verdict
     reasons: tuple[Reason, ...]
     log_density: float | None  # None where no model scored the unit
     is_complete: bool
+    notes: tuple[Note, ...] = ()

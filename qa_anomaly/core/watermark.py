@@ -10,3 +10,4 @@ class Watermark(NamedTuple):
     disposition: int = 0
     intervention: int = 0
     mark: int = 0
+    lesson: int = 0

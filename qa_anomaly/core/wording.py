@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.language import tr
-from qa_anomaly.core.verdict import Figure, Kind, Reason, Verdict
+from qa_anomaly.core.verdict import Figure, Kind, Note, Reason, Verdict
 
 _MOST_NAMES = 8
 
@@ -47,11 +47,18 @@ def reason_text(reason: Reason) -> str:
 
 def verdict_lines(inspection: Inspection) -> list[str]:
     """Return the reasons, one line for each characteristic, or for an OK unit what it passed."""
+    notes = list(map(note_text, inspection.notes))
     if inspection.verdict is not Verdict.OK:
-        return list(_each_once(inspection.reasons))
+        return [*_each_once(inspection.reasons), *notes]
     if inspection.model_version is None:
         return [tr("Checked against tolerances only.")]
-    return [tr("Every check passed.")]
+    return [tr("Every check passed."), *notes]
+
+
+def note_text(note: Note) -> str:
+    if note.kind == "new_group":
+        return tr("{group} is new to the model, so the unit was judged among all groups.", group=note.subject)
+    return tr("{tags} was not given, so the unit was judged among all groups.", tags=note.subject)
 
 
 def _each_once(reasons: Sequence[Reason]) -> Iterator[str]:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Row, exists, select
 
-from qa_anomaly.core.inspection import Decision, Disposition, disposition_text
+from qa_anomaly.core.inspection import Decision, Disposition, Inspection, disposition_text
+from qa_anomaly.core.lessons import CLEARING, lesson_of
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.status import Attempt, Status, UnitHistory, UnitRecord, checked_disposition
 from qa_anomaly.core.watermark import Watermark
@@ -15,6 +16,7 @@ from qa_anomaly.errors import ConflictError, InputError
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
+from qa_anomaly.project.lessons import add_lessons, take_lessons_back
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage.rows import append_many, newest_id
 from qa_anomaly.project.storage.schema import IS_FLAGGED, dispositions, inspections, interventions
@@ -28,6 +30,7 @@ MOST_AT_ONCE = 20_000  # the write lock is held meanwhile, and stations wait for
 class Disposed:
     serials: tuple[str, ...]
     still_held: tuple[str, ...]  # by attempts that came after those that were covered
+    taught: tuple[str, ...] = ()  # the serials that the model has learnt from
 
 
 class _Target(NamedTuple):
@@ -78,6 +81,10 @@ class Holds:
             decided, _ = read_decisions(connection, None if serial is None else [name_key(serial)])
         return sorted(chain(*decided.values()), key=lambda each: each.id)
 
+    def lessons(self, serials: Sequence[str], up_to: int) -> list[Inspection]:
+        """Return the attempts that would teach the model if these units were found good and released."""
+        return list(filter(None, (lesson_of(each, up_to) for each in self.records(serials) if not each.scrap)))
+
     def place(self, serials: Sequence[str], reason: str) -> None:
         """Put inspected units on hold, whatever their verdicts. A scrapped unit stays scrapped."""
         if not reason.strip():
@@ -98,11 +105,13 @@ class Holds:
         note: str = "",
         up_to: int | None = None,
         amend: bool = False,
+        teach: bool = True,
     ) -> Disposed:
         """Record what was found and decided, for all of the serials or none.
 
         It covers each one's attempts as far as inspection `up_to`, or all so far. Where those have a disposition
-        already, only `amend` replaces it.
+        already, only `amend` replaces it. A unit that only the model flagged, and that is found good and released,
+        teaches the model unless `teach` is false.
         """
         with self._context.database.write() as connection:
             targets = []
@@ -116,10 +125,10 @@ class Holds:
                     raise ConflictError(f"{_settled_text(earlier)} Nothing was recorded. To replace that, amend it.")
                 replaces = earlier if amend else None
                 targets.append(_Target(serial, history, replaces.inspection_id if replaces else covered[-1], replaces))
-            return self._append(connection, targets, finding, decision, note)
+            return self._append(connection, targets, finding, decision, note, teach)
 
     def dispose_attempts(
-        self, inspection_ids: Sequence[int], finding: str, decision: str, note: str, seen: Watermark
+        self, inspection_ids: Sequence[int], finding: str, decision: str, note: str, seen: Watermark, teach: bool = True
     ) -> Disposed:
         """Record a disposition for attempts that were picked from a view of the units, loaded at the watermark `seen`.
 
@@ -145,7 +154,13 @@ class Holds:
                     replaces = None
                 last = replaces.inspection_id if replaces else in_view
                 targets[last] = _Target(serial, history, last, replaces)
-            return self._append(connection, list(targets.values()), finding, decision, note)
+            return self._append(connection, list(targets.values()), finding, decision, note, teach)
+
+    def release_as_good(self, connection: Connection, serials: Sequence[str], note: str) -> None:
+        """Release held units within the caller's transaction. The caller chooses which of them teach the model."""
+        units = self._authorised_histories(connection, serials, "Settling a hold")
+        targets = [_Target(serial, history, history.attempts[-1].id, None) for serial, history in units]
+        self._append(connection, targets, *CLEARING, note, teach=False)
 
     def _authorised_histories(
         self, connection: Connection, serials: Sequence[str], doing: str
@@ -160,7 +175,9 @@ class Holds:
             raise InputError(f"No unit with the serial '{unknown[0]}' has been inspected. Check the serial.")
         return [(serial, histories[key]) for key, serial in spellings.items()]
 
-    def _append(self, connection: Connection, targets: list[_Target], found: str, decided: str, note: str) -> Disposed:
+    def _append(
+        self, connection: Connection, targets: list[_Target], found: str, decided: str, note: str, teach: bool
+    ) -> Disposed:
         (finding, decision), note = checked_disposition(found, decided), note.strip()
         for serial, history, _, replaces in targets:
             if (scrap := history.scrap) and not replaces and decision is not Decision.SCRAP:
@@ -175,6 +192,11 @@ class Holds:
         shared = {"finding": finding.value, "decision": decision.value, "note": note, **self._context.stamp()}
         append_many(connection, dispositions, rows, after_inspection=newest_id(connection, inspections), **shared)
 
+        cleared = self._cleared(connection, targets) if teach and (finding, decision) == CLEARING else []
+        overruled = (each for each in targets if each.replaces or (finding, decision) != CLEARING)
+        take_lessons_back(connection, (name_key(each.serial) for each in overruled), self._context.stamp())
+        add_lessons(connection, cleared, self._context.stamp())
+
         def before(target: _Target) -> str:
             held = target.history.status is Status.ON_HOLD
             return target.replaces.text if target.replaces else "on hold" if held else "not on hold"
@@ -185,7 +207,15 @@ class Holds:
         held = (
             serials[key] for key, each in read_histories(connection, serials).items() if each.status is Status.ON_HOLD
         )
-        return Disposed(tuple(serials.values()), tuple(sorted(held)))
+        return Disposed(tuple(serials.values()), tuple(sorted(held)), tuple(each.serial for each in cleared))
+
+    def _cleared(self, connection: Connection, targets: list[_Target]) -> list[Inspection]:
+        """Return the attempts that teach the model once these targets are released as good, the oldest first."""
+        keys = [name_key(each.serial) for each in targets]
+        records = read_records(connection, self._plans.lookup(connection), keys)
+        pairs = ((records[key], each.inspection_id) for key, each in zip(keys, targets, strict=True))
+        lessons = (lesson_of(record, last) for record, last in pairs if not record.scrap)
+        return sorted(filter(None, lessons), key=lambda each: each.id)
 
 
 def _needs_new_disposition(history: UnitHistory[Attempt]) -> bool:

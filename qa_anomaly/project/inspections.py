@@ -16,7 +16,7 @@ from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.verdict import Judgement, Reason
 from qa_anomaly.errors import ConflictError, UnconfirmedError, UnreachableError
 from qa_anomaly.project.context import Context, now
-from qa_anomaly.project.models import Models
+from qa_anomaly.project.lessons import Lessons
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage.database import LatestIds
 from qa_anomaly.project.storage.inspection_rows import append_inspections, id_among, read_inspections
@@ -43,14 +43,15 @@ class _VerdictInputs:
 
     plan: Plan
     model_version: int | None
+    last_lesson: int
     model: Model | None = field(compare=False)
     recorded: dict[str, Inspection] = field(default_factory=dict)  # under the same keys
     holds: dict[str, Reason] = field(default_factory=dict)
 
 
 class Inspections:
-    def __init__(self, context: Context, plans: Plans, models: Models) -> None:
-        self._context, self._plans, self._models = context, plans, models
+    def __init__(self, context: Context, plans: Plans, lessons: Lessons) -> None:
+        self._context, self._plans, self._lessons = context, plans, lessons
 
     def record(
         self,
@@ -117,8 +118,9 @@ class Inspections:
         return [by_key[each.key] for each in entries]
 
     def _verdict_inputs(self, connection: Connection, latest: LatestIds, entries: Sequence[Entry]) -> _VerdictInputs:
-        model = self._models.read(connection, latest.model_version).model if latest.model_version else None
-        inputs = _VerdictInputs(self._plans.read(connection, latest.plan_version), latest.model_version, model)
+        version, lesson = latest.model_version, latest.last_lesson
+        model = self._lessons.model(connection, version, lesson).model if version else None
+        inputs = _VerdictInputs(self._plans.read(connection, latest.plan_version), version, lesson, model)
         for block in blocks(len(entries)):
             keys, serials = [each.key for each in entries[block]], [name_key(each.serial) for each in entries[block]]
             if connection.scalar(_KNOWN, {"keys": keys, "serials": serials}):
@@ -132,7 +134,17 @@ class Inspections:
     ) -> list[Inspection]:
         shared = (latest.plan_version, latest.model_version, operator, self._context.station, now())
         batch = [
-            Inspection(row_id, entry, each.verdict, each.reasons, each.log_density, *shared, each.is_complete)
+            Inspection(
+                row_id,
+                entry,
+                each.verdict,
+                each.reasons,
+                each.log_density,
+                *shared,
+                each.is_complete,
+                each.notes,
+                latest.last_lesson,
+            )
             for row_id, (entry, each) in enumerate(judged, latest.inspections + 1)
         ]
         append_inspections(connection, plan, batch)

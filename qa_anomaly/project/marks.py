@@ -14,6 +14,7 @@ from qa_anomaly.errors import InputError
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
+from qa_anomaly.project.lessons import take_lessons_back
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage.rows import append
 from qa_anomaly.project.storage.schema import dispositions, interventions, marks
@@ -74,10 +75,12 @@ class Marks:
             if chosen.any():
                 numbers = numbers_of(marking.unit_ids[chosen]).astype("<i8").tobytes()
                 append(connection, marks, unit_ids=numbers, origin=origin.value, **stored)
-        if marking.is_exclusion:
-            return
         attempts = units.facts.select("number", "serial")[units.rows_of(marking.unit_ids[inspected])].rows()
         keyed = [(number, name_key(serial)) for number, serial in attempts]
+        if marking.mark in ("defective", "excluded"):
+            take_lessons_back(connection, (key for _, key in keyed), stamp)
+        if marking.is_exclusion:
+            return
         if marking.mark != "defective":  # any other label bears on a status only by overruling something
             acted_on = set(
                 connection.scalars(union(select(dispositions.c.serial_key), select(interventions.c.serial_key)))

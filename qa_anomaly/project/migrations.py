@@ -43,7 +43,12 @@ from qa_anomaly.stats.arrays import blocks
 # running, and that knows nothing of the newer holds.
 _REQUIRED = {"inspections": "rule", "dispositions": "amends", "marks": "origin"}
 # Each new table gets the rights that logins have on an older one.
-_RIGHTS_LIKE = {"inspection_blocks": "inspections", "interventions": "marks"}
+_RIGHTS_LIKE = {
+    "inspection_blocks": "inspections",
+    "interventions": "marks",
+    "lessons": "marks",
+    "process_changes": "marks",
+}
 _RIGHTS = text(
     "SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE CAST(CAST(grantee AS regrole) AS text) END "
     "FROM pg_class, aclexplode(relacl) WHERE oid = CAST(:name AS regclass) AND grantee <> relowner"

@@ -14,6 +14,7 @@ from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.errors import InputError, QaError
 from qa_anomaly.importers.options import ReadOptions, Source
 from qa_anomaly.project import backups
+from qa_anomaly.project.changes import Changes
 from qa_anomaly.project.copying import copy_database
 from qa_anomaly.project.planning import Planning
 from qa_anomaly.project.records import ProjectRecords
@@ -105,8 +106,8 @@ class Project(ProjectRecords):
         """Put a model in force. Pass an earlier result of `units()` to save loading them again."""
         self.access.check("Approving a model")  # before the work, as well as with the write
         with self.database.read() as connection:
-            baseline = self.models.read(connection, version).record.settings.baseline
-        self.models.approve(version, reason, self.trends.limits_today(units, baseline, progress))
+            stored = self.models.read(connection, version)
+        self.models.approve(version, reason, self.trends.limits_today(units, stored, progress))
 
     def verify(self, progress: Progress = quietly) -> "Verification":
         """Check all that is stored, and judge every inspection again with its own plan and model."""
@@ -164,3 +165,7 @@ class Project(ProjectRecords):
     def trends(self) -> Trends:
 
         return Trends(self)
+
+    @cached_property
+    def changes(self) -> Changes:
+        return Changes(self, self.trends)

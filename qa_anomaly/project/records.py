@@ -14,6 +14,7 @@ from qa_anomaly.project.context import Context
 from qa_anomaly.project.history import History
 from qa_anomaly.project.holds import Holds
 from qa_anomaly.project.inspections import Inspections
+from qa_anomaly.project.lessons import Lessons
 from qa_anomaly.project.marks import Marks
 from qa_anomaly.project.models import Models
 from qa_anomaly.project.plans import Plans
@@ -28,7 +29,7 @@ class State:
     """What is in force, and how many records there are. It is quick to read, so that stations can poll it."""
 
     plan: Plan
-    in_force: ModelVersion | None
+    in_force: ModelVersion | None  # with what it has learnt from cleared units
     newest_model: int  # 0 for none
     inspection_count: int
     change_count: int  # of everything but inspections
@@ -54,7 +55,8 @@ class ProjectRecords:
         self.history = History(context, self.audit, self.plans, self.access)
         self.marks = Marks(context, self.audit, self.access, self.plans)
         self.models = Models(context, self.audit, self.access, self.plans)
-        self.inspections = Inspections(context, self.plans, self.models)
+        self.lessons = Lessons(context, self.plans, self.models)
+        self.inspections = Inspections(context, self.plans, self.lessons)
         self.holds = Holds(context, self.audit, self.access, self.plans)
 
     @property
@@ -72,7 +74,7 @@ class ProjectRecords:
         with self.database.read() as connection:
             now = self.database.latest_ids(connection)
             plan = self.plans.read(connection, now.plan_version)
-            in_force = self.models.read(connection, now.model_version) if now.model_version else None
+            in_force = self.lessons.model(connection, now.model_version, now.last_lesson) if now.model_version else None
         return State(plan, in_force, now.newest_model, now.inspections, now.changes, self.database.held_elsewhere())
 
     def units(self, previous: "Units | None" = None, progress: Progress = quietly) -> "Units":

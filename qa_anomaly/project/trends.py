@@ -1,19 +1,18 @@
 """Control limits, capability and drift of a project."""
 
-from itertools import groupby
 from typing import TYPE_CHECKING
 
-import numpy as np
 from sqlalchemy import select
 
+from qa_anomaly.core.changes import Drift, ProcessChange
 from qa_anomaly.core.filters import UnitFilter
-from qa_anomaly.core.judging import values_of
+from qa_anomaly.core.model_versions import ModelVersion
 from qa_anomaly.core.progress import Progress, part_of, quietly
-from qa_anomaly.core.trends.process import DRIFT_WINDOW, Drift, ProcessLimits, drifts
+from qa_anomaly.core.trends.process import ProcessLimits
 from qa_anomaly.project.records import ProjectRecords
 from qa_anomaly.project.storage import documents
-from qa_anomaly.project.storage.rows import newest_id
-from qa_anomaly.project.storage.schema import approvals
+from qa_anomaly.project.storage.rows import checked_rows, newest_id
+from qa_anomaly.project.storage.schema import approvals, process_changes
 
 if TYPE_CHECKING:
     from qa_anomaly.core.trends.study import CapabilityStudy
@@ -27,19 +26,20 @@ class Trends:
         self._project = project
         self._frozen: tuple[int, ProcessLimits | None] = (0, None)
 
-    def limits_today(self, previous: "Units | None", baseline: UnitFilter | None, progress: Progress) -> ProcessLimits:
+    def limits_today(self, previous: "Units | None", stored: ModelVersion, progress: Progress) -> ProcessLimits:
         """Compute control limits from the good units known now, for an approval to freeze."""
         from qa_anomaly.core.trends.study import study_process
 
         loading = 0.1 if previous else 0.7
         units = self._project.units(previous, part_of(progress, 0, loading))
-        return study_process(units, baseline, progress=part_of(progress, loading, 1))
+        baseline, tags = stored.record.settings.baseline, stored.model.grouping_tags
+        return study_process(units, baseline, progress=part_of(progress, loading, 1), grouping_tags=tags)
 
     def process(self, units: "Units | None" = None, progress: Progress = quietly) -> ProcessLimits:
         """Return the limits in force: those of the latest approval or, with no model, those of all good history."""
         from qa_anomaly.core.trends.study import study_process
 
-        return self._frozen_process() or study_process(
+        return self.frozen_process() or study_process(
             units or self._project.units(), history_only=True, progress=progress
         )
 
@@ -55,31 +55,17 @@ class Trends:
         return capability_studies(units, where.matches(units), None, progress)
 
     def drifts(self, units: "Units | None" = None) -> list[Drift]:
-        """Among the units, imported or inspected, that came after the limits were set."""
+        """Return the shifts that last and are not accepted, among the units that came after the limits were set."""
         from qa_anomaly.core.trends.study import drifts_in
 
         units = units or self._project.units()
-        return drifts_in(units, self.process(units))
+        return drifts_in(units, self.process(units), self.decided_changes())
 
-    def station_drifts(self) -> list[Drift]:
-        """The same among the latest inspections alone, which is quick enough to follow every verdict."""
-        if (process := self._frozen_process()) is None:
-            return []
-        latest = [each for each in self._project.inspections.latest(DRIFT_WINDOW) if each.id > process.last_inspection][
-            ::-1
-        ]
-        plan = self._project.plans.current()
-        values, start = np.full((len(latest), len(plan.names)), np.nan), 0
-        for version, run in groupby(latest, lambda each: each.plan_version):
-            earlier = self._project.plans.version(version)
-            stored = values_of(earlier, [each.entry for each in run])
-            for column, meaning in enumerate(plan.meanings):
-                if meaning in earlier.meanings:
-                    values[start : start + len(stored), column] = stored[:, earlier.meanings.index(meaning)]
-            start += len(stored)
-        return drifts(
-            process, plan, values, [each.serial for each in latest], [each.time.replace(tzinfo=None) for each in latest]
-        )
+    def decided_changes(self) -> list[ProcessChange]:
+        """Return every decision on a process change and every note of one, the oldest first."""
+        with self._project.database.read() as connection:
+            rows = checked_rows(connection, process_changes, select(process_changes).order_by(process_changes.c.id))
+        return [documents.load(ProcessChange, row.change) for row in rows]
 
     def epsilons(self) -> dict[int, float]:
         """Return the log epsilon of each model that has been in force, by version."""
@@ -87,7 +73,8 @@ class Trends:
             versions = connection.scalars(select(approvals.c.model_version).distinct()).all()
             return {each: self._project.models.read(connection, each).model.log_epsilon for each in versions}
 
-    def _frozen_process(self) -> ProcessLimits | None:
+    def frozen_process(self) -> ProcessLimits | None:
+        """Return the limits of the latest approval, or None if there was none."""
         with self._project.database.read() as connection:
             if (newest := newest_id(connection, approvals)) != self._frozen[0]:
                 document = connection.scalar(select(approvals.c.control_limits).where(approvals.c.id == newest))

@@ -184,16 +184,16 @@ class _Verifier:
             self._units_missing[row.import_id] -= row.unit_count
             decode_chunk(row, self._widths[row.import_id])
 
-    def _circumstances(self, row: Row[Any]) -> tuple[int, int | None, int | None, int]:
+    def _circumstances(self, row: Row[Any]) -> tuple[int, int | None, int | None, int | None, int]:
         """Return what inspections must share to be judged again as one batch."""
-        return row.plan_version, row.model_version, row.rule, bisect_left(self._decided_after, row.id)
+        return row.plan_version, row.model_version, row.last_lesson, row.rule, bisect_left(self._decided_after, row.id)
 
     def _judge_again(self, plan_version: int, model_version: int | None, run: list[tuple[Inspection, Any]]) -> None:
         entries = [each.entry for each, _ in run]
         with self._database.read() as connection:
             plan = self._fresh.plans.read(connection, plan_version)
-            model = self._fresh.models.read(connection, model_version).model if model_version else None
-            first = run[0][1]
+            first, lessons = run[0][1], self._fresh.lessons
+            model = lessons.model(connection, model_version, first.last_lesson or 0).model if model_version else None
             histories = read_histories(connection, self._possibly_held & {row.serial_key for _, row in run}, first.id)
         hold_of = _rule_1_hold if first.rule is None else attrgetter("open_hold")
         holds = {key: reason for key, each in histories.items() if (reason := hold_of(each))}

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from qa_anomaly.core.learning.training import Draft, train
+from qa_anomaly.core.learning.backtest import backtested, train_and_backtest
+from qa_anomaly.core.learning.training import Draft
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.settings import EPSILON_FIELDS, FitSettings
@@ -29,7 +30,7 @@ class Workbench:
         self._project = project
 
     def fit(self, settings: FitSettings, progress: Progress = quietly) -> tuple[int, Draft]:
-        draft = train(self._units(progress), settings, _rest(progress))
+        draft = train_and_backtest(self._units(progress), settings, _rest(progress))
         return self._project.models.save(draft), draft
 
     def draft(self, version: int | None = None) -> Draft:
@@ -41,7 +42,7 @@ class Workbench:
             raise InputError(f"{', '.join(sorted(unknown))} does not set epsilon. Fit again to change anything else.")
         fitted = self.draft(version)
         tuning, settings = Tuning(fitted), fitted.record.settings.with_rule(**choice)
-        draft = tuning.draft_with(tuning.model_by(settings), settings)
+        draft = backtested(tuning.draft_with(tuning.model_by(settings), settings), self._project.units())
         return self._project.models.save(draft), draft
 
     def compare(self, settings: FitSettings | None = None, progress: Progress = quietly) -> list[MethodResult]:
@@ -59,9 +60,9 @@ class Workbench:
 
     def rehearse(self, version: int | None = None, progress: Progress = quietly) -> dict[str, RehearsalOutcome]:
         """Compare this version with the model in force on past units. The keys are `RehearsalOutcome.key`."""
-        model, in_force = self.draft(version).model, self._project.state().model
-        rehearsal = Rehearsal(model, in_force, self._units(progress), _rest(progress))
-        return {group.key: group for group in rehearsal.groups(model.log_epsilon)}
+        draft, in_force = self.draft(version), self._project.state().model
+        rehearsal = Rehearsal(draft, in_force, self._units(progress), _rest(progress))
+        return {group.key: group for group in rehearsal.groups(draft.model.log_epsilon)}
 
     def blind_spots(self, version: int | None = None, progress: Progress = quietly) -> list[BlindSpot]:
         model, plan = self.draft(version).model, self._project.plans.current()

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from qa_anomaly.core.language import counted
 from qa_anomaly.core.learning.thresholds import limit_formula
 from qa_anomaly.core.model import Model
-from qa_anomaly.core.model_versions import Approval, ModelVersion
+from qa_anomaly.core.model_versions import Approval, Backtest, ModelVersion
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.workbench.blind_spots import HEADERS, BlindSpot
-from qa_anomaly.core.workbench.figures import density_text, per_thousand, share_text
+from qa_anomaly.core.workbench.figures import BACKTEST_METHOD, backtest_text, density_text, per_thousand, share_text
 from qa_anomaly.reports.document import (
     Banner,
     Block,
@@ -64,6 +64,7 @@ def model_record(evidence: ModelEvidence, issued: str) -> Document:
         *(Paragraph(each, "warning") for each in model.notes),
         Heading("Epsilon", _RULE),
         facts(*_epsilon(model), across=1),
+        *_backtest(record.backtest),
         *_figures(record.validation, record.test),
         *_exclusions(evidence),
         *parameter_blocks(model, evidence.plan),
@@ -115,6 +116,12 @@ def _state_banner(evidence: ModelEvidence) -> Banner:
             "Suspended", "warning", [approved, f"Since changed in the plan: {', '.join(evidence.suspended_by)}."]
         )
     return Banner("In force", "good", [approved])
+
+
+def _backtest(backtest: Backtest | None) -> Iterator[Block]:
+    if backtest:
+        yield Heading("Backtest", BACKTEST_METHOD)
+        yield Paragraph(backtest_text(backtest))
 
 
 def _figures(validation: Counts | None, test: Counts | None) -> Iterator[Block]:

@@ -3,9 +3,12 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.reports.document import Block, Cell, Column, Heading, Paragraph, Table
+from qa_anomaly.stats.arrays import Floats
 from qa_anomaly.stats.correlation import correlations, strongest_pairs
 
 _MOST_PAIRS, _WEAK = 8, 0.3
@@ -36,6 +39,15 @@ def parameter_blocks(model: Model, plan: Plan) -> Iterator[Block]:
     yield Paragraph(model.detector.formula)
     numbers = [Column(each, numeric=True) for each in ("Mean", "Std. dev.", "Usual range")]
     yield Table([Column("Characteristic", 2), Column("Transform", 1.5), *numbers], rows)
+    if groups := model.groups:
+        yield Heading("Groups", "The figures above are those of all groups. Each group's are moved by its offsets.")
+        yield Table(
+            [Column("Group", 1), Column("Good units", numeric=True), Column("Largest offsets", 3)],
+            [
+                [name, f"{count:,}", _offsets_text(model, offsets, groups.scale)]
+                for name, count, offsets in zip(groups.names, groups.counts, groups.offsets, strict=True)
+            ],
+        )
     matrix, names = correlations(model.sample), [each.name for each in model.inputs]
     if pairs := [pair for pair in strongest_pairs(matrix, _MOST_PAIRS) if abs(matrix[pair]) >= _WEAK]:
         yield Heading("Strongest correlations", f"Of the {len(model.sample):,} baseline units kept with the model.")
@@ -43,6 +55,12 @@ def parameter_blocks(model: Model, plan: Plan) -> Iterator[Block]:
             [Column("Characteristic", 1), Column("With", 1), Column("r", numeric=True)],
             [[names[first], names[second], f"{matrix[first, second]:.3f}"] for first, second in pairs],
         )
+
+
+def _offsets_text(model: Model, offsets: Floats, scale: Floats) -> str:
+    largest = [place for place in np.argsort(-np.abs(offsets) / scale)[:_MOST_PAIRS] if offsets[place]]
+    texts = (f"{model.inputs[i].name} {offsets[i]:+.3g} {model.inputs[i].uom}".rstrip() for i in largest)
+    return "; ".join(texts) or "None"
 
 
 def _rounded(spread: float, *values: float) -> list[str]:

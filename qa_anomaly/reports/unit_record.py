@@ -181,6 +181,7 @@ def _position(each: Characteristic, value: float) -> float | None:
 def _charts(model: Model, plan: Plan, attempt: Inspection, values: Floats) -> list[Chart]:
     """Return the plots that explain the reasons: a histogram for a single reading, and contours for a pattern."""
     columns = model.columns_in(plan)
+    model = model.for_unit(attempt.entry.tags, values[columns])
     unit, places = values[columns], {plan.names[column]: place for place, column in enumerate(columns)}
     contours, singles = [], []
     for reason in attempt.reasons:

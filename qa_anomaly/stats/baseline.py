@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from qa_anomaly.stats.arrays import Bools, Floats, Matrix, blocks, sample_of
-from qa_anomaly.stats.dependence import folds_in_order, is_serial
+from qa_anomaly.stats.dependence import folds_in_order, is_serial, wanders
 from qa_anomaly.stats.moment_tests import non_gaussian_columns, shape_scores
 from qa_anomaly.stats.moments import Moments, moments
 from qa_anomaly.stats.resolution import gauge_steps
 from qa_anomaly.stats.transforms import Preprocessor
 from qa_anomaly.stats.value_limits import ValueLimits, fit_value_limits
 
+_SHORT_TAIL, _SHORT_TAIL_LIMIT = 2.5, 4.5  # sigmas; chosen on the replay benchmark
 _MAX_WIDENING = np.inf, 3, 2  # for each of `_column_kinds`, so that a few typos cannot stretch every limit
 
 
@@ -48,6 +49,10 @@ class Baseline:
         """Whether the units are bell-shaped, and either independent of each other or too many for that to matter."""
         return self.bell_shaped and not (len(self.values) < 100 * len(self.steps) and is_serial(self.values))
 
+    @cached_property
+    def wanders(self) -> bool:
+        return wanders(self.values)
+
     def value_limits(self, rate: float) -> ValueLimits:
         """Fit the limits for single readings. For non-Gaussian data, widen them as cross-validation demands."""
         limits = self._limits(rate)
@@ -66,7 +71,20 @@ class Baseline:
         allowed = max(2, round(4 * rate * len(sample)))  # so many may be outside by chance
         farthest = -np.sort(-reach)
         factors = np.where(farthest[:, allowed] > 1, np.minimum(farthest[:, allowed // 3], _MAX_WIDENING), 1)
-        return limits.widened(self.moments.mean, 1 + (factors - 1) @ self._column_kinds, in_gaps <= allowed)
+        limits = limits.widened(self.moments.mean, 1 + (factors - 1) @ self._column_kinds, in_gaps <= allowed)
+        return self._with_short_tails_capped(limits) if self.wanders else limits
+
+    def _with_short_tails_capped(self, limits: ValueLimits) -> ValueLimits:
+        """Undo the widening where readings end soon. In a process that wanders it was made for other columns' runs."""
+        found, sigma = self.moments, np.sqrt(self.moments.variance)
+        reaches = np.array([found.mean - found.least, found.greatest - found.mean])
+        is_short = (reaches < _SHORT_TAIL * sigma) & (found.least < found.greatest)
+        below, above = np.where(is_short, np.maximum(_SHORT_TAIL_LIMIT * sigma, reaches + 1.5 * self.steps), np.inf)
+        return replace(
+            limits,
+            lower=np.maximum(limits.lower, found.mean - below),
+            upper=np.minimum(limits.upper, found.mean + above),
+        )
 
     def _limits(self, rate: float) -> ValueLimits:
         return fit_value_limits(self.values, self.moments, self.steps, self.non_gaussian, rate)

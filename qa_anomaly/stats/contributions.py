@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qa_anomaly.stats.arrays import Floats, Ints, all_finite, require
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, all_finite, require
 from qa_anomaly.stats.yeo_johnson import YeoJohnsonScaler
 
 MOST_BLAMED = 4
@@ -50,6 +50,18 @@ class GaussianMixture:
     def standard(self, units: Floats) -> Floats:
         """Standardise (n, d) units. A missing reading counts as average."""
         return np.clip(np.nan_to_num(self.scaler(units)), -_MAX_SIGMAS, _MAX_SIGMAS)
+
+    def repairs(self, unit: Floats, suspected: Bools) -> Floats:
+        """Return a (d,) unit, and then the same with one more reading at its likeliest value in each row.
+
+        The reading whose change helps most goes first. Of two that help alike, it is the `suspected` one.
+        """
+        rows = np.tile(unit, (MOST_BLAMED + 1, 1))
+        for row in range(1, len(rows)):
+            gains, centres, *_ = self._given_the_others(self.standard(rows[row - 1 : row]))
+            column = int((gains[0] * (1 + suspected)).argmax())
+            rows[row:, column] = self.scaler.inverse(centres[0])[column]
+        return rows
 
     def blame(self, units: Floats) -> Contributions:
         """Find the readings that explain each of (n, d) units.

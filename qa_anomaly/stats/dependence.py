@@ -3,13 +3,20 @@
 In cross-validation such a unit has a near copy in the training folds, which makes the false-alarm limit too tight.
 """
 
+import math
+
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, Matrix, folds_of, squared_lengths
 
 _MOST_SEARCHED = 30_000  # units; a fit samples a longer history, and the sample holds few duplicates
 _FEWEST_DISTINCT, _MOST_COPIES = 5, 10
 _FAR_LAG = 11  # units that are this many rows apart are compared with adjacent ones
+_FEWEST_TESTED, _MOST_TESTED = 200, 2000  # units
+_LEAST_CORRELATION = 0.1  # beyond four standard errors
+_SHORTEST_REACH, _LONGEST_REACH = 10, 50  # units on either side that belong to one run; chosen on the replay benchmark
+_TAIL_SHARE = 0.02
 _LONGEST_RUN = 100  # consecutive units in one fold
 
 
@@ -43,3 +50,34 @@ def folds_in_order(values: Floats, folds: int) -> Ints:
     if not is_serial(values):
         return folds_of(len(values), folds)
     return np.arange(len(values)) // min(len(values) // folds, _LONGEST_RUN) % folds
+
+
+def wanders(values: Matrix) -> bool:
+    """Return whether some column's level clearly moves over time, by the lag-1 autocorrelation of its ranks.
+
+    Ranks make the test robust to outliers. A sorted column says nothing of time, and is ignored.
+    """
+    rows = values[-_MOST_TESTED:]
+    steps = np.diff(rows, axis=0)
+    rows = rows[:, (steps > 0).any(axis=0) & (steps < 0).any(axis=0)]
+    if len(rows) < _FEWEST_TESTED or not rows.size:
+        return False
+    ordered = np.sort(rows, axis=0)
+    ranks = np.array(
+        [np.searchsorted(a, b) + np.searchsorted(a, b, "right") for a, b in zip(ordered.T, rows.T, strict=True)]
+    )
+    ranks = ranks - ranks.mean(axis=1, keepdims=True)
+    correlations = (ranks[:, 1:] * ranks[:, :-1]).sum(axis=1) / squared_lengths(ranks)
+    is_varied = ordered[len(rows) // 10] < ordered[-1 - len(rows) // 10]  # or two rare readings in a row would do
+    return bool((is_varied & (correlations > _LEAST_CORRELATION + 4 / math.sqrt(len(rows)))).any())
+
+
+def declustered(scores: Floats) -> Floats:
+    """Return (n,) log densities in production order, with only the lowest of each run left in the lower tail.
+
+    This is runs declustering, as in extreme value analysis. A process that wanders leaves its usual range for many
+    units at a time. Once the first of them are cleared the rest pass, so such a run should count once.
+    """
+    reach = min(max(len(scores) // 100, _SHORTEST_REACH), _LONGEST_REACH)
+    lowest = sliding_window_view(np.pad(scores, reach, constant_values=np.inf), 2 * reach + 1).min(axis=1)
+    return np.where(scores <= lowest, scores, np.maximum(scores, np.quantile(scores, _TAIL_SHARE)))

@@ -40,7 +40,7 @@ def tune_epsilon(
     ordered, defects = np.sort(scores), np.sort(scores[labels])
     epsilons = None if candidates is None else _as_candidates(candidates)
     with np.errstate(divide="ignore"):
-        cuts = _cuts_beside(defects, ordered) if epsilons is None else np.log(epsilons)
+        cuts = cuts_beside(defects, ordered) if epsilons is None else np.log(epsilons)
     flagged, caught = ordered.searchsorted(cuts), defects.searchsorted(cuts)
     if objective == "f1":
         best = int((caught / (flagged + len(defects))).argmax())
@@ -68,7 +68,7 @@ def _as_candidates(candidates: npt.ArrayLike) -> Floats:
     return epsilons
 
 
-def _cuts_beside(defects: Floats, ordered: Floats) -> Floats:
+def cuts_beside(defects: Floats, ordered: Floats) -> Floats:
     """Return the cut below all units and the cut just above each defect, since no other cut can be best."""
     finite = ordered[np.isfinite(ordered)] if ordered[0] == -np.inf else ordered
     if not finite.size:

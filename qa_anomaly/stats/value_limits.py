@@ -44,6 +44,13 @@ class ValueLimits:
             unusual[:, gap.column] |= gap.contains(values[:, gap.column])
         return unusual
 
+    def moved(self, offset: Floats) -> "ValueLimits":
+        gaps = (
+            ModeGap(each.column, *(end + float(offset[each.column]) for end in (each.lower, each.upper)))
+            for each in self.mode_gaps
+        )
+        return ValueLimits(self.lower + offset, self.upper + offset, tuple(gaps))
+
     def widened(self, centre: Floats, factors: Floats, keep_gaps: bool) -> "ValueLimits":
         lower, upper = (end + (factors - 1) * (end - centre) for end in (self.lower, self.upper))
         return ValueLimits(lower, upper, self.mode_gaps if keep_gaps else ())

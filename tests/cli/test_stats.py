@@ -44,8 +44,8 @@ def test_limits_stay_frozen_after_approval_and_a_drift_is_named(command, example
     limits = [[(each["lcl"], each["ucl"]) for each in found["characteristics"]] for found in (before, after)]
     assert limits[0] == limits[1]
     assert (before["drift"], [each["characteristic"] for each in after["drift"]]) == ([], ["Vibration"])
-    assert example.trends.station_drifts() == example.trends.drifts()
-    assert "Vibration has drifted up by about 0.25 mm/s since D-0" in command("stats", example_path)[1]
+    assert [each.characteristics for each in example.changes.all()] == [("Vibration",)]
+    assert "Vibration is up by 0.25 mm/s" in command("stats", example_path)[1]
 
 
 def test_capability_can_be_asked_of_one_lot_or_of_all_units(command, example_path):

@@ -24,7 +24,7 @@ def test_cavities_get_neighbours_and_a_unit_between_them_is_caught(random):
     model = qa.fit(good)
     assert "nearest good units" in model.summary
     assert model.flags([[6, 6, 6, 6], [0, 0, 12, 12], [0, 0, 0, 0], [12] * 4]).tolist() == [True, True, False, False]
-    assert model.unusual_values(np.array([[6.0] * 4]))[0]
+    assert model.scores(np.array([[6.0] * 4]))[1][0]
     assert not model.flags(model.typical)[0]
 
 

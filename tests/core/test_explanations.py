@@ -18,7 +18,7 @@ def explained(model, units):
     units = np.array(units, dtype=float)
     units = units[model.flags(units)]
     names = [each.name for each in model.inputs]
-    return model_reasons(model, units, model.log_density(units), names, lambda row, column: f"{units[row, column]:g}")
+    return model_reasons(model, units, model.assess(units), names, lambda row, column: f"{units[row, column]:g}")
 
 
 @pytest.mark.parametrize(("draw", "shift"), [(independent, 5), (correlated, 3), (cavities, 3)])

@@ -62,6 +62,12 @@ def fill(project, scratch):
     project.holds.dispose(["Ø-孔 1"], "defective", "scrap")
     project.holds.place(["B7"], "Gauge 2 was out of calibration")
     project.workbench.mark(["B8"], "defective")
+    project.changes.note("A new drill")
+    project.history.import_files(history(scratch / "april.csv", 200, 3))
+    project.approve(project.fit(FitSettings(group_by=("Lot",)))[0], "By lot")
+    project.inspections.record([Entry(f"S{n}", {**USUAL, "Depth": "12.15"}, {"Lot": "L1"}) for n in range(8)])
+    project.changes.accept(next(each.id for each in project.changes.all() if each.state == "open"))
+    project.inspect("with no lot", USUAL)
     project.reports.set_style(ReportStyle("Example Works", paper="Letter"))
     project.access.set_passphrase(PASSPHRASE)
 
@@ -83,6 +89,8 @@ def contents(project):
             for each in project.inspections.latest(20)
         ],
         "dispositions": [[each.serial, each.text] for each in project.holds.dispositions()],
+        "process changes": [[each.state, list(each.characteristics)] for each in project.changes.all()],
+        "cleared": [each.serial for each, _ in project.lessons.cleared()],
         "held": len(project.holds.waiting()),
         "changes": state.change_count,
         "company": project.reports.style().company,

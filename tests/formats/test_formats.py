@@ -52,7 +52,7 @@ def rows_of_format_1(location):
 def assert_whole(project, version):
     expected = json.loads((FOLDER / f"format-{version}.json").read_text())
     expected["changes"] += version < schema.FORMAT_VERSION  # the upgrade is in the audit log
-    assert contents(project) == expected
+    assert contents(project) == {"process changes": [], "cleared": [], **expected}
     assert project.verify().problems == ()
 
 

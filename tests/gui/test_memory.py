@@ -52,7 +52,7 @@ def test_hidden_pages_release_replaced_readings_and_show_the_new_ones(driver, ex
     assert driver.go_to("Trends").stack.plots[0].accessibleName().startswith("Anomaly score")
     model = driver.go_to("Model")
     assert model.contours.map.cloud.units is driver.window.session.units
-    assert len(cells(show_tab(driver, model, "Rehearsal").groups)) == 6
+    assert len(cells(show_tab(driver, model, "Rehearsal").groups)) == 7
 
 
 def test_the_pages_of_a_closed_project_begin_no_more_work(driver, example_path):

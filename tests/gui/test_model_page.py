@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QToolTip
 from qa_anomaly import Characteristic, FitSettings, Project
 from qa_anomaly.core.learning.training import train
 from qa_anomaly.core.populations import known_defects
+from qa_anomaly.core.workbench.figures import per_thousand
 from qa_anomaly.stats.detectors.methods import METHODS
 from tests.gui.model_page import (
     LEFT,
@@ -59,7 +60,7 @@ def held_fit(driver, page, monkeypatch):
             progress(0.5, "Fitting")
         return train(units, settings)
 
-    monkeypatch.setattr("qa_anomaly.gui.pages.model.controller.train", slow)
+    monkeypatch.setattr("qa_anomaly.gui.pages.model.controller.train_and_backtest", slow)
     driver.qtbot.mouseClick(page.fit_button, LEFT)
     driver.qtbot.waitUntil(started.is_set)
     yield released
@@ -96,7 +97,7 @@ def test_the_result_of_a_superseded_fit_is_dropped(driver, page, monkeypatch):
         released.wait(20)  # past its last chance to be stopped
         return draft
 
-    monkeypatch.setattr("qa_anomaly.gui.pages.model.controller.train", late)
+    monkeypatch.setattr("qa_anomaly.gui.pages.model.controller.train_and_backtest", late)
     driver.qtbot.mouseClick(page.fit_button, LEFT)
     driver.qtbot.waitUntil(finished.is_set)
     driver.qtbot.keyClick(page.method, Qt.Key.Key_Down)
@@ -119,16 +120,17 @@ def test_figures_and_contours_follow_the_line_while_it_is_dragged(driver, fitted
 
     def seen():
         area = np.prod(np.ptp(np.vstack(fitted.contours.map.boundary), axis=0))
-        return float(fitted.figures.rate.text()), int(counts["Validation"][2].text().split()[0]), -area
+        return fitted.drafts.current.model.false_alarm_rate, int(counts["Validation"][2].text().split()[0]), -area
 
     before = seen()
     driver.qtbot.mouseClick(plot.viewport(), LEFT)
     assert seen() == before
     drag(driver, plot, (plot.line.value(), 0.5), (-0.6, 0.5), lambda: midway.extend(seen()))
     assert all(now > then for now, then in zip(midway, before, strict=True))
+    assert fitted.figures.rate.text() == per_thousand(fitted.drafts.current.model.false_alarm_rate)
     assert fitted.figures.chooser.rule.currentText() == "By hand"
     assert counts["Test"][0].text() == "–"
-    driver.click("Keep this epsilon and show the test")
+    driver.click("Keep this epsilon and test it")
     assert counts["Test"][0].text() == "3 of 3"
 
 

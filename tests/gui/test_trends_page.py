@@ -138,9 +138,9 @@ def test_capability_sorts_by_number_and_warns_of_skew(driver, example_path):
 def test_drift_is_told_at_the_station_and_on_the_page(driver, example, example_path, usual_engine):
     example.inspections.record([Entry(f"D-{i}", {**usual_engine, "Oil pressure": "4.05"}) for i in range(30)])
     driver.open(example_path)
-    driver.qtbot.waitUntil(lambda: "Oil pressure has drifted down" in driver.texts())
+    driver.qtbot.waitUntil(lambda: "Oil pressure is down" in driver.texts())
     driver.go_to("Trends")
-    assert "Oil pressure has drifted down by about 0.15 bar since" in driver.texts()
+    assert "Oil pressure is down by 0.15 bar" in driver.texts()
 
 
 def test_limits_follow_the_inspections_where_nothing_was_imported(driver, project):

@@ -9,9 +9,10 @@ from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.errors import FitError
 from qa_anomaly.stats.arrays import Bools, Floats
 from qa_anomaly.stats.counts import Counts, chance_of
-from qa_anomaly.stats.epsilon import Cut, tune_epsilon
+from qa_anomaly.stats.epsilon import Cut, cuts_beside, tune_epsilon
 
 _LEAST_LIFT = 1.25  # a defect must be at least this many times as likely to be flagged as a good unit
+_LEAST_PRECISION = 0.2  # of the extra holds that known defects may cause
 _PRIOR_GOOD_UNITS = 20  # pseudo-counts at the baseline's rate, since validation may have few good units or none
 
 
@@ -66,22 +67,50 @@ def with_threshold(model: Model, settings: FitSettings, validation: Validation) 
         return model.with_epsilon(
             cut.log_epsilon, _cut_basis("The best F1" if objective == "f1" else "The fewest errors", cut)
         )
-    limit = model.log_epsilon_at(settings.false_alarm_rate)
-    model = model.with_epsilon(limit, limit_formula(model, limit), "limit")
+    model = with_false_alarm_limit(model, settings.false_alarm_rate)
     return _tightened(model, validation) if settings.rule == "default" and validation.defects.size else model
 
 
+def with_false_alarm_limit(model: Model, rate: float) -> Model:
+    limit = model.log_epsilon_at(rate)
+    return model.with_epsilon(limit, limit_formula(model, limit), "limit")
+
+
 def _tightened(model: Model, validation: Validation) -> Model:
-    """Move a model from its false-alarm limit to the best-F1 cut, where that is tighter and better than chance."""
-    cut, unscored = tune_epsilon(validation.scores, validation.defective), validation.scores == -np.inf
+    """Move a model from its false-alarm limit to the best-F1 cut among those whose extra holds are worth making."""
+    limit = model.log_epsilon
+    best, unscored = tune_epsilon(validation.scores, validation.defective), validation.scores == -np.inf
+    cuts = cuts_beside(validation.defects, np.sort(validation.effective))
+    cuts = cuts[cuts > limit]
     # A few gross defects would pull epsilon out of reach of subtler ones. Those with no score are caught by any.
-    if cut.log_epsilon <= model.log_epsilon or cut.tp == np.count_nonzero(unscored & validation.defective) > 0:
-        basis = f"The false-alarm limit, because the best-F1 cut was looser. {model.epsilon_basis}"
-        return model.with_epsilon(model.log_epsilon, basis, "limit")
-    if not _beats_chance(cut, model.false_alarm_rate_at(cut.log_epsilon)):
-        basis = f"The false-alarm limit, because the best-F1 cut did no better than chance. {model.epsilon_basis}"
-        return model.with_epsilon(model.log_epsilon, basis, "chance")
-    return model.with_epsilon(cut.log_epsilon, _cut_basis("The best F1", cut))
+    if best.log_epsilon <= limit or not cuts.size or best.tp == np.count_nonzero(unscored & validation.defective) > 0:
+        basis = "The false-alarm limit, because a tighter epsilon would gain nothing on the known defects."
+        return model.with_epsilon(limit, f"{basis} {model.epsilon_basis}", "limit")
+    for cut in cuts[np.argsort(-validation.curves(cuts)[2], kind="stable")].tolist():
+        if _is_worth_it(model, validation, cut):
+            return model.with_epsilon(
+                cut, _cut_basis("The best F1, among those whose extra holds are rich in defects,", best)
+            )
+    basis = f"The false-alarm limit, because a tighter epsilon would mostly hold good units. {model.epsilon_basis}"
+    return model.with_epsilon(limit, basis, "chance")
+
+
+def _is_worth_it(model: Model, validation: Validation, log_epsilon: float) -> bool:
+    """Whether the holds beyond the model's own are clearly richer in defects than chance, and one in five is one."""
+    before, after = validation.counts(model.log_epsilon), validation.counts(log_epsilon)
+    assert before and after
+    expected = model.false_alarm_rate_at(log_epsilon) - model.false_alarm_rate
+    caught, good = after.tp - before.tp, before.tn + _PRIOR_GOOD_UNITS
+    alarms = after.fp - before.fp + _PRIOR_GOOD_UNITS * expected
+    defects_held, good_held = (
+        validation.defect_share * caught / before.defects,
+        (1 - validation.defect_share) * alarms / good,
+    )
+    if not caught or defects_held < _LEAST_PRECISION * (defects_held + good_held):
+        return False
+    tries = min(before.fn, 10)  # each missed defect offers a cut, but neighbouring cuts are much alike
+    extra = Counts(caught, round(alarms), after.fn, good - round(alarms))
+    return extra.recall >= _LEAST_LIFT * alarms / good and tries * chance_of(extra) <= 0.05
 
 
 def _by_workload(model: Model, validation: Validation, share: float) -> Model:
@@ -101,14 +130,6 @@ def _by_workload(model: Model, validation: Validation, share: float) -> Model:
         f"s · recall, where s = {validation.defect_share:.2%} of the history is defective."
     )
     return model.with_epsilon(within - 1e-9 * (1 + abs(within)), basis)  # clear of the score that it stopped at
-
-
-def _beats_chance(cut: Cut, false_alarm_rate: float) -> bool:
-    """Test the cut against random flagging. If defects look like good units, the best F1 flags nearly everything."""
-    alarms = round(_PRIOR_GOOD_UNITS * false_alarm_rate)
-    counts = Counts(cut.tp, cut.fp + alarms, cut.fn, cut.tn + _PRIOR_GOOD_UNITS - alarms)
-    tries = min(cut.defects, 10)  # Bonferroni: each defect offers a cut, but nearby cuts are correlated
-    return cut.recall >= _LEAST_LIFT * counts.fp / counts.good and tries * chance_of(counts) <= 0.05
 
 
 def _cut_basis(aim: str, cut: Cut) -> str:

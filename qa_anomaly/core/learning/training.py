@@ -7,12 +7,13 @@ import polars as pl
 
 from qa_anomaly.core.learning.baseline import gap_policy, imputer_for
 from qa_anomaly.core.learning.fitting import FitResult, TrainingData, fit_model
+from qa_anomaly.core.learning.grouping import grouping_tags, labels_of
 from qa_anomaly.core.learning.preprocessing import preprocessor_for
 from qa_anomaly.core.learning.splitting import Split, split_units
 from qa_anomaly.core.learning.wording import why_set_aside
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.model_versions import FitRecord, SetAside
-from qa_anomaly.core.populations import good_units, training_units
+from qa_anomaly.core.populations import good_units, in_production_order, training_units
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.settings import FitSettings
 from qa_anomaly.core.units import Units
@@ -51,13 +52,20 @@ def counts_at(scores: pl.DataFrame, role: str, log_epsilon: float) -> Counts | N
 
 def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> Draft:
     progress(0, "Choosing the baseline")
-    good, defects = training_units(units, settings.baseline)
+    return train_on(units, *training_units(units, settings.baseline), settings, progress)
+
+
+def train_on(units: Units, good: Bools, defects: Bools, settings: FitSettings, progress: Progress) -> Draft:
+    """Train on the rows that two masks choose."""
     if not good.any():
         raise FitError(_why_none_is_good(units))
     columns, notes = _modelled_columns(units, good)
     gaps = _gaps(units, columns)
     most, gap_notes = gap_policy(gaps[good], gaps[defects], len(columns))
     split = split_units(good & (gaps <= most), defects & (gaps <= most), len(columns), settings.seed)
+
+    split = replace(split, baseline=in_production_order(units, split.baseline))
+    tags = grouping_tags(units, in_production_order(units, np.flatnonzero(good)), columns, settings)
 
     def as_read(rows: Ints) -> Floats:
         return Selection(units.values, rows, columns)[:]
@@ -75,12 +83,15 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
         np.isin(units.ids[split.baseline], settings.put_back),
         split.cross_fitted,
         len(usable) / max(len(usable) + int(np.count_nonzero(good & (gaps <= most))), 1),
+        tags,
+        labels_of(units, tags, split.baseline) if tags else None,
+        labels_of(units, tags, validation) if tags else None,
     )
     fitted = fit_model(data, units.plan, columns, settings, part_of(progress, 0.1, 0.8))
     model, set_aside = fitted.model, _set_aside(units, split.baseline, baseline, fitted)
     outliers = np.isin(units.ids[split.baseline], [each.unit_id for each in set_aside])
     progress(0.8, "Scoring the test units")
-    tested = fill(as_read(split.test))
+    tested, tested_unusual = model.scores(fill(as_read(split.test)), labels_of(units, tags, split.test))
     validated = np.append(validation, split.baseline) if split.cross_fitted else validation
     scores = pl.concat(
         [
@@ -88,9 +99,7 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
             _rows(units, validated, "validation", defects).with_columns(
                 log_density=fitted.scores, unusual_value=fitted.unusual
             ),
-            _rows(units, split.test, "test", defects).with_columns(
-                log_density=model.log_density(tested), unusual_value=model.unusual_values(tested)
-            ),
+            _rows(units, split.test, "test", defects).with_columns(log_density=tested, unusual_value=tested_unusual),
             _rows(units, usable[~np.isin(usable, np.append(validation, split.test))], "spare", defects),
         ]
     )
@@ -100,10 +109,11 @@ def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> 
         model,
         notes=(*model.notes, *notes, *gap_notes, *_split_notes(split)),
         sample_serials=tuple(units.names(sampled)),
-        defects=fill(as_read(known_defects)),
+        defects=model.aligned(fill(as_read(known_defects)), labels_of(units, tags, known_defects)),
         defect_serials=tuple(units.names(known_defects)),
     )
-    record = FitRecord(settings, units.plan.version, len(split.baseline) - len(set_aside), set_aside=set_aside)
+    count = len(split.baseline) - len(set_aside)
+    record = FitRecord(settings, units.plan.version, count, set_aside=set_aside, last_lesson=units.seen.lesson)
     return Draft(model, record, scores).with_model(model)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from qa_anomaly.core.groups import Groups
 from qa_anomaly.core.language import counted, listed
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.settings import FitSettings
@@ -15,11 +16,16 @@ from qa_anomaly.stats.outliers.baseline import Outliers
 _MOST_NAMES = 4
 
 
-def summary_of(fit: DetectorFit, names: Sequence[str], defects: int, outliers: list[Outliers]) -> str:
+def summary_of(
+    fit: DetectorFit, names: Sequence[str], defects: int, outliers: list[Outliers], groups: Groups | None
+) -> str:
     summary = fit.summary.format(names=listed([names[column] for column in fit.named], _MOST_NAMES))
     also = [f"learnt from {defects:,} known defects"] if fit.uses_defects else []
     if count := sum(len(each.rows) for each in outliers):
         also.append(f"set {counted(count, 'outlier')} aside")
+    if groups:
+        by = f" by {' and '.join(groups.tags)}" if groups.tags else ""
+        summary = f"Each unit is judged within its own group, of {len(groups.names)}{by}. {summary}"
     return f"{summary} It {' and '.join(also)}." if also else summary
 
 
@@ -42,6 +48,11 @@ def notes_on(
     if constant:
         guesses = listed([f"{characteristics[i].name} ({baseline.steps[i]:.3g})" for i in constant], _MOST_NAMES)
         notes.append(f"These never varied, so their gauge step was guessed: {guesses}. Give their resolution.")
+    if baseline.wanders:
+        notes.append(
+            "The process wanders, so false alarms come in runs, and the expected rate counts each run once. Clear the "
+            "good units that are held: the model then accepts the rest of their run."
+        )
     set_aside = sum(len(each.rows) for each in outliers)
     if copies := left_out - set_aside:
         notes.append(f"Left out of the fit as exact copies of other units: {copies:,}. Was a file given twice?")

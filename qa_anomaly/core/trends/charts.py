@@ -1,16 +1,19 @@
 """Control charts as arrays to draw: values in time order, their limit lines, and the points that signal."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from qa_anomaly.core.changes import ProcessChange
+from qa_anomaly.core.learning.grouping import labels_of
 from qa_anomaly.core.model_versions import ModelVersion
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.trends.process import ProcessLimits
+from qa_anomaly.core.unit_ids import numbers_of
 from qa_anomaly.core.units import Units
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks
 from qa_anomaly.stats.control_charts import EWMA_WEIGHT, RULES, ControlLimits, breaks_rule, ewma, moving_ranges
@@ -105,7 +108,10 @@ def score_chart(
         columns = model.columns_in(units.plan)
         for block in blocks(len(rows), 16_384):
             progress(block.start / len(rows), "Scoring the history")
-            found = model.log_density(_readings(units, rows[block][history[block]], columns))
+            imported = rows[block][history[block]]
+            found = model.log_density(
+                _readings(units, imported, columns), labels_of(units, model.grouping_tags, imported)
+            )
             scores[block][history[block]] = np.where(np.isfinite(found), found, np.nan)
     inspected = np.flatnonzero(~history)
     scores[inspected] = units.facts["log_density"].gather(rows[inspected]).to_numpy()
@@ -115,6 +121,17 @@ def score_chart(
     changes = np.flatnonzero(np.diff(versions, prepend=-1))[-_MOST_EVENTS:]
     events = {int(inspected[i]): f"Model {versions[i]}" if versions[i] else "No model" for i in changes}
     return ChartData("Anomaly score: log p(x)", scores, {"ε": levels}, {"Below epsilon": scores < levels}, events)
+
+
+def with_changes(chart: ChartData, units: Units, rows: Ints, decided: Sequence[ProcessChange]) -> ChartData:
+    """Mark on a chart of these rows where each accepted or noted process change began."""
+    numbers = np.maximum.accumulate(np.where(units.is_inspection[rows], numbers_of(units.ids[rows]), 0))
+    events = {}
+    for change in [each for each in decided if each.state != "rejected"][-_MOST_EVENTS:]:
+        place = int(np.searchsorted(numbers, change.first_id))
+        if place < len(rows) and (place or numbers[0] == change.first_id):
+            events[place] = change.note[:24] or f"Change {change.id}"
+    return replace(chart, events=chart.events | events)
 
 
 def _readings(units: Units, rows: Ints, columns: list[int]) -> Floats:

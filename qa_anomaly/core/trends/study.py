@@ -1,18 +1,22 @@
 """Studies a project's units: the limits that they set, their drift and their capability."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from qa_anomaly.core.changes import Drift, ProcessChange
 from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.learning.grouping import labels_of
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.populations import charted_units, in_time_order, limit_setting_units, process_units
 from qa_anomaly.core.progress import Progress, quietly
-from qa_anomaly.core.trends.process import DRIFT_WINDOW, CharacteristicLimits, Drift, ProcessLimits, drifts
+from qa_anomaly.core.trends.change_detection import UnitSeries, find_changes
+from qa_anomaly.core.trends.process import CharacteristicLimits, ProcessLimits
 from qa_anomaly.core.unit_ids import numbers_of
 from qa_anomaly.core.units import Units
-from qa_anomaly.stats.arrays import Bools, Floats, present, sample_of, stratified_rows
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, present, sample_of, stratified_rows
 from qa_anomaly.stats.capability import Capability, capability
 from qa_anomaly.stats.control_charts import ControlLimits, control_limits
 from qa_anomaly.stats.hotelling import fit_t_squared
@@ -20,6 +24,8 @@ from qa_anomaly.stats.outliers.univariate import bulk_of
 from qa_anomaly.stats.shape import shape_of
 
 _SAMPLE = 2000
+_DRIFT_WINDOW = 2000  # the latest units
+FEWEST_FOR_LIMITS = 10  # units of a group; a smaller one goes by the limits of all units
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,11 @@ def capability_studies(
 
 
 def study_process(
-    units: Units, baseline: UnitFilter | None = None, history_only: bool = False, progress: Progress = quietly
+    units: Units,
+    baseline: UnitFilter | None = None,
+    history_only: bool = False,
+    progress: Progress = quietly,
+    grouping_tags: tuple[str, ...] = (),
 ) -> ProcessLimits:
     """Set limits from the good units or, with `history_only`, from the imported ones among them if there are any."""
     chosen = limit_setting_units(units)
@@ -71,28 +81,51 @@ def study_process(
     plan, found = units.plan, []
     for column, readings in enumerate(units.values.T):
         progress(column / len(plan.names), "Studying the process")
-        found.append(_characteristic_limits(present(readings.take(rows))))
+        found.append(characteristic_limits(present(readings.take(rows))))
     varying = [i for i, each in enumerate(found) if each and each.limits.sd and 2 * each.limits.count > len(rows)]
     columns = [i for i in varying if i not in plan.formulas and not plan.characteristics[i].record_only]
     sample = units.values[rows[stratified_rows(len(rows), 100_000)]][:, columns]
+    labels = labels_of(units, grouping_tags, rows)
     return ProcessLimits(
         {meaning: each for meaning, each in zip(plan.meanings, found, strict=True) if each},
         fit_t_squared(sample[np.isfinite(sample).all(axis=1)]),
         tuple(plan.meanings[column] for column in columns),
         int(numbers_of(units.ids[~units.is_inspection]).max(initial=0)),
         0 if history_only else units.seen.inspection,
+        grouping_tags,
+        {
+            name: _group_limits(units, rows[members])
+            for name, members in labels.each()
+            if name and len(members) >= FEWEST_FOR_LIMITS
+        },
     )
 
 
-def drifts_in(units: Units, process: ProcessLimits) -> list[Drift]:
-    later = numbers_of(units.ids) > np.where(units.is_inspection, process.last_inspection, process.last_imported)
+def _group_limits(units: Units, rows: Ints) -> dict[str, CharacteristicLimits]:
+    found = (characteristic_limits(present(readings.take(rows))) for readings in units.values.T)
+    return {meaning: each for meaning, each in zip(units.plan.meanings, found, strict=True) if each}
+
+
+def drifts_in(units: Units, process: ProcessLimits, decided: Sequence[ProcessChange]) -> list[Drift]:
+    """Return the lasting shifts among the latest units, imported or inspected, that came after the limits were set."""
+    numbers = numbers_of(units.ids)
+    later = numbers > np.where(units.is_inspection, process.last_inspection, process.last_imported)
     rows = charted_units(units)
-    rows = rows[later[rows]][-DRIFT_WINDOW:]
+    rows = rows[later[rows]][-_DRIFT_WINDOW:]
+    # An imported unit counts as coming just after the inspection before it.
+    ids = np.maximum.accumulate(np.where(units.is_inspection[rows], numbers[rows], process.last_inspection))
     serials, times = units.facts["serial"][rows].fill_null("").to_list(), units.facts["time"][rows].to_list()
-    return drifts(process, units.plan, units.values[rows], serials, times)
+    values, groups = units.values[rows], labels_of(units, process.grouping_tags, rows)
+    series = UnitSeries(units.plan, ids, serials, times, values, np.zeros(values.shape, bool), groups)
+    return [
+        Drift(shift.characteristic, shift.uom, shift.amount, shift.sigmas, change.first_serial, change.since)
+        for change in find_changes(series, process, decided)
+        if change.is_lasting
+        for shift in change.shifts
+    ]
 
 
-def _characteristic_limits(readings: Floats) -> CharacteristicLimits | None:
+def characteristic_limits(readings: Floats) -> CharacteristicLimits | None:
     if (limits := control_limits(readings)) is None:
         return None
     outliers = bulk_of(sample_of(readings, _SAMPLE)).is_outlier(readings)

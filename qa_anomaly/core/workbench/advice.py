@@ -7,6 +7,7 @@ import polars as pl
 
 from qa_anomaly.core.inspection import Finding
 from qa_anomaly.core.language import counted
+from qa_anomaly.core.learning.grouping import labels_of
 from qa_anomaly.core.learning.preprocessing import preprocessor_for
 from qa_anomaly.core.learning.training import Draft
 from qa_anomaly.core.model import Model
@@ -121,6 +122,7 @@ def _supervised(model: Model, units: Units, defects: Bools) -> str:
     """Suggest a supervised classifier if many defects lie in the same direction from the good units."""
     rows = np.flatnonzero(defects)
     tried = units.values[rows[stratified_rows(len(rows), 1000)]][:, model.columns_in(units.plan)]
+    tried = model.aligned(tried, labels_of(units, model.grouping_tags, rows[stratified_rows(len(rows), 1000)]))
     away = np.nan_to_num((tried - model.sample.mean(axis=0)) / spread_of(model))
     away /= np.maximum(np.linalg.norm(away, axis=1, keepdims=True), 1e-12)
     alike = round((away @ away.T > 0.8).sum(axis=1).max(initial=0) * len(rows) / max(len(tried), 1))

@@ -60,6 +60,7 @@ class BlindSpot:
 
 def blind_spots(model: Model, plan: Plan, progress: Progress = quietly) -> list[BlindSpot]:
     """Find each characteristic's blind spot, by shifting good units in it alone and letting the model judge them."""
+    model = model.for_group("")  # the largest; the others differ only in their means
     units = model.sample[stratified_rows(len(model.sample), max(40, min(250, 15_000 // len(model.inputs))))]
     means, sigmas = model.sample.mean(axis=0), spread_of(model)
     spots = [BlindSpot(each) for each in plan.characteristics]

@@ -52,7 +52,7 @@ class Slice(Plane):
         moved[:, self.pair] = units[:, self.pair]
         if self.plan:
             follow_formulas(model, self.plan, moved, self.pair)
-        return np.array([np.where(model.unusual_values(x), -np.inf, model.log_density(x)) for x in (units, moved)])
+        return np.array([np.where(unusual, -np.inf, scores) for scores, unusual in map(model.scores, (units, moved))])
 
     def share_inside(self, units: Floats, level: float) -> float:
         """Return the share of units that are plotted inside a contour, to the nearest grid line."""
@@ -148,10 +148,10 @@ def _on_grid(model: Model, plane: Plane, unit: Floats, plan: Plan | None) -> Sli
     trials[:, pair[0]] = np.tile(x, len(y))
     if plan:
         follow_formulas(model, plan, trials, pair)
-    scores = model.log_density(trials).reshape(len(y), len(x))
+    scores, unusual = model.scores(trials)
+    scores, unusual = scores.reshape(len(y), len(x)), unusual.reshape(len(y), len(x))
     floor = scores[np.isfinite(scores)].min(initial=model.log_epsilon - 1)
-    usual = ~model.unusual_values(trials).reshape(scores.shape)
-    return Slice(pair, x, y, unit, np.maximum(scores, floor), usual, plan)
+    return Slice(pair, x, y, unit, np.maximum(scores, floor), ~unusual, plan)
 
 
 def best_pair(model: Model, unit: Floats) -> tuple[int, int]:

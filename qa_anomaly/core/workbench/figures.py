@@ -3,9 +3,15 @@
 import math
 from collections.abc import Sequence
 
+from qa_anomaly.core.language import counted
+from qa_anomaly.core.model_versions import Backtest
 from qa_anomaly.stats.counts import Counts, exact_interval
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+BACKTEST_METHOD = (
+    "A model with the same settings was fitted on the earlier units, and judged the later ones in their order. "
+    "After every ten units, the good ones that it had held were cleared, as an engineer would clear them."
+)
 
 
 def share_text(hits: int, trials: int) -> str:
@@ -30,7 +36,7 @@ def counts_lines(counts: Counts) -> list[str]:
 def per_thousand(rate: float) -> str:
     """Format a rate as a count in 1,000, such as "2.7" or "280"."""
     count = 1000 * rate
-    return f"{count:,.0f}" if count >= 9.95 else f"{count:.2g}" if count >= 0.001 else "under 0.001"
+    return f"{count:,.0f}" if count >= 9.95 else f"{count:.2g}" if count >= 0.001 else "under 0.001" if count else "0"
 
 
 def density_text(log_density: float, digits: int = 3) -> str:
@@ -60,3 +66,12 @@ def round_step(least: float) -> float:
     """Return the smallest step of the form 1, 2 or 5 times a power of ten that is at least `least`."""
     power = 10.0 ** math.floor(math.log10(least))
     return next(each * power for each in (1, 2, 5, 10) if each * power >= least)
+
+
+def backtest_text(backtest: Backtest) -> str:
+    counts = backtest.counts
+    caught = f", and caught {counts.tp:,} of {counted(counts.defects, 'known defect')}" if counts.defects else ""
+    return (
+        f"Fitted on {backtest.fitted_on:,} earlier units, this would have held {counts.fp:,} of the {counts.good:,} "
+        f"later good units ({per_thousand(counts.fp / counts.good)} in 1,000){caught}."
+    )

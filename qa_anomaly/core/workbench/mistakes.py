@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from qa_anomaly.core.learning.grouping import labels_of
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.units import Units
@@ -22,6 +23,7 @@ class Mistake:
     name: str
     log_density: float
     readings: Floats  # by model input
+    group: str
 
 
 def mistakes(tuning: Tuning, model: Model, units: Units) -> list[Mistake]:
@@ -33,6 +35,7 @@ def mistakes(tuning: Tuning, model: Model, units: Units) -> list[Mistake]:
     listed = np.concatenate([wrong[missed][::-1][:MOST_LISTED], wrong[~missed][:MOST_LISTED]])
     rows = units.rows_of(tuning.ids[listed])
     listed, rows = listed[rows >= 0], rows[rows >= 0]  # an import may have been withdrawn since
+    labels = labels_of(units, model.grouping_tags, rows)
     return [
         Mistake(
             "Missed defect" if tuning.defective[place] else "False alarm",
@@ -40,8 +43,9 @@ def mistakes(tuning: Tuning, model: Model, units: Units) -> list[Mistake]:
             name,
             float(tuning.scores[place]),
             units.values[row, columns],
+            labels.names[code],
         )
-        for place, row, name in zip(listed, rows, units.names(rows), strict=True)
+        for place, row, name, code in zip(listed, rows, units.names(rows), labels.codes, strict=True)
     ]
 
 

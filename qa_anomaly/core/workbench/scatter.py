@@ -39,12 +39,15 @@ class Scatter:
         return np.flatnonzero((x >= left) & (x <= right) & (y >= bottom) & (y <= top))
 
 
-def scatter_of(units: Units, columns: list[int], view: Plane) -> Scatter:
+def scatter_of(units: Units, columns: list[int], view: Plane, members: Bools | None = None) -> Scatter:
+    """Place all units on the plane, or only the `members` of a group."""
     across, up = columns
     if view.is_curve:
         points = view.points(units.values[:, across], units.values[:, up])
     else:
         points = units.values[:, across :: up - across][:, :2]  # a view: a copy would take longer than all the rest
+    if members is not None:
+        points = np.where(members[:, None], points, np.nan)
     cells = _cells(points, view)
     good, defects, excluded = good_units(units), known_defects(units), units.where(pl.col("excluded").is_not_null())
     doubtful, haze = ~(good | defects | excluded), None

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable
 
-from PySide6.QtWidgets import QButtonGroup, QLayout, QLineEdit, QRadioButton, QWidget
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLayout, QLineEdit, QRadioButton, QWidget
 
-from qa_anomaly.core.inspection import Decision, Finding
+from qa_anomaly.core.inspection import Decision, Finding, Inspection
+from qa_anomaly.core.language import listed
+from qa_anomaly.core.lessons import CLEARING, blamed_by_model
 from qa_anomaly.errors import ConflictError, QaError
 from qa_anomaly.gui.dialogs.dialog import Dialog
-from qa_anomaly.gui.widgets import Item, button, card, column, label, row, show_text
+from qa_anomaly.gui.widgets import Item, button, card, column, label, panel, row, show_text
 
 _FINDINGS = {
     Finding.GOOD: ("&Good", "Nothing is wrong with the unit. The next fit learns it as good."),
@@ -70,7 +72,11 @@ class DispositionDialog(_Recording):
         found = card(label("What was found", "heading"), *self._findings.buttons(), None)
         decided = card(label("What happens to it", "heading"), *self._decisions.buttons())
         notices = [label(each, "notice", wrap=True) for each in warnings]
-        self._lay_out(heading, *notices, row(found, decided, spacing=12), self._meaning, self._noted("&Note"))
+        self._lesson, self.teach = label(wrap=True), QCheckBox("&Teach the model. Untick to release without teaching")
+        self.teach.setChecked(True)
+        self._teaching = panel(column(self.teach, self._lesson, spacing=2))
+        choices = row(found, decided, spacing=12)
+        self._lay_out(heading, *notices, choices, self._meaning, self._teaching, self._noted("&Note"))
         self._findings.button(0).setFocus()
         self._chosen()
 
@@ -81,6 +87,15 @@ class DispositionDialog(_Recording):
     @property
     def decision(self) -> Decision:
         return list(_DECISIONS)[self._decisions.checkedId()]
+
+    def show_lessons(self, cleared: list[Inspection]) -> None:
+        """Say what the model will learn from these attempts if they are released as good."""
+        names, serials = listed(blamed_by_model(cleared), 4), listed([each.serial for each in cleared], 3)
+        like = f"units like {serials}" + (f" in {names}" if names else "")
+        self._lesson.setText(
+            f"Every station will accept {like} from now on. Amending this finding takes that back." if cleared else ""
+        )
+        self._chosen()
 
     def _group(self, choices: Iterable[tuple[str, str]]) -> QButtonGroup:
         group = QButtonGroup(self)
@@ -94,6 +109,8 @@ class DispositionDialog(_Recording):
         chosen = [each for group in (self._findings, self._decisions) if (each := group.checkedButton())]
         self._meaning.setText("\n".join(each.toolTip() for each in chosen) or "Choose one on each side.")
         self._go.setEnabled(len(chosen) == 2 and not self._waiting)
+        is_clearing = len(chosen) == 2 and (self.finding, self.decision) == CLEARING
+        self._teaching.setVisible(is_clearing and bool(self._lesson.text()))
 
 
 class ExclusionDialog(_Recording):

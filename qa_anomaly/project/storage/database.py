@@ -26,6 +26,7 @@ class LatestIds(NamedTuple):
     inspections: int
     plan_version: int  # 0 for none
     newest_model: int  # 0 for none
+    last_lesson: int  # 0 for none
     model_version: int | None  # in force
 
 
@@ -136,7 +137,7 @@ def start_project(connection: Connection) -> None:
 _LATEST_IDS = select(
     *(
         newest_id_query(each).scalar_subquery()
-        for each in (schema.audit_log, schema.inspections, schema.plans, schema.models)
+        for each in (schema.audit_log, schema.inspections, schema.plans, schema.models, schema.lessons)
     ),
     select(schema.approvals.c.model_version).order_by(schema.approvals.c.id.desc()).limit(1).scalar_subquery(),
 )

@@ -6,7 +6,6 @@ added has a default, which older documents get.
 """
 
 # mypy: disable-error-code="valid-type"
-
 from collections.abc import Callable
 from datetime import datetime
 from decimal import Decimal
@@ -15,14 +14,16 @@ from typing import Any, Literal, get_args, get_origin
 import numpy as np
 from msgspec import Struct, defstruct, field, structs
 
+from qa_anomaly.core.changes import ChangeState, ProcessChange, Shift
 from qa_anomaly.core.filters import UnitFilter
+from qa_anomaly.core.groups import Groups
 from qa_anomaly.core.model import EpsilonSource, Input, Model
-from qa_anomaly.core.model_versions import FitRecord, SetAside
+from qa_anomaly.core.model_versions import Backtest, FitRecord, SetAside
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.settings import EpsilonBy, FitSettings
 from qa_anomaly.core.trends.process import CharacteristicLimits, ProcessLimits
 from qa_anomaly.core.unit_ids import Origin, is_inspection, numbers_of, unit_ids
-from qa_anomaly.core.verdict import Figure, Kind, Reason, Similar
+from qa_anomaly.core.verdict import Figure, Kind, Note, Reason, Similar
 from qa_anomaly.reports.style import ReportStyle
 from qa_anomaly.stats.arrays import Floats, Ints
 from qa_anomaly.stats.contributions import GaussianMixture
@@ -122,6 +123,8 @@ _Similar = _document(Similar, good=tuple[str, ...], defects=tuple[str, ...])
 _document(
     Reason, kind=Kind, characteristics=tuple[str, ...], figures=tuple[_Figure, ...], cause=str, similar=_Similar | None
 )
+_document(Note, kind=Literal["missing_group", "new_group"], subject=str)
+
 _Transform = _document(Transform, kind=Literal["log", "power"], constant=float, factor=float)
 _Preprocessor = _document(Preprocessor, transforms=tuple[_Transform | None, ...], min_max=tuple[int, ...])
 _Scaler = _document(
@@ -155,6 +158,15 @@ _QuantileLimit = _document(QuantileLimit, "quantile", depths=Floats, heavy=bool,
 _Mixture = _document(
     GaussianMixture, scaler=(_Scaler, field(name="unskewing")), means=Floats, precisions=Floats, log_weights=Floats
 )
+_Groups = _document(
+    Groups,
+    tags=tuple[str, ...],
+    names=tuple[str, ...],
+    counts=tuple[int, ...],
+    offsets=Floats,
+    centre=Floats,
+    scale=Floats,
+)
 _Input = _document(Input, name=str, uom=str, meaning=str)
 _document(
     Model,
@@ -175,6 +187,9 @@ _document(
     defects=Floats,
     defect_serials=tuple[str, ...],
     epsilon_source=(EpsilonSource, "other"),
+    groups=(_Groups | None, field(name="tag_groups", default=None)),
+    cleared=(None, None),  # these two are made from the lessons and the groups, and never stored
+    offset=(None, None),
 )
 _UnitFilter = _document(
     UnitFilter,
@@ -199,8 +214,10 @@ _FitSettings = _document(
     epsilon_by=EpsilonBy,
     workload=float | None,
     log_epsilon=float | None,
+    group_by=(tuple[str, ...] | None, None),
 )
 _Counts = _document(Counts, tp=int, fp=int, fn=int, tn=int)
+_Backtest = _document(Backtest, fitted_on=int, counts=_Counts)
 _SetAside = _document(SetAside, unit_id=_StoredUnit, serial=str, why=str)
 _document(
     FitRecord,
@@ -210,6 +227,8 @@ _document(
     validation=_Counts | None,
     test=_Counts | None,
     set_aside=tuple[_SetAside, ...],
+    backtest=(_Backtest | None, None),
+    last_lesson=(int, 0),
 )
 _ControlLimits = _document(ControlLimits, count=int, mean=float, sd=float, sigma_within=float)
 _CharacteristicLimits = _document(CharacteristicLimits, limits=_ControlLimits, steady=_ControlLimits)
@@ -221,5 +240,23 @@ _document(
     t_squared_inputs=tuple[str, ...],
     last_imported=int,
     last_inspection=int,
+    grouping_tags=(tuple[str, ...], ()),
+    by_group=(dict[str, dict[str, _CharacteristicLimits]], {}),
+)
+_Shift = _document(Shift, characteristic=str, meaning=str, uom=str, amount=float, sigmas=float)
+_document(
+    ProcessChange,
+    id=int | None,
+    state=ChangeState,
+    shifts=tuple[_Shift, ...],
+    groups=tuple[str, ...],
+    first_id=int,
+    last_id=int,
+    first_serial=str,
+    since=datetime | None,
+    units=int,
+    held=int,
+    is_lasting=bool,
+    note=str,
 )
 _document(ReportStyle, company=str, logo=bytes, paper=Literal["A4", "Letter"], decimal_comma=bool)

@@ -12,7 +12,7 @@ from qa_anomaly.core.judging import RULE_VERSION
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.status import Attempt
-from qa_anomaly.core.verdict import Kind, Reason, Verdict
+from qa_anomaly.core.verdict import Kind, Note, Reason, Verdict
 from qa_anomaly.errors import DamagedError
 from qa_anomaly.project.storage import documents
 from qa_anomaly.project.storage.rows import append_many, is_intact
@@ -53,6 +53,7 @@ def append_inspections(connection: Connection, plan: Plan, batch: Sequence[Inspe
             "readings": documents.dump(list(map(entry.readings.get, names))),
             "measured_at": entry.measured_at and entry.measured_at.isoformat(),
             "is_complete": int(inspection.is_complete),
+            "notes": documents.dump(inspection.notes) if inspection.notes else None,
         }
 
     append_many(
@@ -67,6 +68,7 @@ def append_inspections(connection: Connection, plan: Plan, batch: Sequence[Inspe
         station=first.station,
         numbers=b"",
         rule=RULE_VERSION,
+        last_lesson=first.last_lesson or None,
     )
 
 
@@ -121,4 +123,6 @@ def inspection_of(row: Row[Any], plan_of: PlanLookup) -> Inspection:
         row.station,
         (_EPOCH + row.time * _MICROSECOND).astimezone(timezone(timedelta(seconds=row.utc_offset))),
         attempt.is_complete,
+        documents.load(tuple[Note, ...], row.notes) if row.notes else (),
+        row.last_lesson or 0,
     )

@@ -152,6 +152,8 @@ inspections = Table(
     _added(2, "readings", Text),  # as they were typed: a JSON list in the order of the plan's measured characteristics
     _added(2, "measured_at", Text),  # ISO 8601, as the unit's file gives it
     _added(2, "is_complete", Integer),  # 1 where every characteristic was checked
+    _added(2, "last_lesson", BigInteger),  # the newest row of `lessons` at that moment, if there was one
+    _added(2, "notes", Text),  # Note, each, if there are any
 )
 
 # Written out, as a partial index serves only a query that has the same text.
@@ -206,6 +208,29 @@ interventions = Table(
     Column("note", Text, nullable=False),
     Column("after_inspection", BigInteger, nullable=False),
     Column("after_disposition", BigInteger, nullable=False),
+    *_stamp(),
+    _checksum(),
+    info={"format": 2},
+)
+
+# The cleared units that teach the model. The latest row of a serial is in force.
+lessons = Table(
+    "lessons",
+    metadata,
+    _key(),
+    Column("serial_key", Text, nullable=False, index=True),
+    Column("inspection_id", _Id, ForeignKey("inspections.id")),  # null takes the serial's lesson back
+    *_stamp(),
+    _checksum(),
+    info={"format": 2},
+)
+
+# What engineers have decided on process changes, and the changes that they noted beforehand.
+process_changes = Table(
+    "process_changes",
+    metadata,
+    _key(),
+    Column("change", Text, nullable=False),  # ProcessChange
     *_stamp(),
     _checksum(),
     info={"format": 2},

@@ -13,7 +13,7 @@ from qa_anomaly.core.verdict import Reason
 from qa_anomaly.core.watermark import Watermark
 from qa_anomaly.project.storage.inspection_rows import PlanLookup, attempt_of, inspection_of
 from qa_anomaly.project.storage.rows import append_many, checked, newest_id
-from qa_anomaly.project.storage.schema import dispositions, inspections, interventions, marks
+from qa_anomaly.project.storage.schema import dispositions, inspections, interventions, lessons, marks
 from qa_anomaly.stats.arrays import blocks
 
 
@@ -64,7 +64,8 @@ def read_decisions(
 
 
 def read_watermark(connection: Connection) -> Watermark:
-    return Watermark(*(newest_id(connection, table) for table in (inspections, dispositions, interventions, marks)))
+    tables = inspections, dispositions, interventions, marks, lessons
+    return Watermark(*(newest_id(connection, table) for table in tables))
 
 
 def append_interventions(connection: Connection, attempts: Iterable[tuple[int, str]], **shared: str) -> None:

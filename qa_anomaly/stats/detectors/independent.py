@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from msgspec import Struct
@@ -27,6 +28,9 @@ class _ByColumn(Struct, frozen=True, eq=False, dict=True):
     @property
     def width(self) -> int:
         return self.mean.size
+
+    def with_reference(self, units: Floats) -> Self:
+        return self
 
     def marginals(self) -> Marginals:
         return Marginals(self.mean, np.sqrt(self.variance), np.ones(self.width))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from msgspec import Struct
@@ -55,6 +56,9 @@ class Multivariate(Struct, frozen=True, eq=False, dict=True):
             "ln p(x) = ln p(μ) − ½ (x − μ)′ Σ⁻¹ (x − μ), where Σ is the baseline's covariance and "
             f"ln p(μ) = {self.log_peak:.4f}.{shrunk}"
         )
+
+    def with_reference(self, units: Floats) -> Self:
+        return self
 
     def marginals(self) -> Marginals:
         return Marginals(self.mean, np.linalg.norm(np.linalg.inv(self.whitener), axis=0), np.ones(self.width))

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
+from typing import Self
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from qa_anomaly.stats.arrays import Floats, Matrix, all_finite, blocks, require, sample_of, stratified_rows
 from qa_anomaly.stats.baseline import Baseline
@@ -74,6 +75,10 @@ class Neighbours(Struct, frozen=True, eq=False, dict=True):
             f"ln p(x) = −d · ln r, where d = {self.width} and r is the whitened distance from the unit to its "
             f"nearest neighbours among {len(self.reference):,} good units. It is not normalised.{lowered}"
         )
+
+    def with_reference(self, units: Floats) -> Self:
+        white = np.clip(self.scaler(units), -_MAX_SIGMAS, _MAX_SIGMAS) @ self.whitener
+        return structs.replace(self, reference=np.vstack([self.reference, white]))
 
     def marginals(self) -> Marginals:
         return Marginals(self.scaler.mean, self.scaler.scale, self.scaler.power)

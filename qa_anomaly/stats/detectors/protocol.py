@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -42,6 +42,9 @@ class Detector(Protocol):
         """Return the (n,) natural logs of the density of (n, d) units. Lower is more unusual."""
 
     def marginals(self) -> Marginals: ...
+
+    def with_reference(self, units: Floats) -> Self:
+        """Return the detector with (k, d) more good units to compare with, if it compares with any."""
 
     def false_alarm_limit(self, baseline: Baseline, held_out_scores: Callable[[], Floats]) -> FalseAlarmLimit:
         """Return how epsilon and the false-alarm rate follow from each other. `held_out_scores` is slow to call."""

@@ -1,6 +1,7 @@
 """One Gaussian of readings that Yeo-Johnson powers have made symmetric."""
 
 from collections.abc import Callable
+from typing import Self
 
 from msgspec import Struct
 
@@ -37,6 +38,9 @@ class Unskewed(Struct, frozen=True, eq=False):
     @property
     def formula(self) -> str:
         return f"{self.gaussian.formula} Here x is the standardised and unskewed readings."
+
+    def with_reference(self, units: Floats) -> Self:
+        return self
 
     def marginals(self) -> Marginals:
         return Marginals(self.scaler.mean, self.scaler.scale, self.scaler.power)

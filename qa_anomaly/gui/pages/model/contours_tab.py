@@ -5,10 +5,13 @@ from functools import partial
 import numpy as np
 from PySide6.QtGui import QKeySequence, QShortcut
 
+from qa_anomaly.core.groups import Groups
 from qa_anomaly.core.language import counted
+from qa_anomaly.core.learning.grouping import labels_of
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.populations import known_defects
 from qa_anomaly.core.progress import Progress
+from qa_anomaly.core.trends.change_detection import in_groups
 from qa_anomaly.core.units import Units
 from qa_anomaly.core.workbench.contours import Plane, Slice, density_slice, most_informative_pair, nearby, plane_around
 from qa_anomaly.core.workbench.scatter import Scatter, scatter_of
@@ -44,6 +47,7 @@ class ContoursTab(ModelTab):
         self._marker.changed.connect(lambda: self._choose(_NONE))
         QShortcut(QKeySequence.StandardKey.Undo, self, self._marker.undo)
         self.axes = [choice(name, chosen=self._choose_pair) for name in ("Across", "Up")]
+        self.group = choice("Group", chosen=self._choose_group)
         drafts.epsilon_settled.connect(self._describe)
         self._in_units = button("", self._show_in_units, "link")
         self._in_units.setToolTip("On the Units page")
@@ -55,7 +59,7 @@ class ContoursTab(ModelTab):
         self._help.setToolTip(_KEYS)
         for footer in (self._help, self._actions):  # the plot stays put when one replaces the other
             footer.setFixedHeight(2 * self.fontMetrics().lineSpacing())
-        pairing = row(self.axes[1], label("against", "muted"), self.axes[0], None, self._in_units)
+        pairing = row(self.axes[1], label("against", "muted"), self.axes[0], self.group, None, self._in_units)
         self.map = UnitMap()
         self.map.chosen.connect(self._choose)
         self.set_content(column(pairing, self.map, self._caption, self._help, self._actions, spacing=4, grows=self.map))
@@ -73,7 +77,8 @@ class ContoursTab(ModelTab):
             return
         model = current.model if current and not current.model.changed_in(units.plan) else None
         wanted = [place for name in self._pair if (place := units.plan.find(name)) is not None]
-        self.work(partial(_drawing, units, model, wanted, self._through), self._draw)
+        self._list_groups(model.groups if model else None)
+        self.work(partial(_drawing, units, model, self.group.currentText(), wanted, self._through), self._draw)
         self._show_chosen()
 
     def release_units(self) -> None:
@@ -90,7 +95,8 @@ class ContoursTab(ModelTab):
             axis.addItems(cloud.units.plan.names)
             axis.setCurrentIndex(place)
             axis.setEnabled(axis.count() > 1)
-        self.map.draw_cloud(self.current.model if self.drafts.current else None, view, cloud, defect_scores)
+        model = self.current.model.for_group(self.group.currentText()) if self.drafts.current else None
+        self.map.draw_cloud(model, view, cloud, defect_scores)
         self._describe()
         self._show_chosen()
 
@@ -104,6 +110,17 @@ class ContoursTab(ModelTab):
         else:
             caption = "Contours appear once a model has learnt what is plotted here."
         self._caption.setText(caption + (f" Beyond the plot: {counted(cloud.beyond, 'unit')}." if cloud.beyond else ""))
+
+    def _list_groups(self, groups: Groups | None) -> None:
+        chosen = self.group.currentText()
+        self.group.clear()
+        self.group.addItems(groups.names if groups else ())
+        self.group.setCurrentText(chosen)
+        self.group.setVisible(groups is not None)
+
+    def _choose_group(self) -> None:
+        self._chosen, self._through = _NONE, None
+        self._choose_pair()
 
     def _choose_pair(self) -> None:
         self.show_pair(tuple(axis.currentText() for axis in self.axes))
@@ -135,21 +152,26 @@ class ContoursTab(ModelTab):
         self._marker.mark(self._chosen, mark)
 
 
-def _drawing(units: Units, model: Model | None, wanted: list[int], through: int | None, _: Progress) -> _Drawing:
+def _drawing(
+    units: Units, model: Model | None, group: str, wanted: list[int], through: int | None, _: Progress
+) -> _Drawing:
     """Compute the plot on a worker thread. `wanted` holds plan columns; unless there are two, a pair is chosen."""
     inputs = model.columns_in(units.plan) if model else []
+    members = in_groups(labels_of(units, model.grouping_tags), [group]) if model and group else None
+    model = model and model.for_group(group)
     if len(wanted) != 2:
         wanted = (
             [inputs[each] for each in most_informative_pair(model)] if model else [0, min(1, len(units.plan.names) - 1)]
         )
     if not (model and set(wanted) <= set(inputs)):
         plane = plane_around(sample_of(units.values, 4000), (wanted[0], wanted[1]))
-        return plane, scatter_of(units, wanted, plane), None
+        return plane, scatter_of(units, wanted, plane, members), None
     pair, row = (inputs.index(wanted[0]), inputs.index(wanted[1])), _row_of(units, through)
     unit = units.values[row, inputs] if row >= 0 and len(inputs) > len(set(pair)) else None
-    defects = nearby(model, units.values[np.flatnonzero(known_defects(units))[-2000:]][:, inputs], pair)
+    known = known_defects(units) if members is None else known_defects(units) & members
+    defects = nearby(model, units.values[np.flatnonzero(known)[-2000:]][:, inputs], pair)
     view = density_slice(model, pair, unit, defects, plan=units.plan)
-    cloud = scatter_of(units, wanted, view)
+    cloud = scatter_of(units, wanted, view, members)
     return view, cloud, view.scores_of(model, units.values[cloud.defects][:, inputs])
 
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from qa_anomaly.core.learning.training import Draft, train
+from qa_anomaly.core.learning.backtest import backtested, train_and_backtest
+from qa_anomaly.core.learning.training import Draft
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.core.settings import FitSettings
@@ -50,7 +51,7 @@ class DraftController(QObject):
     @property
     def is_busy(self) -> bool:
         """Return whether the draft on the screen is about to be replaced, or is being stored."""
-        return self.session.runner.is_working("fit") or self._writes > 0
+        return any(map(self.session.runner.is_working, ("fit", "backtest"))) or self._writes > 0
 
     @property
     def is_in_force(self) -> bool:
@@ -68,7 +69,7 @@ class DraftController(QObject):
 
         def job(progress: Progress) -> DraftView:
             units = project.units(known, part_of(progress, 0, 0.1))
-            return DraftView(train(units, settings, part_of(progress, 0.1, 1)))
+            return DraftView(train_and_backtest(units, settings, part_of(progress, 0.1, 1)))
 
         def fitted(current: DraftView) -> None:
             def stored(version: int) -> None:
@@ -111,15 +112,21 @@ class DraftController(QObject):
             if then:
                 then(current.version)
             return
-        draft = current.tuning.draft_with(current.model, current.settings)
+        project, known = self.session.project, self.session.units
+        retuned = current.tuning.draft_with(current.model, current.settings)
 
-        def stored(version: int) -> None:
-            current.version, current.stored = version, draft
-            self.changed.emit()
-            if then:
-                then(version)
+        def store(draft: Draft) -> None:
+            def stored(version: int) -> None:
+                current.version, current.stored = version, draft
+                self.changed.emit()
+                if then:
+                    then(version)
 
-        self._write(lambda _: self.session.project.models.save(draft), stored)
+            self._write(lambda _: project.models.save(draft), stored)
+
+        self.session.runner.run(
+            Lane.LONG, lambda progress: backtested(retuned, project.units(known), progress), store, name="backtest"
+        )
 
     def approve(self, reason: str, approved: Callable[[], object]) -> None:
         """Put in force the draft that is on the screen now, whatever is fitted or dragged afterwards."""

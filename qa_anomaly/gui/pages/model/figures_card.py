@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from qa_anomaly.core.learning.thresholds import limit_formula
-from qa_anomaly.core.workbench.figures import density_text, interval_text, per_thousand
+from qa_anomaly.core.workbench.figures import BACKTEST_METHOD, backtest_text, density_text, interval_text, per_thousand
 from qa_anomaly.gui.pages.model.controller import DraftController, DraftView
 from qa_anomaly.gui.pages.model.rule_chooser import RuleChooser
 from qa_anomaly.gui.plots.scores import ScorePlot
@@ -76,15 +76,20 @@ class FiguresPanel(QWidget):
         self._formula.hide()
         self.notes.setContentsMargins(0, 6, 0, 0)
         why = button("Where does this limit come from?", self._toggle_formula, "link")
-        self._keep = button("Keep this epsilon and show the test", drafts.keep, "link")
+        self._keep = button("Keep this epsilon and test it", drafts.keep, "link")
         self._keep.setToolTip("Test figures are hidden while you tune, so that they cannot steer the choice")
         evidence = column(why, self._formula, self.counts, self._keep, self.notes, None, spacing=6)
         evidence.setContentsMargins(0, 0, 4, 0)  # clear of the scroll bar
         area = scrolled(evidence)
         area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        headline = panel(row(self.rate, label("false alarms in 1,000 good units"), None))
+        self._rate_meaning = label("false alarms in 1,000 good units")
+        self.backtest = label(wrap=True)
+        self.backtest.setToolTip(tooltip(BACKTEST_METHOD))
+        self.backtest.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.backtest.setFixedSize(CARD_WIDTH - 30, 4 * self.fontMetrics().lineSpacing() + 6)
+        headline = panel(row(self.rate, self._rate_meaning, None))
         headline.setFixedSize(CARD_WIDTH - 30, headline.sizeHint().height())  # so that a drag lays nothing else out
-        self.setLayout(column(headline, self.chooser, self.plot, area, spacing=6))
+        self.setLayout(column(headline, self.backtest, self.chooser, self.plot, area, spacing=6))
         drafts.epsilon_moved.connect(self._epsilon_moved)
         drafts.changed.connect(self._refresh)
         self.hide()
@@ -111,17 +116,30 @@ class FiguresPanel(QWidget):
 
     def _show_epsilon(self, current: DraftView) -> None:
         model, record = current.model, current.stored.record
-        self.rate.setText(per_thousand(model.false_alarm_rate))
+        self._show_false_alarms(current)
         self.plot.show_epsilon(model.log_epsilon)
         self.counts.setVisible(record.validation is not None)
         self.counts.show_counts("Validation", current.tuning.counts(model.log_epsilon))
         self.counts.show_counts("Test", record.test if current.is_stored else None)
-        self._keep.setVisible(record.test is not None and not current.is_stored)
+        self._keep.setVisible(bool(record.test or record.backtest) and not current.is_stored)
         lines = [f"ε = {density_text(model.log_epsilon)}, log ε = {model.log_epsilon:.4f}. {model.epsilon_basis}"]
         if model.epsilon_source == "other":
             lines.append(f"Its false-alarm rate: {limit_formula(model, model.log_epsilon)}")
         lines.append(f"The limits on single readings flag up to {model.value_rate:.3%} more.")
         self._formula.setText("\n".join(lines))
+
+    def _show_false_alarms(self, current: DraftView) -> None:
+        """Lead with the backtest, because a real line seldom stays as it was."""
+        backtest, expected = current.stored.record.backtest, per_thousand(current.model.false_alarm_rate)
+        self.backtest.setVisible(backtest is not None)
+        if backtest and current.is_stored:
+            self.rate.setText(per_thousand(backtest.counts.fp / backtest.counts.good))
+            self._rate_meaning.setText("good units in 1,000 held in the backtest")
+            self.backtest.setText(f"{backtest_text(backtest)} A steady process would give {expected} in 1,000.")
+        else:
+            self.rate.setText(expected)
+            self._rate_meaning.setText("false alarms in 1,000 good units")
+            self.backtest.setText("That holds for a steady process. Keep this epsilon to see its backtest.")
 
     def _toggle_formula(self) -> None:
         self._formula.setVisible(self._formula.isHidden())

@@ -72,7 +72,8 @@ class MissesTab(ModelTab):
     def _show_unit(self) -> None:
         if not ((rows := self.list.chosen_rows()) and (units := self.session.units)):
             return
-        mistake, model, plan = self._mistakes[rows[0]], self.current.model, units.plan
+        mistake, plan = self._mistakes[rows[0]], units.plan
+        model = self.current.model.for_group(mistake.group, mistake.readings)
 
         def job(_: Progress) -> Slice:
             return density_slice(model, best_pair(model, mistake.readings), mistake.readings, plan=plan)

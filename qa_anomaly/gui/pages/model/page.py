@@ -13,6 +13,8 @@ from qa_anomaly.gui.pages.model.contours_tab import ContoursTab
 from qa_anomaly.gui.pages.model.controller import DraftController, DraftView
 from qa_anomaly.gui.pages.model.curves_tab import CurvesTab
 from qa_anomaly.gui.pages.model.figures_card import CARD_WIDTH, FiguresPanel
+from qa_anomaly.gui.pages.model.group_chooser import GroupChooser
+from qa_anomaly.gui.pages.model.learnt_tab import LearntTab
 from qa_anomaly.gui.pages.model.misses_tab import MissesTab
 from qa_anomaly.gui.pages.model.table_tabs import BlindSpotsTab, MethodsTab, RehearsalTab, VersionsTab
 from qa_anomaly.gui.pages.page import Page, heading
@@ -36,7 +38,7 @@ from qa_anomaly.stats.detectors.methods import METHODS
 
 _CONTOURS, _CURVES, _BASELINE = 0, 1, 3
 _WIDE = 1100  # pixels, from which a tab of tables has room beside the figures
-_BEFORE_A_FIT = ("Contours", "Baseline", "Versions")
+_BEFORE_A_FIT = ("Contours", "Baseline", "Learnt", "Versions")
 _FIRST_STEPS = (
     "A model learns what good units measure like. The false alarms to expect and the known defects caught then "
     "appear here.\n\nNothing changes at the Station until you press Approve."
@@ -60,6 +62,7 @@ class ModelPage(Page):
         self.method = choice("Method", METHODS, lambda: drafts.want(method=self.method.currentText()))
         for place, method in enumerate(METHODS):
             self.method.setItemData(place, _METHOD_HELP.get(method), Qt.ItemDataRole.ToolTipRole)
+        self.groups = GroupChooser(drafts)
         self.fit_button = button("Fit", drafts.fit, "primary")
         self.fit_button.setToolTip("Learns from the good units. The result is a draft")
         self.reason = line_edit("Reason for approving", placeholderText="Reason (optional)")
@@ -78,6 +81,7 @@ class ModelPage(Page):
                 "Methods": partial(MethodsTab, drafts),
                 "Rehearsal": partial(RehearsalTab, drafts),
                 "Blind spots": partial(BlindSpotsTab, drafts),
+                "Learnt": partial(LearntTab, drafts),
                 "Versions": partial(VersionsTab, drafts),
             }
         )
@@ -89,7 +93,14 @@ class ModelPage(Page):
         self.tabs.views.setMinimumWidth(1)  # a wide tab makes room for itself: see `_share_width`
         self.tabs.currentChanged.connect(self._share_width)
         self.tabs.currentChanged.connect(lambda: self.setTabOrder(self.tabs, self._aside))
-        fitting = (label("Method", "muted"), self.method, self.fit_button, self.reason, self.approve_button)
+        fitting = (
+            label("Method", "muted"),
+            self.method,
+            self.groups,
+            self.fit_button,
+            self.reason,
+            self.approve_button,
+        )
         body = row(card(self.tabs.views), self._card, spacing=12)
         top = column(heading("Model", self._state_label, *fitting), row(self.tabs, None, self._aside))
         content = column(top, body, self._notice, grows=body)  # a notice on top would move the plot during a drag

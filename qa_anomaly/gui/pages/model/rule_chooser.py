@@ -12,7 +12,7 @@ from qa_anomaly.gui.pages.model.controller import DraftController
 from qa_anomaly.gui.widgets import choice, column, label, line_edit, panel, restyle, row, show_text
 
 RULES: dict[Rule, str] = {
-    "default": "Best F1, no looser than",
+    "default": "Rate, tightened for defects",
     "f1": "Best F1",
     "errors": "Fewest errors",
     "rate": "False-alarm rate",

@@ -76,14 +76,14 @@ class RehearsalTab(ModelTab):
         return (self.session.state.in_force,)
 
     def show_units(self, units: Units) -> None:
-        model, state = self.current.model, self.session.state
+        draft, state = self.current.stored, self.session.state
         in_force = None if state.suspended_by else state.in_force
         against = f"model {in_force.version}, which is in force" if in_force else "tolerances alone"
         self._heading.setText(f"All {len(units):,} past units, beside {against}. No recorded verdict changes.")
         self._rehearsal = self._grouped_at = None
 
         def job(progress: Progress) -> Rehearsal:
-            return Rehearsal(model, state.model, units, progress)
+            return Rehearsal(draft, state.model, units, progress)
 
         def done(rehearsal: Rehearsal) -> None:
             self._rehearsal = rehearsal

@@ -5,7 +5,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from qa_anomaly.core.language import tr
-from qa_anomaly.gui.drift_notice import DriftNotice
+from qa_anomaly.gui.change_notice import ChangeNotice
 from qa_anomaly.gui.languages import speak_chosen_language
 from qa_anomaly.gui.pages.page import Page
 from qa_anomaly.gui.pages.station.controller import StationController
@@ -27,7 +27,7 @@ class StationPage(Page):
         beep_soon = QTimer(self, singleShot=True, interval=30)  # once for a file's many verdicts
         beep_soon.timeout.connect(self._beep)
         self.controller.attention_needed.connect(beep_soon.start)
-        self._drift = DriftNotice(session)
+        self._drift = ChangeNotice(session)
         self.view: QWidget | None = None
         self._plan_version = -1
 

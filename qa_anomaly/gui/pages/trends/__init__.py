@@ -1,1 +1,1 @@
-"""The Trends page shows control charts, capability and drift."""
+"""The Trends page shows control charts, capability and process changes."""

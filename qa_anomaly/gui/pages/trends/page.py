@@ -7,22 +7,28 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QPushButton
 
+from qa_anomaly.core.changes import Drift, ProcessChange
+from qa_anomaly.core.groups import natural_order
+from qa_anomaly.core.learning.grouping import labels_of
 from qa_anomaly.core.populations import charted_units
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.trends.capability_table import NOT_GAUSSIAN
-from qa_anomaly.core.trends.charts import characteristic_charts, score_chart, t_squared_chart
-from qa_anomaly.core.trends.drift_wording import drift_lines
-from qa_anomaly.core.trends.process import Drift, ProcessLimits
+from qa_anomaly.core.trends.change_detection import in_groups
+from qa_anomaly.core.trends.change_wording import change_text, drift_text
+from qa_anomaly.core.trends.charts import characteristic_charts, score_chart, t_squared_chart, with_changes
+from qa_anomaly.core.trends.process import ProcessLimits
 from qa_anomaly.core.trends.study import CapabilityStudy, capability_studies, drifts_in
 from qa_anomaly.core.units import Units
 from qa_anomaly.gui.pages.page import Page, heading
 from qa_anomaly.gui.pages.trends.capability import LEGEND, CapabilityTable
+from qa_anomaly.gui.pages.trends.changes import ChangesView
 from qa_anomaly.gui.pages.trends.charts import ChartStack, Drawing, prepare_drawing
 from qa_anomaly.gui.preferences import preferences
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.gui.widgets import (
     Tabs,
+    button,
     card,
     choice,
     column,
@@ -30,13 +36,15 @@ from qa_anomaly.gui.widgets import (
     label,
     panel,
     row,
-    show_text,
+    text_row,
     tooltip,
 )
 from qa_anomaly.stats.arrays import Ints
 from qa_anomaly.stats.control_charts import RULES
 
 _SPANS = {"Last 100 units": 100, "Last 300 units": 300, "Last 2,000 units": 2000, "All units": 10**9}
+_CHANGES = 2  # the place of that tab
+_MOST_NOTICES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +54,7 @@ class _TrendData:
     process: ProcessLimits
     basis: tuple[object, ...]  # the limits must be recomputed when this changes
     drifts: list[Drift]
+    changes: list[ProcessChange]
 
 
 class TrendsPage(Page):
@@ -53,7 +62,6 @@ class TrendsPage(Page):
         super().__init__(session)
         self._data: _TrendData | None = None
         self._drift, self._basis = label(role="notice", wrap=True), label(role="muted")
-        self._drift.hide()
         self.subjects = QListWidget()
         self.subjects.setAccessibleName("Chart of")
         fit_to_names(self.subjects, session.state.plan.names)
@@ -62,6 +70,8 @@ class TrendsPage(Page):
         self.subjects.currentRowChanged.connect(self._draw)
         self.span = choice("Units to chart", _SPANS, self._span_chosen)
         self.span.setCurrentIndex(1)
+        self.group = choice("Group", chosen=self._span_chosen)
+        self.group.setToolTip("Each group has its own control limits")
         self.colouring = choice("Colour by", ["One colour"], self._draw)
         self._rules_button = QPushButton("Run rules")
         self._rules_button.setToolTip("Which of Nelson's rules mark a signal on the chart of readings")
@@ -74,13 +84,18 @@ class TrendsPage(Page):
         self.table = CapabilityTable()
         self.table.activated.connect(self._chart_row)
         self._footnote = label(role="muted", wrap=True)
-        tools = row(self.span, self.colouring, self._rules_button, self._no_scores, None)
+        tools = row(self.span, self.group, self.colouring, self._rules_button, self._no_scores, None)
         charts = panel(row(self.subjects, card(tools, self.stack), spacing=12))
         capability = panel(column(row(self.scope, None), self.table, self._footnote))
-        self.tabs = Tabs({"Control charts": charts, "Capability": capability})
+        self.changes = ChangesView(session)
+        self.changes.chart_wanted.connect(self._chart_change)
+        self.tabs = Tabs({"Control charts": charts, "Capability": capability, "Process changes": self.changes})
+        self._review = button("Review", lambda: self.tabs.show_view(self.changes), "link")
+        self._notice = panel(text_row(self._drift, self._review))
         self.tabs.currentChanged.connect(self._show_tab)
         header = heading("Trends", self.tabs, self._basis)
-        self._content = self.add_view(panel(column(header, self._drift, self.tabs.views)))
+        self._content = self.add_view(panel(column(header, self._notice, self.tabs.views)))
+        self._notice.hide()
         self._empty = self.add_view(self.asking_for_units("No trends yet"))
 
     def refresh(self) -> None:
@@ -90,13 +105,14 @@ class TrendsPage(Page):
             return
 
         # Inspections set limits only where no good unit was imported, and studying a million units takes a second.
-        state, known = self.session.state, self._data
+        state, known, changes = self.session.state, self._data, self.session.project.changes
         basis = state.change_count, units.plan.version, self.session.revision
 
         def analyse(progress: Progress) -> _TrendData:
             kept = known.process if known and known.basis == basis and not known.process.last_inspection else None
             process = kept if kept and kept.by_meaning else trends.process(units, progress)
-            return _TrendData(units, charted_units(units), process, basis, drifts_in(units, process))
+            drifts = drifts_in(units, process, trends.decided_changes())
+            return _TrendData(units, charted_units(units), process, basis, drifts, changes.all())
 
         self.session.runner.run(Lane.LONG, analyse, self._show, name="trends")
 
@@ -106,7 +122,13 @@ class TrendsPage(Page):
 
     def _show(self, data: _TrendData) -> None:
         self._data, in_force = None, self.session.state.in_force  # nothing is drawn while the lists are refilled
-        show_text(self._drift, "\n".join(drift_lines(data.drifts)))
+        waiting = [change_text(each) for each in data.changes if each.state == "open"]
+        lines = waiting if data.changes else list(map(drift_text, data.drifts))  # imported units can drift too
+        self._drift.setText("\n".join(lines[:_MOST_NOTICES]))
+        self._review.setVisible(bool(waiting))
+        self.tabs.setTabText(_CHANGES, f"Process changes ({len(waiting)})" if waiting else "Process changes")
+        self.changes.show_changes(data.changes)
+        self._list_groups(sorted(data.process.by_group, key=natural_order))
         self._basis.setText(
             f"Limits were frozen when model {in_force.version} was approved."
             if in_force
@@ -128,7 +150,22 @@ class TrendsPage(Page):
         self._show_tab()
 
     def _show_tab(self) -> None:
-        (self._draw, self._tabulate)[self.tabs.currentIndex()]()
+        self._notice.setVisible(bool(self._drift.text()) and self.tabs.currentIndex() != _CHANGES)
+        if self.tabs.currentIndex() != _CHANGES:
+            (self._draw, self._tabulate)[self.tabs.currentIndex()]()
+
+    def _list_groups(self, names: list[str]) -> None:
+        if names != [self.group.itemData(place) for place in range(1, self.group.count())] or not self.group.count():
+            self.group.clear()
+            for name in ["", *names]:
+                self.group.addItem(name or "All groups", name)
+        self.group.setVisible(bool(names))
+
+    def _chart_change(self, change: ProcessChange) -> None:
+        self.group.setCurrentIndex(max(self.group.findData(change.groups[0]), 0) if change.groups else 0)
+        if (column := self.session.state.plan.find(change.characteristics[0])) is not None:
+            self.subjects.setCurrentRow(column + 1)
+        self.tabs.setCurrentIndex(0)
 
     def _span_chosen(self) -> None:
         self.stack.reset_zoom()
@@ -141,17 +178,22 @@ class TrendsPage(Page):
         rules = [rule for rule, action in self.rules.items() if action.isChecked()]
         tag, in_force, trends = self.colouring.currentData(), self.session.state.in_force, self.session.project.trends
         self._rules_button.setEnabled(column >= 0)
+        group = self.group.currentData()
 
         def drawn(progress: Progress) -> Drawing:
-            rows = data.order[-span:]
+            order = data.order
+            if group:
+                order = order[in_groups(labels_of(units, data.process.grouping_tags, order), [group])]
+            rows = order[-span:]
             if column >= 0:
-                found = data.process.of(units.plan)[column]
+                found = data.process.of(units.plan, group)[column]
                 limits = found.limits if found else None
-                charts = characteristic_charts(units, data.order, span, column, limits, rules)
+                charts = characteristic_charts(units, order, span, column, limits, rules)
             else:
                 scores = score_chart(units, rows, trends.epsilons(), in_force, progress) if in_force else None
                 charts = [each for each in (scores, t_squared_chart(units, rows, data.process)) if each]
-            return prepare_drawing(units, rows, len(data.order) - len(rows), charts, tag)
+            marked = [with_changes(each, units, rows, trends.decided_changes()) for each in charts[:1]]
+            return prepare_drawing(units, rows, len(order) - len(rows), marked + charts[1:], tag)
 
         self._no_scores.setVisible(column < 0 and not in_force)
         self.session.runner.run(Lane.LONG, drawn, self.stack.draw, name="charts")

@@ -7,6 +7,7 @@ import polars as pl
 from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
+from shiboken6 import isValid
 
 from qa_anomaly.core.language import listed
 from qa_anomaly.core.status import Status
@@ -91,9 +92,15 @@ class UnitActions(QObject):
                     show_message(self._page, f"Recorded, but still on hold because of a later attempt: {names}.")
 
             entry = facts["number"].to_list(), dialog.finding, dialog.decision, dialog.note.text(), seen
-            self._session.store(lambda project: project.holds.dispose_attempts(*entry), recorded, dialog.refuse)
+            teach = dialog.teach.isChecked()
+            self._session.store(lambda project: project.holds.dispose_attempts(*entry, teach), recorded, dialog.refuse)
 
-        DispositionDialog(self._page, heading, _warnings(facts, len(selected)), record).open()
+        dialog = DispositionDialog(self._page, heading, _warnings(facts, len(selected)), record)
+        dialog.open()
+        self._session.store(
+            lambda project: project.holds.lessons(serials.to_list(), seen.inspection),
+            lambda cleared: dialog.show_lessons(cleared) if isValid(dialog) else None,
+        )
 
     def _mark(self, mark: Mark) -> None:
         if contents := self._table.cells.contents:

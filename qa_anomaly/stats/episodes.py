@@ -1,0 +1,67 @@
+"""Finds the stretches of a series of units in which a characteristic's level has moved, or keeps causing holds.
+
+An episode goes on until a weaker test fails too, so that a process near the limit gives one episode and not many.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from qa_anomaly.stats.arrays import Bools, Floats
+
+LEVEL_WINDOW = 25  # units whose mean is the level
+_LEAST_CLIP = 2.5  # sigmas; readings are clipped, because a few gross defects or a long tail are no change
+_HOLDS_WINDOW, _FEWEST_HOLDS = 10, 5
+_LOOK_BACK = 500  # units before an alarm, among which its cause may have begun
+
+
+class Episode(NamedTuple):
+    """Rows of the series, in one column."""
+
+    alarm: int  # where it became clear
+    first: int  # where it most likely began
+    last: int  # where it ended, or the last row if it lasts
+    column: int
+
+
+def level_episodes(z: Floats, limits: Floats) -> Iterator[Episode]:
+    """Yield where the moving mean of (n, d) standardised readings is beyond the (d,) limits. NaN counts as 0."""
+    reach = np.maximum(_LEAST_CLIP, 2 * limits)
+    clipped = np.nan_to_num(z).clip(-reach, reach)
+    levels = _moving_sum(clipped, LEVEL_WINDOW) / LEVEL_WINDOW
+    for column in np.flatnonzero((np.abs(levels) > limits).any(axis=0)).tolist():
+        for sign in (1, -1):
+            level, limit = sign * levels[:, column], limits[column]
+            yield from _episodes(level > limit, level > limit / 2, sign * clipped[:, column] - limit / 2, column)
+
+
+def steady_limit(width: int) -> float:
+    """Return the sigmas that the level of so many steady columns passes about once in 3,000 units."""
+    return math.sqrt(2 * (math.log(2 * width) + 5.3) / LEVEL_WINDOW)
+
+
+def hold_episodes(blamed: Bools) -> Iterator[Episode]:
+    """Yield where half of the latest units were held for one column. `blamed` has shape (n, d)."""
+    columns = np.flatnonzero(blamed.sum(axis=0) >= _FEWEST_HOLDS)
+    for column, counts in zip(columns.tolist(), _moving_sum(blamed[:, columns], _HOLDS_WINDOW).T, strict=True):
+        yield from _episodes(counts >= _FEWEST_HOLDS, counts > 0, np.where(blamed[:, column], 0.8, -0.2), column)
+
+
+def _episodes(alarms: Bools, lasts: Bools, excess: Floats, column: int) -> Iterator[Episode]:
+    """Yield each run of `lasts` that has an alarm. It begins and ends where the sum of `excess` is greatest."""
+    edges, earliest = np.flatnonzero(np.diff(lasts, prepend=False, append=False)).reshape(-1, 2), 0
+    for start, stop in edges.tolist():
+        if alarms[start:stop].any():
+            alarm = start + int(alarms[start:stop].argmax())
+            first = alarm - int(np.cumsum(excess[max(earliest, alarm - _LOOK_BACK) : alarm + 1][::-1]).argmax())
+            last = stop - 1 if stop == len(lasts) else first + int(np.cumsum(excess[first:stop]).argmax())
+            yield Episode(alarm, first, last, column)
+            earliest = stop
+
+
+def _moving_sum(values: Floats | Bools, window: int) -> Floats:
+    sums: Floats = np.cumsum(values, axis=0, dtype=np.float64)
+    sums[window:] -= sums[:-window].copy()
+    return sums
