@@ -24,14 +24,20 @@ class TypedUnit:
     repeat: str = ""
     code: str = ""  # the scanned code that the serial was taken from
     tags: dict[str, str] = field(default_factory=dict)  # its own; the Station's are added when it is submitted
-    operator: str = ""
+    typed_tags: set[str] = field(default_factory=set)  # those that the operator gave for this unit
+    operator: str = ""  # set when it is submitted
     key: str = field(default_factory=lambda: uuid4().hex)
     maybe_recorded: bool = False  # saving it failed, perhaps only after the commit
 
     @property
     def is_begun(self) -> bool:
         typed = ("" if self.counted else self.serial, *self.readings.values())
+        typed += tuple(self.tags.get(name, "") for name in self.typed_tags)
         return bool(self.questioned) or any(text.strip() for text in typed)
+
+    @property
+    def is_submitted(self) -> bool:
+        return bool(self.operator)
 
     def entry(self) -> Entry:
         """Return the entry to record. It keeps the first text of any reading that was replaced or questioned."""
@@ -66,6 +72,14 @@ class TypedUnit:
             self.serial, self.counted, self.repeat, self.code = text, False, "", ""
         else:
             self.readings[name] = text
+        self._note_edit()
+
+    def type_tag(self, name: str, text: str) -> None:
+        self.tags[name] = text
+        self.typed_tags.add(name)
+        self._note_edit()
+
+    def _note_edit(self) -> None:
         if self.maybe_recorded:  # its key stands for what was sent
             self.key, self.maybe_recorded = uuid4().hex, False
 

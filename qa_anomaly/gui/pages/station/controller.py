@@ -4,7 +4,7 @@ Keys always go to the unit in the form. A submitted unit waits its turn, and a q
 behind it but never the typing. So no key is lost, and none can be taken for an answer.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,7 +17,8 @@ from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.typed import TypedUnit, next_serial
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.errors import QaError, StorageError
-from qa_anomaly.gui.pages.station.journal import Journal
+from qa_anomaly.gui.pages.station.journal import Journal, TagMode
+from qa_anomaly.gui.pages.station.tags import StationTags, default_mode
 from qa_anomaly.gui.pages.station.verdict_queue import StoppedUnits, VerdictQueue
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.tasks import Lane
@@ -58,6 +59,7 @@ class StationController(QObject):
         self._session = session
         self.journal = Journal(session.project.database.location, self)
         self.work, self.verdicts = self.journal.work, VerdictQueue(self.journal.work.unacknowledged)
+        self.tags = StationTags(self.work)
         self.cleared: TypedUnit | None = None  # can be brought back until the next unit is begun
         self._blocked_by: Question | None = None  # about the first waiting unit
         self._earlier: tuple[str, list[Inspection]] = ("", [])  # the serial in the form, and its attempts
@@ -65,6 +67,7 @@ class StationController(QObject):
         if self.is_busy and self.work.operator:
             session.operator = self.work.operator
         self.work.operator = session.operator
+        session.units_changed.connect(self._choose_tag_modes)
         session.inspected.connect(self._inspected)
         session.reachable_changed.connect(self._retry)
         session.state_settled.connect(self._check_for_stopped_units)
@@ -93,8 +96,14 @@ class StationController(QObject):
         self.look_up()
 
     def type(self, name: str | None, text: str) -> None:
+        self._edit(lambda form: form.type(name, text))
+
+    def type_tag(self, name: str, text: str) -> None:
+        self._edit(lambda form: form.type_tag(name, text))
+
+    def _edit(self, change: Callable[[TypedUnit], None]) -> None:
         form, was_begun = self.work.form, self.work.form.is_begun
-        form.type(name, text)
+        change(form)
         if form.is_begun and not was_begun:
             self.cleared = None
             self.verdicts.move_on()
@@ -131,8 +140,7 @@ class StationController(QObject):
         is_behind = work.interrupted and (work.waiting or work.interrupted.is_begun)
         if not (unit.repeat or is_behind):
             work.last_serial = unit.serial
-        if not unit.operator:  # or it was submitted before, with the tags of that time
-            unit.tags = {name: value for name, value in (work.tags | unit.tags).items() if value}
+        self.tags.attach(unit)
         if work.interrupted:
             work.waiting.insert(0, unit)
         else:
@@ -153,8 +161,9 @@ class StationController(QObject):
             self._take_form()
         self._advance()
 
-    def answer_repeat(self, unit: TypedUnit, why: str) -> None:
+    def answer_repeat(self, unit: TypedUnit, earlier: Inspection, why: str) -> None:
         unit.repeat = why
+        self.tags.carry_over(unit, earlier.entry.tags)
         self.go_on()
 
     def scan_again(self, unit: TypedUnit) -> None:
@@ -190,6 +199,16 @@ class StationController(QObject):
         if not (self.work.form.is_begun or self.work.interrupted):
             self._take_form()
 
+    def set_tag(self, name: str, value: str) -> None:
+        if name in self.tags.grouping:
+            self.type_tag(name, value)
+        else:
+            self.work.tags[name] = value
+
+    def set_tags(self, tags: dict[str, str], modes: dict[str, TagMode]) -> None:
+        self.work.tags, self.work.tag_modes = tags, self.work.tag_modes | modes
+        self._changed()
+
     def dismiss_unseen(self) -> None:
         self.verdicts.unseen.clear()
         self._changed()
@@ -211,6 +230,25 @@ class StationController(QObject):
             self._changed()
 
         self._session.store(read, found)
+
+    def follow_model(self) -> None:
+        self.tags.follow(self._session.state.model)
+        if self.tags.without_mode:
+            self._session.need_units()
+            self._choose_tag_modes()
+
+    def _choose_tag_modes(self) -> None:
+        """Give each new grouping tag the mode that its history suggests. Until then, it is asked for."""
+        units, names = self._session.units, self.tags.without_mode
+
+        def chosen(modes: dict[str, TagMode]) -> None:
+            self.work.tag_modes = modes | self.work.tag_modes
+            self._changed()
+
+        if units is not None and names:
+            self._session.runner.run(
+                Lane.QUICK, lambda _: {name: default_mode(units, name) for name in names}, chosen, name="tag modes"
+            )
 
     def _check_for_stopped_units(self) -> None:
         """Check whether an engineer or another station has stopped a unit whose OK is still on the screen."""

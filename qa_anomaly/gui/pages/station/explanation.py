@@ -55,7 +55,7 @@ class Explanation(QFrame):
             self._session.runner.run(
                 Lane.QUICK,
                 lambda _: _slice(state.plan, model, inspection),
-                lambda found: self._draw(inspection, model, *found),
+                lambda found: self._draw(inspection, *found),
                 name="station plot",
             )
 
@@ -88,11 +88,12 @@ def _caption(serial: str, has_boundary: bool) -> str:
     return tr("◆ is {serial}. To be OK, it must lie inside the bold line.", serial=serial)
 
 
-def _slice(plan: Plan, model: Model, inspection: Inspection) -> tuple[Slice, Floats]:
-    """Return the density slice and the unit's model inputs, preferring the characteristics that the reasons name."""
+def _slice(plan: Plan, model: Model, inspection: Inspection) -> tuple[Model, Slice, Floats]:
+    """Return the model of the unit's group, its slice on the characteristics that the reasons name, and the unit."""
     columns = model.columns_in(plan)
     unit = values_of(plan, [inspection.entry])[0, columns]
+    model = model.for_unit(inspection.entry.tags, unit)
     named = (plan.find(name) for reason in inspection.reasons if reason.figures for name in reason.characteristics)
     blamed = [columns.index(column) for column in named if column in columns]
     first, second, *_ = *dict.fromkeys([*blamed, *best_pair(model, unit)]), 0
-    return density_slice(model, (min(first, second), max(first, second)), unit, plan=plan), unit
+    return model, density_slice(model, (min(first, second), max(first, second)), unit, plan=plan), unit

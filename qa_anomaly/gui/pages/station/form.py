@@ -1,17 +1,14 @@
-"""The entry form has a field for the serial and one for each reading. It accepts a scanner, gauge or keyboard."""
+"""The entry form has a field for the serial, one for each grouping tag and one for each reading."""
 
 import re
 from collections.abc import Mapping
 from time import monotonic
 
-from PySide6.QtCore import QEvent, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QApplication, QGridLayout, QLabel, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
 from qa_anomaly.core.codes import (
-    END_OF_TRANSMISSION,
-    GROUP_SEPARATOR,
-    RECORD_SEPARATOR,
     read_code,
     with_visible_separators,
 )
@@ -21,6 +18,8 @@ from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.readings import decimal_text, parse_reading
 from qa_anomaly.core.typed import TypedUnit, pasted_cells
 from qa_anomaly.errors import InputError, ReadingError
+from qa_anomaly.gui.pages.station.fields import EntryField, TagField
+from qa_anomaly.gui.pages.station.journal import TagMode
 from qa_anomaly.gui.pages.station.pasting import named_cells
 from qa_anomaly.gui.widgets import column, label, restyle, row, scrolled
 
@@ -29,15 +28,6 @@ _SHORT_NAME, _LONGEST_WORD = 12, 16  # characters that need no wrapping
 _FEW, _NARROW = 4, 380  # readings, pixels
 _POINTS = ((15, 10.5), (19, 12), (28, 15))  # of the fields and of their names
 _SCAN_GAP = 0.1  # seconds; a scanner's keys follow each other faster than this
-# Scanners send control characters as Ctrl and a letter, which on some desktops would erase the field.
-_ERASING = (QKeySequence.StandardKey.DeleteCompleteLine, QKeySequence.StandardKey.DeleteEndOfLine)
-_CONTROL_KEYS: dict[int, str] = {
-    Qt.Key.Key_BracketRight: GROUP_SEPARATOR,
-    Qt.Key.Key_AsciiCircum: RECORD_SEPARATOR,
-    Qt.Key.Key_6: RECORD_SEPARATOR,
-    Qt.Key.Key_D: END_OF_TRANSMISSION,
-}
-_may_begin_code = re.compile(r"\[\)>|\]|01[0-9]{14}").match
 _STYLE = """
 QLineEdit {{ font-size: {field}pt; font-weight: 600; padding: 2px 7px; }}
 QLineEdit:focus, QLineEdit[problem="true"] {{ padding: 1px 6px; }}
@@ -45,65 +35,22 @@ QLabel[role="heading"] {{ font-size: {name}pt; }}
 """
 
 
-class EntryField(QLineEdit):
-    def __init__(self, form: "EntryForm", position: int, name: str) -> None:
-        super().__init__()
-        self._form, self.position = form, position
-        self.setAccessibleName(name)
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.setAcceptDrops(False)
-        self.setProperty("problem", False)
-        self.textEdited.connect(lambda: form.edited(self))
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and self._separator(event):
-            event.accept()
-            return True
-        return super().event(event)
-
-    def _separator(self, event: QKeyEvent) -> str:
-        """Return the separator that a key stands for inside a code, or an empty string."""
-        if Qt.Key.Key_F1 <= event.key() <= Qt.Key.Key_F12:
-            return GROUP_SEPARATOR if self._form.is_mid_scan and _may_begin_code(self.text()) else ""
-        if event.text() in ("\x1d", "\x1e", "\x04"):
-            return with_visible_separators(event.text())
-        is_control = event.modifiers() & Qt.KeyboardModifier.ControlModifier and self._form.is_mid_scan
-        return _CONTROL_KEYS.get(event.key(), "") if is_control else ""
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if separator := self._separator(event):
-            self.insert(separator)
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) or event.text() in ("\r", "\n"):  # or a line feed
-            self._form.enter(self)
-        elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
-            self._form.step(self, 1 if event.key() == Qt.Key.Key_Down else -1)
-        elif event.matches(QKeySequence.StandardKey.Paste):
-            self._form.paste(self, QApplication.clipboard().text())
-        elif not any(event.matches(keys) for keys in _ERASING):
-            super().keyPressEvent(event)
-
-    def focusNextPrevChild(self, forward: bool) -> bool:
-        """Treat Tab like Enter after a reading, and never let it move the focus out of the form."""
-        if forward and self.text().strip():
-            self._form.enter(self, tabbed=True)
-        else:
-            self._form.step(self, 1 if forward else -1)
-        return True
-
-
 class EntryForm(QWidget):
     typed = Signal(object, str)  # a characteristic's name, or None for the serial; its text
+    tag_typed = Signal(str, str)
     serial_entered = Signal(str)
     reading_entered = Signal(str)
     completed = Signal()
     refused = Signal(str)
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, grouping: Mapping[str, list[str]]) -> None:
         super().__init__()
         self._plan, self._measured = plan, plan.measured
         self.serial = EntryField(self, 0, tr("Serial"))
         self.fields = {each.name: EntryField(self, place, each.title) for place, each in enumerate(plan.measured, 1)}
-        self._order = [self.serial, *self.fields.values()]
+        self.tags = {name: TagField(self, name, known) for name, known in grouping.items()}
+        self._cells = [self.serial, *self.fields.values()]  # by position
+        self._order = [self.serial, *self.tags.values(), *self.fields.values()]
         self._marks = {each.name: label(role="muted") for each in plan.measured}
         self._current, self._last_key = self.serial, 0.0
         self._progress = label(role="muted")
@@ -111,6 +58,8 @@ class EntryForm(QWidget):
         self._grid.setVerticalSpacing(6)
         self._grid.setColumnStretch(0, 1)
         self._grid.setColumnStretch(1, 1)
+        for place, field in enumerate(self.tags.values()):
+            self._add_row(place, field, field.accessibleName(), field.hint)
         readings = self._readings = column(self._grid, None)
         readings.setContentsMargins(0, 0, 6, 0)
         self._scroll = scrolled(readings)
@@ -127,15 +76,23 @@ class EntryForm(QWidget):
 
     def load(self, unit: TypedUnit) -> None:
         """Fill the form with a unit, and put the cursor in the first empty field."""
-        for field, text in zip(self._order, (unit.serial, *unit.readings.values()), strict=True):
+        for field, text in zip(self._cells, (unit.serial, *unit.readings.values()), strict=True):
             field.setText(text)
             field.setPlaceholderText("")
             self._mark(field)
-        self._focus(self._next_empty(-1) or self._order[-1])
+        self._focus(self._next_empty() or self._order[-1])
+
+    def show_tags(self, tags: Mapping[str, tuple[str, TagMode]]) -> None:
+        """Show each grouping tag's value and mode. The cursor leaves a field that this fills."""
+        for name, field in self.tags.items():
+            was_waiting = field is self._current and not field.text()
+            field.present(*tags[name])
+            if was_waiting and field.text():
+                self._focus(self._next_empty(field) or field)
 
     def echo(self, serial: str, readings: Mapping[str, str]) -> None:
         """Show another unit's serial and readings as placeholder text."""
-        for field, text in zip(self._order, (serial, *(readings.get(name, "") for name in self.fields)), strict=True):
+        for field, text in zip(self._cells, (serial, *(readings.get(name, "") for name in self.fields)), strict=True):
             if field.placeholderText() != text:
                 field.setPlaceholderText(text)
                 self._mark(field)
@@ -150,6 +107,8 @@ class EntryForm(QWidget):
         name = old._measured[was.position - 1].name if was.position else None
         column = None if name is None else self._plan.find(name)
         field = self.serial if name is None else None if column is None else self.fields.get(self._plan.names[column])
+        if isinstance(was, TagField):
+            field = self.tags.get(was.name)
         if field and field.text() == was.text() and any(each.text() for each in self._order):
             self._focus(field)
             if not was.hasSelectedText():
@@ -164,28 +123,31 @@ class EntryForm(QWidget):
 
     def edited(self, field: EntryField) -> None:
         self._current, self._last_key = field, monotonic()
-        self.typed.emit(self._measured[field.position - 1].name if field.position else None, field.text())
+        if isinstance(field, TagField):
+            self.tag_typed.emit(field.name, field.text())
+        else:
+            self.typed.emit(self._measured[field.position - 1].name if field.position else None, field.text())
         self._mark(field)
 
     def step(self, field: EntryField, by: int) -> None:
-        self._focus(self._order[(field.position + by) % len(self._order)])
+        self._focus(self._order[(self._order.index(field) + by) % len(self._order)])
 
     def enter(self, field: EntryField, tabbed: bool = False) -> None:
         self._last_key = 0.0
-        if field.position and _is_code(code := field.text()) and self._is_first_text(field):
+        if field is not self.serial and _is_code(code := field.text()) and self._is_first_text(field):
             field.clear()  # the cursor was waiting for a reading, since serials are counted
             self.edited(field)
             self._scan(code)
             return
-        if not field.text().strip() or not ((not field.position and _is_code(field.text())) or self._accepts(field)):
+        if not field.text().strip() or not ((field is self.serial and _is_code(field.text())) or self._accepts(field)):
             return
         if field.position:
             self.reading_entered.emit(self._measured[field.position - 1].name)
-        else:
+        elif field is self.serial:
             self.serial_entered.emit(field.text())
             if not field.text():  # it was a badge or a tag
                 return
-        if empty := self._next_empty(field.position):
+        if empty := self._next_empty(field):
             self._focus(empty)
         elif tabbed and field is not self._order[-1] and not field.isModified():  # only passing through
             self.step(field, 1)
@@ -226,15 +188,15 @@ class EntryForm(QWidget):
             self.refused.emit(str(error))
             return
         for position, cell in cells.items():
-            self._order[position].setText(cell)
-            self.edited(self._order[position])
+            self._cells[position].setText(cell)
+            self.edited(self._cells[position])
         self._last_key = 0.0
         if left_out:
             self.refused.emit(
                 tr("Left out, as no field has that name and unit of measure: {names}", names=", ".join(left_out[:6]))
             )
-        if all(self._accepts(self._order[position]) for position in cells):
-            self._focus(self._next_empty(-1) or self._order[-1])
+        if all(self._accepts(self._cells[position]) for position in cells):
+            self._focus(self._next_empty() or self._order[-1])
 
     def _choose_font_size(self, is_narrow: bool) -> None:
         """Use a larger font when there are few readings or the form is wide."""
@@ -251,21 +213,25 @@ class EntryForm(QWidget):
     def _add_rows(self, count: int) -> None:
         added = []
         for each in self._measured[self._rows : count]:
-            field, name = self.fields[each.name], _name_label(each.name)
-            field.setAlignment(Qt.AlignmentFlag.AlignRight)
+            field = self.fields[each.name]
             field.setAccessibleDescription(each.tolerance_text)
-            name.setAlignment(Qt.AlignmentFlag.AlignBottom)
-            self._marks[each.name].setAlignment(Qt.AlignmentFlag.AlignTop)
-            self._grid.addLayout(column(name, self._marks[each.name], spacing=0), self._rows, 0)
-            self._grid.addWidget(field, self._rows, 1)
-            self._grid.addWidget(uom := label(each.uom), self._rows, 2)
-            added += [name, self._marks[each.name], field, uom]
+            added += self._add_row(len(self.tags) + self._rows, field, each.name, self._marks[each.name], each.uom)
             self._rows += 1
         self._readings.setEnabled(False)  # or showing each widget would lay all the rows out again
         for widget in added:
             widget.show()
         self._readings.setEnabled(True)
         self._readings.invalidate()
+
+    def _add_row(self, place: int, field: EntryField, title: str, mark: QLabel, uom: str = "") -> list[QWidget]:
+        name, suffix = _name_label(title), label(uom)
+        field.setAlignment(Qt.AlignmentFlag.AlignRight)
+        name.setAlignment(Qt.AlignmentFlag.AlignBottom)
+        mark.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._grid.addLayout(column(name, mark, spacing=0), place, 0)
+        self._grid.addWidget(field, place, 1)
+        self._grid.addWidget(suffix, place, 2)
+        return [name, mark, field, suffix]
 
     def _accepts(self, field: EntryField) -> bool:
         """Return whether the text is valid. Invalid text is selected, so that the next reading replaces it."""
@@ -277,6 +243,8 @@ class EntryForm(QWidget):
         return False
 
     def _problem(self, field: EntryField) -> str:
+        if isinstance(field, TagField):
+            return field.problem()
         text = field.text().strip()
         if not field.position:
             if text and text.isprintable() and len(text) <= LONGEST_TEXT:
@@ -290,8 +258,9 @@ class EntryForm(QWidget):
             return f"{each.name}: {error}"
         return ""
 
-    def _next_empty(self, position: int) -> EntryField | None:
-        onward = self._order[position + 1 :] + self._order[: position + 1]
+    def _next_empty(self, after: EntryField | None = None) -> EntryField | None:
+        start = self._order.index(after) + 1 if after else 0
+        onward = self._order[start:] + self._order[:start]
         return next((field for field in onward if not field.text().strip()), None)
 
     def _focus(self, field: EntryField) -> None:
@@ -309,7 +278,7 @@ class EntryForm(QWidget):
         self._progress.setText(progress if filled else "")
 
     def _scroll_to_cursor(self) -> None:
-        self._scroll.ensureWidgetVisible(self._order[max(self._current.position, 1)], 0, 90)
+        self._scroll.ensureWidgetVisible(self._order[max(self._order.index(self._current), 1)], 0, 90)
 
     def _mark(self, field: EntryField) -> None:
         side = ""

@@ -10,7 +10,7 @@ from qa_anomaly.core.readings import name_key
 from qa_anomaly.gui.languages import chosen_language
 from qa_anomaly.gui.pages.station.controller import StationController
 from qa_anomaly.gui.pages.station.notices import tag_title
-from qa_anomaly.gui.pages.station.setup import STANDARD_TAGS, OperatorDialog, SetupDialog
+from qa_anomaly.gui.pages.station.setup import OperatorDialog, SetupDialog
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.widgets import label, row
 
@@ -40,17 +40,16 @@ class Header(QWidget):
     def take_label(self, text: str) -> bool:
         """Apply a scanned badge such as OP:Ana, or a tag such as Lot:L-7. Return False for any other text."""
         prefix, _, value = (part.strip() for part in text.partition(":"))
-        tags = {name_key(name): name for name in (*STANDARD_TAGS, *self._controller.work.tags)}
         if value and name_key(prefix) == "op":
             self._set_operator(value)
-        elif value and name_key(prefix) in tags:
-            self.set_tag(tags[name_key(prefix)], value)
+        elif value and (name := self._controller.tags.find(prefix)):
+            self.set_tag(name, value)
         else:
             return False
         return True
 
     def set_tag(self, name: str, value: str) -> None:
-        self._controller.work.tags[name] = value
+        self._controller.set_tag(name, value)
         self._changed()
 
     def _ask_operator(self) -> None:
@@ -66,10 +65,10 @@ class Header(QWidget):
 
     def _ask_setup(self) -> None:
         work, language = self._controller.work, chosen_language()
-        dialog = SetupDialog(self.window(), work.tags, work.counting)
+        dialog = SetupDialog(self.window(), work, self._controller.tags)
 
         def save() -> None:
-            work.tags = dialog.tags
+            self._controller.set_tags(dialog.tags, dialog.modes)
             self._controller.count_serials(dialog.counting.isChecked())
             self._changed()
             if chosen_language() != language:
@@ -84,5 +83,6 @@ class Header(QWidget):
 
     def _present(self) -> None:
         self._operator.setText(self._session.operator)
-        tags = [f"{tag_title(name)} {value}" for name, value in self._controller.work.tags.items() if value]
-        self._tags.setText("   ·   ".join(tags) or tr("No tags"))
+        in_form, standing = self._controller.tags.grouping, self._controller.work.tags.items()
+        tags = [f"{tag_title(name)} {value}" for name, value in standing if value and name not in in_form]
+        self._tags.setText("   ·   ".join(tags) or ("" if in_form else tr("No tags")))

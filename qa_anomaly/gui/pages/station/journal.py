@@ -4,6 +4,7 @@ import logging
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -21,12 +22,21 @@ _DELAY_MS = 100  # a scanner's burst of keys is one write
 _disk = ThreadPoolExecutor(1, "journal")
 
 
+class TagMode(StrEnum):
+    """How the next unit gets the value of a grouping tag."""
+
+    ASK = "ask"
+    CYCLE = "cycle"
+    KEEP = "keep"
+
+
 @dataclass
 class StationState:
     form: TypedUnit = field(default_factory=TypedUnit)
     waiting: list[TypedUnit] = field(default_factory=list)  # submitted, the oldest first
     interrupted: TypedUnit | None = None  # the form's unit, while an earlier one is back in the form
-    tags: dict[str, str] = field(default_factory=dict)
+    tags: dict[str, str] = field(default_factory=dict)  # for the next unit
+    tag_modes: dict[str, TagMode] = field(default_factory=dict)
     operator: str = ""
     counting: bool = False
     last_serial: str = ""  # of the newest unit that was no repeat; counting goes on from it

@@ -9,7 +9,7 @@ from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.language import tr
 from qa_anomaly.core.typed import TypedUnit
 from qa_anomaly.core.verdict import Verdict
-from qa_anomaly.core.wording import similar_lines, verdict_lines
+from qa_anomaly.core.wording import note_text, similar_lines, verdict_lines
 from qa_anomaly.gui.pages.station.controller import (
     PlanChanged,
     Question,
@@ -17,6 +17,8 @@ from qa_anomaly.gui.pages.station.controller import (
     StationController,
     SuspectReadings,
 )
+from qa_anomaly.gui.pages.station.journal import TagMode
+from qa_anomaly.gui.pages.station.tags import StationTags
 from qa_anomaly.gui.theme import VERDICT_SYMBOLS
 
 Answer = tuple[str, Callable[[], object]]
@@ -30,6 +32,7 @@ class Notice:
     lines: tuple[str, ...] = ()
     advice: str = ""
     answers: tuple[Answer, ...] = ()
+    warnings: tuple[str, ...] = ()  # stand out from the lines
 
 
 def verdict_word(verdict: Verdict) -> str:
@@ -42,12 +45,16 @@ def tag_title(name: str) -> str:
     return {"Lot": tr("Lot"), "Machine": tr("Machine"), "Cavity": tr("Cavity"), "Gauge": tr("Gauge")}.get(name, name)
 
 
+def mode_title(mode: TagMode) -> str:
+    return {TagMode.ASK: tr("Ask each time"), TagMode.CYCLE: tr("Cycle"), TagMode.KEEP: tr("Keep")}[mode]
+
+
 def notice_for(controller: StationController, read_only: str) -> Notice:
     work = controller.work
     if question := controller.question:
         return _question_notice(controller, *question)
     if current := controller.verdicts.current:
-        return _superseded(current) if controller.verdicts.says_keep_back else _verdict(current)
+        return _superseded(current) if controller.verdicts.says_keep_back else _verdict(current, controller.tags)
     if read_only:
         return Notice("failure", "⚠ " + tr("Cannot record here"), lines=(read_only,), advice=tr("Call the engineer."))
     if work.form.is_begun:
@@ -62,17 +69,25 @@ def notice_for(controller: StationController, read_only: str) -> Notice:
     return Notice("quiet", tr("Ready"), advice=tr("Scan or type a serial, then take the readings."))
 
 
-def _verdict(inspection: Inspection) -> Notice:
+def _verdict(inspection: Inspection, tags: StationTags) -> Notice:
     advice = {
         Verdict.OK: tr("Pass the unit on and begin the next."),
         Verdict.INSPECT: tr("Tag the unit and set it aside for the engineer."),
         Verdict.NOT_JUDGED: tr("Keep the unit back and call the engineer."),
     }
-    lines = [*verdict_lines(inspection), *similar_lines(inspection)]
+    notes, is_ok = list(map(note_text, inspection.notes)), inspection.verdict is Verdict.OK
+    lines = [line for line in verdict_lines(inspection) if line not in notes]
+    warnings = tuple(f"⚠ {each}" for each in notes)
+    own = {tags.find(name): value for name, value in inspection.entry.tags.items()}
+    if not notes and (group := [f"{tag_title(name)} {own[name]}" for name in tags.grouping if name in own]):
+        lines.append(tr("Group: {group}.", group=", ".join(group)))
+    if not is_ok:  # the reasons come first
+        lines, warnings = [*lines, *warnings], ()
+    lines += similar_lines(inspection)
     if source := inspection.entry.source:
         lines.append(tr("From the file {name}.", name=source))
     verdict = inspection.verdict
-    return Notice(verdict, verdict_word(verdict), inspection.serial, tuple(lines), advice[verdict])
+    return Notice(verdict, verdict_word(verdict), inspection.serial, tuple(lines), advice[verdict], warnings=warnings)
 
 
 def _superseded(inspection: Inspection) -> Notice:
@@ -89,9 +104,9 @@ def _question_notice(controller: StationController, unit: TypedUnit, question: Q
         case SeenBefore(attempts):
             headline, lines = tr("Seen before"), _history(attempts)
             answers = [
-                (tr("Correction"), partial(controller.answer_repeat, unit, "correction")),
-                (tr("Re-measurement"), partial(controller.answer_repeat, unit, "re-measurement")),
-                (tr("Rework"), partial(controller.answer_repeat, unit, "rework")),
+                (tr("Correction"), partial(controller.answer_repeat, unit, attempts[-1], "correction")),
+                (tr("Re-measurement"), partial(controller.answer_repeat, unit, attempts[-1], "re-measurement")),
+                (tr("Rework"), partial(controller.answer_repeat, unit, attempts[-1], "rework")),
                 (tr("Wrong scan"), partial(controller.scan_again, unit)),
             ]
         case SuspectReadings(suspects):

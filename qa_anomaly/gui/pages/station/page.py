@@ -16,7 +16,7 @@ from qa_anomaly.gui.widgets import button, column, empty_state, panel
 
 
 class StationPage(Page):
-    """Rebuilds its screen when the plan or the language changes. The controller keeps what has been typed."""
+    """Rebuilds its screen when the plan, the groups or the language change. The controller keeps what is typed."""
 
     needs_units = False
 
@@ -29,10 +29,11 @@ class StationPage(Page):
         self.controller.attention_needed.connect(beep_soon.start)
         self._drift = ChangeNotice(session)
         self.view: QWidget | None = None
-        self._plan_version = -1
+        self._built_for: object = None
 
     def refresh(self) -> None:
-        if self.session.state.plan.version != self._plan_version:
+        self.controller.follow_model()
+        if (self.session.state.plan.version, self.controller.tags.grouping) != self._built_for:
             self._build()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -46,7 +47,7 @@ class StationPage(Page):
 
     def _build(self) -> None:
         plan, old = self.session.state.plan, self.view
-        self._plan_version = plan.version
+        self._built_for = plan.version, self.controller.tags.grouping
         if plan.measured:
             self.view = StationScreen(self.session, self.controller, self._drift)
             self.view.language_changed.connect(self._translate)

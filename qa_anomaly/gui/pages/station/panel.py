@@ -19,7 +19,7 @@ from qa_anomaly.core.language import tr
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.gui.pages.station.notices import Notice
 from qa_anomaly.gui.theme import colours
-from qa_anomaly.gui.widgets import column, label, row, scrolled, text_row
+from qa_anomaly.gui.widgets import column, label, row, scrolled, show_text, text_row
 
 _NARROW, _MARGIN = 600, 22  # pixels
 # Background and text. Signal colours are the same in both schemes.
@@ -58,6 +58,10 @@ class VerdictPanel(QWidget):
         self._answers, self._tag = answers, tag
         self._headline, self._serial = _FittedLine(), _FittedLine()
         self._lines, self._advice = label(wrap=True), label(wrap=True)
+        self._warnings = label(wrap=True)
+        background, text = _TONES["failure"]
+        self._warnings.setStyleSheet(f"background: {background}; color: {text}; border-radius: 6px; padding: 4px 10px;")
+        self._warnings.hide()
         self._lines.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._scroll = scrolled(column(self._lines))
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -68,7 +72,7 @@ class VerdictPanel(QWidget):
             each.hide()
             self._grid.addWidget(each, *divmod(place, 2))
         self._foot = text_row(self._advice, tag)
-        parts = self._headline, self._serial, self._scroll, self._foot, self._grid
+        parts = self._headline, self._serial, self._warnings, self._scroll, self._foot, self._grid
         layout = self._layout = column(*parts, spacing=4, grows=self._scroll)
         layout.setContentsMargins(_MARGIN, 10, _MARGIN, 14)
         self.setLayout(layout)
@@ -82,6 +86,7 @@ class VerdictPanel(QWidget):
         self._headline.setText(notice.headline)
         self._serial.setText(notice.serial)
         self._lines.setText("\n".join(notice.lines))
+        show_text(self._warnings, "\n".join(notice.warnings))
         self._advice.setText(notice.advice)
         self._advice.setVisible(bool(notice.advice))
         for place, each in enumerate(self._answers):
@@ -96,7 +101,7 @@ class VerdictPanel(QWidget):
             self._fit_lines()
         if notice.tone != "quiet":
             self._scroll.verticalScrollBar().setValue(0)
-            spoken = " ".join([notice.headline, notice.serial, *notice.lines])
+            spoken = " ".join([notice.headline, notice.serial, *notice.warnings, *notice.lines])
             QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, spoken))
 
     def scroll_lines(self, pages: int) -> None:
@@ -137,7 +142,8 @@ class VerdictPanel(QWidget):
         self._serial.setFixedHeight(round(height * 0.12))
         font = self._advice.font()
         font.setBold(True)
-        for each, share in ((self._advice, 0.048), *((answer, 0.06) for answer in self._answers)):
+        answers = ((answer, 0.06) for answer in self._answers)
+        for each, share in ((self._advice, 0.048), (self._warnings, 0.048), *answers):
             font.setPixelSize(max(round(height * share), 13))
             each.setFont(font)
 

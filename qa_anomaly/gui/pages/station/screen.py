@@ -15,6 +15,7 @@ from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.errors import ExportError, InputError
 from qa_anomaly.gui.pages.station.controller import StationController
 from qa_anomaly.gui.pages.station.explanation import Explanation
+from qa_anomaly.gui.pages.station.first_model import FirstModelNotice
 from qa_anomaly.gui.pages.station.form import EntryForm
 from qa_anomaly.gui.pages.station.header import Header
 from qa_anomaly.gui.pages.station.hold_tag import print_tag
@@ -36,7 +37,7 @@ class StationScreen(QWidget):
     def __init__(self, session: Session, controller: StationController, drift: QWidget) -> None:
         super().__init__()
         self._session, self._controller, self._plan = session, controller, session.state.plan
-        self.form, self.message = EntryForm(self._plan), label(role="notice", wrap=True)
+        self.form, self.message = EntryForm(self._plan, controller.tags.grouping), label(role="notice", wrap=True)
         self._echoed: object = None  # the unit that the empty form shows as placeholder text
         self.header = Header(session, controller, self._key_button)
         self._clear = self._key_button("F9", tr("Clear"), controller.clear)
@@ -50,7 +51,7 @@ class StationScreen(QWidget):
             self._key_button("Shift+F4", tr("All are set aside"), controller.dismiss_unseen),
         )
         self.explanation, self.recent = Explanation(session), RecentUnits()
-        self._drift = drift
+        self._drift, self._first_model = drift, FirstModelNotice(session, self)
         self._lay_out()
         self._details = QTimer(self, singleShot=True, interval=_DETAILS_MS)
         self._details.timeout.connect(self._present_details)
@@ -91,11 +92,13 @@ class StationScreen(QWidget):
 
     def _share_height(self) -> None:
         """Hide the plot, and then the last units, when the panel needs the space. A question hides both."""
-        room = self.height() - sum(bar.height() for bar in (self._drift, self.unseen) if bar.isVisible())
+        room = self.height() - sum(
+            bar.height() for bar in (self._drift, self._first_model, self.unseen) if bar.isVisible()
+        )
         has_plot = self.height() >= _ROOM_FOR_PLOT and room >= _ROOM_FOR_PLOT - 100
         self.explanation.setVisible(has_plot)
         self._below.setVisible(room >= _ROOM_FOR_LIST and not self.panel.notice.answers)
-        shared(self._right, 0, 7, 0, 5 if has_plot else 2)
+        shared(self._right, 0, 7, 0, 0, 5 if has_plot else 2)
 
     def _recolour(self) -> None:
         self.panel.recolour()
@@ -110,7 +113,8 @@ class StationScreen(QWidget):
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         captions = f"F9   {max(tr('Clear'), tr('Bring back'), key=len)}{self._incomplete.text()}"
         entry.setMinimumWidth(max(self.fontMetrics().horizontalAdvance(captions) + 104, _NARROWEST_FORM))
-        self._right = shared(column(self.unseen, self.panel, self._drift, self._below, spacing=10), 0, 7, 0, 5)
+        parts = self.unseen, self.panel, self._drift, self._first_model, self._below
+        self._right = shared(column(*parts, spacing=10), 0, 7, 0, 0, 5)
         body = shared(row(entry, self._right, spacing=12), 4, 7)
         self.setLayout(column(self.header, body, spacing=10, grows=body))
 
@@ -122,6 +126,7 @@ class StationScreen(QWidget):
         controller.record_missing.connect(self._record_missing)
         controller.journal.failed.connect(self._journal_failed)
         form.typed.connect(controller.type)
+        form.tag_typed.connect(controller.type_tag)
         form.serial_entered.connect(self._serial_entered)
         form.reading_entered.connect(self._reading_entered)
         form.completed.connect(controller.submit)
@@ -150,6 +155,7 @@ class StationScreen(QWidget):
 
     def _load(self) -> None:
         self._controller.work.form.follow(self._plan)  # the session's may be newer while the page is hidden
+        self._present_tags()
         self.form.load(self._controller.work.form)
         self._echoed = None
         self.message.hide()
@@ -191,6 +197,7 @@ class StationScreen(QWidget):
         # A quick commit goes straight from "Measuring" to the verdict: a frame in between would only delay it.
         if not (controller.is_saving and self.panel.notice.tone == "quiet" and not unit.is_begun):
             self._present_notice()
+        self._present_tags()
         self.unseen.present(list(islice(controller.verdicts.unseen.values(), 4)), len(controller.verdicts.unseen))
         echoed = (
             None if unit.is_begun or unit.serial else controller.work.waiting[0] if controller.work.waiting else current
@@ -203,6 +210,11 @@ class StationScreen(QWidget):
         self._clear.setEnabled(undoing or (unit.is_begun and not unit.questioned))
         self._incomplete.setEnabled(bool(unit.serial.strip()))
         self._details.start()
+
+    def _present_tags(self) -> None:
+        tags = self._controller.tags
+        values = tags.of(self._controller.work.form)
+        self.form.show_tags({name: (values.get(name, ""), tags.mode(name)) for name in self.form.tags})
 
     def _present_notice(self) -> None:
         notice = notice_for(self._controller, self._session.state.read_only)
