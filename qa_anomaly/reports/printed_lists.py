@@ -41,43 +41,21 @@ def _attempts(texts: pl.DataFrame) -> Iterator[Block]:
     yield Heading(
         "Unit list", "Each row is one attempt, with its verdict. The status is the unit's at the time of issue."
     )
-    numbers = [Column(each, numeric=True) for each in ("Plan", "Model")]
-    names = (
-        "Serial",
-        "Time",
-        "Recorded",
-        "UTC offset",
-        "Operator",
-        "Plan version",
-        "Model version",
-        "Verdict",
-        "Status",
+    measured, recorded = pl.col("Time").str.head(16), pl.format("{} {}", pl.col("Recorded").str.head(16), "UTC offset")
+    times = {"Time": pl.coalesce(recorded, measured)}
+    if (texts["Time"] != texts["Recorded"]).any():
+        times = {"Time": measured, "Recorded": recorded}
+    cells = texts.select(
+        "Serial", *(each.alias(name) for name, each in times.items()), "Operator", "Plan version", "Model version"
     )
+    columns = [Column("Row", numeric=True), Column("Serial", 1.3), *map(Column, times), Column("Operator", 1)]
+    numbers = [Column(each, numeric=True) for each in ("Plan", "Model")]
+    rows = zip(cells.fill_null("–").rows(), texts["Verdict"], texts["Status"], strict=True)
     yield Table(
-        [
-            Column("Row", numeric=True),
-            Column("Serial", 1.3),
-            Column("Time"),
-            Column("Operator", 1),
-            *numbers,
-            Column("Verdict"),
-            Column("Status"),
-        ],
-        [
-            [str(row), serial, _time_cell(*times), operator, plan, model or "–", *_judged(verdict, status)]
-            for row, (serial, *times, operator, plan, model, verdict, status) in enumerate(
-                texts.select(pl.col(names).fill_null("")).rows(), 1
-            )
-        ],
+        [*columns, *numbers, Column("Verdict"), Column("Status")],
+        [[str(number), *row, *_judged(verdict, status)] for number, (row, verdict, status) in enumerate(rows, 1)],
         dense=True,
     )
-
-
-def _time_cell(time: str, recorded: str, zone: str) -> str | Cell:
-    """Return when a unit was measured. A file's time has no zone, and stands above the time of recording."""
-    if recorded in ("", time):
-        return f"{time[:16]} {zone}"
-    return Cell(time[:16], note=f"recorded {recorded[:16]} {zone}")
 
 
 def _judged(verdict: str, text: str) -> tuple[str | Cell, str | Cell]:
