@@ -12,7 +12,6 @@ from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.readings import decimal_text
 from qa_anomaly.core.workbench.contours import STRIP, Plane, Slice
 from qa_anomaly.gui.plots.plot import Plot, faded, pen_of
-from qa_anomaly.gui.plots.points import CACHED, Points
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.stats.arrays import Floats
 
@@ -78,7 +77,7 @@ class ContourPlot(Plot):
         few = len(points) < 300
         self.add_points(points, size=6 if few else 4, brush=faded(colours().muted, 0.75 if few else 0.5))
 
-    def add_defects(self, points: Floats, opacity: float = 1) -> Points:
+    def add_defects(self, points: Floats, opacity: float = 1) -> Any:
         size = 10 if len(points) < 200 else 6
         return self.add_points(points, size=size, symbol="x", brush=faded(colours().bad, opacity))
 
@@ -92,7 +91,6 @@ class ContourPlot(Plot):
         shade = QGraphicsPathItem(outline)
         shade.setPen(pg.mkPen(None))
         shade.setBrush(faded(colours().accent, SHADE))
-        shade.setCacheMode(CACHED)
         self.addItem(shade, ignoreBounds=True)
         x, y = _joined(view.lines(level)).T
         self.add_curve(x, y, faded(colours().accent, 0.45))

@@ -13,7 +13,7 @@ from PySide6.QtGui import QPen
 from qa_anomaly.core.trends.charts import ChartData, outline
 from qa_anomaly.core.workbench.figures import number_text
 from qa_anomaly.gui.plots.axes import LineAxis, UnitAxis
-from qa_anomaly.gui.plots.plot import ARROWS, ENTER, PAGES, Plot, faded, pen_of
+from qa_anomaly.gui.plots.plot import ARROWS, ENTER, PAGES, REACH, Plot, faded, pen_of
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.stats.arrays import Floats, Ints, stratified_rows
 
@@ -28,7 +28,6 @@ GROUP_STYLES = (
     ("#8c8c8c", "+", "+"),
 )
 _MOST_POINTS, _MOST_SIGNALS = 2000, 500  # at a time; zooming in brings the rest
-_REACH = 9  # pixels
 
 
 class ControlChart(Plot):
@@ -101,14 +100,12 @@ class ControlChart(Plot):
 
     def place_at(self, position: QPointF) -> int | None:
         """Return the index of the unit nearest to a scene position, or None if none is close enough."""
-        box = self.getViewBox()
-        if self.chart is None or not box.sceneBoundingRect().contains(position):
+        if self.chart is None:
             return None
-        point, (width, height) = box.mapSceneToView(position), box.viewPixelSize()
-        first = max(int(point.x() - _REACH * width), 0)
-        near = self.chart.values[first : max(int(point.x() + _REACH * width) + 2, 0)]
-        distances = np.hypot((first + np.arange(len(near)) - point.x()) / width, (near - point.y()) / height)
-        return first + int(np.nanargmin(distances)) if (distances < _REACH).any() else None
+        x, reach = self.getViewBox().mapSceneToView(position).x(), REACH * self.getViewBox().viewPixelSize()[0]
+        places = np.arange(max(int(x - reach), 0), min(int(x + reach) + 2, len(self.chart.values)))
+        found = self.nearest(position, np.column_stack([places, self.chart.values[places]]))
+        return None if found is None else int(places[found])
 
     def take_key(self, key: int) -> bool:
         if not (chart := self.chart):

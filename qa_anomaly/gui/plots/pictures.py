@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from pyqtgraph import PlotCurveItem, ScatterPlotItem
 from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QPainter
 from PySide6.QtSvg import QSvgGenerator
@@ -9,9 +10,11 @@ from PySide6.QtWidgets import QApplication, QGraphicsItem, QGraphicsView
 
 from qa_anomaly.errors import ExportError
 from qa_anomaly.gui.dialogs import files
-from qa_anomaly.gui.plots.points import CACHED
 from qa_anomaly.gui.widgets import show_message
 from qa_anomaly.reports.saving import replacing
+
+# A jagged curve can take a second to paint on a high-resolution screen, so a pan only shifts its picture.
+CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
 
 
 def copy_picture(plot: QGraphicsView) -> None:
@@ -42,10 +45,16 @@ def _draw_svg(plot: QGraphicsView, picture: QBuffer) -> None:
     generator.setResolution(plot.logicalDpiX())  # or the axes shrink, and the data does not
     generator.setSize(plot.viewport().size())
     generator.setViewBox(plot.viewport().rect())
-    cached = [item for item in plot.scene().items() if item.cacheMode() == CACHED]
-    for item in cached:  # or it would be saved as pixels
-        item.setCacheMode(QGraphicsItem.CacheMode.NoCache)
+    _paint_as_vectors(plot, True)
     with QPainter(generator) as painter:
         plot.render(painter)
-    for item in cached:
-        item.setCacheMode(CACHED)
+    _paint_as_vectors(plot, False)
+
+
+def _paint_as_vectors(plot: QGraphicsView, wanted: bool) -> None:
+    """Turn off, or on again, the cached pixels from which markers and curves are painted."""
+    for item in plot.scene().items():
+        if isinstance(item, ScatterPlotItem):
+            item.setExportMode(wanted)
+        elif isinstance(item, PlotCurveItem):
+            item.setCacheMode(QGraphicsItem.CacheMode.NoCache if wanted else CACHED)

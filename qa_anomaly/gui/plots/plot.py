@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QColor, QContextMenuEvent, QFocusEvent, QKeyEvent, QPen
 from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 
 from qa_anomaly.gui.plots.axes import Axis
-from qa_anomaly.gui.plots.pictures import ask_to_save, copy_picture
-from qa_anomaly.gui.plots.points import CACHED, Points
+from qa_anomaly.gui.plots.pictures import CACHED, ask_to_save, copy_picture
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import add_action, tooltip
 from qa_anomaly.stats.arrays import Floats
@@ -26,6 +25,7 @@ ARROWS: dict[int, tuple[int, int]] = {
 }
 PAGES: dict[int, int] = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
 ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
+REACH = 8  # pixels, within which the mouse picks a point
 _ZOOM = 1.5
 
 
@@ -39,7 +39,7 @@ class Plot(pg.PlotWidget):
             self.hideAxis(side)
         self.setAccessibleName(name)
         self.setMouseEnabled(zooms, zooms)
-        self._pointer: Points | None = None
+        self._pointer: Any = None
         add_action(self, "Copy picture", lambda: copy_picture(self), "Ctrl+C")
         add_action(self, "Save as PNG or SVG…", lambda: ask_to_save(self), "Ctrl+S")
         if zooms:
@@ -62,11 +62,10 @@ class Plot(pg.PlotWidget):
         if self._whole:
             self.setRange(**self._whole)
 
-    def add_points(self, points: Floats, **style: Any) -> Points:
-        """Add markers at (n, 2) points. Call `frame` first: they are drawn up to ten times its size away."""
-        (left, right), (bottom, top) = self._whole["xRange"], self._whole["yRange"]
-        width, height = right - left, top - bottom
-        item = Points(points, QRectF(left - 10 * width, bottom - 10 * height, 21 * width, 21 * height), **style)
+    def add_points(self, points: Floats, pen: object = None, brush: object = None, **style: Any) -> Any:
+        """Add markers at (n, 2) points. Those with a NaN are not drawn."""
+        item = pg.ScatterPlotItem(*points.T, pen=pg.mkPen(pen), brush=pg.mkBrush(brush), **style)
+        item.setZValue(1)
         self.addItem(item, ignoreBounds=True)
         return item
 
@@ -88,6 +87,13 @@ class Plot(pg.PlotWidget):
         pg.InfLineLabel(line, text.replace("{", "{{").replace("}", "}}"), position=along, color=pen.color())
         self.plotItem.addItem(line, ignoreBounds=True)
         return line
+
+    def nearest(self, scene_position: QPointF, points: Floats) -> int | None:
+        """Return the index of the one of the (n, 2) points that is under the mouse, or None if none is."""
+        box = self.getViewBox()
+        distances = np.hypot(*((points - box.mapSceneToView(scene_position).toTuple()) / box.viewPixelSize()).T)
+        is_near = box.sceneBoundingRect().contains(scene_position) and (distances <= REACH).any()
+        return int(np.nanargmin(distances)) if is_near else None
 
     def point_at(self, point: Floats, text: str) -> None:
         """Circle a point and show its tooltip, panning the view if necessary."""
@@ -145,7 +151,7 @@ class Plot(pg.PlotWidget):
 
     def _zoom(self, factor: float) -> None:
         box = self.getViewBox()
-        centre = QPointF(*self._pointer.points[0]) if self._pointer else None
+        centre = self._pointer.points()[0].pos() if self._pointer else None
         box.scaleBy([factor if free else 1 for free in box.mouseEnabled()], centre)
 
     def _pan(self, by: Floats) -> None:

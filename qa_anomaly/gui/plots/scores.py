@@ -7,7 +7,6 @@ from PySide6.QtGui import QFocusEvent, QMouseEvent
 
 from qa_anomaly.core.workbench.score_picture import ScorePicture, ScoreScale
 from qa_anomaly.gui.plots.plot import Plot, faded, pen_of
-from qa_anomaly.gui.plots.points import CACHED
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.stats.arrays import Floats
 from qa_anomaly.stats.counts import Counts
@@ -94,9 +93,7 @@ class ScorePlot(EpsilonPlot):
         self.set_titles("log p(x): left of the line is INSPECT")
         heights = np.sqrt(picture.good / (picture.good.max() or 1))
         bars = {"x0": picture.edges[:-1], "x1": picture.edges[1:], "height": heights}
-        good = pg.BarGraphItem(**bars, pen=colours().surface, brush=faded(colours().muted, 0.55))
-        good.setCacheMode(CACHED)
-        self.addItem(good)
+        self.addItem(pg.BarGraphItem(**bars, pen=colours().surface, brush=faded(colours().muted, 0.55)))
         size = 9 if len(picture.defects) + len(picture.gross_defects) < 60 else 5
         for places, symbol in ((picture.defects, "x"), (picture.gross_defects, "d")):
             rows = np.random.default_rng(0).uniform(1.13, 1.47, len(places))

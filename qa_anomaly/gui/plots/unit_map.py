@@ -13,13 +13,11 @@ from qa_anomaly.core.workbench.contours import Plane, Slice
 from qa_anomaly.core.workbench.figures import density_texts
 from qa_anomaly.core.workbench.scatter import Scatter
 from qa_anomaly.gui.plots.contours import SHADE, ContourPlot
-from qa_anomaly.gui.plots.plot import ARROWS, ENTER, PAGES, faded, pen_of
-from qa_anomaly.gui.plots.points import Points
+from qa_anomaly.gui.plots.plot import ARROWS, ENTER, PAGES, REACH, faded, pen_of
 from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import add_action, key_text
 from qa_anomaly.stats.arrays import Floats, Ints, sample_of, stratified_rows
 
-_REACH = 8  # pixels
 _NONE = np.zeros(0, np.int64)
 _PALE, _MOST_PALE = 0.4, 250
 
@@ -53,11 +51,11 @@ class UnitMap(ContourPlot):
         self._pointed = _NONE  # the row of a unit, or none
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         add_action(self, "Choose all units in view", self._choose_in_view, "Ctrl+A")
-        self._rings: Points | None = None
+        self._rings: Any = None
         self._plane: Plane | None = None
         self._defect_scores: Floats | None = None
         self._level_names: list[str] = []
-        self._defects: list[Points] = []
+        self._defects: list[Any] = []
         self.key = QGraphicsTextItem(self.plotItem)  # beside the plot, where it hides no unit
         self.key.setFont(QFont(self.font().family(), 9))
         self.key.setTextWidth(self.fontMetrics().horizontalAdvance("✕ caught elsewhere") + 10)
@@ -166,19 +164,16 @@ class UnitMap(ContourPlot):
 
     def _nearest(self, scene_position: QPointF) -> Ints:
         """Return an array with the row of the unit under the pointer, or an empty one."""
-        box = self.getViewBox()
-        if not (self.cloud and (rows := self.cloud.drawn).size and box.sceneBoundingRect().contains(scene_position)):
+        if not self.cloud or (found := self.nearest(scene_position, self.cloud.points[self.cloud.drawn])) is None:
             return _NONE
-        pixels = self.cloud.points[rows] - box.mapSceneToView(scene_position).toTuple()
-        distances = np.hypot(*(pixels / box.viewPixelSize()).T)
-        return rows[[np.argmin(distances)] if distances.min() <= _REACH else []]
+        return self.cloud.drawn[[found]]
 
     def _next_towards(self, cloud: Scatter, way: tuple[int, int]) -> Ints:
         """Return the row of the nearest unit in this direction. The first key press starts from the centre."""
         start = cloud.points[self._pointed[0]] if self._pointed.size else self.viewRect().center().toTuple()
         offsets = (cloud.points[cloud.drawn] - start) / self.getViewBox().viewPixelSize()
         along, aside = offsets @ way, np.abs(offsets @ way[::-1])
-        ahead = np.flatnonzero(along > _REACH / 2) if self._pointed.size else np.arange(len(along))
+        ahead = np.flatnonzero(along > REACH / 2) if self._pointed.size else np.arange(len(along))
         return cloud.drawn[ahead[np.argsort((np.abs(along) + 2 * aside)[ahead])[:1]]]
 
     def _point(self, cloud: Scatter, rows: Ints) -> None:
