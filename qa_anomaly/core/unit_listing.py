@@ -15,11 +15,12 @@ from qa_anomaly.stats.arrays import Ints, blocks
 
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S"
 _TITLES = {"log_density": "log p(x)", "model_version": "Model", "operator": "Inspected by", "recorded_at": "Recorded"}
-_LABEL = pl.when(pl.col("defective")).then(pl.lit("defective")).when(~pl.col("defective")).then(pl.lit("good"))
+LABEL = pl.when(pl.col("defective")).then(pl.lit("defective")).when(~pl.col("defective")).then(pl.lit("good"))
 _COMPUTED = {
     "status": STATUS_TEXT,
+    "reason": pl.coalesce("reason", pl.when("held").then(pl.lit("Held by an engineer"))),
     "label": pl.concat_str(
-        _LABEL, pl.when(pl.col("excluded").is_not_null()).then(pl.lit("excluded")), separator=", ", ignore_nulls=True
+        LABEL, pl.when(pl.col("excluded").is_not_null()).then(pl.lit("excluded")), separator=", ", ignore_nulls=True
     ).replace("", None),
 }
 

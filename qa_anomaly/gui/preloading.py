@@ -67,8 +67,3 @@ def loading_with_qt() -> Iterator[object]:
         module = import_module(f"PySide6.{name}")
         yield from (getattr(module, each) for each in dir(module))
     yield from map(import_module, _WITH_QT)
-
-
-def loading_pages(*titles: str) -> Iterator[object]:
-    """Return steps that import these pages. Use it only for pages that do not need pyqtgraph."""
-    return (import_module(module_of(title)) for title in titles)

@@ -28,18 +28,16 @@ from qa_anomaly.stats.arrays import Bools, Floats, Ints, blocks
 _MOST_CANDIDATES = 10_000  # past this many, loading all units is no slower
 
 
-def of_serial(project: ProjectRecords, serial: str, progress: Progress) -> Evidence | None:
-    """Gather every attempt at one unit, or return None if it was never inspected."""
-    if not (units := load_serials(project.database, project.plans, [serial])):
-        return None
-    return _gathered(project, units, np.ones(len(units), bool), UnitFilter(serial), progress)
-
-
 def of_units(
     project: ProjectRecords, where: UnitFilter, history: bool, previous: Units | None, progress: Progress
 ) -> Evidence:
-    """Gather the matching inspections, with the matching history if that is asked for or there is nothing else."""
-    units = None if history or previous else _candidates(project, where, part_of(progress, 0, 0.3))
+    """Gather the matching inspections, with the matching history if that is asked for or there is nothing else.
+
+    Of a single serial, every attempt is gathered if any matches.
+    """
+    units = (
+        None if history or (previous and not where.serial) else _candidates(project, where, part_of(progress, 0, 0.3))
+    )
     if not units or not where.matches(units).any():
         units = project.units(previous, part_of(progress, 0.3, 0.6))
     matching = where.matches(units)
@@ -48,6 +46,8 @@ def of_units(
             raise InputError("There is nothing to report yet. Inspect a unit, or import a file.")
         raise InputError(f"No unit matches '{scope_text(where)}'. Check the spelling, or widen the choice.")
     inspected = matching & units.is_inspection
+    if where.serial and not history and (attempts := units.with_serial(where.serial) & units.is_inspection).any():
+        inspected, where = attempts, UnitFilter(where.serial)
     chosen = matching if history or not inspected.any() else inspected
     return _gathered(project, units, chosen, where, part_of(progress, 0.6, 1))
 

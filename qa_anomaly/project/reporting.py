@@ -44,13 +44,11 @@ class Reports:
 
         `history` adds imported units to the list. `units`, an earlier `project.units()`, saves reading them again.
         """
-        project, where = self._project, where or UnitFilter()
-        if where.serial and where != UnitFilter(where.serial):  # the other conditions must hold, but hide no attempt
-            report_evidence.of_units(project, where, history, units, progress)
-        if where.serial and not history and (evidence := report_evidence.of_serial(project, where.serial, progress)):
+        where = where or UnitFilter()
+        evidence = report_evidence.of_units(self._project, where, history, units, part_of(progress, 0, 0.7))
+        if where.serial and not history and len(evidence.inspected):
             document = unit_record(evidence, self._issued())
         else:
-            evidence = report_evidence.of_units(project, where, history, units, part_of(progress, 0, 0.7))
             document = lot_report(evidence, self._issued(), part_of(progress, 0.7, 1))
         inspected = len(evidence.inspected)
         counts = ((inspected, "inspection"), (len(evidence.facts) - inspected, "imported unit"))

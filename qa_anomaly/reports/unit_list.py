@@ -15,6 +15,7 @@ from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.populations import IS_STOPPED
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import decimal_text, name_key
+from qa_anomaly.core.unit_listing import LABEL
 from qa_anomaly.core.units import STATUS_TEXT
 from qa_anomaly.core.verdict import Kind
 from qa_anomaly.core.wording import verdict_lines
@@ -206,7 +207,7 @@ _FROM_FACTS = {
     "Verdict": pl.col("verdict"),
     "Finding": pl.col("finding"),
     "Decision": pl.col("decision"),
-    "Label": pl.when("defective").then(pl.lit("defective")).when(~pl.col("defective")).then(pl.lit("good")),
+    "Label": LABEL,
     "Excluded": _DOUBTFUL,
 }
 

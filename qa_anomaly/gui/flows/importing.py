@@ -14,7 +14,7 @@ from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import InputError, QaError
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.dialogs.importing.withdrawal import ImportsDialog
-from qa_anomaly.gui.preloading import in_turns, load_libraries, loading_pages
+from qa_anomaly.gui.preloading import load_libraries
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.shell import Shell
 from qa_anomaly.gui.tasks import Lane
@@ -139,7 +139,6 @@ class ImportFlow(QObject):
             return project
 
         self._window.load(created, lambda session: _show_added(session, added))
-        QTimer.singleShot(0, self, lambda: in_turns(loading_pages("Station", "Units"), self))
         return True
 
     def _add(self, session: Session, parsed_files: "list[ParsedFile]") -> bool:

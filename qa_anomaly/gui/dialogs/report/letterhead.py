@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
 from qa_anomaly.errors import QaError
 from qa_anomaly.gui.dialogs import files
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.tasks import Lane
-from qa_anomaly.gui.widgets import button, row, show_message
+from qa_anomaly.gui.widgets import button, choice, line_edit, row, show_message
 from qa_anomaly.project.project import Project
 from qa_anomaly.reports.style import LONGEST_COMPANY, PAPERS, ReportStyle, read_logo
 
@@ -22,11 +22,8 @@ class LetterheadForm(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._style = session, ReportStyle()
-        self.company, self.paper = QLineEdit(maxLength=LONGEST_COMPANY), QComboBox()
-        self.company.setAccessibleName("Company")
-        self.company.setToolTip("It heads every report of this project.")
-        self.paper.setAccessibleName("Paper")
-        self.paper.addItems(PAPERS)
+        self.company = line_edit("Company", maxLength=LONGEST_COMPANY, toolTip="It heads every report of this project.")
+        self.paper = choice("Paper", PAPERS, lambda: self._store(paper=self.paper.currentText()))
         self.comma = QCheckBox("CSV with &decimal commas")
         self.comma.setToolTip("And semicolons between the columns, as Excel expects wherever 1,5 is a number.")
         self._remove = button("Remove", lambda: self._store(logo=b""))
@@ -37,7 +34,6 @@ class LetterheadForm(QWidget):
         form.addRow("P&aper", self.paper)
         form.addRow(self.comma)
         self.company.editingFinished.connect(self.commit)
-        self.paper.textActivated.connect(lambda paper: self._store(paper=paper))
         self.comma.clicked.connect(lambda comma: self._store(decimal_comma=comma))
         self.setEnabled(False)
         session.runner.run(Lane.QUICK, lambda _: session.project.reports.style(), self._show, name="report style")

@@ -2,8 +2,9 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit
 
+from qa_anomaly.gui.pages.lazy_view import LazyView
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.tables import TextRows, TextTable
 from qa_anomaly.gui.tasks import Lane
@@ -13,11 +14,9 @@ from qa_anomaly.project.audit import HEADINGS, AuditEntry
 _MOST = 5000
 
 
-class AuditView(QWidget):
+class AuditView(LazyView):
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
-        self._read: tuple[str, int] | None = None
+        super().__init__(session)
         self.search = line_edit("Search the audit log", placeholderText="Search the log", clearButtonEnabled=True)
         self.search.setFixedWidth(220)
         self.count = label(role="muted")
@@ -28,15 +27,18 @@ class AuditView(QWidget):
         whole = panel(row(*texts, spacing=12))
         whole.setFixedHeight(6 * self.fontMetrics().lineSpacing())
         self.setLayout(column(row(self.search, self.count, None, spacing=12), self.table, whole))
-        self.search.textChanged.connect(self._refresh)
-        session.state_changed.connect(self._refresh)
+        self.search.textChanged.connect(self.refresh_if_stale)
+        session.state_changed.connect(self.refresh_if_stale)
         self.table.selectionModel().currentRowChanged.connect(self._show_current)
         self.table.texts.modelReset.connect(self._show_current)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._refresh()
+        self.refresh_if_stale()
 
-    def _refresh(self) -> None:
+    def depends_on(self) -> tuple[str, int]:
+        return self.search.text(), self.session.state.change_count
+
+    def refresh(self) -> None:
         def show(changes: list[AuditEntry]) -> None:
             if (rows := [each.cells for each in changes[:_MOST]]) != self.table.texts.rows:
                 self.table.fill(rows)
@@ -45,10 +47,8 @@ class AuditView(QWidget):
             cut = f"The newest {_MOST:,} entries. Search to reach older ones."
             self.count.setText(cut if len(changes) > _MOST else f"Entries: {len(changes):,}")
 
-        wanted = search, _ = self.search.text(), self._session.state.change_count
-        if self.isVisible() and wanted != self._read:
-            self._read, audit = wanted, self._session.project.audit
-            self._session.runner.run(Lane.QUICK, lambda _: audit.changes(search, _MOST + 1), show, name="audit log")
+        search, audit = self.search.text(), self.session.project.audit
+        self.session.runner.run(Lane.QUICK, lambda _: audit.changes(search, _MOST + 1), show, name="audit log")
 
     def _show_current(self) -> None:
         at, rows = self.table.currentIndex().row(), self.table.texts.rows

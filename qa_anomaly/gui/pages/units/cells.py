@@ -18,13 +18,6 @@ from qa_anomaly.gui.tables import LEFT, RIGHT, Index, Role
 from qa_anomaly.gui.widgets import tooltip
 from qa_anomaly.stats.arrays import Floats, Ints
 
-# Looking up an enum's member is slow, and `data` is called thousands of times a paint.
-_DISPLAY, _ALIGNMENT, _TIP = Role.DisplayRole.value, Role.TextAlignmentRole.value, Role.ToolTipRole.value
-_FOREGROUND, _BACKGROUND = Role.ForegroundRole.value, Role.BackgroundRole.value
-_LEFT, _RIGHT = LEFT.value, RIGHT.value
-_ROLES = frozenset((_DISPLAY, _ALIGNMENT, _TIP, _FOREGROUND, _BACKGROUND))
-_HORIZONTAL = Qt.Orientation.Horizontal
-_SELECTED = QStyle.StateFlag.State_Selected
 _BLOCK = 32  # rows of a column that are formatted at a time
 _MOST_BLOCKS = 2000
 
@@ -89,8 +82,8 @@ class UnitCells(QAbstractTableModel):
     def columnCount(self, parent: Index | None = None) -> int:
         return self._size[1]
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
-        if role not in _ROLES or orientation is not _HORIZONTAL or not self.contents or section >= self._size[1]:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation is not Qt.Orientation.Horizontal or not self.contents or section >= self._size[1]:
             return None
         field, units, sorting = self.contents.fields[section], self.contents.units, self.contents.sorting
         arrow = "" if not sorting or sorting[0] != field else "↓ " if sorting[1] else "↑ "
@@ -98,15 +91,15 @@ class UnitCells(QAbstractTableModel):
         if field.kind == "reading":
             each = units.plan[field.name]
             title = f"{arrow}{each.name}\n{f'{each.tolerance_text} {each.uom}'.strip()}".strip()
-        if role == _TIP:
+        if role == Role.ToolTipRole:
             return tooltip(title)
-        return {_DISPLAY: title, _ALIGNMENT: _RIGHT if _is_number(field) else _LEFT}.get(role)
+        return _aligned(title, field).get(role)
 
-    def data(self, index: Index, role: int = _DISPLAY) -> Any:
-        if role not in _ROLES:
-            return None
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         cell = self.cell(index.row(), index.column())
-        return tooltip(cell[_DISPLAY]) if role == _TIP and len(cell[_DISPLAY]) > 20 else cell.get(role)
+        if role == Role.ToolTipRole and len(text := cell[Role.DisplayRole]) > 20:
+            return tooltip(text)
+        return cell.get(role)
 
     def cell(self, row: int, column: int) -> dict[int, Any]:
         """Return a cell's values by item data role."""
@@ -117,12 +110,6 @@ class UnitCells(QAbstractTableModel):
             field = contents.fields[column]
             rows = contents.rows[block * _BLOCK : (block + 1) * _BLOCK]
             values = field.of(contents.units, rows).to_list() if column else contents.units.names(rows)
-            if field == ListColumn("fact", "reason"):  # a held attempt without a reason was stopped by a person
-                held = contents.units.facts["held"][rows]
-                values = [
-                    text or ("Held by an engineer" if is_held else None)
-                    for text, is_held in zip(values, held, strict=True)
-                ]
             self._blocks[block, column] = [_cell(value, field, contents) for value in values]
         return self._blocks[block, column][place]
 
@@ -132,14 +119,15 @@ class TintingDelegate(QStyledItemDelegate):
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
-        if option.state & _SELECTED:
-            option.state &= ~_SELECTED
-            if index.data(_BACKGROUND) is None:
+        if option.state & QStyle.StateFlag.State_Selected:
+            option.state &= ~QStyle.StateFlag.State_Selected
+            if index.data(Role.BackgroundRole) is None:
                 option.backgroundBrush = QBrush(QColor(theme.colours().accent_tint))
 
 
-def _is_number(field: ListColumn) -> bool:
-    return field.kind == "reading" or (field.kind == "fact" and field.name in ("log_density", "model_version"))
+def _aligned(text: str, field: ListColumn) -> dict[int, Any]:
+    is_number = field.kind == "reading" or (field.kind == "fact" and field.name in ("log_density", "model_version"))
+    return {Role.DisplayRole: text, Role.TextAlignmentRole: RIGHT if is_number else LEFT}
 
 
 def _cell(value: Any, field: ListColumn, contents: TableContents) -> dict[int, Any]:
@@ -162,5 +150,5 @@ def _cell(value: Any, field: ListColumn, contents: TableContents) -> dict[int, A
         text = value.strftime(TIME_FORMAT)
     elif fact == "log_density":
         text = f"{value:.2f}" if abs(value) < 1e6 else f"{value:.2e}"
-    looks = {role: QColor(colour) for role, colour in ((_FOREGROUND, colour), (_BACKGROUND, tint)) if colour}
-    return {_DISPLAY: text, _ALIGNMENT: _RIGHT if _is_number(field) else _LEFT, **looks}
+    looks: dict[int, Any] = {Role.ForegroundRole: colour, Role.BackgroundRole: tint}
+    return _aligned(text, field) | {role: QColor(each) for role, each in looks.items() if each}
