@@ -41,14 +41,9 @@ def _attempts(texts: pl.DataFrame) -> Iterator[Block]:
     yield Heading(
         "Unit list", "Each row is one attempt, with its verdict. The status is the unit's at the time of issue."
     )
-    measured, recorded = pl.col("Time").str.head(16), pl.format("{} {}", pl.col("Recorded").str.head(16), "UTC offset")
-    times = {"Time": pl.coalesce(recorded, measured)}
-    if (texts["Time"] != texts["Recorded"]).any():
-        times = {"Time": measured, "Recorded": recorded}
-    cells = texts.select(
-        "Serial", *(each.alias(name) for name, each in times.items()), "Operator", "Plan version", "Model version"
-    )
-    columns = [Column("Row", numeric=True), Column("Serial", 1.3), *map(Column, times), Column("Operator", 1)]
+    times = _time_columns(texts)
+    cells = texts.select("Serial", *times.values(), "Operator", "Plan version", "Model version")
+    columns = [Column("Row", numeric=True), Column("Serial", 1.3), *times, Column("Operator", 1)]
     numbers = [Column(each, numeric=True) for each in ("Plan", "Model")]
     rows = zip(cells.fill_null("–").rows(), texts["Verdict"], texts["Status"], strict=True)
     yield Table(
@@ -56,6 +51,17 @@ def _attempts(texts: pl.DataFrame) -> Iterator[Block]:
         [[str(number), *row, *_judged(verdict, status)] for number, (row, verdict, status) in enumerate(rows, 1)],
         dense=True,
     )
+
+
+def _time_columns(texts: pl.DataFrame) -> dict[Column, pl.Expr]:
+    """Return a column for the units' times and, if a file gave any of those, one for when they were recorded."""
+    time, recorded = pl.col("Time").str.head(16), pl.col("Recorded").str.head(16)
+    with_zone, zones = pl.format("{} {}", recorded, "UTC offset"), texts["UTC offset"].drop_nulls().unique()
+    if not (texts["Time"] != texts["Recorded"]).any():
+        return {Column("Time"): pl.coalesce(with_zone, time)}
+    if len(zones) == 1:  # in the heading, it leaves room for the serials
+        return {Column("Time"): time, Column("Recorded", note=zones[0]): recorded}
+    return {Column("Time"): time, Column("Recorded"): with_zone}
 
 
 def _judged(verdict: str, text: str) -> tuple[str | Cell, str | Cell]:

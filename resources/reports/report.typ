@@ -65,7 +65,7 @@
     block(width: 100%, fill: tints.at(part.tone), inset: 7pt, radius: 2pt, plain(part.text))
   },
   Facts: part => block(above: 9pt, below: 9pt, grid(
-    columns: (72pt, 1fr) * part.across, column-gutter: 8pt, row-gutter: 6.5pt,
+    columns: (78pt, 1fr) * part.across, column-gutter: 8pt, row-gutter: 6.5pt,
     ..part.pairs.map(((name, value)) => (text(fill: tones.muted, plain(name, longest: 13)), plain(value))).flatten(),
   )),
   Figures: part => block(above: 11pt, below: 11pt, grid(

@@ -46,7 +46,7 @@ def test_a_report_gives_both_times(line, tmp_path):
     recorded = line.inspections.attempts("First")[0].time
     assert (row["Time"], row["Recorded"]) == (str(LAST_WEEK), f"{recorded:%Y-%m-%d %H:%M:%S}")
     assert says(text, f"First {LAST_WEEK:%Y-%m-%d} 09:00 Last {LAST_WEEK:%Y-%m-%d} 10:00")
-    assert says(text, f"First {LAST_WEEK:%Y-%m-%d} 09:00 {recorded:%Y-%m-%d %H:%M} UTC")
+    assert says(text, f"First {LAST_WEEK:%Y-%m-%d} 09:00 {recorded:%Y-%m-%d %H:%M}")
 
 
 def test_the_units_command_gives_both_times(line, command):
