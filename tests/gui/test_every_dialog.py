@@ -20,7 +20,7 @@ MANUAL_PAGES = {
     "import": "Importing",
     "imports": "Importing",
     "report": "Reports",
-    "watch": "Holds",
+    "watch": "Units and holds",
     "passphrase": "The Station",
 }
 
