@@ -67,5 +67,5 @@ def test_the_record_of_a_shift_is_exactly_what_was_typed(driver, example_path, u
         for each in reversed(shift)
     ] == expected
     assert station.says == ("OK", "000199")
-    unseen = [serial for _, serial in driver.window.workspace.page("Station").controller.verdicts.unseen]
+    unseen = driver.window.workspace.page("Station").controller.verdicts.unseen.values()
     assert set(unseen) == set(held)
