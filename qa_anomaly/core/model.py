@@ -268,9 +268,10 @@ class Model:
 
     @cached_property
     def _taught_detector(self) -> Detector:
+        """The detector with the cleared units of all groups among its good units, each less its group's offset."""
         if not self.cleared:
             return self.detector
-        reference = self._detector_input(self.cleared.readings)
+        reference = self.preprocessor(self.cleared.anchors + self.cleared.departures)
         return self.detector.with_reference(reference[np.isfinite(reference).all(axis=1)])
 
     @cached_property
@@ -299,6 +300,7 @@ class Model:
             sample=self.sample + offset,
             defects=self.defects + offset if self.defects.size else self.defects,
         )
+        vars(moved)["_taught_detector"] = self._taught_detector
         vars(moved)["spread"] = self.spread._replace(median=self.spread.median + offset)
         return moved
 

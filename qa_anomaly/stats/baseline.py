@@ -13,7 +13,8 @@ from qa_anomaly.stats.resolution import gauge_steps
 from qa_anomaly.stats.transforms import Preprocessor
 from qa_anomaly.stats.value_limits import ValueLimits, fit_value_limits
 
-_SHORT_TAIL, _SHORT_TAIL_LIMIT = 2.5, 4.5  # sigmas; chosen on the replay benchmark
+_SHORT_TAIL, _SHORT_TAIL_LIMIT = 2.2, 4.5  # sigmas; chosen on the replay benchmark
+_UNSEEN_RANGE = 100  # over the number of units, how much wider a wandering process goes than its history; likewise
 _MAX_WIDENING = np.inf, 3, 2  # for each of `_column_kinds`, so that a few typos cannot stretch every limit
 
 
@@ -72,13 +73,17 @@ class Baseline:
         farthest = -np.sort(-reach)
         factors = np.where(farthest[:, allowed] > 1, np.minimum(farthest[:, allowed // 3], _MAX_WIDENING), 1)
         limits = limits.widened(self.moments.mean, 1 + (factors - 1) @ self._column_kinds, in_gaps <= allowed)
-        return self._with_short_tails_capped(limits) if self.wanders else limits
+        if not self.wanders:
+            return limits
+        wider = np.full(len(self.steps), 1 + _UNSEEN_RANGE / len(self.values))
+        return self._with_short_tails_capped(limits.widened(self.moments.mean, wider, keep_gaps=True))
 
     def _with_short_tails_capped(self, limits: ValueLimits) -> ValueLimits:
         """Undo the widening where readings end soon. In a process that wanders it was made for other columns' runs."""
         found, sigma = self.moments, np.sqrt(self.moments.variance)
         reaches = np.array([found.mean - found.least, found.greatest - found.mean])
-        is_short = (reaches < _SHORT_TAIL * sigma) & (found.least < found.greatest)
+        low, high = np.quantile(self.normality_sample, [0.01, 0.99], axis=0)
+        is_short = (reaches < _SHORT_TAIL * sigma) & (low < high)
         below, above = np.where(is_short, np.maximum(_SHORT_TAIL_LIMIT * sigma, reaches + 1.5 * self.steps), np.inf)
         return replace(
             limits,

@@ -17,11 +17,11 @@ from qa_anomaly.stats.resolution import gauge_steps
 
 MOST_CLEARED = 500  # the latest are kept
 _NEIGHBOURS = 10  # baseline units whose median is the anchor
-_SHIFTED = 2  # short-term sigmas from the anchor, beyond which a reading counts as shifted
+_SHIFTED = 1.5  # short-term sigmas from the anchor, beyond which a reading counts as shifted
 _DISTANCE_CAP = 3  # short-term sigmas; a shifted reading must not choose the neighbours
 _LATEST = 5  # cleared units, most of which must agree on a shift for it to hold for every unit
 _MOST_TRIED = 3  # similar cleared units, whose shifts are tried on a new unit
-_REACH, _REACH_OF_SHIFT = 1.0, 0.3  # a similar reading is within so many sigmas, or this share of the shift
+_REACH, _REACH_OF_SHIFT = 1.0, 0.5  # a similar reading is within so many sigmas, or this share of the shift
 _VOUCHED = 2  # short-term sigmas from a cleared reading, within which a reading is not unusual by itself
 
 

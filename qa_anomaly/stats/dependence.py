@@ -8,15 +8,15 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from qa_anomaly.stats.arrays import Bools, Floats, Ints, Matrix, folds_of, squared_lengths
+from qa_anomaly.stats.arrays import Bools, Floats, Ints, Matrix, folds_of, sample_of, squared_lengths
 
 _MOST_SEARCHED = 30_000  # units; a fit samples a longer history, and the sample holds few duplicates
 _FEWEST_DISTINCT, _MOST_COPIES = 5, 10
 _FAR_LAG = 11  # units that are this many rows apart are compared with adjacent ones
 _FEWEST_TESTED, _MOST_TESTED = 200, 2000  # units
 _LEAST_CORRELATION = 0.1  # beyond four standard errors
-_SHORTEST_REACH, _LONGEST_REACH = 10, 50  # units on either side that belong to one run; chosen on the replay benchmark
-_TAIL_SHARE = 0.02
+_SHORTEST_REACH, _LONGEST_REACH = 12, 100  # units on either side that belong to one run; chosen on the replay benchmark
+_TAIL_SHARE = 0.03
 _LONGEST_RUN = 100  # consecutive units in one fold
 
 
@@ -57,7 +57,13 @@ def wanders(values: Matrix) -> bool:
 
     Ranks make the test robust to outliers. A sorted column says nothing of time, and is ignored.
     """
-    rows = values[-_MOST_TESTED:]
+    # The latest units show quick moves, and a sample of the whole history shows slow ones.
+    return _is_autocorrelated(sample_of(values, _MOST_TESTED)) or (
+        len(values) > _MOST_TESTED and _is_autocorrelated(values[-_MOST_TESTED:])
+    )
+
+
+def _is_autocorrelated(rows: Floats) -> bool:
     steps = np.diff(rows, axis=0)
     rows = rows[:, (steps > 0).any(axis=0) & (steps < 0).any(axis=0)]
     if len(rows) < _FEWEST_TESTED or not rows.size:

@@ -78,6 +78,10 @@ def fit_value_limits(values: Matrix, moments: Moments, steps: Floats, non_gaussi
             low, high = -_upper_tail_limit(-ordered[::-1], step, end_rate), _upper_tail_limit(ordered, step, end_rate)
             if count < 2 * _FEWEST_IN_A_TAIL:  # too few to show that a tail is shorter than a Gaussian's
                 low, high = min(low, lower[column]), max(high, upper[column])
+            if ordered[len(ordered) // 100] == ordered[-1 - len(ordered) // 100]:
+                # Nearly all readings are the same, and the few others may as well have fallen on the other side.
+                middle = ordered[len(ordered) // 2]
+                low, high = min(low, 2 * middle - high), max(high, 2 * middle - low)
             lower[column], upper[column] = low, high
             mode_gaps += _mode_gaps(column, ordered, step)
         if len(sample) < count:  # a unit outside the sample may lie in one
