@@ -22,6 +22,7 @@ from qa_anomaly.core.trends.process import ProcessLimits
 from qa_anomaly.core.trends.study import FEWEST_FOR_LIMITS, characteristic_limits
 
 SPIKE = 5  # within-group standard deviations of the baseline
+DRAWS = 10  # spiked copies of each unit; with one, the share caught would vary by two points from seed to seed
 RATE = 0.0027
 
 
@@ -115,13 +116,14 @@ class DynamicPat:
 
 def replay(stream, method, block=10, seed=0):
     """Returns the share of good units flagged, the share of spikes caught, and the average precision of defects."""
-    judge, spiked, count = method(stream), stream.spiked(seed), len(stream.values)
+    judge, count = method(stream), len(stream.values)
+    spiked = np.array([stream.spiked((seed, draw)) for draw in range(DRAWS)])
     flags, margins, caught = np.zeros(count, bool), np.zeros(count), []
     for first in range(stream.start, count, block):
         rows = np.arange(first, min(first + block, count))
         flags[rows], margins[rows] = judge.judge(stream.values[rows], stream.groups[rows])
         if (tried := rows[(rows % 5 == 0) & ~flags[rows] & ~stream.defective[rows]]).size:
-            caught += judge.judge(spiked[tried], stream.groups[tried])[0].tolist()
+            caught += judge.judge(np.vstack(spiked[:, tried]), np.tile(stream.groups[tried], DRAWS))[0].tolist()
         judge.learn(stream.values[rows], stream.groups[rows], flags[rows] & ~stream.defective[rows])
     defective = stream.defective[stream.start :]
     precision = average_precision_score(defective, -margins[stream.start :].clip(-1e300)) if defective.any() else np.nan

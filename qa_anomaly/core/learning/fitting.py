@@ -85,7 +85,7 @@ def fit_model(
     def calibration_scores() -> Floats:
         return declustered(held_out(calibrated)[0]) if readings.wanders else held_out(calibrated)[0]
 
-    false_alarms = fit.detector.false_alarm_limit(baseline, calibration_scores)
+    false_alarms = fit.false_alarm_limit(baseline, calibration_scores)
     progress(0.7, "Preparing explanations")
     value_rate = settings.false_alarm_rate * VALUE_SHARE
     model = Model(

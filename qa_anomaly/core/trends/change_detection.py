@@ -62,15 +62,17 @@ def _levels_of(
     wanders = (sd > (_WANDERING_RATIO + 2 / np.sqrt(count)) * within).any()
     doubt = np.nan_to_num(_DOUBT / count).max(axis=0, initial=0)
     limits = np.maximum(steady_limit(max(len(series.plan.names), 1)) + doubt, _WANDERING_LIMIT * wanders)
-    levels = mean[series.groups.codes]
+    lowest, highest = mean[series.groups.codes], mean[series.groups.codes]
     for change in decided:
         for shift in change.shifts if change.state == "accepted" else ():
             if shift.meaning in series.plan.meanings:
                 moved = (series.ids > change.last_id) & in_groups(series.groups, change.groups)
                 column = series.plan.meanings.index(shift.meaning)
-                levels[moved, column] += shift.amount
+                # A process that wanders may come and go between all the levels that have been accepted.
+                for level in [highest if shift.amount > 0 else lowest] if wanders else [lowest, highest]:
+                    level[moved, column] += shift.amount
                 limits[column] = max(limits[column], _ACCEPTED_LIMIT)
-    return levels, sd[series.groups.codes], limits
+    return series.values.clip(lowest, highest), sd[series.groups.codes], limits
 
 
 def blamed_readings(plan: Plan, reasons: Sequence[Sequence[Reason]]) -> Bools:

@@ -154,7 +154,9 @@ _Neighbours = _document(
 _ModeGap = _document(ModeGap, column=int, lower=float, upper=float)
 _ValueLimits = _document(ValueLimits, lower=Floats, upper=Floats, mode_gaps=(tuple[_ModeGap, ...], field(name="voids")))
 _HotellingLimit = _document(HotellingLimit, "hotelling", count=int, width=int, log_peak=float)
-_QuantileLimit = _document(QuantileLimit, "quantile", depths=Floats, heavy=bool, log_peak=float, width=int)
+_QuantileLimit = _document(
+    QuantileLimit, "quantile", depths=Floats, heavy=bool, log_peak=float, width=int, cap=(_HotellingLimit | None, None)
+)
 _Mixture = _document(
     GaussianMixture, scaler=(_Scaler, field(name="unskewing")), means=Floats, precisions=Floats, log_weights=Floats
 )

@@ -6,10 +6,12 @@ import numpy as np
 
 from qa_anomaly.stats.arrays import Floats, Matrix, sample_of
 from qa_anomaly.stats.baseline import Baseline
+from qa_anomaly.stats.dependence import is_serial
 from qa_anomaly.stats.detectors.multivariate import Multivariate, fit_multivariate
 from qa_anomaly.stats.detectors.neighbours import MOST_REFERENCE_UNITS, fit_neighbours_detector
 from qa_anomaly.stats.detectors.protocol import DetectorFit
 from qa_anomaly.stats.detectors.unskewed import Unskewed
+from qa_anomaly.stats.false_alarms import HotellingLimit
 from qa_anomaly.stats.moment_tests import is_single_gaussian
 from qa_anomaly.stats.moments import Moments, moments
 from qa_anomaly.stats.shrinkage import held_out_shrinkage
@@ -17,6 +19,7 @@ from qa_anomaly.stats.yeo_johnson import fit_scaler
 
 _AMPLE_UNITS_PER_COLUMN = 10  # with more, shrinkage is not worth the loss of the exact false-alarm limit
 _MOST_TO_UNSKEW = 20_000
+_MOST_CAPPED = 150  # units; more show their own tail well enough
 _PLAINLY_NOT_GAUSSIAN = 4  # a standard normal score of skewness or kurtosis
 
 
@@ -48,13 +51,15 @@ def fit_auto(baseline: Baseline, defects: Floats) -> DetectorFit:
         else "the good units form one bell-shaped cloud"
     )
     summary = f"Auto chose one Gaussian, because {why}"
-    if not scaler.is_nonlinear:
-        return DetectorFit(
-            gaussian(baseline.moments, steps), lambda units, _: gaussian(moments(units, steps), steps), f"{summary}."
-        )
-    detector = unskewed(baseline.values, defects)
-    skewed = np.flatnonzero(detector.scaler.power != 1).tolist()
-    return DetectorFit(detector, unskewed, f"{summary}{'' if is_short else ' after unskewing {names}'}.", skewed)
+    if scaler.is_nonlinear:
+        detector = unskewed(baseline.values, defects)
+        skewed = np.flatnonzero(detector.scaler.power != 1).tolist()
+        fit = DetectorFit(detector, unskewed, f"{summary}{'' if is_short else ' after unskewing {names}'}.", skewed)
+    else:
+        plain = gaussian(baseline.moments, steps)
+        fit = DetectorFit(plain, lambda units, _: gaussian(moments(units, steps), steps), f"{summary}.")
+    needs_cap = len(steps) < count <= _MOST_CAPPED and not is_serial(baseline.values)
+    return replace(fit, cap=HotellingLimit(count, len(steps), fit.detector.log_peak)) if needs_cap else fit
 
 
 def _neighbours(baseline: Baseline, defects: Floats) -> DetectorFit:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
+from msgspec import structs
 
 from qa_anomaly.stats.arrays import Floats, folds_of, sample_of
 from qa_anomaly.stats.baseline import Baseline
 from qa_anomaly.stats.contributions import GaussianMixture
 from qa_anomaly.stats.dependence import folds_in_order
-from qa_anomaly.stats.false_alarms import FalseAlarmLimit, quantile_limit
+from qa_anomaly.stats.false_alarms import FalseAlarmLimit, HotellingLimit, QuantileLimit, quantile_limit
 
 MOST_CALIBRATED = 20_000  # units whose scores set a false-alarm limit
 _STABLE_COUNT = 5000  # from so many units on, no single one moves a Gaussian fit
@@ -64,6 +65,11 @@ class DetectorFit:
     notes: tuple[str, ...] = ()
     uses_defects: bool = False
     is_slow: bool = False  # scoring a million units takes many seconds
+    cap: HotellingLimit | None = None  # see `QuantileLimit`
+
+    def false_alarm_limit(self, baseline: Baseline, held_out_scores: Callable[[], Floats]) -> FalseAlarmLimit:
+        limit = self.detector.false_alarm_limit(baseline, held_out_scores)
+        return structs.replace(limit, cap=self.cap) if isinstance(limit, QuantileLimit) else limit
 
     def cross_fitted(self, good: Floats, defects: Floats, progress: Callable[[float], None]) -> tuple[Floats, Floats]:
         """Return each unit's log density under a fit that left it out, shifted to the peak of the full fit."""
