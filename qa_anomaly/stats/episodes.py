@@ -13,7 +13,7 @@ from qa_anomaly.stats.arrays import Bools, Floats
 
 LEVEL_WINDOW = 25  # units whose mean is the level
 _LEAST_CLIP = 2.5  # sigmas; readings are clipped, because a few gross defects or a long tail are no change
-_HOLDS_WINDOW, _FEWEST_HOLDS = 10, 5
+_HOLDS_WINDOW, _FEWEST_HOLDS = 12, 8  # units; chosen on the replay benchmark
 _LOOK_BACK = 500  # units before an alarm, among which its cause may have begun
 
 
@@ -43,7 +43,7 @@ def steady_limit(width: int) -> float:
 
 
 def hold_episodes(blamed: Bools) -> Iterator[Episode]:
-    """Yield where half of the latest units were held for one column. `blamed` has shape (n, d)."""
+    """Yield where most of the latest units were held for one column. `blamed` has shape (n, d)."""
     columns = np.flatnonzero(blamed.sum(axis=0) >= _FEWEST_HOLDS)
     for column, counts in zip(columns.tolist(), _moving_sum(blamed[:, columns], _HOLDS_WINDOW).T, strict=True):
         yield from _episodes(counts >= _FEWEST_HOLDS, counts > 0, np.where(blamed[:, column], 0.8, -0.2), column)

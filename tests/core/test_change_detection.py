@@ -68,6 +68,6 @@ def test_an_accepted_change_is_the_new_level_and_a_further_move_is_a_new_change(
 def test_a_run_of_holds_for_one_reason_is_a_change_although_the_level_has_not_moved():
     random = np.random.default_rng(7)
     values, held = random.normal(size=(100, 3)), np.zeros((100, 3), bool)
-    held[[10, 40, 70, 72, 73, 75, 77], 2] = True
+    held[[10, 40, 70, 72, 73, 74, 75, 77, 78, 80], 2] = True
     (change,) = changes_in(values, random.normal(size=(500, 3)), held=held)
-    assert (change.characteristics, change.first_id, change.held) == (("x3",), 71, 5)
+    assert (change.characteristics, change.first_id, change.held) == (("x3",), 71, 8)

@@ -15,7 +15,7 @@ from qa_anomaly.core.verdict import Kind, Reason
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, present
 from qa_anomaly.stats.episodes import LEVEL_WINDOW, Episode, hold_episodes, level_episodes, steady_limit
 
-_WANDERING_LIMIT = 3.0  # sigmas; where the good history itself wandered, smaller moves are its normal life
+_WANDERING_LIMIT = 3.5  # sigmas; where the good history itself wandered, smaller moves are its normal life
 _ACCEPTED_LIMIT = 1.5  # sigmas from an accepted level, which few units gave
 _WANDERING_RATIO = 1.1  # of the overall to the short-term standard deviation, beyond what chance explains
 _DOUBT = 15  # over the number of good units, the sigmas that allow for the error in a short history's mean and sd
