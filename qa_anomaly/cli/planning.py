@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 Number = Annotated[str | None, typer.Option(metavar="X", help="A number, or '' for none.")]
 _STRONGEST = 20
+_NATURAL = "That limit is a physical boundary, such as 0 for flatness."
 
 
 @commands.command()
@@ -48,6 +49,9 @@ def plan(
     formula: Annotated[str | None, typer.Option(help="Derive it, such as 'load / flow'.")] = None,
     in_model: Annotated[bool | None, typer.Option("--in-model/--not-in-model", help="For the next fit.")] = None,
     record_only: Annotated[bool | None, typer.Option("--record-only/--not-record-only", help="Needs no check.")] = None,
+    attribute: Annotated[bool | None, typer.Option("--attribute/--variable", help="It passes or fails.")] = None,
+    natural_lower: Annotated[bool | None, typer.Option("--natural-lower/--no-natural-lower", help=_NATURAL)] = None,
+    natural_upper: Annotated[bool | None, typer.Option("--natural-upper/--no-natural-upper", help=_NATURAL)] = None,
     rename: Annotated[str | None, typer.Option(metavar="NAME", help="Its readings and the model follow.")] = None,
     position: Annotated[int | None, typer.Option(min=1, help="Move it; 1 is the first.")] = None,
     remove: Annotated[bool, typer.Option("--remove", help="Its readings stay stored.")] = False,
@@ -66,7 +70,8 @@ def plan(
 
     given = {"uom": uom, "nominal": nominal, "lower": lower, "upper": upper, "tolerance": tolerance}
     given |= {"resolution": resolution, "transform": transform, "formula": formula}
-    flags = {"in_model": in_model, "record_only": record_only}
+    flags = {"in_model": in_model, "record_only": record_only, "attribute": attribute}
+    flags |= {"natural_lower": natural_lower, "natural_upper": natural_upper}
     fields: dict[str, object] = {field: value for field, value in {**given, **flags}.items() if value is not None}
     rearranges = rename is not None or position is not None
     if name is None and (fields or rearranges or remove):

@@ -30,6 +30,7 @@ class Entry:
     source: str = ""  # the file that it came from; empty where it was typed
     measured_at: datetime | None = None  # as that file says
     failed_at_source: bool = False
+    bonus: Mapping[str, str] = field(default_factory=dict)  # the file's bonus tolerance, added to an upper limit
 
 
 class Inspection(Struct, frozen=True, gc=False):

@@ -46,7 +46,7 @@ def accepted(plan: Plan, entry: Entry) -> Entry:
         for name, text in readings.items():
             try:
                 if text.strip():
-                    parse_reading(text, plan[name].uom)
+                    plan[name].parse(text)
             except ReadingError as error:
                 raise ReadingError(f"{name}: {error}") from None
     unchanged = serial == entry.serial and readings is entry.readings
@@ -60,6 +60,10 @@ def values_of(plan: Plan, entries: Sequence[Entry]) -> Floats:
     names, uoms = [plan.names[i] for i in columns], [plan.characteristics[i].uom for i in columns]
     numbers = chain.from_iterable(values_in([each.readings.get(name, "") for name in names], uoms) for each in entries)
     values[:, columns] = np.fromiter(numbers, float).reshape(len(entries), len(names))
+    for column, each in enumerate(plan.characteristics):
+        if each.attribute:
+            texts = (entry.readings.get(each.name, "").strip() for entry in entries)
+            values[:, column] = [float(each.parse(text)) if text else math.nan for text in texts]
     plan.derive(values)
     return values
 
@@ -125,8 +129,13 @@ def _check_tolerances(plan: Plan, entries: Sequence[Entry], values: Floats, reas
     if plan.formulas:  # a difference of large readings loses digits in floats
         margin[:, list(plan.formulas)] = 1e-9 * np.nan_to_num(np.abs(values)).max(axis=1, keepdims=True)
     for row, column in np.argwhere((values <= lower + margin) | (values >= upper - margin)).tolist():
-        each = plan.characteristics[column]
-        reading = exact_value(plan, entries[row], column)
+        each, entry = plan.characteristics[column], entries[row]
+        if each.attribute:
+            reasons[row].append(Reason(Kind.FAILED_CHECK, (each.name,), (Figure(entry.readings[each.name].strip()),)))
+            continue
+        if each.upper is not None and each.name in entry.bonus:
+            each = replace(each, upper=each.upper + parse_reading(entry.bonus[each.name]))
+        reading = exact_value(plan, entry, column)
         if not reading.is_finite():
             reasons[row].append(Reason(Kind.INCOMPLETE, (each.name,), cause="undefined"))
         elif not each.accepts(reading):

@@ -18,6 +18,7 @@ from qa_anomaly.stats.transforms import parse_transform
 
 MOST_CHARACTERISTICS = 5000
 _DEEPEST_FORMULA = 20
+_PASSED = ("ok", "io", "pass", "passed", "good", "gut", "bueno", "合格")
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,9 @@ class Characteristic:
     in_model: bool = True
     record_only: bool = False  # needs neither a tolerance nor the model for a unit to be OK
     former_names: tuple[str, ...] = ()  # stored readings, models and formulas still find it by these
+    natural_lower: bool = False  # that limit is a physical boundary, so no capability index is taken against it
+    natural_upper: bool = False
+    attribute: bool = False  # it passes or fails; among numbers, 0 stands for a pass and 1 for a failure
 
     def __post_init__(self) -> None:
         for field in ("nominal", "lower", "upper", "resolution"):  # callers may give floats or text
@@ -45,6 +49,16 @@ class Characteristic:
         if self.resolution is not None and self.resolution <= 0:
             raise InputError(f"{self.name}: the gauge resolution must be above 0.")
         parse_transform(self.transform)
+        if (self.natural_lower and self.lower is None) or (self.natural_upper and self.upper is None):
+            raise InputError(f"{self.name}: a natural boundary needs a limit on that side. Give the limit too.")
+        if self.attribute and (self.has_tolerance or self.nominal is not None or self.formula or self.transform):
+            raise InputError(f"{self.name} passes or fails, so it has no nominal, limits, formula or transform.")
+
+    def parse(self, text: str) -> Decimal:
+        """Read an entry for this characteristic. For an attribute, any text but a word for OK is a defect code."""
+        if self.attribute and text.strip():
+            return Decimal(name_key(text).replace(".", "") not in _PASSED)
+        return parse_reading(text, self.uom)
 
     @property
     def all_names(self) -> tuple[str, ...]:
@@ -61,9 +75,20 @@ class Characteristic:
         return self.lower is not None or self.upper is not None
 
     @property
+    def checks_itself(self) -> bool:
+        """Say whether a reading can fail without a model."""
+        return self.has_tolerance or self.attribute
+
+    @property
+    def capability_limits(self) -> tuple[float, float]:
+        """Return the limits that capability is measured against. A natural boundary or no limit is infinite."""
+        lower = -np.inf if self.lower is None or self.natural_lower else float(self.lower)
+        return lower, np.inf if self.upper is None or self.natural_upper else float(self.upper)
+
+    @property
     def is_modelled(self) -> bool:
         """Whether the next fit includes this characteristic."""
-        return self.in_model and not self.record_only
+        return self.in_model and not self.record_only and not self.attribute
 
     @property
     def title(self) -> str:
@@ -71,6 +96,8 @@ class Characteristic:
 
     @property
     def tolerance_text(self) -> str:
+        if self.attribute:
+            return "OK / NOK"
         lower, upper = decimal_text(self.lower), decimal_text(self.upper)
         if lower and upper:
             return f"{lower} … {upper}"
@@ -113,8 +140,9 @@ class Plan:
     def formulas(self) -> dict[int, Formula]:
         """The parsed formulas by column, in an order in which they can be evaluated."""
         derived = {column: each for column, each in enumerate(self.characteristics) if each.formula}
+        variables = [each for each in self.measured if not each.attribute]
         parser = FormulaParser(
-            *([n for each in kind for n in each.all_names] for kind in (self.measured, derived.values()))
+            *([n for each in kind for n in each.all_names] for kind in (variables, derived.values()))
         )
         formulas = {column: parser.parse(each.formula) for column, each in derived.items()}
         uses = {column: {self.column(name) for name in formulas[column].names} & derived.keys() for column in derived}
@@ -145,7 +173,8 @@ class Plan:
         """Lower and upper limits by column; infinite where there is none."""
         lower = [-np.inf if each.lower is None else float(each.lower) for each in self.characteristics]
         upper = [np.inf if each.upper is None else float(each.upper) for each in self.characteristics]
-        return np.array(lower), np.array(upper)
+        is_attribute = [each.attribute for each in self.characteristics]
+        return np.array(lower), np.where(is_attribute, 0.5, upper)
 
     def find(self, name: str) -> int | None:
         """Return the column with this name or former name, ignoring letter case and spacing, or else None."""
@@ -196,7 +225,7 @@ class Plan:
 
     def unchecked(self, modelled: Collection[int]) -> tuple[str, ...]:
         """Return the names that no tolerance or model covers, unless record-only. They make a unit NOT JUDGED."""
-        bare = [each for i, each in enumerate(self.characteristics) if not each.has_tolerance and i not in modelled]
+        bare = [each for i, each in enumerate(self.characteristics) if not each.checks_itself and i not in modelled]
         nothing_checked = len(bare) == len(self.characteristics)  # then record-only is no excuse
         return tuple(each.name for each in bare if nothing_checked or not each.record_only)
 
@@ -208,7 +237,7 @@ class Plan:
     @cached_property
     def meanings(self) -> tuple[str, ...]:
         """A fingerprint of each column, which changes with its unit of measure or with any formula that it uses."""
-        meanings = [f"{each.identity} [{each.uom}]" for each in self.characteristics]
+        meanings = [f"{each.identity} [{'OK/NOK' if each.attribute else each.uom}]" for each in self.characteristics]
         for column, formula in self.formulas.items():
             operands = [meanings[self.column(leaf)] if isinstance(leaf, str) else leaf for leaf in formula.operands]
             meanings[column] += sha256(f"{formula.shape} {' '.join(map(str, operands))}".encode()).hexdigest()

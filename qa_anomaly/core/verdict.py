@@ -16,6 +16,7 @@ class Kind(StrEnum):
     """The kinds of reason, the most severe first."""
 
     OUT_OF_TOLERANCE = "out_of_tolerance"
+    FAILED_CHECK = "failed_check"  # of an attribute
     OPEN_HOLD = "open_hold"
     FAILED_AT_SOURCE = "failed_at_source"
     INCOMPLETE = "incomplete"

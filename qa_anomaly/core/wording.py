@@ -15,6 +15,8 @@ def reason_text(reason: Reason) -> str:
     match reason.kind, reason.cause:
         case Kind.OUT_OF_TOLERANCE, _:
             return _out_of_tolerance(names, reason.figures[0])
+        case Kind.FAILED_CHECK, _:
+            return tr("{name} failed its check: {text}.", name=names, text=reason.figures[0].reading)
         case Kind.OPEN_HOLD, "scrapped":
             return tr("This unit was scrapped.")
         case Kind.OPEN_HOLD, "engineer":

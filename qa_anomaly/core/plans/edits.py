@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 from qa_anomaly.core.plan import Characteristic, Plan
@@ -11,8 +12,9 @@ from qa_anomaly.core.uoms import Conversion, conversion
 from qa_anomaly.errors import ConflictError, InputError
 
 _LONGEST_NAME = 200
-_FIELDS = ("uom", "nominal", "lower", "upper", "tolerance", "resolution", "transform", "formula")
-_FLAGS = ("in_model", "record_only")
+_FIELDS = ("uom", "nominal", "lower", "upper", "tolerance", "resolution", "transform", "formula", "boundary")
+_FLAGS = ("in_model", "record_only", "attribute", "natural_lower", "natural_upper")
+BOUNDARIES = {"": (False, False), "lower": (True, False), "upper": (False, True), "both": (True, True)}
 
 
 def edited(characteristic: Characteristic, typed: Mapping[str, object]) -> Characteristic:
@@ -24,7 +26,11 @@ def edited(characteristic: Characteristic, typed: Mapping[str, object]) -> Chara
     uom = texts.get("uom", characteristic.uom)
     characteristic = _in_uom(characteristic, uom)
     for field, text in texts.items():
-        if field in ("uom", "formula", "transform"):
+        if field == "boundary":
+            if text.lower() not in BOUNDARIES:
+                raise InputError(f"'{text}' is no natural boundary. Type lower, upper or both, or leave it empty.")
+            changes |= dict(zip(("natural_lower", "natural_upper"), BOUNDARIES[text.lower()], strict=True))
+        elif field in ("uom", "formula", "transform"):
             changes[field] = "" if (field, text.lower()) == ("transform", "none") else text
         elif not text:  # an empty cell does not take back what the nominal's cell set
             changes = dict.fromkeys(("lower", "upper") if field == "tolerance" else (field,)) | changes
@@ -32,6 +38,11 @@ def edited(characteristic: Characteristic, typed: Mapping[str, object]) -> Chara
             changes |= parse_tolerance(text, uom, changes.get("nominal", characteristic.nominal), field == "tolerance")
         else:
             changes[field] = parse_reading(text, uom)
+    if changes.get("natural_lower") and changes.get("lower", characteristic.lower) is None:
+        changes["lower"] = Decimal(0)  # as under a tolerance of "max 0.02"
+    for side in ("lower", "upper"):
+        if side in changes and changes[side] is None and f"natural_{side}" not in changes:
+            changes[f"natural_{side}"] = False
     result = replace(characteristic, **changes)
     upper = texts.get("upper", "")
     return _with_allowances_added(result) if upper.startswith("+") or (upper and texts.get("lower")) else result

@@ -2,16 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.readings import same_uom
 from qa_anomaly.errors import InputError, OptionError
+
+_TOLERANCE = ("lower", "upper", "natural_lower", "natural_upper")
 
 
 def check_uoms(plan: Plan, characteristics: Sequence[Characteristic], source: str, where: str = "the plan") -> None:
     """Refuse a file whose uom differs from the plan's, wherever both name one."""
     for new in characteristics:
         known = new if plan.find(new.name) is None else plan[new.name]
+        if new.attribute != known.attribute:
+            passes, measured = (where, source) if known.attribute else (source, where)
+            raise InputError(f"{known.name} passes or fails in {passes}, but is measured in {measured}. Rename one.")
         if new.uom and known.uom and not same_uom(new.uom, known.uom):
             cause = f"{known.name} is in {known.uom} in {where} but in {new.uom} in {source}"
             raise InputError(f"{cause}. Convert the readings, or ignore that column.")
@@ -40,6 +46,7 @@ def merged_plan(
         limits = known if known.has_tolerance else new
         nominal = new.nominal if known.nominal is None else known.nominal
         filled = replace(known, uom=known.uom or new.uom * fill_uoms, nominal=nominal)
-        if (filled := replace(filled, lower=limits.lower, upper=limits.upper)) != known or known is new:
+        sides: dict[str, Any] = {side: getattr(limits, side) for side in _TOLERANCE}
+        if (filled := replace(filled, **sides)) != known or known is new:
             changed.append(filled)
     return plan.with_characteristics(changed) if changed else plan

@@ -8,7 +8,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from qa_anomaly.core.plan import Characteristic, Plan
-from qa_anomaly.core.plans.edits import edited, named, renamed
+from qa_anomaly.core.plans.edits import BOUNDARIES, edited, named, renamed
 from qa_anomaly.core.readings import decimal_text, name_key
 from qa_anomaly.errors import InputError
 
@@ -23,6 +23,8 @@ HEADINGS = {
     "transform": "Transform",
     "in_model": "In model",
     "record_only": "Record only",
+    "boundary": "Natural boundary",
+    "attribute": "Pass/fail",
 }
 FIELDS = tuple(HEADINGS)
 _OTHER_HEADINGS = {
@@ -39,6 +41,9 @@ _OTHER_HEADINGS = {
 
 
 def field_text(characteristic: Characteristic, field: str) -> str:
+    if field == "boundary":
+        sides = characteristic.natural_lower, characteristic.natural_upper
+        return next(text for text, each in BOUNDARIES.items() if each == sides)
     value = getattr(characteristic, field)
     if isinstance(value, bool):
         return "yes" if value else "no"

@@ -1,6 +1,5 @@
 """Studies a project's units: the limits that they set, their drift and their capability."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -43,8 +42,7 @@ def capability_study(characteristic: Characteristic, readings: Floats) -> Capabi
     """Study (n,) readings in time order. Missing ones are passed over."""
     readings = present(readings)
     statistics = control_limits(readings)
-    lower = -math.inf if characteristic.lower is None else float(characteristic.lower)
-    upper = math.inf if characteristic.upper is None else float(characteristic.upper)
+    lower, upper = characteristic.capability_limits
     look = shape_of(bulk_of(sample_of(readings, _SAMPLE))).look if statistics else "few"
     gaussian = look in ("gaussian", "few", "constant", "coarse")
     return CapabilityStudy(characteristic, statistics, statistics, capability(statistics, lower, upper), gaussian)

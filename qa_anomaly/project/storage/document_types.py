@@ -116,6 +116,9 @@ _Characteristic = _document(
     in_model=bool,
     record_only=bool,
     former_names=tuple[str, ...],
+    natural_lower=(bool, False),
+    natural_upper=(bool, False),
+    attribute=(bool, False),
 )
 _document(Plan, part=str, revision=str, characteristics=tuple[_Characteristic, ...], version=int)
 _Figure = _document(Figure, reading=str, uom=str, lower=str, upper=str)

@@ -29,6 +29,7 @@ class _EntryDetails(Struct, omit_defaults=True):
     first_typed: dict[str, str] = {}
     source: str = ""
     failed_at_source: bool = False
+    bonus: dict[str, str] = {}
     readings: dict[str, str] = {}
     measured_at: datetime | None = None
 
@@ -49,7 +50,9 @@ def append_inspections(connection: Connection, plan: Plan, batch: Sequence[Inspe
             "repeat": entry.repeat,
             "tags": documents.dump(entry.tags),
             "reasons": documents.dump(inspection.reasons),
-            "entry": documents.dump(_EntryDetails(dict(entry.first_typed), entry.source, entry.failed_at_source)),
+            "entry": documents.dump(
+                _EntryDetails(dict(entry.first_typed), entry.source, entry.failed_at_source, dict(entry.bonus))
+            ),
             "readings": documents.dump(list(map(entry.readings.get, names))),
             "measured_at": entry.measured_at and entry.measured_at.isoformat(),
             "is_complete": int(inspection.is_complete),
@@ -110,6 +113,7 @@ def inspection_of(row: Row[Any], plan_of: PlanLookup) -> Inspection:
         details.source,
         measured_at,
         details.failed_at_source,
+        details.bonus,
     )
     return Inspection(
         attempt.id,

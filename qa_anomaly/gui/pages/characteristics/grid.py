@@ -80,7 +80,11 @@ class PlanGrid(QTableView):
         return self.verticalHeader().length() + self.horizontalHeader().sizeHint().height() + 4
 
     def give_hint(self) -> None:
-        self.said.emit(HINTS[COLUMNS[self.currentIndex().column()]], False)
+        row, hint = self.currentIndex().row(), HINTS[COLUMNS[self.currentIndex().column()]]
+        for each in self.table.plan.characteristics[row : row + 1]:
+            if each.upper is not None and each.upper > 0 and not (each.lower or each.natural_lower):
+                hint += f" If {each.name} cannot be below 0, type lower under Boundary."
+        self.said.emit(hint, False)
 
     def step(self, key: int) -> None:
         """Move the current cell. Tab moves along the row; Enter moves down, to the column where tabbing began."""

@@ -13,7 +13,7 @@ from qa_anomaly.gui.theme import colours
 from qa_anomaly.gui.widgets import tooltip
 
 COLUMNS = (*FIELDS, "checks")
-FLAGS = ("in_model", "record_only")
+FLAGS = ("in_model", "record_only", "attribute")
 HINTS = {
     "name": "Type a name in the last row and its tolerance, such as 10 ±0.05, under Nominal. Or paste rows.",
     "uom": "The unit of measure, such as mm. Changing it converts no reading.",
@@ -25,7 +25,15 @@ HINTS = {
     "transform": "log, log(x + 2), sqrt, x^0.3, min-max or auto. It takes effect with the next fit.",
     "in_model": "Whether the next fit learns from it. Its tolerance is checked either way. Space switches it.",
     "record_only": "Kept for the record: a unit can be OK though nothing checks this. Space switches it.",
+    "boundary": "lower, upper or both: a limit that no real part can pass, such as 0 for runout. Cpk leaves it out.",
+    "attribute": "It is not measured, but entered as OK, NOK or a defect code. Space switches it.",
     "checks": "What checks it at the station today.",
+}
+_HEADINGS = HEADINGS | {
+    "uom": "Unit of measure",
+    "nominal": "Nominal ±",
+    "boundary": "Boundary",
+    "checks": "Checked by",
 }
 _NUMBERS = ("nominal", "lower", "upper", "resolution")
 _FLAG = Qt.ItemFlag
@@ -61,6 +69,8 @@ class PlanTable(QAbstractTableModel):
             return field_text(each, field)
         if each.name in self._unchecked:
             return "⚠ Nothing"
+        if each.attribute:
+            return "OK / NOK"
         checks = (["tolerance"] if each.has_tolerance else []) + (["model"] if row in self._modelled else [])
         return ", ".join(checks).capitalize() or "Not needed"
 
@@ -74,7 +84,7 @@ class PlanTable(QAbstractTableModel):
         if orientation == Qt.Orientation.Vertical:
             return None
         field = COLUMNS[section]
-        heading = (HEADINGS | {"uom": "Unit of measure", "nominal": "Nominal ±", "checks": "Checked by"})[field]
+        heading = _HEADINGS[field]
         by_role = {Role.DisplayRole: heading, Role.ToolTipRole: HINTS[field], Role.TextAlignmentRole: _alignment(field)}
         return by_role.get(Role(role))
 

@@ -253,7 +253,7 @@ class EntryForm(QWidget):
         each = self._measured[field.position - 1]
         try:
             if text:
-                parse_reading(text, each.uom)
+                each.parse(text)
         except ReadingError as error:
             return f"{each.name}: {error}"
         return ""
@@ -313,6 +313,8 @@ def _with_breaks(word: re.Match[str]) -> str:
 
 def _side(characteristic: Characteristic, text: str) -> str:
     """Return a note on the tolerance limit that the reading exceeds, or an empty string."""
+    if characteristic.attribute:
+        return "✗ NOK" if text.strip() and characteristic.parse(text) else ""
     try:
         if not text or characteristic.accepts(reading := parse_reading(text, characteristic.uom)):
             return ""
