@@ -46,7 +46,7 @@ _SECTIONS = {
         "watch": "watching",
         "units": "listing",
         **dict.fromkeys(("hold", "attempts", "dispositions", "audit"), "holds"),
-        **dict.fromkeys(("imports", "withdraw"), "importing"),
+        **dict.fromkeys(("imports", "withdraw", "profiles"), "importing"),
     },
     "Keeping and setting up": {
         **dict.fromkeys(("verify", "copy", "backup", "unlock", "roles"), "maintenance"),

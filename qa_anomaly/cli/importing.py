@@ -13,7 +13,9 @@ from qa_anomaly.cli.common import Json, Operator, ProjectArgument, opened, print
 from qa_anomaly.cli.reading import reads_files
 from qa_anomaly.core.language import counted
 from qa_anomaly.core.progress import part_of, quietly
-from qa_anomaly.importers.options import ReadOptions, Role
+from qa_anomaly.errors import InputError
+from qa_anomaly.importers.options import LASTING, ReadOptions, Role
+from qa_anomaly.importers.profiles import Profile
 from qa_anomaly.stats.arrays import blocks
 
 if TYPE_CHECKING:
@@ -105,6 +107,52 @@ def withdraw(
     print(f"{counted(count, 'unit')} withdrawn. Fit again for a model without them.")
 
 
+@commands.command()
+@reads_files
+def profiles(
+    target: ProjectArgument,
+    name: Annotated[str | None, typer.Argument(help="The profile to show, change or store.")] = None,
+    file: Annotated[Path | None, typer.Option(help="Store how this file is read, without importing it.")] = None,
+    rename: Annotated[str | None, typer.Option(metavar="NAME", help="The profile's new name.")] = None,
+    delete: Annotated[bool, typer.Option("--delete", help="Such files are then read by the plan's names.")] = False,
+    operator: Operator = None,
+    json: Json = False,
+    *,
+    options: ReadOptions,
+) -> None:
+    """List, show, edit, rename or delete the import profiles. An option for reading files edits the named one."""
+    is_edit = options != ReadOptions()
+    if name is None and (rename or delete or (is_edit and not file)):
+        raise InputError("Name the profile to change: qa-anomaly profiles PROJECT NAME ...")
+    if delete and (file or rename or is_edit):
+        raise InputError("--delete goes with no other change of the profile. Give it alone.")
+    with opened(target, operator) as project:
+        stored = project.history.profiles
+
+        def change() -> str | None:
+            current, new_name = name, rename
+            if file:
+                current, new_name = project.history.confirm(project.history.read([file], options))[0], rename or name
+            elif current and is_edit:
+                stored.edit(current, options)
+            if current and new_name:
+                stored.rename(current, new_name)
+            if current and delete:
+                stored.delete(current)
+            return None if delete else new_name or current
+
+        shown = common.as_engineer(project, change)
+        found = [stored[shown]] if shown else stored.all()
+    if json:
+        common.print_json({"profiles": [_plain_profile(each) for each in found]})
+    elif shown:
+        print_table(["Profile", found[0].name], [list(line) for line in found[0].lines()])
+    elif found:
+        print_table(["Profile", "For files with"], [[each.name, each.summary] for each in found])
+    else:
+        print("There is no import profile. Importing a file stores one.")
+
+
 def _expanded(files: list[Path]) -> list[Path]:
     """Expand patterns such as *.csv, which the shells of Windows leave to the program."""
     found: list[Path] = []
@@ -113,6 +161,12 @@ def _expanded(files: list[Path]) -> list[Path]:
         matches = sorted(each for each in path.parent.glob("*") if each.match(path.name)) if is_pattern else []
         found += matches or [path]
     return found
+
+
+def _plain_profile(profile: Profile) -> dict[str, object]:
+    options = {option: getattr(profile.options, option) for option in LASTING}
+    header = list(filter(None, profile.signature.header))
+    return {"name": profile.name, "kind": profile.signature.kind, "header": header, **options}
 
 
 def _roles(parsed_files: list["ParsedFile"]) -> dict[str, Role]:
@@ -153,7 +207,9 @@ def _print_preview(whole: "Measurements", roles: dict[str, Role]) -> None:
         for each, n in zip(whole.characteristics, gaps, strict=True)
     ]
     print_table(["Characteristic", "Uom", "Tolerance", "Missing"], rows)
-    if others := [[header, role.value] for header, role in roles.items() if role is not Role.MEASUREMENT]:
+    if others := [
+        [header, role.value] for header, role in roles.items() if role not in (Role.MEASUREMENT, Role.ATTRIBUTE)
+    ]:
         print()
         print_table(["Other column", "Role"], others)
     if len(whole):

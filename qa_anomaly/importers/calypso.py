@@ -10,7 +10,8 @@ import polars as pl
 from qa_anomaly.importers.context import ReadContext
 from qa_anomaly.importers.delimited import delimited_grid, text_blocks
 from qa_anomaly.importers.interpreting import ParsedFile, interpret
-from qa_anomaly.importers.layouts import a_unit_a_row, shape_key
+from qa_anomaly.importers.layouts import a_unit_a_row
+from qa_anomaly.importers.matching import match_names
 from qa_anomaly.importers.options import Role
 from qa_anomaly.importers.sources import beside, open_source
 from qa_anomaly.importers.tables import Grid, SourceColumn, SourceTable
@@ -42,8 +43,11 @@ def read_calypso(stream: BinaryIO, context: ReadContext) -> list[ParsedFile]:
     for path in beside(context.path.with_name(name), ".txt") if context.path else ():
         with open_source(path) as companion:
             facts = delimited_grid(text_blocks(companion, context), context)
-    context.recall(shape_key(grid.cells.to_series().head(2).drop_nulls()))
-    return [interpret(a_unit_a_row(_table(grid, facts, context), context), context)]
+    start = grid.cells.to_series().head(2).drop_nulls()  # the first heading, and the name of the measurement plan
+    match_names("Calypso", start, context)
+    table = a_unit_a_row(_table(grid, facts, context), context)
+    plans = {text for each in table.columns if each.header == "Part type" for text in each.sample()}
+    return [interpret(replace(table, part=plans.pop() if len(plans) == 1 else ""), context)]
 
 
 def _table(grid: Grid, facts: Grid | None, context: ReadContext) -> SourceTable:
@@ -54,6 +58,21 @@ def _table(grid: Grid, facts: Grid | None, context: ReadContext) -> SourceTable:
     columns = [
         SourceColumn(header, fields[key], rows, role=role) for key, (header, role) in _COLUMNS.items() if key in fields
     ]
+    if "exceed" in fields:  # it is empty or 0 within the tolerance, which does not say that the part is good
+        exceeds = fields["exceed"].str.contains("[1-9]").fill_null(False)
+        cells = pl.select(pl.when(exceeds).then(pl.lit("NOK"))).to_series()
+        columns.append(SourceColumn("Exceeds", cells, rows, role=Role.LABEL))
+    lower, upper = (fields.get(f"nat{side}tolid", fields["id"].clear(len(rows))) == "2" for side in ("lower", "upper"))
+    if lower.any() or upper.any():
+        sides = (
+            pl.when(lower & upper)
+            .then(pl.lit("both"))
+            .when(lower)
+            .then(pl.lit("lower"))
+            .when(upper)
+            .then(pl.lit("upper"))
+        )
+        columns.append(SourceColumn(Spec.NATURAL.value, pl.select(sides).to_series(), rows, role=Role.IGNORE))
     if facts and "partnb" in facts.cells.row(0):
         said, _ = _fields(facts)
         for key, (header, role) in _FACTS.items():

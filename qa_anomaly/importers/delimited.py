@@ -3,20 +3,29 @@
 import io
 import re
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 import chardet
 import numpy as np
 import polars as pl
 
 from qa_anomaly.errors import OptionError
-from qa_anomaly.importers.bounds import MOST_CELLS, MOST_COLUMNS, MOST_UNITS, refuse_past
+from qa_anomaly.importers.bounds import (
+    MOST_CELLS,
+    MOST_COLUMNS,
+    MOST_LINE_CHARACTERS,
+    MOST_UNITS,
+    refuse_long_cells,
+    refuse_past,
+)
 from qa_anomaly.importers.context import ReadContext
+from qa_anomaly.importers.matching import stands_in
 from qa_anomaly.importers.numbers import is_number
-from qa_anomaly.importers.options import SEPARATORS
+from qa_anomaly.importers.options import SEPARATORS, Unreadable
 from qa_anomaly.importers.tables import Grid
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "UTF-16", "utf-16-le", "utf-16-be", "cp1252", "cp932", "gb18030", "cp949"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "UTF-16", "utf-16-le", "utf-16-be", "cp1252", "cp932", "gb18030", "euc-kr"]
+_ENOUGH_TO_DETECT = 2**16  # bytes
 _BLOCK = 2**22  # characters; between blocks the window gets its turn, and Cancel is heard
 _AQDEF_SEPARATORS = bytes.maketrans(b"\x0f\x14", b"  ")
 _BLANKS = " \t\n\r\x0b\x0c\x00\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
@@ -31,10 +40,10 @@ def text_blocks(stream: BinaryIO, context: ReadContext) -> Iterator[str]:
     stream.seek(0)
     try:
         text = io.TextIOWrapper(stream, encoding)
-        while block := text.read(_BLOCK) + text.readline():
+        while block := text.read(_BLOCK) + _line(text, context):
             context.report(0.1 + 0.4 * stream.tell() / size)
             for _ in range(100 * (block.count('"') % 2)):  # a quoted cell may hold line ends
-                block += (line := text.readline())
+                block += (line := _line(text, context))
                 if line.count('"') % 2:
                     break
             if context.options.whole_lines:
@@ -45,17 +54,32 @@ def text_blocks(stream: BinaryIO, context: ReadContext) -> Iterator[str]:
         raise OptionError(f"{context.source} is not text in {encoding}. Name its encoding.", "encoding") from error
 
 
+def _line(text: TextIO, context: ReadContext) -> str:
+    line = text.readline(MOST_LINE_CHARACTERS + 1)
+    if len(line) > MOST_LINE_CHARACTERS:
+        raise Unreadable(f"{context.source} has a line of more than {MOST_LINE_CHARACTERS:,} characters. Shorten it.")
+    return line
+
+
 def _encoding(stream: BinaryIO, context: ReadContext) -> str:
-    """Detect the encoding, leaving out long stretches of ASCII, which say nothing and would stall the window."""
+    """Detect the encoding from the lines that are not ASCII, as rows of digits would mislead the detector."""
     stream.seek(0)
-    telling = b""
-    while len(telling) < _BLOCK and (block := stream.read(2**16) + stream.readline(2**16)):
-        if not telling or not block.isascii():
-            telling += block.translate(_AQDEF_SEPARATORS)
+    start = stream.read(2**16) + stream.readline(2**16)
+    telling, block = b"", start
+    while block and len(telling) < _ENOUGH_TO_DETECT and b"\0" not in start[:4096]:
+        telling += b"" if block.isascii() else b"\n".join(line for line in block.splitlines() if not line.isascii())
+        block = stream.read(2**20) + stream.readline(2**16)
+    if not telling and b"\0" not in start[:4096]:
+        return "utf-8"  # plain ASCII
+    telling = (telling or start).translate(_AQDEF_SEPARATORS)
     encoding = chardet.detect(telling, max_bytes=len(telling) or 1, include_encodings=_ENCODINGS)["encoding"]
+    if not (encoding or "").lower().startswith("utf"):  # a file does not show its code page, but a profile knows it
+        known = (each for each in context.usable_profiles if each.options.encoding)
+        fitting = (p for p in known if stands_in(p.signature, start.decode(p.options.encoding or "", "replace")))
+        encoding = context.found["encoding"] = next((each.options.encoding for each in fitting), encoding)
     if not encoding:
         raise context.no_measurements("it is neither a table of text nor a workbook. Save it as CSV or XLSX")
-    return encoding
+    return "cp949" if encoding.lower() == "euc-kr" else encoding  # as Windows writes Korean
 
 
 def delimited_grid(blocks: Iterator[str], context: ReadContext) -> Grid:
@@ -67,8 +91,10 @@ def delimited_grid(blocks: Iterator[str], context: ReadContext) -> Grid:
             separator, block = separator or declared[1], block[declared.end() - 1 :]
         if not count:
             head = _head(block)
-            separator = separator or _separator(head)
-            gap = _gap(head) if separator == " " else None
+            separator = separator or _separator_in_profile(head, context)
+            separator = _separator(head) if separator is None else separator
+            context.found["separator"] = next((name for name, each in SEPARATORS.items() if each == separator), None)
+            gap = _gap(head) if separator == " " and head else None
             block = _with_corner(block, head, separator)
         mark = "\t" if gap else separator if separator and separator.isascii() else "\x1f"
         if gap:
@@ -79,6 +105,7 @@ def delimited_grid(blocks: Iterator[str], context: ReadContext) -> Grid:
         refuse_past(MOST_UNITS, count + len(lines) - 1000, "rows", context.source)  # less room for a header
         refuse_past(MOST_CELLS, (count + len(lines)) * width, "cells", context.source)
         frame = _parsed(block, mark, width, context)
+        refuse_long_cells(frame, context.source)
         if len(frame) < len(lines) - 1:
             _check_quotes(frame, mark, count, context)
         filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
@@ -100,6 +127,17 @@ def _head(block: str) -> list[str]:
     lines = [line for line in block[:400_000].replace("\0", "").split("\n", 400)[:400] if line.strip()][:100]
     enough = np.searchsorted(np.cumsum([len(line) for line in lines]), 20_000)
     return [line[:20_000] for line in lines[: max(int(enough), 8)]]
+
+
+def _separator_in_profile(head: list[str], context: ReadContext) -> str | None:
+    """Return the separator of a profile whose header stands in these lines, with that mark between its cells."""
+    text = "\n".join(head)
+    for profile in context.usable_profiles:
+        mark, names = SEPARATORS.get(profile.options.separator or ""), list(filter(None, profile.signature.header))
+        if mark and names[1:] and (mark != " " or profile.chosen.separator) and stands_in(profile.signature, text):
+            after_first = rf'{re.escape(names[0])}"? *{re.escape(mark)}'
+            return mark if re.search(after_first, text) else None
+    return None
 
 
 def _separator(head: list[str]) -> str:
@@ -133,7 +171,9 @@ def _with_corner(block: str, head: list[str], separator: str) -> str:
 def _gap(head: list[str]) -> re.Pattern[str]:
     """Return the pattern between cells. Where columns stand two spaces apart, names may hold single ones."""
     numbers_apart = all(len(_GAP.findall(line)) == len(_WIDE_GAP.findall(line)) for line in head[len(head) // 2 :])
-    return _WIDE_GAP if numbers_apart and all(map(_WIDE_GAP.search, head[:1])) else _GAP
+    widths = [len(_WIDE_GAP.findall(line)) for line in head]
+    header = next((width for width, line in zip(widths, head, strict=True) if len(line.split()) > widths[-1]), 0)
+    return _WIDE_GAP if numbers_apart and (widths[0] or header == widths[-1] > 0) else _GAP
 
 
 def _parsed(block: str, mark: str, width: int, context: ReadContext) -> pl.DataFrame:

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from qa_anomaly.errors import OptionError
@@ -24,19 +25,22 @@ class Head:
     numeric: Sequence[int]  # the columns that mostly hold numbers
     header: range  # of `rows`; empty where there is no header
     body: Sequence[Cells]  # the rows below the header that are well filled with numbers
+    renamed: Mapping[int, str] = field(default_factory=dict)  # the headings of the columns that the user has marked
+    readings: frozenset[int] = frozenset()  # the columns that are marked as holding readings
 
     @cached_property
     def names(self) -> list[str | None]:
         """Return each column's name. A group name in an upper row also holds for the columns to its right."""
         if not self.header:
-            return [None] * len(self.rows[0])
+            return [self.renamed.get(place) for place in range(len(self.rows[0]))]
         parts = [self.rows[row] for row in self.header]
         if len(parts) == 2:
             groups = text_series(parts[0]).forward_fill()
             parts[0] = [group if lower else own for group, own, lower in zip(groups, *parts, strict=True)]
-        return [
-            " ".join(" ".join(dict.fromkeys(filter(None, cells))).split()) or None for cells in zip(*parts, strict=True)
-        ]
+        names = (" ".join(" ".join(dict.fromkeys(filter(None, cells))).split()) for cells in zip(*parts, strict=True))
+        own = [self.renamed.get(place, name or None) for place, name in enumerate(names)]
+        is_german = any(words.word(name or "") == "otol" for name in own)  # then uTol is the lower one
+        return ["Lower tol" if is_german and words.word(name or "") == "utol" else name for name in own]
 
     @cached_property
     def shapes(self) -> set[str]:
@@ -64,7 +68,7 @@ def pairs_in(rows: Sequence[Cells]) -> dict[str, str]:
     """Return the keys and values that are written as `Lot, 7` or as `Lot: 7`."""
     pairs = {}
     for row in rows:
-        cells = [cell for cell in row if cell]
+        cells = [cell for cell, _ in groupby(filter(None, row))]  # a merged cell fills its neighbours
         if len(cells) == 1:
             cells = re.split(r"\s*[:=]\s*", cells[0].lstrip("# "), maxsplit=1)
         pairs.update({key.rstrip(": "): value for key, value in zip(cells[::2], cells[1::2], strict=False) if value})
@@ -87,10 +91,13 @@ def is_uom_row(row: Cells, numeric: Sequence[int]) -> bool:
     return 2 * len(uoms) > len(cells) and not any(map(is_number, cells))
 
 
+def head_rows(grid: Grid, more: int = 0) -> Sequence[Cells]:
+    return grid.cells.head(max(40, min(400, 40_000 // grid.cells.width)) + more).rows()
+
+
 def find_head(grid: Grid, context: ReadContext) -> Head:
     wanted = context.options.header_row
-    size = max(40, min(400, 40_000 // grid.cells.width)) + (int(grid.rows.searchsorted(wanted)) if wanted else 0)
-    rows: Sequence[Cells] = grid.cells.head(size).rows()
+    rows = head_rows(grid, int(grid.rows.searchsorted(wanted)) if wanted else 0)
     numbers = [[is_number(cell) for cell in row] for row in rows]
     full = _full_rows(rows, numbers)
     numeric = [column for column in range(grid.cells.width) if _is_numeric(column, [rows[i] for i in full])]
@@ -103,7 +110,7 @@ def find_head(grid: Grid, context: ReadContext) -> Head:
     header = range(0) if found is None else _header_rows(found, rows, numeric, grid)
     body = [rows[i] for i in full if i >= header.stop]
     head = Head(rows, numeric, header, body)
-    lost = [i for i in full if i < header.start and _is_like_units(rows[i], head)]
+    lost = [i for i in full if i < header.start and is_like_units(rows[i], head)]
     if lost and wanted is None:
         at = str(grid.rows[header.start])
         question = f"row {grid.rows[lost[0]]} looks like a unit but stands above the header. Which row is the header?"
@@ -132,6 +139,10 @@ def _header_row(
     """Return the row that puts the most names over the columns of numbers."""
     used = [column for column in range(len(rows[0])) if any(rows[i][column] for i in full)] or range(len(rows[0]))
     is_full, ranks = set(full), {}
+    if (
+        limits := next((i for i, row in enumerate(rows[:-1]) if _heads_limits(row) or _heads_samples(i, rows)), None)
+    ) is not None:
+        return limits
     for i, row in enumerate(rows):
         cells = [cell for column in numeric if (cell := row[column])]
         count = sum(map(is_number, cells))
@@ -154,9 +165,37 @@ def _header_row(
     for later in [i for i in ranks if i > best and ranks[i] == ranks[best] and rows[i] != rows[best]]:
         units_between = any(_alike(rows[i], rows[full[-1]]) for i in full if best < i < later)
         apart = grid.rows[later] - grid.rows[best] > 1 or any(rows[best][max(used) + 1 :]) or len(used) <= 2
-        if apart and not units_between and not re.search(r"\d", lead(rows[later])):
+        limits_between = any(words.spec_of(lead(row)) in words.LIMITS for row in rows[best + 1 : later])
+        if (
+            apart
+            and not (units_between or (limits_between and words.is_heading(lead(rows[best]))))
+            and not re.search(r"\d", lead(rows[later]))
+        ):
             best = later  # the earlier one is a title
     return best
+
+
+def _heads_limits(row: Cells) -> bool:
+    """Say whether the row heads columns of limits, as `Nominal, +Tol, -Tol` does and `LSL, 9.9, USL, 10.1` does not."""
+    cells = [cell for cell in row if cell]
+    if len(cells) < 3 or len(cells) > 200:
+        return False
+    limits = [place for place, cell in enumerate(cells) if words.spec_of(cell) in words.LIMITS - words.EXTREMES]
+    return any(place + 1 in limits and cells[place] != cells[place + 1] for place in limits)
+
+
+def _heads_samples(place: int, rows: Sequence[Cells]) -> bool:
+    """Say whether a row has names, and then numbers the columns 1, 2, 3 over readings that have decimals."""
+    numbered = [column for column, cell in enumerate(rows[place]) if is_number(cell)]
+    counts_up = [rows[place][column] for column in numbered] == [str(n + 1) for n in range(len(numbered))]
+    if len(numbered) < 3 or not counts_up or not any(map(is_name, rows[place][: numbered[0]])):
+        return False
+    if words.spec_of(lead(rows[place])) or (
+        place and len({rows[place - 1][column] for column in numbered}) == len(numbered)
+    ):
+        return False  # they number columns that have names of their own
+    below = (row[column] or "" for row in rows[place + 1 : place + 6] for column in numbered)
+    return any(is_number(cell) and not cell.isdigit() for cell in below)
 
 
 def _alike(one: Cells, other: Cells) -> bool:
@@ -186,15 +225,23 @@ def _header_rows(found: int, rows: Sequence[Cells], numeric: list[int], grid: Gr
         if 0 <= other < len(rows) and abs(grid.rows[other] - grid.rows[found]) == 1:
             row = rows[other]
             cells = [row[column] for column in numeric if row[column]]
-            texts = cells and all(map(is_name, cells)) and not is_uom_row(row, numeric) and not words.spec_of(lead(row))
+            numbered = [cell for cell in cells if not is_name(cell)]  # samples under a heading that spans them
+            counts_up = other > found and numbered[1:] and numbered == [str(n + 1) for n in range(len(numbered))]
+            texts = (
+                cells and (counts_up or not numbered) and not is_uom_row(row, numeric) and not words.spec_of(lead(row))
+            )
             repeats = max(counts.values(), default=0) > 1
             fills = any(cell and not own for cell, own in zip(row, rows[found], strict=True))
-            if texts and row != rows[found] and (repeats or (fills and other > found and not row[0])):
+            if (
+                texts
+                and row != rows[found]
+                and (repeats or (fills and other > found and row[0] in (None, rows[found][0])))
+            ):
                 return range(min(found, other), max(found, other) + 1)
     return range(found, found + 1)
 
 
-def _is_like_units(row: Cells, head: Head) -> bool:
+def is_like_units(row: Cells, head: Head) -> bool:
     numbers = sum(is_number(row[column]) for column in head.numeric)
     text = lead(row)
     marked = words.is_heading(text) or words.spec_of(text) or not re.search(r"\d", text)

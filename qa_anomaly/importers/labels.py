@@ -44,14 +44,16 @@ def meanings(column: SourceColumn, context: ReadContext) -> dict[str, bool | Non
     labels = labels_in(column)
     keys = list(dict.fromkeys(map(label_key, labels)))
     known = {key: _usual_meaning(key, column.header, keys) for key in keys}
-    good, bad = (_keys(given) for given in (context.options.good_value, context.options.defective_value))
+    good_value = context.options.good_value or (context.earlier.good_value if _is_as_before(context) else None)
+    good, bad = _keys(good_value), _keys(context.options.defective_value)
     if good:
         known = {key: key not in good if not bad or key in good | bad else known[key] or None for key in keys}
     elif bad:
         others = [key for key in keys if key not in bad and key not in words.BAD and key not in words.UNSETTLED]
         alike = [key for key in others if _kind(key) in map(_kind, bad)]
         usual = [key for key in others if key in words.GOOD] or alike[:1]
-        context.good_value = next((t for t in labels if label_key(t) in usual and t not in words.GOOD), None)
+        if taken := next((text for text in labels if label_key(text) in usual and text not in words.GOOD), None):
+            context.found["good_value"] = taken
         known = {key: True if key in bad or key in words.BAD else False if key in usual else None for key in keys}
     elif (open_keys := [key for key in keys if key not in words.UNSETTLED]) and set(known.values()) == {None}:
         choices = tuple(sorted(dict.fromkeys(text for text in labels if label_key(text) in open_keys))[:12])
@@ -63,6 +65,10 @@ def meanings(column: SourceColumn, context: ReadContext) -> dict[str, bool | Non
     return {text: known[label_key(text)] for text in labels}
 
 
+def _is_as_before(context: ReadContext) -> bool:
+    return context.profile is not None and context.options.defective_value == context.profile.chosen.defective_value
+
+
 def _keys(given: str | None) -> set[str]:
     return {label_key(each) for each in (given, *given.split(","))} if given else set()
 
@@ -71,10 +77,14 @@ def _kind(key: str) -> bool:
     return key.lstrip("−").isdigit()
 
 
+def _counts_defects(header: str) -> bool:
+    return any(each in ("defects", "faults", "errors") for each in words.words_in(header))
+
+
 def _usual_meaning(key: str, header: str, keys: Sequence[str]) -> bool | None:
     if key in words.GOOD or key in words.BAD:
         return key in words.BAD
-    if header in words.FAULT:
+    if header in words.FAULT or (_kind(key) and _counts_defects(header)):
         return key not in words.NO_FAULT and key not in words.NO
     if header in words.BIN and _kind(key):
         return key != "1"
@@ -88,18 +98,25 @@ def _usual_meaning(key: str, header: str, keys: Sequence[str]) -> bool | None:
 def read_labels(columns: Sequence[SourceColumn], count: int, context: ReadContext) -> tuple[pl.Series, pl.Series]:
     """Return which units are defective (null where nobody said) and which are doubtful, by the worst column."""
     defective = pl.Series(dtype=pl.Boolean).extend_constant(None, count)
-    doubtful = defective.fill_null(False)
+    doubtful = unsure = defective.fill_null(False)
     for column in columns:
         meant = meanings(column, context)
         said = column.cells.replace_strict(meant, default=None, return_dtype=pl.Boolean) if meant else defective
         defective = pl.select(pl.max_horizontal(defective, said)).to_series()
         if unknown := [text for text, meaning in meant.items() if meaning is None]:
             unclear = column.cells.is_in(unknown).fill_null(False)
-            doubtful |= unclear
+            unsure = unsure | unclear
             context.cell_problems(column, unclear.arg_true().to_numpy(), lambda _: "says neither good nor defective")
+        if False in meant.values() and column.header not in words.FAULT and column.header not in words.FAILURE_FLAG:
+            blank = ~column.cells.is_in(
+                [*meant, *(text for text in column.sample() if text in words.SILENT)]
+            ).fill_null(False)
+            doubtful = doubtful | blank
+            if context.judging:
+                context.cell_problems(column, blank.arg_true().to_numpy(), lambda _: "gives no result, as others do")
     checks = [each.header for each in columns if is_check(each, each.sample()) and not is_label_name(each.header)]
     if count >= _MANY and len(checks) == len(columns) and defective.sum() == count:
         cause = f"Every unit fails one of {shortlist(checks, 4)}, so these do not label them"
         context.note("failed checks", f"{cause}. If judged, each is INSPECT.")
         return defective.clear(count), defective
-    return defective.set(doubtful & ~defective.fill_null(False), None), doubtful
+    return defective.set(unsure & ~defective.fill_null(False), None), doubtful | unsure

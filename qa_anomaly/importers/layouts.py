@@ -1,64 +1,84 @@
 """Turns a grid in any layout into a table with a unit a row."""
 
-from collections.abc import Iterable
+import re
 from dataclasses import replace
-from hashlib import sha256
 
 import numpy as np
-import polars as pl
 
 from qa_anomaly.importers import vocabulary as words
 from qa_anomaly.importers.context import ReadContext
-from qa_anomaly.importers.heads import Head, find_head, lead, pairs_in
+from qa_anomaly.importers.heads import Head, find_head, lead
 from qa_anomaly.importers.limit_columns import with_limit_columns
 from qa_anomaly.importers.long import naming_columns, pivoted
+from qa_anomaly.importers.margins import with_margins
+from qa_anomaly.importers.marks import marked_rows, with_marked_columns, without_marked_rows
+from qa_anomaly.importers.matching import SIDE_ROWS, match_grid
 from qa_anomaly.importers.numbers import is_number
-from qa_anomaly.importers.options import ALL, ReadOptions, Role
-from qa_anomaly.importers.tables import Grid, SourceColumn, SourceTable, text_series
-from qa_anomaly.importers.times import is_clock, is_date
-from qa_anomaly.importers.transposed import is_transposed, transposed_table
+from qa_anomaly.importers.options import ALL, Mark, ReadOptions
+from qa_anomaly.importers.pcdmis import pcdmis_table
+from qa_anomaly.importers.profiles import Signature
+from qa_anomaly.importers.tables import Grid, RawCells, SourceColumn, SourceTable
+from qa_anomaly.importers.transposed import is_transposed, transposed_table, unit_places
 from qa_anomaly.importers.wide import wide_table
 
+_SHOWN_ROWS = 200  # at either end of the raw cells
+_MOST_PARTS = 50
 
-def table_of(grid: Grid, context: ReadContext) -> SourceTable:
-    grid = _without_empty_columns(grid)
-    unaided = context.anew(options=ReadOptions())
+
+def table_of(grid: Grid, context: ReadContext, header_row: int | None = None) -> SourceTable:
+    """Read a grid. `header_row` is for a format that says where its header is."""
+    grid = whole = _without_empty_columns(grid)
+    raw = RawCells(context.source, grid.ends(_SHOWN_ROWS))
+    context.show_cells(raw)
+    if not context.options.layout and context.options.header_row is None and (table := pcdmis_table(grid, context)):
+        return table
+    unaided = context.anew(ReadOptions(header_row=header_row))
     head = find_head(grid, unaided)
-    context.recall(_shape(head))
+    match_grid(grid, head, context)
     if context.options.header_row is None:
         context.questions += unaided.questions
     else:
         head = find_head(grid, context)
+    header_row = context.found["header_row"] = int(grid.rows[head.header.start]) if head.header else 0
+    context.show_cells(replace(raw, header_row=header_row))
+    margins = head
+    grid, specs = without_marked_rows(grid, head, context)
+    if grid is not whole:
+        head = find_head(grid, context.anew(ReadOptions(header_row=header_row)))
+    header = list(head.rows[head.header.start]) if head.header else [None] * grid.cells.width
+    grid, head = with_marked_columns(grid, head, context)
     context.report(0.5)
-    has_values = any(head.names[place] in words.VALUE for place in head.numeric)
-    may_be_transposed = not (context.options.layout or context.options.characteristic_column or has_values)
-    if context.options.layout == "transposed" or (may_be_transposed and is_transposed(head, context)):
-        table = transposed_table(grid, head, context)
+    side: tuple[str, ...] = ()
+    if _runs_across(head, context):
+        table, units = transposed_table(grid, head, context), unit_places(head)
+        header = [None if place in units else cell for place, cell in enumerate(header)]
+        side = tuple(lead(row) for row in head.rows[head.header.stop :] if any(map(is_number, row)))[:SIDE_ROWS]
     else:
-        table = a_unit_a_row(wide_table(grid, head, context), context)
-    return _with_outcome(_with_preamble(table, head), grid, head, context)
+        table = a_unit_a_row(wide_table(grid, head, specs, context), context)
+    cells = [""] * (grid.columns[0] - 1 if head.header else 0) + [cell or "" for cell in header]
+    context.signature = Signature("table", tuple(cells), side)
+    table = with_margins(table, whole, margins, context)
+    return replace(table, ending="end_row") if not table.ending and _has_ended(raw.grid, context) else table
 
 
 def a_unit_a_row(table: SourceTable, context: ReadContext) -> SourceTable:
     """Finish a table whose rows are units, or pivot one whose rows are single readings."""
     table = _of_one_part(table, context)
     if len(table) and (naming := naming_columns(table, context)):
-        return pivoted(table, naming, context)
+        return replace(pivoted(table, naming, context), part=table.part, asides=table.asides)
     return replace(table, columns=with_limit_columns(table.columns, context))
 
 
-def shape_key(names: Iterable[str]) -> str:
-    """Return the key under which the choices for a file with these column names are remembered."""
-    return sha256("\n".join(sorted(map(words.word, names))).encode()).hexdigest()[:16]
+def _has_ended(grid: Grid, context: ReadContext) -> bool:
+    """Say whether the grid has a row that is marked, by its text, as the end of the data."""
+    marks = {key: mark for key, mark in context.options.row_marks.items() if not re.fullmatch(r"#\d+", key)}
+    return Mark.END in marked_rows(grid, marks).values()
 
 
-def _shape(head: Head) -> str:
-    """Return the key of the header, or of the names down the side of a transposed file, whose serials change."""
-    names = [name for name in head.names if name]
-    side = [lead(row) for row in head.rows[head.header.stop :][:30]]
-    if sum(not words.shape_of(text).count("9") for text in set(side)) > len(side) / 2 > 0.5:
-        return shape_key(side)
-    return shape_key(names or [f"{len(head.names)} columns"])
+def _runs_across(head: Head, context: ReadContext) -> bool:
+    if context.options.layout or context.options.characteristic_column:
+        return context.options.layout == "transposed"
+    return is_transposed(head, context)
 
 
 def _without_empty_columns(grid: Grid) -> Grid:
@@ -68,53 +88,37 @@ def _without_empty_columns(grid: Grid) -> Grid:
 
 
 def _of_one_part(table: SourceTable, context: ReadContext) -> SourceTable:
-    """Keep the rows of one part type, because several types have no baseline in common."""
-    typed = [each for each in table.columns if each.header in words.PART_TYPE and not context.role_given(each.header)]
-    for column in typed[:1]:
-        parts = column.cells.drop_nulls().unique(maintain_order=True)
-        is_type = words.word(column.header).endswith(("type", "name")) or any(h in words.SERIAL for h in table.headers)
-        several = is_type and 1 < len(parts) <= min(len(table) / 2, 50)
-        if (several or context.options.part) and (part := context.choose("part", (*parts, ALL))) != ALL:
-            keep = (column.cells.forward_fill().backward_fill() == part).to_numpy()
-            if not keep.all():
-                context.note("one part", f"Only the {keep.sum():,} rows of part {part} are read, of {len(keep):,}.")
-            columns = [replace(each, cells=each.cells.filter(keep), rows=each.rows[keep]) for each in table.columns]
-            shifted = np.flatnonzero(np.isin(np.flatnonzero(keep), table.shifted)).tolist()
-            return replace(table, columns=columns, shifted=shifted)
-    return table
+    """Keep the rows of one part type or one program, because several have no baseline in common."""
+    free = [each for each in table.columns if not context.role_given(each.header)]
+    typed = [each for each in free if each.header in words.PART_TYPE or each.header in words.PART_NUMBER]
+    if not typed and any(_is_changing_limit(each) for each in table.columns):
+        typed = [each for each in free if each.header in words.PROGRAM]
+    if not typed:
+        return table
+    column, has_serials = typed[0], any(name in words.SERIAL for name in table.headers)
+    parts = column.cells.drop_nulls().unique(maintain_order=True)
+    is_number_of_part = column.header in words.PART_NUMBER and (has_serials or len(parts) == 1 < len(table))
+    is_type = has_serials or column.header in words.PROGRAM or words.word(column.header).endswith(("type", "name"))
+    few = len(parts) <= min(len(table) / 2, _MOST_PARTS) or (is_number_of_part and not all(map(_is_count, parts)))
+    part = parts[0] if len(parts) == 1 else ALL
+    if (is_type and few and len(parts) > 1) or context.options.part:
+        part = context.choose("part", (*parts, ALL), "program" if column.header in words.PROGRAM else "part")
+    if part == ALL:
+        return table
+    keep = (column.cells.forward_fill().backward_fill() == part).to_numpy()
+    if not keep.all():
+        context.note("one part", f"Only the {keep.sum():,} rows of {column.header} {part} are read, of {len(keep):,}.")
+        columns = [replace(each, cells=each.cells.filter(keep), rows=each.rows[keep]) for each in table.columns]
+        shifted = np.flatnonzero(np.isin(np.flatnonzero(keep), table.shifted)).tolist()
+        table = replace(table, columns=columns, shifted=shifted)
+    return replace(table, part=part if is_number_of_part and not _is_count(part) else "")
 
 
-def _with_outcome(table: SourceTable, grid: Grid, head: Head, context: ReadContext) -> SourceTable:
-    """Take in a result above or below the table. Among several units, it does not say which one failed."""
-    above, below = head.rows[: head.header.start], grid.cells[head.header.stop :].tail(20).rows()
-    lines = [*above, *(row for row in below if sum(map(bool, row)) <= 2)]
-    lines += [[cell] for row in (*above, *below) if not any(map(is_number, row)) for cell in row if cell]
-    for key, text in (pair for line in lines for pair in pairs_in([line]).items()):
-        if key.split()[-1:] and key.split()[-1] in words.LABEL and (text in words.BAD or text in words.UNSETTLED):
-            if len(table) == 1:
-                outcome = SourceColumn(key, text_series([text]), np.zeros(1, int), role=Role.LABEL)
-                return replace(table, columns=[*table.columns, outcome])
-            if text in words.BAD:
-                return replace(table, failure=f"{key}: {text}")
-            context.note("unsettled file", f"The file says '{key}: {text}', but not of which unit.")
-    return table
+def _is_count(text: str) -> bool:
+    """Some files number their units under `Part No`."""
+    return text.isdigit() and len(text) <= 3
 
 
-def _with_preamble(table: SourceTable, head: Head) -> SourceTable:
-    """Take the lot from above the header, and the serial and the date where the table has none of its own."""
-    count, columns = len(table), list(table.columns)
-    timed = [each for each in columns if each.header in words.TIME]
-    undated = all(all(map(is_clock, each.sample(5))) for each in timed) and bool(timed or count == 1)
-    for key, text in head.preamble.items() if count else ():
-        taken = [each.header for each in columns]
-        if key in words.LOT and not any(name in words.LOT for name in taken):
-            role = Role.TAG
-        elif count == 1 and key in words.SERIAL and not any(name in words.SERIAL for name in taken):
-            role = Role.SERIAL
-            columns = [replace(each, role=Role.IGNORE) if each.role is role else each for each in columns]
-        elif undated and key in words.TIME and (is_date(text) or (is_clock(text) and not timed)):
-            role = None
-        else:
-            continue
-        columns.append(SourceColumn(key, pl.repeat(text, count, eager=True), np.zeros(count, int), role=role))
-    return replace(table, columns=columns)
+def _is_changing_limit(column: SourceColumn) -> bool:
+    is_limit = any(each in words.LIMIT_WORDS for each in words.words_in(column.header))
+    return is_limit and column.cells.drop_nulls().n_unique() > 1

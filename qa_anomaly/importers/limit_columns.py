@@ -13,8 +13,10 @@ from qa_anomaly.importers.numbers import is_number, split_number
 from qa_anomaly.importers.options import Role
 from qa_anomaly.importers.roles import settled_role
 from qa_anomaly.importers.tables import SourceColumn
-from qa_anomaly.importers.tolerances import NUMERIC_SPECS, split_header, tolerance_in
-from qa_anomaly.importers.vocabulary import MISSING, VALUE, Spec, is_heading, is_uom, spec_of, word
+from qa_anomaly.importers.tolerances import split_header, tolerance_in
+from qa_anomaly.importers.vocabulary import LIMITS, MISSING, VALUE, Spec, is_heading, is_uom, spec_of, word, words_in
+
+_FIRM = (Spec.NOMINAL, Spec.LOWER, Spec.UPPER, Spec.LOWER_TOLERANCE, Spec.UPPER_TOLERANCE)
 
 
 def with_limit_columns(columns: Sequence[SourceColumn], context: ReadContext) -> list[SourceColumn]:
@@ -24,6 +26,7 @@ def with_limit_columns(columns: Sequence[SourceColumn], context: ReadContext) ->
     places = {word(name): place for place, name in enumerate(names)}
     for place, name in enumerate(names):
         kind, owner = _described(name, places)
+        kind, owner = (kind, owner) if kind else _described_in_words(place, names)
         if not kind or settled_role(columns[place], context) or not _holds(kind, columns[place], owner is not None):
             continue
         owner = _neighbour(place, columns) if owner is None else owner
@@ -43,13 +46,8 @@ def with_spec(column: SourceColumn, kind: Spec, cells: pl.Series, context: ReadC
         if others := [text for text in texts if not same_uom(text, texts[0])]:  # these are converted, or refused
             marked = pl.when(cells.is_in(others)).then(column.cells + " " + cells).otherwise(column.cells)
             column = replace(column, cells=pl.select(marked).to_series())
-    elif (other := next((text for text in texts if _value(text) != _value(texts[0])), None)) is not None:
-        if not context.options.skip_tolerances:
-            row = column.rows[cells.index_of(other) or 0]
-            context.problem(
-                row, column.header, other, f"differs from the {kind.value} {texts[0]} above, so neither is used"
-            )
-        return column
+    elif kind is Spec.BONUS or len(set(map(_value, texts))) > 1:
+        return replace(column, unit_specs={**column.unit_specs, kind: cells})
     return replace(column, spec={kind: texts[0], **column.spec})
 
 
@@ -70,6 +68,21 @@ def _described(name: str, places: dict[str, int]) -> tuple[Spec | None, int | No
     return None, None
 
 
+def _described_in_words(place: int, names: Sequence[str]) -> tuple[Spec | None, int | None]:
+    """Match a header such as `STEP_TorqueMinTolerance` to the one other that names its quantity, `RES_FinalTorque`."""
+    own = words_in(names[place])
+    size = next((size for size in (2, 1) if len(own) > size and spec_of("".join(own[-size:])) in _FIRM), 0)
+    if not size:
+        return None, None
+    others = [i for i, name in enumerate(names) if own[-size - 1] in words_in(name) and not _ends_in_limit(name)]
+    kind = spec_of("".join(own[-size:]))
+    return (kind, others[0]) if len(others) == 1 and (size == 2 or kind is Spec.NOMINAL) else (None, None)
+
+
+def _ends_in_limit(name: str) -> bool:
+    return any(spec_of("".join(words_in(name)[-size:])) in LIMITS for size in (1, 2))
+
+
 def _holds(kind: Spec, column: SourceColumn, names_owner: bool) -> bool:
     """Say whether the cells bear the header out. `Speed max` is a limit only if it never changes."""
     if kind in (Spec.STATISTIC, Spec.ROLE):
@@ -77,11 +90,11 @@ def _holds(kind: Spec, column: SourceColumn, names_owner: bool) -> bool:
     sample = [text for text in column.sample() if not MISSING(text)]
     if kind is Spec.UOM:
         return bool(sample) and (names_owner or all(map(is_uom, sample)))
-    figures = kind not in NUMERIC_SPECS or all(is_number(text) or tolerance_in(text) for text in sample)
-    weak = kind in (Spec.MIN, Spec.MAX) or word(column.header).endswith(("lower", "upper", "target"))
+    figures = kind not in LIMITS or all(is_number(text) or tolerance_in(text) for text in sample)
+    weak = kind in (Spec.MIN, Spec.MAX) or word(column.header).endswith(("lower", "upper"))
     if weak:
         return figures and len(set(map(_value, sample))) == 1 and (len(sample) > 1 or names_owner)
-    return figures and len(set(sample)) <= max(len(sample) // 2, 1)
+    return figures and (names_owner or kind is Spec.BONUS or len(set(sample)) <= max(len(sample) // 2, 1))
 
 
 def _neighbour(place: int, columns: Sequence[SourceColumn]) -> int | None:

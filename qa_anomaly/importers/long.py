@@ -1,7 +1,7 @@
 """Pivots a table with a reading a row. A new unit starts when a characteristic repeats."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import polars as pl
 
 from qa_anomaly.core.plan import MOST_CHARACTERISTICS
 from qa_anomaly.core.units import key_of
-from qa_anomaly.errors import OptionError
+from qa_anomaly.errors import InputError, OptionError
 from qa_anomaly.importers import vocabulary as words
 from qa_anomaly.importers.bounds import MOST_CELLS, refuse_past
 from qa_anomaly.importers.context import ReadContext
@@ -20,10 +20,11 @@ from qa_anomaly.importers.numbers import is_number
 from qa_anomaly.importers.options import Role
 from qa_anomaly.importers.roles import roles_of, settled_role
 from qa_anomaly.importers.tables import SourceColumn, SourceTable
-from qa_anomaly.importers.tolerances import NUMERIC_SPECS, split_header
-from qa_anomaly.importers.vocabulary import Spec, spec_of
+from qa_anomaly.importers.tolerances import split_header
+from qa_anomaly.importers.vocabulary import LIMITS, Spec, spec_of
 from qa_anomaly.stats.arrays import Ints
 
+_OTHER_SPECS = (Spec.UOM, Spec.BONUS, Spec.NATURAL)
 _FORMAT_SPECS = {spec.value: spec for spec in Spec}
 
 
@@ -31,6 +32,8 @@ def naming_columns(table: SourceTable, context: ReadContext) -> list[int]:
     """Return the columns that say which characteristic a row measures. Only a long table has any."""
     columns = table.columns
     given = [i for i, each in enumerate(columns) if Role.CHARACTERISTIC in (each.role, context.role_given(each.header))]
+    if not given and context.options.layout == "long":
+        given = [i for i, each in enumerate(columns) if context.earlier.roles.get(each.header) is Role.CHARACTERISTIC]
     if given or context.options.layout == "wide":
         return given
     free = [i for i, each in enumerate(columns) if each.named and not each.spec and not context.role_given(each.header)]
@@ -43,7 +46,7 @@ def naming_columns(table: SourceTable, context: ReadContext) -> list[int]:
         serial = None
     serials = serial.cells.head(2000) if serial else None
     repeated = serials is not None and 3 * serials.n_unique() <= 2 * len(serials)
-    limits = any(spec_of(each.header) in NUMERIC_SPECS for each in columns)
+    limits = any(spec_of(each.header) in LIMITS for each in columns)
     if (
         values
         and context.plan.find(split_header(columns[values[0]].header)[0]) is not None
@@ -58,20 +61,30 @@ def naming_columns(table: SourceTable, context: ReadContext) -> list[int]:
         if distinct := [i for i in free if _names_each_row(columns[i])]:
             return distinct[:1]
         cause = "has other limits in each row, but no column that names each row's characteristic"
-        raise OptionError(f"{context.source} {cause}.", "characteristic_column")
+        headers = tuple(columns[i].header for i in free if _is_text(columns[i]))
+        if headers[1:]:  # such as a feature and an axis
+            return [
+                table.headers.index(context.ask("which column names the features?", "characteristic_column", headers))
+            ]
+        raise InputError(f"{context.source} {cause}. Export the results with their names.")
     if context.options.layout != "long" and not (values and repeated):
         return []
     texts = [
         i for i in free if _is_text(columns[i]) and not words.is_heading(columns[i].header) and _cycles(columns[i])
     ]
     found = strong or weak or [i for i in texts if not _is_uom_column(columns[i])]
+    if not found and context.options.layout:  # one unit, whose rows each have a name of their own
+        found = [i for i in free if _names_each_row(columns[i])]
     if not found and context.options.layout:
         raise OptionError(f"{context.source} has no column of characteristics.", "characteristic_column")
+    if not (strong or weak) and found[1:] and context.options.layout and context.is_proposal:
+        names = tuple(columns[i].header for i in found)
+        context.ask("which column names the characteristic?", "characteristic_column", names)
     return found[:1]
 
 
 def _limits_vary(columns: Sequence[SourceColumn]) -> bool:
-    limits = [each for each in columns if spec_of(each.header) in NUMERIC_SPECS - {Spec.MIN, Spec.MAX}]
+    limits = [each for each in columns if spec_of(each.header) in LIMITS - {Spec.MIN, Spec.MAX}]
     return len(limits) > 1 and any(len(set(filter(is_number, each.sample()))) > 1 for each in limits)
 
 
@@ -110,19 +123,29 @@ def pivoted(table: SourceTable, naming: Sequence[int], context: ReadContext) -> 
         if counts_rows and not context.role_given(each.header):
             roles[place] = Role.IGNORE
     measured = [each for each, role in zip(rest, roles, strict=True) if role is Role.MEASUREMENT]
+    _ask_about_unknown_columns(measured, specs, context)
     measured = [each for each in measured if each.role or context.role_given(each.header)] or measured
     if not measured:
         raise context.no_measurements("no column beside the names of the characteristics holds numbers")
     serial = _serials(rest, roles)
     names = _names([table.columns[place] for place in naming], context)
-    codes, titles = _numbered(names)
+    is_counter = serial is not None and len(names) == names.n_unique() > 1 and serial.to_list() == _counting(len(names))
+    if is_counter and not any(header in words.SERIAL for header in table.headers):  # `Item` numbers the rows
+        roles = [Role.IGNORE if each.cells is serial else role for each, role in zip(rest, roles, strict=True)]
+        serial = None
+    if serial is None and Spec.NOMINAL in specs:
+        names = _with_axis(
+            names, specs[Spec.NOMINAL], [each for each, role in zip(rest, roles, strict=True) if role is Role.TAG]
+        )
+    context.found["roles"] |= dict.fromkeys((table.columns[place].header for place in naming), Role.CHARACTERISTIC)
+    codes, titles = _numbered(_told_apart(names, serial, table))
     units = _units(serial, codes)
     count = int(units.max(initial=-1)) + 1
     refuse_past(MOST_CHARACTERISTICS, len(titles) * len(measured), "characteristics", context.source)
     refuse_past(MOST_CELLS, count * len(titles) * len(measured), "cells", context.source)
     columns = [
         fact
-        for each, role in zip(rest, roles, strict=True)
+        for each, role in zip(_with_missing_results(rest, roles, codes, specs), roles, strict=True)
         if each not in measured
         and (fact := _per_unit(each, Role.SERIAL if each.cells is serial else role, units, context))
     ]
@@ -130,21 +153,83 @@ def pivoted(table: SourceTable, naming: Sequence[int], context: ReadContext) -> 
     source[codes, units] = np.arange(len(codes))
     picks = pl.Series(source.ravel(), nan_to_null=True).cast(pl.Int64)
     spread = [(each, each.cells.gather(picks), each.rows[picks.fill_null(0).to_numpy()]) for each in measured]
-    described = {} if measured[1:] else {kind: specs[kind] for kind in specs if kind in (*NUMERIC_SPECS, Spec.UOM)}
+    described = {} if measured[1:] else {kind: specs[kind] for kind in specs if kind in (*LIMITS, *_OTHER_SPECS)}
     said = {kind: _distinct(cells, codes) for kind, cells in described.items()}
     for code, title in enumerate(titles):
         context.report(0.55)
         own = slice(code * count, (code + 1) * count)
         for each, cells, rows in spread:
-            steady = {kind: texts[code][0] for kind, texts in said.items() if len(texts[code]) == 1}
+            steady: dict[Spec, str] = {
+                kind: texts[code][0] for kind, texts in said.items() if len(texts[code]) == 1 and kind is not Spec.BONUS
+            }
             spec = {**split_header(each.header)[1], **each.spec, **steady}
             header = f"{title} {each.header}" if measured[1:] else title
             column = SourceColumn(header, cells[own], rows[own], spec, Role.MEASUREMENT)
-            for kind in [kind for kind, texts in said.items() if len(texts[code]) > 1]:
+            for kind in [kind for kind, texts in said.items() if texts[code] and kind not in steady]:
                 column = with_spec(column, kind, described[kind].gather(picks[own]), context)
-            only_judged = Role.LABEL in roles and not column.cells.count() and not column.spec  # a pass/fail step
-            columns += [] if only_judged and context.plan.find(header) is None else [column]
+            if Role.LABEL in roles and not column.cells.count() and not column.spec:  # a step that passes or fails
+                if context.plan.find(header) is None:
+                    continue
+                if context.plan[header].attribute:
+                    column = replace(column, cells=rest[roles.index(Role.LABEL)].cells.gather(picks[own]))
+            columns.append(column)
     return SourceTable(columns, "long", table.separator, np.unique(units[list(table.shifted)]).tolist())
+
+
+def _ask_about_unknown_columns(
+    numeric: Sequence[SourceColumn], specs: dict[Spec, pl.Series], context: ReadContext
+) -> None:
+    """Where the headings are not known, a column of limits cannot be told from one of readings."""
+    options = context.options
+    is_known = not options.column_marks and (specs or any(each.role for each in numeric))
+    if options.layout == "long" and context.is_proposal and not context.judging and numeric[1:] and not is_known:
+        for column in [each for each in numeric if not each.role and not context.role_given(each.header)][:1]:
+            context.ask_for_mark(f"what does {column.title} hold?", "column_marks", column.header, limits=True)
+
+
+def _counting(count: int) -> list[str]:
+    return list(map(str, range(1, count + 1)))
+
+
+def _with_axis(names: pl.Series, nominals: pl.Series, texts: Sequence[SourceColumn]) -> pl.Series:
+    """Add a column such as the axis to the names, where the rows of one name have different nominals without it."""
+
+    def is_steady(candidates: pl.Series) -> bool:
+        return pl.DataFrame({"name": candidates, "nominal": nominals}).n_unique() == candidates.n_unique()
+
+    joined = (names + " " + each.cells.fill_null("") for each in texts)
+    return names if is_steady(names) else next(filter(is_steady, joined), names).str.strip_chars()
+
+
+def _told_apart(names: pl.Series, serial: pl.Series | None, table: SourceTable) -> pl.Series:
+    """Put the test's number before a name that two tests share, as they would otherwise become two units."""
+    for column in table.columns:
+        if column.header in words.NUMBERING and column.cells is not serial and not column.cells.has_nulls():
+            pairs = pl.DataFrame({"number": column.cells, "name": names}).unique()
+            shared = pairs["name"].filter(pairs["name"].is_duplicated())
+            is_counter = (
+                len(pairs) == len(names) and 2 * len(shared) > len(pairs) and pairs["name"].n_unique() * 2 <= len(pairs)
+            )
+            if len(shared) and pairs["number"].n_unique() == len(pairs) and not is_counter:
+                return (column.cells + " " + names).zip_with(names.is_in(shared.implode()), names)
+    return names
+
+
+def _with_missing_results(
+    columns: Sequence[SourceColumn], roles: Sequence[Role], codes: Ints, specs: dict[Spec, pl.Series]
+) -> Iterator[SourceColumn]:
+    """Mark a reading whose result is missing, where most readings have one and this one should too."""
+    limits = [cells.is_not_null() for kind, cells in specs.items() if kind in LIMITS]
+    for column, role in zip(columns, roles, strict=True):
+        if role is Role.LABEL and column.header not in words.FAULT:
+            blank = column.cells.str.contains(f"^(?:{words.MISSING_MARKS})$").fill_null(True).to_numpy()
+            judged_elsewhere = np.isin(codes, codes[~blank])
+            is_due = np.any(limits, axis=0) if limits else np.bincount(codes)[codes] == 1
+            if 0 < 2 * blank.sum() <= len(blank) and any(text in words.GOOD for text in column.sample()):
+                column = replace(
+                    column, cells=column.cells.clone().scatter(np.flatnonzero(blank & (judged_elsewhere | is_due)), "?")
+                )
+        yield column
 
 
 def _split_off_specs(
@@ -156,7 +241,8 @@ def _split_off_specs(
         if (kind is Spec.UOM and not _is_uom_column(column)) or column.header in words.FAULT:
             kind = None
         if kind and (column.role or not settled_role(column, context)):
-            specs[kind] = column.cells
+            in_percent = "%" in column.header and kind in LIMITS
+            specs[kind] = column.cells.str.replace(r"(\d)$", "${1}%") if in_percent else column.cells
         else:
             rest.append(replace(column, role=column.role or (Role.MEASUREMENT if _is_value(column) else None)))
     return specs, rest

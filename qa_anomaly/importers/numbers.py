@@ -11,8 +11,9 @@ from statistics import median_low
 import numpy as np
 import polars as pl
 
+from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.plans.tolerances import NUMBER, plain_typography
-from qa_anomaly.core.readings import same_uom, value_of
+from qa_anomaly.core.readings import parse_reading, same_uom, value_of
 from qa_anomaly.importers.context import ReadContext
 from qa_anomaly.importers.tables import SourceColumn
 from qa_anomaly.importers.vocabulary import MISSING, SCALABLE, is_uom
@@ -42,7 +43,7 @@ def is_number(text: str | None) -> bool:
     """Say whether a cell is meant as a number, be it with a uom, in brackets or with its sign behind."""
     if not text or _PLAIN(text):
         return bool(text)
-    digits, rest = split_number(text.strip("()<>")) or ("", "")
+    digits, rest = split_number(text.strip("()<>≤≥= ")) or ("", "")
     code = len(rest) == 1 and rest.isalpha() and text == digits + rest and digits.isdigit()  # cavity 2A
     return bool(digits) and (rest in ("", "-") or (bool(is_uom(rest)) and not code))
 
@@ -107,6 +108,7 @@ class NumberStyle:
         """Return the mark that groups digits in this column's cells of the form 1,234 or 1.234, if any."""
         possible = "," if self.separator is None else ",."
         own = decimal_marks(sample)
+        chosen = context.options.decimal or (None if self.marks else context.earlier.decimal)
         for mark in possible:
             example = next((text for text in sample if _IS_EITHER[mark](text)), None)
             if mark in own:
@@ -115,8 +117,8 @@ class NumberStyle:
                 return mark
             if not example:
                 continue
-            if context.options.decimal:
-                return _GROUPING[context.options.decimal] if _GROUPING[context.options.decimal] in possible else ""
+            if chosen:
+                return _GROUPING[chosen] if _GROUPING[chosen] in possible else ""
             hundreds = any(re.fullmatch(r"-?[1-9]\d\d", text) for text in sample)  # 987 beside 1.012
             if self.marks == {_other(mark)} and (hundreds or self.separator is not None):
                 context.note("thousands", f"In {column.title}, {example} is read as {decimal_of_text(example, mark)}.")
@@ -138,9 +140,14 @@ def typical_of(sample: Sequence[str], thousands: str) -> float:
     return median_low(numbers) if numbers else math.nan
 
 
-def read_numbers(column: SourceColumn, uom: str, thousands: str, context: ReadContext) -> tuple[Floats, pl.Series]:
-    """Return the (n,) values, NaN where there is none, and texts that `parse_reading` reads as the same."""
-    texts = column.cells
+def read_numbers(
+    column: SourceColumn, judges: Sequence[Characteristic], thousands: str, context: ReadContext
+) -> tuple[Floats, pl.Series]:
+    """Return the (n,) values, NaN where there is none, and texts that `parse_reading` reads as the same.
+
+    `judges` are the characteristic as the file gives it and, if it is there, as the plan does.
+    """
+    texts, uom = column.cells, next((each.uom for each in judges if each.uom), "")
     numbers = texts.cast(pl.Float64, strict=False)
     all_cast = numbers.null_count() == texts.null_count()  # then none has a comma
     if not all_cast:
@@ -159,6 +166,10 @@ def read_numbers(column: SourceColumn, uom: str, thousands: str, context: ReadCo
         if sure.size and sure.max() < 100:  # 12.345 among 12,3 and 12,4 is no thousand
             thousands = ""
         normalised = {text: _normalised(text, uom, thousands) for text in texts.gather(places).unique()}
+        bounds = {text: bound for text in normalised if (bound := _bound_of(text, uom, thousands, judges))}
+        for text, bound in list(bounds.items())[:1]:
+            context.note("bound", f"In {column.title}, a reading such as {text} is taken as {bound}.")
+        normalised |= bounds
         rewritten = texts.gather(places).replace_strict(normalised, return_dtype=pl.String)
         read = {text: value_of(text, uom) for text in normalised.values()}
         values[places] = rewritten.replace_strict(read, return_dtype=pl.Float64).to_numpy()
@@ -182,6 +193,20 @@ def _normalised(text: str, uom: str, thousands: str) -> str:
         number, rest = -number, ""
     scaled = converted(number, rest, uom)
     return text if scaled is None or abs(scaled) > 1e100 else str(scaled)
+
+
+def _bound_of(text: str, uom: str, thousands: str, judges: Sequence[Characteristic]) -> str:
+    """Return the number in a reading such as <0.01, unless it would pass where the true value could fail."""
+    if not (found := re.fullmatch(r"([<≤>≥])=? ?(.+)", plain_typography(text))):
+        return ""
+    if math.isnan(value_of(bound := _normalised(found[2], uom, thousands), uom)):
+        return ""
+    for each in judges:
+        # What cannot be detected is taken to be no less than zero.
+        open_ended = not each.lower and value_of(bound, uom) > 0 if found[1] in "<≤" else each.upper is None
+        if each.has_tolerance and each.accepts(parse_reading(bound, uom)) and not open_ended:
+            return ""
+    return bound
 
 
 def _is_missing(text: str, context: ReadContext) -> bool:

@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import zip_longest
 
+import numpy as np
 import polars as pl
 
 from qa_anomaly.importers.options import Role
 from qa_anomaly.importers.vocabulary import Spec
-from qa_anomaly.stats.arrays import Ints
+from qa_anomaly.stats.arrays import Bools, Ints
 
 Cells = Sequence[str | None]
 
@@ -21,6 +23,30 @@ class Grid:
     rows: Ints  # each row's number in the file, from 1
     separator: str | None = None  # None where numbers were stored as numbers, so that a point is a decimal point
 
+    @property
+    def columns(self) -> list[int]:
+        """Return each column's number in the file, from 1. The frame names its columns by theirs, from 0."""
+        return [int(name) + 1 for name in self.cells.columns]
+
+    def filter(self, keep: Bools) -> "Grid":
+        return Grid(self.cells.filter(keep), self.rows[keep], self.separator)
+
+    def ends(self, count: int) -> "Grid":
+        """Return so many rows from either end."""
+        stop = max(len(self.rows) - count, count)
+        cells = pl.concat([self.cells[:count], self.cells[stop:]], rechunk=True)
+        return Grid(cells, np.concatenate([self.rows[:count], self.rows[stop:]]), self.separator)
+
+
+@dataclass(frozen=True, eq=False)
+class RawCells:
+    """Both ends of a grid, for the user to point at."""
+
+    source: str
+    grid: Grid
+    header_row: int | None = None
+    sheets: tuple[str, ...] = ()  # all those of its workbook
+
 
 @dataclass(frozen=True, eq=False)
 class SourceColumn:
@@ -32,6 +58,9 @@ class SourceColumn:
     named: bool = True  # False where the file gives it no header
     across: Cells = ()  # in a transposed file, the headers of the columns that its cells stand in
     use: str = ""  # what was taken from a column that is ignored from here on
+    unit_specs: Mapping[Spec, pl.Series] = field(default_factory=dict)  # limits and bonus that differ between units
+    number: int = 0  # its place among the file's columns, from 1, where units run down
+    is_made_up: bool = False  # the headings over the units of a transposed file, standing in for serials
     twin_of: str = ""  # its header in the file, where an earlier column has that too
 
     @property
@@ -58,6 +87,10 @@ class SourceTable:
     separator: str | None = None
     shifted: Sequence[int] = ()  # units whose cells do not line up with the header
     failure: str = ""  # a line such as "Result: FAIL" that speaks of several units together
+    ending: str = ""  # "result" or "end_row" where the file's last row closes it
+    asides: Sequence[tuple[int, Cells]] = ()  # the rows among the units that are none, with their numbers
+    part: str = ""  # the part number that the file names
+    date_order: str = ""  # where the format settles it
 
     @cached_property
     def headers(self) -> list[str]:
@@ -69,3 +102,17 @@ class SourceTable:
 
 def text_series(cells: Cells) -> pl.Series:
     return pl.Series("", cells, pl.String)
+
+
+def grid_of(rows: Sequence[Cells], numbers: Sequence[int], separator: str | None = None) -> Grid:
+    columns = {str(place): text_series(cells) for place, cells in enumerate(zip_longest(*rows))}
+    return Grid(pl.DataFrame(columns), np.array(numbers, int), separator)
+
+
+def address(row: int, column: int) -> str:
+    """Name a cell as a spreadsheet does, from numbers that start at 1. Row 0 gives the column's letters alone."""
+    letters = ""
+    while column:
+        column, rest = divmod(column - 1, 26)
+        letters = chr(65 + rest) + letters
+    return f"{letters}{row or ''}"

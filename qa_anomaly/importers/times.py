@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from qa_anomaly.importers.context import ReadContext
-from qa_anomaly.importers.tables import SourceColumn
-from qa_anomaly.importers.vocabulary import MISSING_MARKS
+from qa_anomaly.importers.tables import SourceColumn, SourceTable
+from qa_anomaly.importers.vocabulary import DATE, MISSING_MARKS
 from qa_anomaly.stats.arrays import blocks
 
 _MONTHS = (
@@ -24,7 +24,7 @@ _DATE = (
 )
 _CLOCK = (
     r"(?P<h>\d\d?)[:.-]?(?P<m>\d\d)(?:[:.-]?(?P<s>\d\d)(?:[.,](?P<f>\d+))?)?\s*(?P<half>[AaPp])?\.?(?:[Mm]\.?)?"
-    r"\s*(?P<zone>(?:Z|UTC|GMT|Uhr|[A-Z]{2,3}T)?\s*(?:[+-]\d\d(?::?\d\d)?)?)"
+    r"\s*(?P<zone>(?:Z|UTC|GMT|Uhr|[A-Z]{2,3}T)?\s*(?:[+-]\d\d?(?::?\d\d)?)?)"
 )
 _MOMENT = rf"^(?:{_NAME},? )??(?P<date>{_DATE})(?:[\sT/._,-]*{_CLOCK})?$"
 _IS_MOMENT = re.compile(_MOMENT).match
@@ -46,39 +46,71 @@ def is_time_number(text: str) -> bool:
     return any(low < number < high for low, high, *_ in _EPOCHS)
 
 
-def read_times(columns: Sequence[SourceColumn], context: ReadContext) -> pl.Series:
-    """Read one column of times, or one of dates and one of clock times."""
-    clocks = [each for each in columns if 2 * sum(map(bool, map(is_clock, each.sample()))) > len(each.sample())]
+def is_clock_number(text: str) -> bool:
+    return bool(re.fullmatch(r"(?:[01][0-9]|2[0-3])[0-5][0-9][0-5][0-9]", text.zfill(6)))
+
+
+def is_clock_column(column: SourceColumn) -> bool:
+    sample = column.sample()
+    as_numbers = bool(sample) and column.header not in DATE and all(map(is_clock_number, sample))
+    return as_numbers or 2 * sum(map(bool, map(is_clock, sample))) > len(sample)
+
+
+def read_times(
+    columns: Sequence[SourceColumn], table: SourceTable, context: ReadContext
+) -> tuple[pl.Series, pl.Series]:
+    """Read one column of times, or one of dates and one of clock times.
+
+    Return the times on this computer's clock, and the same as they are written, which no time zone changes.
+    """
+    if not columns:
+        nothing = pl.repeat(None, len(table), dtype=pl.Datetime("us"), eager=True)
+        return nothing, nothing
+    clocks = [each for each in columns if is_clock_column(each)]
     dated = next((each for each in columns if each not in clocks), columns[0])
-    texts = dated.cells
+    texts, sample = dated.cells, dated.sample()
+    if sample and all(len(text) == 6 and is_date(f"20{text}") for text in sample):
+        texts = "20" + texts
     if clocks and dated is not clocks[0]:
         days = texts.str.replace(r"[ T]00:00:00$", "")
-        texts = pl.select(pl.concat_str(days, clocks[0].cells, separator=" ", ignore_nulls=True)).to_series()
-        texts = texts.replace("", None)
+        joined = pl.concat_str(days, _clock_times(clocks[0], context), separator=" ", ignore_nulls=True)
+        texts = pl.select(joined).to_series().replace("", None)
     fraction = "%.f" if texts.str.contains(".", literal=True).any() else ""  # reading one takes seven times as long
-    times = texts.str.to_datetime(f"%Y-%m-%d %H:%M:%S{fraction}", time_unit="us", strict=False, cache=False)
-    if times.null_count() > texts.null_count() or (times.dt.year() < 1900).any():
-        sample = dated.sample()
-        counted = 2 * sum(map(is_time_number, sample)) > len(sample)
-        times = _from_numbers(texts) if counted else _from_texts(texts, dated.header, context)
-        faults = times.is_null() & ~texts.str.contains(f"^(?:{MISSING_MARKS})$").fill_null(True)
-        context.cell_problems(
-            replace(dated, cells=texts), faults.arg_true().to_numpy(), lambda _: "is not a date, and is left out"
-        )
-    return times
+    written = texts.str.to_datetime(f"%Y-%m-%d %H:%M:%S{fraction}", time_unit="us", strict=False, cache=False)
+    if written.null_count() == texts.null_count() and not (written.dt.year() < 1900).any():
+        return written, written
+    counted = 2 * sum(map(is_time_number, sample)) > len(sample)
+    written, in_utc = _from_numbers(texts) if counted else _from_texts(texts, dated.header, table, context)
+    faults = written.is_null() & ~texts.str.contains(f"^(?:{MISSING_MARKS})$").fill_null(True)
+    context.cell_problems(
+        replace(dated, cells=texts), faults.arg_true().to_numpy(), lambda _: "is not a date, and is left out"
+    )
+    return _on_this_clock(written).zip_with(in_utc, written) if in_utc.any() else written, written
 
 
-def _from_numbers(texts: pl.Series) -> pl.Series:
+def _clock_times(column: SourceColumn, context: ReadContext) -> pl.Series:
+    """Write clock times that are plain numbers, such as 80056, with colons."""
+    if not all(map(str.isdigit, sample := column.sample())):
+        return column.cells
+    has_seconds = any(len(text) > 4 or int(text) > 2359 for text in sample)
+    form = context.found["clock"] = "hhmmss" if has_seconds else context.setting("clock") or "hhmm"
+    digits = column.cells.str.zfill(len(form)).str.pad_end(6, "0")
+    return digits.str.replace(r"^(\d\d)(\d\d)(\d\d)$", "${1}:${2}:${3}")
+
+
+def _from_numbers(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Return the times, and which of them are in UTC."""
     numbers = texts.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
     micros = np.full(len(numbers), np.nan)
     for low, high, step, zero in _EPOCHS:
         inside = (low < numbers) & (numbers < high)
         micros[inside] = np.round(numbers[inside] * step + zero, -6 if zero else -3)
     times = pl.Series(micros).fill_nan(None).cast(pl.Int64).cast(pl.Datetime("us"))
-    return _on_this_clock(times) if (numbers > _EPOCHS[1][0]).any() else times
+    return times, pl.Series(numbers > _EPOCHS[1][0])
 
 
-def _from_texts(texts: pl.Series, header: str, context: ReadContext) -> pl.Series:
+def _from_texts(texts: pl.Series, header: str, table: SourceTable, context: ReadContext) -> tuple[pl.Series, pl.Series]:
+    """Return the times, and which of them are in UTC."""
     numbers = pl.col("h", "m", "s").cast(pl.Int8, strict=False).fill_null(0)
     found = []
     for block in blocks(len(texts), 50_000):
@@ -88,7 +120,7 @@ def _from_texts(texts: pl.Series, header: str, context: ReadContext) -> pl.Serie
         )
     parts = pl.concat(found)
     dates = parts["date"].drop_nulls().unique(maintain_order=True).to_list()
-    order = _order(dates, header, context)
+    order = _order(dates, header, table.date_order, context)
     day = pl.col("date").replace_strict({text: _day(text, order) for text in dates}, default=None, return_dtype=pl.Date)
     hour, minute, second = (pl.col(name).cast(pl.Int64) for name in "hms")
     half = pl.col("half").str.to_lowercase()
@@ -97,8 +129,8 @@ def _from_texts(texts: pl.Series, header: str, context: ReadContext) -> pl.Serie
     since_midnight = pl.duration(hours=hour, minutes=minute, seconds=second, microseconds=micros)
     valid = (hour <= 24) & (minute < 60) & (second <= 60)
     times = parts.select(pl.when(valid).then(day.cast(pl.Datetime("us")) + since_midnight)).to_series()
-    in_utc = parts["zone"].str.contains(r"^(?:Z|UTC|(?:UTC|GMT)?\s*[+-]00(?::?00)?)$")
-    return _on_this_clock(times).zip_with(in_utc, times) if in_utc.any() else times
+    in_utc = parts["zone"].str.contains(r"^(?:Z|UTC|(?:UTC|GMT)?\s*[+-]00?(?::?00)?)$")
+    return times, in_utc.fill_null(False)
 
 
 def _on_this_clock(times: pl.Series) -> pl.Series:
@@ -109,17 +141,31 @@ def _on_this_clock(times: pl.Series) -> pl.Series:
     return times + hours.replace_strict(offsets, default=timedelta(0), return_dtype=pl.Duration("us"))
 
 
-def _order(dates: Sequence[str], header: str, context: ReadContext) -> str:
+def _order(dates: Sequence[str], header: str, by_format: str, context: ReadContext) -> str:
+    """Return the order under which most of the dates exist. Where several serve equally and differ, ask."""
     if context.options.date_order == "ymd":
         return "ymd"
-    day_first, month_first = ([_day(text, order) for text in dates] for order in ("dmy", "mdy"))
-    if day_first.count(None) != month_first.count(None):
-        return "dmy" if day_first.count(None) < month_first.count(None) else "mdy"
-    differing = [text for text, one, other in zip(dates, day_first, month_first, strict=True) if one != other]
-    if context.options.date_order or all("." in text for text in differing):  # with points, the day comes first
-        return context.options.date_order or "dmy"
-    question = f"{differing[0]} in column {header} may have the day or the month first. Which is it?"
-    return context.ask(question, "date_order", ("dmy", "mdy"))
+    days = {order: [_day(text, order) for text in dates] for order in ("dmy", "mdy", "ymd")}
+    short = all(re.fullmatch(r"\d\d[-/]\d\d[-/]\d\d", text) for text in dates)  # the year may come first
+    if not short or (by_format != "ymd" and any(day and day.year > date.today().year for day in days["ymd"])):
+        del days["ymd"]
+    fewest = min(each.count(None) for each in days.values())
+    possible = [order for order, each in days.items() if each.count(None) == fewest]
+    differing = [
+        text for text, *read in zip(dates, *(days[order] for order in possible), strict=True) if len(set(read)) > 1
+    ]
+    if not differing:
+        if not possible[1:]:
+            context.found["date_order"] = possible[0]
+        return possible[0]
+    with_points = "dmy" if all("." in text for text in differing) else None
+    known = (context.options.date_order, by_format, with_points, context.earlier.date_order)
+    if order := next((each for each in known if each in possible), None):
+        return order
+    first = "the day or the month" if "ymd" not in possible else "the day, the month or the year"
+    return context.ask(
+        f"{differing[0]} in column {header} may have {first} first. Which is it?", "date_order", tuple(possible)
+    )
 
 
 def _day(text: str, order: str) -> date | None:

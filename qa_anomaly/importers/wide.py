@@ -13,28 +13,34 @@ from qa_anomaly.importers import vocabulary as words
 from qa_anomaly.importers.context import ReadContext, shortened, shortlist
 from qa_anomaly.importers.heads import Head, is_name, is_uom_row, lead
 from qa_anomaly.importers.numbers import is_number
+from qa_anomaly.importers.options import Mark, Role
 from qa_anomaly.importers.tables import Cells, Grid, SourceColumn, SourceTable
+from qa_anomaly.importers.tolerances import with_percent
 from qa_anomaly.importers.vocabulary import Spec, spec_of
 
 _HAS_NUMBER = r"^[(<>+\-−–]*[.,]?\d[\d.,' ]*\S*$"
 _LAST_ROWS = 60  # where a footer may stand
 
 
-def wide_table(grid: Grid, head: Head, context: ReadContext) -> SourceTable:
+def wide_table(grid: Grid, head: Head, marked: dict[Spec, Cells], context: ReadContext) -> SourceTable:
+    """`marked` are the rows of limits that the user has pointed out."""
     specs: dict[Spec, Cells] = {}
     for row in head.rows[: head.header.start]:
         if (kind := spec_of(lead(row))) and kind not in (Spec.MIN, Spec.MAX) and _covers(row, head):
             specs[kind] = row
     body, numbers = grid.cells[head.header.stop :], grid.rows[head.header.stop :]
     others = _RowClassifier(body, head, specs, context).others(numbers)
+    asides = list(zip(numbers[others].tolist(), body[others].rows(), strict=True)) if others else []
     cells = body.filter(~np.isin(np.arange(len(body)), others)) if others else body
     numbers = np.delete(numbers, others)
-    columns = [
-        SourceColumn(name or f"column {place + 1}", series, numbers, _spec_at(place, specs), named=bool(name))
-        for place, (name, series) in enumerate(zip(head.names, cells, strict=True))
-    ]
+    columns = []
+    for place, (name, series, number) in enumerate(zip(head.names, cells, grid.columns, strict=True)):
+        spec, role = _spec_at(place, specs | marked), Role.MEASUREMENT if place in head.readings else None
+        columns.append(
+            SourceColumn(name or f"column {place + 1}", series, numbers, spec, role, bool(name), number=number)
+        )
     columns, shifted = _without_overflow([each for each in columns if not _is_blank(each)], grid, head, context)
-    return SourceTable(columns, "wide", grid.separator, shifted)
+    return SourceTable(columns, "wide", grid.separator, shifted, asides=asides)
 
 
 def _covers(row: Cells, head: Head) -> bool:
@@ -47,7 +53,8 @@ def _covers(row: Cells, head: Head) -> bool:
 
 def _spec_at(place: int, specs: dict[Spec, Cells]) -> dict[Spec, str]:
     cells = {kind: row[place] for kind, row in specs.items() if kind not in (Spec.STATISTIC, Spec.SETTING)}
-    return {kind: cell for kind, cell in cells.items() if cell and cell.strip("-[]()") and spec_of(cell) is not kind}
+    said = {kind: cell for kind, cell in cells.items() if cell and cell.strip("-[]()") and not words.MISSING(cell)}
+    return {kind: with_percent(cell, lead(specs[kind])) for kind, cell in said.items() if spec_of(cell) is not kind}
 
 
 class _RowClassifier:
@@ -55,10 +62,12 @@ class _RowClassifier:
 
     def __init__(self, body: pl.DataFrame, head: Head, specs: dict[Spec, Cells], context: ReadContext) -> None:
         self._body, self._head, self._specs, self._context = body, head, specs, context
+        self._first_number = 0  # of the first unit's row
         self._header = [head.rows[row] for row in head.header]
         self._names = {words.word(name) for name in head.names if name}
         serials = (place for place, name in enumerate(head.names) if name in words.SERIAL or name in words.UNIT_NAME)
         self._serial = next(serials, None)
+        self._starts_with_readings = 0 in head.numeric and not words.is_heading(head.names[0])
         self._texts = [
             column
             for column in range(body.width)
@@ -69,6 +78,7 @@ class _RowClassifier:
         places = self._standing_out()
         rows: dict[int, Cells] = dict(zip(places, self._body[places].iter_rows(), strict=True))
         first, last = self._span_of_units(rows)
+        self._first_number = int(numbers[min(first, len(numbers) - 1)]) if len(numbers) else 0
         above = [spec_of(self._key(rows[place])) for place in range(first)]
         if Spec.ROLE in above:  # the project's own export, where all that follows is a unit, whatever its serial
             rows = {place: rows[place] for place in range(above.index(Spec.ROLE) + 1)}
@@ -76,12 +86,16 @@ class _RowClassifier:
         headers = 1 + sum(row in self._header for row in rows.values())
         keys = sum(bool(spec_of(key)) for key in repeats)
         others, left_out, footer = [], [], self._footer(rows)
+        described = self._rows_of_the_head(rows)
         for place, row in rows.items():
+            if self._is_marked_as_unit(row, numbers[place]):
+                continue
             kind = self._kind(row, repeats[self._key(row)] > headers, keys)
             if kind in (Spec.MIN, Spec.MAX) and (place >= first or Spec.STATISTIC in above):
                 kind = Spec.STATISTIC
-            if not kind and place in footer:
+            if not kind and (place in footer or place in described or self._is_named_statistic(row)):
                 kind = Spec.STATISTIC
+            first = max(first, described.stop)
             may_be_uoms = kind in (None, Spec.STATISTIC) and place < first and not self._is_like_a_serial(row)
             if may_be_uoms and is_uom_row(row, self._head.numeric):
                 kind = Spec.UOM
@@ -97,6 +111,24 @@ class _RowClassifier:
         if left_out:
             self._context.note("left out", f"These rows are no units, and are left out: {shortlist(left_out, 12)}.")
         return others
+
+    def _rows_of_the_head(self, rows: dict[int, Cells]) -> range:
+        """Return the rows down to the last one of limits above the units, such as `Drawing Id` before `Nominal`."""
+        stop = 0
+        for place in range(min(len(self._body), 20)):
+            if (row := rows.get(place)) is None or re.search(r"\d", self._key(row)):
+                return range(stop)
+            stop = place if spec_of(self._key(row)) in words.LIMITS - words.EXTREMES else stop
+        return range(0)
+
+    def _is_named_statistic(self, row: Cells) -> bool:
+        """Recognise a row such as `Thickness_Mean`, which has one number where a unit has many."""
+        named = any(spec_of("".join(words.words_in(lead(row))[-size:])) is Spec.STATISTIC for size in (1, 2))
+        return named and len(lead(row)) > 5 and not self._is_like_a_serial(row) and not self._has_facts(row)
+
+    def _is_marked_as_unit(self, row: Cells, number: int) -> bool:
+        marks = self._context.options.row_marks
+        return Mark.READINGS in (marks.get(lead(row)), marks.get(f"#{number}"))
 
     def _span_of_units(self, rows: dict[int, Cells]) -> tuple[int, int]:
         """Return the first and the last row that is surely a unit."""
@@ -120,9 +152,16 @@ class _RowClassifier:
         return range(start, end)
 
     def _key(self, row: Cells) -> str:
-        """Return the cell that would say LSL or Mean: the first, or the one in the place of the serial."""
+        """Return the cell that would say LSL or Mean: the serial's, the first, or the only text after readings."""
         serial = None if self._serial is None else row[self._serial]
-        return serial if serial and spec_of(serial) else lead(row)
+        if serial and spec_of(serial):
+            return serial
+        texts = [cell for place, cell in enumerate(row) if cell and place not in self._head.numeric]
+        return (
+            texts[0]
+            if len(texts) == 1 and is_number(lead(row)) and is_name(texts[0]) and self._starts_with_readings
+            else lead(row)
+        )
 
     def _standing_out(self) -> list[int]:
         """Return the rows without a number, those that start with a word such as LSL, and both ends."""
@@ -177,7 +216,11 @@ class _RowClassifier:
         cells = [words.word(cell or "") for cell in row]
         if any(cells == [words.word(cell or "") for cell in line] for line in self._header):
             return True
-        if 2 * len(self._names.intersection(cells)) > max(len(self._names), 2) and not self._numbers(row):
+        all_named = words.is_heading(lead(row)) and all(is_name(row[column]) for column in self._head.numeric)
+        all_named &= lead(row) not in words.TAG and not re.search(r"\d", lead(row)) and number > self._first_number
+        if not self._numbers(row) and (
+            all_named or 2 * len(self._names.intersection(cells)) > max(len(self._names), 2)
+        ):
             raise self._context.row_error(number, "a header with other columns begins. Split the file.")
         return False
 

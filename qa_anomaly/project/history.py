@@ -1,7 +1,7 @@
 """Imported units, which are history to learn from: reading files for a project, adding them, and withdrawing them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -9,31 +9,34 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Connection, Row, select
 
 from qa_anomaly.core.inspection import Entry
-from qa_anomaly.core.language import counted
+from qa_anomaly.core.language import counted, listed
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.plans.merging import merged_plan
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.errors import ConflictError, InputError
+from qa_anomaly.errors import ConflictError, InputError, OptionError
 from qa_anomaly.importers.options import Pasted, ReadOptions, Source
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
+from qa_anomaly.project.import_profiles import Confirmed, Profiles
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage.database import Database
-from qa_anomaly.project.storage.import_rows import active_imports, read_choices, unfinished_imports, write_choices
+from qa_anomaly.project.storage.import_profiles import read_profiles
+from qa_anomaly.project.storage.import_rows import active_imports, unfinished_imports
 from qa_anomaly.project.storage.rows import append, newest_id
 from qa_anomaly.project.storage.schema import approvals, imports, withdrawals
 from qa_anomaly.project.storage.settings import read_setting, write_setting
 
 if TYPE_CHECKING:
-    from qa_anomaly.core.measurements import Measurements, Remark
+    from qa_anomaly.core.measurements import Measurements
     from qa_anomaly.importers.interpreting import ParsedFile
+    from qa_anomaly.importers.judged_files import ToJudge
+    from qa_anomaly.importers.tables import RawCells
     from qa_anomaly.project.storage.import_writing import ImportWriter
 
-_Choices = Mapping[str, ReadOptions]  # by the shape of a file
+_PARTS = "imported part numbers"  # each with some of the imports that named it
 _TAG_NAMES = "imported tag names"
-_CHANGING_CHOICES = "Changing how files are read"  # needs the passphrase, as the stations read theirs the same way
 _NAMESAKE = "A file of this name was imported before. If this one holds the same units, withdraw the earlier import."
 
 
@@ -76,6 +79,7 @@ class ImportEffect:
 class History:
     def __init__(self, context: Context, audit: Audit, plans: Plans, access: Access) -> None:
         self._context, self._audit, self._plans, self._access = context, audit, plans, access
+        self.profiles = Profiles(context, audit, access)
 
     def import_files(
         self, *sources: Source, options: ReadOptions | None = None, progress: Progress = quietly
@@ -84,34 +88,62 @@ class History:
         return self.add_parsed(self.read(sources, options, part_of(progress, 0, 0.8)), part_of(progress, 0.8, 1))
 
     def read(
-        self, sources: Sequence[Source], options: ReadOptions | None = None, progress: Progress = quietly
+        self,
+        sources: Sequence[Source],
+        options: ReadOptions | None = None,
+        progress: Progress = quietly,
+        judging: bool = False,
+        show_cells: Callable[["RawCells"], object] = lambda _: None,
     ) -> list["ParsedFile"]:
-        """Parse files with the plan's names and the remembered choices, and store nothing."""
+        """Parse files by the project's profiles and the plan's names, and store nothing."""
         from qa_anomaly.importers.files import read_sources
 
         with self._context.database.read() as connection:
-            plan, remembered = self._plans.read(connection), read_choices(connection)
-        return read_sources(sources, options, progress, plan, remembered)
+            plan, profiles = self._plans.read(connection), read_profiles(connection)
+        return read_sources(sources, options, progress, plan, profiles, judging, show_cells)
 
     def effect_of(self, files: Sequence["Measurements"]) -> ImportEffect:
         """Say what adding the files would do. Raises where one contradicts the plan."""
         with self._context.database.read() as connection:
             before, has_model = self._plans.read(connection), _has_model(connection)
-        new = _unknown(self._context.database, files)
+        new = _unknown(self._context.database, files, self._plans.current())
         after = _planned(before, list(new.values()), has_model)
         known = tuple(each.source for each in files if each not in new)
         notes = dict.fromkeys(rest.notes[-1].text for whole, rest in new.items() if rest is not whole)
         return ImportEffect(before, after.names[len(before.names) :], known, tuple(notes))
 
     def add(self, measurements: "Measurements", progress: Progress = quietly) -> Imported:
-        return self._add([measurements], {}, progress)[0]
+        return self._add([measurements], [], progress)[0]
 
     def add_parsed(self, parsed_files: Sequence["ParsedFile"], progress: Progress = quietly) -> list[Imported]:
-        """Add all the files or none, and remember the choices that they were read with."""
+        """Add all the files or none, and store how they were read as import profiles."""
         from qa_anomaly.importers.files import settled
 
-        choices = {shape: options for each in parsed_files for shape, options in each.lasting.items()}
-        return self._add(settled(parsed_files), choices, progress)
+        files = settled(parsed_files)
+        self.check_parts(parsed_files)
+        return self._add(files, _confirmed(parsed_files), progress)
+
+    def confirm(self, parsed_files: Sequence["ParsedFile"]) -> list[str]:
+        """Store how these files were read as import profiles, without their units. Return the profiles' names."""
+        from qa_anomaly.importers.files import settled
+
+        settled(parsed_files)
+        return self.profiles.confirm(_confirmed(parsed_files))
+
+    def check_parts(self, parsed_files: Sequence["ParsedFile"], judging: bool = False) -> None:
+        """Refuse a file that names another part number than the project has, unless the user has named that part."""
+        unsure = [each.measurements for each in parsed_files if each.measurements.part and not each.options.part]
+        if not unsure:
+            return
+        with self._context.database.read() as connection:
+            part, known = self._plans.read(connection).part, _part_numbers(connection)
+        is_named = judging and part not in ("", self._context.database.name)  # a new plan is called after its project
+        keys = {name_key(each) for each in (*known, part, *part.split())}
+        for file in unsure:
+            if (known or is_named) and name_key(file.part) not in keys:
+                ours = listed([*([part] if is_named else []), *(each for each in known if each != part)], 4)
+                cause = f"{file.source} is for part {file.part}, but this project is for {ours}"
+                raise OptionError(f"{cause}. If it is the same part, name it.", "part", choices=(file.part,))
 
     def imports(self) -> list[Import]:
         """List the imports, the oldest first and withdrawn ones included."""
@@ -138,41 +170,40 @@ class History:
                 count += row.unit_count
         return count
 
-    def entries_from(self, path: Source, options: ReadOptions | None = None) -> list[Entry]:
+    def entries_from(
+        self, path: Source, options: ReadOptions | None = None, progress: Progress = quietly
+    ) -> list[Entry]:
         """Return a file's units, ready to be judged."""
-        return self.to_inspect(path, options)[0]
+        return [entry for file in self.to_judge(path, options, progress).files for entry in file.entries()]
 
-    def to_inspect(self, path: Source, options: ReadOptions | None) -> tuple[list[Entry], list["Remark"], bool]:
-        """Return the entries, the remarks on reading them, and whether each unit has one line to itself."""
-        from qa_anomaly.core.measurements import remarks_for_judging
-        from qa_anomaly.importers.files import settled
+    def to_judge(self, path: Source, options: ReadOptions | None = None, progress: Progress = quietly) -> "ToJudge":
+        """Read a file strictly, by a profile or by the plan's names. Raises where it fits neither."""
+        from qa_anomaly.importers.judged_files import to_judge
 
-        files = settled(parsed := self.read([path], options))
-        remarks = remarks_for_judging(files, self._plans.current())
-        by_line = all(each.table.layout == "wide" and each.table.separator is not None for each in parsed)
-        return [entry for file in files for entry in file.entries()], remarks, by_line
+        parsed_files = self.read([path], options, progress, judging=True)
+        self.check_parts(parsed_files, judging=True)
+        return to_judge(parsed_files, self._plans.current())
 
-    def _add(self, files: Sequence["Measurements"], choices: _Choices, progress: Progress) -> list[Imported]:
+    def _add(self, files: Sequence["Measurements"], confirmed: Confirmed, progress: Progress) -> list[Imported]:
         from qa_anomaly.project.storage.import_writing import ImportWriter
 
         while True:
             writer = ImportWriter(self._context.database, self._context.stamp())
             try:
-                return self._store(writer, files, choices, progress)
+                return self._store(writer, files, confirmed, progress)
             except ConflictError:  # it starts again after another's change, as long as that leaves nothing behind
                 if writer.has_begun:
                     raise
 
     def _store(
-        self, writer: "ImportWriter", files: Sequence["Measurements"], choices: _Choices, progress: Progress
+        self, writer: "ImportWriter", files: Sequence["Measurements"], confirmed: Confirmed, progress: Progress
     ) -> list[Imported]:
-        fresh = _unknown(self._context.database, files)
+        fresh = _unknown(self._context.database, files, self._plans.current())
         new = list(fresh.values())
         with self._context.database.read() as connection:
             before, had_model = self._plans.read(connection), _has_model(connection)
             tag_names = _tag_names(connection, new)
-            if _changes_choices(read_choices(connection), choices):
-                self._access.require(connection, _CHANGING_CHOICES)
+            self.profiles.authorise(connection, confirmed)
         if (plan := _planned(before, new, had_model)) != before:
             self._access.check("Editing the plan")  # now, and not only once all is stored
         writer.add(new, plan, tag_names, progress)
@@ -180,20 +211,16 @@ class History:
             current, has_model = self._plans.read(connection), _has_model(connection)
             unchanged = (current, has_model) == (before, had_model)
             self._plans.write(connection, plan if unchanged else _planned(current, new, has_model))
-            self._remember(connection, choices)
+            self.profiles.store(connection, confirmed)
+            if parts := {each.part: import_id for import_id, each in enumerate(new, writer.first_id) if each.part}:
+                stored = read_setting(connection, _PARTS, dict[str, list[int]]) or {}
+                write_setting(
+                    connection, _PARTS, stored | {part: [*stored.get(part, [])[:9], at] for part, at in parts.items()}
+                )
             if tag_names != _tag_names(connection, []):
                 write_setting(connection, _TAG_NAMES, tag_names)
             self._audit.record_many(connection, "import", [(each.source, "", f"{len(each):,} units") for each in new])
         return [_imported(each, fresh.get(each), before) for each in files]
-
-    def _remember(self, connection: Connection, choices: _Choices) -> None:
-        before = read_choices(connection)
-        after = {shape: options for shape, options in {**before, **choices}.items() if options != ReadOptions()}
-        if _changes_choices(before, choices):
-            self._access.require(connection, _CHANGING_CHOICES)
-            self._audit.record(connection, "import choices", "How files are read", after="changed")
-        if after != before:
-            write_choices(connection, after)
 
 
 def _imported(file: "Measurements", added: "Measurements | None", before: Plan) -> Imported:
@@ -204,14 +231,11 @@ def _imported(file: "Measurements", added: "Measurements | None", before: Plan) 
     return Imported(file.source, len(added), False, new, problems, notes)
 
 
-def _changes_choices(before: _Choices, choices: _Choices) -> bool:
-    return any(options.chosen != before.get(shape, ReadOptions()).chosen for shape, options in choices.items())
-
-
-def _unknown(database: Database, files: Sequence["Measurements"]) -> dict["Measurements", "Measurements"]:
+def _unknown(database: Database, files: Sequence["Measurements"], plan: Plan) -> dict["Measurements", "Measurements"]:
     """Map each file that the project does not have to the units of it that are new."""
     from qa_anomaly.core.measurements import Remark
     from qa_anomaly.project.storage.chunks import units_repeated
+    from qa_anomaly.project.storage.import_overlap import repeated_units
 
     seen, namesakes, new = set(), defaultdict[str, list[Row[Any]]](list), {}
     with database.read() as connection:
@@ -231,7 +255,26 @@ def _unknown(database: Database, files: Sequence["Measurements"]) -> dict["Measu
             elif repeated < len(each):
                 note = Remark("grown", f"Its first {repeated:,} units were imported from an earlier file of this name.")
                 new[each] = replace(each.take(slice(repeated, None)), notes=(*each.notes, note))
+    for (whole, rest), mask in zip(
+        list(new.items()), repeated_units(database, list(new.values()), active, plan), strict=True
+    ):
+        if len(rest) and mask.all():
+            del new[whole]
+        elif mask.any():
+            note = Remark("overlap", f"{counted(int(mask.sum()), 'unit')} that another import has too will count once.")
+            new[whole] = replace(rest.take((~mask).nonzero()[0]), notes=(*rest.notes, note))
     return new
+
+
+def _confirmed(parsed_files: Sequence["ParsedFile"]) -> Confirmed:
+    return [(each.proposal, each.profile) for each in parsed_files]
+
+
+def _part_numbers(connection: Connection) -> list[str]:
+    """Return the part numbers that the imported files named, without those whose imports were withdrawn."""
+    stored = read_setting(connection, _PARTS, dict[str, list[int]]) or {}
+    withdrawn = set(connection.scalars(select(withdrawals.c.import_id)))
+    return [part for part, import_ids in stored.items() if not withdrawn.issuperset(import_ids)]
 
 
 def _has_model(connection: Connection) -> bool:

@@ -1,60 +1,71 @@
-"""Inspecting the units of a file, however large, so that a run that was cut short can be taken up again."""
+"""Inspects the units of a file, however large. Each is recorded once, so a run that was cut short can go on."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import count, islice
+from itertools import islice
+from pathlib import Path
 
 from qa_anomaly.core.inspection import Entry, Inspection, new_key
 from qa_anomaly.core.judging import accepted
-from qa_anomaly.core.measurements import Measurements, remarks_for_judging
+from qa_anomaly.core.measurements import Measurements
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.errors import StorageError
-from qa_anomaly.importers.files import settled
-from qa_anomaly.importers.interpreting import ParsedFile
+from qa_anomaly.importers.options import Pasted, ReadOptions, Source
 from qa_anomaly.project.inspections import batch_size
+from qa_anomaly.project.measurement_keys import keys_of, measured_again, recorded_keys
 from qa_anomaly.project.records import ProjectRecords
-from qa_anomaly.project.storage import documents
 from qa_anomaly.project.storage.unit_histories import open_holds
 from qa_anomaly.stats.arrays import blocks
 
-_RUN_LETTERS = 24
-
 
 class FileToInspect:
-    """A unit's key is that of the run, and its place in the file. A run is unfinished while its last key is missing."""
-
-    def __init__(self, project: ProjectRecords, tables: Sequence[ParsedFile], tags: Mapping[str, str]) -> None:
-        state = project.state()
-        self._project, self._inspections = project, project.inspections
-        self._files, self._tags = settled(tables), tags
-        self.remarks = [each.text for each in remarks_for_judging(self._files, state.plan)]
+    def __init__(
+        self,
+        project: ProjectRecords,
+        path: Source,
+        options: ReadOptions | None,
+        tags: Mapping[str, str],
+        progress: Progress = quietly,
+    ) -> None:
+        read, state = project.history.to_judge(path, options, progress), project.state()
+        if read.unfinished:
+            raise read.unfinished
+        self._project, self._files, self._tags = project, read.files, tags
+        self.remarks = [each.text for each in read.remarks]
         for file in filter(len, self._files):
             accepted(state.plan, _likeliest_refused(file))  # now, and not after earlier batches
-        self._count = sum(map(len, self._files))
+        self._keys = keys_of(state.plan, self._files)
+        self._written = None if isinstance(path, Pasted) else Path(path).stat().st_mtime
         self._batch = batch_size(max(len(each.characteristics) for each in self._files))
-        self._run, self._earlier = new_key()[:_RUN_LETTERS], 0  # the units that a run before this one recorded
-        if self._count > self._batch:
-            # Under another plan or model, the earlier verdicts would be out of date, so all units are judged anew.
-            basis = state.plan.version, state.in_force and state.in_force.version, tags
-            how = [(each.measurements.source, each.measurements.fingerprint, each.options.chosen) for each in tables]
-            runs = (documents.checksum(repr((number, basis, how)))[:_RUN_LETTERS] for number in count())
-            self._run = next(run for run in runs if not self._inspections.has_key(_key(run, self._count - 1)))
-            self._earlier = self._recorded()
-        if self._earlier:
-            self.remarks.append(f"The first {self._earlier:,} units were recorded by a run that was cut short.")
 
     def record(self, take: Callable[[list[Inspection]], object], progress: Progress = quietly) -> None:
-        """Judge and record the units, and give `take` each batch once it is committed."""
-        entries = self._entries()
+        """Judge and record the units, and give `take` each batch once it is committed.
+
+        A unit that is on record gives that inspection, unless its verdict is out of date.
+        """
+        keys, count, known = iter(self._keys), len(self._keys), 0
+        entries = (entry for file in self._files for entry in file.entries(self._tags, keys))
         with self.noting_how_far():
-            for block in blocks(self._count, self._batch):
-                share = part_of(progress, block.start / self._count, block.stop / self._count)
-                batch = self._inspections.record(list(islice(entries, self._batch)), share)
-                take(self._heeding_later_holds(batch) if block.start < self._earlier else batch)
+            for block in blocks(count, self._batch):
+                state = self._project.state()
+                batch = list(islice(entries, self._batch))
+                if state.inspection_count:
+                    batch = measured_again(
+                        self._project, batch, self._written, set(self._keys[block]) - {self._keys[-1]}
+                    )
+                recorded = self._project.inspections.record(
+                    batch, part_of(progress, block.start / count, block.stop / count)
+                )
+                basis = state.plan.version, state.in_force.version if state.in_force else None
+                if any(each.id <= state.inspection_count for each in recorded):
+                    recorded = self._up_to_date(recorded, batch, basis, state.inspection_count)
+                known += sum(each.id <= state.inspection_count for each in recorded)
+                take(recorded)
+        if known:
+            self.remarks.append(f"{known:,} of the {count:,} units were on record already, and are not recorded again.")
 
     @contextmanager
     def noting_how_far(self) -> Iterator[None]:
@@ -65,44 +76,53 @@ class FileToInspect:
             stop.add_note(self._how_far())
             raise
 
-    def _heeding_later_holds(self, batch: list[Inspection]) -> list[Inspection]:
-        """Judge again each unit that passed in the earlier run and has been stopped since."""
-        passed = [each for each in batch if each.verdict is not Verdict.INSPECT]
+    def _up_to_date(
+        self, recorded: list[Inspection], entries: list[Entry], basis: tuple[int, int | None], newest: int
+    ) -> list[Inspection]:
+        """Judge again each unit that was judged by another plan or model, or that passed and has been stopped since."""
+        record, suffix = self._project.inspections.record, f"-by-{basis[0]}-{basis[1] or 0}"
+        outdated = [
+            i
+            for i, each in enumerate(recorded)
+            if each.id <= newest and (each.plan_version, each.model_version) != basis
+        ]
+        for place, anew in zip(
+            outdated, record([replace(entries[i], key=entries[i].key + suffix) for i in outdated]), strict=True
+        ):
+            recorded[place] = anew
+        last = entries[-1]
+        if last.key == self._keys[-1] and self._is_another_unit(last, recorded[-1]):
+            (recorded[-1],) = record([replace(last, key=f"{last.key}-at-{self._written}")])
+        passed = [i for i, each in enumerate(recorded) if each.id <= newest and each.verdict is not Verdict.INSPECT]
         with self._project.database.read() as connection:
-            held = open_holds(connection, [name_key(each.serial) for each in passed])
+            held = open_holds(connection, [name_key(recorded[i].serial) for i in passed])
+        own_keys = set(self._keys) if held else set()
         for unit in self._project.holds.records(list(held)):
-            if unit.held_by and unit.held_by.entry.key.startswith(self._run):  # a later row of the file says so
+            if unit.held_by and unit.held_by.entry.key in own_keys:  # a later row of this file says so
                 del held[name_key(unit.serial)]
-        stale = [each for each in passed if name_key(each.serial) in held]
-        anew = self._inspections.record([replace(each.entry, key=new_key()) for each in stale])
-        instead = {old.id: new for old, new in zip(stale, anew, strict=True)}
-        return [instead.get(each.id, each) for each in batch]
+        stopped = [i for i in passed if name_key(recorded[i].serial) in held]
+        for place, anew in zip(stopped, record([replace(entries[i], key=new_key()) for i in stopped]), strict=True):
+            recorded[place] = anew
+        return recorded
 
-    def _entries(self) -> Iterator[Entry]:
-        keys = (_key(self._run, place) for place in count())
-        for file in self._files:
-            yield from file.entries(self._tags, keys)
-
-    def _recorded(self) -> int:
-        """Count the units on record. Batches are committed in order, so a bisection finds the end."""
-        return bisect_left(range(self._count), True, key=lambda at: not self._inspections.has_key(_key(self._run, at)))
+    def _is_another_unit(self, entry: Entry, recorded: Inspection) -> bool:
+        """Without a serial or a time, only the file's own time tells a unit from an earlier one that read the same."""
+        is_nameless = entry.measured_at is None and not self._files[-1].facts["serial"][-1]
+        return is_nameless and (self._written or 0) > recorded.time.timestamp()
 
     def _how_far(self) -> str:
         with suppress(StorageError):
-            if (done := self._recorded()) == self._count:
-                return "All units are recorded. Inspecting the file again would add an attempt at each."
+            if (done := len(recorded_keys(self._project, self._keys))) == len(self._keys):
+                return "All units are recorded."
             if not done:
                 return "No unit was recorded."
-            return f"{done:,} of {self._count:,} units are recorded. Inspect the file again to record just the rest."
-        return "Some units may be recorded. Look at the latest ones before you inspect the file again."
+            return (
+                f"{done:,} of {len(self._keys):,} units are recorded. Inspect the file again to record just the rest."
+            )
+        return "Some units may be recorded. Inspect the file again to record just the rest."
 
 
 def _likeliest_refused(file: Measurements) -> Entry:
     """Return an entry with the longest serial, the only thing by which one unit can be refused alone."""
-    serials = file.serials.fill_null("")
-    longest = serials[serials.str.len_chars().arg_max() or 0]
-    return Entry(longest or "?", {each.name: "" for each in file.characteristics})
-
-
-def _key(run: str, place: int) -> str:
-    return f"{run}{place:08x}"
+    serials = file.judged_serials
+    return Entry(serials[serials.str.len_chars().arg_max() or 0], {each.name: "" for each in file.characteristics})

@@ -94,7 +94,7 @@ class Project(ProjectRecords):
         """Read a file or a folder. Call `record` on the result to judge its units."""
         from qa_anomaly.project.inspected_files import FileToInspect
 
-        return FileToInspect(self, self.history.read([path], options, progress), tags or {})
+        return FileToInspect(self, path, options, tags or {}, progress)
 
     def fit(self, settings: FitSettings | None = None, progress: Progress = quietly) -> tuple[int, "Draft"]:
         """Fit and store a draft. Return its version, for `approve`, and the draft."""

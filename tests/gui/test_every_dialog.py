@@ -20,7 +20,8 @@ MANUAL_PAGES = {
     "import": "Importing",
     "imports": "Importing",
     "report": "Reports",
-    "watch": "Units and holds",
+    "profiles": "Importing",
+    "watch": "The watched folder",
     "passphrase": "The Station",
 }
 

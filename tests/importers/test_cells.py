@@ -31,9 +31,7 @@ def test_numbers_are_read_as_they_are_meant(read, cells, values):
     assert ([row[0] for row in found.values], found.problems) == (values, [])
 
 
-@pytest.mark.parametrize(
-    "stray", ["OVER", "inf", "12..3", "1 2", "0.394 in", "<0.5", "1e999", "1e-99999", "10²", "5-6"]
-)
+@pytest.mark.parametrize("stray", ["OVER", "inf", "12..3", "1 2", "0.394 in", "<", "1e999", "1e-99999", "10²", "5-6"])
 def test_a_stray_cell_is_missing_and_listed_and_the_column_stays_a_measurement(read, stray):
     found = read(table("Bore [mm]", "10.1", stray, "10.3"))
     assert found.values == [[10.1], [None], [10.3]]

@@ -36,7 +36,8 @@ def failed(found):
 @pytest.mark.parametrize("text", SECOND_FAILS.values(), ids=SECOND_FAILS)
 def test_a_unit_that_its_file_marks_as_failed_is_failed_at_source(read, text):
     found = read(text)
-    assert (found.names, found.values, failed(found)) == (["Bore"], [[1.5], [1.5]], [False, True])
+    assert (found.names[0], [row[0] for row in found.values], failed(found)) == ("Bore", [1.5, 1.5], [False, True])
+    assert found.names[1:] == (["Scratch"] if text.startswith(COUNTED) else [])
 
 
 @pytest.mark.parametrize(

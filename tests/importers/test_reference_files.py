@@ -77,3 +77,31 @@ def test_the_textbook_tables_have_serials_and_tags(read, reference):
 
 def test_the_sensor_s_own_failed_checks_count_against_its_units(read, reference):
     assert all(each.failed_at_source for each in read(reference / "files" / "gocator_raw.csv").whole.entries())
+
+
+MORE_REFUSED = {"mitutoyo_qv_sample2.txt": "fixed-width report", "takaya_bot.ATD": "Takaya"}
+
+
+def test_every_further_file_gives_its_right_reading_or_an_allowed_refusal(read, reference):
+    folder = reference / "more_files"
+    for name, expected in json.loads((folder / "expected.json").read_text("utf-8"))["files"].items():
+        if name in MORE_REFUSED:
+            assert expected["clear_refusal_is_right_too"]
+            with pytest.raises(InputError, match=MORE_REFUSED[name]):
+                read(folder / name)
+        else:
+            check_further(name, read(folder / name), expected["right_reading"])
+
+
+def check_further(name, found, right):
+    count, first = right.get("characteristic_items", right.get("characteristics")), right.get("first_values", [])
+    assert (name, len(found.values), found.serials[0]) == (name, right["units"], right["first_serial"])
+    assert isinstance(count, str) or len(found.names) == count, name
+    assert found.values[0][: len(first)] == first, name
+    for each in right["some"]:
+        at = found.names.index(each["name"])
+        assert found.limits[at] == (each["lower"], each["upper"]), (name, each)
+        assert found.values[0][at] == each.get("value", found.values[0][at]), (name, each)
+    defective = right.get("defective", right.get("status", {}).get("FAIL", 0))
+    assert found.defective.count(True) == defective, name
+    assert "uom" not in right or set(found.uoms) == {right["uom"] or ""}, name

@@ -1,5 +1,7 @@
 """Files into a project: matching, conflicts, all or nothing, remembered choices and withdrawal."""
 
+from hashlib import sha256
+
 import numpy as np
 import pytest
 
@@ -74,11 +76,13 @@ def test_choices_are_remembered_for_the_next_file_of_that_shape(project):
 
 def test_the_choices_that_format_1_stored_still_apply(project):
     file = Pasted("Bore,Noise\n1.5,0.1\n")
-    (shape,) = project.history.read([file])[0].lasting
+    shape = sha256(b"bore\nnoise").hexdigest()[:16]
     stored = {"serial_column": None, "roles": {"Noise": "ignore"}, "missing": [], "appended": "", "forget": False}
     with project.database.write() as connection:
         write_setting(connection, "import choices", {shape: stored})
     assert project.history.import_files(file)[0].new_characteristics == ("Bore",)
+    (profile,) = project.history.profiles.all()
+    assert (profile.signature.header, profile.chosen.roles) == (("Bore", "Noise"), {"Noise": "ignore"})
 
 
 def test_a_short_file_is_read_as_the_long_one_of_its_shape_was(project):
@@ -126,4 +130,4 @@ def test_a_log_that_has_grown_adds_only_its_new_units(project, tmp_path):
     assert project.units().facts["serial"].to_list()[1:] == [f"S{number}" for number in range(6)]
     log.write_text("\n".join(rows).replace("1.1", "1.9"))
     (changed,) = project.history.import_files(log)
-    assert (changed.units, "withdraw the earlier import" in changed.notes[-1]) == (6, True)
+    assert (changed.units, "withdraw the earlier import" in changed.notes[-2]) == (1, True)

@@ -55,9 +55,9 @@ def test_a_file_that_was_cut_short_goes_on_from_there(planned):
     assert stop.value.__notes__[0].startswith("16 of 30 units are recorded")
     found, remarks = inspected(planned)
     assert [(each.id, each.serial) for each in found] == list(enumerate(SERIALS, 1))
-    assert found[0].verdict == "INSPECT" and "first 16 units" in remarks[0]
-    again, remarks = inspected(planned)  # a finished file is inspected anew
-    assert ([each.id for each in again], remarks) == (list(range(31, 61)), [])
+    assert found[0].verdict == "INSPECT" and "16 of the 30 units" in remarks[0]
+    again, remarks = inspected(planned)
+    assert again == found and "30 of the 30 units" in remarks[0]
 
 
 def test_a_unit_that_was_held_after_the_cut_is_not_shown_as_ok_again(planned):

@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 from qa_anomaly import Characteristic, Project
-from qa_anomaly.importers.options import WATCH_PATIENCE
+from qa_anomaly.importers.options import WATCH_PATIENCE, ReadOptions
 from qa_anomaly.project.watching import FolderWatch
 
 HEADER = "Serial,Bore,Length\n"
@@ -65,7 +65,7 @@ def test_each_unit_is_judged_once_as_a_file_grows_is_overwritten_and_is_copied(s
     stand.write(HEADER + "A,10.0,25.2\n")
     assert stand.wait(WAIT) == [("A", "OK")]
     stand.write("B,10.2,25.2\n", mode="a")
-    assert stand.wait(2) == [("B", "INSPECT")]
+    assert stand.wait(WAIT) == [("B", "INSPECT")]
     stand.write(HEADER + "C,10.0,25.2\nA,10.0,25.9\n")
     assert stand.wait(15) == [("C", "OK"), ("A", "INSPECT")]
     shutil.copy(stand.folder / "results.csv", stand.folder / "copy.csv")
@@ -75,6 +75,7 @@ def test_each_unit_is_judged_once_as_a_file_grows_is_overwritten_and_is_copied(s
 
 @pytest.mark.parametrize("seconds", [2, 15])
 def test_a_restart_repeats_nothing_and_misses_nothing(stand, seconds):
+    stand.restart(options=ReadOptions(ending="line"))
     stand.write(HEADER + "A,10.0,25.2\nA2,10.0,25.2\n")
     stand.write(HEADER + "B,10.0,25.2\nB2,10.0,25.2\n", "other.csv")
     assert len(stand.wait(seconds)) == 4
@@ -103,7 +104,7 @@ def test_a_finished_file_is_not_read_after_a_restart_unless_the_project_has_lost
 def test_equal_rows_and_rows_without_a_serial_are_each_a_unit(stand):
     stand.write("Bore,Length\n10.0,25.2\n10.0,25.2\n", "bare.csv")
     stand.write(HEADER + "A,10.0,25.2\nA,10.0,25.2\n")
-    assert len(stand.wait(2)) == 4
+    assert len(stand.wait(WAIT)) == 4
     stand.write("10.0,25.2\n", "bare.csv", "a")
     assert len(stand.wait(15)) == 1
 
@@ -311,6 +312,7 @@ def test_a_folder_that_drops_out_is_shown_and_taken_up_again(stand, tmp_path):
 
 def test_units_come_again_until_they_are_on_record_and_a_backlog_comes_in_order(stand):
     stand.write(HEADER + "".join(f"N{number},10.0,25.2\n" for number in range(450)))
+    stand.restart(options=ReadOptions(ending="line"))
     stand.wait(1)
     assert stand.watch.look() == stand.watch.look() != []
     assert [serial for serial, _ in stand.wait(4)] == [f"N{number}" for number in range(450)]

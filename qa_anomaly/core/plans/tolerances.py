@@ -26,12 +26,20 @@ _FORMS = [
         rf"{_NOMINAL}(?P<upper_offset>{_ALLOWANCE})(?: ?/? ?(?P<lower_offset>{_ALLOWANCE}))?{_UOM}",
     )
 ]
+_SIXTIETHS = r"([0-5]?[0-9](?:[.,][0-9]+)?)"
+_ANGLE = re.compile(rf"(?<![0-9.,])([0-9]{{1,3}}) ?[°º] ?{_SIXTIETHS} ?['′](?: ?{_SIXTIETHS} ?(?:''|[\"″”]))?")
 _LONGEST = 100
 _TYPOGRAPHY = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("−–’\xa0\u2009\u202f", "--'   ")
 
 
 def plain_typography(text: str) -> str:
-    return text if text.isascii() else text.translate(_TYPOGRAPHY)
+    """Return the text with plain digits and signs, and with angles such as 1°12'36" in decimal degrees."""
+    return text if text.isascii() else _ANGLE.sub(_in_degrees, text.translate(_TYPOGRAPHY))
+
+
+def _in_degrees(angle: re.Match[str]) -> str:
+    degrees, minutes, seconds = (Decimal((part or "0").replace(",", ".")) for part in angle.groups())
+    return f"{degrees + minutes / 60 + seconds / 3600:.10f}".rstrip("0").ljust(len(str(degrees)) + 5, "0") + "°"
 
 
 def tolerance_parts(text: str) -> dict[str, str]:
@@ -39,7 +47,8 @@ def tolerance_parts(text: str) -> dict[str, str]:
 
     The parts stay text, and an allowance may end in %. The result is empty for text that is no tolerance.
     """
-    text = re.sub(r"\+ ?/? ?-", "±", " ".join(plain_typography(text).split()).lstrip("Øø⌀ "))
+    text = re.sub(r"\+ ?/? ?-", "±", " ".join(plain_typography(text).split()))
+    text = re.sub(r"^(?:\d+ ?[xX×] +|\d+[xX×](?=[Øø⌀R])|R[az] ?)?[Øø⌀φΦ∅ ]*", "", text)  # as in 4X Ø5 ±0.1
     found = next(filter(None, (form(text) for form in _FORMS if len(text) <= _LONGEST)), None)
     parts = {name: part.replace(" ", "") for name, part in found.groupdict().items() if part} if found else {}
     if own_uom := parts.pop("own_uom", ""):

@@ -15,6 +15,7 @@ PAGES = (
     "station",
     "holds",
     "importing",
+    "watched-folder",
     "characteristics",
     "models",
     "auto",

@@ -38,7 +38,7 @@ class WatchedFolderDialog(Dialog):
         chosen: Callable[[WatchedFolder | None], object],
     ) -> None:
         """`chosen` gets None for "Stop watching"."""
-        super().__init__(parent, "Watch a folder", manual="holds")
+        super().__init__(parent, "Watch a folder", manual="watched-folder")
         self._runner, self._chosen, start = runner, chosen, now or WatchedFolder()
         self.folder, self.pattern = QLineEdit(start.path), QLineEdit(start.pattern)
         self.folder.setAccessibleName("Folder")

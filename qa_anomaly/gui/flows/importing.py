@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QTimer
 from PySide6.QtGui import QDropEvent, QGuiApplication
 
-from qa_anomaly.core.language import counted
+from qa_anomaly.core.language import counted, listed
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import InputError, QaError
 from qa_anomaly.gui.dialogs import files
@@ -18,7 +18,7 @@ from qa_anomaly.gui.preloading import load_libraries
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.shell import Shell
 from qa_anomaly.gui.tasks import Lane
-from qa_anomaly.importers.options import Pasted, ReadOptions, Source, Unreadable
+from qa_anomaly.importers.options import Pasted, ReadOptions, Source
 
 if TYPE_CHECKING:
     from qa_anomaly.gui.dialogs.importing.outcome import Outcome
@@ -40,6 +40,7 @@ class ImportFlow(QObject):
         window.add_command("import_folder", "Project", "Import a &folder…", self._choose_folder, needs_project=False)
         window.add_command("paste", "Project", "Paste measure&ments…", self._paste, "Ctrl+Shift+V", needs_project=False)
         window.add_command("imports", "Project", "Withdraw an im&port…", self._list_imports)
+        window.add_command("profiles", "Project", "Import profi&les…", self._list_profiles)
         window.setAcceptDrops(True)
         window.installEventFilter(self)
 
@@ -60,26 +61,22 @@ class ImportFlow(QObject):
         """Read on the worker, then open the dialog. With no session, the units go into a new project."""
         project = session.project if session else None
 
-        def read(progress: Progress) -> "Outcome | InputError":
+        def read(progress: Progress) -> "Outcome":
             load_libraries(progress)  # just after the launch, that would else go on beside the dialog
             progress(0, "Reading")
             from qa_anomaly.gui.dialogs.importing.outcome import read_outcome
 
-            try:
-                return read_outcome(sources, ReadOptions(), project.history if project else None, progress)
-            except Unreadable:
-                raise
-            except InputError as error:  # which a setting in the dialog may mend
-                return error
+            return read_outcome(sources, ReadOptions(), project.history if project else None, progress)
 
-        def show(outcome: "Outcome | InputError") -> None:
+        def show(outcome: "Outcome") -> None:
             from qa_anomaly.gui.dialogs.importing.dialog import ImportDialog
 
             take = partial(self._add, session) if session else self._create
-            dialog = ImportDialog(self._window, self._window.runner, sources, project, take)
+            confirm = partial(_confirm, session) if session else None
+            dialog = ImportDialog(self._window, self._window.runner, sources, project, take, confirm)
 
             def fill() -> None:
-                dialog.show_error(outcome) if isinstance(outcome, InputError) else dialog.show_outcome(outcome)
+                dialog.show_outcome(outcome)
                 QTimer.singleShot(0, dialog, dialog.open)
 
             QTimer.singleShot(0, dialog, fill)  # building, filling and painting it in one go would stall the window
@@ -153,6 +150,22 @@ class ImportFlow(QObject):
                 lambda project: project.history.imports(),
                 lambda found: ImportsDialog(self._window, session, found).open(),
             )
+
+    def _list_profiles(self) -> None:
+        from qa_anomaly.gui.dialogs.importing.profiles import ProfilesDialog
+
+        if session := self._window.session:
+            session.store(
+                lambda project: project.history.profiles.all(),
+                lambda found: ProfilesDialog(self._window, session, found, partial(self._choose, session)).open(),
+            )
+
+
+def _confirm(session: Session, parsed_files: "list[ParsedFile]") -> None:
+    session.store(
+        lambda project: project.history.confirm(parsed_files),
+        lambda names: session.said.emit(f"Such files are now read by the import profile {listed(names, 3)}."),
+    )
 
 
 def _paths_in(content: QMimeData) -> list[Path]:

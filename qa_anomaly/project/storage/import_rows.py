@@ -3,39 +3,12 @@
 from collections.abc import Collection
 from typing import Any
 
-from msgspec import Struct, convert, structs
 from sqlalchemy import Connection, Row, select
 
-from qa_anomaly.importers.options import ReadOptions, Role
 from qa_anomaly.project.storage.schema import imports, withdrawals
 from qa_anomaly.project.storage.settings import read_setting, write_setting
 
-_UNFINISHED, _CHOICES = "unfinished imports", "import choices"
-
-
-class _Choices(Struct, omit_defaults=True):
-    """The stored choices for the files of one shape. Format 1 wrote further fields, which were never set."""
-
-    roles: dict[str, Role] = {}
-    guessed: dict[str, Role] = {}
-    missing: tuple[str, ...] = ()
-    defective_value: str | None = None
-    good_value: str | None = None
-    sheet: str | None = None
-    layout: str | None = None
-    header_row: int | None = None
-    decimal: str | None = None
-    date_order: str | None = None
-    skip_tolerances: bool = False
-
-
-def read_choices(connection: Connection) -> dict[str, ReadOptions]:
-    stored = read_setting(connection, _CHOICES, dict[str, _Choices]) or {}
-    return {shape: ReadOptions(**structs.asdict(each)) for shape, each in stored.items()}
-
-
-def write_choices(connection: Connection, choices: dict[str, ReadOptions]) -> None:
-    write_setting(connection, _CHOICES, convert(choices, dict[str, _Choices], from_attributes=True))
+_UNFINISHED = "unfinished imports"
 
 
 def active_imports(connection: Connection) -> list[Row[Any]]:

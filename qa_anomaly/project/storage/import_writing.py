@@ -34,6 +34,10 @@ class ImportWriter:
         self._marks: list[dict[str, Any]] = []  # these for the last
 
     @property
+    def first_id(self) -> int:
+        return self._start[0] + 1
+
+    @property
     def has_begun(self) -> bool:
         return self._end != self._start
 

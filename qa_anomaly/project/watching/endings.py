@@ -16,8 +16,8 @@ _BUFFER = 512  # a writer that has not flushed leaves a multiple of this many by
 
 
 def is_closed(content: bytes) -> bool:
-    """Say whether the format marks its end: a workbook cannot be read until whole, and Calypso writes END."""
-    return content.startswith(WORKBOOKS) or content[-8:].rstrip().endswith(b"\nEND")
+    """Say whether the format marks its end: a workbook, Parquet and QIF do, and Calypso writes END."""
+    return content.startswith(WORKBOOKS) or content[-64:].rstrip().endswith((b"\nEND", b"PAR1", b"QIFDocument>"))
 
 
 def may_be_cut_off(project: ProjectRecords, path: Path, options: ReadOptions, content: bytes, last: Entry) -> bool:

@@ -14,11 +14,11 @@ from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.errors import InputError
 from qa_anomaly.importers.options import WATCH_PATIENCE, ReadOptions
 from qa_anomaly.project.home import data_folder
+from qa_anomaly.project.measurement_keys import recorded_keys, unrecorded
 from qa_anomaly.project.records import ProjectRecords
 from qa_anomaly.project.storage import documents
 from qa_anomaly.project.storage.database import SUFFIX
-from qa_anomaly.project.watching.dropped_file import DroppedFile, Signature, signature_of
-from qa_anomaly.project.watching.keys import recorded_keys, unrecorded
+from qa_anomaly.project.watching.dropped_file import DroppedFile, FileState, state_of
 
 _NO_RESULTS = (".*", "~*", "*.tmp", "*.part", "*.crdownload", "thumbs.db", "desktop.ini", f"*{SUFFIX}*")
 _MOST_UNITS, _MOST_FILES = 200, 25  # a look, so that a backlog holds up no typed unit and no notice
@@ -72,6 +72,7 @@ class FolderWatch:
         self.lost: list[Problem] = []  # what no later reading puts right, such as a file that went too soon
         self.remarks: list[str] = []  # on how files were read, each kind once; the caller may empty it
         self._remarked: set[str] = set()
+        self._endings: dict[object, str] = {}
         self._unended, self.has_backlog = unended, False
 
     @property
@@ -96,7 +97,7 @@ class FolderWatch:
         finished = self._finished = self._finished or _Finished(self._project, self.folder)
         present = self._list(finished, now)
         self.has_backlog = False
-        for file in sorted(self._files.values(), key=lambda each: (each.signature[1], each.path)):
+        for file in sorted(self._files.values(), key=lambda each: (each.state[1], each.path)):
             if len(ready) >= _MOST_UNITS or files_read >= _MOST_FILES:
                 self.has_backlog = True
                 break
@@ -127,11 +128,13 @@ class FolderWatch:
             return set()
         for path in paths:
             with suppress(FileNotFoundError):  # gone since the listing
-                signature = signature_of(path)
+                state = state_of(path)
                 if path in self._files:
-                    self._files[path].notice(signature, now)
-                elif (note := finished.notes.get(path.name)) is None or note.signature != signature:
-                    file = DroppedFile(path, signature, now, self._patience, self._options, now, self._unended)
+                    self._files[path].notice(state, now)
+                elif (note := finished.notes.get(path.name)) is None or note.state != state:
+                    file = DroppedFile(
+                        path, state, now, self._patience, self._options, now, self._unended, self._endings
+                    )
                     self._files[path], file.line_end = file, note.line_end if note else 0
         for path in self._files.keys() - set(paths):
             (file := self._files[path]).notice_removal()
@@ -143,7 +146,7 @@ class FolderWatch:
 
 class _Note(NamedTuple):
     name: str
-    signature: Signature
+    state: FileState
     line_end: int
     last_key: str
 
@@ -166,6 +169,6 @@ class _Finished:
             self._path.write_bytes(msgspec.json.Encoder().encode_lines(self.notes.values()))
 
     def add(self, file: DroppedFile) -> None:
-        note = self.notes[file.path.name] = _Note(file.path.name, file.signature, file.line_end, file.last_key)
+        note = self.notes[file.path.name] = _Note(file.path.name, file.state, file.line_end, file.last_key)
         with suppress(OSError, UnicodeError), self._path.open("ab") as notes:
             notes.write(msgspec.json.encode(note) + b"\n")

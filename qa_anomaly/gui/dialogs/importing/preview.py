@@ -12,7 +12,7 @@ from qa_anomaly.gui import theme
 from qa_anomaly.gui.dialogs.importing.controls import Choice
 from qa_anomaly.gui.dialogs.importing.outcome import Excerpt
 from qa_anomaly.gui.tables import LEFT, RIGHT, Index, SizedHeader
-from qa_anomaly.gui.widgets import column, tooltip
+from qa_anomaly.gui.widgets import column, label, row, tooltip
 from qa_anomaly.importers.interpreting import ParsedFile
 from qa_anomaly.importers.options import Role
 
@@ -22,8 +22,10 @@ _SHOWN, _TIP = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole
 _INK, _PAPER = Qt.ItemDataRole.ForegroundRole, Qt.ItemDataRole.BackgroundRole
 _ALIGNED = Qt.ItemDataRole.TextAlignmentRole
 _MOST_DECIMALS = 8
+_CHARACTERISTICS = (Role.MEASUREMENT, Role.ATTRIBUTE)
 _ROLE_TIPS = {
     Role.MEASUREMENT: "Numbers that become a characteristic",
+    Role.ATTRIBUTE: "A characteristic that passes or fails",
     Role.SERIAL: "Names the unit",
     Role.TIME: "The date, the clock time or both",
     Role.LABEL: "Says good or defective",
@@ -35,9 +37,9 @@ _ROLE_TIPS = {
 
 
 def _read_as(parsed: ParsedFile, place: int) -> str:
-    if parsed.roles[place] is not Role.MEASUREMENT:
+    if parsed.roles[place] not in _CHARACTERISTICS:
         return parsed.table.columns[place].use
-    each = parsed.measurements.characteristics[parsed.roles[:place].count(Role.MEASUREMENT)]
+    each = parsed.measurements.characteristics[sum(map(parsed.roles[:place].count, _CHARACTERISTICS))]
     return f"{each.tolerance_text or 'none'} {each.uom}".strip()
 
 
@@ -74,7 +76,7 @@ class _Units(_Columns):
     def __init__(self, excerpt: Excerpt) -> None:
         super().__init__(excerpt)
         self._faults = {each.cell: str(each) for each in excerpt.parsed.problems}
-        self._measured = [count - 1 for count in accumulate(role is Role.MEASUREMENT for role in excerpt.parsed.roles)]
+        self._measured = [count - 1 for count in accumulate(role in _CHARACTERISTICS for role in excerpt.parsed.roles)]
         self._decimals: dict[int, int] = {}
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -104,6 +106,8 @@ class _Units(_Columns):
         role, written = self.parsed.roles[place], self.parsed.table.columns[place].cells[row] or ""
         if role is Role.MEASUREMENT:
             return self._reading(row, self._measured[place])
+        if role is Role.ATTRIBUTE:
+            return self.parsed.measurements.texts.item(row, self._measured[place]) or "missing"
         if role is Role.TIME and (time := self.parsed.measurements.facts.item(row, "time")):
             parts = [other for other, each in enumerate(self.parsed.roles) if each is role]
             day, clock = f"{time:%Y-%m-%d}", f"{time:%H:%M:%S}"
@@ -160,7 +164,9 @@ class ImportPreview(QFrame):
         self.strip.horizontalHeader().sectionResized.connect(lambda at, _, size: self.units.setColumnWidth(at, size))
         self.strip.horizontalScrollBar().valueChanged.connect(self.units.horizontalScrollBar().setValue)
         self.units.horizontalScrollBar().valueChanged.connect(self._scrolled)
-        self.setLayout(layout := column(self.strip, self.units, spacing=0))
+        heading = row(label("As it is read", "heading"), None)
+        heading.setContentsMargins(9, 5, 5, 4)
+        self.setLayout(layout := column(heading, self.strip, self.units, spacing=0))
         layout.setContentsMargins(3, 3, 3, 3)
 
     def show_excerpt(self, excerpt: Excerpt) -> None:
@@ -180,7 +186,7 @@ class ImportPreview(QFrame):
         for place, header in enumerate(parsed.table.headers):
             first = [units.text(row, place) for row in range(min(len(excerpt.units), 3) if place < 30 else 0)]
             if parsed.roles[place] is Role.LABEL:
-                first.append("NOK → defective")
+                first.append(f"{max(excerpt.labels, key=len, default='')} → defective")
             texts = [_read_as(parsed, place), *first]
             needed = max(measure(parsed.roles[place].value) + 30, measure(header) * 1.12, *map(measure, texts))
             for view in (self.strip, self.units):

@@ -7,26 +7,21 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QRegularExpressionValidator
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame, QLineEdit, QWidget
 
+from qa_anomaly.gui.dialogs.importing.cells import TITLES
 from qa_anomaly.gui.dialogs.importing.controls import Choice
 from qa_anomaly.gui.dialogs.importing.outcome import Excerpt
 from qa_anomaly.gui.widgets import button, column, label, row, scrolled
-from qa_anomaly.importers.options import ALL, CHOICES, DESCRIPTIONS, ReadOptions
+from qa_anomaly.importers.options import CHOICE_TEXTS, CHOICES, DESCRIPTIONS, MARK_OPTIONS, ReadOptions
 
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1254", "cp850", "cp932", "gb18030", "big5", "cp949")
 _LISTS = ("sheet", "part", "defective_value", "good_value", "encoding", *CHOICES)
-_TEXTS = {
-    "layout": {"wide": "A unit a row", "transposed": "A unit a column", "long": "A reading a row"},
-    "decimal": {"point": "Point: 1,234.5", "comma": "Comma: 1.234,5"},
-    "date_order": {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"},
-    "separator": {name: name.capitalize() for name in CHOICES["separator"]},
-    "header_row": {"0": "No header"},
-    "sheet": {ALL: "All sheets"},
-    "part": {ALL: "All parts together"},
-}
+_RARE = ("minus_sign", "clock")  # offered only for a file that has such entries
 
 
 def items_of(option: str, choices: tuple[str, ...], first: str) -> list[tuple[str, object]]:
-    return [(first, None), *((_TEXTS.get(option, {}).get(choice, choice), choice) for choice in choices)]
+    if option in MARK_OPTIONS:
+        return [(first, None), *((TITLES[choice.rpartition("=")[2]], choice) for choice in choices)]
+    return [(first, None), *((CHOICE_TEXTS.get(option, {}).get(choice, choice), choice) for choice in choices)]
 
 
 def control_name(option: str) -> str:
@@ -61,7 +56,7 @@ class Settings(QFrame):
         self._missing.editingFinished.connect(self._codes_typed)
         self._skip.clicked.connect(lambda skip: self._change(replace(self._options, skip_tolerances=skip)))
         reset = button("Reset", lambda: self.changed.emit(ReadOptions(forget=True)))
-        reset.setToolTip("Drops every choice, also those that are remembered from earlier files")
+        reset.setToolTip("Drops every choice, also those of the import profile")
         reset.setAutoDefault(False)
         heading, choices = row(label("How to read it", "heading"), None, reset), column(self._form, self._skip, None)
         for each in (heading, choices):
@@ -71,19 +66,20 @@ class Settings(QFrame):
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("Decimal mark  Comma: 1.234,5") + 112)
         self.show_options(self._options, None)
 
-    def show_options(self, options: ReadOptions, excerpt: Excerpt | None) -> None:
+    def show_options(self, options: ReadOptions, excerpt: Excerpt | None, sheets: tuple[str, ...] = ()) -> None:
         self._options = options
         labels = tuple(excerpt.labels) if excerpt else ()
         offered = {**CHOICES, "encoding": _ENCODINGS, "defective_value": labels, "good_value": labels}
-        offered |= excerpt.parsed.alternatives if excerpt else {}
+        offered |= excerpt.parsed.alternatives if excerpt else {"sheet": sheets if sheets[1:] else ()}
+        shown = excerpt.parsed.proposal.found if excerpt else ReadOptions()
+        offered |= {option: () for option in _RARE if not getattr(shown, option)}
         for option, choice in self._choices.items():
             chosen, choices = getattr(options, option), offered.get(option, ())
             if chosen and chosen not in choices:
                 choices = (*choices, chosen)
-            found = (
-                excerpt and option == "layout" and not chosen and f"({_TEXTS['layout'][excerpt.parsed.table.layout]})"
-            )
-            choice.offer(items_of(option, choices, found or "Automatic"), chosen)
+            found = getattr(shown, option)
+            automatic = f"({CHOICE_TEXTS.get(option, {}).get(found, found)})" if found and not chosen else "Automatic"
+            choice.offer(items_of(option, choices, automatic), chosen)
             self._form.setRowVisible(choice, bool(choices))
         if not self._header_row.hasFocus():
             self._header_row.setText("" if options.header_row is None else str(options.header_row))

@@ -28,7 +28,7 @@ from qa_anomaly.stats.transforms import is_auto
 
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _TABS = (Qt.Key.Key_Tab, Qt.Key.Key_Backtab)
-_DIGITS_WIDE = {"name": 14, "lower": 7, "upper": 7}  # at least
+_DIGITS_WIDE = {"name": 18, "lower": 7, "upper": 7}  # at least
 _WIDEST = 30
 _SHARES = {"name": 4, "uom": 1, "lower": 1, "upper": 1, "formula": 3, "transform": 1}  # of spare room
 

@@ -99,6 +99,8 @@ class PlanTable(QAbstractTableModel):
         if row == len(self.plan.names):
             prompt = {Role.DisplayRole: "Add a characteristic…", Role.ForegroundRole: QColor(colours().muted)}
             return prompt.get(Role(role)) if field == "name" else None
+        if field == "in_model" and self.plan.characteristics[row].attribute:
+            return None
         if field in FLAGS:
             ticked = Qt.CheckState.Checked if self.text(row, field) == "yes" else Qt.CheckState.Unchecked
             return ticked if role == Role.CheckStateRole else None
