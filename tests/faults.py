@@ -51,7 +51,7 @@ def _write_until_killed(path, name, usual, log_path, started):
                 entries = [Entry(f"batch {name}.{step}/{n}", usual) for n in range(_BATCH)]
                 _note(log, project.inspections.record(entries))
             elif roll < 0.4:
-                project.holds.dispose([f"{name}.{step}"], "good", "release")
+                project.holds.dispose([f"{name}.{step}"], "good", "concession", "Agreed")
             elif roll < 0.5 and name.endswith("a"):
                 project.plans.save(replace(project.plans.current(), revision=f"{name}.{step}"))
 

@@ -31,6 +31,12 @@ class Operator:
         return [field.text() for field in (self.screen.form.serial, *self.screen.form.fields.values())]
 
     @property
+    def unseen(self):
+        """Return the serials that the red bar lists."""
+        bar = self.screen.unseen
+        return bar._text.text().partition(": ")[2] if bar.isVisible() else ""
+
+    @property
     def cursor(self):
         return QApplication.focusWidget().accessibleName().partition(" (")[0]
 

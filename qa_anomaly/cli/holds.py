@@ -207,6 +207,7 @@ def _plain(attempt: Inspection) -> dict[str, object]:
         **plain_verdict(attempt),
         "readings": entry.readings,
         "first_typed": entry.first_typed,
+        "replaced": entry.replaced,
         "repeat": entry.repeat,
         "tags": entry.tags,
     }

@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from decimal import Decimal
-from enum import Enum, auto
-from itertools import islice, pairwise, product
+from itertools import islice, product
 
 import numpy as np
 
@@ -13,26 +11,17 @@ from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.judging import values_of
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Characteristic, Plan
-from qa_anomaly.core.readings import decimal_text, parse_reading, same_uom
+from qa_anomaly.core.readings import parse_reading
+from qa_anomaly.core.replaced_readings import EntryErrorKind, intended_readings, tolerance_range
 from qa_anomaly.errors import ReadingError
 from qa_anomaly.stats.arrays import Bools, Floats
 
-_MM_PER_INCH = 25.4
 _EXTREME_MARGIN = 0.5  # of the usual range; a reading this far beyond it is extreme (about six sigma if Gaussian)
 _AMPLE_UNITS = 200  # with fewer, the margin is widened
 _SLACK = 0.1  # of the usual range; a corrected reading may lie this far beyond it
 _MOST_EXTREME = 6  # more extreme readings than this are not put down to entry errors
 _MOST_TRIALS, _MOST_DECIMALS = 64, 30
 _CREDIBLE_RANGES = 10  # a real part can be this many usual ranges off, and a misplaced decimal mark can hide it
-
-
-class EntryErrorKind(Enum):
-    DECIMAL_MARK = auto()
-    SIGN = auto()
-    INCHES = auto()
-    DIGITS = auto()
-    FIELDS = auto()
-    DECIMALS = auto()  # more than its gauge gives
 
 
 @dataclass(frozen=True)
@@ -123,22 +112,13 @@ def _passes(plan: Plan, model: Model | None, units: Floats) -> Bools:
 
 def _usual_ranges(plan: Plan, model: Model | None) -> _Ranges:
     """Return each column's range among good units, or else its tolerance, or else NaN."""
-    least, greatest = np.array([_tolerance_range(each) for each in plan.characteristics]).T
+    least, greatest = np.array([tolerance_range(each) for each in plan.characteristics]).T
     centre = (least + greatest) / 2
     if model:
         columns = model.columns_in(plan)
         least[columns], greatest[columns] = model.sample.min(axis=0), model.sample.max(axis=0)
         centre[columns] = model.sample.mean(axis=0)
     return least, centre, greatest
-
-
-def _tolerance_range(characteristic: Characteristic) -> tuple[float, float]:
-    lower, upper = (np.nan if each is None else float(each) for each in (characteristic.lower, characteristic.upper))
-    if characteristic.lower is None and upper > 0:  # such as runout
-        return 0.0, upper
-    if characteristic.upper is None and lower > 0:  # such as strength
-        return lower, 2 * lower
-    return lower, upper
 
 
 def _is_far_outside(values: Floats, least: Floats, centre: Floats, greatest: Floats, share: float) -> Bools:
@@ -158,23 +138,6 @@ def _corrections(
         if other not in plan.formulas:
             names = tuple(plan.names[i] for i in sorted((column, other)))
             yield SuspectEntry(EntryErrorKind.FIELDS, names), {column: values[other], other: value}
-    for cause, intended in _intended_readings(parse_reading(entry.readings[each.name], each.uom), each.uom):
+    for cause, intended in intended_readings(parse_reading(entry.readings[each.name], each.uom), each.uom):
         if least[column] <= intended <= greatest[column]:
             yield SuspectEntry(cause, (each.name,)), {column: intended}
-
-
-def _intended_readings(reading: Decimal, uom: str) -> Iterator[tuple[EntryErrorKind, float]]:
-    for places in range(1, max(len(reading.as_tuple().digits), 3) + 4):
-        yield EntryErrorKind.DECIMAL_MARK, float(reading.scaleb(-places))
-        yield EntryErrorKind.DECIMAL_MARK, float(reading.scaleb(places))
-    yield EntryErrorKind.SIGN, -float(reading)
-    if not uom or same_uom(uom, "mm"):
-        yield EntryErrorKind.INCHES, float(reading) * _MM_PER_INCH
-    if not uom or same_uom(uom, "in"):
-        yield EntryErrorKind.INCHES, float(reading) / _MM_PER_INCH
-    characters = list(decimal_text(reading))
-    digits = [place for place, character in enumerate(characters) if character.isdigit()]
-    for first, second in pairwise(digits):
-        swapped = characters.copy()
-        swapped[first], swapped[second] = swapped[second], swapped[first]
-        yield EntryErrorKind.DIGITS, float("".join(swapped))

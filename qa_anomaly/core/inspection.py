@@ -1,6 +1,6 @@
 """An attempt at a unit, before and after it is recorded, and what the engineer then decides."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -26,11 +26,12 @@ class Entry:
     tags: Mapping[str, str] = field(default_factory=dict)
     key: str = field(default_factory=new_key)  # a retry with the same key is recorded once
     repeat: str = ""  # why a known serial is entered again: "correction", "re-measurement" or "rework"
-    first_typed: Mapping[str, str] = field(default_factory=dict)  # readings that were questioned, before the retry
+    first_typed: Mapping[str, str] = field(default_factory=dict)  # of readings that were questioned or replaced
     source: str = ""  # the file that it came from; empty where it was typed
     measured_at: datetime | None = None  # as that file says
     failed_at_source: bool = False
     bonus: Mapping[str, str] = field(default_factory=dict)  # the file's bonus tolerance, added to an upper limit
+    replaced: Mapping[str, Sequence[str]] = field(default_factory=dict)  # every text that a later one replaced
 
 
 class Inspection(Struct, frozen=True, gc=False):

@@ -15,6 +15,7 @@ from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import decimal_text, name_key, parse_reading, values_in
+from qa_anomaly.core.replaced_readings import readings_against
 from qa_anomaly.core.verdict import Figure, Judgement, Kind, Note, Reason, Verdict
 from qa_anomaly.errors import InputError, ReadingError
 from qa_anomaly.stats.arrays import Floats
@@ -74,6 +75,7 @@ def judge(
     """Judge accepted entries in order. `holds` has the `open_hold` reason of each held serial, by its `name_key`."""
     reasons: list[list[Reason]] = [[] for _ in entries]
     _check_tolerances(plan, entries, values, reasons)
+    _check_replaced_readings(plan, entries, reasons)
     _check_completeness(plan, entries, values, reasons)
     unchecked = _unchecked(plan, model)
     scores = np.full(len(entries), -np.inf)
@@ -143,6 +145,15 @@ def _check_tolerances(plan: Plan, entries: Sequence[Entry], values: Floats, reas
                 reading = short
             figure = Figure(decimal_text(reading), each.uom, decimal_text(each.lower), decimal_text(each.upper))
             reasons[row].append(Reason(Kind.OUT_OF_TOLERANCE, (each.name,), (figure,)))
+
+
+def _check_replaced_readings(plan: Plan, entries: Sequence[Entry], reasons: list[list[Reason]]) -> None:
+    for entry, found in zip(entries, reasons, strict=True):
+        for each, text in readings_against(plan, entry.replaced, entry.readings) if entry.replaced else ():
+            reading = text.strip() if each.attribute else decimal_text(each.parse(text))
+            figure = Figure(reading, each.uom, decimal_text(each.lower), decimal_text(each.upper))
+            kind = Kind.FAILED_CHECK if each.attribute else Kind.OUT_OF_TOLERANCE
+            found.append(Reason(kind, (each.name,), (figure,), "replaced"))
 
 
 def _check_completeness(plan: Plan, entries: Sequence[Entry], values: Floats, reasons: list[list[Reason]]) -> None:

@@ -12,8 +12,11 @@ from itertools import groupby
 from typing import Generic, NamedTuple, TypeVar
 
 from qa_anomaly.core.inspection import Decision, Disposition, Finding, Inspection, Intervention
+from qa_anomaly.core.language import listed
 from qa_anomaly.core.verdict import Kind, Reason, Verdict
 from qa_anomaly.errors import InputError
+
+_NONCONFORMING = (Kind.OUT_OF_TOLERANCE, Kind.FAILED_CHECK)
 
 
 class Status(StrEnum):
@@ -135,6 +138,13 @@ class UnitHistory(Generic[A]):
                 return hold
         return None
 
+    @property
+    def held_since(self) -> tuple[int, int]:
+        """A key that sorts units on hold by the commits that stopped them."""
+        by_verdict = [(self.held_by.id, 0)] if self.held_by else []
+        by_engineer = [(hold.after_inspection, hold.id)] if (hold := self.engineer_hold) else []
+        return min(by_verdict + by_engineer)
+
     def covering(self, attempt_id: int) -> Disposition | None:
         """Return the disposition in force for an attempt: the newest of those for the nearest attempt from it on."""
         later = (each for each in self.in_force if each.inspection_id >= attempt_id)
@@ -205,3 +215,26 @@ def checked_disposition(finding: str, decision: str) -> tuple[Finding, Decision]
     if (finding, decision) == (Finding.DEFECTIVE, Decision.RELEASE):
         raise InputError("A defective unit is not simply released. Choose rework, scrap or concession.")
     return Finding(finding), Decision(decision)
+
+
+def check_evidence(attempts: Sequence[Inspection], finding: Finding, decision: Decision, note: str) -> None:
+    """Raise if a disposition of these attempts would ship a nonconforming unit without a reasoned concession."""
+    if not (failed := _standing_failures(attempts)):
+        return
+    what = f"{attempts[-1].serial} does not conform in {listed(failed, 4)}, so nothing was recorded."
+    if decision is Decision.RELEASE and finding is not Finding.MEASUREMENT_ERROR:
+        raise InputError(
+            f"{what} To let it ship, record a concession with a note, or a measurement error and then a new reading."
+        )
+    if decision is Decision.CONCESSION and not note.strip():
+        raise InputError(f"{what} A concession for it needs a note that says who accepts it, and why.")
+
+
+def _standing_failures(attempts: Sequence[Inspection]) -> list[str]:
+    """Return the characteristics whose latest reading is out of tolerance, or failed its check."""
+    failed: dict[str, None] = {}
+    for each in attempts:
+        reasons = [reason for reason in each.reasons if reason.kind in _NONCONFORMING and reason.cause != "replaced"]
+        unmeasured = [] if each.is_complete else [name for name in failed if not each.readings.get(name, "").strip()]
+        failed = dict.fromkeys([*unmeasured, *(name for reason in reasons for name in reason.characteristics)])
+    return list(failed)

@@ -20,6 +20,7 @@ class TypedUnit:
     readings: dict[str, str] = field(default_factory=dict)  # one for each measured characteristic; empty until typed
     uoms: dict[str, str] = field(default_factory=dict)  # what they were typed in
     first_entered: dict[str, str] = field(default_factory=dict)
+    entered_later: dict[str, list[str]] = field(default_factory=dict)
     questioned: set[str] = field(default_factory=set)  # each reading is asked for again at most once
     repeat: str = ""
     code: str = ""  # the scanned code that the serial was taken from
@@ -28,6 +29,7 @@ class TypedUnit:
     operator: str = ""  # set when it is submitted
     key: str = field(default_factory=lambda: uuid4().hex)
     maybe_recorded: bool = False  # saving it failed, perhaps only after the commit
+    must_be_recorded: bool = False  # it was cleared with a reading that counts against it
 
     @property
     def is_begun(self) -> bool:
@@ -39,28 +41,55 @@ class TypedUnit:
     def is_submitted(self) -> bool:
         return bool(self.operator)
 
+    @property
+    def entered(self) -> dict[str, list[str]]:
+        """Every text that each reading has had when it was entered, the first one first."""
+        return {name: [text, *self.entered_later.get(name, ())] for name, text in self.first_entered.items()}
+
+    def note_entered(self, name: str, text: str) -> None:
+        if text.strip() and text != self.first_entered.setdefault(name, text):
+            self.entered_later[name] = list(dict.fromkeys([*self.entered_later.get(name, ()), text]))
+
+    def note_readings(self) -> None:
+        """Count every reading as entered, since the unit is leaving the form."""
+        for name, text in self.readings.items():
+            self.note_entered(name, text)
+
+    def continue_from(self, cleared: "TypedUnit") -> None:
+        """Put what was entered for the same serial before it was cleared in front of this unit's own entries."""
+        own, self.first_entered, self.entered_later = self.entered, {}, {}
+        for name, texts in (*cleared.entered.items(), *own.items()):
+            for text in texts:
+                self.note_entered(name, text)
+
     def entry(self) -> Entry:
-        """Return the entry to record. It keeps the first text of any reading that was replaced or questioned."""
+        """Return the entry to record. It keeps every text that was replaced, and the first of a questioned reading."""
         first_typed = {
             name: text
             for name, text in self.first_entered.items()
             if name in self.questioned or text != self.readings.get(name)
         }
-        return Entry(self.serial, dict(self.readings), dict(self.tags), self.key, self.repeat, first_typed)
+        replaced = {
+            name: others
+            for name, texts in self.entered.items()
+            if (others := [text for text in texts if text != self.readings.get(name)])
+        }
+        typed = self.serial, dict(self.readings), dict(self.tags), self.key, self.repeat, first_typed
+        return Entry(*typed, replaced=replaced)
 
     def follow(self, plan: Plan) -> list[str]:
         """Carry the readings over to another plan, and return the characteristics that newly need one."""
         uoms = {each.name: each.uom for each in plan.measured}
-        kept = {}
-        for name, text in self.readings.items():
-            column = plan.find(name)
-            new_name = name if column is None else plan.names[column]
-            if name in self.first_entered:
-                self.first_entered[new_name] = self.first_entered.pop(name)
-            if uoms.get(new_name) == self.uoms[name]:
+        kept, entered, self.first_entered, self.entered_later = {}, self.entered, {}, {}
+        for name in entered | self.readings:
+            column, text = plan.find(name), self.readings.get(name, "")
+            new_name, texts = name if column is None else plan.names[column], entered.get(name, [])
+            if name in self.uoms and uoms.get(new_name) == self.uoms[name]:
                 kept[new_name] = text
-            elif text.strip():  # the number would now mean something else, or nothing
-                self.first_entered[new_name] = f"{text.strip()} {self.uoms[name]}".strip()
+            else:  # the numbers would now mean something else, or nothing
+                texts = [_with_uom(each, self.uoms.get(name, "")) for each in (*texts, text) if each.strip()]
+            for each in texts:
+                self.note_entered(new_name, each)
         self.readings, self.uoms = {name: kept.get(name, "") for name in uoms}, uoms
         return [name for name in uoms if name not in kept]
 
@@ -113,3 +142,7 @@ def pasted_cells(text: str, position: int, count: int) -> dict[int, str]:
             )
         )
     return dict(enumerate(cells, position))
+
+
+def _with_uom(text: str, uom: str) -> str:
+    return f"{text.strip().removesuffix(uom).strip()} {uom}".strip()

@@ -46,7 +46,7 @@ class Reason(Struct, frozen=True, gc=False):
     characteristics: tuple[str, ...] = ()  # the most to blame first
     figures: tuple[Figure, ...] = ()  # one for each characteristic, or none
     # Tells the cases of one kind apart: "scrapped", "defective", "unreadable", "undefined", "suspended", "between" (two
-    # groups of good units) and "follows" (from the unusual values).
+    # groups of good units), "follows" (from the unusual values) and "replaced" (by a later reading).
     cause: str = ""
     similar: Similar | None = None  # on one of a unit's reasons
 

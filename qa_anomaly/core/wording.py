@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
+from msgspec import structs
+
 from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.language import tr
 from qa_anomaly.core.verdict import Figure, Kind, Note, Reason, Verdict
@@ -13,6 +15,8 @@ _MOST_NAMES = 8
 def reason_text(reason: Reason) -> str:
     names = _listed(reason.characteristics)
     match reason.kind, reason.cause:
+        case _, "replaced":
+            return tr("An earlier entry was replaced: {reason}", reason=reason_text(structs.replace(reason, cause="")))
         case Kind.OUT_OF_TOLERANCE, _:
             return _out_of_tolerance(names, reason.figures[0])
         case Kind.FAILED_CHECK, _:

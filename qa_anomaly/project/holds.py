@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, exists, select
 from qa_anomaly.core.inspection import Decision, Disposition, Inspection, disposition_text
 from qa_anomaly.core.lessons import CLEARING, lesson_of
 from qa_anomaly.core.readings import name_key
-from qa_anomaly.core.status import Attempt, Status, UnitHistory, UnitRecord, checked_disposition
+from qa_anomaly.core.status import Attempt, Status, UnitHistory, UnitRecord, check_evidence, checked_disposition
 from qa_anomaly.core.watermark import Watermark
 from qa_anomaly.errors import ConflictError, InputError
 from qa_anomaly.project.access import Access
@@ -59,7 +59,8 @@ class Holds:
             flagged = select(inspections.c.serial_key).where(inspections.c.id.between(block.start + 1, block.stop))
             with self._context.database.read() as connection:
                 keys += connection.scalars(flagged.where(IS_FLAGGED, ~settled).order_by(inspections.c.id))
-        return [each for each in self.records([*keys, *by_engineers]) if each.status is Status.ON_HOLD]
+        held = (each for each in self.records([*keys, *by_engineers]) if each.status is Status.ON_HOLD)
+        return sorted(held, key=lambda each: each.held_since)
 
     def records(self, serials: Sequence[str]) -> list[UnitRecord]:
         """Return all that is on record about each of these serials that was ever inspected."""
@@ -185,6 +186,12 @@ class Holds:
                     f"{serial} is scrapped, so nothing was recorded. {_settled_text(scrap)} Only an amendment of that "
                     f"decision, for inspection {scrap.inspection_id}, undoes it."
                 )
+        ships = decision in (Decision.RELEASE, Decision.CONCESSION)
+        keys = [name_key(each.serial) for each in targets if ships]
+        records = read_records(connection, self._plans.lookup(connection), keys)
+        covered = [(records[key], each.inspection_id) for key, each in zip(keys, targets, strict=False)]
+        for record, last in covered:
+            check_evidence([each for each in record.attempts if each.id <= last], finding, decision, note)
         rows = [
             {"inspection_id": last, "serial_key": name_key(serial), "amends": replaces.id if replaces else 0}
             for serial, _, last, replaces in targets
@@ -192,7 +199,7 @@ class Holds:
         shared = {"finding": finding.value, "decision": decision.value, "note": note, **self._context.stamp()}
         append_many(connection, dispositions, rows, after_inspection=newest_id(connection, inspections), **shared)
 
-        cleared = self._cleared(connection, targets) if teach and (finding, decision) == CLEARING else []
+        cleared = _cleared(covered) if teach and (finding, decision) == CLEARING else []
         overruled = (each for each in targets if each.replaces or (finding, decision) != CLEARING)
         take_lessons_back(connection, (name_key(each.serial) for each in overruled), self._context.stamp())
         add_lessons(connection, cleared, self._context.stamp())
@@ -209,13 +216,11 @@ class Holds:
         )
         return Disposed(tuple(serials.values()), tuple(sorted(held)), tuple(each.serial for each in cleared))
 
-    def _cleared(self, connection: Connection, targets: list[_Target]) -> list[Inspection]:
-        """Return the attempts that teach the model once these targets are released as good, the oldest first."""
-        keys = [name_key(each.serial) for each in targets]
-        records = read_records(connection, self._plans.lookup(connection), keys)
-        pairs = ((records[key], each.inspection_id) for key, each in zip(keys, targets, strict=True))
-        lessons = (lesson_of(record, last) for record, last in pairs if not record.scrap)
-        return sorted(filter(None, lessons), key=lambda each: each.id)
+
+def _cleared(covered: Iterable[tuple[UnitRecord, int]]) -> list[Inspection]:
+    """Return the attempts that teach the model once these units are released as good up to them, the oldest first."""
+    lessons = (lesson_of(record, last) for record, last in covered if not record.scrap)
+    return sorted(filter(None, lessons), key=lambda each: each.id)
 
 
 def _needs_new_disposition(history: UnitHistory[Attempt]) -> bool:

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from qa_anomaly.core.entry_errors import EntryErrorKind, SuspectEntry, find_entry_errors
+from qa_anomaly.core.entry_errors import SuspectEntry, find_entry_errors
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.plan import Characteristic, Plan
+from qa_anomaly.core.replaced_readings import EntryErrorKind
 from tests.benchmarks.entry_errors import modelled, rates
 
 PLAN = Plan(

@@ -23,6 +23,7 @@ MANUAL_PAGES = {
     "profiles": "Importing",
     "watch": "The watched folder",
     "passphrase": "The Station",
+    "sign_in": "The Station",
 }
 
 

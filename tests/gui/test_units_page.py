@@ -261,7 +261,7 @@ def test_units_are_excluded_with_a_reason_and_labelled_and_that_is_undone(engine
 
 def test_users_text_stays_text_in_the_pane_and_on_the_clipboard(engineer, driver, usual_engine):
     engineer.meanwhile(lambda project: project.inspect("=1+1", usual_engine | {"Heat": "-5"}, {"Lot": "<b>x</b>"}))
-    engineer.meanwhile(lambda project: project.holds.dispose(["=1+1"], "good", "release", "<i>fine</i>"))
+    engineer.meanwhile(lambda project: project.holds.dispose(["=1+1"], "good", "concession", "<i>fine</i>"))
     engineer.pick(0)
     assert ("<i>fine</i>" in engineer.record_text(), "Lot <b>x</b>" in driver.texts()) == (True, True)
     engineer.press(Qt.Key.Key_C, CONTROL)

@@ -15,7 +15,7 @@ def play(project, history, serial="U-1"):
         project.plans.put(Characteristic("Bore", "mm", lower="9.95", upper="10.05"))
     for step in history.split():
         if step in FINDINGS:
-            project.holds.dispose([serial], FINDINGS[step], step, amend=True)
+            project.holds.dispose([serial], FINDINGS[step], step, "Agreed", amend=True)
         elif step == "mark":
             project.marks.add(unit_ids(Origin.INSPECTION, [project.inspections.attempts(serial)[-1].id]), "defective")
         elif step == "unchecked":
@@ -32,18 +32,18 @@ def play(project, history, serial="U-1"):
         ("fail", "On hold"),
         ("fail pass", "On hold"),
         ("pass fail", "On hold"),
-        ("fail release", "Released"),
-        ("fail release fail", "On hold"),
+        ("fail pass release", "Released"),
+        ("fail pass release fail", "On hold"),
         ("fail rework", "In rework"),
         ("fail rework pass", "OK"),
         ("fail rework fail", "On hold"),
         ("fail scrap", "Scrapped"),
         ("fail scrap pass", "Scrapped"),
-        ("fail release scrap", "Scrapped"),
+        ("fail pass release scrap", "Scrapped"),
         ("pass scrap", "Scrapped"),
         ("fail concession", "Concession"),
         ("pass mark", "Defective"),
-        ("fail release mark", "Defective"),
+        ("fail pass release mark", "Defective"),
         ("pass unchecked", "NOT JUDGED"),
         ("fail rework unchecked", "NOT JUDGED"),
     ],
@@ -96,7 +96,7 @@ def test_the_summary_counts_each_unit_once(project, tmp_path):
     ],
 )
 def test_statuses_are_the_same_whether_only_the_chosen_serials_are_read_or_all(project, monkeypatch, where):
-    histories = ("pass", "fail release pass", "pass fail", "fail scrap", "pass pass", "fail", "pass mark", "pass")
+    histories = ("pass", "fail pass release pass", "pass fail", "fail scrap", "pass pass", "fail", "pass mark", "pass")
     for number, history in enumerate(histories):
         play(project, history, f"U-{number}")
     play(project, "fail", "u-0")

@@ -30,6 +30,7 @@ class _EntryDetails(Struct, omit_defaults=True):
     source: str = ""
     failed_at_source: bool = False
     bonus: dict[str, str] = {}
+    replaced: dict[str, Sequence[str]] = {}
     readings: dict[str, str] = {}
     measured_at: datetime | None = None
 
@@ -51,7 +52,13 @@ def append_inspections(connection: Connection, plan: Plan, batch: Sequence[Inspe
             "tags": documents.dump(entry.tags),
             "reasons": documents.dump(inspection.reasons),
             "entry": documents.dump(
-                _EntryDetails(dict(entry.first_typed), entry.source, entry.failed_at_source, dict(entry.bonus))
+                _EntryDetails(
+                    dict(entry.first_typed),
+                    entry.source,
+                    entry.failed_at_source,
+                    dict(entry.bonus),
+                    dict(entry.replaced),
+                )
             ),
             "readings": documents.dump(list(map(entry.readings.get, names))),
             "measured_at": entry.measured_at and entry.measured_at.isoformat(),
@@ -114,6 +121,7 @@ def inspection_of(row: Row[Any], plan_of: PlanLookup) -> Inspection:
         measured_at,
         details.failed_at_source,
         details.bonus,
+        details.replaced,
     )
     return Inspection(
         attempt.id,

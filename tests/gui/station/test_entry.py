@@ -256,3 +256,10 @@ def test_the_last_verdicts_can_be_gone_through_by_keyboard(station):
         seen.append((station.notice.tone, station.notice.serial))
     assert seen == [("OK", "C"), ("INSPECT", "B"), ("OK", "A"), ("INSPECT", "B")]
     assert station.screen.form.serial.hasFocus()
+
+
+def test_a_tag_in_another_letter_case_is_the_known_one(station):
+    for serial, machine in (("A", "M1"), ("B", "m1")):
+        station.type(f"machine:{machine}\n")
+        station.enter(serial)
+    assert station.project.units().tag("Machine").drop_nulls().to_list() == ["M1", "M1"]

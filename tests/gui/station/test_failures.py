@@ -73,11 +73,6 @@ def from_a_file(station, serial, **changed):
     station.driver.settle()
 
 
-def unseen(station):
-    bar = station.screen.unseen
-    return bar._text.text().partition(": ")[2] if bar.isVisible() else ""
-
-
 def test_keys_typed_during_a_slow_commit_are_kept_and_its_ok_stays_off_the_panel(station, storage):
     storage.open.clear()
     station.driver.type(station.keys_for("A"))
@@ -94,11 +89,11 @@ def test_keys_typed_during_a_slow_commit_are_kept_and_its_ok_stays_off_the_panel
 
 def test_an_inspect_that_a_burst_overtook_stays_in_sight_until_it_is_shown(station):
     station.type(station.keys_for("A", Heat="655") + station.keys_for("B", Heat="656") + station.keys_for("C"))
-    assert (station.says, unseen(station)) == (("OK", "C"), "A, B")
+    assert (station.says, station.unseen) == (("OK", "C"), "A, B")
     station.press("F4")
-    assert (station.says, unseen(station)) == (("INSPECT", "A"), "B")
+    assert (station.says, station.unseen) == (("INSPECT", "A"), "B")
     station.press("Shift+F4")
-    assert unseen(station) == ""
+    assert station.unseen == ""
 
 
 def test_an_inspect_that_was_on_the_panel_long_enough_goes_with_the_next_scan(station):
@@ -106,7 +101,7 @@ def test_an_inspect_that_was_on_the_panel_long_enough_goes_with_the_next_scan(st
     station.look()
     station.enter("B", Heat="656")
     station.enter("C")
-    assert unseen(station) == "B"
+    assert station.unseen == "B"
 
 
 def test_an_inspect_that_came_while_the_next_unit_was_typed_is_not_dismissed_by_a_scan(station):
@@ -114,7 +109,7 @@ def test_an_inspect_that_came_while_the_next_unit_was_typed_is_not_dismissed_by_
     assert station.says == ("INSPECT", "A")
     station.look()
     station.type(station.keys_for("").lstrip() + "C")
-    assert unseen(station) == "A"
+    assert station.unseen == "A"
 
 
 @pytest.mark.parametrize("when", ["before", "after"])
@@ -237,7 +232,7 @@ def test_a_verdict_from_a_file_leaves_a_half_typed_unit_alone(station):
     from_a_file(station, "F1")
     from_a_file(station, "F2", Heat="655")
     station.type("3")
-    assert (station.says, station.typed[:3], unseen(station)) == (("Measuring", "A"), ["A", "612.0", "2.3"], "F2")
+    assert (station.says, station.typed[:3], station.unseen) == (("Measuring", "A"), ["A", "612.0", "2.3"], "F2")
 
 
 def test_a_verdict_from_a_file_takes_an_idle_panel_but_hides_no_inspect(station):
@@ -250,31 +245,31 @@ def test_a_verdict_from_a_file_takes_an_idle_panel_but_hides_no_inspect(station)
     assert station.says == ("INSPECT", "F2")
     station.look()
     station.type("B")
-    assert unseen(station) == "F2"
+    assert station.unseen == "F2"
 
 
 @pytest.mark.parametrize("ending", ["restart", "crash"])
 def test_the_red_bar_stays_until_it_is_acknowledged(station, ending):
     station.type("".join(station.keys_for(serial, Heat="655") for serial in "ABC") + station.keys_for("D"))
-    assert unseen(station) == "A, B, C"
+    assert station.unseen == "A, B, C"
     if ending == "crash":  # only what is on the disk by now survives
         journal = station.driver.window.workspace.page("Station").controller.journal
         station.driver.qtbot.waitUntil(lambda: journal.path.exists() and '"C"}' in journal.path.read_text())
         journal._write = lambda _: None
     station.restart()
-    assert unseen(station) == "A, B, C"
+    assert station.unseen == "A, B, C"
     station.press("F4")
     station.restart()
-    assert unseen(station) == "B, C"
+    assert station.unseen == "B, C"
     station.press("Shift+F4")
     station.restart()
-    assert unseen(station) == ""
+    assert station.unseen == ""
 
 
 def test_an_inspect_that_is_on_the_panel_at_a_restart_is_in_the_red_bar_afterwards(station):
     station.enter("A", Heat="655")
     station.restart()
-    assert unseen(station) == "A"
+    assert station.unseen == "A"
 
 
 def test_the_red_bar_outlasts_the_record_that_it_names(station, built_example):
@@ -285,5 +280,5 @@ def test_the_red_bar_outlasts_the_record_that_it_names(station, built_example):
     shutil.copy(built_example, location)
     station.driver.open(location)
     station.press("F4")
-    assert unseen(station) == "A"
+    assert station.unseen == "A"
     assert "no longer has the record of A" in station.driver.texts()

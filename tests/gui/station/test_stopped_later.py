@@ -112,7 +112,7 @@ def test_a_unit_that_was_scrapped_meanwhile_is_not_listed_as_ok_after_a_restart(
 
 def test_an_earlier_ok_stands_again_once_the_unit_is_released(station):
     station.enter("A")
-    station.enter("A", Heat="655")
+    station.enter("A", Heat="630")
     station.press("F6")
     station.press("Ctrl+Down")
     assert station.says == ("KEEP BACK", "A")

@@ -9,7 +9,7 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from qa_anomaly.core.codes import Code
 from qa_anomaly.core.entry_errors import SuspectEntry, find_entry_errors
@@ -17,6 +17,7 @@ from qa_anomaly.core.inspection import Entry, Inspection
 from qa_anomaly.core.typed import TypedUnit, next_serial
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.errors import QaError, StorageError
+from qa_anomaly.gui.pages.station.discarded import DiscardedEntries
 from qa_anomaly.gui.pages.station.journal import Journal, TagMode
 from qa_anomaly.gui.pages.station.tags import StationTags, default_mode
 from qa_anomaly.gui.pages.station.verdict_queue import StoppedUnits, VerdictQueue
@@ -24,6 +25,8 @@ from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.tasks import Lane
 from qa_anomaly.project.project import Project
 from qa_anomaly.project.records import State
+
+_PATIENCE_MS = 60_000  # for a cleared unit to be entered again
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,10 @@ class StationController(QObject):
         self.journal = Journal(session.project.database.location, self)
         self.work, self.verdicts = self.journal.work, VerdictQueue(self.journal.work.unacknowledged)
         self.tags = StationTags(self.work)
+        self.discarded = DiscardedEntries(self.work.discarded)
+        self._patience = QTimer(self, interval=_PATIENCE_MS)
+        self._patience.timeout.connect(self._stop_waiting_for_discarded)
+        self._patience.start()
         self.cleared: TypedUnit | None = None  # can be brought back until the next unit is begun
         self._blocked_by: Question | None = None  # about the first waiting unit
         self._earlier: tuple[str, list[Inspection]] = ("", [])  # the serial in the form, and its attempts
@@ -92,7 +99,8 @@ class StationController(QObject):
         self._advance()
 
     def enter_reading(self, name: str) -> None:
-        self.work.form.first_entered.setdefault(name, self.work.form.readings[name])
+        self.work.form.note_entered(name, self.work.form.readings.get(name, ""))
+        self.journal.save_soon()
         self.look_up()
 
     def type(self, name: str | None, text: str) -> None:
@@ -140,6 +148,10 @@ class StationController(QObject):
         is_behind = work.interrupted and (work.waiting or work.interrupted.is_begun)
         if not (unit.repeat or is_behind):
             work.last_serial = unit.serial
+        unit.note_readings()
+        unit.must_be_recorded = False
+        self.discarded.continue_in(unit, self._session.state.plan)
+        self._queue_discarded()
         self.tags.attach(unit)
         if work.interrupted:
             work.waiting.insert(0, unit)
@@ -154,10 +166,14 @@ class StationController(QObject):
         form = self.work.form
         if self.cleared and not form.is_begun:
             self.verdicts.move_on()
+            self.discarded.remove(self.cleared)
             self._put_in_form(self.cleared)
             self.cleared = None
         elif form.is_begun and not form.questioned:
             self.cleared = form
+            form.follow(self._session.state.plan)
+            self.discarded.add(form, self._session.state.plan)
+            self._patience.start()
             self._take_form()
         self._advance()
 
@@ -178,7 +194,6 @@ class StationController(QObject):
         unit = self.work.waiting[0]
         for name in names:
             unit.questioned.add(name)
-            unit.first_entered.setdefault(name, unit.readings[name])
             if again:
                 unit.readings[name] = ""
         self.take_back() if again else self.go_on()
@@ -230,6 +245,20 @@ class StationController(QObject):
             self._changed()
 
         self._session.store(read, found)
+
+    def _queue_discarded(self) -> None:
+        """Submit the cleared units that a reading counts against, unless the form holds the same serial again."""
+        form = self.work.form
+        for unit in self.discarded.take_doubtful(form.serial if form.is_begun else "", self._session.state.plan):
+            unit.tags = {name: value for name, value in self.tags.of(unit).items() if value.strip()}
+            unit.operator = unit.operator or self._session.operator
+            self.work.waiting.append(unit)
+            self.cleared = None if unit is self.cleared else self.cleared
+
+    def _stop_waiting_for_discarded(self) -> None:
+        if self.discarded.doubtful:
+            self._queue_discarded()
+            self._advance()
 
     def follow_model(self) -> None:
         self.tags.follow(self._session.state.model)
@@ -352,9 +381,9 @@ def _attempt(unit: TypedUnit, state: State, recent: list[Entry], project: Projec
     if all(each.entry.key != entry.key for each in attempts):
         if project.plans.current().version != state.plan.version:
             return None
-        if attempts and not entry.repeat:
+        if attempts and not (entry.repeat or unit.must_be_recorded):
             return SeenBefore(attempts)
-        suspects = find_entry_errors(state.plan, state.model, entry, recent)
+        suspects = () if unit.must_be_recorded else find_entry_errors(state.plan, state.model, entry, recent)
         if unasked := [suspect for suspect in suspects if not unit.questioned.issuperset(suspect.names)]:
             return SuspectReadings(unasked)
     return project.inspections.record([entry], operator=unit.operator, plan_version=state.plan.version)[0]

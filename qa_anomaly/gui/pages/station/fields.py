@@ -4,7 +4,7 @@ import re
 from typing import Protocol
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QLineEdit, QSizePolicy
 
 from qa_anomaly.core.codes import END_OF_TRANSMISSION, GROUP_SEPARATOR, RECORD_SEPARATOR, with_visible_separators
@@ -33,6 +33,7 @@ class Form(Protocol):
     @property
     def is_mid_scan(self) -> bool: ...
     def edited(self, field: "EntryField") -> None: ...
+    def left(self, field: "EntryField") -> None: ...
     def enter(self, field: "EntryField", tabbed: bool = False) -> None: ...
     def step(self, field: "EntryField", by: int) -> None: ...
     def paste(self, field: "EntryField", text: str) -> None: ...
@@ -75,6 +76,11 @@ class EntryField(QLineEdit):
             self._form.paste(self, QApplication.clipboard().text())
         elif not any(event.matches(keys) for keys in _ERASING):
             super().keyPressEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        if event.reason() == Qt.FocusReason.MouseFocusReason:
+            self._form.left(self)
+        super().focusOutEvent(event)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         """Treat Tab like Enter after a reading, and never let it move the focus out of the form."""

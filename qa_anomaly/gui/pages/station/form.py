@@ -129,7 +129,13 @@ class EntryForm(QWidget):
             self.typed.emit(self._measured[field.position - 1].name if field.position else None, field.text())
         self._mark(field)
 
+    def left(self, field: EntryField) -> None:
+        """Count a reading as entered when the cursor leaves it, or when it is pasted, even without Enter."""
+        if field.position and field.text().strip() and not self._problem(field):
+            self.reading_entered.emit(self._measured[field.position - 1].name)
+
     def step(self, field: EntryField, by: int) -> None:
+        self.left(field)
         self._focus(self._order[(self._order.index(field) + by) % len(self._order)])
 
     def enter(self, field: EntryField, tabbed: bool = False) -> None:
@@ -180,6 +186,7 @@ class EntryForm(QWidget):
             return
         if "\t" not in text and len(text.strip().splitlines()) <= 1:
             field.insert(text.strip())
+            self.left(field)
             return
         try:
             cells, left_out = named_cells(text, self._plan)
@@ -190,6 +197,7 @@ class EntryForm(QWidget):
         for position, cell in cells.items():
             self._cells[position].setText(cell)
             self.edited(self._cells[position])
+            self.left(self._cells[position])
         self._last_key = 0.0
         if left_out:
             self.refused.emit(

@@ -35,6 +35,7 @@ class StationState:
     form: TypedUnit = field(default_factory=TypedUnit)
     waiting: list[TypedUnit] = field(default_factory=list)  # submitted, the oldest first
     interrupted: TypedUnit | None = None  # the form's unit, while an earlier one is back in the form
+    discarded: list[TypedUnit] = field(default_factory=list)  # cleared from the form
     tags: dict[str, str] = field(default_factory=dict)  # for the next unit
     tag_modes: dict[str, TagMode] = field(default_factory=dict)
     operator: str = ""

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from qa_anomaly.core.entry_errors import EntryErrorKind, SuspectEntry
+from qa_anomaly.core.entry_errors import SuspectEntry
 from qa_anomaly.core.inspection import Inspection
 from qa_anomaly.core.language import tr
+from qa_anomaly.core.replaced_readings import EntryErrorKind
 from qa_anomaly.core.typed import TypedUnit
 from qa_anomaly.core.verdict import Verdict
 from qa_anomaly.core.wording import note_text, similar_lines, verdict_lines
@@ -64,6 +65,9 @@ def notice_for(controller: StationController, read_only: str) -> Notice:
         return Notice("quiet", tr("Measuring"), work.form.serial, lines, advice)
     if work.waiting:
         return Notice("quiet", tr("Saving…"), work.waiting[0].serial, advice=tr("There is no verdict yet."))
+    if serials := [each.serial for each in controller.discarded.doubtful]:
+        line = tr("This unit was cleared with a reading that fails. Enter it again, or it is put on hold.")
+        return Notice("failure", "⚠ " + tr("KEEP BACK"), ", ".join(serials), (line,))
     if work.form.counted:
         return Notice("quiet", tr("Ready"), work.form.serial, advice=tr("Take the first reading."))
     return Notice("quiet", tr("Ready"), advice=tr("Scan or type a serial, then take the readings."))
