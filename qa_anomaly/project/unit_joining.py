@@ -17,6 +17,7 @@ from qa_anomaly.project.unit_status import with_verdict_status
 from qa_anomaly.stats.arrays import Floats
 
 _LONG = 100_000  # units
+_MOST_VALUES = 50_000  # a tag with more names single units, and merging its spellings would take a second
 
 
 def no_units(plan: Plan) -> Units:
@@ -126,8 +127,11 @@ def _one_spelling(frame: pl.DataFrame, known: list[str]) -> pl.DataFrame:
 
 def _known_spellings(added: pl.Series, known: pl.Series) -> pl.Series:
     """Merge a tag's values such as `m1` and `M1`, under the spelling that came first."""
+    if added.approx_n_unique() > _MOST_VALUES:
+        return added
     values = added.unique(maintain_order=True).drop_nulls()
-    if values.is_in(known.tail(1000).implode()).all():  # as for nearly every new unit
+    is_familiar = values.is_in(known.tail(1000).implode()).all()  # as for nearly every new unit
+    if is_familiar or known.approx_n_unique() > _MOST_VALUES:
         return added
     spellings = pl.concat([known.unique(), values]).drop_nulls()
     table = pl.DataFrame({"spelling": spellings, "key": hashes_of(spellings)})
