@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from qa_anomaly.core.language import tr
+from qa_anomaly.core.plan import part_keys
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import InputError
 
@@ -30,10 +31,10 @@ class Code:
 
     def check_part(self, part: str, project_name: str) -> None:
         """Raise if the code is for another part. A new plan's part is the project's name, which says nothing."""
-        words = [part, *re.split(r"[\s,;()]+", part)] if part not in ("", project_name) else []
-        gtins = {each.zfill(14) for each in words if each.isdecimal() and len(each) >= 12}
+        keys = set() if part == project_name else part_keys(part)
+        gtins = {each.zfill(14) for each in keys if each.isdecimal() and len(each) >= 12}
         named = (*self.part_numbers, *([self.gtin] if self.gtin and gtins else []))
-        if words and named and (gtins | set(map(name_key, words))).isdisjoint(map(name_key, named)):
+        if keys and named and (gtins | keys).isdisjoint(map(name_key, named)):
             raise InputError(
                 tr("This code is for part {number}, but this is the Station for {part}.", number=named[0], part=part)
             )

@@ -1,5 +1,6 @@
 """The plan: a part's ordered characteristics, with their tolerances."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -242,3 +243,8 @@ class Plan:
             operands = [meanings[self.column(leaf)] if isinstance(leaf, str) else leaf for leaf in formula.operands]
             meanings[column] += sha256(f"{formula.shape} {' '.join(map(str, operands))}".encode()).hexdigest()
         return tuple(meanings)
+
+
+def part_keys(part: str) -> set[str]:
+    """Return the `name_key` of each number that names a plan's part: its whole text, and each word in it."""
+    return {name_key(each) for each in (part, *re.split(r"[\s,;()]+", part)) if each}

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, select
 
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.core.language import counted, listed
-from qa_anomaly.core.plan import Plan
+from qa_anomaly.core.plan import Plan, part_keys
 from qa_anomaly.core.plans.merging import merged_plan
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
@@ -138,7 +138,7 @@ class History:
         with self._context.database.read() as connection:
             part, known = self._plans.read(connection).part, _part_numbers(connection)
         is_named = judging and part not in ("", self._context.database.name)  # a new plan is called after its project
-        keys = {name_key(each) for each in (*known, part, *part.split())}
+        keys = part_keys(part) | set(map(name_key, known))
         for file in unsure:
             if (known or is_named) and name_key(file.part) not in keys:
                 ours = listed([*([part] if is_named else []), *(each for each in known if each != part)], 4)
