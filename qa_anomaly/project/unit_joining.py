@@ -127,11 +127,11 @@ def _one_spelling(frame: pl.DataFrame, known: list[str]) -> pl.DataFrame:
 
 def _known_spellings(added: pl.Series, known: pl.Series) -> pl.Series:
     """Merge a tag's values such as `m1` and `M1`, under the spelling that came first."""
-    if added.approx_n_unique() > _MOST_VALUES:
+    if _names_single_units(added):
         return added
     values = added.unique(maintain_order=True).drop_nulls()
     is_familiar = values.is_in(known.tail(1000).implode()).all()  # as for nearly every new unit
-    if is_familiar or known.approx_n_unique() > _MOST_VALUES:
+    if is_familiar or _names_single_units(known):
         return added
     spellings = pl.concat([known.unique(), values]).drop_nulls()
     table = pl.DataFrame({"spelling": spellings, "key": hashes_of(spellings)})
@@ -139,3 +139,7 @@ def _known_spellings(added: pl.Series, known: pl.Series) -> pl.Series:
         pl.col("spelling") != pl.col("first")
     )
     return added.replace(table["spelling"], table["first"]) if len(table) else added
+
+
+def _names_single_units(tag: pl.Series) -> bool:
+    return bool(pl.select(pl.lit(tag).approx_n_unique() > _MOST_VALUES).item())
