@@ -54,6 +54,10 @@ class DamagedError(StorageError):
         return f"The project is damaged: {self.what}. Restore a backup."
 
 
+class LostRecordsError(StorageError):
+    """The project has lost records, and gives no verdict until an engineer has accepted that."""
+
+
 class ReadOnlyError(StorageError):
     """Another computer has the project file open."""
 

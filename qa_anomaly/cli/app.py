@@ -49,7 +49,7 @@ _SECTIONS = {
         **dict.fromkeys(("imports", "withdraw", "profiles"), "importing"),
     },
     "Keeping and setting up": {
-        **dict.fromkeys(("verify", "copy", "backup", "unlock", "roles"), "maintenance"),
+        **dict.fromkeys(("verify", "accept-records", "copy", "backup", "unlock", "roles"), "maintenance"),
         "passphrase": "passphrase",
         "report-style": "reporting",
         "shortcut": "shortcut",

@@ -16,11 +16,12 @@ import typer
 import qa_anomaly as qa
 from qa_anomaly.cli.terminal import escaped, escaped_json, unescaped_stderr
 from qa_anomaly.core.progress import Progress, quietly
-from qa_anomaly.errors import InputError, PassphraseError, QaError
+from qa_anomaly.errors import InputError, LostRecordsError, PassphraseError, QaError
 
 T = TypeVar("T")
 PASSPHRASE_VARIABLE = "QA_ANOMALY_PASSPHRASE"
 _NUMBER_OR_BLANK = re.compile(r"[-+−–]?[\d.,]*(e[-+]?\d+)?%?").fullmatch
+_HOW_TO_ACCEPT = "See 'qa-anomaly accept-records --help'."
 MOST = 2**31 - 1  # the largest version, count or id that an option accepts
 
 ProjectArgument = Annotated[str, typer.Argument(metavar="PROJECT", help="A .qaproj file or a postgresql:// URL.")]
@@ -45,7 +46,12 @@ def opened(target: str, operator: str | None = None, create: bool = False) -> It
             if operator is not None:
                 project.operator = operator
             yield project
-        except BaseException:
+            with suppress(QaError):  # the command has done its work
+                if problem := project.continuity.problem():
+                    print("Warning:", problem, _HOW_TO_ACCEPT, file=sys.stderr)
+        except BaseException as error:
+            if isinstance(error, LostRecordsError):
+                error.add_note(_HOW_TO_ACCEPT)
             if new:
                 with suppress(QaError, OSError):
                     project.database.discard_if_empty()
@@ -62,6 +68,17 @@ def as_engineer(project: "qa.Project", action: Callable[[], T]) -> T:
             raise PassphraseError(f"{error} Set {PASSPHRASE_VARIABLE}, or run this in a terminal.") from error
         project.access.unlock(passphrase or typer.prompt("Engineer's passphrase", hide_input=True, err=True))
     return action()
+
+
+def warner(question: str, yes: bool) -> Callable[[str], None]:
+    """Return a function that prints a warning and, in a terminal and unless `yes`, asks whether to go on."""
+
+    def warn(warning: str) -> None:
+        print("Warning:", warning, file=sys.stderr)
+        if not yes and sys.stdin.isatty():
+            typer.confirm(question, abort=True, err=True)
+
+    return warn
 
 
 def new_secret(what: str, variable: str) -> str:

@@ -99,11 +99,13 @@ def withdraw(
     target: ProjectArgument,
     numbers: Annotated[list[int], typer.Argument(metavar="IMPORT...", help="As 'qa-anomaly imports' numbers them.")],
     reason: Annotated[str, typer.Option(help="What was wrong with it.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before suspending the model.")] = False,
     operator: Operator = None,
 ) -> None:
-    """Take imported units out of the history. The plan and the models stay as they are."""
+    """Take imported units out of the history. A model that was fitted on them is suspended."""
+    warn = common.warner("Withdraw it?", yes)
     with opened(target, operator) as project:
-        count = common.as_engineer(project, lambda: project.history.withdraw(*numbers, reason=reason))
+        count = common.as_engineer(project, lambda: project.history.withdraw(*numbers, reason=reason, warn=warn))
     print(f"{counted(count, 'unit')} withdrawn. Fit again for a model without them.")
 
 

@@ -9,6 +9,7 @@ from qa_anomaly.cli.common import (
     Json,
     Operator,
     ProjectArgument,
+    as_engineer,
     new_secret,
     opened,
     print_json,
@@ -34,6 +35,22 @@ def verify(target: ProjectArgument, json: Json = False) -> None:
 
 
 @commands.command()
+def accept_records(
+    target: ProjectArgument,
+    reason: Annotated[str, typer.Option(help="What was lost, and how the units were checked.")],
+    operator: Operator = None,
+) -> None:
+    """Go on with a project that has lost records.
+
+    Every computer then gives verdicts again. A unit whose hold or scrap was lost can be OK, so first compare with the
+    newest backup ('qa-anomaly backup --list'), or restore that instead.
+    """
+    with opened(target, operator) as project:
+        as_engineer(project, lambda: project.continuity.accept(reason))
+    print("The records are accepted as they are. Hold again any unit whose hold was lost.")
+
+
+@commands.command()
 def copy(
     source: Annotated[str, typer.Argument(metavar="SOURCE", help="A project or a backup: a file or a URL.")],
     target: Annotated[str, typer.Argument(metavar="TARGET", help="A new file, or the URL of an empty database.")],
@@ -54,14 +71,15 @@ def backup(
     json: Json = False,
 ) -> None:
     """Make one of the rotating backups now. To restore one, 'copy' it to a new file."""
-    from qa_anomaly.project.backups import DAMAGE_FOUND, backups_of
+    from qa_anomaly.project.backups import backups_of
     from qa_anomaly.project.storage.engines import engine_for
 
     if not list_only:
         with opened(target) as project, progress_bar() as progress:
             backups = [project.back_up(progress)]
+            warning = project.continuity.damage_warning()
     else:
-        backups = backups_of(engine_for(target)(target).location)
+        backups, warning = backups_of(engine_for(target)(target).location), ""
     if json:
         listed = [
             {"path": str(each.path), "time": each.time, "bytes": each.size, "damaged": each.damage > 0}
@@ -75,8 +93,8 @@ def backup(
         print_table(["Made", "MB", "Note", "File"], rows)
     else:
         print("This computer has no backup of that project.")
-    if not list_only and backups[0].damage:
-        raise StorageError(DAMAGE_FOUND)
+    if warning:
+        raise StorageError(warning)
 
 
 @commands.command()

@@ -16,6 +16,7 @@ from qa_anomaly.cli.common import (
     print_json,
     print_table,
     progress_bar,
+    warner,
 )
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.plans.edits import renamed, with_drawing
@@ -86,11 +87,6 @@ def plan(
         ) from None
 
     @cache  # once, though the edit is tried again after a passphrase
-    def warn(warning: str) -> None:
-        print("Warning:", warning, file=sys.stderr)
-        if not yes and sys.stdin.isatty():
-            typer.confirm("Make this edit?", abort=True, err=True)
-
     def edit(plan: Plan) -> Plan:
         plan = pasted(plan if restore is None else project.plans.version(restore), rows)
         if name is not None:
@@ -104,7 +100,7 @@ def plan(
 
     only_looks = (shape or correlations) and not (fields or paste)
     with opened(target, operator, create=not only_looks) as project:
-        planning = Planning(project, warn)
+        planning = Planning(project, warner("Make this edit?", yes))
         current = as_engineer(project, lambda: planning.change(edit))
         note = coverage_note(project.state(), current)
         studies, matrix = [], None

@@ -75,6 +75,7 @@ def _follow(project: "Project", watch: "FolderWatch", once: bool, as_json: bool)
 def _back_up(project: "Project") -> None:
     """A watch runs for weeks, and may be the only program that has the project open."""
     try:
-        project.back_up_if_due()
+        if (made := project.back_up_if_due()) and made.damage and (warning := project.continuity.damage_warning()):
+            raise StorageError(warning)
     except StorageError as error:
         print("Error:", error, file=sys.stderr, flush=True)

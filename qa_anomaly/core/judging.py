@@ -70,17 +70,25 @@ def values_of(plan: Plan, entries: Sequence[Entry]) -> Floats:
 
 
 def judge(
-    plan: Plan, model: Model | None, entries: Sequence[Entry], values: Floats, holds: Mapping[str, Reason]
+    plan: Plan,
+    model: Model | None,
+    entries: Sequence[Entry],
+    values: Floats,
+    holds: Mapping[str, Reason],
+    is_withdrawn: bool = False,
 ) -> list[Judgement]:
-    """Judge accepted entries in order. `holds` has the `open_hold` reason of each held serial, by its `name_key`."""
+    """Judge accepted entries in order. `holds` has the `open_hold` reason of each held serial, by its `name_key`.
+
+    `is_withdrawn` says that data which the model was fitted on has been withdrawn, which suspends it.
+    """
     reasons: list[list[Reason]] = [[] for _ in entries]
     _check_tolerances(plan, entries, values, reasons)
     _check_replaced_readings(plan, entries, reasons)
     _check_completeness(plan, entries, values, reasons)
-    unchecked = _unchecked(plan, model)
+    unchecked = [Reason(Kind.NOT_CHECKED, cause="withdrawn")] if is_withdrawn else _unchecked(plan, model)
     scores = np.full(len(entries), -np.inf)
     notes: list[tuple[Note, ...]] = [()] * len(entries)
-    if model and not model.changed_in(plan):
+    if model and not is_withdrawn and not model.changed_in(plan):
         labels = [model.label_of(each.tags) for each in entries] if model.groups else None
         scores = _check_model(plan, model, entries, values, GroupLabels.of(labels, len(entries)), reasons)
         if model.groups and labels:

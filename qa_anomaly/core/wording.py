@@ -25,6 +25,8 @@ def reason_text(reason: Reason) -> str:
             return tr("This unit was scrapped.")
         case Kind.OPEN_HOLD, "engineer":
             return tr("An engineer has put this unit on hold.")
+        case Kind.OPEN_HOLD, "damaged":
+            return tr("The stored record of this attempt is damaged, and has been set aside.")
         case Kind.OPEN_HOLD, "defective":
             return tr("An engineer has labelled this unit defective.")
         case Kind.OPEN_HOLD, _:
@@ -43,6 +45,11 @@ def reason_text(reason: Reason) -> str:
             return tr("Because of {names}, the readings as a whole are unusual too.", names=names)
         case Kind.UNUSUAL_PATTERN, _:
             return _unusual_pattern(reason)
+        case Kind.NOT_CHECKED, "withdrawn":
+            return tr(
+                "The model is suspended because data that it was fitted on has been withdrawn. An engineer must "
+                "approve a new one."
+            )
         case Kind.NOT_CHECKED, "suspended":
             return tr(
                 "The model is suspended because {names} changed in the plan. An engineer must approve a new one.",

@@ -15,7 +15,7 @@ from qa_anomaly.project.home import version
 # Commands that are not named here stay at the top of their menu. A '|' is a separator.
 _MENU_ORDER = {
     "File": "new_from_file new_from_drawing | open recent connect restore | save_copy copy_to_server | close | quit",
-    "Project": "| report model_record export_units | holds audit | verify clear_lock",
+    "Project": "| report model_record export_units | holds audit | verify accept_records clear_lock",
     "Station": "station_mode sign_in passphrase",
     "Help": "manual example | about",
 }

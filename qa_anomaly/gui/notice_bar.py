@@ -10,13 +10,15 @@ from qa_anomaly.gui.widgets import button, label, text_row
 
 
 class NoticeBar(QWidget):
-    def __init__(self, clear_lock: QAction) -> None:
+    def __init__(self, clear_lock: QAction, accept_records: QAction) -> None:
         super().__init__()
         self._session: Session | None = None
         self.text = label(role="notice", wrap=True)
         self._unlock = button("Clear the lock…", clear_lock.trigger)
         clear_lock.enabledChanged.connect(self._unlock.setEnabled)
-        layout = text_row(self.text, self._unlock)
+        self._accept = button("Accept the records…", accept_records.trigger)
+        accept_records.enabledChanged.connect(self._accept.setEnabled)
+        layout = text_row(self.text, self._unlock, self._accept)
         layout.setContentsMargins(10, 6, 10, 6)
         self.setLayout(layout)
 
@@ -35,11 +37,17 @@ class NoticeBar(QWidget):
                 "and the connection comes back by itself."
             )
         elif session:
-            notice = str(session.unreachable or "") or session.state.read_only or session.backup_problem
+            notice = (
+                str(session.unreachable or "")
+                or session.state.read_only
+                or session.state.lost_records
+                or session.backup_problem
+            )
         self.announce(notice)
 
     def announce(self, notice: str) -> None:
         """Show a notice until the session next changes."""
         self.text.setText(f"⚠  {notice}")
         self._unlock.setVisible(bool(self._session and notice == self._session.state.read_only))
+        self._accept.setVisible(bool(self._session and notice == self._session.state.lost_records))
         self.setVisible(bool(notice))

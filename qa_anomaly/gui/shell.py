@@ -55,7 +55,7 @@ class Shell(QMainWindow):
     def lay_out(self, welcome: QWidget, footer: QWidget) -> None:
         """Fill the window, once the flows have added their commands."""
         self._stack.addWidget(welcome)
-        self.notice = NoticeBar(self.commands["clear_lock"])
+        self.notice = NoticeBar(self.commands["clear_lock"], self.commands["accept_records"])
         self.setCentralWidget(panel(column(self.notice, self._stack, footer, spacing=0, grows=self._stack)))
         self._show_session()
 

@@ -1,5 +1,6 @@
 """Imported units, which are history to learn from: reading files for a project, adding them, and withdrawing them."""
 
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import ConflictError, InputError, OptionError
 from qa_anomaly.importers.options import Pasted, ReadOptions, Source
+from qa_anomaly.project import suspension
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
@@ -153,10 +155,20 @@ class History:
             rows = [row for row in connection.execute(query) if row.id not in unfinished]
         return [Import(r.id, r.source, r.unit_count, r.author, datetime.fromisoformat(r.time), r.reason) for r in rows]
 
-    def withdraw(self, *import_ids: int, reason: str) -> int:
-        """Take their units out of the history, and return how many. The plan and the models stay as they are."""
+    def withdrawal_warning(self, *import_ids: int) -> str:
+        with self._context.database.read() as connection:
+            return suspension.withdrawal_warning(connection, import_ids)
+
+    def withdraw(self, *import_ids: int, reason: str, warn: Callable[[str], object] = warnings.warn) -> int:
+        """Take their units out of the history, and return how many.
+
+        `warn` is called before that suspends the model in force, and stops the withdrawal by raising.
+        """
         if not reason.strip():
             raise InputError("Withdrawing an import needs a reason. Say what was wrong with it.")
+        self._access.check("Withdrawing an import")
+        if warning := self.withdrawal_warning(*import_ids):
+            warn(warning)
         count = 0
         with self._context.database.write() as connection:
             self._access.require(connection, "Withdrawing an import")
@@ -168,6 +180,7 @@ class History:
                 append(connection, withdrawals, import_id=import_id, reason=reason.strip(), **stamp)
                 self._audit.record(connection, "withdrawal", row.source, f"{row.unit_count:,} units", reason.strip())
                 count += row.unit_count
+            suspension.suspend_if_withdrawn(connection, self._audit)
         return count
 
     def entries_from(

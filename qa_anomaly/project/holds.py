@@ -20,6 +20,7 @@ from qa_anomaly.project.lessons import add_lessons, take_lessons_back
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage.rows import append_many, newest_id
 from qa_anomaly.project.storage.schema import IS_FLAGGED, dispositions, inspections, interventions
+from qa_anomaly.project.storage.set_aside import serials_set_aside
 from qa_anomaly.project.storage.unit_histories import append_interventions, read_decisions, read_histories, read_records
 from qa_anomaly.stats.arrays import blocks
 
@@ -59,7 +60,11 @@ class Holds:
             flagged = select(inspections.c.serial_key).where(inspections.c.id.between(block.start + 1, block.stop))
             with self._context.database.read() as connection:
                 keys += connection.scalars(flagged.where(IS_FLAGGED, ~settled).order_by(inspections.c.id))
-        held = (each for each in self.records([*keys, *by_engineers]) if each.status is Status.ON_HOLD)
+        held = (
+            each
+            for each in self.records([*keys, *by_engineers, *serials_set_aside(self._context.database)])
+            if each.status is Status.ON_HOLD
+        )
         return sorted(held, key=lambda each: each.held_since)
 
     def records(self, serials: Sequence[str]) -> list[UnitRecord]:

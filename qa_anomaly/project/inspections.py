@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select
@@ -14,14 +14,17 @@ from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.verdict import Judgement, Reason
-from qa_anomaly.errors import ConflictError, UnconfirmedError, UnreachableError
+from qa_anomaly.errors import ConflictError, LostRecordsError, UnconfirmedError, UnreachableError
 from qa_anomaly.project.context import Context, now
+from qa_anomaly.project.continuity import Continuity
 from qa_anomaly.project.lessons import Lessons
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage.database import LatestIds
 from qa_anomaly.project.storage.inspection_rows import append_inspections, id_among, read_inspections
+from qa_anomaly.project.storage.integrity import read_checkpoint
 from qa_anomaly.project.storage.schema import BLOCK, inspections
 from qa_anomaly.project.storage.unit_histories import open_holds
+from qa_anomaly.project.suspension import suspension_of
 from qa_anomaly.stats.arrays import blocks
 
 _Judged = list[tuple[Entry, Judgement]]
@@ -47,11 +50,13 @@ class _VerdictInputs:
     model: Model | None = field(compare=False)
     recorded: dict[str, Inspection] = field(default_factory=dict)  # under the same keys
     holds: dict[str, Reason] = field(default_factory=dict)
+    is_withdrawn: bool = False  # something that the model was fitted on
 
 
 class Inspections:
-    def __init__(self, context: Context, plans: Plans, lessons: Lessons) -> None:
+    def __init__(self, context: Context, plans: Plans, lessons: Lessons, continuity: Continuity) -> None:
         self._context, self._plans, self._lessons = context, plans, lessons
+        self._continuity = continuity
 
     def record(
         self,
@@ -105,7 +110,9 @@ class Inspections:
             judged = _judge(inputs, entries, form_version)
         progress(0.5, "Judging and recording the units")
         with database.write() as connection:
-            latest = database.latest_ids(connection)
+            lost, latest = self._continuity.check(connection), database.latest_ids(connection)
+            if lost:
+                raise LostRecordsError(lost)
             current = inputs if inputs and latest == earlier else self._verdict_inputs(connection, latest, entries)
             if current != inputs:
                 judged = _judge(current, entries, form_version)
@@ -114,6 +121,8 @@ class Inspections:
                 if judged
                 else []
             )
+            checkpoint = read_checkpoint(connection)
+        self._continuity.remember(checkpoint)
         by_key = current.recorded | {each.entry.key: each for each in appended}
         return [by_key[each.key] for each in entries]
 
@@ -121,6 +130,7 @@ class Inspections:
         version, lesson = latest.model_version, latest.last_lesson
         model = self._lessons.model(connection, version, lesson).model if version else None
         inputs = _VerdictInputs(self._plans.read(connection, latest.plan_version), version, lesson, model)
+        inputs = replace(inputs, is_withdrawn=suspension_of(connection, latest.model_version) is not None)
         for block in blocks(len(entries)):
             keys, serials = [each.key for each in entries[block]], [name_key(each.serial) for each in entries[block]]
             if connection.scalar(_KNOWN, {"keys": keys, "serials": serials}):
@@ -133,6 +143,7 @@ class Inspections:
         self, connection: Connection, latest: LatestIds, plan: Plan, judged: _Judged, operator: str
     ) -> list[Inspection]:
         shared = (latest.plan_version, latest.model_version, operator, self._context.station, now())
+        first = max(latest.inspections, latest.inspections_added or 0) + 1  # a deleted row's number is not used again
         batch = [
             Inspection(
                 row_id,
@@ -145,13 +156,13 @@ class Inspections:
                 each.notes,
                 latest.last_lesson,
             )
-            for row_id, (entry, each) in enumerate(judged, latest.inspections + 1)
+            for row_id, (entry, each) in enumerate(judged, first)
         ]
         append_inspections(connection, plan, batch)
-        for last in range((latest.inspections // BLOCK + 1) * BLOCK, batch[-1].id + 1, BLOCK):
+        for last in range(((first - 1) // BLOCK + 1) * BLOCK, batch[-1].id + 1, BLOCK):
             from qa_anomaly.project.storage.inspection_blocks import store_block
 
-            store_block(connection, self._plans.lookup(connection), last, batch[: last - latest.inspections][-BLOCK:])
+            store_block(connection, self._plans.lookup(connection), last, batch[: last - first + 1][-BLOCK:])
         return batch
 
 
@@ -177,7 +188,9 @@ def _judge(inputs: _VerdictInputs, entries: Sequence[Entry], form_version: int |
     if form_version not in (None, plan.version):
         raise ConflictError("The plan has just been changed. Check the readings against it, then enter them again.")
     new = [accepted(plan, each) for each in new]
-    return list(zip(new, judge(plan, inputs.model, new, values_of(plan, new), inputs.holds), strict=True))
+    return list(
+        zip(new, judge(plan, inputs.model, new, values_of(plan, new), inputs.holds, inputs.is_withdrawn), strict=True)
+    )
 
 
 def _unrecorded(plan: Plan, entries: Sequence[Entry], recorded: dict[str, Inspection]) -> list[Entry]:

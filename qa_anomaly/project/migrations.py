@@ -18,6 +18,7 @@ from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.backups import back_up
 from qa_anomaly.project.context import Context
 from qa_anomaly.project.copying import copy_database
+from qa_anomaly.project.in_force import LAST_OF_FORMAT_1
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage.database import Database
 from qa_anomaly.project.storage.file_database import FileDatabase
@@ -36,6 +37,8 @@ from qa_anomaly.project.storage.schema import (
     record_tables,
     tallies,
 )
+from qa_anomaly.project.storage.settings import write_setting
+from qa_anomaly.project.suspension import suspend_if_withdrawn
 from qa_anomaly.project.unit_status import marked_ids
 from qa_anomaly.stats.arrays import blocks
 
@@ -128,6 +131,8 @@ def _upgrade(database: Database, progress: Progress) -> None:
                 progress(last / newest, "Upgrading the project")
                 store_block(connection, plans.lookup(connection), last)
             progress(1, "Upgrading the project")
+            write_setting(connection, LAST_OF_FORMAT_1, newest)
+            suspend_if_withdrawn(connection, audit)
             append(connection, project_format, version=FORMAT_VERSION)
             audit.record(connection, "upgrade", "Project format", str(version), str(FORMAT_VERSION))
     database.format_version = FORMAT_VERSION

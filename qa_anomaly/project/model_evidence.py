@@ -32,7 +32,7 @@ def of_model(project: ProjectRecords, version: int | None, progress: Progress) -
         scope_text(stored.record.settings.baseline or UnitFilter()),
         _exclusions(project, stored.fitted_at),
         blind_spots(stored.model, plan, progress),
-        stored.model.changed_in(state.plan),
+        state.suspended_by,
     )
 
 

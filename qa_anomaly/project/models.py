@@ -4,25 +4,23 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-import numpy as np
 from sqlalchemy import Connection, select
 
+from qa_anomaly.core.language import listed
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.model_versions import Approval, FitRecord, ModelVersion
-from qa_anomaly.core.unit_ids import Origin, is_inspection, numbers_of, unit_ids
 from qa_anomaly.errors import DamagedError, InputError
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
 from qa_anomaly.project.context import Context
 from qa_anomaly.project.plans import Plans
 from qa_anomaly.project.storage import documents
-from qa_anomaly.project.storage.document_types import signed_unit_ids
+from qa_anomaly.project.storage.model_scores import read_scores, stored_scores
 from qa_anomaly.project.storage.rows import append, newest_id
 from qa_anomaly.project.storage.schema import approvals, models
+from qa_anomaly.project.suspension import withdrawn_basis
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from qa_anomaly.core.learning.training import Draft
 
 
@@ -61,7 +59,7 @@ class Models:
     def save(self, draft: "Draft") -> int:
         """Store a draft, and return its version."""
         record, model = documents.dump(draft.record), documents.dump(draft.model)
-        scores = _stored_scores(draft.scores)
+        scores = stored_scores(draft.scores)
         with self._context.database.write() as connection:
             checksum = documents.checksum(record, model)
             stamp = self._context.stamp()
@@ -77,6 +75,8 @@ class Models:
                 raise InputError(
                     f"{', '.join(changed)} changed in the plan after model {version} was fitted. Fit again."
                 )
+            if sources := withdrawn_basis(connection, version):
+                raise InputError(f"Model {version} was fitted on {listed(sources, 3)}, withdrawn since. Fit again.")
             before = self.read_in_force(connection)
             limits, stamp = documents.dump(control_limits), self._context.stamp()
             append(connection, approvals, model_version=version, reason=reason, control_limits=limits, **stamp)
@@ -91,8 +91,8 @@ class Models:
 
         with self._context.database.read() as connection:
             stored = self.read(connection, version)
-            scores = connection.execute(select(models.c.scores).where(models.c.version == version)).scalar_one()
-        return Draft(stored.model, stored.record, _loaded_scores(scores))
+            scores = read_scores(connection, version)
+        return Draft(stored.model, stored.record, scores)
 
     def approvals(self) -> list[Approval]:
         """Return every approval, the oldest first."""
@@ -137,20 +137,3 @@ class Models:
             model, record = documents.load(Model, row.model), documents.load(FitRecord, row.record)
             self._versions[version] = ModelVersion(version, model, record, row.author, datetime.fromisoformat(row.time))
         return self._versions[version]
-
-
-def _stored_scores(scores: "pl.DataFrame") -> bytes:
-    ids = scores["id"].to_numpy()
-    return documents.dump_frame(
-        scores.drop("id").with_columns(is_inspection=is_inspection(ids), number=numbers_of(ids))
-    )
-
-
-def _loaded_scores(parquet: bytes) -> "pl.DataFrame":
-    scores = documents.load_frame(parquet)
-    if "id" in scores.columns:  # format 1
-        return scores.with_columns(id=signed_unit_ids(scores["id"].to_numpy()))
-    ids = np.where(
-        scores["is_inspection"], *(unit_ids(origin, scores["number"]) for origin in (Origin.INSPECTION, Origin.IMPORT))
-    )
-    return scores.drop("is_inspection", "number").with_columns(id=ids)

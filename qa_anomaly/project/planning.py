@@ -79,7 +79,7 @@ class Planning:
 def modelled_columns(state: State, plan: Plan) -> set[int]:
     """Return the columns that the model in force checks under this plan, or none while it is suspended."""
     model = state.model
-    return set(model.columns_in(plan)) if model and not model.changed_in(plan) else set()
+    return set(model.columns_in(plan)) if model and not state.withdrawn and not model.changed_in(plan) else set()
 
 
 def edit_warning(state: State, before: Plan, after: Plan, has_readings: bool) -> str:
@@ -95,7 +95,7 @@ def edit_warning(state: State, before: Plan, after: Plan, has_readings: bool) ->
 
 
 def _suspension_warning(state: State, before: Plan, after: Plan) -> str:
-    if not state.in_force or state.in_force.model.changed_in(before):
+    if not state.in_force or state.withdrawn or state.in_force.model.changed_in(before):
         return ""
     if not (changed := state.in_force.model.changed_in(after)):
         return ""
@@ -107,6 +107,11 @@ def _suspension_warning(state: State, before: Plan, after: Plan) -> str:
 
 def coverage_note(state: State, plan: Plan) -> str:
     """Explain why no unit can be OK under this plan, or return "" if units can be."""
+    if state.in_force and state.withdrawn:
+        return (
+            f"Model {state.in_force.version} is suspended because it was fitted on {_in_words(state.withdrawn)}, "
+            "withdrawn since. Units are NOT JUDGED until you fit and approve another model."
+        )
     if state.in_force and (changed := state.in_force.model.changed_in(plan)):
         return (
             f"Model {state.in_force.version} is suspended because {_in_words(changed)} changed. "

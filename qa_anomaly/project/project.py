@@ -63,6 +63,8 @@ class Project(ProjectRecords):
     def close(self) -> None:
         """Close the project, after a backup if one is due and the file is small. The window backs up large files."""
         with closing(self.database) as database, suppress(QaError, OSError):
+            if database.written:
+                self.continuity.problem()  # so that this computer remembers its last changes
             written = isinstance(database, FileDatabase) and database.written
             if written and Path(database.location).stat().st_size < _QUICK_TO_BACK_UP:
                 self.back_up_if_due()
@@ -126,10 +128,9 @@ class Project(ProjectRecords):
         """Make one of the rotating backups now."""
         return backups.back_up(self.database, progress)
 
-    def back_up_if_due(self, progress: Progress = quietly) -> None:
+    def back_up_if_due(self, progress: Progress = quietly) -> backups.Backup | None:
         """Back up a changed file, at most once an hour. Call it regularly if you keep a project open."""
-        if backups.is_due(self.database):
-            self.back_up(progress)
+        return self.back_up(progress) if backups.is_due(self.database) else None
 
     def clear_lock(self) -> None:
         """Take over the file's lock from another computer, such as one that crashed."""

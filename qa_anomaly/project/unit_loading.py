@@ -25,6 +25,7 @@ from qa_anomaly.project.storage.database import Database
 from qa_anomaly.project.storage.import_rows import active_imports
 from qa_anomaly.project.storage.inspection_blocks import InspectionColumns, columns_of, read_columns
 from qa_anomaly.project.storage.inspection_rows import read_inspections
+from qa_anomaly.project.storage.rows import added_query
 from qa_anomaly.project.storage.schema import inspections
 from qa_anomaly.project.storage.unit_histories import read_watermark
 from qa_anomaly.project.unit_joining import (
@@ -45,6 +46,8 @@ from qa_anomaly.stats.arrays import Floats, blocks
 _KIND = (
     pl.when(pl.col("reason_cause") == "scrapped")
     .then(pl.lit("Scrapped"))
+    .when(pl.col("reason_cause") == "damaged")
+    .then(pl.lit("Damaged record"))
     .otherwise(pl.col("reason_kind").replace({each.value: each.replace("_", " ").capitalize() for each in Kind}))
 )
 _REASON = pl.concat_str(_KIND, pl.col("reason_names").replace("", None), separator=": ", ignore_nulls=True).replace(
@@ -65,8 +68,8 @@ def load_units(database: Database, plans: Plans, previous: Units | None, progres
     with database.read() as connection:
         plan, imports = plans.read(connection), active_imports(connection)
         seen, history = read_watermark(connection), plans.history(connection)
-        versions = plans.versions_imported_under(connection)
-    import_ids, count = tuple(row.id for row in imports), _size(imports) + seen.inspection
+        versions, added_ever = plans.versions_imported_under(connection), connection.scalar(added_query(inspections))
+    import_ids, count = tuple(row.id for row in imports), _size(imports) + min(seen.inspection, added_ever or 0)
     known = no_units(plan)
     if previous and (reused := _reused(database, plans, history, previous, plan, imports)):
         known = reused
@@ -110,7 +113,9 @@ def _reused(
     if still_active != imports[: len(still_active)] or 2 * count <= max(_size(imports), len(units)):
         return None
     if withdrawn := known.difference(import_ids := tuple(row.id for row in still_active)):
-        units = replace(without_history(units, unit_ranges(database, withdrawn)), imports=import_ids)
+        with database.read() as connection:
+            ranges = list(unit_ranges(connection, withdrawn).values())
+        units = replace(without_history(units, ranges), imports=import_ids)
     if history.rescaled_since(units.plan):
         return None
     if _columns(units.plan) == _columns(plan):
@@ -121,22 +126,24 @@ def _reused(
 
 
 def _extended(known: Units, history: PlanHistory, count: int, progress: Progress, *sources: Iterator[_Part]) -> Units:
-    """Append the parts. Each source is gathered separately, so history takes no memory for inspections' columns."""
-    values, filled, frame = with_room(known.values, count), len(known), joined(known)
+    """Append the parts, which should make `count` units in all.
+
+    Each source is gathered separately, so history takes no memory for inspections' columns.
+    """
+    values, filled, frame = with_room(known.values, max(count, len(known))), len(known), joined(known)
     columns = cache(partial(history.columns, plan=known.plan))
     for parts in sources:
         frames = []
         for part in parts:
-            progress(filled / count, "Loading the units")
-            rows = values[filled : filled + len(part.values)]
-            rows[:] = _in_plan_order(part, columns(tuple(part.names), part.plan_version), known.plan)[: len(rows)]
+            progress(filled / max(count, filled + 1), "Loading the units")
+            if (end := filled + len(part.values)) > len(values):
+                values = with_room(values[:filled], end)
+            values[filled:end] = _in_plan_order(part, columns(tuple(part.names), part.plan_version), known.plan)
             frames.append(part.facts)
-            filled += len(part.values)
+            filled = end
         if frames:
             frame = appended(frame, gathered(frames))
-    if filled != count:
-        raise DamagedError(f"it should hold {count:,} units, and {filled:,} were found")
-    return holding(known, frame, values)
+    return holding(known, frame, values[:filled])
 
 
 def _columns(plan: Plan) -> tuple[object, ...]:
@@ -158,10 +165,17 @@ def _in_plan_order(part: _Part, columns: Sequence[StoredColumn], plan: Plan) -> 
 
 def _imported(database: Database, imports: Sequence[Row[Any]], plan_versions: Mapping[int, int]) -> Iterator[_Part]:
     for each in imports:
-        names = documents.load(list[str], each.characteristics)
-        for facts, values in read_chunks(database, each.id, len(names)):
-            facts = _with_origin(facts.rename({"defective": "source_label"}), Origin.IMPORT)
-            yield _Part(facts, names, plan_versions[each.id], values)
+        try:
+            names, found = documents.load(list[str], each.characteristics), 0
+            for facts, values in read_chunks(database, each.id, len(names)):
+                facts = _with_origin(facts.rename({"defective": "source_label"}), Origin.IMPORT)
+                found += len(values)
+                yield _Part(facts, names, plan_versions[each.id], values)
+            if found != each.unit_count:
+                raise DamagedError(f"{found:,} of {each.unit_count:,} imported units were found")
+        except DamagedError as error:
+            error.add_note(f"Or withdraw import {each.id}, and import {each.source} again.")
+            raise
 
 
 def _inspected(columns: Iterable[InspectionColumns]) -> Iterator[_Part]:

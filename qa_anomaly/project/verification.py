@@ -19,18 +19,20 @@ from qa_anomaly.core.progress import Progress, part_of
 from qa_anomaly.core.status import Attempt, UnitHistory
 from qa_anomaly.core.verdict import Judgement, Kind, Reason, Verdict
 from qa_anomaly.errors import DamagedError, InputError
+from qa_anomaly.project.in_force import InForce
 from qa_anomaly.project.records import ProjectRecords
 from qa_anomaly.project.storage import documents, schema
 from qa_anomaly.project.storage.chunks import decode_chunk
 from qa_anomaly.project.storage.database import Database
 from qa_anomaly.project.storage.file_copies import KeptChanging
 from qa_anomaly.project.storage.guards import guard_problems
-from qa_anomaly.project.storage.inspection_blocks import InspectionColumns, columns_of, read_block
+from qa_anomaly.project.storage.inspection_blocks import InspectionColumns, columns_in, columns_of, read_block
 from qa_anomaly.project.storage.inspection_rows import inspection_of
-from qa_anomaly.project.storage.rows import is_intact
+from qa_anomaly.project.storage.integrity import passes_checksum, tally_problems
 from qa_anomaly.project.storage.schema import BLOCK
 from qa_anomaly.project.storage.snapshot import Snapshot
 from qa_anomaly.project.storage.unit_histories import read_histories
+from qa_anomaly.project.suspension import Suspension, suspension_of
 from qa_anomaly.stats.arrays import Floats
 
 MOST_PROBLEMS = 100
@@ -82,23 +84,24 @@ class _Verifier:
         self._widths: dict[int, int] = {}  # by import
         self._units_missing: dict[int, int] = {}  # by import
         self._decided_after: list[int] = []  # the inspections after which the open holds changed
+        self._in_force = InForce()
+        self._suspensions: dict[int | None, Suspension | None] = {}  # by model
+        self._set_aside: set[str] = set()  # serials with a damaged row, which did not yet hold their later attempts
         self._block: list[Inspection] = []  # the sound inspections since the end of the last chunk
 
     def run(self, progress: Progress) -> Verification:
         with self._noting("The project cannot be read to its end. "):
             self._check_structure(part_of(progress, 0, 0.3))
+            if lost := self._fresh.continuity.gone_back():
+                self._note(lost)
             snapshot = Snapshot(self._database)
             self._unfinished = snapshot.unfinished_imports
             # Inspections come last, as judging them again needs the dispositions.
             tables = sorted(snapshot.tables, key=lambda table: table is schema.inspections)
             for table, rows in snapshot.rows(tables, part_of(progress, 0.3, 1), "Checking the records"):
                 self._check(table, rows)
-            for table in tables:
-                added, found = snapshot.tallies.get(table.name), snapshot.found[table.name]
-                if isinstance(added, int) and found < added:
-                    self._note(f"Rows have been deleted from {table.name}: {added - found:,}.")
-                elif found != added:
-                    self._note(f"The rows of {table.name} do not match their tally: {found:,} against {added}.")
+            for problem in tally_problems(snapshot):
+                self._note(problem)
             for import_id, missing in self._units_missing.items():
                 if missing and import_id not in self._unfinished:
                     self._note(f"Import {import_id} lacks {missing:,} of its units.")
@@ -125,13 +128,12 @@ class _Verifier:
                 if table is schema.chunks:
                     self._check_chunk(row)
                 elif table is schema.inspection_blocks:
-                    decode_chunk(row, len(self._fresh.plans.version(row.plan_version).names))
-                elif table is schema.format_1_chunks:
-                    if documents.checksum(row.facts, row.numbers) != row.checksum:
-                        self._note(f"Row {row.id} of {table.name} fails its checksum.")
-                elif is_intact(table, row):
+                    columns_in(row, self._fresh.plans.version)
+                elif passes_checksum(table, row):
+                    self._in_force.add(table, row)
                     self._check_content(table, row)
                 else:
+                    self._set_aside.add(row._mapping.get("serial_key", ""))
                     self._note(f"Row {row._mapping[key]} of {table.name} fails its checksum.")
 
     def _check_inspections(self, rows: Sequence[Row[Any]]) -> None:
@@ -141,6 +143,7 @@ class _Verifier:
                 sound.append((inspection_of(row, self._fresh.plans.version), row))
             except (DamagedError, InputError) as error:
                 self._note(_cause(error))
+                self._set_aside.add(row.serial_key)
             if row.verdict == Verdict.INSPECT:
                 self._possibly_held.add(row.serial_key)
         for (plan_version, model_version, *_), run in groupby(sound, lambda each: self._circumstances(each[1])):
@@ -184,9 +187,24 @@ class _Verifier:
             self._units_missing[row.import_id] -= row.unit_count
             decode_chunk(row, self._widths[row.import_id])
 
-    def _circumstances(self, row: Row[Any]) -> tuple[int, int | None, int | None, int | None, int]:
+    def _circumstances(self, row: Row[Any]) -> tuple[Any, ...]:
         """Return what inspections must share to be judged again as one batch."""
-        return row.plan_version, row.model_version, row.last_lesson, row.rule, bisect_left(self._decided_after, row.id)
+        return (
+            row.plan_version,
+            row.model_version,
+            row.last_lesson,
+            row.rule,
+            bisect_left(self._decided_after, row.id),
+            self._is_withdrawn(row),
+        )
+
+    def _is_withdrawn(self, row: Row[Any]) -> bool:
+        if row.model_version not in self._suspensions:
+            self._suspensions[row.model_version] = None  # a damaged one has been noted with the settings
+            with suppress(DamagedError), self._database.read() as connection:
+                self._suspensions[row.model_version] = suspension_of(connection, row.model_version)
+        suspension = self._suspensions[row.model_version]
+        return suspension is not None and row.id > suspension.after_inspection
 
     def _judge_again(self, plan_version: int, model_version: int | None, run: list[tuple[Inspection, Any]]) -> None:
         entries = [each.entry for each, _ in run]
@@ -198,8 +216,12 @@ class _Verifier:
         hold_of = _rule_1_hold if first.rule is None else attrgetter("open_hold")
         holds = {key: reason for key, each in histories.items() if (reason := hold_of(each))}
         values = values_of(plan, entries)
-        for (each, row), again, numbers in zip(run, judge(plan, model, entries, values, holds), values, strict=True):
-            problem = _difference(each, again, model)
+        for (each, row), again, numbers in zip(
+            run, judge(plan, model, entries, values, holds, self._is_withdrawn(first)), values, strict=True
+        ):
+            problem = self._in_force.problem_of(row)
+            if row.serial_key not in self._set_aside:
+                problem = problem or _difference(each, again, model)
             if row.numbers and not problem and not _same_bytes(row.numbers, numbers):
                 problem = "has numbers other than its readings"
             elif row.rule is not None and not problem and each.is_complete != again.is_complete:

@@ -113,7 +113,7 @@ def _state_banner(evidence: ModelEvidence) -> Banner:
         return Banner("Replaced", "muted", [approved, replaced])
     if evidence.suspended_by:
         return Banner(
-            "Suspended", "warning", [approved, f"Since changed in the plan: {', '.join(evidence.suspended_by)}."]
+            "Suspended", "warning", [approved, f"Since changed or withdrawn: {', '.join(evidence.suspended_by)}."]
         )
     return Banner("In force", "good", [approved])
 

@@ -98,6 +98,8 @@ def test_a_dropped_project_opens_and_an_import_is_withdrawn(driver, example_path
     )
     press(driver, dialog().reason, "Old gauge")
     driver.click("Withdraw")
+    assert "suspends model 1" in driver.texts()
+    driver.click("Suspend the model")
     assert len(driver.window.session.project.units()) == 2
 
 

@@ -14,6 +14,7 @@ from qa_anomaly.gui.unexpected import UnexpectedErrors
 from qa_anomaly.project import backups
 from qa_anomaly.project.home import data_folder, log_path
 from tests.faults import leave_lock
+from tests.servers import tamper
 
 
 def run(driver, command):
@@ -214,3 +215,32 @@ def test_an_unexpected_error_is_logged_and_shown_once_and_the_window_lives_on(
     driver.qtbot.waitUntil(driver.window.isActiveWindow)
     enter(driver, "A", usual_engine)
     assert driver.window.session.state.inspection_count == 3
+
+
+def test_a_project_that_has_gone_back_says_so_until_an_engineer_accepts_it(driver, example_path, usual_engine):
+    older = example_path.read_bytes()
+    with Project.open(example_path) as project:
+        project.inspect("A", usual_engine | {"Heat": "700"})
+    example_path.write_bytes(older)
+    driver.open(example_path)
+    driver.go_to("Station")
+    assert "gone back in time" in driver.window.notice.text.text() and "Cannot record here" in driver.texts()
+    driver.click("Accept the records…")
+    QApplication.activeModalWidget().reason.setFocus()
+    driver.qtbot.keyClicks(QApplication.activeModalWidget().reason, "A is in the red bin")
+    driver.click("Accept the records")
+    assert not driver.window.notice.isVisible() and "Cannot record here" not in driver.texts()
+
+
+def test_damage_that_a_backup_found_is_shown_until_it_is_accepted(driver, example_path):
+    with Project.open(example_path) as project:
+        tamper(project, "inspections", "UPDATE inspections SET operator = 'Anna' WHERE id = 1")
+    driver.open(example_path)
+    for _ in range(2):  # the second time, no backup is due
+        driver.window.maintenance.backup_timer.timeout.emit()
+        driver.settle()
+        assert "found damaged records" in driver.window.notice.text.text()
+    driver.window.session.project.continuity.accept("E-102001 was measured again")
+    driver.window.maintenance.backup_timer.timeout.emit()
+    driver.settle()
+    assert not driver.window.notice.isVisible()

@@ -20,7 +20,7 @@ def example(example_location):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """A chunk for every eight inspections."""
-    for module in ("storage.inspection_blocks", "inspections", "verification"):
+    for module in ("storage.set_aside", "storage.inspection_blocks", "inspections", "verification"):
         monkeypatch.setattr(f"qa_anomaly.project.{module}.BLOCK", 8)
 
 

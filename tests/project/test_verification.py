@@ -51,6 +51,8 @@ def test_an_edited_verdict_is_found_even_with_a_right_checksum(example):
     tamper(example, "inspections", "UPDATE inspections SET verdict = 'OK' WHERE id = 2")
     assert example.verify().problems == ("Inspection 2 (serial E-102002) fails its checksum.",)
     forge(example, 2, "verdict", "OK")
+    forge(example, 2, "reasons", "[]")
+    example.continuity.accept("So that only the row itself can tell")
     (problem,) = example.verify().problems
     assert "E-102002" in problem and "stored as OK" in problem and "judge it INSPECT" in problem
 
@@ -84,19 +86,11 @@ def test_columns_that_differ_from_their_rows_are_found(example, usual_engine, sm
     facts = documents.dump_frame(documents.load_frame(facts).with_columns(verdict=pl.lit("OK")))
     tamper(example, "inspection_blocks", "UPDATE inspection_blocks SET facts = ?", facts)
     assert example.verify().problems == ("The readings of inspections 1 to 8 fail their checksum.",)
-    with pytest.raises(DamagedError, match="1 to 8"):
-        example.units()
+    assert example.units().facts["verdict"][2001] == "INSPECT"
     tamper(
         example, "inspection_blocks", "UPDATE inspection_blocks SET checksum = ?", documents.checksum(facts, numbers)
     )
     assert example.verify().problems == ("The columns of inspections 1 to 8 differ from their rows.",)
-
-
-def test_an_edited_row_is_never_listed_and_does_not_stop_the_line(example, usual_engine, small_blocks):
-    tamper(example, "inspections", "UPDATE inspections SET verdict = 'OK' WHERE id = 2")
-    assert len(example.inspections.record([Entry(f"N{n}", usual_engine) for n in range(9)])) == 9
-    with pytest.raises(DamagedError, match="E-102002"):
-        example.units()
 
 
 def test_an_edited_tolerance_judges_nothing(example):
@@ -104,13 +98,6 @@ def test_an_edited_tolerance_judges_nothing(example):
     assert "of plans fails its checksum" in example.verify().problems[0]
     with pytest.raises(DamagedError, match="plans"):
         Project.open(example.database.location)
-
-
-def test_an_edited_disposition_frees_no_scrapped_unit(example, usual_engine):
-    example.holds.dispose(["E-102002"], "defective", "scrap")
-    tamper(example, "dispositions", "UPDATE dispositions SET decision = 'concession'")
-    with pytest.raises(DamagedError, match="dispositions"):
-        example.inspect("E-102002", usual_engine)
 
 
 def test_verify_can_be_cancelled(example):

@@ -18,7 +18,7 @@ class BackupsDialog(Dialog):
     def __init__(self, parent: QWidget, backups: "list[Backup]", restore: Callable[["Backup"], object]) -> None:
         super().__init__(parent, "Restore a backup", manual="sharing")
         self._backups, self._restore = backups, restore
-        self.list = plain_list("Backups", {"Project": 200, "Made": 140, "Size": 90, "Note": 210, "Backup of": 200})
+        self.list = plain_list("Backups", {"Project": 160, "Made": 130, "Size": 80, "Note": 230, "Backup of": 140})
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.headerItem().setTextAlignment(2, RIGHT)
         for each in backups:

@@ -12,6 +12,7 @@ import qa_anomaly as qa
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import QaError
 from qa_anomaly.gui.dialogs import files
+from qa_anomaly.gui.dialogs.acceptance import AcceptanceDialog
 from qa_anomaly.gui.dialogs.backups import BackupsDialog
 from qa_anomaly.gui.dialogs.details import DetailsDialog
 from qa_anomaly.gui.shell import Shell
@@ -32,6 +33,7 @@ class MaintenanceFlow(QObject):
         window.add_command("save_copy", "File", "&Save a copy…", self._save_copy, QKeySequence.StandardKey.SaveAs)
         window.add_command("restore", "File", "Restore a &backup…", self._list_backups, needs_project=False)
         window.add_command("verify", "Project", "&Verify the records", self._verify)
+        window.add_command("accept_records", "Project", "Accept the records as they are…", self._accept_records)
         self.backup_timer = QTimer(self, singleShot=True)
         self.backup_timer.timeout.connect(self._back_up_if_due)
         window.session_changed.connect(lambda: self.backup_timer.start(_FIRST_BACKUP_MS))
@@ -42,6 +44,10 @@ class MaintenanceFlow(QObject):
             self._window.runner.run(
                 Lane.MAINTENANCE, session.project.verify, lambda found: show_verified(self._window, name, found)
             )
+
+    def _accept_records(self) -> None:
+        if session := self._window.session:
+            AcceptanceDialog(self._window, session).open()
 
     def _save_copy(self) -> None:
         window = self._window
@@ -59,13 +65,15 @@ class MaintenanceFlow(QObject):
         if not (session := self._window.session):
             return
 
+        def job(progress: Progress) -> str:
+            session.project.back_up_if_due(progress)
+            return session.project.continuity.damage_warning()
+
         def failed(error: QaError) -> None:
             session.note_backup(f"The automatic backup failed. {error}")
 
         self.backup_timer.start(_BACKUP_CHECK_MS)
-        self._window.runner.run(
-            Lane.MAINTENANCE, session.project.back_up_if_due, lambda _: session.note_backup(""), failed
-        )
+        self._window.runner.run(Lane.MAINTENANCE, job, session.note_backup, failed)
 
     def _list_backups(self) -> None:
         def listed(_: Progress) -> "list[Backup]":

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from sqlalchemy import Row, func, select
+from sqlalchemy import Connection, Row, func, select
 
 from qa_anomaly.core.measurements import Measurements
 from qa_anomaly.core.readings import name_key
@@ -68,12 +68,11 @@ def units_repeated(database: Database, file: Measurements, earlier: Sequence[Row
     return count
 
 
-def unit_ranges(database: Database, import_ids: Collection[int]) -> list[range]:
+def unit_ranges(connection: Connection, import_ids: Collection[int]) -> dict[int, range]:
     """Return the numbers of the units of each of these imports, ascending."""
     first, count = func.min(chunks.c.first_unit), func.sum(chunks.c.unit_count)
-    with database.read() as connection:
-        rows = connection.execute(select(chunks.c.import_id, first, count).group_by(chunks.c.import_id).order_by(first))
-        return [range(first, first + int(count)) for import_id, first, count in rows if import_id in import_ids]
+    rows = connection.execute(select(chunks.c.import_id, first, count).group_by(chunks.c.import_id).order_by(first))
+    return {each: range(first, first + int(count)) for each, first, count in rows if each in import_ids}
 
 
 def read_chunks(database: Database, import_id: int, width: int) -> Iterator[tuple[pl.DataFrame, Floats]]:
@@ -88,10 +87,12 @@ def read_chunks(database: Database, import_id: int, width: int) -> Iterator[tupl
 
 def decode_chunk(row: Row[Any], width: int) -> tuple[pl.DataFrame, Floats]:
     """Return a chunk's facts, with each unit's number, and its (n, width) readings."""
-    intact = documents.checksum(row.facts, row.readings) == row.checksum
-    if not intact or len(row.readings) != 8 * width * row.unit_count:
-        last = row.first_unit + row.unit_count - 1
-        what = "imported units" if "import_id" in row._fields else "inspections"
-        raise DamagedError(f"the readings of {what} {row.first_unit:,} to {last:,} fail their checksum")
-    facts = documents.load_frame(row.facts).with_columns(number=pl.int_range(pl.len(), dtype=pl.Int64) + row.first_unit)
-    return facts, np.frombuffer(row.readings, "<f8").reshape(-1, width)
+    what = "imported units" if "import_id" in row._fields else "inspections"
+    intact = documents.checksum(row.facts, row.readings) == row.checksum and isinstance(row.unit_count, int)
+    if not intact or not 0 < len(row.readings) == 8 * width * row.unit_count:
+        last = f"to {row.first_unit + row.unit_count - 1:,}" if isinstance(row.unit_count, int) else "on"
+        raise DamagedError(f"the readings of {what} {row.first_unit:,} {last} fail their checksum")
+    if len(facts := documents.load_frame(row.facts)) != row.unit_count:
+        raise DamagedError(f"the {what} from {row.first_unit:,} on are malformed")
+    numbers = pl.int_range(pl.len(), dtype=pl.Int64) + row.first_unit
+    return facts.with_columns(number=numbers), np.frombuffer(row.readings, "<f8").reshape(-1, width)

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, inspect, select
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.errors import StorageError
 from qa_anomaly.project.storage import schema
-from qa_anomaly.project.storage.rows import append, checked_rows, insert_rows, newest_id, newest_id_query
+from qa_anomaly.project.storage.rows import added_query, append, checked_rows, insert_rows, newest_id, newest_id_query
 
 SUFFIX = ".qaproj"
 LOCK_TIMEOUT = 30  # seconds that a transaction waits for another's lock
@@ -28,6 +28,7 @@ class LatestIds(NamedTuple):
     newest_model: int  # 0 for none
     last_lesson: int  # 0 for none
     model_version: int | None  # in force
+    inspections_added: int | None  # more than `inspections` if the newest were deleted
 
 
 class Database(ABC):
@@ -36,6 +37,7 @@ class Database(ABC):
     name: str
     location: str  # a path or a URL; never holds a password
     format_version = schema.FORMAT_VERSION
+    written = False  # by this program, since it was opened
     _changes_seen = 0
 
     @abstractmethod
@@ -79,6 +81,11 @@ class Database(ABC):
         """Return any damage to the engine's own structures. A server checks those itself."""
         return []
 
+    @property
+    @abstractmethod
+    def address(self) -> str:
+        """Where the rows are, without what differs from one login to the next."""
+
     def held_elsewhere(self) -> str:
         """Return why this computer may only read, or "" if it may write."""
         return ""
@@ -87,10 +94,14 @@ class Database(ABC):
         """Read the newest ids. Call it first in a transaction, before any cached version is trusted."""
         seen, latest = self._changes_seen, LatestIds._make(connection.execute(_LATEST_IDS).one())
         if latest.changes < seen:
-            self._changes_seen = sys.maxsize  # its version numbers will be given out again, to other plans and models
+            self.distrust_caches()
             raise StorageError(f"{self.name} has been put back to an older state. Open the project again.")
         self._changes_seen = max(self._changes_seen, latest.changes)
         return latest
+
+    def distrust_caches(self) -> None:
+        """Refuse all further work, since version numbers will be given out again, to other plans and models."""
+        self._changes_seen = sys.maxsize
 
     def _check(self, connection: Connection) -> None:
         """Check what decides the next verdict, which is quick at any size. The rest is checked when it is read."""
@@ -140,4 +151,5 @@ _LATEST_IDS = select(
         for each in (schema.audit_log, schema.inspections, schema.plans, schema.models, schema.lessons)
     ),
     select(schema.approvals.c.model_version).order_by(schema.approvals.c.id.desc()).limit(1).scalar_subquery(),
+    added_query(schema.inspections).scalar_subquery(),
 )

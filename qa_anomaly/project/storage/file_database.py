@@ -1,5 +1,6 @@
 """A project in one SQLite file."""
 
+import functools
 import sqlite3
 import stat
 import tempfile
@@ -37,7 +38,6 @@ class FileDatabase(Database):
         self.location, self.name = str(self.path), self.path.stem
         self.lock = FileLock(self.path)
         self._release = weakref.finalize(self, self.lock.release)  # also where a program never closes the project
-        self.written = False
         self._inode: int | None = None
         self._damage: DamagedError | None = None
         self._readers = create_engine("sqlite://", creator=lambda: self._connect(2), poolclass=QueuePool)
@@ -58,6 +58,10 @@ class FileDatabase(Database):
                 fill(connection)
                 guards.add_guards(connection, schema.record_tables(version))
         return cls.open(target)
+
+    @property
+    def address(self) -> str:
+        return str(self.path)
 
     def exists(self) -> bool:
         return self.path.exists()
@@ -215,6 +219,8 @@ class FileDatabase(Database):
         connection = sqlite3.connect(
             f"{uri}?mode={mode}", LOCK_TIMEOUT, isolation_level=None, check_same_thread=False, uri=True
         )
+        # A damaged byte must fail its own row's checksum, and not the whole query.
+        connection.text_factory = functools.partial(str, encoding="utf-8", errors="replace")
         try:
             # The default rollback journal, not WAL: users copy the open file and keep it on shares.
             connection.executescript("PRAGMA trusted_schema=OFF; PRAGMA synchronous=EXTRA; PRAGMA foreign_keys=ON")

@@ -36,9 +36,15 @@ _SERVER_FUNCTIONS = [
     f"AS $$ BEGIN RAISE EXCEPTION '{_REFUSAL}'; END $$",
     # With its owner's rights, so that no login needs any on the tallies.
     "CREATE OR REPLACE FUNCTION qa_anomaly_count() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER "
-    "SET search_path = pg_catalog, pg_temp AS $$ BEGIN EXECUTE 'UPDATE ' || quote_ident(TG_TABLE_SCHEMA) || "
-    "'.tallies SET added = added + $1 WHERE name = $2' USING (SELECT count(*) FROM new_rows), TG_TABLE_NAME; "
-    "RETURN NULL; END $$",
+    "SET search_path = pg_catalog, pg_temp AS $$ DECLARE tally bigint; low bigint; high bigint; follows boolean; BEGIN "
+    "EXECUTE 'UPDATE ' || quote_ident(TG_TABLE_SCHEMA) || '.tallies SET added = added + $1 WHERE name = $2 "
+    "RETURNING added' INTO tally USING (SELECT count(*) FROM new_rows), TG_TABLE_NAME; "
+    # Stations number on from the newest inspection, so one login's wild number would stop them all.
+    "IF TG_TABLE_NAME = 'inspections' THEN SELECT min(id), max(id) INTO low, high FROM new_rows; "
+    "IF low < 1 OR high > tally THEN EXECUTE 'SELECT EXISTS (SELECT FROM ' || quote_ident(TG_TABLE_SCHEMA) || "
+    "'.inspections WHERE id = $1)' INTO follows USING low - 1; "
+    "IF low < 1 OR NOT follows OR high - low >= (SELECT count(*) FROM new_rows) THEN "
+    "RAISE EXCEPTION 'QA Anomaly inspections are numbered in order'; END IF; END IF; END IF; RETURN NULL; END $$",
     "REVOKE ALL ON FUNCTION qa_anomaly_count FROM PUBLIC",
 ]
 
@@ -54,12 +60,34 @@ def _server_triggers(tables: Sequence[Table]) -> dict[str, str]:
     }
 
 
+_GUARD_VERSION = {  # by whether it is a file: the query, and the number of triggers
+    True: (
+        "SELECT count(*), (SELECT schema_version FROM pragma_schema_version) FROM sqlite_master WHERE type = 'trigger'",
+        len(SQLITE_TRIGGERS),
+    ),
+    False: (
+        # A superuser can delete with the triggers in place, which the server's statistics still show.
+        "SELECT count(*), sum(CAST(CAST(xmin AS text) AS bigint) + pg_stat_get_tuples_deleted(tgrelid)) "
+        "FROM pg_trigger "
+        "WHERE tgenabled IN ('O', 'A') AND NOT tgisinternal AND pg_table_is_visible(tgrelid)",
+        len(_server_triggers(record_tables())),
+    ),
+}
+
+
 def add_guards(connection: Connection, tables: Sequence[Table]) -> None:
     on_file = connection.dialect.name == "sqlite"
     for statement in (
         _sqlite_triggers(tables).values() if on_file else [*_SERVER_FUNCTIONS, *_server_triggers(tables).values()]
     ):
         connection.exec_driver_sql(statement)
+
+
+def guard_version(connection: Connection) -> int | None:
+    """Return a number that changes whenever a guard is removed or put back, or None while any is missing."""
+    query, wanted = _GUARD_VERSION[connection.dialect.name == "sqlite"]
+    count, version = connection.exec_driver_sql(query).one()
+    return int(version) if count >= wanted else None
 
 
 def guard_problems(connection: Connection) -> list[str]:

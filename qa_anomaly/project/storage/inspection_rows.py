@@ -1,6 +1,11 @@
-"""Converts inspections to and from checksummed rows."""
+"""Converts inspections to and from checksummed rows.
+
+A row that fails its checks is set aside: it counts as an attempt without readings that holds its unit. So nothing
+that it says is believed, and the other units go on.
+"""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
@@ -13,6 +18,7 @@ from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.status import Attempt
 from qa_anomaly.core.verdict import Kind, Note, Reason, Verdict
+from qa_anomaly.core.wording import verdict_lines
 from qa_anomaly.errors import DamagedError
 from qa_anomaly.project.storage import documents
 from qa_anomaly.project.storage.rows import append_many, is_intact
@@ -20,6 +26,8 @@ from qa_anomaly.project.storage.schema import inspections
 
 PlanLookup = Callable[[int], Plan]  # by version
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+DAMAGED = Reason(Kind.OPEN_HOLD, cause="damaged")
+_MALFORMED = (ArithmeticError, LookupError, TypeError, ValueError)
 _MICROSECOND = timedelta(microseconds=1)
 
 
@@ -85,7 +93,7 @@ def append_inspections(connection: Connection, plan: Plan, batch: Sequence[Inspe
 def read_inspections(connection: Connection, plan_of: PlanLookup, *conditions: ColumnElement[bool]) -> list[Inspection]:
     """Return the inspections that meet the conditions, the oldest first."""
     rows = connection.execute(select(inspections).where(*conditions).order_by(inspections.c.id)).all()
-    return [inspection_of(row, plan_of) for row in rows]
+    return [inspection_or_hold(row, plan_of) for row in rows]
 
 
 def id_among(ids: Sequence[int]) -> ColumnElement[bool]:
@@ -94,22 +102,59 @@ def id_among(ids: Sequence[int]) -> ColumnElement[bool]:
 
 
 def attempt_of(row: Row[Any]) -> Attempt:
+    try:
+        each = inspection_of(row, None)
+    except DamagedError:
+        return Attempt(row.id, Verdict.INSPECT, False, False)
+    return Attempt(each.id, each.verdict, each.is_complete, each.is_correction)
+
+
+def inspection_or_hold(row: Row[Any], plan_of: PlanLookup) -> Inspection:
+    """Return a row's inspection or, if the row is damaged, the hold that stands in for it."""
+    with suppress(DamagedError):
+        return inspection_of(row, plan_of)
+    serial = row.serial if name_key(str(row.serial)) == row.serial_key else row.serial_key
+    time, version = _EPOCH, 1
+    with suppress(*_MALFORMED):
+        time = _time_of(row)
+    with suppress(DamagedError, *_MALFORMED):
+        version = plan_of(row.plan_version).version or 1
+    entry = Entry(str(serial), {}, key=str(row.key))
+    return Inspection(row.id, entry, Verdict.INSPECT, (DAMAGED,), None, version, None, "", "", time, False)
+
+
+def inspection_of(row: Row[Any], plan_of: PlanLookup | None) -> Inspection:
+    """Return a row's inspection, or raise if the row is damaged. Without `plan_of` it has no readings."""
     if not is_intact(inspections, row):
         raise DamagedError(f"inspection {row.id} (serial {row.serial}) fails its checksum")
-    is_complete = row.is_complete
-    if is_complete is None:  # format 1 tells only by the reasons
-        kinds = {reason.kind for reason in documents.load(tuple[Reason, ...], row.reasons)}
-        is_complete = kinds.isdisjoint((Kind.INCOMPLETE, Kind.NOT_CHECKED))
-    return Attempt(row.id, row.verdict, bool(is_complete), row.repeat == "correction")
+    try:  # any login that may add a row can also work out its checksum
+        inspection = _decoded(row, plan_of)
+        if inspection.verdict is not Verdict.OK:
+            verdict_lines(inspection)
+        is_explained = bool(inspection.reasons) == (inspection.verdict is not Verdict.OK)
+        if is_explained and row.serial_key == name_key(row.serial) != "":
+            return inspection
+    except (DamagedError, *_MALFORMED):
+        pass
+    raise DamagedError(f"inspection {row.id} (serial {row.serial}) is malformed")
 
 
-def inspection_of(row: Row[Any], plan_of: PlanLookup) -> Inspection:
-    attempt, details = attempt_of(row), documents.load(_EntryDetails, row.entry)
+def _time_of(row: Row[Any]) -> datetime:
+    time: datetime = _EPOCH + row.time * _MICROSECOND
+    return time.astimezone(timezone(timedelta(seconds=row.utc_offset)))
+
+
+def _decoded(row: Row[Any], plan_of: PlanLookup | None) -> Inspection:
+    reasons, details = documents.load(tuple[Reason, ...], row.reasons), documents.load(_EntryDetails, row.entry)
     readings, measured_at = details.readings, details.measured_at
     if row.readings is not None:
-        typed = zip(plan_of(row.plan_version).measured, documents.load(list[str | None], row.readings), strict=False)
+        measured = plan_of(row.plan_version).measured if plan_of else ()
+        typed = zip(measured, documents.load(list[str | None], row.readings), strict=False)
         readings = {each.name: text for each, text in typed if text is not None}
-        measured_at = row.measured_at and datetime.fromisoformat(row.measured_at)
+        measured_at = None if row.measured_at is None else datetime.fromisoformat(row.measured_at)
+    is_complete = row.is_complete
+    if is_complete is None:  # format 1 tells only by the reasons
+        is_complete = {reason.kind for reason in reasons}.isdisjoint((Kind.INCOMPLETE, Kind.NOT_CHECKED))
     entry = Entry(
         row.serial,
         readings,
@@ -124,17 +169,17 @@ def inspection_of(row: Row[Any], plan_of: PlanLookup) -> Inspection:
         details.replaced,
     )
     return Inspection(
-        attempt.id,
+        row.id,
         entry,
-        Verdict(attempt.verdict),
-        documents.load(tuple[Reason, ...], row.reasons),
+        Verdict(row.verdict),
+        reasons,
         row.log_density,
         row.plan_version,
         row.model_version,
         row.operator,
         row.station,
-        (_EPOCH + row.time * _MICROSECOND).astimezone(timezone(timedelta(seconds=row.utc_offset))),
-        attempt.is_complete,
+        _time_of(row),
+        bool(is_complete),
         documents.load(tuple[Note, ...], row.notes) if row.notes else (),
         row.last_lesson or 0,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, Table, bindparam, select
+from sqlalchemy import Connection, Row, Table, bindparam, func, select
 
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.project.storage import documents, schema
@@ -20,6 +20,10 @@ class Checkpoint(NamedTuple):
     inspection: int
     inspection_checksum: str | None
 
+    @property
+    def of_changes(self) -> "Checkpoint":
+        return self._replace(inspection=0, inspection_checksum=None)
+
 
 def read_checkpoint(connection: Connection) -> Checkpoint:
     return Checkpoint._make(connection.execute(_CHECKPOINT).one())
@@ -29,6 +33,16 @@ def continues(connection: Connection, earlier: Checkpoint) -> bool:
     """Return whether the project is in the state of a checkpoint, or has grown from it."""
     found = connection.execute(_CHECKSUMS, {"audit_log": earlier.change, "inspections": earlier.inspection}).one()
     return tuple(found) == (earlier.change_checksum, earlier.inspection_checksum)
+
+
+def deleted_rows(connection: Connection) -> dict[str, int]:
+    """Count the rows that are gone from each table that bears on a verdict."""
+    added: dict[str, object] = dict(connection.execute(select(schema.tallies)).all())
+    deleted = {}
+    for table in schema.record_tables():
+        if "facts" not in table.c and isinstance(tally := added.get(table.name), int):  # chunks decide no verdict
+            deleted[table.name] = tally - connection.execute(select(func.count()).select_from(table)).scalar_one()
+    return {name: count for name, count in deleted.items() if count > 0}
 
 
 def passes_checksum(table: Table, row: Row[Any]) -> bool:

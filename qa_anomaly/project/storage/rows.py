@@ -11,6 +11,7 @@ import msgspec
 from sqlalchemy import Connection, Row, Select, Table, func, literal_column, select
 
 from qa_anomaly.errors import DamagedError
+from qa_anomaly.project.storage.schema import inspections, tallies
 from qa_anomaly.stats.arrays import blocks
 
 
@@ -22,6 +23,12 @@ def newest_id_query(table: Table) -> Select[Any]:
 def newest_id(connection: Connection, table: Table) -> int:
     """Return the highest key in a table, or 0 if it is empty."""
     return int(connection.execute(newest_id_query(table)).scalar_one())
+
+
+@cache
+def added_query(table: Table) -> Select[Any]:
+    """Return the query of a table's tally: how many rows were ever added to it."""
+    return select(tallies.c.added).where(tallies.c.name == table.name)
 
 
 def insert_rows(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
@@ -49,6 +56,8 @@ def append_many(connection: Connection, table: Table, rows: Iterable[Mapping[str
     (key, *first), added = _layout(table)
     first_id, of_first, whole = newest_id(connection, table) + 1, itemgetter(key, *first), []
     shared = dict.fromkeys(added) | shared
+    if "after_inspection" in added:
+        shared["after_inspection"] = newest_id(connection, inspections)
     for row_id, row in enumerate(rows, first_id):
         values = {key: row_id, **shared, **row}
         before, after = of_first(values) if first else (values[key],), [values[name] for name in added]

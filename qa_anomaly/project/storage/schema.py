@@ -49,6 +49,11 @@ def _added(version: int, name: str, kind: type[TypeEngine[Any]]) -> Column[Any]:
     return Column(name, kind, info={"format": version})
 
 
+def _after_inspection() -> Column[Any]:
+    """Return the column that says from which inspection on a row was in force. `rows.append` fills it."""
+    return _added(2, "after_inspection", BigInteger)
+
+
 def _chunk_columns() -> list[Column[Any]]:
     """Return the columns that `chunks.encode_chunk` fills."""
     return [
@@ -71,7 +76,15 @@ settings = Table(
     _checksum(),
 )
 
-plans = Table("plans", metadata, _key("version"), Column("plan", Text, nullable=False), *_stamp(), _checksum())  # Plan
+plans = Table(
+    "plans",
+    metadata,
+    _key("version"),
+    Column("plan", Text, nullable=False),  # Plan
+    *_stamp(),
+    _checksum(),
+    _after_inspection(),
+)
 
 imports = Table(
     "imports",
@@ -125,6 +138,7 @@ approvals = Table(
     *_stamp(),
     Column("control_limits", Text, nullable=False),  # frozen from the good units known at this moment
     _checksum(),
+    _after_inspection(),
 )
 
 inspections = Table(
@@ -222,6 +236,7 @@ lessons = Table(
     Column("inspection_id", _Id, ForeignKey("inspections.id")),  # null takes the serial's lesson back
     *_stamp(),
     _checksum(),
+    _after_inspection(),
     info={"format": 2},
 )
 

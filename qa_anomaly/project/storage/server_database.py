@@ -88,11 +88,16 @@ class ServerDatabase(Database):
             raise
         return database
 
+    @property
+    def address(self) -> str:
+        return f"{self._account().rpartition('@')[2]}/{self.name}"
+
     def exists(self) -> bool:
         with self.read() as connection:
             return is_project(connection)
 
     def close(self) -> None:
+        self.written = False
         self._engine.dispose()
 
     def discard_if_empty(self) -> None:
@@ -116,7 +121,7 @@ class ServerDatabase(Database):
         try:
             with self._transaction(_BEGIN_WRITE) as connection:
                 yield connection
-                committing = True
+                committing = self.written = True
         except (exc.DBAPIError, psycopg.Error) as error:  # a COPY goes past SQLAlchemy
             translated = self._translated(error)
             if committing and isinstance(translated, UnreachableError):

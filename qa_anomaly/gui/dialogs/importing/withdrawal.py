@@ -9,7 +9,7 @@ from qa_anomaly.core.language import counted
 from qa_anomaly.gui.dialogs.dialog import Dialog
 from qa_anomaly.gui.session import Session
 from qa_anomaly.gui.tables import RIGHT
-from qa_anomaly.gui.widgets import button, fit_screen, label, plain_list, row, tooltip
+from qa_anomaly.gui.widgets import button, confirm, fit_screen, label, plain_list, row, tooltip
 
 if TYPE_CHECKING:
     from qa_anomaly.project.history import Import
@@ -27,7 +27,7 @@ class ImportsDialog(Dialog):
         self._withdraw = button("&Withdraw", self._withdraw_chosen, "primary")
         advice = (
             "Select an import and give a reason. Its units leave the history, and the file can be imported again. "
-            "The plan and the models stay as they are."
+            "A model that was fitted on them is suspended."
         )
         said = label(advice if imports else "Nothing has been imported yet.", wrap=True)
         self.lay_out(said, self.list, row(label("Reason"), self.reason), action=self._withdraw)
@@ -56,5 +56,13 @@ class ImportsDialog(Dialog):
         def withdrawn(count: int) -> None:
             session.said.emit(f"{counted(count, 'unit')} withdrawn. Fit again for a model without them.")
 
-        session.store(lambda project: project.history.withdraw(*chosen, reason=reason), withdrawn)
-        self.accept()
+        def withdraw() -> None:
+            session.store(
+                lambda project: project.history.withdraw(*chosen, reason=reason, warn=lambda _: None), withdrawn
+            )
+            self.accept()
+
+        session.store(
+            lambda project: project.history.withdrawal_warning(*chosen),
+            lambda warning: confirm(self, warning, "Suspend the model", withdraw) if warning else withdraw(),
+        )

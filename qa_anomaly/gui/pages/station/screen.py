@@ -217,7 +217,7 @@ class StationScreen(QWidget):
         self.form.show_tags({name: (values.get(name, ""), tags.mode(name)) for name in self.form.tags})
 
     def _present_notice(self) -> None:
-        notice = notice_for(self._controller, self._session.state.read_only)
+        notice = notice_for(self._controller, self._session.state.read_only or self._session.state.lost_records)
         self._tag.setVisible(notice.tone in (Verdict.INSPECT, Verdict.NOT_JUDGED))
         self.panel.present(notice)
         self._share_height()
