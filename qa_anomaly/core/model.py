@@ -229,7 +229,8 @@ class Model:
         offset = np.zeros(units.shape[1]) if self.offset is None else self.offset
         shifts = self.cleared.shifts_for(units[rows], offset, self.spread)
         is_tried = np.asarray(shifts.any(axis=2))
-        trials = self._assess_as_read((units[rows] - shifts)[is_tried])
+        # As fitted, or a shift would count twice: taken off, and then accepted.
+        trials = self.as_fitted._assess_as_read((units[rows] - shifts)[is_tried])
         trials.shift[:] += shifts[is_tried]
         best, start = found.of(rows), 0
         for tried in map(np.flatnonzero, is_tried):

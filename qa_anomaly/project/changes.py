@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.status import Status, UnitRecord
 from qa_anomaly.core.trends.change_detection import UnitSeries, blamed_readings, find_changes, in_groups
 from qa_anomaly.core.trends.change_wording import change_text
+from qa_anomaly.core.trends.process import ProcessLimits
 from qa_anomaly.errors import ConflictError, InputError
 from qa_anomaly.project.context import now
 from qa_anomaly.project.lessons import add_lessons
@@ -56,7 +58,9 @@ class _Recent(NamedTuple):
     """The latest inspections, with their (n, d) readings in the plan's order and the readings that held them."""
 
     plan: Plan
+    process: ProcessLimits
     inspected: list[Inspection]
+    groups: list[str]
     values: Floats
     blamed: Bools
 
@@ -161,44 +165,41 @@ class Changes:
     ) -> tuple[list[ProcessChange], UnitSeries | None, list[Inspection]]:
         if not (process := self._trends.frozen_process()):
             return [], None, []
-        recent = self._read_recent(process.last_inspection)
+        recent = self._read_recent(process)
         inspected = [each for each in recent.inspected if up_to is None or each.id <= up_to]
-        series = UnitSeries(
-            recent.plan,
-            np.array([each.id for each in inspected], np.int64),
-            [each.serial for each in inspected],
-            [(each.entry.measured_at or each.time).replace(tzinfo=None) for each in inspected],
-            recent.values[: len(inspected)],
-            recent.blamed[: len(inspected)],
-            GroupLabels.of(
-                [group_of(process.grouping_tags, each.entry.tags) for each in inspected]
-                if process.grouping_tags
-                else None,
-                len(inspected),
-            ),
-        )
+
+        def serial_and_time(row: int) -> tuple[str, datetime]:
+            return inspected[row].serial, (inspected[row].entry.measured_at or inspected[row].time).replace(tzinfo=None)
+
+        ids, count = np.array([each.id for each in inspected], np.int64), len(inspected)
+        groups = GroupLabels.of(recent.groups[:count], count)
+        series = UnitSeries(recent.plan, ids, serial_and_time, recent.values[:count], recent.blamed[:count], groups)
         return find_changes(series, process, decided), series, inspected
 
-    def _read_recent(self, after: int) -> _Recent:
-        """Return the latest inspections after this one, reading only those that the last call did not."""
+    def _read_recent(self, process: ProcessLimits) -> _Recent:
+        """Return the latest inspections since the limits were set, reading only those that the last call did not."""
         plan = self._project.plans.current()
         with self._project.database.read() as connection:
             newest = newest_id(connection, inspections)
         span = min(max(_MOST_READINGS // max(len(plan.names), 1), _FEWEST_UNITS), _MOST_UNITS)
-        after = max(after, (newest - span) // _STEP * _STEP)
-        known = self._recent if self._recent and self._recent.plan == plan else self._in_columns(plan, [])
+        after = max(process.last_inspection, (newest - span) // _STEP * _STEP)
+        known = self._recent
+        if not known or known.plan != plan or known.process is not process:
+            known = self._in_columns(plan, process, [])
         start = sum(each.id <= after for each in known.inspected)
         last = max(known.inspected[-1].id if known.inspected else 0, after)
-        new = self._in_columns(plan, list(self._project.inspections.by_id(range(last + 1, newest + 1))))
+        new = self._in_columns(plan, process, list(self._project.inspections.by_id(range(last + 1, newest + 1))))
         recent = self._recent = _Recent(
             plan,
+            process,
             known.inspected[start:] + new.inspected,
+            known.groups[start:] + new.groups,
             np.vstack([known.values[start:], new.values]),
             np.vstack([known.blamed[start:], new.blamed]),
         )
         return recent
 
-    def _in_columns(self, plan: Plan, inspected: list[Inspection]) -> _Recent:
+    def _in_columns(self, plan: Plan, process: ProcessLimits, inspected: list[Inspection]) -> _Recent:
         values, start = np.full((len(inspected), len(plan.names)), np.nan), 0
         for version, run in groupby(inspected, lambda each: each.plan_version):
             earlier = self._project.plans.version(version)
@@ -207,7 +208,10 @@ class Changes:
                 if meaning in earlier.meanings:
                     values[start : start + len(stored), column] = stored[:, earlier.meanings.index(meaning)]
             start += len(stored)
-        return _Recent(plan, inspected, values, blamed_readings(plan, [each.reasons for each in inspected]))
+        groups = [group_of(process.grouping_tags, each.entry.tags) for each in inspected]
+        return _Recent(
+            plan, process, inspected, groups, values, blamed_readings(plan, [each.reasons for each in inspected])
+        )
 
 
 def _chosen(change_id: int, found: Sequence[ProcessChange], decided: Sequence[ProcessChange]) -> ProcessChange:

@@ -34,7 +34,9 @@ def level_episodes(z: Floats, limits: Floats) -> Iterator[Episode]:
     for column in np.flatnonzero((np.abs(levels) > limits).any(axis=0)).tolist():
         for sign in (1, -1):
             level, limit = sign * levels[:, column], limits[column]
-            yield from _episodes(level > limit, level > limit / 2, sign * clipped[:, column] - limit / 2, column)
+            yield from _episodes(
+                level > limit, level > limit / 2, sign * np.nan_to_num(z[:, column]), limit / 2, column
+            )
 
 
 def steady_limit(width: int) -> float:
@@ -46,19 +48,27 @@ def hold_episodes(blamed: Bools) -> Iterator[Episode]:
     """Yield where most of the latest units were held for one column. `blamed` has shape (n, d)."""
     columns = np.flatnonzero(blamed.sum(axis=0) >= _FEWEST_HOLDS)
     for column, counts in zip(columns.tolist(), _moving_sum(blamed[:, columns], _HOLDS_WINDOW).T, strict=True):
-        yield from _episodes(counts >= _FEWEST_HOLDS, counts > 0, np.where(blamed[:, column], 0.8, -0.2), column)
+        yield from _episodes(counts >= _FEWEST_HOLDS, counts > 0, blamed[:, column].astype(float), 0.2, column)
 
 
-def _episodes(alarms: Bools, lasts: Bools, excess: Floats, column: int) -> Iterator[Episode]:
-    """Yield each run of `lasts` that has an alarm. It begins and ends where the sum of `excess` is greatest."""
+def _episodes(alarms: Bools, lasts: Bools, signal: Floats, midway: float, column: int) -> Iterator[Episode]:
+    """Yield each run of `lasts` that has an alarm. It begins and ends where `signal` most likely passed `midway`."""
     edges, earliest = np.flatnonzero(np.diff(lasts, prepend=False, append=False)).reshape(-1, 2), 0
     for start, stop in edges.tolist():
         if alarms[start:stop].any():
             alarm = start + int(alarms[start:stop].argmax())
-            first = alarm - int(np.cumsum(excess[max(earliest, alarm - _LOOK_BACK) : alarm + 1][::-1]).argmax())
-            last = stop - 1 if stop == len(lasts) else first + int(np.cumsum(excess[first:stop]).argmax())
-            yield Episode(alarm, first, last, column)
+            backwards = signal[max(earliest, alarm - _LOOK_BACK) : alarm + 1][::-1]
+            # A large step is dated better by half its own size.
+            level = max(midway, float(np.mean(backwards[: _run_length(backwards, midway)])) / 2)
+            first = alarm + 1 - _run_length(backwards, level)
+            last = stop - 1 if stop == len(lasts) else first - 1 + _run_length(signal[first:stop], midway)
+            yield Episode(alarm, first, max(last, first), column)
             earliest = stop
+
+
+def _run_length(signal: Floats, level: float) -> int:
+    """Return how many of the first values lie above a level on the whole, by their cumulative sum."""
+    return int(np.cumsum((signal - level).clip(-_LEAST_CLIP, _LEAST_CLIP)).argmax()) + 1
 
 
 def _moving_sum(values: Floats | Bools, window: int) -> Floats:

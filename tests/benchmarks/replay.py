@@ -148,7 +148,7 @@ def limits_of(good, groups):
 def series_of(values, groups, blamed=None, first_id=1):
     ids, blamed = first_id + np.arange(len(values)), np.zeros(values.shape, bool) if blamed is None else blamed
     labels = GroupLabels.of(groups, len(values))
-    return UnitSeries(plan_of(values.shape[1]), ids, ids.astype(str), [None] * len(ids), values, blamed, labels)
+    return UnitSeries(plan_of(values.shape[1]), ids, lambda row: (str(ids[row]), None), values, blamed, labels)
 
 
 def changes_shown(stream, model, values, limits, block=10):

@@ -11,6 +11,8 @@ def measure(station, units):
     verdicts = []
     for each in units:
         station.type("\n".join([each.serial, each.tags["Cavity"], *each.readings.values(), ""]))
+        if station.says[0] == "Check the reading":  # 50.51 could be a mistyped 50.15
+            station.press("F6")
         verdicts.append(station.says[0])
     return verdicts
 

@@ -25,7 +25,7 @@ def summary_of(
         also.append(f"set {counted(count, 'outlier')} aside")
     if groups:
         by = f" by {' and '.join(groups.tags)}" if groups.tags else ""
-        summary = f"Each unit is judged within its own group, of {len(groups.names)}{by}. {summary}"
+        summary = f"There are {len(groups.names)} groups{by}, and each unit is judged within its own. {summary}"
     return f"{summary} It {' and '.join(also)}." if also else summary
 
 

@@ -1,6 +1,6 @@
 """Finds the process changes among the units that came after the control limits were set. No verdict depends on it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -30,8 +30,7 @@ class UnitSeries:
 
     plan: Plan
     ids: Ints  # (n,) numbers of the inspections, ascending
-    serials: Sequence[str]
-    times: Sequence[datetime | None]
+    serial_and_time: Callable[[int], tuple[str, datetime | None]]  # of a row
     values: Floats  # (n, d)
     blamed: Bools  # (n, d) the readings that a unit was held for
     groups: GroupLabels
@@ -61,7 +60,8 @@ def _levels_of(
     mean, sd, within, count = np.array(figures).reshape(len(found), len(series.plan.names), 4).transpose(2, 0, 1)
     wanders = (sd > (_WANDERING_RATIO + 2 / np.sqrt(count)) * within).any()
     doubt = np.nan_to_num(_DOUBT / count).max(axis=0, initial=0)
-    limits = np.maximum(steady_limit(max(len(series.plan.names), 1)) + doubt, _WANDERING_LIMIT * wanders)
+    tests = max(len(series.plan.names), 1) * (3 if process.by_group else 1)  # groups are watched apart and together
+    limits = np.maximum(steady_limit(tests) + doubt, _WANDERING_LIMIT * wanders)
     lowest, highest = mean[series.groups.codes], mean[series.groups.codes]
     for change in decided:
         for shift in change.shifts if change.state == "accepted" else ():
@@ -142,8 +142,7 @@ def _described(series: UnitSeries, episodes: list[Episode], mean: Floats, sd: Fl
         groups,
         int(series.ids[rows[0]]),
         int(series.ids[rows[-1]]),
-        series.serials[rows[0]],
-        series.times[rows[0]],
+        *series.serial_and_time(int(rows[0])),
         len(rows),
         int(np.count_nonzero(is_held[rows])),
         bool(is_lasting),

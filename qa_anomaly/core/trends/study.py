@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from qa_anomaly.core.changes import Drift, ProcessChange
 from qa_anomaly.core.filters import UnitFilter
@@ -112,9 +113,9 @@ def drifts_in(units: Units, process: ProcessLimits, decided: Sequence[ProcessCha
     rows = rows[later[rows]][-_DRIFT_WINDOW:]
     # An imported unit counts as coming just after the inspection before it.
     ids = np.maximum.accumulate(np.where(units.is_inspection[rows], numbers[rows], process.last_inspection))
-    serials, times = units.facts["serial"][rows].fill_null("").to_list(), units.facts["time"][rows].to_list()
+    facts = units.facts.select(pl.col("serial").fill_null(""), "time")[rows]
     values, groups = units.values[rows], labels_of(units, process.grouping_tags, rows)
-    series = UnitSeries(units.plan, ids, serials, times, values, np.zeros(values.shape, bool), groups)
+    series = UnitSeries(units.plan, ids, facts.row, values, np.zeros(values.shape, bool), groups)
     return [
         Drift(shift.characteristic, shift.uom, shift.amount, shift.sigmas, change.first_serial, change.since)
         for change in find_changes(series, process, decided)

@@ -36,7 +36,7 @@ def counts_lines(counts: Counts) -> list[str]:
 def per_thousand(rate: float) -> str:
     """Format a rate as a count in 1,000, such as "2.7" or "280"."""
     count = 1000 * rate
-    return f"{count:,.0f}" if count >= 9.95 else f"{count:.2g}" if count >= 0.001 else "under 0.001" if count else "0"
+    return f"{count:,.0f}" if count >= 9.95 else f"{count:.2g}" if count >= 0.001 else "under 0.001"
 
 
 def density_text(log_density: float, digits: int = 3) -> str:
@@ -71,7 +71,8 @@ def round_step(least: float) -> float:
 def backtest_text(backtest: Backtest) -> str:
     counts = backtest.counts
     caught = f", and caught {counts.tp:,} of {counted(counts.defects, 'known defect')}" if counts.defects else ""
+    rate = f" ({per_thousand(counts.fp / counts.good)} in 1,000)" if counts.fp else ""
     return (
         f"Fitted on {backtest.fitted_on:,} earlier units, this would have held {counts.fp:,} of the {counts.good:,} "
-        f"later good units ({per_thousand(counts.fp / counts.good)} in 1,000){caught}."
+        f"later good units{rate}{caught}."
     )

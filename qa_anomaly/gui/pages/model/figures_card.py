@@ -133,7 +133,8 @@ class FiguresPanel(QWidget):
         backtest, expected = current.stored.record.backtest, per_thousand(current.model.false_alarm_rate)
         self.backtest.setVisible(backtest is not None)
         if backtest and current.is_stored:
-            self.rate.setText(per_thousand(backtest.counts.fp / backtest.counts.good))
+            held, good = backtest.counts.fp, backtest.counts.good
+            self.rate.setText(per_thousand(held / good) if held else f"< {per_thousand(1 / good)}")
             self._rate_meaning.setText("good units in 1,000 held in the backtest")
             self.backtest.setText(f"{backtest_text(backtest)} A steady process would give {expected} in 1,000.")
         else:
