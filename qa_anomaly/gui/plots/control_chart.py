@@ -66,7 +66,7 @@ class ControlChart(Plot):
         self.getAxis("bottom").label_at = tick_at
         levels = self._draw_lines(chart)
         for place, name in chart.events.items():
-            self.add_limit(place - 0.5, name, vertical=True, colour=colours().muted, along=0.25)
+            self.add_limit(place - 0.5, name, vertical=True, colour=colours().muted, along=0.92)
         levels += _extremes(chart.values)
         low, high, count = min(levels, default=0), max(levels, default=1), len(chart.values)
         room, edge = 0.08 * (high - low) or abs(low) / 100 or 1, 0.5 + count / 100
