@@ -10,10 +10,12 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from sqlalchemy import select
 
 from qa_anomaly import Project
 from qa_anomaly.project.copying import copy_database
 from qa_anomaly.project.storage.guards import SQLITE_TRIGGERS
+from qa_anomaly.project.storage.rows import checksum_of
 
 OWNER = "postgres"  # trusted; every other login needs its password
 
@@ -166,3 +168,13 @@ def tamper(project, table, statement, *parameters):
     run_sql(location, statement, *parameters)
     for each in on:
         run_sql(location, each)
+
+
+def forge(project, table, row_id, column, value):
+    """Edit a row, and give it a right checksum."""
+    with project.database.read() as connection:
+        row = connection.execute(select(table).filter_by(id=row_id)).mappings().one()
+    checksum = checksum_of(table, list({**row, column: value}.values()))
+    tamper(
+        project, table.name, f"UPDATE {table.name} SET {column} = ?, checksum = ? WHERE id = ?", value, checksum, row_id
+    )

@@ -14,6 +14,7 @@ import polars as pl
 from qa_anomaly.core.plan import Characteristic
 from qa_anomaly.core.plans.tolerances import NUMBER, plain_typography
 from qa_anomaly.core.readings import parse_reading, same_uom, value_of
+from qa_anomaly.core.uoms import SI_PREFIXES
 from qa_anomaly.importers.context import ReadContext
 from qa_anomaly.importers.tables import SourceColumn
 from qa_anomaly.importers.vocabulary import MISSING, SCALABLE, is_uom
@@ -23,8 +24,7 @@ _SPLIT = re.compile(rf"({NUMBER})\s*(.*)", re.ASCII).fullmatch
 _PLAIN = re.compile(r"-?\d+(?:[.,]\d+)?").fullmatch
 _EITHER = r"^[+-]?[1-9]\d{0,2}[%s]\d{3}(?:[^\d.,eE]|$)"  # 1,234: a decimal or a thousand
 _IS_EITHER = {mark: re.compile(_EITHER % mark).match for mark in ".,"}
-_PREFIXES = {"p": -12, "n": -9, "u": -6, "µ": -6, "μ": -6, "m": -3, "c": -2, "h": 2, "k": 3, "K": 3, "M": 6, "G": 9}
-_PREFIXED = re.compile(rf"([{''.join(_PREFIXES)}])({SCALABLE})").fullmatch
+_PREFIXED = re.compile(rf"([{''.join(SI_PREFIXES)}])({SCALABLE})").fullmatch
 _GROUPING = {"point": ",", "comma": "."}  # the thousands mark that goes with each decimal mark
 
 
@@ -62,7 +62,7 @@ def decimal_of(digits: str, thousands: str = "") -> Decimal:
 def without_prefix(uom: str) -> tuple[int, str]:
     """Return the power of ten and the base: -6 and A for uA."""
     found = _PREFIXED(uom)
-    return (_PREFIXES[found[1]], found[2]) if found else (0, uom)
+    return (SI_PREFIXES[found[1]], found[2]) if found else (0, uom)
 
 
 def converted(number: Decimal, uom: str, wanted: str) -> Decimal | None:

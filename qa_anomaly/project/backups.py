@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from sqlalchemy import select
+
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.errors import StorageError
 from qa_anomaly.project.copying import copy_database
@@ -20,6 +22,7 @@ from qa_anomaly.project.storage.file_database import FileDatabase
 from qa_anomaly.project.storage.integrity import continues, count_damage, read_checkpoint
 from qa_anomaly.project.storage.locations import is_url, short_name
 from qa_anomaly.project.storage.new_files import PARTIAL
+from qa_anomaly.project.storage.schema import audit_log
 
 INTERVAL = timedelta(hours=1)
 DAMAGE_FOUND = (
@@ -85,6 +88,15 @@ def is_due(database: Database) -> bool:
     past = [each.time for each in backups_of(database.location) if each.time <= now]  # a clock may have been wrong
     # Half an interval to spare, as the file's time is by the share's clock.
     return not past or (now - past[0] >= INTERVAL and changed > past[0] - INTERVAL / 2)
+
+
+def is_a_day_at_risk(database: Database) -> bool:
+    """Return whether a day has passed since the last backup or, if there is none, since the project's first change."""
+    now = datetime.now(UTC)
+    with database.read() as connection:
+        begun = connection.scalar(select(audit_log.c.time).where(audit_log.c.id == 1))
+    times = [each.time for each in backups_of(database.location) if each.time <= now]
+    return now - max(times, default=datetime.fromisoformat(begun) if begun else now) >= timedelta(days=1)
 
 
 def back_up(database: Database, progress: Progress = quietly, kept_as: str = "") -> Backup:

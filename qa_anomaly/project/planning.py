@@ -86,7 +86,13 @@ def edit_warning(state: State, before: Plan, after: Plan, has_readings: bool) ->
     """Return a warning if the edit would suspend the model or keep stored readings apart, and otherwise ""."""
     texts = [_suspension_warning(state, before, after)]
     for old in before.measured if has_readings else ():
-        if after.find(old.name) is not None and not conversion(old.uom, uom := after[old.name].uom):
+        new = old if after.find(old.name) is None else after[old.name]
+        if old.attribute != new.attribute:
+            texts.append(
+                f"Numbers and pass/fail results do not mix, so the stored readings of {old.name} are left out of every "
+                "view and fit until you take this edit back."
+            )
+        elif not conversion(old.uom, uom := new.uom):
             texts.append(
                 f"{old.uom} cannot be converted to {uom}, so the stored readings of {old.name} are left out of every "
                 f"view and fit until it is in {old.uom} again. Check its limits, which stay as they are."

@@ -61,13 +61,14 @@ class Project(ProjectRecords):
             return database.exists()
 
     def close(self) -> None:
-        """Close the project, after a backup if one is due and the file is small. The window backs up large files."""
+        """Close the project, after a backup if one is due. A large file takes seconds, so for that it is once a day."""
         with closing(self.database) as database, suppress(QaError, OSError):
             if database.written:
                 self.continuity.problem()  # so that this computer remembers its last changes
-            written = isinstance(database, FileDatabase) and database.written
-            if written and Path(database.location).stat().st_size < _QUICK_TO_BACK_UP:
-                self.back_up_if_due()
+            if isinstance(database, FileDatabase) and database.written:
+                is_small = Path(database.location).stat().st_size < _QUICK_TO_BACK_UP
+                if is_small or backups.is_a_day_at_risk(database):
+                    self.back_up_if_due()
 
     def __enter__(self) -> Self:
         return self
@@ -119,10 +120,11 @@ class Project(ProjectRecords):
 
     def copy_to(self, target: str | Path, progress: Progress = quietly) -> "Verification":
         """Copy the whole project to a new file or an empty database, and verify the copy."""
+        from qa_anomaly.project.verification import verify
 
         copy_database(self.database, target, part_of(progress, 0, 0.3))
         with Project.open(target) as copy:
-            return copy.verify(part_of(progress, 0.3, 1))
+            return verify(copy.database, part_of(progress, 0.3, 1), against_seen=False)
 
     def back_up(self, progress: Progress = quietly) -> backups.Backup:
         """Make one of the rotating backups now."""

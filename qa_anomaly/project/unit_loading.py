@@ -19,13 +19,13 @@ from qa_anomaly.core.verdict import Kind
 from qa_anomaly.errors import DamagedError
 from qa_anomaly.project.plan_history import PlanHistory, StoredColumn
 from qa_anomaly.project.plans import Plans
-from qa_anomaly.project.storage import documents
+from qa_anomaly.project.storage import documents, schema
 from qa_anomaly.project.storage.chunks import read_chunks, unit_ranges
 from qa_anomaly.project.storage.database import Database
 from qa_anomaly.project.storage.import_rows import active_imports
 from qa_anomaly.project.storage.inspection_blocks import InspectionColumns, columns_of, read_columns
 from qa_anomaly.project.storage.inspection_rows import read_inspections
-from qa_anomaly.project.storage.rows import added_query
+from qa_anomaly.project.storage.rows import added_query, is_intact
 from qa_anomaly.project.storage.schema import inspections
 from qa_anomaly.project.storage.unit_histories import read_watermark
 from qa_anomaly.project.unit_joining import (
@@ -166,6 +166,8 @@ def _in_plan_order(part: _Part, columns: Sequence[StoredColumn], plan: Plan) -> 
 def _imported(database: Database, imports: Sequence[Row[Any]], plan_versions: Mapping[int, int]) -> Iterator[_Part]:
     for each in imports:
         try:
+            if not is_intact(schema.imports, each):
+                raise DamagedError(f"import {each.id} fails its checksum")
             names, found = documents.load(list[str], each.characteristics), 0
             for facts, values in read_chunks(database, each.id, len(names)):
                 facts = _with_origin(facts.rename({"defective": "source_label"}), Origin.IMPORT)

@@ -46,6 +46,7 @@ class Verification:
     problems: tuple[str, ...]  # the first MOST_PROBLEMS
     problem_count: int
     structure_checked: bool  # of the file, below its rows
+    gone_back: bool = False  # this computer has seen records that it no longer has
 
     @property
     def ok(self) -> bool:
@@ -64,12 +65,15 @@ class Verification:
                 f"The records are intact. {counts} The structure of the file was not checked, because another program "
                 "kept writing to it. To check that too, verify in that program's window, or when it rests."
             )
+        if self.gone_back and self.problem_count == 1:
+            return "The records are intact, but later ones are lost. Restore those, or accept the records as they are."
         found = "1 problem was" if self.problem_count == 1 else f"{self.problem_count:,} problems were"
         return f"The project is damaged or has been edited: {found} found. Keep it as it is, and restore a backup."
 
 
-def verify(database: Database, progress: Progress) -> Verification:
-    return _Verifier(database).run(progress)
+def verify(database: Database, progress: Progress, against_seen: bool = True) -> Verification:
+    """Verify a project. A new copy is not held `against_seen`, which is what this computer saw in its place before."""
+    return _Verifier(database).run(progress, against_seen)
 
 
 class _Verifier:
@@ -89,11 +93,12 @@ class _Verifier:
         self._set_aside: set[str] = set()  # serials with a damaged row, which did not yet hold their later attempts
         self._block: list[Inspection] = []  # the sound inspections since the end of the last chunk
 
-    def run(self, progress: Progress) -> Verification:
+    def run(self, progress: Progress, against_seen: bool) -> Verification:
+        gone_back = ""
         with self._noting("The project cannot be read to its end. "):
             self._check_structure(part_of(progress, 0, 0.3))
-            if lost := self._fresh.continuity.gone_back():
-                self._note(lost)
+            if against_seen and (gone_back := self._fresh.continuity.gone_back()):
+                self._note(gone_back)
             snapshot = Snapshot(self._database)
             self._unfinished = snapshot.unfinished_imports
             # Inspections come last, as judging them again needs the dispositions.
@@ -106,7 +111,12 @@ class _Verifier:
                 if missing and import_id not in self._unfinished:
                     self._note(f"Import {import_id} lacks {missing:,} of its units.")
         return Verification(
-            self._judged, self._units, tuple(self._problems), self._problem_count, self._structure_checked
+            self._judged,
+            self._units,
+            tuple(self._problems),
+            self._problem_count,
+            self._structure_checked,
+            bool(gone_back),
         )
 
     def _check_structure(self, progress: Progress) -> None:

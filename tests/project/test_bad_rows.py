@@ -140,8 +140,12 @@ def test_a_wild_number_in_a_file_stops_nothing(example_path, usual_engine, tmp_p
         assert len(assert_work_goes_on(project, usual_engine, tmp_path)) == 2023
 
 
-def test_a_damaged_import_says_how_to_get_past_it(example, usual_engine, command):
-    tamper(example, "chunks", "UPDATE chunks SET checksum = 'wrong'")
+@pytest.mark.parametrize(
+    ("table", "change"),
+    [("chunks", "checksum = 'x'"), ("imports", "characteristics = replace(characteristics, 'Heat', 'Beat')")],
+)
+def test_a_damaged_import_says_how_to_get_past_it(example, command, table, change):
+    tamper(example, table, f"UPDATE {table} SET {change}")
     with pytest.raises(DamagedError):
         example.units()
     assert "withdraw import 1" in command("units", example.database.location)[2]

@@ -10,7 +10,7 @@ from qa_anomaly.core.inspection import Entry
 from qa_anomaly.errors import Cancelled, DamagedError, StorageError
 from qa_anomaly.project import backups
 from qa_anomaly.project.storage import file_copies, schema
-from tests.servers import run_sql, tamper
+from tests.servers import forge, run_sql, tamper
 
 
 def all_rows(location):
@@ -189,3 +189,28 @@ def test_backups_from_a_clock_that_ran_ahead_push_out_no_real_one(example_path):
             age(made[0], -timedelta(weeks=weeks), keep=True)
         made += [project.back_up(), project.back_up()]
     assert backups.backups_of(str(example_path))[5:] == made[::-1]
+
+
+def test_a_large_file_that_only_commands_write_to_is_backed_up_daily(example_path, usual_engine, monkeypatch):
+    def backups_after_a_verdict():
+        with Project.open(example_path) as project:
+            project.inspect("A", usual_engine)
+        return backups.backups_of(str(example_path))
+
+    monkeypatch.setattr("qa_anomaly.project.project._QUICK_TO_BACK_UP", 0)
+    assert backups_after_a_verdict() == []
+    with Project.open(example_path) as project:
+        forge(project, schema.audit_log, 1, "time", (datetime.now(UTC) - timedelta(days=2)).isoformat())
+    age(*backups_after_a_verdict(), timedelta(hours=23))
+    age(*backups_after_a_verdict(), timedelta(hours=2))
+    assert len(backups_after_a_verdict()) == 2
+
+
+def test_a_backup_is_restored_in_the_projects_place_and_then_needs_accepting(example_path, usual_engine, command):
+    with Project.open(example_path) as project:
+        backup = project.back_up()
+        project.inspect("A", usual_engine | {"Heat": "700"})
+    example_path.unlink()
+    assert command("copy", backup.path, example_path)[0] == 0
+    code, _, error = command("verify", example_path)
+    assert code == 2 and "later ones are lost" in error

@@ -8,10 +8,11 @@ import pytest
 
 from qa_anomaly import Project
 from qa_anomaly.core.uoms import conversion
+from qa_anomaly.project.storage import schema
 from tests.formats.make_fixture import PASSPHRASE
 from tests.formats.test_formats import stored_project
 from tests.project.test_unit_loading import add_file, assert_same
-from tests.servers import tamper
+from tests.servers import forge
 
 
 def file_of(header, readings, start=0):
@@ -126,5 +127,15 @@ def test_format_1_imports_on_both_sides_of_a_new_uom_are_told_apart(project, tmp
     project.planning.move("Pin", 1)
     add_file(project, tmp_path, "Serial,Bore (µm),Depth\nC,10030,1\nD,10040,2\n")
     project.planning.edit("Bore", uom="cm")
-    tamper(project, "imports", "UPDATE imports SET plan_version = NULL")
+    for import_id in (1, 2):
+        forge(project, schema.imports, import_id, "plan_version", None)
     assert project.units().values[:, 1].tolist() == [1.001, 1.002, 1.003, 1.004]
+
+
+def test_numbers_are_never_taken_for_pass_or_fail_results(project, tmp_path):
+    add_file(project, tmp_path, file_of("Leak", [0.2, 0.7]))
+    earlier = project.units()
+    with pytest.warns(UserWarning, match="do not mix"):
+        project.planning.edit("Leak", attribute=True)
+    project.inspect("A", {"Leak": "NOK"})
+    np.testing.assert_array_equal(project.units(earlier).values[:, 0], [np.nan, np.nan, 1])

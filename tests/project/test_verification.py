@@ -5,23 +5,12 @@ from dataclasses import replace
 
 import polars as pl
 import pytest
-from sqlalchemy import select
 
 from qa_anomaly import Project, QaError
 from qa_anomaly.core.inspection import Entry
 from qa_anomaly.errors import Cancelled, DamagedError
 from qa_anomaly.project.storage import documents, schema
-from qa_anomaly.project.storage.rows import checksum_of
-from tests.servers import run_sql, tamper
-
-
-def forge(project, inspection_id, column, value):
-    """An edit whose checksum is right."""
-    with project.database.read() as connection:
-        row = connection.execute(select(schema.inspections).filter_by(id=inspection_id)).mappings().one()
-    checksum = checksum_of(schema.inspections, list({**row, column: value}.values()))
-    statement = f"UPDATE inspections SET {column} = ?, checksum = ? WHERE id = ?"
-    tamper(project, "inspections", statement, value, checksum, inspection_id)
+from tests.servers import forge, run_sql, tamper
 
 
 def test_a_record_across_holds_plans_and_models_is_intact(example, usual_engine):
@@ -50,8 +39,8 @@ def test_a_flipped_byte_in_imported_readings_is_found(example):
 def test_an_edited_verdict_is_found_even_with_a_right_checksum(example):
     tamper(example, "inspections", "UPDATE inspections SET verdict = 'OK' WHERE id = 2")
     assert example.verify().problems == ("Inspection 2 (serial E-102002) fails its checksum.",)
-    forge(example, 2, "verdict", "OK")
-    forge(example, 2, "reasons", "[]")
+    forge(example, schema.inspections, 2, "verdict", "OK")
+    forge(example, schema.inspections, 2, "reasons", "[]")
     example.continuity.accept("So that only the row itself can tell")
     (problem,) = example.verify().problems
     assert "E-102002" in problem and "stored as OK" in problem and "judge it INSPECT" in problem
@@ -59,7 +48,7 @@ def test_an_edited_verdict_is_found_even_with_a_right_checksum(example):
 
 @pytest.mark.parametrize(("column", "value", "said"), [("log_density", 1.5, "density"), ("numbers", b"x", "numbers")])
 def test_forged_figures_are_found(example, column, value, said):
-    forge(example, 1, column, value)
+    forge(example, schema.inspections, 1, column, value)
     (problem,) = example.verify().problems
     assert said in problem
 
