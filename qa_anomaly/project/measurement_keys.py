@@ -1,5 +1,6 @@
 """Keys from what a unit's row says, so that it is recorded once, whichever file brings it and whatever reads that."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -8,6 +9,8 @@ from hashlib import sha256
 from itertools import repeat
 
 import numpy as np
+import polars as pl
+from msgspec import Raw
 from msgspec.json import encode
 from sqlalchemy import select
 
@@ -17,7 +20,7 @@ from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.project.records import ProjectRecords
 from qa_anomaly.project.storage.schema import dispositions, inspections
-from qa_anomaly.stats.arrays import blocks
+from qa_anomaly.stats.arrays import Floats, blocks
 
 
 def keys_of(plan: Plan, files: Sequence[Measurements], as_passed: bool = False) -> list[str]:
@@ -36,18 +39,35 @@ def keys_of(plan: Plan, files: Sequence[Measurements], as_passed: bool = False) 
 def _digests(plan: Plan, file: Measurements, as_passed: bool) -> Iterator[str]:
     identities = [plan[each.name].identity for each in file.characteristics]
     order = sorted(range(len(identities)), key=identities.__getitem__)
-    names = [identities[column] for column in order]
     for block in blocks(len(file)):
-        values = file.values[block][:, order]
-        readings = [list(zip(names, map(repr, row))) for row in values.tolist()]  # noqa: B905 - a keyword is slower
-        for unit, place in np.argwhere(np.isnan(values))[::-1].tolist():  # text that is no number stays as it is
-            text = file.texts.item(block.start + unit, order[place]) or ""
-            readings[unit][place : place + 1] = [(names[place], text)] if text.strip() else []
+        readings = _readings_as_json(
+            [identities[column] for column in order], file.values[block][:, order], file.texts[block][:, order]
+        )
         tags = (sorted(filter(None, row)) for row in file.tags[block].rows()) if file.tags.width else repeat([])
         failed = repeat(False) if as_passed else file.failed[block].to_list()
         serials, times = map(name_key, file.judged_serials[block].to_list()), file.times_as_written[block].to_list()
-        for said in zip(serials, times, tags, failed, readings, strict=False):
+        for said in zip(serials, times, tags, failed, map(Raw, readings), strict=False):
             yield sha256(encode(said)).hexdigest()[:32]
+
+
+def _readings_as_json(names: Sequence[str], values: Floats, texts: pl.DataFrame) -> list[str]:
+    """Write each unit's pairs of a name and the `repr` of its value. Text that is no number stays as it is."""
+    pairs = (
+        pl.concat_str(pl.lit(f'[{encode(name).decode()},"'), pl.nth(i), pl.lit('"]')) for i, name in enumerate(names)
+    )
+    joined = pl.concat_str(pl.lit("["), pl.concat_str(pairs, separator=","), pl.lit("]"))
+    rows: list[str] = pl.from_numpy(values, orient="row").select(joined).to_series().to_list()
+    # Polars is ten times as fast, but writes exponents and missing values in another way.
+    is_plain = (values == 0) | ((np.abs(values) >= 1e-4) & (np.abs(values) < 1e15))
+    for unit in np.flatnonzero(~is_plain.all(axis=1)).tolist():
+        own = (
+            text if math.isnan(value) else repr(value)
+            for value, text in zip(values[unit].tolist(), texts.row(unit), strict=True)
+        )
+        rows[unit] = encode(
+            [(name, text) for name, text in zip(names, own, strict=True) if text and text.strip()]
+        ).decode()
+    return rows
 
 
 def unrecorded(project: ProjectRecords, entries: list[Entry]) -> list[Entry]:

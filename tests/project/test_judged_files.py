@@ -11,7 +11,11 @@ from qa_anomaly.importers.options import Pasted
 from tests.project.test_profiles import judged
 from tests.project.test_watching import HEADER, WAIT, stand  # noqa: F401 - a fixture
 
-KEYS = ["6872bf7e15f8ee761496c470f5d8bf6b-1", "5e0dfdae91d0e06e13e45afba94fe00e-1"]
+KEYS = [
+    "367d7edec84420582ce0d2de89cfd6cf-1",
+    "6872bf7e15f8ee761496c470f5d8bf6b-1",
+    "5e0dfdae91d0e06e13e45afba94fe00e-1",
+]
 
 
 @pytest.fixture
@@ -110,9 +114,9 @@ def test_a_file_that_was_inspected_is_not_recorded_again_by_the_watch_or_the_oth
 
 
 def test_the_keys_are_those_that_release_0_1_0_stored(line):
-    line.write("Serial,Time,Lot,Bore,Length\nA 1,2026-03-14 08:00,L7,10.0,OVER\n,,,1e-7,\n")
+    line.write("Serial,Time,Lot,Bore,Length\nA 1,2026-03-14 08:00,L7,10.0,OVER\n,,,1e-7,\nB,,,10,-0.00025\n")
     line.wait(WAIT)
-    assert [each.entry.key for each in line.project.inspections.latest(2)] == KEYS
+    assert [each.entry.key for each in line.project.inspections.latest(3)] == KEYS
 
 
 @pytest.mark.skipif(not hasattr(time, "tzset"), reason="The zone cannot be set on Windows")
