@@ -43,7 +43,7 @@ class CellFormats:
         for block in self._blocks(self._paths.get(name, "")):
             for letters, row, style in styled.findall(block) if self._by_style else ():
                 found[int(row) - 1, column_of(letters) - 1] = self._by_style[style]
-            for letters, row, attributes, result in formula.findall(block) if re.search(rb"[<:]f[ >/]", block) else ():
+            for letters, row, attributes, result in formula.findall(block) if b"f>" in block else ():
                 is_text = b't="str"' in attributes  # whose result may well be empty
                 if (not result and not is_text) or (result == b"0" and self._zero_is_no_result):
                     found[int(row) - 1, column_of(letters) - 1] = NO_RESULT

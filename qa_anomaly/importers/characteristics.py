@@ -9,6 +9,7 @@ import polars as pl
 
 from qa_anomaly.core.plan import Characteristic, Plan
 from qa_anomaly.core.readings import name_key
+from qa_anomaly.errors import InputError
 from qa_anomaly.importers.context import ReadContext
 from qa_anomaly.importers.labels import meanings
 from qa_anomaly.importers.numbers import NumberStyle, decimal_marks, read_numbers, typical_of, uom_in_cells
@@ -66,6 +67,7 @@ def read_characteristics(
                 lower, upper = np.hstack([Plan(characteristics=(each,)).limits for each in revisions])[:, own]
                 failed |= (values[:, place] < lower) | (values[:, place] > np.round(upper + widening, 12))
                 found = _latest(found, revisions, own, context)
+            _refuse_hidden_percentages(column, [found, *planned], values[:, place], context)
             _remark_on_values(column, values[:, place], typical, context)
         characteristics.append(found)
         texts.append(cells.alias(str(place)))
@@ -125,6 +127,16 @@ def _bonus(
     cells = replace(column, header=f"{column.header} (bonus)", cells=column.unit_specs[Spec.BONUS])
     values, texts = read_numbers(cells, [Characteristic(found.name, found.uom)], thousands, context)
     return np.where(values > 0, values, 0), texts.clone().scatter(np.flatnonzero(~(values > 0)), None)
+
+
+def _refuse_hidden_percentages(
+    column: SourceColumn, judges: Sequence[Characteristic], values: Floats, context: ReadContext
+) -> None:
+    """A cell that shows 4.5% holds 0.045, which would pass a limit of 2%."""
+    in_percent = context.hides_formats and any(each.uom == "%" for each in judges)
+    if in_percent and 0 < np.fmax.reduce(np.abs(values), initial=0) <= 1 and "%" not in "".join(column.sample(9)):
+        cause = f"{column.title} may be formatted as percentages, which cannot be seen in this kind of workbook"
+        raise InputError(f"{context.source}: {cause}. Save it as XLSX or CSV.")
 
 
 def _remark_on_values(column: SourceColumn, values: Floats, typical: float, context: ReadContext) -> None:

@@ -11,7 +11,7 @@ from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.progress import Progress
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import InputError
-from qa_anomaly.importers.options import Ambiguous, Mark, ReadOptions, Role, Unreadable
+from qa_anomaly.importers.options import ALL, Ambiguous, Mark, ReadOptions, Role, Unreadable
 from qa_anomaly.importers.profiles import Profile, Signature
 from qa_anomaly.importers.tables import RawCells, SourceColumn
 from qa_anomaly.stats.arrays import Ints
@@ -49,6 +49,7 @@ class ReadContext:
     judging: bool = False  # the units are to be judged, so the plan and the profiles must explain the file
     path: Path | None = None  # None for a pasted table
     fingerprint: str = ""  # of the content
+    hides_formats: bool = False  # a workbook whose cell formats cannot be seen
     found: dict[str, Any] = field(default_factory=dict)  # what the file has shown, as fields of `ReadOptions`
     profile: Profile | None = None  # the one that the file fits
     earlier: ReadOptions = field(default_factory=ReadOptions)  # what the file of that profile showed
@@ -66,7 +67,7 @@ class ReadContext:
 
     def anew(self, options: ReadOptions | None = None) -> "ReadContext":
         given = self.source, options or self.options, self.plan, self.progress, self.profiles, self.judging
-        return ReadContext(*given, self.path, self.fingerprint, dict(self.found), show_cells=self.show_cells)
+        return ReadContext(*given, self.path, self.fingerprint, found=dict(self.found), show_cells=self.show_cells)
 
     @property
     def usable_profiles(self) -> list[Profile]:
@@ -132,6 +133,7 @@ class ReadContext:
     def choose(self, option: str, choices: tuple[str, ...], noun: str = "") -> str:
         """Return the sheet or part that the options name, or the only one. Ask where there are several."""
         wanted = getattr(self.options, option)
+        wanted = None if wanted == ALL and not choices[1:] else wanted
         choice = next((each for each in choices if name_key(each) == name_key(wanted or each)), None)
         if choice is None:
             raise InputError(f"{self.source} has no {option} '{wanted}'. Choose from: {shortlist(choices)}.")

@@ -111,11 +111,17 @@ def find_head(grid: Grid, context: ReadContext) -> Head:
     body = [rows[i] for i in full if i >= header.stop]
     head = Head(rows, numeric, header, body)
     lost = [i for i in full if i < header.start and is_like_units(rows[i], head)]
+    above = [i for i in full if i < header.start and not words.spec_of(lead(rows[i])) and sum(numbers[i]) > 1]
+    lost = lost or (above if len(above) > max(len(body), 2) else [])  # a longer table than the one that is read
     if lost and wanted is None:
         at = str(grid.rows[header.start])
         question = f"row {grid.rows[lost[0]]} looks like a unit but stands above the header. Which row is the header?"
-        context.ask(f"{question} 0 means none.", "header_row", (at, "0"))
+        context.ask(f"{question} 0 means none.", "header_row", (at, *_row_above(lost[0], grid), "0"))
     return head
+
+
+def _row_above(place: int, grid: Grid) -> list[str]:
+    return [str(grid.rows[place - 1])] if place else []
 
 
 def _full_rows(rows: Sequence[Cells], numbers: Sequence[Sequence[bool]]) -> list[int]:

@@ -44,6 +44,10 @@ def with_preamble(table: SourceTable, preamble: dict[str, str], context: ReadCon
     count, columns, part = len(table), list(table.columns), table.part
     timed = [each for each in columns if each.header in words.TIME]
     undated = all(all(map(is_clock, each.sample(5))) for each in timed) and bool(timed or count == 1)
+    # Above a lone unit without a serial, `Part No` may well be its serial.
+    is_type_named = count > 1 or any(
+        name in words.SERIAL for name in (*preamble, *(e.header for e in columns if not e.is_made_up))
+    )
     for key, text in preamble.items() if count else ():
         named = [each.header for each in columns if not each.is_made_up]
         if (role := context.role_given(key)) and key not in table.headers:
@@ -59,7 +63,8 @@ def with_preamble(table: SourceTable, preamble: dict[str, str], context: ReadCon
             _ask_about_one_serial(f"{key}: {text}", count, context)
             continue
         else:
-            part = part or (text if key in words.PART_NUMBER and not (text.isdigit() and len(text) <= 3) else "")
+            is_count = text.isdigit() and len(text) <= 3
+            part = part or (text if key in words.PART_NUMBER and is_type_named and not is_count else "")
             continue
         if role is Role.SERIAL:
             columns = [each for each in columns if not each.is_made_up]

@@ -89,11 +89,12 @@ def without_marked_rows(grid: Grid, head: Head, context: ReadContext) -> tuple[G
                 )
         if mark is Mark.START:
             keep[first:place] = False
+            _refuse_lost_units(grid, range(first, place), head, context)
         elif mark is not Mark.READINGS and place not in head.header:
             keep[place] = False
     if ends := [place for place, mark in marks.items() if mark is Mark.END and place >= first]:
         keep[ends[-1] :] = False
-        _check_the_rest(grid, ends[-1], head, context)
+        _refuse_lost_units(grid, range(ends[-1], len(keep)), head, context)
     return (grid if keep.all() else grid.filter(keep)), specs
 
 
@@ -123,8 +124,9 @@ def _leads(grid: Grid) -> pl.Series:
     return grid.cells.select(pl.coalesce(pl.all())).to_series()
 
 
-def _check_the_rest(grid: Grid, end: int, head: Head, context: ReadContext) -> None:
-    """A unit below the end of the data would never get a verdict."""
-    rest = zip(grid.rows[end : end + 400].tolist(), grid.cells[end : end + 400].iter_rows(), strict=True)
-    if context.judging and (lost := next((number for number, row in rest if is_like_units(row, head)), None)):
-        raise context.row_error(lost, "it looks like a unit, but stands below the row that ends the data.")
+def _refuse_lost_units(grid: Grid, places: range, head: Head, context: ReadContext) -> None:
+    """A unit outside the rows that are marked as data would never get a verdict."""
+    outside = slice(places.start, min(places.stop, places.start + 400))
+    rows = zip(grid.rows[outside].tolist(), grid.cells[outside].iter_rows(), strict=True)
+    if context.judging and (lost := next((number for number, row in rows if is_like_units(row, head)), None)):
+        raise context.row_error(lost, "it looks like a unit, but stands outside the rows that are marked as data.")

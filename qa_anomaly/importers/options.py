@@ -67,7 +67,7 @@ CHOICE_TEXTS = {
     "ending": {"wait": "After a wait", "line": "At any line", "result": "With a result", "end_row": "With its end row"},
     "header_row": {"0": "No header"},
     "sheet": {ALL: "All sheets"},
-    "part": {ALL: "All parts together"},
+    "part": {ALL: "All parts, as one"},
 }
 
 
@@ -183,6 +183,7 @@ class ReadOptions:
     def lasting(self) -> "ReadOptions":
         """Return the options that hold for the next file of this kind too."""
         kept = {name: getattr(self, name) for name in LASTING}
+        kept["part"] = ALL if self.part == ALL else None  # one part is chosen anew for each file
         return ReadOptions(**{**kept, "roles": self._roles_over(self.roles, self.named)})
 
     def _roles_over(self, old: Mapping[str, Role], new: Mapping[str, Role]) -> dict[str, Role]:
@@ -194,7 +195,7 @@ class ReadOptions:
 _NOTHING = ReadOptions()
 _COLUMN_OPTIONS = {name: role for role in Role for name in DESCRIPTIONS if name.startswith(f"{role}_column")}
 LASTING = (*CHOICES, *MARK_OPTIONS, "roles", "missing", "defective_value", "good_value", "sheet", "header_row")
-LASTING += ("encoding", "skip_tolerances")
+LASTING += ("encoding", "skip_tolerances", "part")
 
 
 class Unreadable(InputError):

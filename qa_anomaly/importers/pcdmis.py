@@ -131,6 +131,8 @@ def _columns(readings: Sequence[_Reading]) -> Iterator[SourceColumn]:
         name = f"{each.dimension} {each.axis}".strip()
         seen[name] += 1
         spec = {kind: text for kind, text in each.cells.items() if isinstance(kind, Spec)}
+        if spec.get(Spec.NOMINAL) in ("RFS", "MMC", "LMC"):  # a position has its material condition there
+            spec[Spec.NOMINAL] = "0"
         spec[Spec.UOM] = "°" if each.axis.lower() in _ANGLES else _UOMS.get(each.uom.lower(), "")
         bonus = {Spec.BONUS: text_series([spec.pop(Spec.BONUS)])} if Spec.BONUS in spec else {}
         header, cells = name + (f" #{seen[name]}" if seen[name] > 1 else ""), text_series([each.cells.get("value")])

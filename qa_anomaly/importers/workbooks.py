@@ -91,6 +91,7 @@ def _outcomes(book: "_Workbook", sheets: Sequence[str], context: ReadContext) ->
         own = context.anew()
         own.source = f"{context.source}, sheet {sheet}" if book.visible[1:] else context.source
         own.fingerprint += f"/{sheet}"
+        own.hides_formats = book.formats is None
         own.show_cells = lambda cells: context.show_cells(replace(cells, sheets=book.sheets))
         try:
             outcomes[sheet] = interpret(table_of(book.grid(sheet), own), own)
@@ -119,7 +120,7 @@ class _Workbook:
                 _check_size(archive, context.source)
             self._is_ods = archive is not None and "content.xml" in archive.NameToInfo  # it gives no merged cells
             is_xlsx = archive is not None and "xl/workbook.xml" in archive.NameToInfo
-            self._formats = CellFormats(archive) if archive and is_xlsx else None
+            self.formats = CellFormats(archive) if archive and is_xlsx else None
             stream.seek(0)
             self._book = CalamineWorkbook.from_filelike(stream)
         sheets = [each for each in self._book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
@@ -144,7 +145,7 @@ class _Workbook:
                 )
                 count += len(block)
             merged = [] if self._is_ods else sheet.merged_cell_ranges or []
-            shown = self._formats.of_sheet(name) if self._formats else {}
+            shown = self.formats.of_sheet(name) if self.formats else {}
         corner = sheet.end[0] + 1 - count, sheet.end[1] + 1 - frames[0].width
         cells = pl.concat(frames, how="diagonal")
         bounds.refuse_long_cells(cells, self._context.source)

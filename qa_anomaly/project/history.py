@@ -16,7 +16,7 @@ from qa_anomaly.core.plans.merging import merged_plan
 from qa_anomaly.core.progress import Progress, part_of, quietly
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import ConflictError, InputError, OptionError
-from qa_anomaly.importers.options import Pasted, ReadOptions, Source
+from qa_anomaly.importers.options import ALL, Pasted, ReadOptions, Source
 from qa_anomaly.project import suspension
 from qa_anomaly.project.access import Access
 from qa_anomaly.project.audit import Audit
@@ -145,7 +145,7 @@ class History:
             if (known or is_named) and name_key(file.part) not in keys:
                 ours = listed([*([part] if is_named else []), *(each for each in known if each != part)], 4)
                 cause = f"{file.source} is for part {file.part}, but this project is for {ours}"
-                raise OptionError(f"{cause}. If it is the same part, name it.", "part", choices=(file.part,))
+                raise OptionError(f"{cause}. If it is the same part, name it.", "part", choices=(file.part, ALL))
 
     def imports(self) -> list[Import]:
         """List the imports, the oldest first and withdrawn ones included."""

@@ -42,12 +42,12 @@ def test_several_sheets_are_asked_about(read, tmp_path):
         read(path, sheet="May")
 
 
-def test_an_opendocument_sheet_is_read(read, tmp_path):
+def opendocument(path, heading, number):
     cell = '<table:table-cell office:value-type="{}" office:value="{}"><text:p>{}</text:p></table:table-cell>'.format
-    rows = [cell("string", "", "Bore").replace(' office:value=""', ""), cell("float", 10.02, "10,0")]
+    rows = [cell("string", "", heading).replace(' office:value=""', ""), cell("float", number, "10,0")]
     spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
     body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
-    with zipfile.ZipFile(tmp_path / "a.ods", "w") as book:
+    with zipfile.ZipFile(path, "w") as book:
         book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         book.writestr("META-INF/manifest.xml", "<manifest/>")
         book.writestr(
@@ -55,7 +55,17 @@ def test_an_opendocument_sheet_is_read(read, tmp_path):
             f'<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="A">{body}'
             "</table:table></office:spreadsheet></office:body></office:document-content>",
         )
-    assert read(tmp_path / "a.ods").values == [[10.02]]
+    return path
+
+
+def test_an_opendocument_sheet_is_read(read, tmp_path):
+    assert read(opendocument(tmp_path / "a.ods", "Bore", 10.02)).values == [[10.02]]
+
+
+def test_what_may_be_a_percent_format_that_cannot_be_seen_is_refused(read, tmp_path):
+    assert read(opendocument(tmp_path / "a.ods", "Moisture [%]", 4.5)).values == [[4.5]]
+    with pytest.raises(InputError, match="may be formatted as percentages"):
+        read(opendocument(tmp_path / "a.ods", "Moisture [%]", 0.045))
 
 
 def test_an_excel_97_workbook_is_read(read):

@@ -62,6 +62,7 @@ def test_the_answers_that_are_offered_lead_to_the_right_reading(text, answers):
         ("Serial,Bore,,Stat,Size\nA1,1.5,,Mean,1.6\nA2,1.7,,,\nA3,1.6,,,\n", "Size stands apart"),
         ("Serial,Bore,,Pin\nA1,1.5,3.5,2.5\nA2,1.7,9.5,2.5\n", "has numbers but no heading"),
         ("No,Drawing,Tol,1,2\n1,8,±0.05,8.01,8.02\n2,30,±0.2,30.1,30.0\n", "Tol gives each row limits"),
+        ("Pos,x,y\n" + "P,1.5,2.5\n" * 5 + "\nName,Nominal,+Tol,Actual\nBore,8,0.1,8.01\n", "stands above the header"),
         ("Serial,Bore,Wynik\nA1,1.5,zgodny\nA2,1.7,niezgodny\n", "which value in column Wynik means defective"),
     ],
 )

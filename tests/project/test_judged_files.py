@@ -212,3 +212,11 @@ def test_an_aborted_run_holds_all_its_units(line):
 def test_a_unit_s_own_result_in_the_last_row_is_no_overall_result(line):
     line.project.history.import_files(Pasted("Serial,A\nBore,10.0\nLength,25.2\nResult,FAIL\n"))
     assert judged(line.project, Pasted("Serial,B\nBore,10.0\nLength,25.2\nResult,PASS\n")) == [("B", "OK")]
+
+
+def test_a_part_number_that_changes_with_each_unit_can_be_passed_over(line):
+    lone = "Part No: {}\n\nBore,Length\n10.0,25.2\n".format
+    line.project.history.import_files(Pasted(lone("P-0017")))
+    assert judged(line.project, Pasted(lone("P-0018")))[0][1] == "OK"
+    line.project.history.import_files(Pasted(NAMING[2].format("P-10")), options=ReadOptions(part="all"))
+    assert judged(line.project, Pasted(NAMING[2].format("P-11"))) == [("A", "OK")]

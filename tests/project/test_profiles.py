@@ -103,3 +103,21 @@ def test_the_command_stores_lists_edits_renames_and_deletes(command, tmp_path):
     assert (shown["name"], shown["ending"], shown["roles"]["Stav"]) == ("CMM 2", "wait", "ignore")
     assert "has no column 'Stva'" in command("profiles", target, "CMM 2", "--tag-column", "Stva")[2]
     assert "There is no import profile." in command("profiles", target, "CMM 2", "--delete")[1]
+
+
+def test_a_table_with_a_reading_a_row_is_pointed_out_once(project):
+    def export(*units):
+        rows = (
+            f"{unit};Диаметр;8;0,05;0,05;{value};{word}\n{unit};Длина;30;0,2;0,2;30,1;годен\n"
+            for unit, value, word in units
+        )
+        return Pasted("Протокол\nДеталь;Размер;Номинал;Верх;Низ;Факт;Итог\nпояснение;;1;2;3;4;\n" + "".join(rows))
+
+    marks = {"Размер": "name", "Номинал": "nominal", "Верх": "plus", "Низ": "minus", "Факт": "readings"}
+    roles = {"serial_column": "Деталь", "label_column": "Итог", "good_value": "годен"}
+    options = ReadOptions(layout="long", header_row=2, column_marks=marks, row_marks={"#4": "start"}, **roles)
+    project.history.import_files(export(("Д1", "8,01", "годен"), ("Д2", "8,02", "годен")), options=options)
+    later = export(("Д3", "8,01", "годен"), ("Д4", "8,06", "годен"), ("Д5", "8,0", "брак"))
+    assert judged(project, later) == [("Д3", "OK"), ("Д4", "INSPECT"), ("Д5", "INSPECT")]
+    with pytest.raises(InputError, match="row 3: it looks like a unit"):
+        judged(project, Pasted(later.text.replace("пояснение;;1;2;3;4;\n", "")))

@@ -20,6 +20,7 @@ class _Options(Struct, omit_defaults=True):
     defective_value: str | None = None
     good_value: str | None = None
     sheet: str | None = None
+    part: str | None = None
     layout: str | None = None
     header_row: int | None = None
     decimal: str | None = None
