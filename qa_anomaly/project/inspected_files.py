@@ -16,7 +16,7 @@ from qa_anomaly.errors import StorageError
 from qa_anomaly.importers.options import Pasted, ReadOptions, Source
 from qa_anomaly.project.inspections import batch_size
 from qa_anomaly.project.measurement_keys import keys_of, measured_again, recorded_keys
-from qa_anomaly.project.records import ProjectRecords
+from qa_anomaly.project.records import ProjectRecords, State
 from qa_anomaly.project.storage.unit_histories import open_holds
 from qa_anomaly.stats.arrays import blocks
 
@@ -59,9 +59,8 @@ class FileToInspect:
                 recorded = self._project.inspections.record(
                     batch, part_of(progress, block.start / count, block.stop / count)
                 )
-                basis = state.plan.version, state.in_force.version if state.in_force else None
                 if any(each.id <= state.inspection_count for each in recorded):
-                    recorded = self._up_to_date(recorded, batch, basis, state.inspection_count)
+                    recorded = self._up_to_date(recorded, batch, state)
                 known += sum(each.id <= state.inspection_count for each in recorded)
                 take(recorded)
         if known:
@@ -76,15 +75,16 @@ class FileToInspect:
             stop.add_note(self._how_far())
             raise
 
-    def _up_to_date(
-        self, recorded: list[Inspection], entries: list[Entry], basis: tuple[int, int | None], newest: int
-    ) -> list[Inspection]:
-        """Judge again each unit that was judged by another plan or model, or that passed and has been stopped since."""
-        record, suffix = self._project.inspections.record, f"-by-{basis[0]}-{basis[1] or 0}"
+    def _up_to_date(self, recorded: list[Inspection], entries: list[Entry], state: State) -> list[Inspection]:
+        """Judge again each unit that was judged on another basis, or that passed and has been stopped since."""
+        record, newest = self._project.inspections.record, state.inspection_count
+        basis = state.plan.version, state.in_force.version if state.in_force else None
+        suffix = f"-by-{basis[0]}-{basis[1] or 0}" + ("-withdrawn" if state.withdrawn else "")
         outdated = [
             i
             for i, each in enumerate(recorded)
-            if each.id <= newest and (each.plan_version, each.model_version) != basis
+            if each.id <= newest
+            and ((each.plan_version, each.model_version) != basis or (state.withdrawn and each.verdict is Verdict.OK))
         ]
         for place, anew in zip(
             outdated, record([replace(entries[i], key=entries[i].key + suffix) for i in outdated]), strict=True

@@ -220,3 +220,14 @@ def test_a_part_number_that_changes_with_each_unit_can_be_passed_over(line):
     assert judged(line.project, Pasted(lone("P-0018")))[0][1] == "OK"
     line.project.history.import_files(Pasted(NAMING[2].format("P-10")), options=ReadOptions(part="all"))
     assert judged(line.project, Pasted(NAMING[2].format("P-11"))) == [("A", "OK")]
+
+
+def test_an_ok_on_record_is_not_shown_again_once_its_baseline_is_withdrawn(line):
+    rows = "".join(f"H{n},10.0{n * 7 % 10},25.2{n * 3 % 7}\n" for n in range(80))
+    line.project.history.import_files(Pasted(HEADER + rows))
+    line.project.approve(line.project.fit()[0])
+    file = Pasted(HEADER + "A,10.04,25.23\n")
+    assert judged(line.project, file) == [("A", "OK")]
+    line.project.history.withdraw(1, reason="Wrong gauge", warn=len)
+    assert judged(line.project, file) == judged(line.project, file) == [("A", "NOT JUDGED")]
+    assert line.project.state().inspection_count == 2
