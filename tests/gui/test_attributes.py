@@ -20,6 +20,8 @@ def test_the_station_judges_a_plan_with_an_attribute_and_a_boundary(driver, exam
     driver.settle()
     grid.setCurrentIndex(grid.table.index(count, COLUMNS.index("attribute")))
     driver.qtbot.keyClick(grid, Qt.Key.Key_Space)
+    driver.click("Make the edit")
+    driver.window.activateWindow()
     driver.settle()
     project = driver.window.session.project
     assert (project.plans.current()["Vibration"].capability_limits[0], grid.table.text(count, "checks")) == (
