@@ -9,7 +9,7 @@ from qa_anomaly.stats.arrays import Floats, all_finite, require
 
 _TAIL = 20  # the most scores that the exponential tail is fitted to
 _FEWEST_TO_TRUNCATE = 30  # with fewer scores, the highest is too often low by chance
-_CAP_MARGIN = 10  # allows for readings that are less Gaussian than they look; chosen on simulated short histories
+CAP_MARGIN = 10  # allows for readings that are less Gaussian than they look; chosen on simulated short histories
 _ROUNDING = 1e-6  # keeps epsilon off a score that many coarsely gauged units share
 
 
@@ -88,11 +88,11 @@ class QuantileLimit(Struct, frozen=True, eq=False):
         else:
             depth = self._quantile(rate)
         limit = self.log_peak - (math.expm1(min(depth, 100)) if self.heavy else depth) - _ROUNDING
-        return max(limit, self.cap.log_epsilon(rate / _CAP_MARGIN)) if self.cap else limit
+        return max(limit, self.cap.log_epsilon(rate / CAP_MARGIN)) if self.cap else limit
 
     def rate(self, log_epsilon: float) -> float:
         rate = self._fitted_rate(log_epsilon)
-        return min(rate, _CAP_MARGIN * self.cap.rate(log_epsilon)) if self.cap else rate
+        return min(rate, CAP_MARGIN * self.cap.rate(log_epsilon)) if self.cap else rate
 
     def _fitted_rate(self, log_epsilon: float) -> float:
         beyond, start, share, excess = self._tail()
@@ -115,7 +115,7 @@ class QuantileLimit(Struct, frozen=True, eq=False):
             "each baseline unit is scored by a fit that has not seen it, and an exponential tail is fitted to "
             f"{'the logs of ' if self.heavy else ''}the {self._tail()[0]} scores that lie farthest out, "
             "and cut short where the scores themselves end sooner."
-        ) + (f" It is never looser than Hotelling's limit at 1/{_CAP_MARGIN} of that rate." if self.cap else "")
+        ) + (" It is bounded, so that a unit far out in every reading is flagged." if self.cap else "")
 
 
 FalseAlarmLimit = HotellingLimit | QuantileLimit

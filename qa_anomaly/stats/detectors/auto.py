@@ -9,9 +9,9 @@ from qa_anomaly.stats.baseline import Baseline
 from qa_anomaly.stats.dependence import is_serial
 from qa_anomaly.stats.detectors.multivariate import Multivariate, fit_multivariate
 from qa_anomaly.stats.detectors.neighbours import MOST_REFERENCE_UNITS, fit_neighbours_detector
-from qa_anomaly.stats.detectors.protocol import DetectorFit
+from qa_anomaly.stats.detectors.protocol import Detector, DetectorFit
 from qa_anomaly.stats.detectors.unskewed import Unskewed
-from qa_anomaly.stats.false_alarms import HotellingLimit
+from qa_anomaly.stats.false_alarms import CAP_MARGIN, HotellingLimit
 from qa_anomaly.stats.moment_tests import is_single_gaussian
 from qa_anomaly.stats.moments import Moments, moments
 from qa_anomaly.stats.shrinkage import held_out_shrinkage
@@ -20,6 +20,8 @@ from qa_anomaly.stats.yeo_johnson import fit_scaler
 _AMPLE_UNITS_PER_COLUMN = 10  # with more, shrinkage is not worth the loss of the exact false-alarm limit
 _MOST_TO_UNSKEW = 20_000
 _MOST_CAPPED = 150  # units; more show their own tail well enough
+_FAR_OUT, _VERY_SKEWED = 3.5, 1.5  # sigmas, and skewness; chosen on simulated short histories
+_THREE_SIGMA_RATE = 0.0027
 _PLAINLY_NOT_GAUSSIAN = 4  # a standard normal score of skewness or kurtosis
 
 
@@ -59,7 +61,21 @@ def fit_auto(baseline: Baseline, defects: Floats) -> DetectorFit:
         plain = gaussian(baseline.moments, steps)
         fit = DetectorFit(plain, lambda units, _: gaussian(moments(units, steps), steps), f"{summary}.")
     needs_cap = len(steps) < count <= _MOST_CAPPED and not is_serial(baseline.values)
-    return replace(fit, cap=HotellingLimit(count, len(steps), fit.detector.log_peak)) if needs_cap else fit
+    return replace(fit, cap=_cap(fit.detector, sample)) if needs_cap else fit
+
+
+def _cap(detector: Detector, units: Floats) -> HotellingLimit:
+    """Return Hotelling's limit, loosened as far as it still flags a unit that is far out in every reading.
+
+    Very skewed readings are not Gaussian even when unskewed, so for them that unit lies farther out.
+    """
+    mean, sd = units.mean(axis=0), units.std(axis=0)
+    skewness = np.mean(((units - mean) / np.where(sd > 0, sd, 1)) ** 3, axis=0)
+    sigmas = _FAR_OUT * max(np.abs(skewness).mean() / _VERY_SKEWED, 1) ** 3
+    far_out = float(detector.log_density((mean + np.copysign(sigmas * sd, skewness))[None])[0])
+    limit = HotellingLimit(len(units), len(mean), detector.log_peak)
+    loosening = max(limit.log_epsilon(_THREE_SIGMA_RATE / CAP_MARGIN) - far_out, 0)
+    return HotellingLimit(len(units), len(mean), detector.log_peak - loosening)
 
 
 def _neighbours(baseline: Baseline, defects: Floats) -> DetectorFit:
