@@ -5,18 +5,18 @@ from datetime import datetime
 from typing import Literal
 
 ChangeState = Literal["open", "accepted", "rejected", "noted"]
-LEAST_MOVE = 0.5  # sigmas; below this, a characteristic that keeps causing holds is not said to have moved
 
 
 @dataclass(frozen=True)
 class Shift:
-    """How far one characteristic has moved. Both figures are signed, and near 0 where only its spread has grown."""
+    """How far one characteristic has moved. Both figures are signed, and 0 where only its spread has grown."""
 
     characteristic: str
     meaning: str  # see `Plan.meanings`
     uom: str
     amount: float  # in that unit of measure
     sigmas: float
+    levels: dict[str, float]  # where it has moved to, by group; "" stands for all units
 
 
 @dataclass(frozen=True)

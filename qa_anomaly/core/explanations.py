@@ -21,7 +21,7 @@ def model_reasons(
 ) -> list[list[Reason]]:
     """Return the reasons for each of (n, d) flagged units. `reading` gives a reading's text by row and column."""
     limits, scaler, scores = model.value_limits, model.mixture.scaler, assessed.log_density
-    units = readings - assessed.shift  # the usual ranges are shifted back, into the readings of the unit's own group
+    units = assessed.aligned(readings)  # the usual ranges are shifted back, into the readings of the unit's own group
     least, greatest = (scaler.inverse(np.full(len(names), end)).tolist() for end in (-np.inf, np.inf))
     with np.errstate(all="ignore"):
         blame = model.mixture.blame(units)
@@ -38,7 +38,7 @@ def model_reasons(
             return Figure(
                 reading(row, column),
                 model.inputs[column].uom,
-                *range_text(*(usual + assessed.shift[row, column]).tolist()),
+                *range_text(*(usual * assessed.scale[row, column] + assessed.shift[row, column]).tolist()),
             )
 
         reasons = []

@@ -11,7 +11,8 @@ import numpy as np
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.errors import FitError, InputError
 from qa_anomaly.stats.arrays import Bools, Floats, Ints, all_finite, require, squared_distances, stratified_rows
-from qa_anomaly.stats.group_offsets import group_offsets
+from qa_anomaly.stats.dependence import wanders
+from qa_anomaly.stats.group_offsets import group_offsets, group_spreads
 
 MOST_GROUPS = 256
 FEWEST_IN_A_GROUP = 5  # units; a smaller group is treated as new
@@ -65,13 +66,21 @@ class Groups:
     names: tuple[str, ...]
     counts: tuple[int, ...]  # of baseline units
     offsets: Floats  # (g, d) from the mean of all groups
+    spreads: Floats  # (g, d) scatter, as a multiple of the usual one
     centre: Floats  # (d,) that mean
     scale: Floats  # (d,) the standard deviation within groups
 
     def __post_init__(self) -> None:
         shape = len(self.names), self.centre.size
-        sound = self.names and all_finite(shape, self.offsets) and all_finite(shape[1:], self.centre, self.scale)
-        require(sound and len(self.counts) == len(self.names) and (self.scale > 0).all(), "groups")
+        sound = (
+            self.names
+            and all_finite(shape, self.offsets, self.spreads)
+            and all_finite(shape[1:], self.centre, self.scale)
+        )
+        require(
+            sound and len(self.counts) == len(self.names) and (self.scale > 0).all() and (self.spreads > 0).all(),
+            "groups",
+        )
 
     @cached_property
     def _places(self) -> dict[str, int]:
@@ -94,6 +103,16 @@ class Groups:
         for match in filter(None, (re.fullmatch(pattern, name) for name in self.names)):
             found.setdefault(name_key(match[place + 1]), match[place + 1])
         return sorted(found.values(), key=natural_order)
+
+    @cached_property
+    def intercepts(self) -> Floats:
+        """(g, d). A group's readings are these, plus its spreads times the aligned readings."""
+        return self.offsets + self.centre * (1 - self.spreads)
+
+    def aligned(self, units: Floats, labels: GroupLabels) -> Floats:
+        """Return (n, d) units as they would read if all groups were alike."""
+        places = self.places_of(units, labels)
+        return (units - self.intercepts[places]) / self.spreads[places]
 
     def nearest(self, units: Floats, count: int) -> Ints:
         """Return the places of the `count` groups that are nearest to each of (n, d) units, the nearest first."""
@@ -125,7 +144,7 @@ def natural_order(name: str) -> list[str]:
 
 
 def fit_groups(tags: Sequence[str], units: Floats, labels: GroupLabels, steps: Floats) -> tuple[Groups | None, Floats]:
-    """Return the groups of (n, d) good units, and the units less their groups' offsets. One group is none.
+    """Return the groups of (n, d) good units, and the aligned units. One group is none.
 
     A unit of a small group gets the offset of the other units, so that it lies as far out as a new unit will.
     """
@@ -141,11 +160,13 @@ def fit_groups(tags: Sequence[str], units: Floats, labels: GroupLabels, steps: F
     codes, known = np.repeat(np.arange(len(names)), list(map(len, samples))), units[np.concatenate(samples)]
     offsets, weights = group_offsets(known, codes, steps)
     residuals = known - offsets[codes]
+    centre = residuals.mean(axis=0)
+    spreads = np.ones(offsets.shape) if wanders(residuals) else group_spreads(residuals - centre, codes, steps)
     counts = tuple(len(members[name]) for name in names)
     groups = Groups(
-        tuple(tags), tuple(names), counts, offsets, residuals.mean(axis=0), np.maximum(residuals.std(axis=0), steps)
+        tuple(tags), tuple(names), counts, offsets, spreads, centre, np.maximum(residuals.std(axis=0), steps)
     )
-    aligned = units - offsets[groups.places_of(units, labels)]
+    aligned = groups.aligned(units, labels)
     for place, name in enumerate(names):
         if weights[place].any():
             rows = members[name]

@@ -200,7 +200,7 @@ def _check_model(
             # The flag stands even where no explanation is found.
             reasons[row] += found or ([] if reasons[row] else [Reason(Kind.UNUSUAL_PATTERN)])
     if rejected := [row for row, found in enumerate(reasons) if found]:
-        for row, similar in zip(rejected, most_similar(model, (units - assessed.shift)[rejected]), strict=True):
+        for row, similar in zip(rejected, most_similar(model, assessed.aligned(units)[rejected]), strict=True):
             reasons[row][0] = structs.replace(reasons[row][0], similar=similar)
     return assessed.log_density
 

@@ -48,6 +48,7 @@ class Assessment(NamedTuple):
     log_density: Floats  # (n,); -inf for a unit that cannot be scored
     unusual: Bools  # (n, d) readings that are unusual by themselves
     shift: Floats  # (n, d) that was taken off first: a group's offset, and what cleared units have taught
+    scale: Floats  # (n, d) that the rest was then divided by: the group's spread
 
     def flags(self, log_epsilon: float) -> Bools:
         return np.asarray(self.unusual.any(axis=1) | (self.log_density < log_epsilon))
@@ -62,7 +63,11 @@ class Assessment(NamedTuple):
         return np.asarray(np.where(flags == other_flags, self.log_density > other.log_density, other_flags))
 
     def of(self, rows: Ints | slice) -> "Assessment":
-        return Assessment(self.log_density[rows], self.unusual[rows], self.shift[rows])
+        return Assessment(self.log_density[rows], self.unusual[rows], self.shift[rows], self.scale[rows])
+
+    def aligned(self, units: Floats) -> Floats:
+        """Return the assessed units as the model saw them."""
+        return (units - self.shift) / self.scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +93,9 @@ class Model:
     epsilon_source: EpsilonSource = "other"
     groups: Groups | None = None  # the fields above describe readings with their group's offset taken off
     cleared: ClearedUnits | None = None
-    offset: Floats | None = None  # (d,) of a model that `for_group` made; the detector sees readings less this
+    # In a model that `for_group` made, the detector sees (readings - offset) / scale.
+    offset: Floats | float = 0.0
+    scale: Floats | float = 1.0
 
     def __post_init__(self) -> None:
         width = len(self.inputs)
@@ -163,7 +170,7 @@ class Model:
             cleared = self._cleared_in(name)
             if place is None and cleared:
                 place = self.groups.nearest(np.median(cleared.readings, axis=0)[None], 1)[0, 0]
-            self._group_models[key] = self._moved(self.groups.offsets[place], cleared)
+            self._group_models[key] = self._moved(self.groups.intercepts[place], self.groups.spreads[place], cleared)
         return self._group_models[key]
 
     def for_unit(self, tags: Mapping[str, str], readings: Floats) -> "Model":
@@ -171,10 +178,8 @@ class Model:
         return self.for_group(self.label_of(tags), readings)
 
     def aligned(self, units: Floats, groups: Labels) -> Floats:
-        """Return (n, d) units less their groups' offsets, so that they can be compared with `sample`."""
-        if not self.groups:
-            return units
-        return np.asarray(units - self.groups.offsets[self.groups.places_of(units, GroupLabels.of(groups, len(units)))])
+        """Return (n, d) units as if all groups were alike, so that they can be compared with `sample`."""
+        return self.groups.aligned(units, GroupLabels.of(groups, len(units))) if self.groups else units
 
     def label_of(self, tags: Mapping[str, str]) -> str:
         """Return the group that a unit's tags name, or "" if one is missing or the model has no groups."""
@@ -188,7 +193,7 @@ class Model:
         """Assess (n, d) units, each in its own group or else in whichever of the nearest suits it best."""
         if not self.groups:
             return self._assess_in_group(units)
-        found = Assessment(np.full(len(units), -np.inf), np.ones(units.shape, bool), np.zeros(units.shape))
+        found = Assessment(np.full(len(units), -np.inf), np.ones(units.shape, bool), *np.zeros((2, *units.shape)))
 
         def judge_in(name: str, rows: Ints, first: bool) -> None:
             trial = self.for_group(name)._assess_in_group(units[rows])
@@ -226,8 +231,7 @@ class Model:
         found = self._assess_as_read(units)
         if not self.cleared or not (rows := np.flatnonzero(found.flags(self.log_epsilon))).size:
             return found
-        offset = np.zeros(units.shape[1]) if self.offset is None else self.offset
-        shifts = self.cleared.shifts_for(units[rows], offset, self.spread)
+        shifts = self.cleared.shifts_for(units[rows], self.cleared.anchors * self.scale + self.offset, self.spread)
         is_tried = np.asarray(shifts.any(axis=2))
         # As fitted, or a shift would count twice: taken off, and then accepted.
         trials = self.as_fitted._assess_as_read((units[rows] - shifts)[is_tried])
@@ -251,7 +255,7 @@ class Model:
                 cells = rows[block], columns[block]
                 unusual[cells] = ~self.cleared.vouches_for(cells[1], units[cells], self.spread)
         return Assessment(
-            self._scores(units), unusual, np.zeros(units.shape) + (0 if self.offset is None else self.offset)
+            self._scores(units), unusual, np.full(units.shape, self.offset), np.full(units.shape, self.scale)
         )
 
     def _flags_as_read(self, units: Floats) -> Bools:
@@ -265,7 +269,7 @@ class Model:
         return np.fmax(scores, -np.inf, out=scores)  # NaN comes from a missing reading, or an undefined transform
 
     def _detector_input(self, units: Floats) -> Floats:
-        return self.preprocessor(units if self.offset is None else units - self.offset)
+        return self.preprocessor(units if isinstance(self.offset, float) else (units - self.offset) / self.scale)
 
     @cached_property
     def _taught_detector(self) -> Detector:
@@ -290,19 +294,23 @@ class Model:
         rows = self._cleared_rows.get(name_key(name))
         return self.cleared[rows] if self.cleared and rows else None
 
-    def _moved(self, offset: Floats, cleared: ClearedUnits | None) -> "Model":
+    def _moved(self, offset: Floats, scale: Floats, cleared: ClearedUnits | None) -> "Model":
+        scaler, spread = self.mixture.scaler, self.spread
         moved = replace(
             self,
             groups=None,
             cleared=cleared,
             offset=offset,
-            value_limits=self.value_limits.moved(offset),
-            mixture=replace(self.mixture, scaler=replace(self.mixture.scaler, mean=self.mixture.scaler.mean + offset)),
-            sample=self.sample + offset,
-            defects=self.defects + offset if self.defects.size else self.defects,
+            scale=scale,
+            value_limits=self.value_limits.moved(offset, scale),
+            mixture=replace(
+                self.mixture, scaler=replace(scaler, mean=scaler.mean * scale + offset, scale=scaler.scale * scale)
+            ),
+            sample=self.sample * scale + offset,
+            defects=self.defects * scale + offset if self.defects.size else self.defects,
         )
         vars(moved)["_taught_detector"] = self._taught_detector
-        vars(moved)["spread"] = self.spread._replace(median=self.spread.median + offset)
+        vars(moved)["spread"] = Spread(spread.median * scale + offset, spread.sigma * scale, spread.short_term * scale)
         return moved
 
     def log_epsilon_at(self, false_alarm_rate: float) -> float:

@@ -20,7 +20,7 @@ from qa_anomaly.core.model import Model
 from qa_anomaly.core.plan import Plan
 from qa_anomaly.core.readings import name_key
 from qa_anomaly.core.status import Status, UnitRecord
-from qa_anomaly.core.trends.change_detection import UnitSeries, blamed_readings, find_changes, in_groups
+from qa_anomaly.core.trends.change_detection import UnitSeries, blamed_readings, find_changes, in_groups, rows_in
 from qa_anomaly.core.trends.change_wording import change_text
 from qa_anomaly.core.trends.process import ProcessLimits
 from qa_anomaly.errors import ConflictError, InputError
@@ -33,6 +33,7 @@ from qa_anomaly.project.storage.schema import inspections, process_changes
 from qa_anomaly.project.storage.unit_histories import read_records
 from qa_anomaly.project.trends import Trends
 from qa_anomaly.stats.arrays import Bools, Floats
+from qa_anomaly.stats.cleared_units import MOST_CLEARED
 
 _MOST_UNITS, _MOST_READINGS, _FEWEST_UNITS = 10_000, 500_000, 1000  # the latest, among which changes are looked for
 _STEP = 500  # inspections by which that span moves on, so that a change at its start keeps its number for a while
@@ -77,6 +78,13 @@ class Changes:
         latest = {each.id or -place: each for place, each in enumerate([*decided, *found])}
         return sorted(latest.values(), key=lambda each: -each.first_id)
 
+    def carried_over(self, process: ProcessLimits) -> ProcessLimits:
+        """Return new limits that reach back to the changes that still wait or last, so that an approval ends none."""
+        unsettled = (
+            x for x in self.all() if (x.state == "open" and x.held) or (x.state == "rejected" and x.is_lasting)
+        )
+        return replace(process, last_inspection=min([process.last_inspection, *(x.first_id - 1 for x in unsettled)]))
+
     def units_of(self, change: ProcessChange) -> list[Inspection]:
         """Return a change's inspections, the oldest first."""
         tags = process.grouping_tags if (process := self._trends.frozen_process()) else ()
@@ -118,8 +126,7 @@ class Changes:
         )
         if not (series and state.model) or state.suspended_by:
             raise InputError("The model is suspended, so it cannot learn this change. Fit and approve a new model.")
-        in_time = (series.ids >= change.first_id) & (series.ids <= change.last_id)
-        rows = np.flatnonzero(in_time & in_groups(series.groups, change.groups))
+        rows = rows_in(change, series)
         units = [inspected[row] for row in rows]
         explained = {inspected[row].id for row in rows[explained_by(change, state.model, series, rows)]}
         with self._project.database.write() as connection:
@@ -232,7 +239,9 @@ def _is_held_only_for(record: UnitRecord, explained: set[int]) -> bool:
 def _lessons(model: Model, released: list[Inspection], passed: list[Inspection]) -> list[Inspection]:
     """Return the latest released units of each group. Where those are few, as in a drift, passing ones make up."""
     by_group = defaultdict[str, list[Inspection]](list)
-    for units, most in ((released, _MOST_LESSONS), (passed, _FEWEST_LESSONS)):
+    groups = len({name_key(model.label_of(each.entry.tags)) for each in released + passed})
+    share = max(MOST_CLEARED // 2 // max(groups, 1), 1)  # which leaves room for earlier lessons
+    for units, most in ((released, min(_MOST_LESSONS, share)), (passed, min(_FEWEST_LESSONS, share))):
         for each in sorted(units, key=lambda each: -each.id):
             if len(chosen := by_group[name_key(model.label_of(each.entry.tags))]) < most:
                 chosen.append(each)

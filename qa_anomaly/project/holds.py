@@ -99,6 +99,7 @@ class Holds:
             units = self._authorised_histories(connection, serials, "Putting units on hold")
             attempts = [(history.attempts[-1].id, name_key(serial)) for serial, history in units]
             append_interventions(connection, attempts, action="hold", note=reason.strip(), **self._context.stamp())
+            take_lessons_back(connection, (key for _, key in attempts), self._context.stamp())
             self._audit.record_many(
                 connection, "hold", [(serial, each.status.text, reason.strip()) for serial, each in units]
             )

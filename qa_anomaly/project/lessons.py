@@ -15,6 +15,7 @@ from qa_anomaly.core.judging import values_of
 from qa_anomaly.core.model import Model
 from qa_anomaly.core.model_versions import ModelVersion
 from qa_anomaly.core.readings import name_key
+from qa_anomaly.core.unit_ids import is_inspection, numbers_of
 from qa_anomaly.errors import DamagedError
 from qa_anomaly.project.context import Context
 from qa_anomaly.project.models import Models
@@ -50,7 +51,7 @@ class Lessons:
 
     def _taught(self, connection: Connection, version: int, last_lesson: int) -> _Taught:
         stored, latest = self._models.read(connection, version), self._latest
-        if last_lesson <= stored.record.last_lesson:
+        if not last_lesson:
             return _Taught(last_lesson, {}, stored)
         latest = latest if latest and latest.model.version == version else _Taught(0, {}, stored)
         if latest.last_lesson != last_lesson:
@@ -107,7 +108,12 @@ def _in_force(connection: Connection, stored: ModelVersion, last_lesson: int) ->
     replaced = exists().where(
         later.c.serial_key == lessons.c.serial_key, later.c.id > lessons.c.id, later.c.id <= last_lesson
     )
-    since_the_fit = lessons.c.id.between(stored.record.last_lesson + 1, last_lesson)
-    query = select(lessons).where(since_the_fit, lessons.c.inspection_id.is_not(None), ~replaced)
+    # A fit knows the units that were cleared before it, but for those that it set aside as outliers.
+    aside = np.array([each.unit_id for each in stored.record.set_aside], np.int64)
+    numbers = np.sort(numbers_of(aside[is_inspection(aside)]))[-10 * MOST_CLEARED :].tolist()
+    is_unknown = (lessons.c.id > stored.record.last_lesson) | lessons.c.inspection_id.in_(numbers)
+    query = select(lessons).where(
+        lessons.c.id <= last_lesson, is_unknown, lessons.c.inspection_id.is_not(None), ~replaced
+    )
     rows = connection.execute(query.order_by(lessons.c.id.desc()).limit(MOST_CLEARED)).all()
     return [row.inspection_id for row in reversed(rows) if is_intact(lessons, row)]

@@ -110,7 +110,9 @@ class Project(ProjectRecords):
         self.access.check("Approving a model")  # before the work, as well as with the write
         with self.database.read() as connection:
             stored = self.models.read(connection, version)
-        self.models.approve(version, reason, self.trends.limits_today(units, stored, progress))
+        self.models.approve(
+            version, reason, self.changes.carried_over(self.trends.limits_today(units, stored, progress))
+        )
 
     def verify(self, progress: Progress = quietly) -> "Verification":
         """Check all that is stored, and judge every inspection again with its own plan and model."""

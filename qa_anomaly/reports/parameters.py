@@ -40,7 +40,10 @@ def parameter_blocks(model: Model, plan: Plan) -> Iterator[Block]:
     numbers = [Column(each, numeric=True) for each in ("Mean", "Std. dev.", "Usual range")]
     yield Table([Column("Characteristic", 2), Column("Transform", 1.5), *numbers], rows)
     if groups := model.groups:
-        yield Heading("Groups", "The figures above are those of all groups. Each group's are moved by its offsets.")
+        yield Heading(
+            "Groups",
+            "Each group's figures are those above, moved by its offsets and scaled to its own scatter.",
+        )
         yield Table(
             [Column("Group", 1), Column("Good units", numeric=True), Column("Largest offsets", 3)],
             [

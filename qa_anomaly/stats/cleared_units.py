@@ -71,9 +71,12 @@ class ClearedUnits:
         )
         return np.asarray((np.abs(known - readings) <= reach).any(axis=0))
 
-    def shifts_for(self, units: Floats, offset: Floats, spread: Spread) -> Floats:
-        """Return the (m, n, d) shifts to try on (n, d) units of a group with this offset. 0 fills unused places."""
-        shifts = self.readings - offset - self.anchors
+    def shifts_for(self, units: Floats, anchors: Floats, spread: Spread) -> Floats:
+        """Return the (m, n, d) shifts to try on (n, d) units, given the anchors in their group's readings.
+
+        0 fills unused places.
+        """
+        shifts = self.readings - anchors
         latest = np.zeros((_LATEST, units.shape[1]))
         latest[: len(shifts)] = shifts[-_LATEST:]
         found = np.zeros((1 + min(_MOST_TRIED, len(shifts)), *units.shape))

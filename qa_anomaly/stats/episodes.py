@@ -24,6 +24,7 @@ class Episode(NamedTuple):
     first: int  # where it most likely began
     last: int  # where it ended, or the last row if it lasts
     column: int
+    sign: int  # 1 for up, -1 for down, and 0 for holds on both sides
 
 
 def level_episodes(z: Floats, limits: Floats) -> Iterator[Episode]:
@@ -35,7 +36,7 @@ def level_episodes(z: Floats, limits: Floats) -> Iterator[Episode]:
         for sign in (1, -1):
             level, limit = sign * levels[:, column], limits[column]
             yield from _episodes(
-                level > limit, level > limit / 2, sign * np.nan_to_num(z[:, column]), limit / 2, column
+                level > limit, level > limit / 2, sign * np.nan_to_num(z[:, column]), limit / 2, column, sign
             )
 
 
@@ -44,14 +45,19 @@ def steady_limit(width: int) -> float:
     return math.sqrt(2 * (math.log(2 * width) + 5.3) / LEVEL_WINDOW)
 
 
-def hold_episodes(blamed: Bools) -> Iterator[Episode]:
-    """Yield where most of the latest units were held for one column. `blamed` has shape (n, d)."""
-    columns = np.flatnonzero(blamed.sum(axis=0) >= _FEWEST_HOLDS)
-    for column, counts in zip(columns.tolist(), _moving_sum(blamed[:, columns], _HOLDS_WINDOW).T, strict=True):
-        yield from _episodes(counts >= _FEWEST_HOLDS, counts > 0, blamed[:, column].astype(float), 0.2, column)
+def hold_episodes(blamed: Bools, z: Floats) -> Iterator[Episode]:
+    """Yield where most of the latest units were held for one column. Both arrays have shape (n, d)."""
+    for column in np.flatnonzero(blamed.sum(axis=0) >= _FEWEST_HOLDS).tolist():
+        unexplained = blamed[:, column].copy()
+        for sign in (1, -1, 0):
+            held = unexplained & (sign * z[:, column] > 0) if sign else unexplained
+            counts = _moving_sum(held, _HOLDS_WINDOW)
+            for episode in _episodes(counts >= _FEWEST_HOLDS, counts > 0, held.astype(float), 0.2, column, sign):
+                unexplained[episode.first : episode.last + 1] &= ~held[episode.first : episode.last + 1]
+                yield episode
 
 
-def _episodes(alarms: Bools, lasts: Bools, signal: Floats, midway: float, column: int) -> Iterator[Episode]:
+def _episodes(alarms: Bools, lasts: Bools, signal: Floats, midway: float, column: int, sign: int) -> Iterator[Episode]:
     """Yield each run of `lasts` that has an alarm. It begins and ends where `signal` most likely passed `midway`."""
     edges, earliest = np.flatnonzero(np.diff(lasts, prepend=False, append=False)).reshape(-1, 2), 0
     for start, stop in edges.tolist():
@@ -62,7 +68,7 @@ def _episodes(alarms: Bools, lasts: Bools, signal: Floats, midway: float, column
             level = max(midway, float(np.mean(backwards[: _run_length(backwards, midway)])) / 2)
             first = alarm + 1 - _run_length(backwards, level)
             last = stop - 1 if stop == len(lasts) else first - 1 + _run_length(signal[first:stop], midway)
-            yield Episode(alarm, first, max(last, first), column)
+            yield Episode(alarm, first, max(last, first), column, sign)
             earliest = stop
 
 

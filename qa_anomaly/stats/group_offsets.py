@@ -1,10 +1,11 @@
-"""How far each group of units, such as a cavity, lies from the others. The groups share everything else."""
+"""How far each group of units, such as a cavity, lies from the others, and how much more it scatters."""
 
 import numpy as np
 
 from qa_anomaly.stats.arrays import Floats, Ints
 
 _WINSOR_SIGMAS = 4  # readings are clipped here, so that a typo does not move its group
+_LEAST_LOG_RATIO = 0.2
 _MANY = 200  # units, from which on a unit's own part in its group's mean can be ignored
 
 
@@ -49,3 +50,20 @@ def variance_explained(values: Floats, codes: Ints) -> Floats:
 def _means(values: Floats, codes: Ints) -> Floats:
     sums = np.array([np.bincount(codes, column) for column in values.T]).T
     return np.asarray(sums / np.bincount(codes).clip(1)[:, None])
+
+
+def group_spreads(residuals: Floats, codes: Ints, steps: Floats) -> Floats:
+    """Return each group's (g, d) scatter as a multiple of the usual one. It is exactly 1 unless it clearly differs.
+
+    `residuals` are (n, d) units in production order, less their groups' means. The overall and the short-term scatter
+    must agree, because a process that wanders makes groups seem to differ.
+    """
+    members = [residuals[codes == code] for code in range(codes.max() + 1)]
+    overall = np.array([np.quantile(np.abs(each), 0.8, axis=0) for each in members])
+    short_term = np.array([np.quantile(np.abs(np.diff(each, axis=0)), 0.8, axis=0) for each in members])
+    logs = np.log(np.maximum([overall, short_term], steps))
+    logs -= np.median(logs, axis=1, keepdims=True)
+    agreed = np.median([*logs, np.zeros(overall.shape)], axis=0)  # the smaller of the two, if they have one sign
+    is_clear = np.abs(agreed) > np.maximum(_LEAST_LOG_RATIO, 3.5 / np.sqrt(np.bincount(codes)[:, None]))
+    is_fine = (overall > 3 * steps).all(axis=0)  # scaling would break the ties of a coarse gauge
+    return np.where(is_clear & is_fine, np.exp(agreed), 1.0)

@@ -44,12 +44,13 @@ class ValueLimits:
             unusual[:, gap.column] |= gap.contains(values[:, gap.column])
         return unusual
 
-    def moved(self, offset: Floats) -> "ValueLimits":
+    def moved(self, offset: Floats, scale: Floats) -> "ValueLimits":
+        """Return the limits for readings that are multiplied by `scale`, and then have `offset` added."""
         gaps = (
-            ModeGap(each.column, *(end + float(offset[each.column]) for end in (each.lower, each.upper)))
-            for each in self.mode_gaps
+            ModeGap(x.column, *(float(end * scale[x.column] + offset[x.column]) for end in (x.lower, x.upper)))
+            for x in self.mode_gaps
         )
-        return ValueLimits(self.lower + offset, self.upper + offset, tuple(gaps))
+        return ValueLimits(self.lower * scale + offset, self.upper * scale + offset, tuple(gaps))
 
     def widened(self, centre: Floats, factors: Floats, keep_gaps: bool) -> "ValueLimits":
         lower, upper = (end + (factors - 1) * (end - centre) for end in (self.lower, self.upper))

@@ -60,9 +60,10 @@ def test_an_accepted_change_is_the_new_level_and_a_further_move_is_a_new_change(
     values[100:, 1] += 5
     accepted = [replace(changes_in(values[:150], baseline)[0], state="accepted")]
     assert changes_in(values, baseline, decided=accepted) == []
-    values[400:, 1] -= 5
-    (back,) = changes_in(values, baseline, decided=accepted)
-    assert back.shifts[0].sigmas == pytest.approx(-5, abs=0.7)
+    values[300:400, 1] -= 5  # back to the old level, which is no news
+    values[500:, 1] += 4
+    (further,) = changes_in(values, baseline, decided=accepted)
+    assert further.shifts[0].sigmas == pytest.approx(4, abs=0.7)
 
 
 def test_a_run_of_holds_for_one_reason_is_a_change_although_the_level_has_not_moved():
@@ -71,3 +72,17 @@ def test_a_run_of_holds_for_one_reason_is_a_change_although_the_level_has_not_mo
     held[[10, 40, 70, 72, 73, 74, 75, 77, 78, 80], 2] = True
     (change,) = changes_in(values, random.normal(size=(500, 3)), held=held)
     assert (change.characteristics, change.first_id, change.held) == (("x3",), 71, 8)
+
+
+def test_one_wandering_characteristic_hides_no_change_in_the_others():
+    random = np.random.default_rng(8)
+    baseline, values = random.normal(size=(1000, 4)), random.normal([0, 2, 0, 0], 1, (60, 4))
+    baseline[:, 3] += 3 * np.sin(np.arange(1000) / 50)
+    assert [each.characteristics for each in changes_in(values, baseline)] == [("x2",)]
+
+
+def test_groups_that_move_in_opposite_directions_are_two_changes():
+    random = np.random.default_rng(9)
+    values = random.normal(size=(200, 3)) + np.outer(np.resize([8, 8, -8, 0], 200), [0, 1, 0])
+    found = changes_in(values, random.normal(size=(800, 3)), list("ABCD"))
+    assert {each.groups: round(each.shifts[0].sigmas) for each in found} == {("A", "B"): 8, ("C",): -8}

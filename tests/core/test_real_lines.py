@@ -95,3 +95,11 @@ def test_a_short_skewed_history_keeps_its_pattern_check(count):
     assert np.mean(caught) >= 0.8
     assert np.quantile(caught, 0.1) >= 0.5
     assert np.mean(alarms) <= 0.015
+
+
+def test_a_machine_that_scatters_more_does_not_blind_the_others():
+    random, machines = np.random.default_rng(5), np.arange(2000) % 2
+    good, new = random.normal(size=(2, 2000, 4)) * (1 + machines[:, None])
+    model = qa.fit(good, groups=machines)
+    assert model.flags(new[machines == 1], [1] * 1000).mean() <= 0.01
+    assert model.flags(new[machines == 0] + [6, 0, 0, 0], [0] * 1000).mean() >= 0.95

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from qa_anomaly import FitSettings, Project
+from qa_anomaly.core.filters import UnitFilter
 from qa_anomaly.core.status import Status
 from qa_anomaly.core.wording import verdict_lines
 from qa_anomaly.errors import InputError
@@ -37,6 +38,8 @@ def test_auto_groups_by_the_cavity_and_by_no_other_tag_and_the_engineer_can_chan
     assert len(mould.fit(FitSettings(group_by=("cavity", "Shift")))[1].model.groups.names) == 12
     with pytest.raises(InputError, match="Press"):
         mould.fit(FitSettings(group_by=("Press",)))
+    with pytest.raises(InputError, match="not two groups"):
+        mould.fit(FitSettings(baseline=UnitFilter(tags=(("Lot", "L1"),)), group_by=("Lot",)))
 
 
 def test_reasons_follow_the_group_and_a_verdict_says_when_the_group_is_missing_or_new(mould):
@@ -92,13 +95,14 @@ def test_a_later_doubt_about_a_cleared_unit_takes_its_lesson_back(mould, mark):
     assert verdict(mould, "B") == "INSPECT"
 
 
-def test_another_epsilon_keeps_the_lessons_and_a_new_fit_starts_without_them(mould):
+def test_another_epsilon_keeps_the_lessons_and_a_new_fit_keeps_only_those_that_it_set_aside(mould):
     verdict(mould, "A")
     mould.holds.dispose(["A"], "good", "release")
     mould.approve(mould.workbench.tune(1, epsilon_by="rate", false_alarm_rate=0.005)[0])
     assert verdict(mould, "B") == "OK"
     mould.approve(mould.fit()[0])
-    assert (mould.lessons.cleared(), mould.verify().problems) == ([], ())
+    aside = {each.serial for each in mould.state().in_force.record.set_aside}
+    assert ({each.serial for each, _ in mould.lessons.cleared()}, mould.verify().problems) == (aside & {"A"}, ())
 
 
 def test_accepting_a_change_releases_only_the_holds_that_it_explains(mould):
@@ -152,3 +156,35 @@ def test_the_backtest_counts_the_later_good_units_and_a_short_history_has_none(m
     with Project.create(tmp_path / "short.qaproj") as short:
         import_history(short, tmp_path, 60)
         assert short.fit()[1].record.backtest is None
+
+
+def test_accepting_releases_no_unit_that_is_far_beyond_the_move_that_was_shown(mould):
+    mould.inspections.record(entries("N", 40, seed=2, shift=(6, 0, 0)))
+    gross = mould.inspections.record(entries("G", 6, seed=3, shift=(60, 0, 0)))
+    assert sorted(mould.changes.accept(mould.changes.all()[0].id).still_held) == [each.serial for each in gross]
+    assert {each.verdict for each in mould.inspections.record(entries("L", 8, seed=4, shift=(60, 0, 0)))} == {"INSPECT"}
+
+
+def test_a_rejected_change_does_not_take_in_the_opposite_one_and_outlives_an_approval(mould):
+    rejected = mould.inspections.record(entries("N", 30, seed=2, shift=HEAVY))
+    mould.changes.reject(mould.changes.all()[0].id)
+    mould.inspections.record(entries("M", 30, seed=3, shift=(0, 0, -10)))
+    mould.approve(mould.fit()[0])
+    assert [(each.state, each.first_serial) for each in mould.changes.all()] == [("open", "M0"), ("rejected", "N0")]
+    assert len(mould.changes.accept(mould.changes.all()[0].id).released) == 30
+    assert set(statuses(mould, rejected)) == {Status.ON_HOLD}
+
+
+def test_a_refit_keeps_an_accepted_change_whose_units_it_sets_aside(mould):
+    mould.inspections.record(entries("N", 12, seed=2, shift=HEAVY))
+    mould.changes.accept(mould.changes.all()[0].id)
+    mould.approve(mould.fit()[0])
+    assert sum(each.verdict != "OK" for each in mould.inspections.record(entries("L", 60, seed=3, shift=HEAVY))) <= 6
+    assert ([each.state for each in mould.changes.all()], mould.verify().problems) == (["accepted"], ())
+
+
+def test_an_engineer_s_hold_takes_a_lesson_back(mould):
+    verdict(mould, "A")
+    mould.holds.dispose(["A"], "good", "release")
+    mould.holds.place(["A"], "A customer's complaint")
+    assert verdict(mould, "B") == "INSPECT"

@@ -132,9 +132,12 @@ def _aligned(
         return None, data.baseline, defects
     # An offset must not take readings out of their transform's domain, so such a column gets none.
     if not preprocessor.is_identity and (undefined := ~np.isfinite(preprocessor(aligned)).all(axis=0)).any():
-        groups, aligned[:, undefined] = replace(groups, offsets=groups.offsets * ~undefined), units[:, undefined]
+        groups, aligned[:, undefined] = (
+            replace(groups, offsets=groups.offsets * ~undefined, spreads=groups.spreads**~undefined),
+            units[:, undefined],
+        )
     labels = GroupLabels.of(data.validation_groups, len(data.validation))[data.defective]
-    shifted = defects - groups.offsets[groups.places_of(defects, labels)]
+    shifted = groups.aligned(defects, labels)
     return groups, aligned, np.where(np.isfinite(preprocessor(shifted)), shifted, defects)
 
 

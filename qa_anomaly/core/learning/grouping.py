@@ -15,11 +15,15 @@ from qa_anomaly.stats.arrays import Floats, Ints, stratified_rows
 from qa_anomaly.stats.group_offsets import variance_explained
 
 _SAMPLE = 20_000  # units
-_LEAST_EXPLAINED = 0.2  # of one characteristic's variance, which is a spread between groups of half a sigma
-_LEAST_COVERED = 0.8  # of the good units must be in groups of a useful size
+_LEAST_EXPLAINED = 0.1  # of one characteristic's variance, which is a spread between groups of a third of a sigma
+_LEAST_COVERED = 0.8  # of the tagged units must be in groups of a useful size
+_LEAST_TAGGED = 0.4  # of the good units
 _USEFUL_SIZE = 10
 # Such a tag lasts even where the history is sorted by it. Any other must show that its values come back.
-_EQUIPMENT = re.compile(r"cavit|machin|mou?ld|nest|spindle|fixture|stand|station|bench|press|head|line|variant|type")
+_EQUIPMENT = re.compile(
+    r"(?<![a-z])(cav(ity|idad)?|kavit(ä|ae)t|nest|machine|maschine|máquina|mou?ld|molde|tool|werkzeug|die|slot|spindle?|"
+    r"fixture|stand|station|bench|press|head|line|linie|variante?|(part|product) type)(?![a-z])|穴|模具|机台"
+)
 
 
 def labels_of(units: Units, tags: Sequence[str], rows: Ints | slice = slice(None)) -> GroupLabels:
@@ -60,6 +64,7 @@ def grouping_tags(units: Units, rows: Ints, columns: list[int], settings: FitSet
 
 def _comes_back(tag: str, labels: GroupLabels) -> bool:
     """Whether a tag's values recur, as cavities do. Lots and days follow each other, and never return."""
+    labels = labels[np.array(labels.names)[labels.codes] != ""]
     count = len(np.unique(labels.codes))
     if not 1 < count <= MOST_GROUPS:
         return False
@@ -68,11 +73,14 @@ def _comes_back(tag: str, labels: GroupLabels) -> bool:
         np.count_nonzero(np.diff(labels.codes)) >= 2 * count
         and np.isin(later, labels.codes[: len(labels.codes) // 3]).mean() >= 0.5
     )
-    return bool(recurs or (_EQUIPMENT.search(tag.casefold()) and not re.search("lot|batch", tag.casefold())))
+    return bool(recurs or (_EQUIPMENT.search(tag.casefold()) and not re.search(r"\blot|batch", tag.casefold())))
 
 
 def _explained(values: Floats, labels: GroupLabels) -> Floats:
     useful = [rows for name, rows in labels.each() if name and len(rows) >= _USEFUL_SIZE]
-    if not 1 < len(useful) <= MOST_GROUPS or sum(map(len, useful)) < _LEAST_COVERED * len(values):
+    tagged = sum(len(rows) for name, rows in labels.each() if name)
+    if not 1 < len(useful) <= MOST_GROUPS or sum(map(len, useful)) < max(
+        _LEAST_COVERED * tagged, _LEAST_TAGGED * len(values)
+    ):
         return np.zeros(values.shape[1])
     return variance_explained(values[np.concatenate(useful)], np.repeat(np.arange(len(useful)), list(map(len, useful))))

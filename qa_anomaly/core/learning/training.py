@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from qa_anomaly.core.groups import FEWEST_IN_A_GROUP
 from qa_anomaly.core.learning.baseline import gap_policy, imputer_for
 from qa_anomaly.core.learning.fitting import FitResult, TrainingData, fit_model
 from qa_anomaly.core.learning.grouping import grouping_tags, labels_of
@@ -52,7 +53,13 @@ def counts_at(scores: pl.DataFrame, role: str, log_epsilon: float) -> Counts | N
 
 def train(units: Units, settings: FitSettings, progress: Progress = quietly) -> Draft:
     progress(0, "Choosing the baseline")
-    return train_on(units, *training_units(units, settings.baseline), settings, progress)
+    draft = train_on(units, *training_units(units, settings.baseline), settings, progress)
+    if settings.group_by and not draft.model.groups:
+        raise FitError(
+            f"By {' and '.join(settings.group_by)} there are not two groups of {FEWEST_IN_A_GROUP} good units or more. "
+            "Group by other tags, or by none."
+        )
+    return draft
 
 
 def train_on(units: Units, good: Bools, defects: Bools, settings: FitSettings, progress: Progress) -> Draft:

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from qa_anomaly.core.changes import LEAST_MOVE, Drift, ProcessChange, Shift
+from qa_anomaly.core.changes import Drift, ProcessChange, Shift
 from qa_anomaly.core.language import tr
 
 _MOST_NAMED = 3
@@ -15,7 +15,7 @@ def change_text(change: ProcessChange) -> str:
     moves = [_shift_text(each) for each in change.shifts[:_MOST_NAMED]]
     if more := len(change.shifts[_MOST_NAMED:]):
         moves.append(tr("{count} more have moved", count=more))
-    where = f"{'; '.join(change.groups)}: " if change.groups else ""
+    where = f"{'; '.join(name or '–' for name in change.groups)}: " if change.groups else ""
     sentences = [
         where + _since(", ".join(moves), change),
         tr("Held: {held} of {units} units.", held=change.held, units=change.units) if change.held else "",
@@ -35,7 +35,7 @@ def _since(moves: str, change: ProcessChange | Drift) -> str:
 
 
 def _shift_text(shift: Shift | Drift) -> str:
-    if not shift.amount or 0 < abs(shift.sigmas) < LEAST_MOVE:
+    if not shift.amount:
         return tr("{name} keeps being unusual", name=shift.characteristic)
     amount = f"{Decimal(f'{abs(shift.amount):.2g}'):f} {shift.uom}".rstrip()
     amount += f" ({abs(shift.sigmas):.1f} σ)" if shift.sigmas else ""

@@ -169,6 +169,7 @@ _Groups = _document(
     names=tuple[str, ...],
     counts=tuple[int, ...],
     offsets=Floats,
+    spreads=Floats,
     centre=Floats,
     scale=Floats,
 )
@@ -193,8 +194,9 @@ _document(
     defect_serials=tuple[str, ...],
     epsilon_source=(EpsilonSource, "other"),
     groups=(_Groups | None, field(name="tag_groups", default=None)),
-    cleared=(None, None),  # these two are made from the lessons and the groups, and never stored
-    offset=(None, None),
+    cleared=(None, None),  # these three are made from the lessons and the groups, and never stored
+    offset=(float, 0.0),
+    scale=(float, 1.0),
 )
 _UnitFilter = _document(
     UnitFilter,
@@ -248,7 +250,7 @@ _document(
     grouping_tags=(tuple[str, ...], ()),
     by_group=(dict[str, dict[str, _CharacteristicLimits]], {}),
 )
-_Shift = _document(Shift, characteristic=str, meaning=str, uom=str, amount=float, sigmas=float)
+_Shift = _document(Shift, characteristic=str, meaning=str, uom=str, amount=float, sigmas=float, levels=dict[str, float])
 _document(
     ProcessChange,
     id=int | None,
