@@ -77,10 +77,6 @@ class Inspections:
             recorded += _with_retry(partial(self._record, entries[block], share, operator, plan_version))
         return recorded
 
-    def has_key(self, key: str) -> bool:
-        with self._context.database.read() as connection:
-            return bool(connection.scalar(select(func.count()).where(inspections.c.key == key)))
-
     def attempts(self, serial: str) -> list[Inspection]:
         """Return every inspection of a serial, the oldest first."""
         return self._read(inspections.c.serial_key == name_key(serial))

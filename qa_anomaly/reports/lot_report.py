@@ -39,6 +39,7 @@ _MOST_REASONS = 6  # of one held unit
 _MOST_CAUSES = 12  # in the Pareto
 _KINDS = {
     Kind.OUT_OF_TOLERANCE: "out of tolerance",
+    Kind.FAILED_CHECK: "failed check",
     Kind.UNUSUAL_VALUE: "unusual value",
     Kind.UNUSUAL_PATTERN: "unusual with the other readings",
 }

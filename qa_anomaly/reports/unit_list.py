@@ -154,7 +154,7 @@ class UnitList:
             inspections = list(self._evidence.read(facts["number"].to_list()))
             readings = _entered(plan, inspections)
             details = _text_frame(_FROM_INSPECTIONS, map(self._details, inspections, facts["finding"].is_not_null()))
-            outside = _named(plan, inspections, Kind.OUT_OF_TOLERANCE)
+            outside = _named(plan, inspections, Kind.OUT_OF_TOLERANCE, Kind.FAILED_CHECK)
             unusual = _named(plan, inspections, Kind.UNUSUAL_VALUE, Kind.UNUSUAL_PATTERN, Kind.INCOMPLETE)
         else:
             readings, details = _shortest(run.values), pl.DataFrame()

@@ -50,6 +50,7 @@ _COLUMNS = (
 )
 _RESULTS = {
     Kind.OUT_OF_TOLERANCE: Cell("Out of tolerance", "bad"),
+    Kind.FAILED_CHECK: Cell("Failed", "bad"),
     Kind.INCOMPLETE: Cell("No usable reading", "bad"),
     Kind.UNUSUAL_VALUE: Cell("Unusual value", "bad"),
     Kind.UNUSUAL_PATTERN: Cell("Unusual with others", "bad"),
