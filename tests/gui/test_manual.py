@@ -25,5 +25,5 @@ def test_the_manual_follows_its_links_and_can_be_searched(driver):
     manual.reader.anchorClicked.emit(QUrl("station.md#keys"))
     assert manual.reader.toPlainText().startswith("The Station")
     assert manual.reader.cursorForPosition(QPoint(30, 10)).block().text() == "Keys"
-    driver.qtbot.keyClicks(manual.search, "cusum")
-    assert (manual.contents.currentItem().text(), manual.reader.textCursor().selectedText()) == ("Trends", "CUSUM")
+    driver.qtbot.keyClicks(manual.search, "nelson")
+    assert (manual.contents.currentItem().text(), manual.reader.textCursor().selectedText()) == ("Trends", "Nelson")

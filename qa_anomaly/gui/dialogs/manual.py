@@ -19,6 +19,7 @@ PAGES = (
     "characteristics",
     "models",
     "auto",
+    "real-lines",
     "reports",
     "trends",
     "sharing",
