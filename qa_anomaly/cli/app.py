@@ -142,7 +142,7 @@ def _overview() -> str:
         lines.append(f"\n{title}:")
         for name in names:
             summary = " ".join(_command(name).help.split()).partition(". ")[0].rstrip(".")
-            lines.append(fill(f"  {name:16}{summary}", 80, subsequent_indent=" " * 16))
+            lines.append(fill(f"  {name:16}{summary}", 80, subsequent_indent=" " * 18))
     return "\n".join(lines)
 
 
